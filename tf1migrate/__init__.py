@@ -1,0 +1,1 @@
+"""Move TensorFlow 1 code to native TensorFlow 2."""

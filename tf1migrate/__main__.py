@@ -1,0 +1,3 @@
+from tf1migrate.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Read the program: names, imports and the symbolic graph. Changes nothing."""

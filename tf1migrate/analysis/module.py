@@ -1,0 +1,94 @@
+"""One parsed file, and the way from its syntax tree back to its text."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+from tf1migrate.analysis.scopes import Index
+from tf1migrate.core.edits import Span
+from tf1migrate.core.findings import Location
+
+
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # invalid escapes are the user's business
+        return ast.parse(text)
+
+
+class Module:
+    """One version of a file's text. An edit makes a new Module, so cached facts never go stale."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path = path
+        self.text = text
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return parse(self.text)
+
+    @cached_property
+    def parses(self) -> bool:
+        try:
+            return self.tree is not None
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.tree)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def offset(self, line: int, utf8_column: int) -> int:
+        text = self.lines[line - 1]
+        column = utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode())
+        return self.line_starts[line - 1] + column
+
+    def span(self, node: ast.AST) -> Span:
+        """Where a node stands, without any parentheses around it."""
+        at = node.__dict__
+        return Span(
+            self.offset(at["lineno"], at["col_offset"]), self.offset(at["end_lineno"], at["end_col_offset"])
+        )
+
+    def source(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def location(self, node: ast.AST) -> Location:
+        start = self.span(node).start
+        line = self.line_of(start)
+        return Location(self.path, line, start - self.line_starts[line - 1] + 1)
+
+    def indent_of(self, node: ast.AST) -> str:
+        """The white space that starts the node's first line."""
+        line = self.lines[node.__dict__["lineno"] - 1]
+        return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
+
+    @cached_property
+    def indent_unit(self) -> str:
+        for statement in self.tree.body:
+            body = getattr(statement, "body", None)
+            if body and (indent := self.indent_of(body[0])):
+                return indent
+        return "    "
+
+    @cached_property
+    def quote(self) -> str:
+        """The quotation mark that this file prefers."""
+        double = self.text.count('"') - 3 * self.text.count('"""')
+        return "'" if self.text.count("'") - 3 * self.text.count("'''") > double else '"'

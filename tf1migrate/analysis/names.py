@@ -1,0 +1,109 @@
+"""Resolve dotted names to what they denote outside the project, through every kind of alias."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import Scope, parent
+from tf1migrate.core.imports import module_of
+
+_ALIAS_DEPTH = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The longest dotted name at one place, such as `tf.train.Saver` or `flags.FLAGS.size`."""
+
+    node: ast.Name | ast.Attribute
+    root: ast.Name
+    name: str  # in full: "tensorflow.train.Saver"
+
+    @property
+    def call(self) -> ast.Call | None:
+        above = parent(self.node)
+        return above if isinstance(above, ast.Call) and above.func is self.node else None
+
+
+class Names:
+    def __init__(self, project: Project, module: Module) -> None:
+        self.project = project
+        self.module = module
+        self._roots: dict[tuple[Scope | None, str], str | None] = {}
+
+    def resolve(self, node: ast.AST, depth: int = 0) -> str | None:
+        """The full name of an expression that is a chain of attributes on something imported."""
+        attributes = []
+        while isinstance(node, ast.Attribute):
+            attributes.append(node.attr)
+            node = node.value
+        if not isinstance(node, ast.Name):
+            return None
+        root = self._root(self.module.index.scope_of(node).owner(node.id), node.id, depth)
+        return root and ".".join([root, *reversed(attributes)])
+
+    def references(self, *packages: str) -> Iterator[Reference]:
+        """Every use of the given top-level packages, in no particular order."""
+        for name, reads in self.module.index.reads.items():
+            for root, scope in reads:
+                full = self._root(scope.owner(name), name, 0)
+                if full is None or full.partition(".")[0] not in packages:
+                    continue
+                node: ast.Name | ast.Attribute = root
+                while isinstance(above := parent(node), ast.Attribute):
+                    node, full = above, f"{full}.{above.attr}"
+                yield Reference(node, root, full)
+
+    def _root(self, owner: Scope | None, name: str, depth: int) -> str | None:
+        key = (owner, name)
+        if key not in self._roots:
+            self._roots[key] = None  # `x = x.y` must not recurse
+            if depth < _ALIAS_DEPTH:
+                self._roots[key] = (
+                    self._unbound(name, depth) if owner is None else self._bound(owner, name, depth)
+                )
+        return self._roots[key]
+
+    def _bound(self, owner: Scope, name: str, depth: int) -> str | None:
+        meanings = [self._meaning(binding, depth) for binding in owner.bindings[name]]
+        imports = [
+            m for m, b in zip(meanings, owner.bindings[name], strict=True) if m and isinstance(b, ast.alias)
+        ]
+        if imports:  # `try: import x` beside `except ImportError: x = None`
+            return imports[-1] if len(imports) == len(meanings) else imports[0]
+        return meanings[0] if len(set(meanings)) == 1 else None
+
+    def _meaning(self, binding: ast.AST, depth: int) -> str | None:
+        statement = parent(binding)
+        if isinstance(binding, ast.alias) and isinstance(statement, ast.Import):
+            name = binding.name if binding.asname else binding.name.partition(".")[0]
+            return None if self.project.find(self.module, name) else name
+        if isinstance(binding, ast.alias) and isinstance(statement, ast.ImportFrom):
+            return self._imported(statement, binding.name, depth)
+        if isinstance(statement, ast.Assign) and binding in statement.targets:
+            return self.resolve(statement.value, depth + 1)
+        return None
+
+    def _imported(self, statement: ast.ImportFrom, name: str, depth: int) -> str | None:
+        path = self.project.find(self.module, statement.module or "", statement.level)
+        if path is None:
+            return None if statement.level else f"{statement.module}.{name}"
+        source = self.project.modules.get(path)
+        if source is None or name not in source.text and "*" not in source.text or not source.parses:
+            return None
+        return Names(self.project, source)._root(source.index.top.owner(name), name, depth + 1)
+
+    def _unbound(self, name: str, depth: int) -> str | None:
+        if stood_for := module_of(name):
+            return stood_for
+        for alias in reversed(self.module.index.top.bindings.get("*", [])):
+            statement = parent(alias)
+            assert isinstance(statement, ast.ImportFrom)
+            if self.project.find(self.module, statement.module or "", statement.level) and (
+                found := self._imported(statement, name, depth)
+            ):
+                return found
+        return None

@@ -1,0 +1,135 @@
+"""The modules of a project, and who imports whom."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tf1migrate.analysis.module import Module
+
+_IMPORT_TEXT = re.compile(r"(?:\bfrom[ \t]+[\w.]+[ \t]*)?\bimport\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
+
+
+class Project:
+    """One version of every file. Modules are parsed only when something asks for their tree."""
+
+    def __init__(self, root: Path, modules: Iterable[Module], writable: frozenset[Path]) -> None:
+        self.root = root
+        self.modules = {module.path: module for module in modules}
+        self.writable = writable
+        self._found: dict[tuple[Path, str, int], Path | None] = {}
+        self._imports: dict[Path, list[Module]] = {}
+
+    def with_modules(self, changed: Iterable[Module]) -> Project:
+        project = Project(self.root, [*self.modules.values(), *changed], self.writable)
+        project._found = self._found
+        return project
+
+    def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:
+        """The modules whose text matches, and that parse: the cheap first test of every stage."""
+        return [module for module in self.modules.values() if pattern.search(module.text) and module.parses]
+
+    def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
+        """The file, or the folder of a package without `__init__.py`, that an import names."""
+        key = (importer.path.parent, name, level)
+        if key not in self._found:
+            self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def submodule(self, package: Path, name: str) -> Path | None:
+        if package.name == "__init__.py":
+            package = package.parent
+        return self._at(package / name)
+
+    def imports(self, module: Module) -> list[Module]:
+        """The project's modules that running this one may load, their packages included."""
+        if module.path not in self._imports:
+            paths = dict.fromkeys(self._imported_paths(module)) if module.parses else {}
+            self._imports[module.path] = [
+                self.modules[p] for p in paths if p in self.modules and p != module.path
+            ]
+        return self._imports[module.path]
+
+    def importers(self, module: Module) -> list[Module]:
+        path = module.path
+        is_package = path.name == "__init__.py"
+        candidates = dict.fromkeys(self._import_words.get(path.parent.name if is_package else path.stem, ()))
+        if is_package:
+            candidates |= {
+                other: None for other in self.modules.values() if path.parent in other.path.parents
+            }
+        return [other for other in candidates if module in self.imports(other)]
+
+    def closure(self, start: Iterable[Module], step: Callable[[Module], list[Module]]) -> list[Module]:
+        """Everything that `imports` or `importers` leads to, the start included."""
+        found = list(dict.fromkeys(start))
+        seen = set(found)
+        for module in found:
+            fresh = [other for other in step(module) if other not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found
+
+    def _imported_paths(self, module: Module) -> Iterator[Path | None]:
+        for node in module.index.imports:
+            if isinstance(node, ast.Import):
+                names, level = [alias.name for alias in node.names], 0
+            else:
+                names = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names]
+                level = node.level
+                if level:
+                    yield self.find(module, "", level)
+            for name in names:
+                parts = name.split(".")
+                yield from (self.find(module, ".".join(parts[:n]), level) for n in range(1, len(parts) + 1))
+
+    def _search(self, folder: Path, name: str, level: int) -> Path | None:
+        parts = name.split(".") if name else []
+        if level:
+            return self._at([folder, *folder.parents][min(level - 1, len(folder.parents))].joinpath(*parts))
+        if len(parts) > 1:
+            package = self._search(folder, ".".join(parts[:-1]), 0)
+            return package and self.submodule(package, parts[-1])
+        if name in ("tensorflow", "numpy", "absl"):
+            return None
+        for base in (folder, *folder.parents):
+            if found := self._at(base / name):
+                return found
+            if base == self.root.parent:
+                break
+        # Reached through sys.path or an installed layout: trust the name only if it is unique.
+        matches = self._top_level.get(name, [])
+        return matches[0] if len(matches) == 1 else None
+
+    def _at(self, stem: Path) -> Path | None:
+        for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+            if path in self.modules:
+                return path
+        return stem if stem in self._folders else None
+
+    @cached_property
+    def _folders(self) -> set[Path]:
+        folders = {path.parent for path in self.modules}
+        folders |= {above for folder in folders for above in folder.parents}
+        return folders - set(self.root.parents)
+
+    @cached_property
+    def _top_level(self) -> dict[str, list[Path]]:
+        names = defaultdict(list)
+        for path in self.modules:
+            stem = path.parent if path.name == "__init__.py" else path.with_suffix("")
+            if path.suffix == ".py" and stem.parent / "__init__.py" not in self.modules:
+                names[stem.name].append(path)
+        return names
+
+    @cached_property
+    def _import_words(self) -> dict[str, list[Module]]:
+        words = defaultdict(list)
+        for module in self.modules.values():
+            for word in set(re.findall(r"\w+", " ".join(_IMPORT_TEXT.findall(module.text)))):
+                words[word].append(module)
+        return words

@@ -1,0 +1,1 @@
+"""The values that every stage shares. Imports nothing else from the project."""

@@ -1,0 +1,46 @@
+"""What a migration would do to each file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tf1migrate.core.findings import Finding, Level
+
+
+@dataclass
+class FileResult:
+    path: Path  # absolute
+    before: bytes
+    after: bytes
+    findings: list[Finding] = field(default_factory=list)  # placed in `before`
+    findings_after: list[Finding] = field(default_factory=list)  # the same ones, placed in `after`
+
+    @property
+    def changed(self) -> bool:
+        return self.before != self.after
+
+    @property
+    def verdict(self) -> Level | None:
+        return max((finding.level for finding in self.findings), default=None)
+
+
+@dataclass
+class Result:
+    files: list[FileResult] = field(default_factory=list)  # every file that PATH names, in path order
+    together: list[frozenset[Path]] = field(default_factory=list)  # files to be written all or none
+    errors: list[str] = field(default_factory=list)  # paths that could not be read or written
+    warnings: list[str] = field(default_factory=list)
+    written: bool = False
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Every finding, placed in the files as they now are on disk."""
+        return [f for file in self.files for f in (file.findings_after if self.written else file.findings)]
+
+    @property
+    def exit_status(self) -> int:
+        if self.errors:
+            return 2
+        pending = not self.written and any(file.changed for file in self.files)
+        return int(pending or any(finding.level.is_leftover for finding in self.findings))

@@ -1,0 +1,1 @@
+"""Run the stages in order, check what they made, and hand back a result."""

@@ -1,0 +1,1 @@
+"""Show a result as text, a diff or a machine format."""

@@ -1,0 +1,1 @@
+"""Find files, turn bytes into Python 3 text and back, and write safely."""
