@@ -76,7 +76,7 @@ class Module:
 
     def indent_of(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""
-        line = self.lines[node.__dict__["lineno"] - 1]
+        line: str = self.lines[node.__dict__["lineno"] - 1]
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 
     @cached_property
