@@ -1,0 +1,1 @@
+"""Read TFRecord files without TensorFlow, and say what is in them."""
