@@ -1,0 +1,63 @@
+"""The counts and groups that every report draws on."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tf1migrate.codemods import all_rules
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.result import Result
+
+NOTE_RULES = frozenset({"random-seed"})  # their findings at level `migrated` are told once, as a note
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The leftovers of one rule at one level."""
+
+    rule: str
+    level: Level
+    findings: list[Finding]
+
+    @property
+    def files(self) -> int:
+        return len({finding.location.path for finding in self.findings})
+
+    @property
+    def topics(self) -> list[tuple[str, int]]:
+        return Counter(finding.topic for finding in self.findings if finding.topic).most_common()
+
+    @property
+    def recipe(self) -> str:
+        rule = all_rules().get(self.rule)
+        return rule.recipe if rule else ""
+
+
+def by_rule(findings: Iterable[Finding]) -> list[Cause]:
+    """Worst level first, then the commonest rule."""
+    groups: dict[tuple[str, Level], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.rule, finding.level].append(finding)
+    found = [Cause(rule, level, group) for (rule, level), group in groups.items()]
+    return sorted(found, key=lambda cause: (-cause.level, -len(cause.findings), cause.rule))
+
+
+def causes(result: Result) -> list[Cause]:
+    return by_rule(finding for finding in result.findings if finding.level.is_leftover)
+
+
+def notes(result: Result) -> list[Finding]:
+    groups = by_rule(f for f in result.findings if f.rule in NOTE_RULES and f.level is Level.MIGRATED)
+    return [group.findings[0] for group in groups]
+
+
+def verdict_counts(result: Result) -> dict[Level, int]:
+    verdicts = Counter(file.verdict for file in result.files)
+    return {level: verdicts[level] for level in Level}
+
+
+def finding_counts(result: Result) -> dict[Level, int]:
+    levels = Counter(finding.level for finding in result.findings)
+    return {level: levels[level] for level in Level}

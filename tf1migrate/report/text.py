@@ -1,0 +1,115 @@
+"""Findings and the summary, as styled lines for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from click import style
+
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.result import Result
+from tf1migrate.report import tally
+from tf1migrate.report.words import MEANINGS, count, message, place, printable, relative
+
+COLOURS = {
+    Level.MIGRATED: "green",
+    Level.REPAIRED: "cyan",
+    Level.REVIEW: "magenta",
+    Level.COMPAT: "yellow",
+    Level.BLOCKED: "red",
+}
+WIDTH = 100
+TOPICS_SHOWN = 6
+
+
+def finding_line(finding: Finding, base: Path) -> str:
+    where = style(printable(place(finding.location, base)), bold=True)
+    level = style(f"[{finding.level.label}]", fg=COLOURS[finding.level])
+    rule = style(finding.rule, fg=COLOURS[finding.level])
+    return f"{where}: {rule} {printable(message(finding, base))} {level}"
+
+
+def findings(result: Result, base: Path, *, verbose: bool) -> Iterator[str]:
+    """Repairs and leftovers; if verbose, plain migrations too."""
+    return (finding_line(f, base) for f in result.findings if verbose or f.level > Level.MIGRATED)
+
+
+def pending(result: Result, base: Path) -> Iterator[str]:
+    return (f"would change {printable(relative(file.path, base))}" for file in result.files if file.changed)
+
+
+def statistics(result: Result) -> Iterator[str]:
+    for group in tally.by_rule(result.findings):
+        yield f"{len(group.findings):>6}  {_label(group.level)}  {group.rule}"
+
+
+def problems(result: Result) -> Iterator[str]:
+    for warning in result.warnings:
+        yield f"{style('warning:', fg='yellow', bold=True)} {printable(warning)}"
+    for error in result.errors:
+        yield f"{style('error:', fg='red', bold=True)} {printable(error)}"
+
+
+def summary(result: Result, base: Path) -> Iterator[str]:
+    if causes := tally.causes(result):
+        yield ""
+        yield style("Left for a person", bold=True)
+        for cause in causes:
+            yield from _cause(cause)
+        yield "  `tf1migrate explain RULE` says more about each."
+    if verdicts := {level: files for level, files in tally.verdict_counts(result).items() if files}:
+        yield ""
+        yield style("Files by verdict", bold=True)
+        for level, files in verdicts.items():
+            yield f"  {_label(level)} {files:>5}  {MEANINGS[level]}"
+        yield ""
+    for note in tally.notes(result):
+        yield f"note: {printable(message(note, base))}"
+    yield style(headline(result), bold=True)
+
+
+def headline(result: Result) -> str:
+    if not result.files:
+        return "No files to migrate were found."
+    changed = sum(file.changed for file in result.files)
+    counts = tally.finding_counts(result)
+    left = sum(number for level, number in counts.items() if level.is_leftover)
+    if not changed and not left:
+        return f"Nothing to change in {count(len(result.files), 'file')}."
+    verb = "Changed" if result.written else "Would change"
+    repairs = f", with {count(counts[Level.REPAIRED], 'repair')}" if counts[Level.REPAIRED] else ""
+    rest = f"{count(left, 'finding is', 'findings are') if left else 'Nothing is'} left for a person."
+    return f"{verb} {changed:,} of {count(len(result.files), 'file')}{repairs}. {rest}"
+
+
+def paragraphs(text: str, indent: str = "") -> Iterator[str]:
+    """Wrap prose, and leave indented lines, which are code, as they are."""
+    for line in text.strip().splitlines():
+        if not line or line[0].isspace():
+            yield f"{indent}{line}".rstrip()
+        else:
+            yield from textwrap.wrap(
+                line,
+                WIDTH,
+                initial_indent=indent,
+                subsequent_indent=indent,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+
+
+def _cause(cause: tally.Cause) -> Iterator[str]:
+    extent = f"{count(len(cause.findings), 'place')} in {count(cause.files, 'file')}"
+    yield f"  {_label(cause.level)}  {style(cause.rule, bold=True)}: {extent}"
+    indent = " " * 12
+    topics = [f"{printable(topic)} ({number})" for topic, number in cause.topics]
+    if len(topics) > TOPICS_SHOWN:
+        topics[TOPICS_SHOWN:] = [f"and {len(topics) - TOPICS_SHOWN} more"]
+    yield from paragraphs(", ".join(topics), indent)
+    yield from paragraphs(cause.recipe, indent)
+
+
+def _label(level: Level) -> str:
+    return style(f"{level.label:<8}", fg=COLOURS[level])
