@@ -104,7 +104,7 @@ def _words(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list | tuple | set | frozenset) else [value]
     if not all(isinstance(item, str) for item in items):
         raise SettingsError(f"expected a list of strings, not {value!r}")
-    return tuple(word.strip() for item in items for word in re.split("[,\n]", item) if word.strip())
+    return tuple(word.strip() for item in items for word in re.split("[,\n]", str(item)) if word.strip())
 
 
 def _rule_names(value: object) -> frozenset[str]:

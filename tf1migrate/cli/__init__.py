@@ -7,6 +7,8 @@ from importlib.util import find_spec
 
 import click
 
+from tf1migrate import __version__
+
 COMMANDS = ("rewrite", "explain", "inspect", "verify", "batch")
 
 
@@ -22,7 +24,7 @@ class LazyGroup(click.Group):
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tf1migrate", prog_name="tf1migrate")
+@click.version_option(__version__, prog_name="tf1migrate")
 def main() -> None:
     """Move TensorFlow 1 code to native TensorFlow 2.
 
