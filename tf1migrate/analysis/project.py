@@ -21,12 +21,14 @@ class Project:
         self.root = root
         self.modules = {module.path: module for module in modules}
         self.writable = writable
+        self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
         self._found: dict[tuple[Path, str, int], Path | None] = {}
         self._imports: dict[Path, list[Module]] = {}
 
     def with_modules(self, changed: Iterable[Module]) -> Project:
         project = Project(self.root, [*self.modules.values(), *changed], self.writable)
         project._found = self._found
+        project.side_files = self.side_files
         return project
 
     def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:

@@ -8,6 +8,25 @@ from pathlib import Path
 from tf1migrate.core.findings import Finding, Level
 
 
+@dataclass(frozen=True)
+class TextChange:
+    """A file, or one cell of a notebook, before and after: decoded, with LF line ends."""
+
+    path: Path
+    cell: int | None
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A plan, as an interactive run shows it. Its findings are its reason, and are placed in `before`."""
+
+    rule: str
+    findings: list[Finding]
+    changes: list[TextChange]
+
+
 @dataclass
 class FileResult:
     path: Path  # absolute
@@ -15,6 +34,8 @@ class FileResult:
     after: bytes
     findings: list[Finding] = field(default_factory=list)  # placed in `before`
     findings_after: list[Finding] = field(default_factory=list)  # the same ones, placed in `after`
+    changes: list[TextChange] = field(default_factory=list)  # the whole text, or each changed cell
+    root: Path | None = None  # of its project
 
     @property
     def changed(self) -> bool:
@@ -32,6 +53,7 @@ class Result:
     errors: list[str] = field(default_factory=list)  # paths that could not be read or written
     warnings: list[str] = field(default_factory=list)
     written: bool = False
+    scraps: dict[Path, list[Path]] = field(default_factory=dict)  # by project: left by an interrupted run
 
     @property
     def findings(self) -> list[Finding]:

@@ -2,35 +2,204 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH
 from tf1migrate.core.edits import Edit, Plan, render
-from tf1migrate.core.findings import Finding
+from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.guard import INTERNAL_ERROR, failure
+from tf1migrate.core.imports import PREFIX, module_of
 from tf1migrate.core.options import Options
+from tf1migrate.core.result import Proposal
+from tf1migrate.engine.checks import check_step
+from tf1migrate.engine.suppression import Suppressions
+from tf1migrate.source.discovery import shown
+from tf1migrate.source.document import Document
 
 Stage = Callable[[Project, Options], Iterable[Plan]]
+Decide = Callable[[Proposal], bool]
+
+_IMPORTS_RULE = "imports"  # resolves the stand-ins of every other rule, so it is never skipped
+_STAND_IN = re.compile(rf"{PREFIX}\w+")
+_USUAL_NAMES = {"tensorflow.compat.v2": "tf", "tensorflow.compat.v1": "tf.compat.v1", "numpy": "np"}
+
+
+class Noted(NamedTuple):
+    """A finding, with the text of each file as its stage saw it."""
+
+    finding: Finding
+    texts: Mapping[Path, str]
 
 
 class Workspace:
-    def __init__(self, project: Project, options: Options) -> None:
+    def __init__(
+        self, project: Project, documents: Mapping[Path, Document], options: Options, decide: Decide | None
+    ) -> None:
         self.project = project
+        self.documents = documents
         self.options = options
-        self.findings: list[Finding] = []
+        self.decide = decide
+        self.texts = {path: document.text for path, document in documents.items()}
+        self.noted: list[Noted] = []
+        self.together: set[frozenset[Path]] = set()
+        self._suppressions: dict[Path, Suppressions] = {}
 
     def run(self, stage: Stage) -> None:
-        edits: dict[Path, list[Edit]] = defaultdict(list)
-        for plan in stage(self.project, self.options):
-            if self.options.enables(plan.rule) and self.project.writable.issuperset(plan.edits):
-                self.findings += plan.findings
+        self.apply(self._plans(stage))
+
+    def apply(self, plans: Iterable[Plan]) -> None:
+        chosen = [plan for plan in plans if self._admit(plan)]
+        while True:
+            edits: dict[Path, list[Edit]] = defaultdict(list)
+            for plan in chosen:
                 for path, some in plan.edits.items():
                     edits[path] += some
+            outcomes = {path: self._edited(path, some) for path, some in edits.items()}
+            failed = [path for path, outcome in outcomes.items() if isinstance(outcome, Exception)]
+            if not failed:
+                break
+            for path in failed:
+                chosen = self._without_faulty(chosen, path)
+        for plan in chosen:
+            self.note(plan.findings)
+            if len(plan.edits) > 1:
+                self.together.add(frozenset(plan.edits))
+        changed = [m for m in outcomes.values() if isinstance(m, Module) and m.text != self.texts[m.path]]
+        if changed:
+            self.texts = self.texts | {module.path: module.text for module in changed}
+            side_files = {path: self.texts[path] for path in self.project.side_files}
+            self.project = self.project.with_modules(m for m in changed if m.path not in side_files)
+            self.project.side_files = side_files
+
+    def note(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            place = finding.location
+            if finding.rule not in self.options.ignore and not (
+                place.path in self.texts and self._comments_in(place.path).covers(finding.rule, place.line)
+            ):
+                self.noted.append(Noted(finding, self.texts))
+
+    def _plans(self, stage: Stage) -> list[Plan]:
+        try:
+            return list(stage(self.project, self.options))
+        except Exception as error:
+            # Nothing says which file it was working on, so none that uses TensorFlow counts as done.
+            paths = [p for p in sorted(self.project.writable) if "tensorflow" in self.texts[p]]
+            findings = [failure(path, error) for path in paths or sorted(self.project.writable)[:1]]
+            return [Plan(INTERNAL_ERROR.name, findings=findings)]
+
+    def _admit(self, plan: Plan) -> bool:
+        """Whether to apply a plan. If not, and the user did not ask for that, a finding says so."""
+        plan.edits = {path: edits for path, edits in plan.edits.items() if edits}
+        is_required = plan.rule in (_IMPORTS_RULE, INTERNAL_ERROR.name)
+        if not is_required and (not self.options.enables(plan.rule) or self._is_suppressed(plan)):
+            return False
+        if outside := sorted(plan.edits.keys() - self.project.writable):
+            self.note(plan.if_skipped)
+            if not plan.if_skipped and (place := self._place_of(plan)):
+                message = (
+                    f"the {plan.rule} change also needs an edit in {shown(outside[0])}, which this run may "
+                    "not write; run again with that file in PATH"
+                )
+                self.note([OUTSIDE_PATH.finding(Level.REVIEW, place, message)])
+            return False
+        if is_required or not plan.edits or self.decide is None or self._ask(plan, self.decide):
+            return True
+        self.note(plan.if_skipped)
+        if not any(f.level.is_leftover for f in plan.if_skipped) and (place := self._place_of(plan)):
+            message = f"the {plan.rule} change was skipped; run again to accept it, or make it by hand"
+            self.note([DECLINED.finding(Level.REVIEW, place, message, topic=plan.rule)])
+        return False
+
+    def _is_suppressed(self, plan: Plan) -> bool:
+        for path, edits in plan.edits.items():
+            comments = self._comments_in(path)
+            if comments.in_file or comments.on_line:
+                if any(comments.forbids(plan.rule, edit) for edit in edits):
+                    return True
+                places = (f.location for f in plan.findings if f.location.path == path)
+                if any(comments.covers(plan.rule, place.line) for place in places):
+                    return True
+        return False
+
+    def _comments_in(self, path: Path) -> Suppressions:
+        known = self._suppressions.get(path)
+        if known is None or known.text is not self.texts[path]:
+            known = self._suppressions[path] = Suppressions(self.texts[path], path in self.project.modules)
+        return known
+
+    def _place_of(self, plan: Plan) -> Location | None:
+        """Where to report on a plan: in a file that this run answers for."""
+        for finding in plan.findings:
+            if finding.location.path in self.project.writable:
+                return finding.location
+        for path in sorted(plan.edits.keys() & self.project.writable):
+            return Location(path, self.texts[path].count("\n", 0, plan.edits[path][0].span.start) + 1)
+        return None
+
+    def _ask(self, plan: Plan, decide: Decide) -> bool:
+        try:
+            after = {path: render(self.texts[path], edits) for path, edits in plan.edits.items()}
+        except Exception:
+            return True  # it fails again when applied, and is reported there
+        changes = [
+            change
+            for path in sorted(after)
+            for change in self.documents[path].changes(readable(self.texts[path]), readable(after[path]))
+        ]
+        findings = [relocated(finding, self._locate) for finding in plan.findings]
+        return decide(Proposal(plan.rule, findings, changes))
+
+    def _locate(self, place: Location) -> Location:
+        known = place.path in self.documents
+        return self.documents[place.path].locate(self.texts[place.path], place) if known else place
+
+    def _edited(self, path: Path, edits: Sequence[Edit]) -> Module | Exception:
+        try:
+            module = Module(path, render(self.texts[path], edits))
+            if path in self.project.modules and module.text != self.texts[path]:
+                check_step(self.project.modules[path], module)
+        except Exception as error:
+            return error
+        return module
+
+    def _without_faulty(self, plans: list[Plan], path: Path) -> list[Plan]:
+        """Drop the plans that spoil a file. They are found by halving, so that many good ones stay cheap."""
+        good: list[Edit] = []
+        faulty: set[int] = set()
+        pending = [[plan for plan in plans if path in plan.edits]]
+        while pending:
+            batch = pending.pop()
+            edits = [*good, *(edit for plan in batch for edit in plan.edits[path])]
+            outcome = self._edited(path, edits)
+            if not isinstance(outcome, Exception):
+                good = edits
+            elif len(batch) > 1:
+                pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             else:
-                self.findings += plan.if_skipped
-        modules = self.project.modules
-        self.project = self.project.with_modules(
-            Module(p, render(modules[p].text, e)) for p, e in edits.items()
-        )
+                place = self._place_of(batch[0]) or Location(path)
+                self.note([failure(place, outcome, f"the rule {batch[0].rule}"), *batch[0].if_skipped])
+                faulty.add(id(batch[0]))
+        return [plan for plan in plans if id(plan) not in faulty]
+
+
+def readable(text: str) -> str:
+    """Text with each stand-in under the name that its module usually has."""
+
+    def usual_name(match: re.Match[str]) -> str:
+        module = module_of(match[0]) or ""
+        return _USUAL_NAMES.get(module, module.rpartition(".")[2])
+
+    return _STAND_IN.sub(usual_name, text)
+
+
+def relocated(finding: Finding, move: Callable[[Location], Location]) -> Finding:
+    cause = finding.cause and move(finding.cause)
+    message = readable(finding.message)
+    return Finding(finding.rule, finding.level, move(finding.location), message, cause, finding.topic)

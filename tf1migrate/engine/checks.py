@@ -1,0 +1,60 @@
+"""Distrust new text: it must compile, define the names that it uses and keep every comment."""
+
+from __future__ import annotations
+
+import builtins
+import re
+import warnings
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.core.imports import PREFIX
+from tf1migrate.source.tokens import comments
+
+_ALWAYS_DEFINED = {*vars(builtins), "__file__", "__path__", "__class__", "__builtins__"}
+
+
+class BadOutput(Exception):
+    """Text that a rule made failed a check."""
+
+
+def check_step(old: Module, new: Module) -> None:
+    """Check what one stage did to one file. Stand-ins may still be in it."""
+    error = _compile_error(new)
+    if error and (not new.parses or (old.parses and not _compile_error(old))):
+        raise BadOutput(f"the new code does not compile: {error}")
+    if old.parses and (names := _undefined(new)) and (fresh := names - _undefined(old)):
+        raise BadOutput(f"the new code leaves `{min(fresh)}` undefined")
+    before, after = comments(old.text), comments(new.text)
+    for comment in before - after:
+        # Comments of lines that were joined may now share one line.
+        if sum(count * other.count(comment) for other, count in after.items()) < before[comment]:
+            raise BadOutput(f"the new code loses the comment {comment[:60]!r}")
+
+
+def check_finished(old: str, new: str) -> None:
+    if PREFIX in new and new.count(PREFIX) > old.count(PREFIX):
+        left = re.findall(rf"{PREFIX}\w*", new)[0]
+        raise BadOutput(f"the new code still holds the stand-in {left}")
+
+
+def _compile_error(module: Module) -> str | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            compile(module.text, module.path.name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return f"{error.msg} in `{(error.text or '').strip()[:60]}`"
+    except (ValueError, RecursionError, MemoryError) as error:
+        return repr(error)
+    return None
+
+
+def _undefined(module: Module) -> set[str]:
+    return {
+        name
+        for name, reads in module.index.reads.items()
+        if name not in _ALWAYS_DEFINED
+        and name not in module.index.top.bindings
+        and not name.startswith(PREFIX)
+        and any(scope.owner(name) is None for _, scope in reads)
+    }

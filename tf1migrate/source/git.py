@@ -1,0 +1,46 @@
+"""The two things that only git knows: what it ignores, and what it could restore."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def work_tree(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
+
+
+def ignored(tree: Path) -> set[str] | None:
+    """The untracked files and folders that git ignores, or None if git cannot say."""
+    entries = _list_files(tree, "--others", "--ignored", "--exclude-standard", "--directory")
+    return None if entries is None else {str(tree / entry) for entry in entries}
+
+
+def unrestorable(paths: Iterable[Path]) -> list[Path]:
+    """The files whose present content git does not hold."""
+    held: dict[Path | None, set[Path]] = {None: set()}
+    lost = []
+    for path in paths:
+        tree = work_tree(path.parent)
+        if tree is not None and tree not in held:
+            modified = set(_list_files(tree, "--modified") or ())
+            held[tree] = {tree / name for name in _list_files(tree, "--cached") or () if name not in modified}
+        if path not in held[tree]:
+            lost.append(path)
+    return lost
+
+
+def _list_files(tree: Path, *flags: str) -> list[str] | None:
+    import subprocess
+
+    # A hook's GIT_DIR would name another repository, and a file monitor is a program that the tree chose.
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
+    command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", *flags]
+    try:
+        done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return os.fsdecode(done.stdout).split("\0")[:-1]

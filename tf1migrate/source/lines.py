@@ -1,0 +1,56 @@
+"""Match the lines of two versions of a text, in close to linear time."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+
+_DEPTH = 8  # bounds the time spent on very repetitive text
+
+
+def equal_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """Ascending pairs of indices of lines that are the same in both, found as patience diff does."""
+    pairs: list[tuple[int, int]] = []
+    gaps = [(0, len(old), 0, len(new), 0)]
+    while gaps:
+        i, old_end, j, new_end, depth = gaps.pop()
+        while i < old_end and j < new_end and old[i] == new[j]:
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
+        while i < old_end and j < new_end and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+            pairs.append((old_end, new_end))
+        if i == old_end or j == new_end or depth == _DEPTH:
+            continue
+        anchors = [(i + a, j + b) for a, b in _anchors(old[i:old_end], new[j:new_end])]
+        pairs += anchors
+        for a, b in [*anchors, (old_end, new_end)] if anchors else []:
+            if a > i and b > j:
+                gaps.append((i, a, j, b, depth + 1))
+            i, j = a + 1, b + 1
+    return sorted(pairs)
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest ascending run of unique lines; failing those, of repeated lines paired in order."""
+    in_old, in_new = Counter(old), Counter(new)
+    shared = {line for line, count in in_old.items() if count == 1 == in_new.get(line)}
+    shared = shared or in_old.keys() & in_new.keys()
+    places: dict[str, list[int]] = {}
+    for b in reversed(range(len(new))):
+        if new[b] in shared:
+            places.setdefault(new[b], []).append(b)
+    candidates = [(a, places[line].pop()) for a, line in enumerate(old) if places.get(line)]
+
+    ends: list[int] = []
+    lengths = []
+    for _, b in candidates:
+        length = bisect_left(ends, b)
+        ends[length : length + 1] = [b]
+        lengths.append(length)
+    run: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(candidates), reversed(lengths), strict=True):
+        if length == len(ends) - len(run) - 1:
+            run.append(pair)
+    return run[::-1]

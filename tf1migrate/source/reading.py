@@ -1,0 +1,89 @@
+"""Read a project's files into documents."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tf1migrate.source import journal
+from tf1migrate.source.discovery import Tree, is_side_file, shown
+from tf1migrate.source.document import Document, Unreadable, python_document, side_document
+
+MAX_SOURCE_BYTES = 2_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000
+
+
+@dataclass
+class Files:
+    on_disk: dict[Path, bytes] = field(default_factory=dict)  # cut short, for a file past the limit
+    documents: dict[Path, Document] = field(default_factory=dict)
+    unreadable: dict[Path, Unreadable] = field(default_factory=dict)
+    undone: list[frozenset[Path]] = field(default_factory=list)  # read as before an interrupted write
+    scraps: list[Path] = field(default_factory=list)  # may be removed once the project is written
+    errors: list[str] = field(default_factory=list)
+
+
+def read(tree: Tree, overrides: Mapping[Path, bytes]) -> Files:
+    files = Files(errors=list(tree.errors))
+    for path in tree.files:
+        try:
+            files.on_disk[path] = overrides[path] if path in overrides else _read_bytes(path)
+        except OSError as error:
+            if path in tree.chosen:
+                files.errors.append(f"cannot read {shown(path)}: {error.strerror}")
+    earlier = {} if overrides else _before_interruption(tree, files)
+    for path, data in (files.on_disk | earlier).items():
+        try:
+            files.documents[path] = load(path, data)
+        except Unreadable as error:
+            files.unreadable[path] = error
+    return files
+
+
+def load(path: Path, data: bytes) -> Document:
+    if len(data) > _limit(path):
+        raise Unreadable(
+            f"it is larger than the limit of {_limit(path) // 10**6} MB; split it, or exclude it"
+        )
+    if path.suffix == ".ipynb":
+        from tf1migrate.source.notebook import notebook_document
+
+        return notebook_document(path, data)
+    return side_document(path, data) if is_side_file(path) else python_document(path, data)
+
+
+def _limit(path: Path) -> int:
+    return MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_SOURCE_BYTES
+
+
+def _read_bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(_limit(path) + 1 if path.stat().st_size > _limit(path) else -1)
+
+
+def _before_interruption(tree: Tree, files: Files) -> dict[Path, bytes]:
+    """What files held before a run that was cut off. Starting from that undoes the run, and redoes it."""
+    earlier: dict[Path, bytes] = {}
+    for scrap in tree.scraps:
+        groups = journal.load(scrap) if scrap.suffix == journal.JOURNAL_SUFFIX else []
+        missing = [e.path for group in groups for e in group if e.path not in tree.chosen and e.path.exists()]
+        if missing:
+            files.errors.append(
+                f"an earlier run was cut off while writing; run again with {shown(missing[0])} in PATH"
+            )
+            continue
+        files.scraps.append(scrap)
+        for group in groups:
+            new = journal.replaced(group, files.on_disk)
+            old = [entry for entry in group if files.on_disk.get(entry.path) == entry.before]
+            if new and len(new) + len(old) == len(group):
+                earlier |= {entry.path: entry.before for entry in new}
+                files.undone.append(frozenset(entry.path for entry in group))
+            elif len(old) + len(new) < len(group) and len(group) > 1:
+                names = ", ".join(shown(entry.path) for entry in group)
+                files.errors.append(
+                    f"an earlier run was cut off while writing {names}, and one of them was edited since; "
+                    "check that they still fit together"
+                )
+    return earlier
