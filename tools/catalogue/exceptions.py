@@ -1,0 +1,197 @@
+"""What introspection cannot find out: which different functions give the same results, and old names."""
+
+# TF2 has another function under the same name, which gives the same results for the parameters that
+# both have. What depends on the arguments is checked per call, in codemods/calls/guards.py.
+SAME_RESULTS = """
+    DeviceSpec Variable Variable.* Session.* argmax argmin batch_to_space boolean_mask constant cond case
+    convert_to_tensor count_nonzero decode_raw device executing_eagerly expand_dims foldl foldr gather
+    gather_nd gradients hessians map_fn name_scope ones_like pad reduce_join reverse_sequence scan shape size
+    squeeze transpose tuple variable_creator_scope while_loop zeros_like VariableAggregation
+    autograph.to_code autograph.to_graph debugging.assert_*
+    data.Dataset data.Dataset.* data.*Dataset data.experimental.make_*_dataset
+    image.crop_and_resize image.draw_bounding_boxes io.* norm lookup.Static*Table math.*
+    nn.batch_norm_with_global_normalization nn.conv?d nn.conv?d_transpose nn.convolution nn.crelu
+    nn.depth_to_space nn.space_to_depth nn.space_to_batch nn.depthwise_conv2d nn.separable_conv2d nn.pool
+    nn.dilation2d nn.erosion2d nn.max_pool_with_argmax nn.moments nn.weighted_moments
+    nn.sufficient_statistics nn.*embedding_lookup* nn.nce_loss nn.sampled_softmax_loss
+    nn.sigmoid_cross_entropy_with_logits nn.sparse_softmax_cross_entropy_with_logits
+    nn.weighted_cross_entropy_with_logits image.sample_distorted_bounding_box random.poisson
+    saved_model.contains_saved_model sparse.add sparse.concat sparse.reduce_max sparse.reduce_sum
+    sparse.segment_* sparse.split strings.length strings.substr strings.to_hash_bucket strings.to_number
+    keras.*
+"""
+
+# The same, under another name.
+MOVED = {
+    "arg_max": "argmax",
+    "arg_min": "argmin",
+    "batch_to_space_nd": "batch_to_space",
+    "config.experimental_run_functions_eagerly": "config.run_functions_eagerly",
+    "extract_image_patches": "image.extract_patches",
+    "floor_div": "math.floordiv",
+    "math.accumulate_n": "add_n",
+    "multinomial": "random.categorical",
+    "nn.avg_pool": "nn.avg_pool2d",  # TF2's avg_pool and max_pool need the rank of their input
+    "nn.max_pool": "nn.max_pool2d",
+    "nn.softmax_cross_entropy_with_logits_v2": "nn.softmax_cross_entropy_with_logits",
+    "random.set_random_seed": "random.set_seed",
+    "random.stateless_multinomial": "random.stateless_categorical",
+    "substr": "strings.substr",
+    "train.NewCheckpointReader": "train.load_checkpoint",
+}
+
+# A TF1 parameter that the TF2 function lacks becomes the first of these that it has.
+RENAMED_PARAMETERS = {
+    "box_ind": "box_indices",
+    "batch_dim": "batch_axis",
+    "bytes": "input_bytes",
+    "concat_dim": "axis",
+    "device_name_or_function": "device_name",
+    "dilation_rate": "dilations",
+    "dim": "axis",
+    "dimension": "axis",
+    "expand_nonconcat_dim": "expand_nonconcat_dims",
+    "filepattern": "ckpt_dir_or_file",
+    "filter": "filters",
+    "fn1": "true_fn",
+    "fn2": "false_fn",
+    "input_tensor": "input",
+    "keep_dims": "keepdims",
+    "kernel": "filters",
+    "ksizes": "sizes",
+    "lr": "learning_rate",
+    "m": "mean",
+    "msg": "message",
+    "output_dtype": "dtype",
+    "preferred_dtype": "dtype_hint",
+    "rate": "dilations",
+    "rates": "dilations",
+    "reduction_axes": "axis",
+    "reduction_indices": "axis",
+    "seq_dim": "seq_axis",
+    "split_dim": "axis",
+    "squeeze_dims": "axis",
+    "string_tensor": "input",
+    "t": "x input",
+    "Targmax": "output_dtype",
+    "targets": "labels",
+    "tensor": "input",
+    "thresh": "threshold",
+    "v": "variance",
+    "value": "input",
+    "virtual_devices": "logical_devices",
+}
+# Where the rule above is not enough. "" marks a parameter that TF2 has but deprecates.
+RENAMED_PER_SYMBOL = {
+    "map_fn": {"dtype": "fn_output_signature", "back_prop": ""},
+    "foldl": {"back_prop": ""},
+    "foldr": {"back_prop": ""},
+    "scan": {"back_prop": ""},
+    "while_loop": {"back_prop": ""},
+    "gather": {"validate_indices": ""},
+    "function": {"experimental_relax_shapes": "reduce_retracing", "experimental_compile": "jit_compile"},
+    "keras.layers.LeakyReLU": {"alpha": "negative_slope"},
+    "keras.optimizers.*": {"lr": "learning_rate", "decay": ""},
+    "keras.layers.*": {"batch_input_shape": "", "weights": ""},
+}
+# Arguments that TF2 needs and TF1 did not have.
+ADDED_ARGUMENTS = {
+    "nn.dilation2d": {"data_format": "'NHWC'"},
+    "nn.erosion2d": {"data_format": "'NHWC'"},
+    "image.draw_bounding_boxes": {"colors": "None"},
+}
+# A default that is None on one side is worked out inside the function. For these it comes to the same.
+DEFAULTS_THAT_AGREE = """
+    keepdims data_format dilations out_type output_dtype threshold expand_nonconcat_dims reader seed
+    padding extrapolation_value axis name epsilon dtype jit_compile reduce_retracing verbose
+    ragged sparse min_lr negative_slope label_smoothing reduction alpha_initializer width dpi
+"""
+
+# Names that mean exactly what another TF 1.15 name does. Those on the left of OLD_NAMES were gone by then.
+SYNONYMS = {
+    "all_variables": "global_variables",
+    "initialize_all_tables": "tables_initializer",
+    "initialize_all_variables": "global_variables_initializer",
+    "initialize_local_variables": "local_variables_initializer",
+    "initialize_variables": "variables_initializer",
+    "contrib.eager.enable_eager_execution": "enable_eager_execution",
+    "contrib.eager.Variable": "Variable",
+    "contrib.framework.get_global_step": "train.get_global_step",
+    "contrib.framework.create_global_step": "train.create_global_step",
+    "contrib.framework.get_or_create_global_step": "train.get_or_create_global_step",
+    "contrib.framework.init_from_checkpoint": "train.init_from_checkpoint",
+    "contrib.framework.list_variables": "train.list_variables",
+    "contrib.framework.load_checkpoint": "train.load_checkpoint",
+    "contrib.framework.load_variable": "train.load_variable",
+}
+OLD_NAMES = {
+    "batch_cholesky": "linalg.cholesky",
+    "batch_fft": "signal.fft",
+    "batch_ifft": "signal.ifft",
+    "batch_matmul": "matmul(x, y, adj_x, adj_y, name) x:a y:b adj_x:adjoint_a adj_y:adjoint_b",
+    "batch_matrix_band_part": "linalg.band_part",
+    "batch_matrix_determinant": "linalg.det",
+    "batch_matrix_diag": "linalg.diag",
+    "batch_matrix_diag_part": "linalg.diag_part",
+    "batch_matrix_inverse": "linalg.inv",
+    "batch_matrix_solve": "linalg.solve",
+    "batch_matrix_transpose": "linalg.matrix_transpose",
+    "complex_abs": "abs",
+    "concat_v2": "concat",
+    "inv": "math.reciprocal",
+    "list_diff": "setdiff1d",
+    "listdiff": "setdiff1d",
+    "mul": "multiply",
+    "neg": "negative",
+    "pack": "stack",
+    "select": "where(condition, t, e, name) t:x e:y",
+    "sub": "subtract",
+    "unpack": "unstack",
+    "image.per_image_whitening": "image.per_image_standardization",
+    "audio_summary": "summary.audio(tag, tensor, sample_rate, max_outputs, collections) tag:name",
+    "histogram_summary": "summary.histogram(tag, values, collections) tag:name",
+    "image_summary": "summary.image(tag, tensor, max_images, collections) tag:name max_images:max_outputs",
+    "scalar_summary": "summary.scalar(tags, values, collections) tags:name values:tensor",
+    "merge_all_summaries": "summary.merge_all",
+    "merge_summary": "summary.merge",
+    "train.SummaryWriter": "summary.FileWriter",
+    "nn.rnn": "nn.static_rnn",
+    "nn.bidirectional_rnn": "nn.static_bidirectional_rnn",
+    "nn.state_saving_rnn": "nn.static_state_saving_rnn",
+    "contrib.data.Dataset": "data.Dataset",
+    "contrib.data.FixedLengthRecordDataset": "data.FixedLengthRecordDataset",
+    "contrib.data.Iterator": "data.Iterator",
+    "contrib.data.TFRecordDataset": "data.TFRecordDataset",
+    "contrib.data.TextLineDataset": "data.TextLineDataset",
+}
+# Gone by 1.15, with no function of the same shape: {name: parameters}.
+OLD_SIGNATURES = {
+    "contrib.data.batch_and_drop_remainder": "batch_size",
+    "contrib.data.padded_batch_and_drop_remainder": "batch_size padded_shapes padding_values",
+}
+
+# Members of the first namespace forward to the member of the same name in the second, if it has one.
+FORWARDING = {
+    "contrib.data": "data.experimental",
+    "contrib.signal": "signal",
+    "contrib.stateless": "random",
+}
+# Where tf-slim keeps what was in contrib. Members that it lacks have no outcome there.
+SLIM = {
+    "contrib.slim.python.slim": "tf_slim",
+    "contrib.slim": "tf_slim",
+    "contrib.layers.python.layers": "tf_slim.layers",
+    "contrib.layers": "tf_slim",
+    "contrib.framework.python.ops": "tf_slim.ops",
+    "contrib.framework": "tf_slim",
+    "contrib.losses": "tf_slim.losses",
+    "contrib.metrics": "tf_slim.metrics",
+    "contrib.training": "tf_slim.training.training",
+}
+# Private modules whose members are not listed, since programs do not import from them or need no change.
+UNLISTED_MODULES = """
+    core.* *.gen_* *pywrap_tensorflow_internal *pywrap_tensorflow python.autograph.* python.distribute.*
+    python.keras.api* python.keras.applications.* python.tools.* contrib.specs* contrib.keras.api.*
+    contrib.grid_rnn* contrib.timeseries* contrib.labeled_tensor* contrib.tensor_forest* python
+    contrib.quantization.* python.ops.standard_ops
+"""
