@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 import click
 
@@ -34,15 +34,18 @@ def show(lines: Iterable[str], *, err: bool = False) -> None:
     click.echo(text, nl=False, err=err, color=wants_colour(stream))
 
 
+def finish(status: int, exit_zero: bool) -> NoReturn:
+    sys.exit(0 if exit_zero and status == 1 else status)
+
+
 class ProgressBar:
     """One line on stderr, which appears only on a terminal and once the work has proved slow."""
 
-    DELAY_SECONDS = 0.5
     REDRAW_SECONDS = 0.1
     WIDTH = 24
 
-    def __init__(self) -> None:
-        self._next_draw = time.monotonic() + self.DELAY_SECONDS
+    def __init__(self, delay_seconds: float = 0.5) -> None:
+        self._next_draw = time.monotonic() + delay_seconds
         self._drawn = 0
 
     def __call__(self, label: str, done: int, total: int) -> None:

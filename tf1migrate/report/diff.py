@@ -11,11 +11,10 @@ from pathlib import Path
 from click import style
 
 from tf1migrate.core.findings import Level
-from tf1migrate.core.result import FileResult, Result
-from tf1migrate.report.matching import changes, hunks
+from tf1migrate.core.result import FileResult, Result, TextChange
+from tf1migrate.report.matching import CONTEXT, changes, hunks
 from tf1migrate.report.words import printable, relative
 
-CONTEXT = 3
 _NEEDS_QUOTES = re.compile(rb'["\\\x00-\x1f\x7f-\xff]')
 
 
@@ -33,12 +32,22 @@ def file_patch(file: FileResult, base: Path) -> bytes:
     return unified(relative(file.path, base), file.before, file.after, heading)
 
 
+def text_patch(change: TextChange, base: Path) -> bytes:
+    """For reading only: a notebook's cell is shown as its code, not as JSON."""
+    before, after = (side.encode(errors="backslashreplace") for side in (change.before, change.after))
+    if change.cell is None:
+        return unified(relative(change.path, base), before, after)
+    before, after = (side.removesuffix(b"\n") + b"\n" for side in (before, after))
+    return unified(relative(change.path, base), before, after, lambda _: f"cell {change.cell}")
+
+
 def unified(name: str, before: bytes, after: bytes, heading: Callable[[range], str] = lambda _: "") -> bytes:
     """`heading` gives the note that follows a hunk's `@@`, from the indexes of its old lines."""
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     # No "diff --git" line: with one, git takes paths from the top of the work tree, not the current folder.
     out = [b"--- %s\n+++ %s\n" % (_quoted(f"a/{name}"), _quoted(f"b/{name}"))]
-    for hunk in hunks(changes(old, new), CONTEXT):
+    old_text, new_text = ([line.decode("latin-1") for line in side] for side in (old, new))
+    for hunk in hunks(changes(old_text, new_text)):
         first, last = hunk[0], hunk[-1]
         lead, trail = min(CONTEXT, first.old.start), min(CONTEXT, len(old) - last.old.stop)
         old_lines = range(first.old.start - lead, last.old.stop + trail)

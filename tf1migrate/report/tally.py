@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.result import Result
+from tf1migrate.report.words import count
 
+TOPICS_SHOWN = 6
 NOTE_RULES = frozenset({"random-seed"})  # their findings at level `migrated` are told once, as a note
 
 
@@ -22,12 +24,20 @@ class Cause:
     findings: list[Finding]
 
     @property
-    def files(self) -> int:
-        return len({finding.location.path for finding in self.findings})
+    def extent(self) -> str:
+        files = {finding.location.path for finding in self.findings}
+        return f"{count(len(self.findings), 'place')} in {count(len(files), 'file')}"
 
     @property
     def topics(self) -> list[tuple[str, int]]:
         return Counter(finding.topic for finding in self.findings if finding.topic).most_common()
+
+    @property
+    def commonest_topics(self) -> str:
+        topics = [f"{topic} ({number})" for topic, number in self.topics]
+        if len(topics) > TOPICS_SHOWN:
+            topics[TOPICS_SHOWN:] = [f"and {len(topics) - TOPICS_SHOWN} more"]
+        return ", ".join(topics)
 
     @property
     def recipe(self) -> str:
@@ -61,3 +71,7 @@ def verdict_counts(result: Result) -> dict[Level, int]:
 def finding_counts(result: Result) -> dict[Level, int]:
     levels = Counter(finding.level for finding in result.findings)
     return {level: levels[level] for level in Level}
+
+
+def labelled(counts: dict[Level, int]) -> dict[str, int]:
+    return {level.label: number for level, number in counts.items()}

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from click import style
 
+from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
-from tf1migrate.core.result import Result
-from tf1migrate.report import tally
+from tf1migrate.core.result import Proposal, Result
+from tf1migrate.report import diff, tally
 from tf1migrate.report.words import MEANINGS, count, message, place, printable, relative
 
 COLOURS = {
@@ -21,7 +22,6 @@ COLOURS = {
     Level.BLOCKED: "red",
 }
 WIDTH = 100
-TOPICS_SHOWN = 6
 
 
 def finding_line(finding: Finding, base: Path) -> str:
@@ -34,6 +34,15 @@ def finding_line(finding: Finding, base: Path) -> str:
 def findings(result: Result, base: Path, *, verbose: bool) -> Iterator[str]:
     """Repairs and leftovers; if verbose, plain migrations too."""
     return (finding_line(f, base) for f in result.findings if verbose or f.level > Level.MIGRATED)
+
+
+def proposal(offered: Proposal, base: Path) -> Iterator[str]:
+    rule = all_rules().get(offered.rule)
+    yield ""
+    yield f"{style(offered.rule, bold=True)}: {rule.summary if rule else ''}"
+    yield from (finding_line(finding, base) for finding in offered.findings)
+    for change in offered.changes:
+        yield from diff.for_terminal(diff.text_patch(change, base))
 
 
 def pending(result: Result, base: Path) -> Iterator[str]:
@@ -72,7 +81,7 @@ def summary(result: Result, base: Path) -> Iterator[str]:
 
 def headline(result: Result) -> str:
     if not result.files:
-        return "No files to migrate were found."
+        return "No file was migrated." if result.errors else "No Python file or notebook was found."
     changed = sum(file.changed for file in result.files)
     counts = tally.finding_counts(result)
     left = sum(number for level, number in counts.items() if level.is_leftover)
@@ -101,14 +110,9 @@ def paragraphs(text: str, indent: str = "") -> Iterator[str]:
 
 
 def _cause(cause: tally.Cause) -> Iterator[str]:
-    extent = f"{count(len(cause.findings), 'place')} in {count(cause.files, 'file')}"
-    yield f"  {_label(cause.level)}  {style(cause.rule, bold=True)}: {extent}"
-    indent = " " * 12
-    topics = [f"{printable(topic)} ({number})" for topic, number in cause.topics]
-    if len(topics) > TOPICS_SHOWN:
-        topics[TOPICS_SHOWN:] = [f"and {len(topics) - TOPICS_SHOWN} more"]
-    yield from paragraphs(", ".join(topics), indent)
-    yield from paragraphs(cause.recipe, indent)
+    yield f"  {_label(cause.level)}  {style(cause.rule, bold=True)}: {cause.extent}"
+    for detail in (printable(cause.commonest_topics), cause.recipe):
+        yield from paragraphs(detail, " " * 12)
 
 
 def _label(level: Level) -> str:

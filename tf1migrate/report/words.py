@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.result import FileResult
 
 # Terminal controls, overrides of text direction, and bytes that were not text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -51,3 +52,7 @@ def message(finding: Finding, base: Path) -> str:
     else:
         where = place(cause, base).rpartition(":")[0]
     return finding.message.replace("{cause}", where)
+
+
+def verdict(file: FileResult) -> str | None:
+    return None if file.verdict is None else file.verdict.label

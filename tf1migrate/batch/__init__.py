@@ -1,0 +1,1 @@
+"""Migrate many repositories, each in a clone of its own."""

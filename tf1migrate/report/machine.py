@@ -1,0 +1,147 @@
+"""A result as JSON, SARIF or GitHub annotations. docs/ci.md describes each."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tf1migrate import __version__
+from tf1migrate.codemods import all_rules
+from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.result import Result
+from tf1migrate.report import tally
+from tf1migrate.report.words import message, printable, relative, verdict
+
+FORMAT_VERSION = 1
+_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_SARIF_LEVELS = {Level.BLOCKED: "error", Level.COMPAT: "warning", Level.REVIEW: "warning"}
+
+
+def as_json(result: Result, base: Path) -> str:
+    def place(location: Location) -> dict[str, Any]:
+        path = relative(location.path, base)
+        return {"path": path, "cell": location.cell, "line": location.line, "column": location.column}
+
+    return _dumps(
+        {
+            "format_version": FORMAT_VERSION,
+            "tool_version": __version__,
+            "written": result.written,
+            "exit_status": result.exit_status,
+            "summary": {
+                "files": len(result.files),
+                "files_changed": sum(file.changed for file in result.files),
+                "verdicts": tally.labelled(tally.verdict_counts(result)),
+                "findings": tally.labelled(tally.finding_counts(result)),
+            },
+            "files": [
+                {"path": relative(file.path, base), "changed": file.changed, "verdict": verdict(file)}
+                for file in result.files
+            ],
+            "findings": [
+                {
+                    "rule": finding.rule,
+                    "level": finding.level.label,
+                    **place(finding.location),
+                    "message": message(finding, base),
+                    "topic": finding.topic or None,
+                    "cause": finding.cause and place(finding.cause),
+                }
+                for finding in result.findings
+            ],
+            "warnings": result.warnings,
+            "errors": result.errors,
+        }
+    )
+
+
+def as_sarif(result: Result, base: Path) -> str:
+    def place(location: Location) -> dict[str, Any]:
+        uri = quote(os.fsencode(relative(location.path, base)))
+        artifact = {"uri": uri, "uriBaseId": "SRCROOT"}
+        return {"physicalLocation": {"artifactLocation": artifact, "region": _region(location)}}
+
+    def entry(finding: Finding) -> dict[str, Any]:
+        return {
+            "ruleId": finding.rule,
+            "level": _SARIF_LEVELS.get(finding.level, "note"),
+            "message": {"text": _standalone(finding, base)},
+            "locations": [place(finding.location)],
+            "relatedLocations": [place(finding.cause)] if finding.cause else [],
+            "properties": {"level": finding.level.label},
+        }
+
+    findings = _for_ci(result)
+    used = {finding.rule for finding in findings}
+    rules = [
+        {
+            "id": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": rule.why},
+            "help": {"text": rule.recipe or rule.why},
+        }
+        for rule in all_rules().values()
+        if rule.name in used
+    ]
+    notifications = [
+        {"level": level, "message": {"text": text}}
+        for level, texts in (("error", result.errors), ("warning", result.warnings))
+        for text in texts
+    ]
+    run = {
+        "tool": {"driver": {"name": "tf1migrate", "version": __version__, "rules": rules}},
+        "invocations": [
+            {"executionSuccessful": not result.errors, "toolExecutionNotifications": notifications}
+        ],
+        "originalUriBaseIds": {"SRCROOT": {"uri": f"{base.as_uri().removesuffix('/')}/"}},
+        "columnKind": "unicodeCodePoints",
+        "results": [entry(finding) for finding in findings],
+    }
+    return _dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def as_github(result: Result, base: Path) -> str:
+    lines = []
+    for finding in _for_ci(result):
+        region = _region(finding.location)
+        fields = {
+            "file": relative(finding.location.path, base),
+            "line": region["startLine"],
+            "col": region["startColumn"],
+            "title": f"tf1migrate {finding.rule} ({finding.level.label})",
+        }
+        properties = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in fields.items())
+        command = _SARIF_LEVELS.get(finding.level, "notice")
+        lines.append(f"::{command} {properties}::{_escaped(_standalone(finding, base))}\n")
+    return "".join([*lines, *(f"::error title=tf1migrate::{_escaped(error)}\n" for error in result.errors)])
+
+
+FORMATS: dict[str, Callable[[Result, Path], str]] = {"json": as_json, "sarif": as_sarif, "github": as_github}
+
+
+def _for_ci(result: Result) -> list[Finding]:
+    """A plain migration is worth an annotation only while it is still to be made."""
+    return [finding for finding in result.findings if finding.level > Level.MIGRATED or not result.written]
+
+
+def _region(location: Location) -> dict[str, int]:
+    """A line of a cell is no line of the notebook's file, so the message tells it instead."""
+    line, column = (location.line, location.column) if location.cell is None else (1, 1)
+    return {"startLine": line, "startColumn": column}
+
+
+def _standalone(finding: Finding, base: Path) -> str:
+    at = finding.location
+    return ("" if at.cell is None else f"cell {at.cell}, line {at.line}: ") + message(finding, base)
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return printable(text.translate({ord(char): f"%{ord(char):02X}" for char in f"%\r\n{also}"}))
+
+
+def _dumps(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"

@@ -1,0 +1,120 @@
+"""A file's changes and findings, as highlighted rows with the old text beside the new."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import NamedTuple
+
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Keyword, Number, String, is_token_subtype
+
+from tf1migrate.core.findings import Finding
+from tf1migrate.core.result import FileResult, TextChange
+from tf1migrate.report.matching import CONTEXT, Change, changes
+from tf1migrate.source.discovery import is_side_file
+from tf1migrate.source.document import Unreadable
+from tf1migrate.source.reading import load
+
+_STYLES = ((Keyword, "k"), (String, "s"), (Comment, "c"), (Number, "n"))
+
+
+class Piece(NamedTuple):
+    style: str  # CSS classes; "x" marks what differs from the other side
+    text: str
+
+
+class Side(NamedTuple):
+    number: int
+    pieces: list[Piece]
+
+
+class Row(NamedTuple):
+    old: Side | None
+    new: Side | None
+    changed: bool
+    findings: Sequence[Finding]
+
+
+@dataclass
+class Hunk:
+    cell: int | None
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for row in self.rows for finding in row.findings]
+
+
+def hunks(file: FileResult) -> list[Hunk]:
+    """Every change and every finding of a file is in one of them."""
+    placed: dict[int | None, dict[int, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for finding in file.findings:
+        placed[finding.location.cell][finding.location.line - 1].append(finding)
+    found = [hunk for text in file.changes or _unchanged(file) for hunk in _hunks(text, placed[text.cell])]
+    for cell, by_line in placed.items():  # those with no text to show
+        found += [Hunk(cell, [Row(None, None, False, some)]) for some in by_line.values()]
+    return sorted(found, key=lambda hunk: hunk.cell or 0)
+
+
+def _unchanged(file: FileResult) -> list[TextChange]:
+    try:
+        text = "" if file.path.suffix == ".ipynb" else load(file.path, file.before).text
+    except Unreadable:
+        return []
+    return [TextChange(file.path, None, text, text)]
+
+
+def _hunks(text: TextChange, findings: dict[int, list[Finding]]) -> Iterator[Hunk]:
+    """Takes the findings that it shows out of `findings`."""
+    old, new = (side.removesuffix("\n").split("\n") if side else [] for side in (text.before, text.after))
+    pairs = list(_pairs(changes(old, new), len(old)))
+    wanted = [index for index, (i, _, changed) in enumerate(pairs) if changed or i in findings]
+    shown = sorted({n for index in wanted for n in range(max(0, index - CONTEXT), index + CONTEXT + 1)})
+    is_code = not is_side_file(text.path)
+    old_pieces = _highlighted(old, is_code)
+    new_pieces = old_pieces if new == old else _highlighted(new, is_code)
+    hunk, previous = Hunk(text.cell), -1
+    for index in (index for index in shown if index < len(pairs)):
+        if index > previous + 1 and hunk.rows:
+            yield hunk
+            hunk = Hunk(text.cell)
+        i, j, changed = pairs[previous := index]
+        left = None if i is None else Side(i + 1, old_pieces[i])
+        right = None if j is None else Side(j + 1, new_pieces[j])
+        if changed and left and right:
+            left, right = _with_differences(left, right)
+        hunk.rows.append(Row(left, right, changed, [] if i is None else findings.pop(i, [])))
+    if hunk.rows:
+        yield hunk
+
+
+def _pairs(found: list[Change], old_length: int) -> Iterator[tuple[int | None, int | None, bool]]:
+    i = j = 0
+    for change in [*found, Change(range(old_length, old_length), range(0))]:
+        yield from ((i + n, j + n, False) for n in range(change.old.start - i))
+        yield from ((a, b, True) for a, b in zip_longest(change.old, change.new))
+        i, j = change.old.stop, change.new.stop
+
+
+def _highlighted(lines: list[str], is_code: bool) -> list[list[Piece]]:
+    if not is_code:
+        return [[Piece("", line)] for line in lines]
+    rows: list[list[Piece]] = [[]]
+    for _, kind, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
+        style = next((name for family, name in _STYLES if is_token_subtype(kind, family)), "")
+        first, *rest = text.split("\n")
+        rows[-1].append(Piece(style, first))
+        rows += [[Piece(style, part)] for part in rest]
+    return [[piece for piece in row if piece.text] for row in rows]
+
+
+def _with_differences(left: Side, right: Side) -> tuple[Side, Side]:
+    old, new = list(left.pieces), list(right.pieces)
+    for change in changes([piece.text for piece in old], [piece.text for piece in new]):
+        for pieces, indexes in ((old, change.old), (new, change.new)):
+            for index in indexes:
+                pieces[index] = Piece(f"{pieces[index].style} x".strip(), pieces[index].text)
+    return Side(left.number, old), Side(right.number, new)

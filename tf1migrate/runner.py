@@ -1,0 +1,54 @@
+"""Migrate under the settings that the files' own project holds."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from tf1migrate.core.options import Options
+from tf1migrate.core.result import Result
+from tf1migrate.engine.run import migrate
+from tf1migrate.engine.workspace import Decide
+from tf1migrate.settings import options_for
+from tf1migrate.source.discovery import real_path
+
+UNNAMED = "stdin.py"
+
+
+def migrate_paths(
+    paths: Sequence[Path],
+    flags: Mapping[str, object],
+    decide: Decide | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Result:
+    """Paths with the same settings are migrated together. Nothing is written."""
+    given = set(map(real_path, paths))
+    groups: dict[Options, list[Path]] = defaultdict(list)
+    for path in map(real_path, paths):
+        outermost = next((folder for folder in reversed(path.parents) if folder in given), path)
+        groups[options_for(outermost, flags)].append(path)
+    whole = Result()
+    for options, some in groups.items():
+        part = migrate(some, options, decide=decide, progress=progress)
+        whole.files += part.files
+        whole.together += part.together
+        whole.errors += part.errors
+        whole.warnings += part.warnings
+        for root, scraps in part.scraps.items():
+            whole.scraps.setdefault(root, []).extend(scraps)
+    return whole
+
+
+def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object]) -> tuple[Result, Path]:
+    """Migrate `data` as if it were saved as `filename`, or else as a project of its own.
+
+    Returns the result, and the folder that its paths should be shown from.
+    """
+    if filename is not None:
+        return migrate([filename], options_for(filename, flags), overrides={filename: data}), Path.cwd()
+    options = options_for(Path.cwd(), flags)
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name).resolve() / UNNAMED
+        return migrate([path], options, overrides={path: data}), path.parent
