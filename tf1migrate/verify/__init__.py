@@ -1,0 +1,1 @@
+"""Run the original and the migrated code on real TensorFlow, and compare what they yield."""

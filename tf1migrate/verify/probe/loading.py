@@ -1,0 +1,88 @@
+"""Load the user's code."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import importlib
+import importlib.util
+import os
+import sys
+from typing import Any
+
+import tensorflow as tf
+
+_SESSION_OPENERS = {"Session", "InteractiveSession", "MonitoredTrainingSession", "managed_session"}
+
+
+class Unusable(Exception):
+    """Verification cannot go on, for a reason that is no fault of the code."""
+
+
+def alias_compat_v1(root: str) -> None:
+    """Hand `tf.compat.v1` to the files under the root whenever they import `tensorflow`."""
+    real_import = builtins.__import__
+
+    def aliasing_import(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        importer = (globals or {}).get("__file__") or os.sep
+        package, _, rest = name.partition(".")
+        if level or package != "tensorflow" or not os.path.abspath(importer).startswith(root + os.sep):
+            return real_import(name, globals, locals, fromlist, level)
+        if fromlist and rest.partition(".")[0] not in ("compat", "python", "core", "keras", "contrib"):
+            name = f"tensorflow.compat.v1.{rest}".rstrip(".")
+        module = real_import(name, globals, locals, fromlist, level)
+        return module if fromlist else tf.compat.v1
+
+    builtins.__import__ = aliasing_import  # type: ignore[assignment]
+
+
+def locate(path: str) -> tuple[str, str]:
+    """The folder that a file is imported from, and its dotted name there."""
+    folder, parts = os.path.dirname(path), [os.path.splitext(os.path.basename(path))[0]]
+    while os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    return folder, ".".join(part for part in parts if part != "__init__")
+
+
+def load_module(path: str, function: str) -> Any:
+    """Import a file, but stop a script short of the statement at which it starts to use the function."""
+    folder, name = locate(path)
+    sys.path[:0] = [folder, os.getcwd()]
+    sys.path.append(os.path.dirname(path))
+    package = name.rpartition(".")[0]
+    if package and importlib.import_module(package) and name in sys.modules:
+        return sys.modules[name]
+    with open(path, "rb") as file:
+        tree = ast.parse(file.read(), path)
+    tree.body = _preamble(tree.body, function)
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    exec(compile(tree, path, "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def _preamble(body: list[ast.stmt], function: str) -> list[ast.stmt]:
+    definitions = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+    starts = {function}
+    for position, statement in enumerate(body):
+        if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
+            if statement.name == function:
+                starts |= _SESSION_OPENERS
+            elif _calls(statement) & starts:
+                starts.add(statement.name)
+        elif not _is_main_guard(statement) and _calls(statement) & starts:
+            return body[:position] + [later for later in body[position:] if isinstance(later, definitions)]
+    return body
+
+
+def _calls(statement: ast.stmt) -> set[str]:
+    callees = (node.func for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return {getattr(callee, "id", "") or getattr(callee, "attr", "") for callee in callees}
+
+
+def _is_main_guard(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and "__name__" in ast.dump(statement.test)

@@ -1,0 +1,89 @@
+"""One side of the comparison: a copy of the code, and the interpreter that runs it."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tf1migrate.verify.outcome import NotComparable
+from tf1migrate.verify.scratch import Copy, Tree
+from tf1migrate.verify.workers import Worker, last_line
+
+MAX_PRINTED_BYTES = 64 << 20
+_GONE_FROM_TF2 = re.compile(r"contrib|estimator|tensorflow\.examples")
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    printed: str
+    result: dict[str, Any]  # as the probe wrote it
+    error: str | None
+
+
+class Side:
+    def __init__(
+        self, name: str, tree: Tree, folder: Path, worker: Worker, timeout: float, as_tf1: bool = False
+    ) -> None:
+        """`as_tf1` runs TF1 code on TF2, through `tf.compat.v1`. The copy is made at `folder`."""
+        self.name = name
+        self.tree = tree
+        self.worker = worker
+        self.copy = Copy(tree, folder)
+        self._as_tf1 = as_tf1
+        self._output = folder.parent.with_name(f"{folder.parent.name}-output")
+        self._job = {
+            "root": str(folder),
+            "output": str(self._output),
+            "temporary": str(self._output / "tmp"),
+            "timeout": timeout,
+            "as_tf1": as_tf1,
+            "uses_contrib": tree.mentions(r"\bcontrib\b"),
+        }
+
+    def run(self, job: Mapping[str, Any], files: Mapping[str, bytes | Path]) -> Run:
+        """Run a job in a clean copy that also holds the given data: contents, or files to link to."""
+        self.copy.reset()
+        for name, content in files.items():
+            path = self.copy.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            if isinstance(content, Path):
+                path.symlink_to(content)
+            else:
+                path.write_bytes(content)
+        shutil.rmtree(self._output, ignore_errors=True)
+        (self._output / "tmp").mkdir(parents=True)
+        reply = self.worker.run({**self._job, **job})
+        if reply["timed_out"]:
+            raise NotComparable(f"{self.name} did not finish in {self._job['timeout']:g} s; see --timeout")
+        return self._collect(reply["status"])
+
+    def failure(self, run: Run) -> NotComparable:
+        """Why nothing can be learnt from a run of the original that failed."""
+        if run.result.get("error", {}).get("unusable"):
+            return NotComparable(run.error)
+        reason = f"{self.name} fails: {run.error}"
+        if self._as_tf1 and _GONE_FROM_TF2.search(run.error or ""):
+            reason += ". It uses a part of TF1 that tf.compat.v1 lacks, so it needs real TF 1.15: --tf1-python"
+        elif self._as_tf1:
+            reason += ". It ran through tf.compat.v1, and may work on real TF 1.15: --tf1-python"
+        return NotComparable(reason)
+
+    def _collect(self, status: int) -> Run:
+        stdout, report = self._output / "stdout", self._output / "result.json"
+        if stdout.stat().st_size > MAX_PRINTED_BYTES:
+            raise NotComparable(f"{self.name} prints more than the limit of 64 MiB")
+        result = json.loads(report.read_bytes()) if report.exists() and status >= 0 else {}
+        result = {key: value for key, value in result.items() if value is not None}
+        error = result.get("error", {}).get("message")
+        if status < 0:
+            error = f"{signal.strsignal(-status)} {last_line((self._output / 'stderr').read_bytes())}".strip()
+        printed = stdout.read_bytes().decode(errors="replace").replace(str(self.copy.root), ".")
+        return Run(status, printed, result, error)
