@@ -26,7 +26,9 @@ _NOT_NEGATIVE = click.FloatRange(0)
 @click.argument("path", type=_EXISTING)
 @click.option("--migrated", type=_EXISTING, metavar="DIR", help="Compare with this migrated copy of PATH.")
 @click.option("--tf1-python", metavar="PYTHON", help="Run the original on this Python's TensorFlow 1.15.")
-@click.option("--pipeline", "pipelines", multiple=True, metavar="MODULE:FUNCTION", help="Compare this function.")
+@click.option(
+    "--pipeline", "pipelines", multiple=True, metavar="MODULE:FUNCTION", help="Compare this function."
+)
 @click.option(
     "--arg", "arguments", multiple=True, metavar="NAME=VALUE", help="Set an argument, `params` key or flag."
 )
@@ -39,8 +41,12 @@ _NOT_NEGATIVE = click.FloatRange(0)
 )
 @click.option("--run", "runs", multiple=True, metavar='"SCRIPT ARGS"', help="Compare a whole program.")
 @click.option("--skip-lines", metavar="REGEX", help="Leave out printed lines that match, such as timings.")
-@click.option("--rtol", type=_NOT_NEGATIVE, default=Tolerance.rtol, show_default=True, help="Relative tolerance.")
-@click.option("--atol", type=_NOT_NEGATIVE, default=Tolerance.atol, show_default=True, help="Absolute tolerance.")
+@click.option(
+    "--rtol", type=_NOT_NEGATIVE, default=Tolerance.rtol, show_default=True, help="Relative tolerance."
+)
+@click.option(
+    "--atol", type=_NOT_NEGATIVE, default=Tolerance.atol, show_default=True, help="Absolute tolerance."
+)
 @click.option(
     "--timeout",
     type=click.FloatRange(0, 1e6, min_open=True),

@@ -77,10 +77,14 @@ class Finder:
         nodes = {function.node for function in found}
 
         def is_helper(function: _Function) -> bool:
-            calls = [call for module, call in self._calls[function.node.name] if not _is_test(str(module.path))]
+            calls = [
+                call for module, call in self._calls[function.node.name] if not _is_test(str(module.path))
+            ]
             return bool(calls) and all(nodes.intersection(ancestors(call)) for call in calls)
 
-        found = [f for f in self._functions if f in found and not is_helper(f) and only_file in (None, f.file)]
+        found = [
+            f for f in self._functions if f in found and not is_helper(f) and only_file in (None, f.file)
+        ]
         return [Target(function.file, function.name, self._hints(function)) for function in found]
 
     def named(self, text: str) -> Target:
@@ -168,7 +172,9 @@ def _mentions(function: ast.FunctionDef) -> Iterator[str]:
         if isinstance(node, ast.Call):
             name = _last_name(node.func)
             receiver = _last_name(node.func.value) if isinstance(node.func, ast.Attribute) else ""
-            yield {("Dataset", "range"): "from_tensors", ("sess", "run"): "Session"}.get((receiver, name), name)
+            yield {("Dataset", "range"): "from_tensors", ("sess", "run"): "Session"}.get(
+                (receiver, name), name
+            )
         elif isinstance(node, ast.Attribute) and node.attr.endswith("Dataset"):
             yield node.attr
 

@@ -58,7 +58,9 @@ def load(path: Path) -> Golden:
         if document["format"] != FORMAT:
             raise ValueError
         if document["version"] != VERSION:
-            raise VerifyError(f"{path} has format version {document['version']}; upgrade tf1migrate to read it")
+            raise VerifyError(
+                f"{path} has format version {document['version']}; upgrade tf1migrate to read it"
+            )
         return Golden(
             Baseline(**document["baseline"]),
             document["sources"],

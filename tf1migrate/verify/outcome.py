@@ -28,7 +28,7 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first place at which the two sides part. Batches, records and indices count from 0, lines from 1."""
+    """The first place at which the two sides part. Lines count from 1, and all else from 0."""
 
     kind: str  # structure, dtype, shape, value, end, shuffle, error, status, output or file
     original: str

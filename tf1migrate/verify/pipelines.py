@@ -46,7 +46,9 @@ def record(
         job = {"task": "fit", "arguments": given, "hints": target.hints, "second_case": second_case}
         has_second_case = False
         try:
-            fitted = _run(side, recording, data, {**job, "generate": not data.links, "quantile": QUANTILES[0]})
+            fitted = _run(
+                side, recording, data, {**job, "generate": not data.links, "quantile": QUANTILES[0]}
+            )
             has_second_case = fitted.result.get("has_second_case", False)
             _adopt(recording, fitted, side, data)
             _take_passes(recording, side, data, batches)
@@ -97,7 +99,11 @@ def _adopt(recording: PipelineRecording, fitted: Run, side: Side, data: Data) ->
     if data.links and not re.search(r"\{(files?|folder|pattern)\}", marks):
         raise NotComparable("no argument is known to take the --data files; name it with --arg NAME={files}")
     if data.links:
-        given = 1 if "{file}" in marks and not re.search(r"\{(files|folder|pattern)\}", marks) else len(data.links)
+        given = (
+            1
+            if "{file}" in marks and not re.search(r"\{(files|folder|pattern)\}", marks)
+            else len(data.links)
+        )
         recording.notes.append(f"data: {count(given, 'file')} of the {len(data.links)} from --data")
         return
     for name in (*fitted.result["files"], VOCABULARY):
@@ -130,7 +136,7 @@ def _take_passes(recording: PipelineRecording, side: Side, data: Data, batches: 
         )
     if run.result["draws"]:
         recording.notes.append(
-            "draws random numbers: compared three times, with the same low, middle and high draws on both sides"
+            "draws random numbers: compared with the same low, middle and high draws on both sides"
         )
 
 
@@ -158,4 +164,6 @@ def _may_expect_graph_mode(side: Side, recording: PipelineRecording) -> bool:
 
 def _pass_of(run: Run, quantile: float) -> Pass:
     found = run.result
-    return Pass(quantile, found.get("batches", []), found.get("ended", False), found.get("shuffles", {}), run.error)
+    return Pass(
+        quantile, found.get("batches", []), found.get("ended", False), found.get("shuffles", {}), run.error
+    )

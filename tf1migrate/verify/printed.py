@@ -21,8 +21,8 @@ def compare_printed(
     for old, new in zip_longest(kept_lines(original, skip), kept_lines(migrated, skip)):
         if old is None or new is None or not _same_line(old[1], new[1], tolerance):
             start = _common_start(old[1], new[1]) if old and new else 0
-            shown = (_excerpt(line[1], start) if line else "(nothing more)" for line in (old, new))
-            return Difference("output", *shown, line=(old or new)[0])
+            had, has = (_excerpt(line[1], start) if line else "(nothing more)" for line in (old, new))
+            return Difference("output", had, has, line=(old or new)[0])
     return None
 
 

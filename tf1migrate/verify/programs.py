@@ -82,7 +82,7 @@ def _settle(recording: ProgramRecording, side: Side, tolerance: Tolerance) -> No
         return behaviour, run
 
     first, run = observe()
-    is_random = run.result.get("seeds", False)
+    is_random = run.result.get("draws") or run.result.get("shuffles")
     reruns = (observe(shift + 1)[0] for shift in range(_RESEEDED_RUNS if is_random else 1))
     unsteady = next(filter(None, (_compare(recording, first, rerun, tolerance) for rerun in reruns)), None)
     if unsteady and is_random:

@@ -48,7 +48,9 @@ def as_text(result: Verification) -> Iterator[str]:
     yield ""
     yield from (f"warning: {printable(warning)}" for warning in result.warnings)
     counts = Counter(check.outcome for check in result.checks)
-    tally = ", ".join(f"{counts[outcome]} {label}" for outcome, (label, _) in _LABELS.items() if counts[outcome])
+    tally = ", ".join(
+        f"{counts[outcome]} {label}" for outcome, (label, _) in _LABELS.items() if counts[outcome]
+    )
     yield tally or f"could not be compared: {NOTHING_FOUND}"
 
 

@@ -44,7 +44,6 @@ class Side:
             "temporary": str(self._output / "tmp"),
             "timeout": timeout,
             "as_tf1": as_tf1,
-            "uses_contrib": tree.mentions(r"\bcontrib\b"),
         }
 
     def run(self, job: Mapping[str, Any], files: Mapping[str, bytes | Path]) -> Run:
@@ -71,7 +70,9 @@ class Side:
             return NotComparable(run.error)
         reason = f"{self.name} fails: {run.error}"
         if self._as_tf1 and _GONE_FROM_TF2.search(run.error or ""):
-            reason += ". It uses a part of TF1 that tf.compat.v1 lacks, so it needs real TF 1.15: --tf1-python"
+            reason += (
+                ". It uses a part of TF1 that tf.compat.v1 lacks, so it needs real TF 1.15: --tf1-python"
+            )
         elif self._as_tf1:
             reason += ". It ran through tf.compat.v1, and may work on real TF 1.15: --tf1-python"
         return NotComparable(reason)

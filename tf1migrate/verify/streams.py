@@ -34,7 +34,9 @@ def compare_passes(original: Pass, migrated: Pass, tolerance: Tolerance) -> Diff
     number = len(migrated.batches)
     has_more = number < len(original.batches) or not original.ended
     if migrated.error:
-        return Difference("error", "a batch" if has_more else "the end of the data", migrated.error, batch=number)
+        return Difference(
+            "error", "a batch" if has_more else "the end of the data", migrated.error, batch=number
+        )
     if has_more and migrated.ended:
         total = f"{'' if original.ended else 'over '}{len(original.batches)}"
         return Difference("end", f"a batch ({total} in all)", "the end of the data", batch=number)
@@ -48,11 +50,13 @@ def _compare_shuffles(original: dict[str, int | None], migrated: dict[str, int |
     one_file = 1 in (original.get("files"), migrated.get("files"))
     kinds = [{kind for kind in side if kind != "files" or not one_file} for side in (original, migrated)]
     if kinds[0] != kinds[1]:
-        return Difference("shuffle", *(f"shuffles {' and '.join(sorted(side)) or 'nothing'}" for side in kinds))
+        had, has = (" and ".join(sorted(side)) or "nothing" for side in kinds)
+        return Difference("shuffle", f"shuffles {had}", f"shuffles {has}")
     for kind in sorted(kinds[0] - {"files"}):
         old, new = original[kind], migrated[kind]
         if old and new and new < old:
-            return Difference("shuffle", *(f"shuffles {kind} in a buffer of {size}" for size in (old, new)))
+            shuffles = f"shuffles {kind} in a buffer of"
+            return Difference("shuffle", f"{shuffles} {old}", f"{shuffles} {new}")
     return None
 
 

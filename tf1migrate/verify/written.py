@@ -19,7 +19,7 @@ Files = Mapping[str, list[bytes]]
 
 
 def read_written(root: Path, changed: Iterable[str], opened: Iterable[str]) -> dict[str, list[bytes]]:
-    """The records of the files that a TFRecordWriter opened, and of any other changed file that holds some."""
+    """The records of the files that a TFRecordWriter opened, and of any changed file that holds some."""
     known = {Path(name) for name in opened}
     files, size = {}, 0
     for path in sorted(known | {root / name for name in changed}):
@@ -45,12 +45,12 @@ def read_written(root: Path, changed: Iterable[str], opened: Iterable[str]) -> d
 def compare_written(original: Files, migrated: Files, tolerance: Tolerance) -> Difference | None:
     for name in sorted({*original, *migrated}):
         if name not in original or name not in migrated:
-            states = ("written" if name in side else "not written" for side in (original, migrated))
-            return Difference("file", *states, file=name)
+            had, has = ("written" if name in side else "not written" for side in (original, migrated))
+            return Difference("file", had, has, file=name)
         for number, (old, new) in enumerate(zip_longest(original[name], migrated[name])):
             if old is None or new is None:
-                states = ("the end of the file" if record is None else "a record" for record in (old, new))
-                return Difference("end", *states, file=name, record=number)
+                had, has = ("the end of the file" if record is None else "a record" for record in (old, new))
+                return Difference("end", had, has, file=name, record=number)
             if found := old != new and first_difference(_parsed(old), _parsed(new), tolerance):
                 return replace(found, file=name, record=number)
     return None
@@ -68,4 +68,8 @@ def _parsed(record: bytes) -> Batch:
 
 
 def _array(feature: Feature) -> Array:
-    return Array.of(feature.dtype, feature.values) if feature.dtype else Array("no list", Array.of("int64", []).values)
+    return (
+        Array.of(feature.dtype, feature.values)
+        if feature.dtype
+        else Array("no list", Array.of("int64", []).values)
+    )

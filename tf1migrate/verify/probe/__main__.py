@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib.util
 import json
 import os
@@ -61,12 +62,13 @@ def serve() -> None:
     os.dup2(2, 1)
     signal.alarm(IMPORT_SECONDS)
     jobs = import_probe()
+    jobs.preload()
+    gc.freeze()  # Or each fork's collector would copy all of TensorFlow's memory.
     signal.alarm(0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     print(json.dumps({"tensorflow": jobs.VERSION}), file=replies, flush=True)
     for line in requests:
         job = json.loads(line)
-        jobs.preload(job)
         sys.stdout.flush()
         pid = os.fork()
         if pid == 0:

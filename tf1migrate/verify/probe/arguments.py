@@ -17,13 +17,18 @@ from .loading import Unusable
 
 _REQUIRED = inspect.Parameter.empty
 _DATA = r"^(?!.*(vocab|label_?map|out|log|save|model|ckpt|checkpoint|cache|summar|export|num_|n_file))"
-_SWITCH = re.compile(r"^(is|use|do|should|with|for)_|^(train|training|shuffle|repeat)$|augment|distort|drop_rem")
+_SWITCH = re.compile(
+    r"^(is|use|do|should|with|for)_|^(train|training|shuffle|repeat)$|augment|distort|drop_rem"
+)
 _SETTINGS = re.compile(r"h?params|hps|config|cfg|args|opts?|options")
 _PLACES = [
     (re.compile(r"vocab.*(file|path)"), "{vocabulary}"),
     (re.compile(_DATA + r".*(pattern|glob)"), "{pattern}"),
     (re.compile(_DATA + r".*(dir|directory|folder|root)$"), "{folder}"),
-    (re.compile(_DATA + r".*(files|file_?names|fnames|paths|shards|(file|name|path|record)s?_?list)$"), "{files}"),
+    (
+        re.compile(_DATA + r".*(files|file_?names|fnames|paths|shards|(file|name|path|record)s?_?list)$"),
+        "{files}",
+    ),
     (re.compile(_DATA + r".*(file|file_?name|fname|path|tf_?records?(_name)?)$"), "{file}"),
 ]
 _SIZES = [
@@ -80,7 +85,7 @@ class Arguments:
             return self.value(name, values[name].value) if name in values else read(values, name)
 
         flags.FLAGS.mark_as_parsed()
-        flags.FlagValues.__getattr__ = answer  # type: ignore[method-assign,assignment]
+        flags.FlagValues.__getattr__ = answer  # type: ignore[method-assign]
 
     def _choose(self, name: str, default: Any) -> str | None:
         word, hint = name.lower(), self.hints.get(name)
@@ -142,7 +147,7 @@ class Settings(dict):  # type: ignore[type-arg]
         return self[name]
 
     def get(self, key: str, default: Any = None) -> Any:
-        return self[key] if key in self else default
+        return self[key] if key in self else default  # noqa: SIM401
 
 
 def _first_match(table: list[Any], word: str) -> Any:

@@ -79,9 +79,13 @@ class EagerStreams:
     def __init__(self, result: Any) -> None:
         leaves = flatten(result)
         self._streams = {place: leaf for place, leaf in leaves.items() if is_stream(leaf)}
-        self.constants = {place: leaf for place, leaf in leaves.items() if _is_plain(leaf) or tf.is_tensor(leaf)}
+        self.constants = {
+            place: leaf for place, leaf in leaves.items() if _is_plain(leaf) or tf.is_tensor(leaf)
+        }
         if not self._streams:
-            raise NoStream("it returns no dataset or iterator; with eager execution, tensors are one batch only")
+            raise NoStream(
+                "it returns no dataset or iterator; with eager execution, tensors are one batch only"
+            )
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[list[Any]]:
@@ -114,7 +118,9 @@ class GraphStreams:
         for op in needed | _upstream(self._initializers):
             if op.type == "Placeholder":
                 raise Unusable(f"it needs a value fed for the placeholder {op.name}; compare it with --run")
-        self._runners = [r for r in self._graph.get_collection("queue_runners") if r.queue.queue_ref.op in needed]
+        self._runners = [
+            r for r in self._graph.get_collection("queue_runners") if r.queue.queue_ref.op in needed
+        ]
         self.racing = any([_use_one_thread(runner) for runner in self._runners])  # noqa: C419
 
     @contextlib.contextmanager

@@ -53,7 +53,7 @@ class DataFiles:
         return True
 
     def _match(self, call: dict[str, Any], proceed: Any) -> Any:
-        patterns = call.get("pattern", call.get("pathname"))
+        patterns: Any = call.get("pattern", call.get("pathname"))
         patterns = tf.get_static_value(patterns) if tf.is_tensor(patterns) else patterns
         for pattern in tf.nest.flatten(patterns.tolist() if hasattr(patterns, "tolist") else patterns):
             text = None if pattern is None else os.fsdecode(pattern)

@@ -29,9 +29,9 @@ VERSION = tf.__version__
 _BUILDER_DEPTH = 3
 
 
-def preload(job: dict[str, Any]) -> None:
-    """Pay once, before forking, for the slowest lazy import."""
-    if job["uses_contrib"] and VERSION.startswith("1."):
+def preload() -> None:
+    """Pay once, before forking, for the lazy import that TF1's AutoGraph always sets off."""
+    if VERSION.startswith("1."):
         with contextlib.suppress(Exception):  # The user's own import will then show the error.
             importlib.import_module("tensorflow.contrib")
 
@@ -70,6 +70,7 @@ def _run_pipeline(job: dict[str, Any], randomness: Randomness) -> dict[str, Any]
     module = loading.load_module(os.path.abspath(job["file"]), owner)
     if files:
         files.install()
+        spread()
     randomness.forget()
     watcher.forget()
     result: dict[str, Any] = {}
@@ -102,8 +103,7 @@ def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
 
     intercept(tf_record.TFRecordWriter, "__init__", note_writer)
     spread()
-    pid = os.getpid()
-    atexit.register(lambda: os.getpid() == pid and _report(job, result, randomness))
+    atexit.register(_report, job, result, randomness)
     command = job["command"]
     try:
         if command[0] == "-m":
@@ -123,7 +123,7 @@ def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
 def _report(job: dict[str, Any], result: dict[str, Any], randomness: Randomness) -> None:
     if isinstance(result.get("error"), BaseException):
         result["error"] = _describe(result["error"], job["root"])
-    result.update(shuffles=randomness.shuffles, draws=randomness.draws, seeds=randomness.seeds)
+    result.update(shuffles=randomness.shuffles, draws=randomness.draws)
     with open(os.path.join(job["output"], "result.json"), "w") as file:
         json.dump(result, file)
 

@@ -35,7 +35,7 @@ def alias_compat_v1(root: str) -> None:
         module = real_import(name, globals, locals, fromlist, level)
         return module if fromlist else tf.compat.v1
 
-    builtins.__import__ = aliasing_import  # type: ignore[assignment]
+    builtins.__import__ = aliasing_import
 
 
 def locate(path: str) -> tuple[str, str]:

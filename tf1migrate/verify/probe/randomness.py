@@ -19,6 +19,7 @@ from tensorflow.python.ops import (
     gen_data_flow_ops,
     gen_dataset_ops,
     gen_experimental_dataset_ops,
+    gen_image_ops,
     gen_random_ops,
     io_ops,
     stateless_random_ops,
@@ -28,6 +29,15 @@ from .patching import intercept
 
 _GOLDEN_RATIO = 0.6180339887498949
 _IN_ORDER = {"sloppy": False, "deterministic": "true", "num_parallel_calls": 1}
+# These have no quantile to pin. They get one seed, from which both releases draw the same numbers.
+_SEEDED_DRAWS = [
+    (gen_random_ops, "multinomial"),
+    (gen_random_ops, "random_gamma"),
+    (gen_random_ops, "random_poisson_v2"),
+    (gen_image_ops, "sample_distorted_bounding_box_v2"),
+    (gen_experimental_dataset_ops, "random_dataset"),
+    (gen_experimental_dataset_ops, "random_dataset_v2"),
+]
 _READERS = [
     readers._TFRecordDataset,
     readers._TextLineDataset,
@@ -47,7 +57,6 @@ class Randomness:
 
     def forget(self) -> None:
         self.draws = False
-        self.seeds = False
         self._reads = False
         self._shuffles: list[tuple[str, int | None]] = []
 
@@ -86,20 +95,29 @@ class Randomness:
         ]:
             intercept(gen_random_ops, name, handler)
             intercept(stateless, stateless_name, handler)
+        for module, name in _SEEDED_DRAWS:
+            intercept(module, name, self._seeded_draw)
+
+    def _seeded_draw(self, call: dict[str, Any], proceed: Any) -> Any:
+        self.draws = True
+        return proceed()
 
     def _reader(self, call: dict[str, Any], proceed: Any) -> Any:
         self._reads = True
         return proceed()
 
     def _seed(self, call: dict[str, Any], proceed: Any) -> Any:
-        self.seeds = True
         if self.quantile is not None:
             return 1, int(self.quantile * 1000)
         first, second = proceed()
         return (first, second) if first is None else (first + self.seed_shift, second)
 
     def _shuffle_dataset(self, call: dict[str, Any], proceed: Any) -> Any:
-        size = tf.get_static_value(call["buffer_size"]) if tf.is_tensor(call["buffer_size"]) else call["buffer_size"]
+        size = (
+            tf.get_static_value(call["buffer_size"])
+            if tf.is_tensor(call["buffer_size"])
+            else call["buffer_size"]
+        )
         if size is not None and size < 1:  # An error that must stay one, or TF2's "the whole dataset".
             if size != getattr(tf.data, "UNKNOWN_CARDINALITY", None):
                 return proceed()

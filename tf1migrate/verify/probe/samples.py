@@ -37,7 +37,9 @@ class Style:
 
 # Tried in this order, until the original reads one without an error.
 STYLES = [
-    Style("uneven lengths, empty lists and missing features", (3, 1, 5, 0, 2, 7, 4), aligned=False, gaps=True),
+    Style(
+        "uneven lengths, empty lists and missing features", (3, 1, 5, 0, 2, 7, 4), aligned=False, gaps=True
+    ),
     Style("uneven lengths and empty lists", (3, 1, 5, 0, 2, 7, 4)),
     Style("uneven lengths", (3, 1, 4, 2), largest=9),
     Style("uneven lengths and integers of 0 or 1", (2, 1, 3), largest=1, image_sides=(320,)),
@@ -51,7 +53,7 @@ class Samples:
         self.style = style
         self.written_sizes: dict[int, Field] = {}  # lets a reshape error be traced to its feature
         self._fields = [watcher.fields[key] for key in sorted(watcher.fields)]
-        self._source = next(iter(watcher.operations(*SOURCES)), None)
+        self._source: Any = next(iter(watcher.operations(*SOURCES)), None)
         self._csv = next(iter(watcher.operations("DecodeCSV")), None)
         self._random = random.Random(0)
         self._count = 0
@@ -138,6 +140,7 @@ class Samples:
 
     def _numbers(self, size: int, dtype: Any) -> Any:
         state = np.random.RandomState(self._random.getrandbits(32))
+        values: Any
         if dtype.is_floating:
             values = state.uniform(-2 if self.style.gaps else 0, 4 if self.style.largest > 1 else 1, size)
         elif dtype == tf.uint8:
@@ -187,7 +190,7 @@ class Samples:
         for axis, size in enumerate((found.target or [])[:3] if len(found.target or []) > 1 else []):
             shape[axis] = size if size > 0 else shape[axis]
         if found.size:
-            shape[:2] = [1, max(found.size // shape[2], 1)]
+            shape = [1, found.size // 3, 3] if found.size % 3 == 0 else [1, found.size, 1]
         self.written_sizes[int(np.prod(shape))] = found
         # Coarse blocks keep a large image small on disk, and still show a shift or a flip.
         block = max(1, max(shape[:2]) // 40)

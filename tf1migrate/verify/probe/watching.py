@@ -35,7 +35,7 @@ _CONTENTS = {
     "DecodeCSV": "csv",
     "DecodeWav": "wav",
 }
-_KEEP_SIZE = {"Identity", "Cast", "Mul", "Sub", "Add", "AddV2", "RealDiv", "SparseToDense", "EnsureShape"}
+_KEEP_SIZE = {"Identity", "Cast", "Mul", "Sub", "Add", "AddV2", "RealDiv", "SparseToDense", "Merge"}
 _MOVE = {"Identity", "Cast", "Pack", "Unpack", "StridedSlice", "Squeeze", "ConcatV2", "SparseToDense", "Mul"}
 _CARRIERS = ("TensorArray", "TensorList")
 
