@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import Scope, parent
-from tf1migrate.core.imports import module_of
+from tf1migrate.api.catalogue import lookup, tf1_name
+from tf1migrate.core.imports import PREFIX, module_of
 
 _ALIAS_DEPTH = 12
+V1 = "tensorflow.compat.v1"
+
+
+def is_switch_to_v1(binding: ast.AST) -> bool:
+    """Whether a binding is the target of `tf = tf.compat.v1`."""
+    value = getattr(parent(binding), "value", None)
+    is_candidate = isinstance(binding, ast.Name) and isinstance(value, ast.Attribute) and value.attr == "v1"
+    return is_candidate and ast.unparse(value or binding) == f"{ast.unparse(binding)}.compat.v1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +58,8 @@ class Names:
     def references(self, *packages: str) -> Iterator[Reference]:
         """Every use of the given top-level packages, in no particular order."""
         for name, reads in self.module.index.reads.items():
+            if not self._may_be_imported(name):
+                continue
             for root, scope in reads:
                 full = self._root(scope.owner(name), name, 0)
                 if full is None or full.partition(".")[0] not in packages:
@@ -56,6 +68,14 @@ class Names:
                 while isinstance(above := parent(node), ast.Attribute):
                     node, full = above, f"{full}.{above.attr}"
                 yield Reference(node, root, full)
+
+    def meaning_at_top(self, name: str) -> str | None:
+        """What a name denotes in the module's own scope."""
+        return self._root(self.module.index.top.owner(name), name, 0)
+
+    def _may_be_imported(self, name: str) -> bool:
+        index = self.module.index
+        return name in index.aliases or name.startswith(PREFIX) or "*" in index.aliases
 
     def _root(self, owner: Scope | None, name: str, depth: int) -> str | None:
         key = (owner, name)
@@ -69,6 +89,8 @@ class Names:
 
     def _bound(self, owner: Scope, name: str, depth: int) -> str | None:
         meanings = [self._meaning(binding, depth) for binding in owner.bindings[name]]
+        if V1 in meanings or any(map(is_switch_to_v1, owner.bindings[name])):
+            return V1  # even beside a fallback to `import tensorflow` for old releases
         imports = [
             m for m, b in zip(meanings, owner.bindings[name], strict=True) if m and isinstance(b, ast.alias)
         ]
@@ -94,7 +116,7 @@ class Names:
         source = self.project.modules.get(path)
         if source is None or name not in source.text and "*" not in source.text or not source.parses:
             return None
-        return Names(self.project, source)._root(source.index.top.owner(name), name, depth + 1)
+        return names_of(self.project, source)._root(source.index.top.owner(name), name, depth + 1)
 
     def _unbound(self, name: str, depth: int) -> str | None:
         if stood_for := module_of(name):
@@ -106,4 +128,13 @@ class Names:
                 found := self._imported(statement, name, depth)
             ):
                 return found
+            package = statement.module or ""
+            is_ours = package.startswith("tensorflow") and not statement.level and not hasattr(builtins, name)
+            if is_ours and lookup(tf1_name(f"{package}.{name}") or ""):
+                return f"{package}.{name}"
         return None
+
+
+def names_of(project: Project, module: Module) -> Names:
+    """One resolver per module, so that what it has found out is shared."""
+    return project.fact((Names, module), lambda: Names(project, module))

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tf1migrate.analysis.module import Module
 
+T = TypeVar("T")
 _IMPORT_TEXT = re.compile(r"(?:\bfrom[ \t]+[\w.]+[ \t]*)?\bimport\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
 
 
@@ -24,12 +26,22 @@ class Project:
         self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
         self._found: dict[tuple[Path, str, int], Path | None] = {}
         self._imports: dict[Path, list[Module]] = {}
+        self._facts: dict[Hashable, Any] = {}
+        self.original = self  # before any stage edited it
 
     def with_modules(self, changed: Iterable[Module]) -> Project:
         project = Project(self.root, [*self.modules.values(), *changed], self.writable)
         project._found = self._found
         project.side_files = self.side_files
+        project.original = self.original
         return project
+
+    def fact(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Something that is worked out once for this version of the project."""
+        if key not in self._facts:
+            self._facts[key] = work_out()
+        found: T = self._facts[key]
+        return found
 
     def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:
         """The modules whose text matches, and that parse: the cheap first test of every stage."""

@@ -11,6 +11,7 @@ from typing import Any
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_DOTTED = (ast.Name, ast.Attribute)
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "asname", "type_comment", "kind", "module"}
 _CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
 
@@ -24,6 +25,10 @@ def ancestors(node: ast.AST) -> Iterator[ast.AST]:
     while (above := parent(node)) is not None:
         yield above
         node = above
+
+
+def bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def statement_of(node: ast.AST) -> ast.stmt:
@@ -58,6 +63,7 @@ class Index:
         self.reads: dict[str, list[tuple[ast.Name, Scope]]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # by the name after the dot
         self.imports: list[ast.Import | ast.ImportFrom] = []
+        self.aliases: set[str] = set()  # names that are imported, or assigned a dotted name, in any scope
         self._walk(tree)
         self.reads, self.attributes = dict(self.reads), dict(self.attributes)
         for scope in self.scopes.values():
@@ -85,6 +91,8 @@ class Index:
                     while type(node.parent) is ast.NamedExpr and isinstance(target.node, _COMPREHENSIONS):
                         target = target.outer or self.top
                     target.bindings.setdefault(node.id, []).append(node)
+                    if type(node.parent) is ast.Assign and type(node.parent.value) in _DOTTED:
+                        self.aliases.add(node.id)
                 continue
             if kind is ast.Attribute:
                 self.attributes[node.attr].append(node)
@@ -113,7 +121,8 @@ class Index:
         if isinstance(node, ast.Import | ast.ImportFrom):
             self.imports.append(node)
             for alias in node.names:
-                scope.bindings.setdefault(alias.asname or alias.name.partition(".")[0], []).append(alias)
+                scope.bindings.setdefault(bound_name(alias), []).append(alias)
+                self.aliases.add(bound_name(alias))
         elif isinstance(node, ast.Global | ast.Nonlocal):
             scope.declared_outside.update(node.names)
         elif name := getattr(node, "name", None) or getattr(node, "rest", None):

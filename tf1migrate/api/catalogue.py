@@ -1,7 +1,7 @@
 """Look up TensorFlow 1 symbols.
 
 `catalogue.tsv` is made by tools/catalogue/build.py. Its lines are sorted, so a look-up is a binary search
-and nothing is parsed ahead. Its columns are the spelling, then `Symbol`'s fields as `_symbol` reads them.
+and nothing is parsed ahead. Its columns are the spelling, the canonical name, and what `_symbol` reads.
 An alias leaves out the columns that it shares with its canonical name. A name that only TF2 has, has none.
 """
 
@@ -14,8 +14,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-_COLUMNS = 10
+_COLUMNS = 11
 
 
 class Kind(Enum):
@@ -46,6 +47,8 @@ class Symbol:
     compat: tuple[str, str] | None = None  # a module, and the path inside it, that keep the TF1 meaning
     needs: Needs = Needs.NOTHING
     is_module: bool = False
+    survives: bool = False  # TF2 has something under this spelling, perhaps with another meaning
+    surviving_parameters: tuple[str, ...] | None = None  # of that, if they differ from TF1's
     native_parameters: tuple[str, ...] | None = None
     required: frozenset[str] = frozenset()  # of the native parameters
     renamed: Mapping[str, str] = field(default_factory=dict)  # TF1 parameter to native; "" if it must go
@@ -71,8 +74,8 @@ def lookup(name: str) -> Symbol | None:
         return _symbol(row)
     shared = lookup(row[1])
     assert shared is not None
-    alias = replace(shared, native=row[2] or None, compat=_compat(row[3]), needs=Needs(row[4]))
-    return replace(alias, parameters=_names(row[6]), respelled=_pairs(row[8])) if row[6] else alias
+    alias = replace(shared, **_per_spelling(row))
+    return replace(alias, parameters=_names(row[7]), respelled=_pairs(row[9])) if row[7] else alias
 
 
 @cache
@@ -133,21 +136,31 @@ def _row(name: str) -> list[str] | None:
     return row + [""] * (_COLUMNS - len(row))
 
 
+def _per_spelling(row: list[str]) -> dict[str, Any]:
+    native, compat, needs, surviving = row[2:6]
+    module, _, path = compat.partition(":")
+    return {
+        "native": native or None,
+        "compat": (module, path) if module else None,
+        "needs": Needs(needs),
+        "survives": bool(surviving),
+        "surviving_parameters": _names(surviving),
+    }
+
+
 def _symbol(row: list[str]) -> Symbol:
-    _, name, native, compat, needs, kind, parameters, native_parameters, renamed, added = row
+    kind, parameters, native_parameters, renamed, added = row[6:]
     native_parameters = native_parameters or parameters
     return Symbol(
-        name=name,
+        name=row[1],
         kind=Kind(kind),
         parameters=_names(parameters),
-        native=native or None,
-        compat=_compat(compat),
-        needs=Needs(needs),
         is_module=parameters == "module",
         native_parameters=_names(native_parameters),
         required=frozenset(p for p in native_parameters[1:-1].split() if p[0] != "*" and p[-1] != "?"),
         renamed=_pairs(renamed),
         added=_pairs(added),
+        **_per_spelling(row),
     )
 
 
@@ -157,8 +170,3 @@ def _names(signature: str) -> tuple[str, ...] | None:
 
 def _pairs(text: str) -> dict[str, str]:
     return {key: value for key, _, value in (pair.partition(":") for pair in text.split())}
-
-
-def _compat(text: str) -> tuple[str, str] | None:
-    module, _, path = text.partition(":")
-    return (module, path) if module else None

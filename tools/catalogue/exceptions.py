@@ -5,7 +5,7 @@
 SAME_RESULTS = """
     DeviceSpec Variable Variable.* Session.* argmax argmin batch_to_space boolean_mask constant cond case
     convert_to_tensor count_nonzero decode_raw device executing_eagerly expand_dims foldl foldr gather
-    gather_nd gradients hessians map_fn name_scope ones_like pad reduce_join reverse_sequence scan shape size
+    gather_nd map_fn name_scope ones_like pad reduce_join reverse_sequence scan shape size
     squeeze transpose tuple variable_creator_scope while_loop zeros_like VariableAggregation
     autograph.to_code autograph.to_graph debugging.assert_*
     data.Dataset data.Dataset.* data.*Dataset data.experimental.make_*_dataset

@@ -37,7 +37,8 @@ KINDS = [
         initializers.uniform_unit_scaling glorot_*_initializer random_*_initializer zeros_initializer
         *.xavier_initializer* *.variance_scaling_initializer contrib.*_regularizer no_regularizer
         *_partitioner losses.Reduction image.ResizeMethod nn.rnn_cell.LSTMStateTuple estimator.ModeKeys
-        test.main test.benchmark_config test.create_local_cluster test.is_* test.gpu_device_name test.get_temp_dir test.test_src_dir_path test.Stub*
+        test.main test.benchmark_config test.create_local_cluster
+        test.is_* test.gpu_device_name test.get_temp_dir test.test_src_dir_path test.Stub*
         train.NewCheckpointReader train.checkpoint_exists train.checkpoints_iterator train.latest_checkpoint
         train.get_checkpoint_* train.list_variables train.load_* train.summary_iterator train.Coordinator
         train.generate_checkpoint_state_proto train.update_checkpoint_state train.remove_checkpoint

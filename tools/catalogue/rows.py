@@ -23,6 +23,7 @@ class Row:
     native: str = ""
     compat: str = ""
     needs: str = ""
+    surviving: str = ""
     kind: str = ""
     parameters: str = ""
     native_parameters: str = ""
@@ -66,6 +67,8 @@ class Releases:
     def natives(self, name: str, spellings: list[str]) -> list[str]:
         """The TF2 names of a function that gives this symbol's results."""
         top, entry = self.new["top"], self.old["top"][name]
+        if name == "keras.backend.gradients":  # Keras 3 has it, but not the graphs that it needs
+            return []
         if name in exceptions.MOVED:
             return [exceptions.MOVED[name]]
         if entry["type"] == "module":
@@ -221,14 +224,14 @@ def private_rows(releases: Releases, public: dict[int, Row]) -> Iterator[Row]:
         runs = bool(form[0]) if is_contrib else kept is not None
         if runs or module.count(".") < 3 and not is_contrib:
             kind = kind_of(f"{module}.*", {"type": "function"}, Row(module, compat="kept" * runs))
-            yield Row(module, module, "", *(form if runs else ("", "")), kind, "module")
+            yield Row(module, module, "", *(form if runs else ("", "")), kind=kind, parameters="module")
         for member, identity in members.items():
             spelling = f"{module}.{member}"
             row = public.get(identity)
             if row and (row.native or row.compat):
                 yield row.alias(spelling)
             elif is_contrib and (found := releases.elsewhere(spelling, {"type": "function"}))[0]:
-                yield Row(spelling, spelling, "", *found, "graph", "(*args **kwargs)")
+                yield Row(spelling, spelling, "", *found, kind="graph", parameters="(*args **kwargs)")
             elif kept is not None and member not in kept:
                 yield Row(spelling, spelling, kind="gone")
 
@@ -246,6 +249,10 @@ def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
         if spelling.startswith("contrib.slim.python.slim.nets"):
             short = spelling.replace("python.slim.", "")
             rows[short] = row.alias(short)
+    for spelling, row in rows.items():
+        if entry := releases.new["top"].get(spelling) or releases.estimator["top"].get(spelling):
+            is_alike = spelling.startswith("keras") or signature(entry) == rows[row.name].parameters
+            row.surviving = signature(entry) if "parameters" in entry and not is_alike else "="
     for name, entry in releases.new["top"].items():
         if name not in rows and not name.startswith("keras.ops."):
             rows[name] = Row(name, "", name, parameters="module" * (entry["type"] == "module"))

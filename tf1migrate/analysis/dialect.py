@@ -1,0 +1,134 @@
+"""Whether a bare `tf.where` in a file has its TF1 or its TF2 meaning.
+
+A file's own evidence decides. A file with none follows the modules that it runs with, and then its folder.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum
+
+from tf1migrate.analysis.mentions import (
+    Mention,
+    Route,
+    imported_names,
+    is_version_guarded,
+    iterator_calls,
+    mentions,
+    tensorflow_modules,
+)
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import V1, names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.api.catalogue import Needs
+
+TF2_MARK = "# tf1migrate: dialect=tf2"
+_MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(tf[12])\b")
+_PIN = re.compile(r"(?i)\btensorflow(?:[-_][gc]pu)?\s*(?:(?:==?|~=|<=?)\s*[01]\.|<\s*2(?![.\d]*[1-9]))")
+
+
+class Dialect(Enum):
+    TF1 = "tf1"
+    TF2 = "tf2"
+
+
+def is_tf1(project: Project, module: Module) -> bool:
+    """Judged on the text as it was before any stage edited it, since stages remove the evidence."""
+    original = project.original
+    return reads_as_tf1(original, original.modules.get(module.path, module))
+
+
+def reads_as_tf1(project: Project, module: Module) -> bool:
+    """Judged on this version of the project."""
+
+    def judge() -> bool:
+        return (own_dialect(project, module) or _of_surroundings(project, module)) is Dialect.TF1
+
+    return project.fact((reads_as_tf1, module), judge)
+
+
+def own_dialect(project: Project, module: Module) -> Dialect | None:
+    return project.fact((own_dialect, module), lambda: _own_dialect(project, module))
+
+
+def _own_dialect(project: Project, module: Module) -> Dialect | None:
+    if mark := _MARK.search(module.text):
+        return Dialect(mark[1])
+    if not module.parses:
+        return None
+    found = mentions(project, module)
+    imported = imported_names(module)
+    if any(_needs_tf1(mention) and not is_version_guarded(mention.node) for mention in found):
+        return Dialect.TF1
+    if iterator_calls(project, module):
+        return Dialect.TF1
+    if names_of(project, module).meaning_at_top("tf") == V1 and _is_unmigrated(project, module):
+        return Dialect.TF1
+    if any(map(_needs_tf2, found)) or any(n.route in (Route.SLIM, Route.V2) for _, n in imported):
+        return Dialect.TF2
+    # A migration leaves contrib where it has no replacement, so this counts for less.
+    uses: list[tuple[ast.AST, Route]] = [(alias, name.route) for alias, name in imported]
+    uses += [(mention.node, mention.name.route) for mention in found]
+    if any(route is Route.CONTRIB and not is_version_guarded(node) for node, route in uses):
+        return Dialect.TF1
+    return None
+
+
+def _is_unmigrated(project: Project, module: Module) -> bool:
+    """A file that calls `compat.v1` `tf` may also import TensorFlow itself, which is then TF2."""
+    return not any(m.name.route is Route.BARE and m.root.id != "tf" for m in mentions(project, module))
+
+
+def _needs_tf1(mention: Mention) -> bool:
+    symbol = mention.name.symbol
+    if mention.name.route is not Route.BARE or symbol is None or symbol.name.startswith("keras"):
+        return False
+    if not symbol.survives:
+        return bool(symbol.native or symbol.compat) and symbol.needs is not Needs.TF_2_15
+    return _has_keyword(mention, symbol.parameters, symbol.surviving_parameters)
+
+
+def _needs_tf2(mention: Mention) -> bool:
+    name, symbol = mention.name, mention.name.symbol
+    if name.route is Route.V1:
+        return True  # whoever writes `compat.v1` sets it apart from the rest
+    if name.route not in (Route.BARE, Route.V2):
+        return False
+    if name.is_new or symbol is None:
+        return name.is_new
+    return _has_keyword(mention, symbol.surviving_parameters, symbol.parameters)
+
+
+def _has_keyword(mention: Mention, known: tuple[str, ...] | None, other: tuple[str, ...] | None) -> bool:
+    """Whether a call uses a keyword of one signature that the other would refuse."""
+    call = mention.call
+    if call is None or not known or other is None or any(name.startswith("**") for name in other):
+        return False
+    return any(keyword.arg in known and keyword.arg not in other for keyword in call.keywords)
+
+
+def _of_surroundings(project: Project, module: Module) -> Dialect:
+    users = set(tensorflow_modules(project))
+
+    def vote(modules: Iterable[Module]) -> Dialect | None:
+        votes = Counter(own_dialect(project, other) for other in modules if other in users)
+        if votes[Dialect.TF1] or votes[Dialect.TF2]:
+            return Dialect.TF1 if votes[Dialect.TF1] >= votes[Dialect.TF2] else Dialect.TF2
+        return None
+
+    neighbours = [*project.imports(module), *project.importers(module)]
+    if any(other in users and own_dialect(project, other) is Dialect.TF1 for other in neighbours):
+        return Dialect.TF1  # they run in one process, and that one needs TF1
+    if found := vote(neighbours):
+        return found
+    for folder in module.path.parents:
+        inside = (other for other in users if folder in other.path.parents)
+        if found := project.fact((_of_surroundings, folder), lambda: vote(inside)):  # noqa: B023
+            return found
+        if folder == project.root:
+            break
+    is_pinned = any(_PIN.search(text) for text in project.side_files.values())
+    return Dialect.TF1 if is_pinned else Dialect.TF2

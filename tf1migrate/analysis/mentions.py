@@ -1,0 +1,172 @@
+"""Each place where a module names something of TensorFlow's, with its entry in the catalogue."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.api.catalogue import Kind, Symbol, is_new, longest
+
+_PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
+_MAY_MENTION = re.compile(r"tensorflow|tf_slim|\btf\b|\bimport\s+\*|\bslim\b|\bflags\b")
+_VERSION_TEST = re.compile(r"(?i)version|hasattr|\btf_?v?[12]|is_tf")
+_FALLBACK_ERRORS = re.compile(r"AttributeError|ImportError|ModuleNotFoundError")
+ITERATOR_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
+# The top of the API, as in `getattr(tf, name)`.
+_TOP = Symbol("", Kind.HOST, None, "", ("tensorflow.compat.v1", ""), is_module=True, survives=True)
+
+
+class Route(Enum):
+    BARE = "bare"  # `tf.x`: its meaning depends on the file's dialect
+    V1 = "v1"
+    V2 = "v2"
+    CONTRIB = "contrib"
+    PRIVATE = "private"
+    SLIM = "slim"
+
+
+@dataclass(frozen=True)
+class Name:
+    """What a full dotted name comes to."""
+
+    route: Route
+    written: str  # after the route's prefix
+    spelling: str  # the start of `written` that names the symbol
+    symbol: Symbol | None  # None if TF 1.15 did not have it
+    is_new: bool = False  # only TF2 has it
+
+
+@dataclass(frozen=True, eq=False)
+class Mention:
+    name: Name
+    root: ast.Name
+    node: ast.expr  # up to and including the symbol
+    is_aliased: bool  # the root alone stands for the symbol, or for something inside it
+
+    @property
+    def call(self) -> ast.Call | None:
+        above = parent(self.node)
+        return above if isinstance(above, ast.Call) and above.func is self.node else None
+
+
+@cache
+def classify(full: str) -> Name:
+    if full.startswith("tf_slim"):
+        route, written = Route.SLIM, "contrib.slim" + full.removeprefix("tf_slim")
+    else:
+        prefix = _PREFIX.match(full)
+        assert prefix is not None
+        route, written = Route(prefix[1] or "bare"), full[prefix.end() :]
+        package = written.partition(".")[0]
+        if package in ("contrib", "examples", "models"):
+            route = Route.CONTRIB
+        elif package in ("python", "core", "tools", "compiler"):
+            route = Route.PRIVATE
+    spelling, symbol = longest(written) or ("", _TOP)
+    if symbol.is_module and spelling != written:
+        member = written[len(spelling) :].lstrip(".").partition(".")[0]
+        inside = f"{spelling}.{member}".lstrip(".")
+        if not (route in (Route.PRIVATE, Route.SLIM) or spelling == "raw_ops" or member.startswith("_")):
+            return Name(route, written, inside, None, is_new(inside))
+        if route is Route.PRIVATE and spelling.count(".") == 0 and member != "pywrap_tensorflow":
+            return Name(route, written, inside, None)
+    return Name(route, written, spelling, symbol, is_new(written))
+
+
+def mentions(project: Project, module: Module) -> list[Mention]:
+    """In the order of the text, so an outer call comes before those in its arguments."""
+    return project.fact((Mention, module), lambda: _find(project, module))
+
+
+def tensorflow_modules(project: Project) -> list[Module]:
+    """The modules that import TensorFlow or use it through another module."""
+
+    def find() -> list[Module]:
+        return [m for m in project.mentioning(_MAY_MENTION) if mentions(project, m) or imported_names(m)]
+
+    return project.fact(tensorflow_modules, find)
+
+
+def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:
+    """What the module's import statements ask of TensorFlow and tf-slim."""
+    found = []
+    for statement in module.index.imports:
+        package = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+        for alias in statement.names:
+            full = (package + alias.name).removesuffix(".*")
+            if full.partition(".")[0] in ("tensorflow", "tf_slim") and not getattr(statement, "level", 0):
+                found.append((alias, classify(full)))
+    return found
+
+
+def iterator_calls(project: Project, module: Module) -> list[ast.Call]:
+    """Calls such as `dataset.make_one_shot_iterator()`, less those of the project's own methods."""
+    names = names_of(project, module)
+    found = []
+    for method in ITERATOR_METHODS:
+        for attribute in module.index.attributes.get(method, ()):
+            call = parent(attribute)
+            is_call = isinstance(call, ast.Call) and call.func is attribute
+            if is_call and not names.resolve(attribute) and _may_be_dataset(project, module, attribute):
+                assert isinstance(call, ast.Call)
+                found.append(call)
+    return found
+
+
+def is_version_guarded(node: ast.AST) -> bool:
+    """Whether code runs only on the releases that have what it names."""
+    for above in ancestors(node):
+        if isinstance(above, ast.If | ast.IfExp) and _VERSION_TEST.search(test := ast.unparse(above.test)):
+            if re.search(r"(?i)\btf|tensorflow", test):
+                return True
+        elif isinstance(above, ast.Try) and len(above.body) <= 2:
+            caught = (ast.unparse(handler.type) for handler in above.handlers if handler.type)
+            if any(map(_FALLBACK_ERRORS.search, caught)):
+                return True
+    return False
+
+
+def _find(project: Project, module: Module) -> list[Mention]:
+    found = []
+    if module.parses and _MAY_MENTION.search(module.text):
+        for reference in names_of(project, module).references("tensorflow", "tf_slim"):
+            name = classify(reference.name)
+            node: ast.expr = reference.node
+            extra = name.written[len(name.spelling) :].count(".") + bool(name.written and not name.spelling)
+            while extra and isinstance(node, ast.Attribute):
+                node, extra = node.value, extra - 1
+            found.append(Mention(name, reference.root, node, node is reference.root))
+    return sorted(found, key=lambda mention: (mention.root.lineno, mention.root.col_offset))
+
+
+def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> bool:
+    """A TensorFlow dataset is the only thing with this method, unless the project defines one."""
+
+    def is_defined() -> bool:
+        definition = re.compile(rf"def\s+{method.attr}\b")
+        return any(definition.search(other.text) for other in project.modules.values())
+
+    if not project.fact((_may_be_dataset, method.attr), is_defined):
+        return project.fact(_may_be_dataset, lambda: bool(tensorflow_modules(project)))
+    return _starts_in_tensorflow(project, module, method.value, set())
+
+
+def _starts_in_tensorflow(project: Project, module: Module, node: ast.expr, seen: set[ast.AST]) -> bool:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    if not isinstance(node, ast.Name):
+        return False
+    if (names_of(project, module).resolve(node) or "").startswith("tensorflow"):
+        return True
+    owner = module.index.scope_of(node).owner(node.id)
+    statements = {parent(binding) for binding in owner.bindings[node.id]} if owner else set()
+    fresh = [s for s in statements if isinstance(s, ast.Assign) and s not in seen]
+    seen.update(fresh)
+    return any(_starts_in_tensorflow(project, module, statement.value, seen) for statement in fresh)

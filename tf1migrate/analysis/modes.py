@@ -1,0 +1,231 @@
+"""Which files are entry points, and which of those must run in graph mode.
+
+The mode holds for a whole process, so it is decided per entry point, from the code that it can reach.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.mentions import tensorflow_modules
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import ANY, LOAD, MAIN, Need, Part, is_main_block, parts
+from tf1migrate.core.findings import Location
+
+_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests?")
+_DECLARATION = re.compile(r"(?i)define_|register|set_verbosity|path\.(append|insert)|warn|\.use\(|setdefault")
+_EAGER_CODE = re.compile(r"\.numpy\(\)|GradientTape|as_numpy_iterator")
+# Signs that a switch is there for code that we cannot see into.
+_HIDDEN_GRAPH_CODE = re.compile(
+    r"\bkeras\b|\.eval\(|\bsess(ion)?\.run\(|\bcontrib\b"
+    r"|(import|from)\s+(tensorflow_\w+|tf_\w+|tflearn|tensorlayer|tensorpack|sonnet|tensor2tensor|shap)\b"
+)
+
+
+@dataclass
+class Program:
+    """What some starting point can reach."""
+
+    modules: list[Module]
+    needs: dict[Need, Location] = field(default_factory=dict)  # a place for each, near the start
+
+
+def entry_points(project: Project) -> list[Module]:
+    """The scripts, tests and notebooks that load TensorFlow, themselves or through other modules."""
+
+    def find() -> list[Module]:
+        users = project.closure(tensorflow_modules(project), project.importers)
+        return sorted((m for m in users if is_entry_point(project, m)), key=lambda module: module.path)
+
+    return project.fact(entry_points, find)
+
+
+def is_entry_point(project: Project, module: Module) -> bool:
+    """Judged on the original text: the stages move code, but do not change what a file is for."""
+    project = project.original
+    module = project.modules.get(module.path, module)
+    return project.fact((is_entry_point, module), lambda: module.parses and _is_entry_point(project, module))
+
+
+def entry_points_of(project: Project, module: Module) -> list[Module]:
+    """The entry points that load a module, itself included."""
+    return [m for m in project.closure([module], project.importers) if is_entry_point(project, m)]
+
+
+def graph_reason(project: Project, entry: Module) -> Location | None:
+    """A place that keeps this entry point in graph mode, or None if it can run eagerly."""
+    found = program(project, entry)
+    if Need.EAGER in found.needs and Need.SWITCH not in found.needs:
+        return None
+    if reason := _own_reason(project, entry):
+        return reason
+    kept = (switch_reason(project, module) for module in found.modules if module is not entry)
+    return next(filter(None, kept), None)
+
+
+def switch_reason(project: Project, module: Module) -> Location | None:
+    """The place of a `disable_v2_behavior()` or its like that a module has and must keep."""
+    if "disable_" not in module.text:
+        return None
+
+    def find() -> Location | None:
+        node = next(filter(None, (p.needs.get(Need.SWITCH) for p in parts(project, module).values())), None)
+        if node is None:
+            return None
+        entries = entry_points_of(project, module)
+        is_spare = module.path in project.writable and not any(_own_reason(project, e) for e in entries)
+        return None if entries and is_spare else module.location(node)
+
+    return project.fact((switch_reason, module), find)
+
+
+def runs_in_graph_mode(project: Project, module: Module) -> bool:
+    """Whether graph mode, or a graph of its own, may reach any of a module's code."""
+
+    def find() -> set[Module]:
+        starts = []
+        for entry in entry_points(project):
+            needs = program(project, entry).needs
+            if graph_reason(project, entry) or {Need.OWN_GRAPH, Need.ESTIMATOR} & needs.keys():
+                starts.append(entry)
+        graph_needs = {Need.GRAPH, Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR}
+        for other in tensorflow_modules(project):
+            if any(graph_needs & part.needs.keys() for part in parts(project, other).values()):
+                starts.append(other)
+        # A library that builds on graph code is graph code too, whoever calls it.
+        callers = project.closure(starts, project.importers)
+        libraries = [m for m in callers if not is_entry_point(project, m)]
+        return set(project.closure([*starts, *libraries], project.imports))
+
+    return module in project.fact(runs_in_graph_mode, find)
+
+
+def program(project: Project, entry: Module) -> Program:
+    """All that an entry point can reach."""
+
+    def find() -> Program:
+        own = parts(project, entry)
+        is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
+        return _reach(project, entry, own if is_driven else [LOAD, MAIN, "main"], True)
+
+    return project.fact((program, entry), find)
+
+
+def loading(project: Project, module: Module) -> Program:
+    """All that importing a module runs."""
+    return project.fact((loading, module), lambda: _reach(project, module, [LOAD], False))
+
+
+def _own_reason(project: Project, entry: Module) -> Location | None:
+    found = program(project, entry)
+    needs = found.needs
+    if Need.GRAPH in needs:
+        return needs[Need.GRAPH]
+    if Need.SWITCH in needs:
+        for need in (Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR):
+            if need in needs:
+                return needs[need]
+        originals = (project.original.modules.get(module.path, module) for module in found.modules)
+        pairs = zip(found.modules, originals, strict=True)
+        # What an earlier stage wrote is meant to run eagerly, so a sign counts only if it was there before.
+        if any(_hidden_signs(now) & _hidden_signs(before) for now, before in pairs):
+            return needs[Need.SWITCH]
+    place = needs.get(Need.GRAPH_MEANING)
+    if place is None or _EAGER_CODE.search(project.original.modules.get(entry.path, entry).text):
+        return None
+    # TF2 code that calls compat.v1 without a switch runs eagerly, and means to.
+    return place if is_tf1(project, entry) or is_tf1(project, project.modules[place.path]) else None
+
+
+def _hidden_signs(module: Module) -> set[str]:
+    code = re.sub(r"#.*", "", module.text)
+    return {sign[0] for sign in _HIDDEN_GRAPH_CODE.finditer(code)}
+
+
+def _is_test(module: Module) -> bool:
+    return (
+        "TestCase" in module.text
+        and "def test" in module.text
+        or bool(_TEST_FILE.fullmatch(module.path.stem) and re.search(r"\bdef test", module.text))
+    )
+
+
+def _is_entry_point(project: Project, module: Module) -> bool:
+    path, body = module.path, module.tree.body
+    if path.suffix == ".ipynb" or path.name == "__main__.py" or any(map(is_main_block, body)):
+        return True
+    if path.name in ("__init__.py", "conftest.py", "setup.py"):
+        return False
+    if _is_test(module):
+        return not project.importers(module) or bool(_TEST_FILE.fullmatch(path.stem))
+    if project.importers(module):
+        return any(isinstance(s, ast.With) and "Session" in ast.unparse(s.items[0]) for s in body)
+    if any(_is_action(module, statement) for statement in body):
+        return True
+    is_in_package = path.parent / "__init__.py" in project.modules
+    return not is_in_package and Need.TENSORS in loading(project, module).needs
+
+
+def _is_action(module: Module, statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        return not _DECLARATION.search(module.source(statement.value.func) + "(")
+    if isinstance(statement, ast.If | ast.Try | ast.For):
+        return any(_is_action(module, inner) for inner in statement.body)
+    return isinstance(statement, ast.With | ast.While)
+
+
+def _definitions(project: Project, name: str) -> list[tuple[Module, Part]]:
+    """The parts with this name in the modules that lead to TensorFlow; no other can need anything."""
+
+    def find() -> dict[str, list[tuple[Module, Part]]]:
+        table = defaultdict(list)
+        for module in _leading_to_tensorflow(project):
+            for key, part in parts(project, module).items():
+                if key not in (LOAD, MAIN):
+                    table[key].append((module, part))
+                    table[ANY].append((module, part))
+        return dict(table)
+
+    return project.fact(_definitions, find).get(name, [])
+
+
+def _leading_to_tensorflow(project: Project) -> dict[Module, None]:
+    def find() -> dict[Module, None]:
+        return dict.fromkeys(project.closure(tensorflow_modules(project), project.importers))
+
+    return project.fact(_leading_to_tensorflow, find)
+
+
+def _reach(project: Project, start: Module, first_parts: Iterable[str], follows_any: bool) -> Program:
+    relevant = _leading_to_tensorflow(project)
+    found = Program(project.closure([start], lambda m: [o for o in project.imports(m) if o in relevant]))
+    loaded = set(found.modules)
+    own = parts(project, start)
+    pending = [(start, own[name], False) for name in first_parts if name in own]
+    pending += [(module, parts(project, module)[LOAD], False) for module in found.modules[1:]]
+    seen = {(id(part), False) for _, part, _ in pending}
+    named: set[tuple[str, bool]] = set()
+    for module, part, in_graph in pending:
+        for need, node in part.needs.items():
+            if in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING):
+                need = Need.OWN_GRAPH
+            if need not in found.needs:
+                found.needs[need] = module.location(node)
+        siblings = parts(project, module)
+        targets = [(module, siblings[name], in_graph) for name in sorted(part.names)]
+        for names, inside in ((part.foreign_names, in_graph), (part.graph_names, True)):
+            for name in sorted(names):
+                if (name, inside) not in named and (follows_any or name != ANY):
+                    named.add((name, inside))
+                    targets += [(m, p, inside) for m, p in _definitions(project, name) if m in loaded]
+        for target in targets:
+            if (key := (id(target[1]), target[2])) not in seen:
+                seen.add(key)
+                pending.append(target)
+    return found

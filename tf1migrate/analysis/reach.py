@@ -1,0 +1,192 @@
+"""What each part of a module needs of the process that runs it, and which other parts it names.
+
+A part is a top-level function or class, the `__main__` block, or the rest of the top level.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.api.catalogue import Kind, Needs
+
+LOAD, MAIN = "<load>", "<main>"
+ANY = "<any>"  # among the names of a part that looks up definitions by a computed name
+SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_RAISES_EAGERLY = re.compile(
+    r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
+    r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
+)
+_TEST_SESSIONS = ("test_session", "cached_session", "session")
+_PLAIN_DECORATORS = re.compile(r"tensorflow|tf_slim|functools|contextlib|dataclasses|six|typing|abc")
+
+
+class Need(Enum):
+    GRAPH = auto()  # raises under eager execution
+    GRAPH_MEANING = auto()  # runs eagerly, but not as it did in a graph
+    OWN_GRAPH = auto()  # either of those, inside a graph of its own
+    TENSORS = auto()  # makes tensors, so the mode must be set before it runs
+    KERAS = auto()
+    KERAS_2 = auto()
+    ESTIMATOR = auto()  # or anything else that only TF 2.15 still has
+    SWITCH = auto()  # turns eager execution off
+    EAGER = auto()  # turns it on
+
+
+@dataclass
+class Part:
+    names: set[str] = field(default_factory=set)  # of this module's parts
+    foreign_names: set[str] = field(default_factory=set)  # of any module's
+    graph_names: set[str] = field(default_factory=set)  # of either kind, named only inside an own graph
+    needs: dict[Need, ast.AST] = field(default_factory=dict)  # the first place for each
+
+
+def parts(project: Project, module: Module) -> dict[str, Part]:
+    return project.fact((Part, module), lambda: _Survey(project, module).parts)
+
+
+def is_main_block(statement: ast.stmt) -> bool:
+    test = statement.test if isinstance(statement, ast.If) else None
+    return isinstance(test, ast.Compare) and "__main__" in (code := ast.unparse(test)) and "==" in code
+
+
+def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
+    route, symbol = mention.name.route, mention.name.symbol
+    if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
+        yield Need.KERAS_2
+    if symbol is None or mention.name.is_new:
+        return
+    if symbol.name in SWITCHES:
+        yield Need.SWITCH
+    elif symbol.name in ("enable_eager_execution", "enable_v2_behavior"):
+        yield Need.EAGER
+    elif symbol.name.startswith("keras"):
+        yield Need.KERAS
+    if mention.call and symbol.kind is not Kind.HOST:
+        yield Need.TENSORS
+    if symbol.needs is Needs.TF_2_15 and symbol.kind is Kind.GONE:
+        yield Need.ESTIMATOR
+    is_old = is_tf1(project, module)
+    if route is Route.V2 or route is Route.BARE and symbol.survives and not is_old:
+        return
+    if symbol.needs is Needs.KERAS_2 and (route is Route.V1 or not symbol.native):
+        yield Need.KERAS_2
+    if symbol.kind is not Kind.GRAPH or symbol.native or _has_own_graph(mention):
+        return
+    is_run = symbol.name.endswith("Session") and {"run", "eval"} & module.index.attributes.keys()
+    yield Need.GRAPH if is_run or _RAISES_EAGERLY.match(symbol.name) else Need.GRAPH_MEANING
+
+
+def _has_own_graph(mention: Mention) -> bool:
+    call = mention.call
+    if call is None or mention.name.spelling != "Session":
+        return False
+    graph = next((keyword.value for keyword in call.keywords if keyword.arg == "graph"), None)
+    return graph is not None and not isinstance(graph, ast.Constant) and "default" not in ast.unparse(graph)
+
+
+class _Survey:
+    def __init__(self, project: Project, module: Module) -> None:
+        self.project, self.module = project, module
+        self.parts = {LOAD: Part(), MAIN: Part()}
+        self._part_at = [self.parts[LOAD]] * (len(module.lines) + 1)
+        self._graph_lines: set[int] = set()
+        if module.parses:
+            self._divide()
+            self._find_own_graphs()
+            self._note_needs()
+            self._note_names()
+
+    def _divide(self) -> None:
+        for statement in self.module.tree.body:
+            if isinstance(statement, _DEFINITIONS):
+                part = self.parts.setdefault(statement.name, Part())
+                if not all(map(self._is_plain, statement.decorator_list)):
+                    self.parts[LOAD].names.add(statement.name)  # the decorator may register it
+            elif is_main_block(statement):
+                part = self.parts[MAIN]
+            else:
+                continue
+            assert isinstance(statement, (*_DEFINITIONS, ast.If))
+            # A header, with its bases and defaults, is evaluated when the module loads.
+            first = max(
+                statement.body[0].lineno, statement.lineno + (statement.lineno != statement.end_lineno)
+            )
+            last = statement.body[-1].end_lineno or first
+            self._part_at[first : last + 1] = [part] * (last + 1 - first)
+
+    def _is_plain(self, decorator: ast.expr) -> bool:
+        function = decorator.func if isinstance(decorator, ast.Call) else decorator
+        return bool(_PLAIN_DECORATORS.match(names_of(self.project, self.module).resolve(function) or ""))
+
+    def _find_own_graphs(self) -> None:
+        """The lines under `with graph.as_default():` and `with tf.Session(graph=graph):`."""
+        found = mentions(self.project, self.module)
+        made = [m.call for m in found if m.name.spelling == "Graph" and m.call]
+        holders = {ast.unparse(a.targets[0]) for call in made if isinstance(a := parent(call), ast.Assign)}
+        contexts = [m.call for m in found if _has_own_graph(m)]
+        for method in self.module.index.attributes.get("as_default", ()):
+            if method.value in made or ast.unparse(method.value) in holders:
+                contexts.append(parent(method))  # type: ignore[arg-type]
+        for context in contexts:
+            if context and isinstance(parent(context), ast.withitem):
+                block = next(above for above in ancestors(context) if isinstance(above, ast.stmt))
+                self._graph_lines.update(range(context.lineno, (block.end_lineno or 0) + 1))
+
+    def _note_needs(self) -> None:
+        project, module = self.project, self.module
+        for mention in mentions(project, module):
+            for need in needs_of(project, module, mention):
+                self._note(need, mention.node)
+        for call in iterator_calls(project, module):
+            self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
+        if "TestCase" in module.text and is_tf1(project, module):
+            for name in _TEST_SESSIONS:
+                for method in module.index.attributes.get(name, ()):
+                    is_called = getattr(parent(method), "func", None) is method
+                    if is_called and getattr(method.value, "id", "") == "self":
+                        self._note(Need.GRAPH_MEANING, method)
+
+    def _note(self, need: Need, node: ast.expr) -> None:
+        if node.lineno in self._graph_lines and need in (Need.GRAPH, Need.GRAPH_MEANING):
+            need = Need.OWN_GRAPH
+        self._part_at[node.lineno].needs.setdefault(need, node)
+
+    def _note_names(self) -> None:
+        index = self.module.index
+        for name, reads in index.reads.items():
+            bindings = index.top.bindings.get(name, [])
+            imported = [b.name for b in bindings if isinstance(b, ast.alias)]
+            if not bindings and "*" in index.aliases or name in index.aliases and not bindings:
+                imported = [name]
+            if name in ("globals", "eval", "__import__", "import_module"):
+                imported = [ANY]
+            if imported or name in self.parts:
+                for node, _ in reads:
+                    self._name(node, [name] if name in self.parts else [], imported)
+        for name, attributes in index.attributes.items():
+            for attribute in attributes:
+                if not isinstance(attribute.value, ast.Name) or attribute.value.id not in ("self", "tf"):
+                    self._name(attribute, [], [ANY if name in ("import_module", "__dict__") else name])
+        for node, _ in index.reads.get("getattr", ()):
+            arguments = getattr(parent(node), "args", None)
+            if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]
+                self._name(node, [], [ANY])
+
+    def _name(self, node: ast.expr, own: list[str], foreign: list[str]) -> None:
+        part = self._part_at[node.lineno]
+        if node.lineno in self._graph_lines:
+            part.graph_names.update(own, foreign)
+        else:
+            part.names.update(own)
+            part.foreign_names.update(foreign)
