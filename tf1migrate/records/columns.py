@@ -117,7 +117,7 @@ def _last_of_each_name(record: Ints, name: Ints) -> Ints:
     """The entries that count: where a record repeats a name, parsers take the last."""
     key = record * (name.max() + 1) + name
     order = np.argsort(key, kind="stable")
-    return order[np.diff(key[order], append=-1) != 0]
+    return order.compress(np.diff(key[order], append=-1) != 0)
 
 
 def _measure(features: Spans, cells: int) -> tuple[Ints, Ints, dict[int, Spans]]:
@@ -142,11 +142,12 @@ def _value_counts(kind: int, items: Spans) -> Ints:
         items.refuse(sizes % 4 != 0)
         return sizes // 4
     # Every varint has one byte under 0x80, its last.
-    is_last = np.frombuffer(items.data, np.uint8) < 0x80
-    items.refuse((sizes > 0) & ~is_last[items.end - 1])
-    bounds = np.column_stack([items.start, items.end]).ravel()
-    counts: Ints = np.add.reduceat(is_last, bounds, dtype=np.int64)[::2]
-    counts[sizes == 0] = 0
+    is_last = np.frombuffer(b"".join(items.contents()), np.uint8) < 0x80
+    filled = np.flatnonzero(sizes)
+    ends = sizes.cumsum()[filled]
+    items[filled].refuse(~is_last[ends - 1])
+    counts = np.zeros(len(items), np.int64)
+    counts[filled] = np.add.reduceat(is_last, ends - sizes[filled], dtype=np.int32)
     return counts
 
 

@@ -6,6 +6,7 @@ grows with the number of fields in a message, not with the number of messages.
 
 from __future__ import annotations
 
+from array import array
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,11 +78,11 @@ class Spans:
     def _remaining_fields(
         self, messages: Ints, positions: Ints, allowed: tuple[int, ...]
     ) -> tuple[Ints, Ints, Ints, Ints]:
-        rows: list[int] = []
+        rows = array("q")
         for message, position in zip(messages.tolist(), positions.tolist(), strict=True):
             try:
                 for field in wire.fields(self.data, position, int(self.end[message]), allowed):
-                    rows += (message, *field)
+                    rows.extend((message, *field))
             except wire.NotAnExample:
                 raise wire.NotAnExample(int(self.record[message])) from None
         table = np.array(rows, np.int64).reshape(-1, 4)

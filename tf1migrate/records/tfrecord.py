@@ -19,7 +19,7 @@ HEADER_BYTES = 12
 MAX_RECORD_BYTES = 2**31 - 1  # No protocol buffer is larger.
 _FOOTER_BYTES = 4
 _READ_BYTES = 1 << 16
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 21
 
 
 class RecordError(Exception):
