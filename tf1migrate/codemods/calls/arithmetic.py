@@ -1,0 +1,131 @@
+"""Casts, division, selection and constants.
+
+https://www.tensorflow.org/guide/migrate/tf1_vs_tf2
+"""
+
+from __future__ import annotations
+
+import ast
+from math import prod
+
+from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.evidence import UNKNOWN, called, constant, is_repeatable, items, origin
+from tf1migrate.codemods.calls.template import copy, operand
+from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
+from tf1migrate.codemods.calls.use import File
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+CASTS = Rule(
+    "casts",
+    "tf.to_float and its kin become tf.cast",
+    "TF2 has one function for every cast.",
+    before="tf.to_float(x)",
+    after="tf.cast(x, tf.float32)",
+)
+DIV = Rule(
+    "div",
+    "tf.div becomes floor division for integers and true division for floats",
+    "tf.divide would turn integers into floats without an error.",
+    before="tf.div(tf.size(x), 2)",
+    after="tf.math.floordiv(tf.size(x), 2)",
+)
+WHERE = Rule(
+    "where",
+    "tf.where keeps choosing whole rows by a vector condition",
+    "TF2's tf.where broadcasts, so the same vector picks columns. Where the ranks are not plain from the "
+    "code, tf.raw_ops.Select is the op that TF1 ran.",
+    before="tf.where(tf.constant([True, False]), tf.ones([2, 2]), y)",
+    after="tf.where(tf.constant([True, False])[:, tf.newaxis], tf.ones([2, 2]), y)",
+)
+CONSTANT = Rule(
+    "short-constant",
+    "a constant with fewer values than its shape gets them all",
+    "TF1 repeats the last value; TF2 raises TypeError.",
+    before="tf.constant([1, 2], shape=[4])",
+    after="tf.constant([1, 2] + [2] * 2, shape=[4])",
+)
+GATHER = Rule(
+    "batch-gather",
+    "tf.batch_gather becomes tf.gather with batch_dims",
+    "TF2 has no batch_gather.",
+    before="tf.batch_gather(params, indices)",
+    after="tf.gather(params, indices, batch_dims=-1)",
+)
+
+_CAST_DTYPES = {
+    "to_float": "float32",
+    "to_double": "float64",
+    **{f"to_{dtype}": dtype for dtype in ("int32", "int64", "bfloat16", "complex64", "complex128")},
+}
+
+
+@rewrites_call(CASTS, *_CAST_DTYPES)
+def cast(call: Call) -> str:
+    return f"{TF}.cast({call['x']}, {TF}.{_CAST_DTYPES[call.symbol]}{call.keywords('name')})"
+
+
+@rewrites_call(DIV, "div")
+def div(call: Call) -> str | None:
+    x, y = call.get("x"), call.get("y")
+    dtype = dtype_of(call.file, x)
+    # A Python int takes the dtype of the other side, so it shows nothing.
+    if not dtype and type(constant(call.file, y)) is not int:
+        dtype = dtype_of(call.file, y)
+    if dtype:
+        return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
+    if x is None or not is_repeatable(x):
+        return None
+    test = f"{TF}.convert_to_tensor({copy(call.module, x)}).dtype.is_integer"
+    call.note = "the dtype is not plain from the code, so it is tested"
+    return call.to(f"({TF}.math.floordiv if {test} else {TF}.realdiv)", "x y name")
+
+
+@rewrites_call(WHERE, "where")
+def where(call: Call) -> str | None:
+    file, condition, x, y = call.file, call.get("condition"), call.get("x"), call.get("y")
+    parameters = "condition x y name"
+    if condition is None or x is None or y is None:
+        return call.to(f"{TF}.where", parameters)
+    rank = rank_of(file, condition)
+    value_rank = next((r for r in (rank_of(file, x), rank_of(file, y)) if r is not None), None)
+    tested = rank_sources(file, condition)
+    is_elementwise = any(rank_sources(file, value) <= tested for value in (x, y))
+    if is_elementwise or rank not in (1, None) or value_rank in (0, 1):
+        return call.to(f"{TF}.where", parameters)
+    if rank == 1 and value_rank and called(file, origin(file, condition)):
+        call.note = "the condition picks rows"
+        rows = f"{call.operand('condition')}[:{f', {TF}.newaxis' * (value_rank - 1)}]"
+        return call.to(f"{TF}.where", parameters, condition=rows)
+    call.note = "Select picks rows if the condition is a vector, where tf.where would pick columns"
+    return call.to(f"{TF}.raw_ops.Select", f"* {parameters}")
+
+
+@rewrites_call(CONSTANT, "constant")
+def short_constant(call: Call) -> str | None:
+    value = padded(call.file, call.get("value"), call.get("shape"))
+    if value is None:
+        return None
+    call.note = "the last value is repeated, as TF1 did"
+    return call.to(f"{TF}.constant", "value dtype shape name", value=value)
+
+
+def padded(file: File, value: ast.expr | None, shape: ast.expr | None) -> str | None:
+    """Code for a list that is plainly too short for its shape, filled up as TF1 did it."""
+    listed, sizes = items(file, value), constant(file, shape)
+    if value is None or listed is None or sizes is UNKNOWN or not all(type(n) is int for n in leaves(sizes)):
+        return None
+    values = constant(file, value)
+    if values is UNKNOWN:
+        return None
+    flat = leaves(values)
+    missing = prod(n for n in leaves(sizes) if isinstance(n, int)) - len(flat)
+    if len(flat) < 2 or missing <= 0 or not all(isinstance(leaf, int | float) for leaf in flat):
+        return None
+    is_flat_list = flat == values and isinstance(origin(file, value), ast.List)
+    return f"{operand(file.module, value) if is_flat_list else flat} + [{flat[-1]}] * {missing}"
+
+
+@rewrites_call(GATHER, "batch_gather")
+def batch_gather(call: Call) -> str:
+    return call.to(f"{TF}.gather", "params indices * name", batch_dims="-1")

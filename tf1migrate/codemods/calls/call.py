@@ -1,0 +1,179 @@
+"""What a handler works with: one call, bound to its TF1 parameters, and the ways to make it a plan."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.codemods.calls.evidence import bindings, is_none, is_pure
+from tf1migrate.codemods.calls.template import copy, operand, plain, splice
+from tf1migrate.codemods.calls.use import File, Use, rewrites
+from tf1migrate.core.edits import Edit, Plan, Span
+from tf1migrate.core.findings import Level
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+
+class Call:
+    """Keeps count of the arguments that a handler has dealt with, so that none is lost by oversight."""
+
+    def __init__(self, file: File, symbol: str, node: ast.Call, arguments: Mapping[str, ast.expr]) -> None:
+        self.file = file
+        self.module: Module = file.module
+        self.symbol = symbol
+        self.node = node
+        self.arguments = dict(arguments)
+        self.replaces: ast.expr = node  # a handler may widen this
+        self.span: Span | None = None  # or name a part of it
+        self.note = ""
+        self.level = Level.MIGRATED
+        self._handled: set[str] = set()
+        self._refused = False
+
+    @property
+    def short_name(self) -> str:
+        return self.symbol.rpartition(".")[2]
+
+    @property
+    def is_complete(self) -> bool:
+        left = (node for name, node in self.arguments.items() if name not in self._handled)
+        return not self._refused and all(map(is_none, left))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.arguments and not is_none(self.arguments[name])
+
+    def get(self, name: str) -> ast.expr | None:
+        return self.arguments[name] if name in self else None
+
+    def first(self, *names: str) -> str:
+        """Of several spellings of a parameter, the one that was given."""
+        return next((name for name in names if name in self), names[0])
+
+    def __getitem__(self, name: str) -> str:
+        """An argument's code. Without that argument, the call is not rewritten."""
+        return copy(self.module, self.take(name))
+
+    def operand(self, name: str) -> str:
+        return operand(self.module, self.take(name))
+
+    def take(self, name: str) -> ast.expr:
+        self._handled.add(name)
+        self._refused |= name not in self.arguments
+        return self.arguments.get(name, self.node.func)
+
+    def optional(self, name: str, default: str) -> str:
+        return default if self.get(name) is None else self[name]
+
+    def keywords(self, *names: str, **renamed: str) -> str:
+        """`, name=value` for each that was given. `new="old"` renames one."""
+        pairs = {**{name: name for name in names}, **renamed}
+        return "".join(f", {new}={self[old]}" for new, old in pairs.items() if old in self)
+
+    def drop(self, *names: str) -> None:
+        """Leave these arguments out. If one of them may have an effect, the call is not rewritten."""
+        self._handled.update(names)
+        self._refused |= not all(is_pure(self.file, self.arguments[n]) for n in names if n in self)
+
+    def to(self, function: str, parameters: str, renamed: Mapping[str, str] = {}, **values: str) -> str:
+        """A call with the arguments not yet dealt with, as they were written, and then any other `values`.
+
+        An argument that was positional stays so while it is in its place in `parameters`, before any `*`.
+        """
+        order = parameters.split()
+        written: list[str] = []
+        by_position = True
+        for old, node in self.arguments.items():
+            name = renamed.get(old, old)
+            if name not in order or (old in self._handled and name not in values):
+                continue
+            code = self[old]
+            by_position &= node in self.node.args and order[len(written)] == name
+            written.append(("" if by_position else f"{name}=") + values.pop(name, code))
+        written += [f"{name}={value}" for name, value in values.items()]
+        return f"{function}({', '.join(written)})"
+
+
+def as_lambda(call: Call, parameters: str, body: str) -> str | None:
+    """A lambda in place of a call that made a function. It reads the arguments later, so none may change."""
+    in_loop = any(
+        isinstance(above, ast.For | ast.While | ast.comprehension) for above in ancestors(call.node)
+    )
+    for node in call.arguments.values():
+        for name in (part for part in ast.walk(node) if isinstance(part, ast.Name)):
+            found = bindings(call.file, name)
+            is_set_in_loop = in_loop and any(isinstance(target, ast.Name) for target in found)
+            if len(found) > 1 or is_set_in_loop or re.search(rf"\b{name.id}\b", parameters):
+                return None
+        if not is_pure(call.file, node):
+            return None
+    code = f"lambda {parameters}: {body}"
+    return code if isinstance(parent(call.node), ast.Assign | ast.Return | ast.keyword) else f"({code})"
+
+
+Writer = Callable[[Call], str | None]
+
+
+def rewrites_call(rule: Rule, *symbols: str) -> Callable[[Writer], Writer]:
+    """Register a function that gives the code to replace a call of these symbols, or None."""
+
+    def register(write: Writer) -> Writer:
+        @rewrites(*symbols)
+        def handle(use: Use) -> Plan | None:
+            if use.call is None or use.arguments is None:
+                return None
+            return plan_call(rule, Call(use.file, use.symbol, use.call, use.arguments), write)
+
+        return write
+
+    return register
+
+
+def plan_call(rule: Rule, call: Call, write: Writer) -> Plan | None:
+    code = write(call)
+    if code is None or not call.is_complete:
+        return None
+    if call.level is Level.MIGRATED:
+        message = f"{call.symbol} now has its TF2 form" + (f": {call.note}" if call.note else "")
+    else:
+        message = f"{call.symbol} {call.note}"
+    made = plan(rule, call.file, call.replaces, code, message, call.span)
+    if made:
+        made.findings = [replace(finding, level=call.level) for finding in made.findings]
+    return made
+
+
+def plan(
+    rule: Rule, file: File, node: ast.expr, code: str, message: str, span: Span | None = None
+) -> Plan | None:
+    """Replace a node by code, as `template` writes it."""
+    module = file.module
+    edit = splice(module, node, code, span)
+    if edit is None:
+        return None
+    if isinstance(node, ast.Call) and ".compat.v1" not in (file.names.resolve(node.func) or ".compat.v1"):
+        old = module.source(node)
+        if _bare(plain(module, edit).replace(TF, old.partition(".")[0])) == _bare(old):
+            return Plan(rule.name)
+    finding = rule.finding(Level.MIGRATED, module.location(node), message)
+    return Plan(rule.name, {module.path: [edit]}, [finding])
+
+
+def plan_name(rule: Rule, use: Use, code: str) -> Plan | None:
+    """Replace only the dotted name of a use."""
+    return plan(rule, use.file, use.node, code, f"{use.symbol} is now {code}")
+
+
+def plan_attribute(rule: Rule, file: File, node: ast.Attribute, name: str) -> Plan:
+    """Replace only the name after a dot."""
+    module = file.module
+    finding = rule.finding(Level.MIGRATED, module.location(node), f".{node.attr} is now .{name}")
+    end = module.span(node).end
+    return Plan(rule.name, {module.path: [Edit(Span(end - len(node.attr), end), (name,))]}, [finding])
+
+
+def _bare(code: str) -> str:
+    return "".join(code.split()).replace(",)", ")")

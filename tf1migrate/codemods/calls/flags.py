@@ -1,0 +1,86 @@
+"""tf.app and tf.flags, which were thin wrappers of absl.
+
+https://abseil.io/docs/python/guides/flags
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
+from tf1migrate.codemods.calls.flag_parsing import flag_parsing
+from tf1migrate.codemods.calls.use import Use, rewrites
+from tf1migrate.core.edits import Plan, Span, insert, replace
+from tf1migrate.core.findings import Level
+from tf1migrate.core.imports import stand_in
+from tf1migrate.core.options import Options
+from tf1migrate.core.rules import Rule
+
+ABSL_FLAGS = Rule(
+    "absl-flags",
+    "tf.flags and tf.app.run become absl's",
+    "TF1 parses the command line when a flag is first read, and tf.app.run lets unknown flags through. absl "
+    "does neither, so the parsing is written out where the program relied on it.",
+    before="tf.app.run()",
+    after="app.run(main, flags_parser=lambda argv: flags.FLAGS(argv, known_only=True))",
+    recipe="Define every flag at import time, parse them with absl.app.run before any is read, and then use "
+    "absl.flags.FLAGS.",
+)
+
+_FLAGS = stand_in("absl.flags")
+_OLD_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
+
+
+@rewrites("flags", "app.flags", "flags.*", "app.flags.*")
+def flags_member(use: Use) -> Plan | None:
+    member = use.symbol.partition("flags")[2]
+    module = use.file.module
+    if member.startswith(".tf_decorator"):
+        return None
+    if member.startswith(".FLAGS") or not member:
+        is_native = flag_parsing(use.file.names.project).is_explicit(module)
+        if not is_native and (member or "FLAGS" in module.text):
+            return None
+    plan = plan_name(ABSL_FLAGS, use, _FLAGS + member)
+    if plan and use.call and member.startswith(".DEFINE"):
+        for keyword in use.call.keywords:
+            if keyword.arg in _OLD_KEYWORDS:
+                start = module.span(keyword).start
+                edit = replace(Span(start, start + len(keyword.arg)), _OLD_KEYWORDS[keyword.arg])
+                plan.edits[module.path].append(edit)
+    return plan
+
+
+@rewrites_call(ABSL_FLAGS, "app.run")
+def run(call: Call) -> str:
+    function = f"{stand_in('absl.app')}.run"
+    parser = f"lambda argv: {_FLAGS}.FLAGS(argv, known_only=True)"
+    if "main" in call:
+        return call.to(function, "main argv", flags_parser=parser)
+    owner = call.module.index.scope_of(call.node).owner("main")
+    is_own = owner is call.module.index.top and "__main__" in call.module.text
+    main = "main" if is_own else f'{stand_in("sys")}.modules["__main__"].main'
+    return f"{function}({main}{call.keywords('argv')}, flags_parser={parser})"
+
+
+def parse_flags(project: Project, options: Options) -> Iterator[Plan]:
+    """The stage that writes out the parsing which TF1 did at the first read of a flag."""
+    for module, (statement, is_script) in flag_parsing(project).first_reads.items():
+        lines = [f"{_FLAGS}.FLAGS({stand_in('sys')}.argv, known_only=True)"]
+        if not is_script:
+            lines = [f"if not {_FLAGS}.FLAGS.is_parsed():", module.indent_unit + lines[0]]
+        indent = module.indent_of(statement)
+        line = min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
+        while line > 1 and _is_comment_above(module.lines[line - 2], indent):
+            line -= 1
+        gap = "\n" * (2 if isinstance(statement, ast.FunctionDef | ast.ClassDef) else 0)
+        edit = insert(module.line_starts[line - 1], "".join(f"{indent}{text}\n" for text in lines) + gap)
+        message = "flags are now parsed before this, since absl does not parse them when one is first read"
+        finding = ABSL_FLAGS.finding(Level.MIGRATED, module.location(statement), message)
+        yield Plan(ABSL_FLAGS.name, {module.path: [edit]}, [finding])
+
+
+def _is_comment_above(line: str, indent: str) -> bool:
+    return line.startswith(f"{indent}#") and '"""' not in line and "'''" not in line

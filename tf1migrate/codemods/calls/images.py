@@ -1,0 +1,68 @@
+"""Resizing on TF1's pixel grid."""
+
+from __future__ import annotations
+
+from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.evidence import constant, origin, tf_name
+from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+RESIZE = Rule(
+    "resize",
+    "image resizing keeps TF1's pixel grid",
+    "tf.image.resize samples at half-pixel centres, so every pixel would change without an error. "
+    "The raw ops are what TF1 ran.",
+    before="tf.image.resize_images(tf.image.decode_png(data), [64, 64])",
+    after="tf.raw_ops.ResizeBilinear(images=tf.image.decode_png(data)[tf.newaxis], size=[64, 64])[0]",
+    recipe="Use tf.image.resize if the model may be trained again; its pixels differ slightly from TF1's.",
+)
+
+_OPS = {
+    "bilinear": "ResizeBilinear",
+    "nearest_neighbor": "ResizeNearestNeighbor",
+    "bicubic": "ResizeBicubic",
+    "area": "ResizeArea",
+}
+_METHODS: dict[object, str] = {
+    **dict(enumerate(_OPS)),
+    **{name: name for name in _OPS},
+    "nearest": "nearest_neighbor",
+}
+
+
+@rewrites_call(RESIZE, *(f"image.resize_{method}" for method in _OPS))
+def resize_batch(call: Call) -> str:
+    op = _OPS[call.short_name.removeprefix("resize_")]
+    return call.to(f"{TF}.raw_ops.{op}", "* images size align_corners half_pixel_centers name")
+
+
+@rewrites_call(RESIZE, "image.resize_images", "image.resize")
+def resize(call: Call) -> str | None:
+    file, method = call.file, _method(call)
+    shape = shape_of(file, call.get("images"))
+    if method is None or shape is None or len(shape) not in (3, 4):
+        return None
+    # TF1 hands back an image that already has the size, where the op would make it float32.
+    keeps_dtype = method == "nearest_neighbor" or dtype_of(file, call.get("images")) == "float32"
+    if not keeps_dtype and not _is_other_size(shape[-3:-1], sizes(file, call.get("size"))):
+        return None
+    if constant(file, call.get("preserve_aspect_ratio"), False) is not False:
+        return None
+    call.drop("method", "preserve_aspect_ratio")
+    function, parameters = f"{TF}.raw_ops.{_OPS[method]}", "* images size align_corners name"
+    if len(shape) == 4:
+        return call.to(function, parameters)
+    return call.to(function, parameters, images=f"{call.operand('images')}[{TF}.newaxis]") + "[0]"
+
+
+def _method(call: Call) -> str | None:
+    node = call.get("method")
+    member = node and tf_name(call.file, origin(call.file, node)).removeprefix("image.ResizeMethod.")
+    value = member.lower() if member else constant(call.file, node, 0)
+    return _METHODS.get(value) if isinstance(value, int | str) else None
+
+
+def _is_other_size(old: Shape, new: Shape | None) -> bool:
+    pairs = zip(old, new or (), strict=False)
+    return AT_RUN_TIME in old or any(None not in pair and pair[0] != pair[1] for pair in pairs)

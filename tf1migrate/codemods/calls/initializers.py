@@ -1,0 +1,218 @@
+"""Initializers and regularizers, with TF1's defaults."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.arithmetic import padded
+from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
+from tf1migrate.codemods.calls.evidence import (
+    argument,
+    call_of,
+    called,
+    constant,
+    is_number,
+    last_word,
+    mentions,
+    project_mentions,
+)
+from tf1migrate.codemods.calls.neural import slim_symbols
+from tf1migrate.codemods.calls.tensors import dtype_named
+from tf1migrate.core.imports import TF, stand_in
+from tf1migrate.core.rules import Rule
+
+INITIALIZERS = Rule(
+    "initializers",
+    "initializers keep TF1's distributions",
+    "TF2's defaults differ without an error: a standard deviation of 1 becomes 0.05. A Keras initializer "
+    "also gives the same values at each call, so one that is shared is made anew for each variable.",
+    before="tf.random_normal_initializer()",
+    after="tf.random_normal_initializer(stddev=1.0)",
+)
+REGULARIZERS = Rule(
+    "regularizers",
+    "contrib's L1 and L2 regularizers become Keras's",
+    "contrib's L2 penalty is half of Keras's for the same scale.",
+    before="tf.contrib.layers.l2_regularizer(0.01)",
+    after="tf.keras.regularizers.L2(0.005)",
+)
+
+_KERAS = f"{TF}.keras.initializers"
+_ONE_VARIABLE = re.compile(r"add_weight|Dense|Conv\w+|Embedding")
+_NAMED = {
+    "glorot_uniform": "GlorotUniform",
+    "glorot_normal": "GlorotNormal",
+    "he_uniform": "HeUniform",
+    "he_normal": "HeNormal",
+    "lecun_uniform": "LecunUniform",
+    "lecun_normal": "LecunNormal",
+}
+# contrib widened its truncated normal by sqrt(1.3), and Keras divides by 0.8796...
+_CONTRIB_TRUNCATION = 1.3 * 0.87962566103423978**2
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    return f"{name}_initializer", f"initializers.{name}"
+
+
+@rewrites_call(INITIALIZERS, *_spellings("zeros"), *_spellings("ones"))
+def zeros_or_ones(call: Call) -> str | None:
+    return _plain(call, call.to(f"{TF}.{'zeros' if 'zeros' in call.symbol else 'ones'}_initializer", ""))
+
+
+@rewrites_call(INITIALIZERS, *_spellings("random_normal"))
+def normal(call: Call) -> str | None:
+    stddev = call.optional("stddev", "1.0")
+    return _plain(call, call.to(f"{TF}.random_normal_initializer", "mean stddev seed", stddev=stddev))
+
+
+@rewrites_call(INITIALIZERS, *_spellings("random_uniform"))
+def uniform(call: Call) -> str | None:
+    bounds = {"minval": call.optional("minval", "0.0"), "maxval": call.optional("maxval", "1.0")}
+    return _plain(call, call.to(f"{TF}.random_uniform_initializer", "minval maxval seed", {}, **bounds))
+
+
+@rewrites_call(INITIALIZERS, *_spellings("constant"))
+def constant_values(call: Call) -> str | None:
+    call.drop("verify_shape")
+    value = padded(call.file, call.get("value"), _variable_shape(call))
+    # Asked for no dtype, TF2 takes the value's own, where TF1 took float32.
+    is_untyped = any(argument(use, 1, "dtype") is None for use in _calls_of(call))
+    if is_untyped and not isinstance(constant(call.file, call.get("value"), 0), float):
+        given = f"{stand_in('numpy')}.float32({value or call.optional('value', '0')})"
+        return _plain(call, f"{TF}.constant_initializer({given})")
+    changed = {"value": value} if value else {}
+    return _plain(call, call.to(f"{TF}.constant_initializer", "value", {}, **changed))
+
+
+@rewrites_call(INITIALIZERS, *_spellings("truncated_normal"))
+def truncated_normal(call: Call) -> str | None:
+    if _is_for_one_variable(call) and not _is_seeded(call):
+        stddev = call.optional("stddev", "1.0")
+        return _plain(call, call.to(f"{_KERAS}.TruncatedNormal", "mean stddev seed", stddev=stddev))
+    if "keras" in call.module.text.replace("TF_USE_LEGACY_KERAS", "") and not call_of(call.node):
+        return None  # a Keras model could not save a partial
+    call.note = "it draws anew for each variable, and follows TensorFlow's seed"
+    if any(len(use.args) > 1 for use in _calls_of(call)):
+        draw = f"{TF}.random.truncated_normal(shape{call.keywords('mean', 'stddev', 'seed')}, dtype=dtype)"
+        return _plain(call, _as_function(call, draw))
+    arguments = call.keywords("mean", "stddev", "seed")
+    return _plain(call, f"{stand_in('functools')}.partial({TF}.random.truncated_normal{arguments})")
+
+
+@rewrites_call(INITIALIZERS, *(f"initializers.{name}" for name in _NAMED))
+def named(call: Call) -> str | None:
+    name = _NAMED[call.short_name.removesuffix("_initializer")]
+    return _keras(call, f"{name}({call.keywords('seed')[2:]})")
+
+
+@rewrites_call(INITIALIZERS, *_spellings("variance_scaling"))
+def variance_scaling(call: Call) -> str | None:
+    return _keras(call, call.to("VarianceScaling", "scale mode distribution seed"))
+
+
+@rewrites_call(INITIALIZERS, *_spellings("orthogonal"))
+def orthogonal(call: Call) -> str | None:
+    return _keras(call, call.to("Orthogonal", "gain seed"))
+
+
+@rewrites_call(INITIALIZERS, *slim_symbols("xavier_initializer", "xavier_initializer_conv2d"))
+def xavier(call: Call) -> str | None:
+    if constant(call.file, call.get("uniform"), True) is not True:
+        return _contrib_scaling(call, "1.0", "FAN_AVG")
+    call.drop("uniform")
+    return _keras(call, f"GlorotUniform({call.keywords('seed')[2:]})")
+
+
+@rewrites_call(INITIALIZERS, *slim_symbols("variance_scaling_initializer"))
+def contrib_variance_scaling(call: Call) -> str | None:
+    factor = call.operand("factor") if "factor" in call else "2.0"
+    return _contrib_scaling(call, factor, constant(call.file, call.get("mode"), "FAN_IN"))
+
+
+def _contrib_scaling(call: Call, factor: str, mode: object) -> str | None:
+    is_uniform = constant(call.file, call.get("uniform"), False)
+    if not isinstance(is_uniform, bool) or mode not in ("FAN_IN", "FAN_OUT", "FAN_AVG"):
+        return None
+    call.drop("uniform", "mode")
+    scale = factor if is_uniform else f"{factor} * {_CONTRIB_TRUNCATION:.6f}"
+    distribution = "uniform" if is_uniform else "truncated_normal"
+    return _keras(
+        call, f'VarianceScaling({scale}, "{str(mode).lower()}", "{distribution}"{call.keywords("seed")})'
+    )
+
+
+@rewrites_call(REGULARIZERS, *slim_symbols("l1_regularizer", "l2_regularizer"))
+def regularizer(call: Call) -> str | None:
+    node = call.get("scale")
+    scale = constant(call.file, node)
+    # A scale of zero gave no penalty at all, and Keras takes no tensor.
+    if not is_number(scale) or scale <= 0 or call.file.graph_mode:
+        return None
+    call.drop("scope")
+    if call.short_name == "l1_regularizer":
+        return f"{TF}.keras.regularizers.L1({call['scale']})"
+    half = f"{call.operand('scale')} / 2"
+    return f"{TF}.keras.regularizers.L2({scale / 2 if isinstance(node, ast.Constant) else half})"
+
+
+def _plain(call: Call, code: str | None) -> str | None:
+    """The code, unless the program needs what TF2's initializers lack: their own dtype, or partitions."""
+    dtype = call.get("dtype")
+    is_asked_with_dtype = isinstance(parent(call.node), ast.keyword) or (
+        bool(uses := _calls_of(call)) and all(argument(use, 1, "dtype") for use in uses)
+    )
+    if dtype and dtype_named(call.file, dtype) != "float32" and not is_asked_with_dtype:
+        return None
+    call.drop("dtype")
+    return None if re.search(r"partition_info *=(?! *None)|partition_info\)", call.module.text) else code
+
+
+def _keras(call: Call, construction: str) -> str | None:
+    if call.file.graph_mode:
+        return None  # in a graph, Keras fixes the values, so initializing again would not draw again
+    code = f"{_KERAS}.{construction}"
+    if _is_seeded(call) and "seed" not in call:
+        call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
+    if _is_for_one_variable(call):
+        return _plain(call, code)
+    return (
+        None
+        if "keras" in call.module.text and not _calls_of(call)
+        else _plain(call, _as_function(call, f"{code}(shape, dtype)"))
+    )
+
+
+def _as_function(call: Call, draw: str) -> str | None:
+    return as_lambda(call, f"shape, dtype={TF}.float32", draw)
+
+
+def _is_seeded(call: Call) -> bool:
+    return project_mentions(call.file, r"set_random_seed\(|random\.set_seed\(")
+
+
+def _is_for_one_variable(call: Call) -> bool:
+    if call.file.graph_mode:
+        return False
+    above = parent(call.node)
+    user = parent(above) if isinstance(above, ast.keyword) else None
+    return bool(call_of(call.node) or _ONE_VARIABLE.fullmatch(last_word(getattr(user, "func", None))))
+
+
+def _calls_of(call: Call) -> list[ast.Call]:
+    """Where this file calls the initializer itself."""
+    above = parent(call.node)
+    targets = above.targets if isinstance(above, ast.Assign) else []
+    uses = [call.node, *(read for target in targets for read in mentions(call.file, target))]
+    return [found for use in uses if (found := call_of(use))]
+
+
+def _variable_shape(call: Call) -> ast.expr | None:
+    if direct := call_of(call.node):
+        return argument(direct, 0, "shape")
+    above = parent(call.node)
+    user = parent(above) if isinstance(above, ast.keyword) else above
+    is_variable = isinstance(user, ast.Call) and called(call.file, user) == "get_variable"
+    return argument(user, 1, "shape") if is_variable and isinstance(user, ast.Call) else None

@@ -1,0 +1,65 @@
+"""Splitting strings, and making sparse values dense."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.evidence import constant, is_repeatable, last_word
+from tf1migrate.codemods.calls.template import copy
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+STRING_SPLIT = Rule(
+    "string-split",
+    "string splitting keeps its separators and its sparse result",
+    "tf.string_split cuts at each character of the separator and skips empty tokens. tf.strings.split cuts "
+    "at the whole separator, keeps them, and is ragged. The raw op is what TF1 ran.",
+    before='tf.string_split([line], ",;").values',
+    after='tf.raw_ops.StringSplit(input=[line], delimiter=",;").values',
+)
+SPARSE_TO_DENSE = Rule(
+    "sparse-to-dense",
+    "tf.sparse_to_dense becomes tf.sparse.to_dense, or the op behind it",
+    "tf.sparse.to_dense takes only a SparseTensor, and tf.scatter_nd has no default value.",
+    before="tf.sparse_to_dense(s.indices, s.dense_shape, s.values)",
+    after="tf.sparse.to_dense(s)",
+)
+
+_FIELDS = {"sparse_indices": "indices", "output_shape": "dense_shape", "sparse_values": "values"}
+
+
+@rewrites_call(STRING_SPLIT, "string_split")
+def string_split(call: Call) -> str | None:
+    if constant(call.file, call.get("result_type"), "SparseTensor") != "SparseTensor":
+        return None
+    call.drop("result_type")
+    delimiter = call.optional(call.first("sep", "delimiter"), '" "')
+    options = call.keywords("skip_empty", "name")
+    split = f"{TF}.raw_ops.StringSplit(input={call['source']}, delimiter={delimiter}{options})"
+    return split if last_word(parent(call.node)) in ("values", "indices") else f"{TF}.SparseTensor(*{split})"
+
+
+@rewrites_call(STRING_SPLIT, "strings.split")
+def strings_split(call: Call) -> str | None:
+    result = constant(call.file, call.get("result_type"), "SparseTensor")
+    if result not in ("SparseTensor", "RaggedTensor"):
+        return None
+    call.drop("result_type")
+    ragged = call.to(f"{TF}.strings.split", "input sep maxsplit name", {"source": "input"})
+    return f"{ragged}.to_sparse()" if result == "SparseTensor" else ragged
+
+
+@rewrites_call(SPARSE_TO_DENSE, "sparse_to_dense")
+def sparse_to_dense(call: Call) -> str:
+    fields = [call.get(name) for name in _FIELDS]
+    owners = [field.value for field in fields if isinstance(field, ast.Attribute)]
+    is_one_tensor = [*map(last_word, fields)] == [*_FIELDS.values()] and len({*map(ast.dump, owners)}) == 1
+    if is_one_tensor and len(owners) == len(fields) and is_repeatable(owners[0]):
+        call.drop(*_FIELDS)
+        options = call.keywords("default_value", "validate_indices", "name")
+        return f"{TF}.sparse.to_dense({copy(call.module, owners[0])}{options})"
+    parameters = f"* {' '.join(_FIELDS)} default_value validate_indices name"
+    default = call.optional("default_value", "0")
+    return call.to(f"{TF}.raw_ops.SparseToDense", parameters, default_value=default)
