@@ -24,3 +24,13 @@ DECLINED = Rule(
     "The code there is still TensorFlow 1, so the run must not end as if nothing were left.",
     recipe="Run again and accept the change, make it by hand, or add a `# tf1migrate: ignore` comment.",
 )
+PYTHON2 = Rule(
+    "python2",
+    "Convert the Python 2 files of a TensorFlow program to Python 3.",
+    "TensorFlow 2 needs Python 3. Syntax and renamed built-ins are converted. What `/` does to integers, "
+    "and whether a string holds bytes or text, cannot be told from the syntax.",
+    before='for step in xrange(10):\n    print "step", step\n',
+    after='for step in range(10):\n    print("step", step)\n',
+    recipe="Write `//` where both sides of `/` are integers. Open binary files and pickles with 'rb' or 'wb', "
+    "and encode text that goes into a BytesList. Write `next(x)` for `x.next()`.",
+)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import re
 import warnings
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.imports import PREFIX
+from tf1migrate.source.document import MARK_LINE
 from tf1migrate.source.tokens import comments
 
 _ALWAYS_DEFINED = {*vars(builtins), "__file__", "__path__", "__class__", "__builtins__"}
@@ -24,6 +26,8 @@ def check_step(old: Module, new: Module) -> None:
         raise BadOutput(f"the new code does not compile: {error}")
     if old.parses and (names := _undefined(new)) and (fresh := names - _undefined(old)):
         raise BadOutput(f"the new code leaves `{min(fresh)}` undefined")
+    if MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
+        raise BadOutput("the new code does not keep the notebook's cells")
     before, after = comments(old.text), comments(new.text)
     for comment in before - after:
         # Comments of lines that were joined may now share one line.
@@ -41,7 +45,11 @@ def _compile_error(module: Module) -> str | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            compile(module.text, module.path.name, "exec", dont_inherit=True)
+            if module.path.suffix == ".ipynb":  # each cell is compiled on its own, and may await
+                for cell in MARK_LINE.split(module.text)[::2]:
+                    compile(cell, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+            else:
+                compile(module.text, "<file>", "exec", dont_inherit=True)
     except SyntaxError as error:
         return f"{error.msg} in `{(error.text or '').strip()[:60]}`"
     except (ValueError, RecursionError, MemoryError) as error:

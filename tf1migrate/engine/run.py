@@ -11,6 +11,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import FileResult, Result
+from tf1migrate.engine.intake import Intake
 from tf1migrate.engine.outcome import Outcome, joined
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
@@ -41,6 +42,7 @@ def migrate(
     for tree in trees:
         files = read(tree, overrides)
         workspace = Workspace(_project(tree, files), files.documents, options, decide)
+        workspace.apply(Intake(tree, files, workspace.project).plans())
         for stage in STAGES if tree.chosen else ():
             workspace.run(stage)
             done += len(tree.chosen)

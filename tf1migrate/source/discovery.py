@@ -37,6 +37,7 @@ class Tree:
     root: Path
     files: list[Path] = field(default_factory=list)  # all of them are read
     chosen: set[Path] = field(default_factory=set)  # what PATH names, less exclusions
+    excluded: set[Path] = field(default_factory=set)
     named: set[Path] = field(default_factory=set)  # given as a file, not found in a folder
     links: set[Path] = field(default_factory=set)  # to files outside the project: read, never written
     scraps: list[Path] = field(default_factory=list)  # left by a run that was cut off
@@ -97,7 +98,8 @@ class _Search:
         if exclude:
             spec = _patterns(exclude)
             bases = {tree.root, Path.cwd(), *self.folders}
-            tree.chosen = {path for path in tree.chosen if not any(_excludes(spec, b, path) for b in bases)}
+            tree.excluded = {path for path in tree.files if any(_excludes(spec, b, path) for b in bases)}
+            tree.chosen -= tree.excluded
         return tree
 
     def _is_under_path(self, path: Path) -> bool:

@@ -16,6 +16,7 @@ from tf1migrate.source.lines import equal_lines
 
 # Starts a comment line, in column 0, before each code cell of a notebook's text.
 CELL_MARK = "#tf1migrate-cell"
+MARK_LINE = re.compile(rf"^{CELL_MARK} (\d+)\n", re.MULTILINE)
 
 _LINE_END = re.compile(r"\r\n?")
 
@@ -23,9 +24,10 @@ _LINE_END = re.compile(r"\r\n?")
 class Unreadable(Exception):
     """A file cannot be turned into text. The message names the cause and the next step."""
 
-    def __init__(self, message: str, line: int = 1) -> None:
+    def __init__(self, message: str, line: int = 1, is_limit: bool = False) -> None:
         super().__init__(message)
         self.line = line
+        self.is_limit = is_limit  # Python itself would read the file
 
 
 @dataclass

@@ -9,9 +9,7 @@ from pathlib import Path
 from tf1migrate.source import journal
 from tf1migrate.source.discovery import Tree, is_side_file, shown
 from tf1migrate.source.document import Document, Unreadable, python_document, side_document
-
-MAX_SOURCE_BYTES = 2_000_000
-MAX_NOTEBOOK_BYTES = 100_000_000
+from tf1migrate.source.limits import MAX_NOTEBOOK_BYTES, MAX_SOURCE_BYTES
 
 
 @dataclass
@@ -44,7 +42,7 @@ def read(tree: Tree, overrides: Mapping[Path, bytes]) -> Files:
 def load(path: Path, data: bytes) -> Document:
     if len(data) > _limit(path):
         raise Unreadable(
-            f"it is larger than the limit of {_limit(path) // 10**6} MB; split it, or exclude it"
+            f"it is larger than the limit of {_limit(path) // 10**6} MB; split it, or exclude it", is_limit=True
         )
     if path.suffix == ".ipynb":
         from tf1migrate.source.notebook import notebook_document

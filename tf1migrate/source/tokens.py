@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import io
 import re
 import tokenize
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +18,31 @@ STRING = (
     r"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'"
 )
 _STRING_OR_COMMENT = re.compile(rf"{STRING}|(#[^\n]*)", re.DOTALL)
+_STRUCTURE = re.compile(rf"{STRING}|#[^\n]*|\\\n|[][(){{}}\n]", re.DOTALL)
+
+
+def syntax_error(text: str) -> SyntaxError | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(text)
+    except SyntaxError as error:
+        return error
+    except ValueError as error:  # a null byte, before Python 3.12
+        return SyntaxError(str(error))
+    except (RecursionError, MemoryError):
+        return SyntaxError("too deeply nested")
+    return None
+
+
+def logical_line_end(text: str, start: int) -> int:
+    """The offset just past the logical line that begins at `start`."""
+    depth = 0
+    for found in _STRUCTURE.finditer(text, start):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        if found[0] == "\n" and depth <= 0:
+            return found.end()
+    return len(text)
 
 
 def comments(text: str) -> Counter[str]:

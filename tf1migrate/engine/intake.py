@@ -1,0 +1,152 @@
+"""What comes before the rules: report the files that cannot be read, and convert Python 2."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.guard import guarded
+from tf1migrate.engine.python2 import conversion, python2_names
+from tf1migrate.source.discovery import Tree, is_side_file, shown
+from tf1migrate.source.limits import MAX_DEPTH, deepest_line
+from tf1migrate.source.reading import Files
+from tf1migrate.source.tokens import syntax_error
+
+_IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\btensorflow\b")
+_IMPORT = re.compile(r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M)
+_PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def uses_tensorflow(text: str) -> bool:
+    return "tensorflow" in text and bool(_IMPORTS_TENSORFLOW.search(text))
+
+
+class Intake:
+    """A repository's broken file matters only if it is named, or is part of a TensorFlow program."""
+
+    def __init__(self, tree: Tree, files: Files, project: Project) -> None:
+        self.tree = tree
+        self.files = files
+        self.project = project
+        self.texts = {path: module.text for path, module in project.modules.items()} | {
+            path: files.on_disk[path].decode("latin-1").replace("\0", "")  # enough to find imports in
+            for path in files.unreadable
+            if not is_side_file(path)
+        }
+        self.direct = {path for path, text in self.texts.items() if uses_tensorflow(text)}
+
+    def plans(self) -> Iterator[Plan]:
+        for path in sorted(self.tree.chosen & self.files.on_disk.keys()):
+            yield from guarded(path, self._plans, path)
+
+    def _plans(self, path: Path) -> Iterator[Plan]:
+        if error := self.files.unreadable.get(path):
+            if self._matters(path, as_helper=not error.is_limit):
+                yield _refusal(Location(path, error.line), str(error))
+        elif path in self.tree.links:
+            if path in self.direct:
+                message = f"this links to {shown(path.resolve())}, outside the project; run again on that file"
+                yield _report(OUTSIDE_PATH.finding(Level.REVIEW, Location(path), message))
+        elif path in self.project.modules:
+            if path.suffix == ".ipynb":
+                yield from self._cells_left_out(path)
+            if self.direct or path in self.tree.named:
+                yield from self._module_plans(self.project.modules[path])
+
+    def _module_plans(self, module: Module) -> Iterator[Plan]:
+        path = module.path
+        if not module.parses:
+            if self._matters(path):
+                yield self._unparsed(module)
+        elif line := deepest_line(module.tree, module.line_starts):
+            module.__dict__["parses"] = False  # hides it from the rules
+            if self._matters(path, as_helper=False):
+                yield _too_deep(Location(path, line))
+        else:
+            if (findings := python2_names(module)) and path in self._program:
+                yield from map(_report, findings)
+            if path in self.direct and not self.tree.chosen >= self.texts.keys():
+                yield from self._helpers_out_of_reach(module)
+
+    def _unparsed(self, module: Module) -> Plan:
+        error = syntax_error(module.text) or SyntaxError()
+        place = Location(module.path, error.lineno or 1, error.offset or 1)
+        if error.msg.startswith("too "):  # the parser's own limits
+            return _too_deep(place)
+        plan = conversion(module, place)
+        if plan is None:
+            return _refusal(place, _cannot_parse(error))
+        return plan if module.path in self._program else Plan(plan.rule)
+
+    def _cells_left_out(self, path: Path) -> Iterator[Plan]:
+        from tf1migrate.source.notebook import Notebook
+
+        notebook = self.files.documents[path]
+        assert isinstance(notebook, Notebook)
+        for cell, error in notebook.broken:
+            if uses_tensorflow(cell.source) or self._matters(path):
+                place = Location(path, (error.lineno or 1) + cell.header.count("\n"), 1, cell.number)
+                yield _refusal(place, _cannot_parse(error), "cell")
+        for cell in notebook.foreign:
+            if uses_tensorflow(cell.source):
+                reason = "its magic hides the code from the rules; move the code to a file, and run again"
+                yield _refusal(Location(path, cell=cell.number), reason, "cell")
+
+    def _helpers_out_of_reach(self, module: Module) -> Iterator[Plan]:
+        for helper in self.project.imports(module):
+            if helper.path not in self.tree.chosen | self.tree.excluded and not helper.parses:
+                stem = helper.path.parent.name if helper.path.stem == "__init__" else helper.path.stem
+                imports: list[ast.stmt] = [n for n in module.index.imports if stem in module.source(n)]
+                place = module.location(imports[0]) if imports else Location(module.path)
+                message = (
+                    f"this imports {shown(helper.path)}, which {_PYTHON} cannot parse; "
+                    "run again with that file in PATH"
+                )
+                yield _report(OUTSIDE_PATH.finding(Level.BLOCKED, place, message))
+
+    def _matters(self, path: Path, as_helper: bool = True) -> bool:
+        if is_side_file(path):
+            return bool(self.direct) and b"tensorflow" in self.files.on_disk[path].replace(b"\0", b"")
+        return path in self.tree.named or path in self.direct or (as_helper and path in self._program)
+
+    @cached_property
+    def _program(self) -> set[Path]:
+        """The files that use TensorFlow, those that import them, and all that these import.
+
+        Worked out on the import statements alone, as the files in question do not parse.
+        """
+        outlines = [
+            Module(path, "\n".join(line for line in _IMPORT.findall(text) if not syntax_error(line)))
+            for path, text in self.texts.items()
+        ]
+        outline = Project(self.project.root, outlines, frozenset())
+        users = outline.closure((m for m in outlines if m.path in self.direct), outline.importers)
+        return {module.path for module in outline.closure(users, outline.imports)}
+
+
+def _cannot_parse(error: SyntaxError) -> str:
+    return (
+        f"{_PYTHON} cannot parse it ({error.msg}), and it is not Python 2; mend the syntax or, if that is "
+        "newer, run tf1migrate on a newer Python"
+    )
+
+
+def _too_deep(place: Location) -> Plan:
+    return _refusal(place, f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up")
+
+
+def _refusal(place: Location, reason: str, what: str = "file") -> Plan:
+    return _report(UNREADABLE.finding(Level.BLOCKED, place, f"this {what} was not migrated: {reason}"))
+
+
+def _report(finding: Finding) -> Plan:
+    return Plan(finding.rule, findings=[finding])
