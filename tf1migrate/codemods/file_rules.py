@@ -31,6 +31,6 @@ PYTHON2 = Rule(
     "and whether a string holds bytes or text, cannot be told from the syntax.",
     before='for step in xrange(10):\n    print "step", step\n',
     after='for step in range(10):\n    print("step", step)\n',
-    recipe="Write `//` where both sides of `/` are integers. Open binary files and pickles with 'rb' or 'wb', "
+    recipe="Write `//` where both sides of `/` are integers. Open binary files with 'rb' or 'wb', "
     "and encode text that goes into a BytesList. Write `next(x)` for `x.next()`.",
 )

@@ -21,11 +21,13 @@ NOTEBOOK_MAGIC = Rule(
     "The magic would select TensorFlow 1 for code that now needs TensorFlow 2.",
     before="%tensorflow_version 1.x\nimport tensorflow as tf\n",
     after="import tensorflow as tf\n",
-    recipe="Install TensorFlow 2 there. Move code out of the magic into a plain cell or a file, and run again.",
+    recipe="Install TensorFlow 2 there. Move code out of the magic into a plain cell, and run again.",
 )
 
 _SELECTS_TF1 = re.compile(r"%tensorflow_version\s+['\"]?1[^#]*(#.*)?")
-_INSTALLS_TF1 = re.compile(r"\binstall\b.*\btensorflow(?:[-_][gc]pu)?\s*(?:[=~]?=\s*[01]\b|<=?\s*1|<\s*2(?!\.[1-9]))")
+_INSTALLS_TF1 = re.compile(
+    r"\binstall\b.*\btensorflow(?:[-_][gc]pu)?\s*(?:[=~]?=\s*[01]\b|<=?\s*1|<\s*2(?!\.[1-9]))"
+)
 _HOLDS_CODE = re.compile(r"\btf\.[\w.]+\(|\bsess\w*\.run\(|\.eval\(")
 
 

@@ -15,14 +15,16 @@ from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
-from tf1migrate.engine.python2 import conversion, python2_names
+from tf1migrate.engine.python2 import conversion, renames
 from tf1migrate.source.discovery import Tree, is_side_file, shown
 from tf1migrate.source.limits import MAX_DEPTH, deepest_line
 from tf1migrate.source.reading import Files
 from tf1migrate.source.tokens import syntax_error
 
 _IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\btensorflow\b")
-_IMPORT = re.compile(r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M)
+_IMPORT = re.compile(
+    r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M
+)
 _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -43,6 +45,7 @@ class Intake:
             if not is_side_file(path)
         }
         self.direct = {path for path, text in self.texts.items() if uses_tensorflow(text)}
+        self.out_of_reach = project.modules.keys() - tree.chosen - tree.excluded
 
     def plans(self) -> Iterator[Plan]:
         for path in sorted(self.tree.chosen & self.files.on_disk.keys()):
@@ -54,7 +57,9 @@ class Intake:
                 yield _refusal(Location(path, error.line), str(error))
         elif path in self.tree.links:
             if path in self.direct:
-                message = f"this links to {shown(path.resolve())}, outside the project; run again on that file"
+                message = (
+                    f"this links to {shown(path.resolve())}, outside the project; run again on that file"
+                )
                 yield _report(OUTSIDE_PATH.finding(Level.REVIEW, Location(path), message))
         elif path in self.project.modules:
             if path.suffix == ".ipynb":
@@ -72,9 +77,9 @@ class Intake:
             if self._matters(path, as_helper=False):
                 yield _too_deep(Location(path, line))
         else:
-            if (findings := python2_names(module)) and path in self._program:
-                yield from map(_report, findings)
-            if path in self.direct and not self.tree.chosen >= self.texts.keys():
+            if (plans := list(renames(module))) and (path in self.direct or path in self._program):
+                yield from plans
+            if path in self.direct and self.out_of_reach:
                 yield from self._helpers_out_of_reach(module)
 
     def _unparsed(self, module: Module) -> Plan:
@@ -103,7 +108,7 @@ class Intake:
 
     def _helpers_out_of_reach(self, module: Module) -> Iterator[Plan]:
         for helper in self.project.imports(module):
-            if helper.path not in self.tree.chosen | self.tree.excluded and not helper.parses:
+            if helper.path in self.out_of_reach and not helper.parses:
                 stem = helper.path.parent.name if helper.path.stem == "__init__" else helper.path.stem
                 imports: list[ast.stmt] = [n for n in module.index.imports if stem in module.source(n)]
                 place = module.location(imports[0]) if imports else Location(module.path)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.file_rules import PYTHON2
 from tf1migrate.core.edits import Edit, Plan, Span, replace
-from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.findings import Level, Location
+from tf1migrate.core.imports import stand_in
 from tf1migrate.engine.places import PlaceMap
 from tf1migrate.source.lines import equal_lines
 from tf1migrate.source.python2 import converted
 
-_SUCCESSORS = {
-    **{"xrange": "range", "raw_input": "input", "unichr": "chr", "basestring": "str"},
-    **{"cPickle": "pickle", "cStringIO": "io", "urllib2": "urllib.request"},
-}
+_BUILTINS = {"xrange": "range", "raw_input": "input", "unichr": "chr", "basestring": "str"}
+_MODULES = {"cPickle": "pickle", "cStringIO": "io", "urllib2": "urllib.request"}
 _TRUE_DIVISION = re.compile(r"^from\s+__future__\s+import[\w\s,(\\]*\bdivision\b", re.MULTILINE)
 _MAKES_FLOAT = re.compile(r"float\d*|sqrt|exp|log|mean|std|time|reduce_mean")
 
@@ -28,33 +27,54 @@ def conversion(module: Module, first_error: Location) -> Plan | None:
     if text is None:
         return None
     new = Module(module.path, text)
-    back = PlaceMap(text, module.text)
+    divisions = map(PlaceMap(text, module.text), map(new.location, _divisions(new)))
+    return _plan(first_error, list(_line_edits(module, new)), divisions)
+
+
+def renames(module: Module) -> Iterator[Plan]:
+    """Python 2 that Python 3 parses, and then fails on."""
+    if not any(name in module.text for name in (*_BUILTINS, *_MODULES)) or "*" in module.index.top.bindings:
+        return
+    uses = [
+        node
+        for name in _BUILTINS
+        for node, scope in module.index.reads.get(name, ())
+        if not scope.owner(name) and not _is_guarded(module, node)
+    ]
+    if uses:
+        yield _plan(
+            module.location(min(uses, key=module.span)),
+            [replace(module.span(node), _builtin(module, node)) for node in uses],
+            map(module.location, _divisions(module)),
+        )
+    for statement in module.index.imports:
+        for name in _MODULES.keys() & _imported(statement):
+            if not _is_guarded(module, statement):
+                message = f"`{name}` exists only in Python 2; use `{_MODULES[name]}` throughout this file"
+                finding = PYTHON2.finding(Level.BLOCKED, module.location(statement), message, topic=name)
+                yield Plan(PYTHON2.name, findings=[finding])
+
+
+def _plan(place: Location, edits: list[Edit], divisions: Iterable[Location]) -> Plan:
     message = (
         "converted from Python 2, which mixed bytes with text and imported neighbours in a package by their "
         "bare names; check division, the modes of open(), pickles and imports"
     )
-    findings = [PYTHON2.finding(Level.REVIEW, first_error, message, topic="bytes and text")]
+    findings = [PYTHON2.finding(Level.REVIEW, place, message, topic="bytes and text")]
     message = "Python 2 rounded this down if both sides were integers; if they are, write `//`"
-    lines = {place.line: place for place in map(back, map(new.location, _divisions(new)))}
-    findings += [PYTHON2.finding(Level.REVIEW, place, message, topic="division") for place in lines.values()]
-    skipped = PYTHON2.finding(Level.BLOCKED, first_error, "this is Python 2, so it was not migrated; convert it")
-    return Plan(PYTHON2.name, {module.path: list(_line_edits(module, new))}, findings, [skipped])
+    one_a_line = {division.line: division for division in divisions}.values()
+    findings += [PYTHON2.finding(Level.REVIEW, at, message, topic="division") for at in one_a_line]
+    skipped = PYTHON2.finding(Level.BLOCKED, place, "this is Python 2 and was left as it is; convert it")
+    return Plan(PYTHON2.name, {place.path: edits}, findings, [skipped])
 
 
-def python2_names(module: Module) -> list[Finding]:
-    """Python 2 that Python 3 parses, and then fails on. A use under `if` or `try` may be guarded."""
-    names = [name for name in _SUCCESSORS if name in module.text]
-    if not names or "*" in module.index.top.bindings:
-        return []
-    findings = []
-    for name in names:
-        uses: list[ast.AST] = [n for n, scope in module.index.reads.get(name, ()) if not scope.owner(name)]
-        uses += [n for n in module.index.imports if name in _imported(n)]
-        uses = [n for n in uses if not any(_may_guard(module, above) for above in ancestors(n))]
-        if uses:
-            message = f"`{name}` exists only in Python 2; use `{_SUCCESSORS[name]}` throughout this file"
-            findings.append(PYTHON2.finding(Level.BLOCKED, module.location(uses[0]), message, topic=name))
-    return findings
+def _builtin(module: Module, node: ast.Name) -> str:
+    name = _BUILTINS[node.id]
+    return f"{stand_in('builtins')}.{name}" if module.index.scope_of(node).owner(name) else name
+
+
+def _is_guarded(module: Module, node: ast.AST) -> bool:
+    return any(_may_guard(module, above) for above in ancestors(node))
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> list[str | None]:

@@ -119,8 +119,8 @@ def notebook_document(path: Path, data: bytes) -> Notebook:
             notebook.foreign.append(cell)
         elif MARK_LINE.search(cell.code):
             notebook.broken.append((cell, SyntaxError(f"the comment {CELL_MARK} is reserved")))
-        elif (error := syntax_error(cell.code)) and python2.converted(cell.code) is None:
-            notebook.broken.append((cell, error))
+        elif (fault := syntax_error(cell.code)) and python2.converted(cell.code) is None:
+            notebook.broken.append((cell, fault))
         elif cell.code.strip():
             notebook.cells[cell.number] = cell
     notebook.text = "".join(f"{CELL_MARK} {number}\n{cell.code}" for number, cell in notebook.cells.items())

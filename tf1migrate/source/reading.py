@@ -42,7 +42,8 @@ def read(tree: Tree, overrides: Mapping[Path, bytes]) -> Files:
 def load(path: Path, data: bytes) -> Document:
     if len(data) > _limit(path):
         raise Unreadable(
-            f"it is larger than the limit of {_limit(path) // 10**6} MB; split it, or exclude it", is_limit=True
+            f"it is larger than the limit of {_limit(path) // 10**6} MB; split it, or exclude it",
+            is_limit=True,
         )
     if path.suffix == ".ipynb":
         from tf1migrate.source.notebook import notebook_document
