@@ -40,7 +40,7 @@ class Intake:
         self.files = files
         self.project = project
         self.texts = {path: module.text for path, module in project.modules.items()} | {
-            path: files.on_disk[path].decode("latin-1").replace("\0", "")  # enough to find imports in
+            path: files.on_disk[path].decode("ascii", "ignore").replace("\0", "")  # enough to find imports in
             for path in files.unreadable
             if not is_side_file(path)
         }

@@ -1,0 +1,81 @@
+import codecs
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save, substitute
+from tf1migrate.source.lines import equal_lines
+
+SAVED_AS = {
+    "bom": codecs.BOM_UTF8 + OLD.encode(),
+    "crlf": OLD.replace("\n", "\r\n").encode(),
+    "cr": OLD.replace("\n", "\r").encode(),
+    "mixed": b"import tensorflow as tf\r\na = 1\nx = tf.old(1)\nb = 2\r\nc = 3\r\n",
+    "no final newline": OLD.rstrip().encode(),
+    "gbk": "# coding: gbk\nimport tensorflow as tf\ns = '模型'; tf.old(s)\n".encode("gbk"),
+    "shift-jis": "# -*- coding: shift_jis -*-\r\ns = '表'; tf.old(s)\r\n".encode("shift_jis"),
+    "latin-1": "#!/usr/bin/python é\n# coding: latin-1\ntf.old('é\x85')\n".encode("latin-1"),
+    "two spellings of one character": b"# coding: cp932\n# \x87\x90\ntf.old(1)\n",
+    "form feed and line separator": "\f\ns = '\u2028'\n\ftf.old(s)\n".encode(),
+}
+
+
+@pytest.mark.parametrize("data", SAVED_AS.values(), ids=SAVED_AS)
+def test_only_the_edit_differs(tmp_path, data):
+    save(tmp_path, {"a.py": data})
+    assert rewrite(tmp_path).exit_status == 0
+    assert (tmp_path / "a.py").read_bytes() == data.replace(b"old", b"new")
+
+
+def test_new_lines_end_like_their_neighbours(tmp_path):
+    save(tmp_path, {"a.py": b"a = 1\r\nb = old"})
+    rewrite(tmp_path, stages=[substitute("old", r"2\nc = 3")])
+    assert (tmp_path / "a.py").read_bytes() == b"a = 1\r\nb = 2\r\nc = 3"
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "cause"),
+    [
+        (OLD.encode() + "# 模型\n".encode("gbk"), 3, "declare its encoding"),
+        ("# é\n".encode("latin-1") + OLD.encode(), 1, "declare its encoding"),
+        (OLD.encode("utf-16"), 1, "save the file as UTF-8"),
+        (b"# coding: klingon\n" + OLD.encode(), 1, "unknown encoding: klingon"),
+        (b"# coding: hex\n" + OLD.encode(), 1, "encoding cannot be used"),
+        (OLD.encode() + b"\0", 1, "null bytes"),
+        (OLD.encode() + b"def f(:\n", 3, "cannot parse"),
+        (OLD.encode() + b"future syntax x = 1\n", 3, "a newer Python"),
+    ],
+)
+def test_an_unreadable_file_stays_and_the_cause_is_named(tmp_path, data, line, cause):
+    save(tmp_path, {"bad.py": data, "good.py": OLD})
+    (finding,) = leftovers(rewrite(tmp_path))
+    assert (finding.rule, finding.location.line) == ("unreadable-file", line)
+    assert cause in finding.message
+    assert (tmp_path / "bad.py").read_bytes() == data
+    assert (tmp_path / "good.py").read_text() == NEW
+
+
+@pytest.mark.parametrize("data", [b"def f(:\n", b"# \xff\n"])
+def test_a_broken_file_matters_only_if_named_or_part_of_the_program(tmp_path, data):
+    save(tmp_path, {"junk.py": data, "main.py": OLD})
+    assert rewrite(tmp_path).exit_status == 0
+    assert rewrite(tmp_path / "junk.py").exit_status == 1
+    save(tmp_path, {"main.py": "import junk\n" + OLD})
+    assert [finding.location.path.name for finding in leftovers(rewrite(tmp_path))] == ["junk.py"]
+
+
+def test_side_files_are_edited_and_keep_their_line_ends(tmp_path):
+    save(tmp_path, {"requirements-dev.txt": "old==1\r\n", "notes.txt": "old\n", "setup.cfg": ""})
+    result = rewrite(tmp_path)
+    assert contents(tmp_path) == {"requirements-dev.txt": "new==1\r\n", "notes.txt": "old\n", "setup.cfg": ""}
+    assert [file.path.name for file in result.files] == ["requirements-dev.txt"]
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from("abcdef")), st.lists(st.sampled_from("abcdef")))
+def test_matched_lines_are_equal_and_ascend(old, new):
+    pairs = equal_lines(old, new)
+    assert all(old[i] == new[j] for i, j in pairs)
+    assert all(a[0] < b[0] and a[1] < b[1] for a, b in zip(pairs, pairs[1:], strict=False))
+    assert bool(pairs) == bool(set(old) & set(new))

@@ -1,0 +1,76 @@
+import pytest
+
+from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('print "a", x  # why\n', 'print("a", x)  # why\n'),
+        (
+            "try: pass\nexcept IOError, e: raise ValueError, e\n",
+            "try: pass\nexcept IOError as e: raise ValueError(e)\n",
+        ),
+        ("y = 0777 + 10L <> `x`\n", "y = 0o777 + 10 != repr(x)\n"),
+        (
+            "import cPickle\nprint cPickle.dumps(xrange(2))\n",
+            "import pickle\nprint(pickle.dumps(range(2)))\n",
+        ),
+        ("for k, v in x.iteritems(): print k\n", "for k, v in x.items(): print(k)\n"),
+        ('print("a", x, end="")\ny = 1L\n', 'print("a", x, end="")\ny = 1\n'),
+        (
+            'if x:\n\ty = """\n\tkept"""\n        z = 1\n',
+            'if x:\n        y = """\n\tkept"""\n        z = 1\n',
+        ),
+        ("if x:\n\tprint [x,\n\t  x], 1L\n", "if x:\n\tprint([x,\n\t  x], 1)\n"),
+        ('for i in xrange(2): print("a", i)\n', 'for i in range(2): print("a", i)\n'),
+    ],
+)
+def test_converted_then_migrated_with_a_review_finding(tmp_path, old, new):
+    save(tmp_path, {"a.py": OLD + old})
+    (finding,) = leftovers(rewrite(tmp_path))
+    assert (finding.rule, finding.level.label) == ("python2", "review")
+    assert contents(tmp_path) == {"a.py": NEW + new}
+    assert rewrite(tmp_path).findings == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'print("a", x)\nkeys = x.keys()\n',
+        "from six.moves import xrange\nxrange(2)\n",
+        "try:\n    import cPickle\nexcept ImportError:\n    pass\n",
+        "import six\ntext = basestring if six.PY2 else str\n",
+    ],
+)
+def test_python_3_is_left_alone(tmp_path, code):
+    save(tmp_path, {"a.py": NEW + code})
+    assert rewrite(tmp_path).exit_status == 0
+    assert contents(tmp_path) == {"a.py": NEW + code}
+
+
+def test_helpers_and_callers_are_converted_but_no_other_file(tmp_path):
+    save(
+        tmp_path,
+        {
+            "main.py": "import model, plots\nprint 1\n",
+            "model.py": "from util import data\n" + NEW,
+            "util/data.py": "print 2\n",
+            "plots.py": "print 3\n",
+            "unrelated.py": "import plots\nprint 4\n",
+        },
+    )
+    changed = {file.path.name for file in rewrite(tmp_path).files if file.changed}
+    assert changed == {"main.py", "data.py", "plots.py"}
+
+
+def test_a_helper_outside_path_is_named(tmp_path):
+    save(tmp_path, {"main.py": NEW + "import helper\n", "helper.py": "print 1\n"})
+    (finding,) = leftovers(rewrite(tmp_path / "main.py"))
+    assert finding.location.line == 3 and "helper.py" in finding.message
+
+
+@pytest.mark.parametrize(("future", "lines"), [("", [4]), ("from __future__ import division", [])])
+def test_divisions_that_may_be_of_integers_are_pointed_out(tmp_path, future, lines):
+    save(tmp_path, {"a.py": f"{future}\n{NEW}print x / 2\nprint x / 2.0\nprint float(x) / 2\n"})
+    assert [f.location.line for f in rewrite(tmp_path).findings if f.topic == "division"] == lines
