@@ -12,6 +12,7 @@ from click import style
 
 from tf1migrate.core.findings import Level
 from tf1migrate.core.result import FileResult, Result, TextChange
+from tf1migrate.report.cells import file_line, stored_cells
 from tf1migrate.report.matching import CONTEXT, changes, hunks
 from tf1migrate.report.words import printable, relative
 
@@ -23,11 +24,19 @@ def patch(result: Result, base: Path) -> bytes:
 
 
 def file_patch(file: FileResult, base: Path) -> bytes:
-    repairs = [finding for finding in file.findings if finding.level is Level.REPAIRED]
+    cells = stored_cells(file.path, file.before)
+    repairs = [(f.rule, file_line(f.location, cells) - 1) for f in file.findings if f.level is Level.REPAIRED]
+    changed_cells = sorted(cells.keys() & {change.cell or 0 for change in file.changes})
 
     def heading(lines: range) -> str:
-        rules = sorted({repair.rule for repair in repairs if repair.location.line - 1 in lines})
-        return f"repaired: {', '.join(rules)}" if rules else ""
+        held = [
+            n
+            for n in changed_cells
+            if max(cells[n].lines.start, lines.start) < min(cells[n].lines.stop, lines.stop)
+        ]
+        rules = sorted({rule for rule, line in repairs if line in lines})
+        parts = (("cell", held), ("repaired:", rules))
+        return "; ".join(f"{title} {', '.join(map(str, items))}" for title, items in parts if items)
 
     return unified(relative(file.path, base), file.before, file.after, heading)
 

@@ -14,6 +14,7 @@ from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.result import Result
 from tf1migrate.report import tally
+from tf1migrate.report.cells import file_line, stored_cells
 from tf1migrate.report.words import message, printable, relative, verdict
 
 FORMAT_VERSION = 1
@@ -60,10 +61,12 @@ def as_json(result: Result, base: Path) -> str:
 
 
 def as_sarif(result: Result, base: Path) -> str:
+    region_of = _regions(result)
+
     def place(location: Location) -> dict[str, Any]:
         uri = quote(os.fsencode(relative(location.path, base)))
         artifact = {"uri": uri, "uriBaseId": "SRCROOT"}
-        return {"physicalLocation": {"artifactLocation": artifact, "region": _region(location)}}
+        return {"physicalLocation": {"artifactLocation": artifact, "region": region_of(location)}}
 
     def entry(finding: Finding) -> dict[str, Any]:
         return {
@@ -105,9 +108,10 @@ def as_sarif(result: Result, base: Path) -> str:
 
 
 def as_github(result: Result, base: Path) -> str:
+    region_of = _regions(result)
     lines = []
     for finding in _for_ci(result):
-        region = _region(finding.location)
+        region = region_of(finding.location)
         fields = {
             "file": relative(finding.location.path, base),
             "line": region["startLine"],
@@ -128,10 +132,17 @@ def _for_ci(result: Result) -> list[Finding]:
     return [finding for finding in result.findings if finding.level > Level.MIGRATED or not result.written]
 
 
-def _region(location: Location) -> dict[str, int]:
-    """A line of a cell is no line of the notebook's file, so the message tells it instead."""
-    line, column = (location.line, location.column) if location.cell is None else (1, 1)
-    return {"startLine": line, "startColumn": column}
+def _regions(result: Result) -> Callable[[Location], dict[str, int]]:
+    """Gives a place as a line and column of the file on disk, which for a notebook is JSON."""
+    cells = {
+        file.path: stored_cells(file.path, file.after if result.written else file.before)
+        for file in result.files
+        if file.findings
+    }
+    return lambda place: {
+        "startLine": file_line(place, cells.get(place.path, {})),
+        "startColumn": place.column if place.cell is None else 1,
+    }
 
 
 def _standalone(finding: Finding, base: Path) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from pygments.token import Comment, Keyword, Number, String, is_token_subtype
 
 from tf1migrate.core.findings import Finding
 from tf1migrate.core.result import FileResult, TextChange
+from tf1migrate.report.cells import stored_cells
 from tf1migrate.report.matching import CONTEXT, Change, changes
 from tf1migrate.source.discovery import is_side_file
 from tf1migrate.source.document import Unreadable
@@ -53,18 +55,23 @@ def hunks(file: FileResult) -> list[Hunk]:
     placed: dict[int | None, dict[int, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     for finding in file.findings:
         placed[finding.location.cell][finding.location.line - 1].append(finding)
-    found = [hunk for text in file.changes or _unchanged(file) for hunk in _hunks(text, placed[text.cell])]
+    found = [hunk for text in _texts(file) for hunk in _hunks(text, placed[text.cell])]
     for cell, by_line in placed.items():  # those with no text to show
         found += [Hunk(cell, [Row(None, None, False, some)]) for some in by_line.values()]
     return sorted(found, key=lambda hunk: hunk.cell or 0)
 
 
-def _unchanged(file: FileResult) -> list[TextChange]:
-    try:
-        text = "" if file.path.suffix == ".ipynb" else load(file.path, file.before).text
-    except Unreadable:
-        return []
-    return [TextChange(file.path, None, text, text)]
+def _texts(file: FileResult) -> list[TextChange]:
+    """What changed, and what did not but has a finding."""
+    unchanged = {finding.location.cell for finding in file.findings} - {text.cell for text in file.changes}
+    sources: dict[int | None, str] = {}
+    if unchanged and file.path.suffix == ".ipynb":
+        sources |= {number: cell.source for number, cell in stored_cells(file.path, file.before).items()}
+    elif unchanged:
+        with suppress(Unreadable):
+            sources[None] = load(file.path, file.before).text
+    same = [TextChange(file.path, cell, text, text) for cell, text in sources.items() if cell in unchanged]
+    return [*file.changes, *same]
 
 
 def _hunks(text: TextChange, findings: dict[int, list[Finding]]) -> Iterator[Hunk]:

@@ -16,10 +16,15 @@ def with_values(text: str, values: Mapping[Address, str | list[str]]) -> str:
     """Each new value is laid out like the string, or the list of strings, that it replaces."""
     pieces = []
     position = 0
-    for address, start, end in _find(text, len(text) - len(text.lstrip()), (), list(values)):
+    for address, start, end in spans(text, list(values)):
         pieces += [text[position:start], _like(text[start:end], values[address], text.isascii())]
         position = end
     return "".join([*pieces, text[position:]])
+
+
+def spans(text: str, wanted: Sequence[Address]) -> Iterator[tuple[Address, int, int]]:
+    """The start and end of each wanted value, in the order of the text."""
+    return _find(text, len(text) - len(text.lstrip()), (), wanted)
 
 
 def _find(text: str, at: int, here: Address, wanted: Sequence[Address]) -> Iterator[tuple[Address, int, int]]:
