@@ -20,6 +20,7 @@ _SOURCE = re.compile(
     r"(TFRecord|TextLine|FixedLengthRecord|Csv)Dataset|from_(tensor_slices|tensors|generator)|list_files"
     r"|\w*input_producer|make_(batched_features|csv)_dataset|read_batch_features|DatasetDataProvider"
 )
+_STEP = re.compile(r"(shuffle_|padded_)?batch(_join)?|prefetch|get_next|make_\w+_iterator")
 # A function that runs or trains what it builds is a program, and no input function.
 _CONSUMER = re.compile(r"\w*Session|managed_session|start_queue_runners|get_variable|minimize|\w*Estimator")
 _RECORD_FILE = re.compile(r"\.(tf_?records?|records?|tfr|csv|tsv)(\.gz)?$")
@@ -69,22 +70,21 @@ class Finder:
 
     def discover(self, only_file: str | None) -> list[Target]:
         """The outermost functions that return a pipeline: a helper is verified through its callers."""
-        found: list[_Function] = []
-        candidates = [f for f in self._functions if _returns_value(f.node) and not _is_test(f.file)]
+        candidates = [f for f in self._functions if _returned(f.node) and not _is_test(f.file)]
         candidates = [f for f in candidates if not any(map(_CONSUMER.fullmatch, f.mentions))]
-        while fresh := [f for f in candidates if f not in found and self._builds(f, found)]:
-            found += fresh
+        found = [f for f in candidates if any(map(_SOURCE.fullmatch, f.mentions))]
+        for builder in found:
+            wrappers = self._wrappers(builder)
+            found += [f for f in candidates if f.node in wrappers and f not in found]
+        found = [function for function in found if only_file in (None, function.file)]
         nodes = {function.node for function in found}
 
         def is_helper(function: _Function) -> bool:
-            calls = [
-                call for module, call in self._calls[function.node.name] if not _is_test(str(module.path))
-            ]
-            return bool(calls) and all(nodes.intersection(ancestors(call)) for call in calls)
+            calls = [call for module, call in self._callers(function) if not _is_test(str(module.path))]
+            others = nodes - {function.node}
+            return bool(calls) and all(others.intersection(ancestors(call)) for call in calls)
 
-        found = [
-            f for f in self._functions if f in found and not is_helper(f) and only_file in (None, f.file)
-        ]
+        found = [f for f in self._functions if f in found and not is_helper(f)]
         return [Target(function.file, function.name, self._hints(function)) for function in found]
 
     def named(self, text: str) -> Target:
@@ -115,21 +115,29 @@ class Finder:
                 if isinstance(node, ast.FunctionDef):
                     self._functions.append(_Function(file, module, node, set(_mentions(node))))
 
-    @staticmethod
-    def _builds(function: _Function, builders: list[_Function]) -> bool:
-        if any(map(_SOURCE.fullmatch, function.mentions)):
-            return True
-        return any(
-            other.node.name in function.mentions
-            and (other.module is function.module or Path(other.file).stem in function.module.text)
-            for other in builders
-        )
+    def _callers(self, function: _Function) -> list[tuple[Module, ast.Call]]:
+        """Calls in its own file, and in files that name that file and have no such function themselves."""
+        name, stem = function.node.name, function.module.path.stem
+        return [
+            (module, call)
+            for module, call in self._calls[name]
+            if module is function.module or (stem in module.text and f"def {name}(" not in module.text)
+        ]
+
+    def _wrappers(self, builder: _Function) -> set[ast.AST]:
+        """The functions that hand on the builder's pipeline, rather than build a model on it."""
+        found: set[ast.AST] = set()
+        for _, call in self._callers(builder):
+            for node in ancestors(call):
+                if isinstance(node, ast.FunctionDef) and (_extends_pipeline(node) or _hands_on(node, call)):
+                    found.add(node)
+        return found
 
     def _hints(self, function: _Function) -> dict[str, str]:
         signature = function.node.args
         names = [arg.arg for arg in signature.args if arg.arg not in ("self", "cls")]
         hints: dict[str, str] = {}
-        for module, call in self._calls[function.node.name]:
+        for module, call in self._callers(function):
             given = [*zip(names, call.args, strict=False), *((k.arg, k.value) for k in call.keywords)]
             for name, value in given:
                 if name and name not in hints and (hint := _hint(module, value)):
@@ -179,9 +187,25 @@ def _mentions(function: ast.FunctionDef) -> Iterator[str]:
             yield node.attr
 
 
-def _returns_value(function: ast.FunctionDef) -> bool:
-    returns = (node for node in ast.walk(function) if isinstance(node, ast.Return) and node.value)
-    return any(function_of(node) is function for node in returns)
+def _returned(function: ast.FunctionDef) -> list[ast.expr]:
+    returns = (node for node in ast.walk(function) if isinstance(node, ast.Return))
+    return [node.value for node in returns if node.value and function_of(node) is function]
+
+
+def _extends_pipeline(function: ast.FunctionDef) -> bool:
+    return any(map(_STEP.fullmatch, _mentions(function)))
+
+
+def _hands_on(function: ast.FunctionDef, call: ast.Call) -> bool:
+    """Whether it returns the call's result, or only the names that this is assigned to."""
+    assignment = parent(call)
+    targets = assignment.targets if isinstance(assignment, ast.Assign) else []
+    assigned = {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
+    for value in _returned(function):
+        names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+        if value is call or (names and names <= assigned):
+            return True
+    return False
 
 
 def _is_test(file: str) -> bool:

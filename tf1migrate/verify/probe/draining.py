@@ -99,7 +99,7 @@ class GraphStreams:
         leaves = flatten(result)
         self.constants = {place: leaf for place, leaf in leaves.items() if _is_plain(leaf)}
         tensors = {place: leaf for place, leaf in leaves.items() if tf.is_tensor(leaf)}
-        already_read = _upstream([tensor.op for tensor in tensors.values()])
+        already_read = upstream([tensor.op for tensor in tensors.values()])
         self._python_streams = {}
         for place, leaf in leaves.items():
             if is_dataset(leaf):
@@ -113,9 +113,9 @@ class GraphStreams:
         if not self._groups and not self._python_streams:
             raise NoStream("it returns no dataset, iterator, or tensor that is read from one or from a queue")
         self._graph = next((tensor.graph for tensor in tensors.values()), v1.get_default_graph())
-        needed = _upstream([tensor.op for tensor in tensors.values()])
+        needed = upstream([tensor.op for tensor in tensors.values()])
         self._initializers = _first_initializers(needed)
-        for op in needed | _upstream(self._initializers):
+        for op in needed | upstream(self._initializers):
             if op.type == "Placeholder":
                 raise Unusable(f"it needs a value fed for the placeholder {op.name}; compare it with --run")
         self._runners = [
@@ -159,7 +159,7 @@ def _fetch(session: Any, tensors: dict[str, Any]) -> Iterator[dict[str, Any]]:
             yield session.run(tensors)
 
 
-def _upstream(start: list[Any]) -> set[Any]:
+def upstream(start: list[Any]) -> set[Any]:
     """The operations that these depend on, through queues too."""
     found, pending = set(start), list(start)
     while pending:
@@ -173,7 +173,7 @@ def _upstream(start: list[Any]) -> set[Any]:
 
 
 def _sources(op: Any) -> set[Any]:
-    return {above for above in _upstream([op]) if above.type in _SOURCES or above.type.endswith("QueueV2")}
+    return {above for above in upstream([op]) if above.type in _SOURCES or above.type.endswith("QueueV2")}
 
 
 def _groups(tensors: dict[str, Any]) -> list[dict[str, Any]]:

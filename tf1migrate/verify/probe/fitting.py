@@ -90,6 +90,7 @@ def fit(streams: Any, watcher: Watcher, files: DataFiles) -> str:
                 errors.append(trial["error"])
                 break
             if len(trial["batches"]) >= ENOUGH_BATCHES or len(counts) == 1 or _too_large(files):
+                files.sought += samples.named_files
                 return style.description
             counts.pop(0)
     raise errors[-1] if errors else ValueError("no size of its features suits the shapes that it asks for")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import inspect
 import random
+import re
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from tensorflow.python.ops import (
     stateless_random_ops,
 )
 
+from .draining import upstream
 from .patching import intercept
 
 _GOLDEN_RATIO = 0.6180339887498949
@@ -122,7 +124,7 @@ class Randomness:
             if size != getattr(tf.data, "UNKNOWN_CARDINALITY", None):
                 return proceed()
             size = None
-        kind = "batches" if _is_batched(call.get("input_dataset", call["self"])) else self._unit()
+        kind = _element_kind(call.get("input_dataset", call["self"]))
         self._shuffles.append((kind, size and int(size)))
         if self.quantile is not None:
             call["buffer_size"] = 1
@@ -131,7 +133,7 @@ class Randomness:
     def _shuffle_tensor(self, call: dict[str, Any], proceed: Any) -> Any:
         value = tf.convert_to_tensor(call["value"])
         size = tf.compat.dimension_value(value.shape[0]) if value.shape.ndims else None
-        self._shuffles.append(("values" if self._reads else "files", size))
+        self._shuffles.append(("values" if _is_per_record(value) else "files", size))
         return proceed() if self.quantile is None else tf.identity(value)
 
     def _shuffle_queue(self, call: dict[str, Any], proceed: Any) -> Any:
@@ -141,9 +143,6 @@ class Randomness:
         return gen_data_flow_ops.fifo_queue_v2(
             **{name: call[name] for name in ("component_types", "shapes", "capacity", "shared_name", "name")}
         )
-
-    def _unit(self) -> str:
-        return "records" if self._reads else "files"
 
     def _draw(self, low: float, high: float) -> Any:
         def handler(call: dict[str, Any], proceed: Any) -> Any:
@@ -169,15 +168,27 @@ class Randomness:
         return tf.reshape(tf.math.floormod(steps * _GOLDEN_RATIO + self.quantile, 1.0), shape)
 
 
-def _is_batched(dataset: Any) -> bool:
+def _element_kind(dataset: Any) -> str:
+    """Batches, records, or else files: whatever has not been through a reader."""
+    unbatched = False
     while True:
         dataset = getattr(dataset, "_dataset", dataset)  # TF1 wraps each step in an adapter.
-        name, inputs = type(dataset).__name__, dataset._inputs()
-        if "Batch" in name or "GroupByWindow" in name:
-            return True
-        if not inputs or any(word in name for word in ("Unbatch", "FlatMap", "Interleave")):
-            return False
-        dataset = inputs[0]
+        name = type(dataset).__name__
+        if re.search("Record|TextLine|Csv|FlatMap|Interleave", name):
+            return "records"
+        if re.search("Batch|GroupByWindow", name) and not unbatched:
+            return "batches"
+        if not dataset._inputs():
+            return "files"
+        dataset, unbatched = dataset._inputs()[0], unbatched or "Unbatch" in name
+
+
+def _is_per_record(tensor: Any) -> bool:
+    if tf.executing_eagerly():
+        return False
+    return tensor.graph.building_function or any(
+        "Dequeue" in op.type or "ReaderRead" in op.type for op in upstream([tensor.op])
+    )
 
 
 def _keep_parallel_work_in_order() -> None:

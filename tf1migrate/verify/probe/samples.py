@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import io
+import os
 import random
 import re
 import wave
@@ -17,6 +18,7 @@ import tensorflow as tf
 from .watching import Field, Watcher
 
 WORDS = ["the", "river", "runs", "north", "a", "b", "cold", "café", "0", "7"]
+_NAMED_FILES = "tf1migrate-files"
 _UNKNOWN_WORDS = ["brook", "x,y", "p;q", "Z", ""]
 _LENGTH = re.compile(r"(^|[_/])len(gth)?s?$")
 _CHANNELS = re.compile(r"depth|channel|^c$")
@@ -52,6 +54,7 @@ class Samples:
     def __init__(self, watcher: Watcher, style: Style) -> None:
         self.style = style
         self.written_sizes: dict[int, Field] = {}  # lets a reshape error be traced to its feature
+        self.named_files: list[str] = []  # those that records hold the path of
         self._fields = [watcher.fields[key] for key in sorted(watcher.fields)]
         self._source: Any = next(iter(watcher.operations(*SOURCES)), None)
         self._csv = next(iter(watcher.operations("DecodeCSV")), None)
@@ -122,7 +125,9 @@ class Samples:
         else:
             size = 3 if found.is_dimension else self._size(found, length)
         if found.dtype == tf.string:
-            feature.bytes_list.value.extend([self._string(found, length) for _ in range(size)])
+            feature.bytes_list.value.extend(
+                [self._placed(found, self._string(found, length)) for _ in range(size)]
+            )
         elif found.dtype != tf.int64:
             feature.float_list.value.extend(self._numbers(size, tf.float32).tolist())
         elif found.is_dimension:
@@ -149,6 +154,15 @@ class Samples:
             values = state.randint(0, self.style.largest + 1, size)
             values = np.where(state.rand(size) < 0.5, values % 5, values)
         return values.astype(dtype.as_numpy_dtype)
+
+    def _placed(self, found: Field, content: bytes) -> bytes:
+        if not found.is_path:
+            return content
+        os.makedirs(_NAMED_FILES, exist_ok=True)
+        self.named_files.append(f"{_NAMED_FILES}/{len(self.named_files)}.{found.content}")
+        with open(self.named_files[-1], "wb") as file:
+            file.write(content)
+        return self.named_files[-1].encode()
 
     def _string(self, found: Field, length: int) -> bytes:
         if found.content in ("jpeg", "png"):
@@ -183,7 +197,8 @@ class Samples:
         return bytes(decoder.get_attr("field_delim").join(cell.encode() for cell in cells))
 
     def _image(self, found: Field) -> bytes:
-        shape = [self._random.choice(self.style.image_sides) for _ in range(2)] + [3]
+        sides = self.style.image_sides  # The images of one record, such as a photo and its mask, are alike.
+        shape = [sides[self._count % len(sides)], sides[self._count // 2 % len(sides)], 3]
         named = {_dimension(other.name) for other in self._fields if other.is_dimension}
         if {6, 8} <= named:
             shape[:2] = [6, 8]

@@ -52,6 +52,7 @@ class Field:
     optional: bool = False
     is_dimension: bool = False  # gives the shape of another feature
     content: str = "text"  # of a string: one of _CONTENTS
+    is_path: bool = False  # names a file, which holds the content
     decoder: Any = None  # the operation that decodes it
     target: list[int] | None = None  # the shape that it is given once decoded; -1 for a free size
     size: int | None = None  # how many numbers to write, once an error has told
@@ -149,12 +150,15 @@ class Watcher:
             is_loop = op.type in ("Enter", "Switch", "Merge") or op.type.startswith(_CARRIERS)
             return op.type not in _CONTENTS and (keeps_text or is_loop or op.type.startswith("StringSplit"))
 
-        decoders = [op for _, op in self._uses(found.tensors, passes) if op.type in _CONTENTS]
+        users = [op for _, op in self._uses(found.tensors, passes)]
+        found.is_path = any(op.type == "ReadFile" for op in users)
+        decoders = [op for op in users if op.type in _CONTENTS]
         if not decoders:
             return
         # Where the code chooses between decoders, as slim's does, an image is the likely content.
         found.decoder = min(decoders, key=lambda op: list(_CONTENTS).index(op.type))
         found.content = _CONTENTS[found.decoder.type]
+        found.optional = found.optional and found.shape is None  # A default is rarely fit to decode.
         found.target = self._target(list(found.decoder.outputs[:1]), found.decoder.inputs[0].shape.ndims or 0)
 
     def _target(self, tensors: list[Any], batch_axes: int = 0) -> list[int] | None:
