@@ -53,6 +53,13 @@ def test_program_cannot_write_into_the_project_by_an_argument_or_a_link(command,
     assert contents(folder) == before
 
 
+def test_code_imported_from_the_real_project_is_not_compared(command, project):
+    folder = project({"src/helper.py": "print('hello')"})
+    (folder / "main.py").write_text(f"import sys\nsys.path.append('{folder}/src')\nimport helper")
+    result = command(folder, "--run", "main.py")
+    assert (result.exit_code, "and not its scratch copy" in result.stdout) == (1, True)
+
+
 def test_difference_as_text_and_json_and_within_tolerance(command, project):
     compared = (project(ORIGINAL), "--migrated", project(WRONG))
     result = command(*compared)

@@ -46,7 +46,7 @@ def batches(path, batch_size):
     return dataset.repeat(3)
 """
 SHUFFLE = "dataset = dataset.shuffle(50)"
-# There are 23 records in the two generated files; this function reads the 12 of the first.
+# There are 23 records in the two generated files; this function reads the 13 of the first.
 MUTATIONS = {
     "wrong pad value": (
         "(0, -1, 0.0",

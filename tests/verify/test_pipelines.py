@@ -57,6 +57,14 @@ def test_migrated_code_may_stay_in_graph_mode_only_if_its_program_does(verify):
     assert "one batch only" in result.checks[0].difference.migrated
 
 
+def test_iterator_and_initializer_beside_the_tensors_do_not_count(verify):
+    original = DATASET.replace("return tf.data", "dataset = tf.data") + (
+        "    iterator = dataset.make_initializable_iterator()\n"
+        "    return iterator, iterator.initializer, iterator.get_next()\n"
+    )
+    assert_agrees(verify(original, DATASET))
+
+
 def test_each_of_two_datasets_is_read_to_its_own_end(verify):
     pair = DATASET + "def both(path):\n    return load(path)END, load(path).repeat(2)END, 12\n"
     original = pair.replace("END", ".make_one_shot_iterator().get_next()")
@@ -182,7 +190,7 @@ def test_changed_augmentation_is_caught(verify, right, wrong):
             row = single({"h": Fixed([], tf.int64), "w": Fixed([], tf.int64), "raw": Fixed([], tf.string)})
             return tf.reshape(tf.io.decode_raw(row["raw"], tf.int32), [row["h"], row["w"], 2])
             """,
-            "uneven",
+            "generated",
             id="shape in features",
         ),
         pytest.param(
@@ -190,7 +198,7 @@ def test_changed_augmentation_is_caught(verify, right, wrong):
             row = single({key: tf.io.VarLenFeature(tf.float32) for key in ("x", "y", "boxes")})
             return tf.stack([row["x"].values, row["y"].values]), tf.reshape(row["boxes"].values, [-1, 4])
             """,
-            "uneven lengths and empty lists",
+            "generated with uneven lengths, empty lists",
             id="lists of one length",
         ),
         pytest.param(
@@ -209,8 +217,15 @@ def test_changed_augmentation_is_caught(verify, right, wrong):
             image = tf.reshape(tf.image.decode_image(row["image"]), [5, 7, 1])
             return image, tf.strings.to_number(row["number"]), tf.io.parse_tensor(row["tensor"], tf.int32)
             """,
-            "missing features",
+            "generated",
             id="encoded strings",
+        ),
+        pytest.param(
+            """
+            return tf.image.decode_png(tf.io.read_file(single({"path": Fixed([], tf.string)})["path"]))
+            """,
+            "generated",
+            id="path of an image",
         ),
     ],
 )
@@ -249,6 +264,22 @@ def test_method_of_a_package_with_flags_and_a_pattern(verify):
     result = verify(files, files, pipelines=("app.data:Loader.rows",), arguments=("split=dev",))
     assert_agrees(result)
     assert result.checks[0].name == "app/data.py:Loader.rows(split='dev', data_dir='{folder}', batch_size=4)"
+
+
+def test_arrays_come_from_the_module_that_passes_them(verify):
+    source = """
+        import numpy as np
+        import tensorflow as tf
+        POINTS = np.arange(10.0)
+
+        def load(points):
+            return tf.data.Dataset.from_tensor_slices(points).shuffle(10).batch(4)
+
+        dataset = load(POINTS)
+        """
+    result = verify(source, source)
+    assert_agrees(result)
+    assert result.checks[0].name == "inputs.py:load(points='{global POINTS}')"
 
 
 def test_given_data_is_used(verify, tmp_path):

@@ -12,7 +12,7 @@ from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.verify.outcome import VerifyError
 from tf1migrate.verify.scratch import Tree
 
@@ -142,6 +142,8 @@ class Finder:
             for name, value in given:
                 if name and name not in hints and (hint := _hint(module, value)):
                     hints[name] = hint
+                elif name and name not in hints and module is function.module and _is_global(module, value):
+                    hints[name] = repr(f"{{global {_last_name(value)}}}")
         for node in ast.walk(function.node):  # `string_input_producer([filenames])` wants one name.
             if isinstance(node, ast.Call) and node.args and _SOURCE.fullmatch(_last_name(node.func)):
                 first = node.args[0]
@@ -168,6 +170,14 @@ def _hint(module: Module, node: ast.expr) -> str | None:
             return repr("{file}" if first is value else "{files}")
         return repr(value)
     return None
+
+
+def _is_global(module: Module, node: ast.expr) -> bool:
+    """Whether it names a variable that loading the module sets."""
+    index = module.index
+    if not isinstance(node, ast.Name) or index.scope_of(node).owner(node.id) is not index.top:
+        return False
+    return all(parent(statement_of(binding)) is module.tree for binding in index.top.bindings[node.id])
 
 
 def _last_name(node: ast.AST) -> str:
@@ -197,12 +207,14 @@ def _extends_pipeline(function: ast.FunctionDef) -> bool:
 
 
 def _hands_on(function: ast.FunctionDef, call: ast.Call) -> bool:
-    """Whether it returns the call's result, or only the names that this is assigned to."""
+    """Whether it returns the call's result, perhaps with more steps, or the names assigned from it."""
     assignment = parent(call)
     targets = assignment.targets if isinstance(assignment, ast.Assign) else []
     assigned = {node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)}
     for value in _returned(function):
         names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+        while value is not call and isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
+            value = value.func.value
         if value is call or (names and names <= assigned):
             return True
     return False

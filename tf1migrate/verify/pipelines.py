@@ -109,7 +109,7 @@ def _adopt(recording: PipelineRecording, fitted: Run, side: Side, data: Data) ->
     for name in (*fitted.result["files"], VOCABULARY):
         recording.files[name] = (side.copy.root / name).read_bytes()
     if fitted.result["data"]:
-        recording.notes.append(f"data: generated, with {fitted.result['data']}")
+        recording.notes.append(f"data: {fitted.result['data']}")
 
 
 def _take_passes(recording: PipelineRecording, side: Side, data: Data, batches: int) -> None:

@@ -84,7 +84,9 @@ class _Verifier:
             return self.tree, f"{request.path} as it is"
         self.progress("migrating a scratch copy")
         copy = Copy(self.tree, self.scratch / "rewritten" / request.root.name)
-        write(migrate([copy.root], request.options))
+        result = migrate([copy.root], request.options)
+        write(result)
+        self.warnings += result.errors
         return Tree(copy.root), f"a scratch copy of {request.path}"
 
     def _record(self) -> Golden:
@@ -131,4 +133,4 @@ class _Verifier:
     def _side(self, name: str, tree: Tree, worker: Worker, as_tf1: bool = False) -> Side:
         # Both copies have the original's name, which matters if the folder is a package.
         folder = self.scratch / name.split()[1] / (self.request.root.name or "project")
-        return Side(name, tree, folder, worker, self.request.timeout, as_tf1)
+        return Side(name, tree, folder, worker, self.request, as_tf1)

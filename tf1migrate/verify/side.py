@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tf1migrate.verify.outcome import NotComparable
+from tf1migrate.verify.request import Request
 from tf1migrate.verify.scratch import Copy, Tree
 from tf1migrate.verify.workers import Worker, last_line
 
@@ -29,7 +30,7 @@ class Run:
 
 class Side:
     def __init__(
-        self, name: str, tree: Tree, folder: Path, worker: Worker, timeout: float, as_tf1: bool = False
+        self, name: str, tree: Tree, folder: Path, worker: Worker, request: Request, as_tf1: bool = False
     ) -> None:
         """`as_tf1` runs TF1 code on TF2, through `tf.compat.v1`. The copy is made at `folder`."""
         self.name = name
@@ -42,7 +43,8 @@ class Side:
             "root": str(folder),
             "output": str(self._output),
             "temporary": str(self._output / "tmp"),
-            "timeout": timeout,
+            "sources": [str(tree.root), str(request.root)],
+            "timeout": request.timeout,
             "as_tf1": as_tf1,
         }
 
@@ -83,6 +85,8 @@ class Side:
             raise NotComparable(f"{self.name} prints more than the limit of 64 MiB")
         result = json.loads(report.read_bytes()) if report.exists() and status >= 0 else {}
         result = {key: value for key, value in result.items() if value is not None}
+        if "stray" in result:
+            raise NotComparable(f"{self.name} imports {result['stray']}, and not its scratch copy")
         error = result.get("error", {}).get("message")
         if status < 0:
             error = f"{signal.strsignal(-status)} {last_line((self._output / 'stderr').read_bytes())}".strip()

@@ -52,6 +52,7 @@ class Arguments:
         self.second_case = job.get("second_case", False)
         self.has_second_case = False
         self.used: dict[str, str] = {}
+        self.module: Any = None  # the function's own, once it is loaded
 
     def value(self, name: str, default: Any = _REQUIRED) -> Any:
         text = self.given.get(name) or (self._choose(name, default) if self.choosing else None)
@@ -94,7 +95,7 @@ class Arguments:
                 return self._either(None if default is not _REQUIRED else False, default is not True)
             if word == "mode" and default is _REQUIRED:
                 return self._either("eval", "train")
-        if default is None and "epoch" in word:
+        if "epoch" in word and (default is None or default == 1):
             return self._either(None, 2)
         if default is _REQUIRED or default is None or isinstance(default, (str, list, tuple)):
             if hint in ("'{file}'", "'{files}'"):
@@ -119,6 +120,8 @@ class Arguments:
             return type(value)(self._filled(item) for item in value)
         if value == "{files}":
             return list(self.places["{files}"])
+        if isinstance(value, str) and re.fullmatch(r"\{global \w+\}", value):
+            return getattr(self.module, value[1:-1].split()[1])
         if isinstance(value, str):
             for mark, place in self.places.items():
                 value = value.replace(mark, place if isinstance(place, str) else ",".join(place))

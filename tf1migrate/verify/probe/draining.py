@@ -96,17 +96,24 @@ class GraphStreams:
     """Tensors that share an iterator or a queue are fetched together; each such group ends on its own."""
 
     def __init__(self, result: Any) -> None:
-        leaves = flatten(result)
+        already_read = upstream([leaf.op for leaf in flatten(result).values() if tf.is_tensor(leaf)])
+
+        def is_machinery(item: Any) -> bool:
+            resource = getattr(item, "_iterator_resource", None)
+            return isinstance(item, tf.Operation) or (resource is not None and resource.op in already_read)
+
+        if type(result) in (list, tuple) and any(map(is_machinery, result)):  # TF2 has no place for it.
+            result = [item for item in result if not is_machinery(item)]
+            result = result[0] if len(result) == 1 else result
+        leaves = {place: leaf for place, leaf in flatten(result).items() if not is_machinery(leaf)}
         self.constants = {place: leaf for place, leaf in leaves.items() if _is_plain(leaf)}
         tensors = {place: leaf for place, leaf in leaves.items() if tf.is_tensor(leaf)}
-        already_read = upstream([tensor.op for tensor in tensors.values()])
         self._python_streams = {}
         for place, leaf in leaves.items():
             if is_dataset(leaf):
                 tensors.update(flatten(v1.data.make_initializable_iterator(leaf).get_next(), place))
             elif hasattr(leaf, "_iterator_resource"):
-                if leaf._iterator_resource.op not in already_read:
-                    tensors.update(flatten(leaf.get_next(), place))
+                tensors.update(flatten(leaf.get_next(), place))
             elif is_stream(leaf):
                 self._python_streams[place] = leaf
         self._groups = _groups(tensors)

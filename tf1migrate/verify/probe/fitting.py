@@ -16,8 +16,8 @@ from .patching import intercept
 from .samples import SOURCES, STYLES, WORDS, Samples
 from .watching import Watcher
 
-# Primes, so that the last batch is short whatever the batch size.
-RECORD_COUNTS = (23, 211, 2003, 10007)
+# In the first file, and in all. Primes, so that the last batch is short whatever the batch size.
+RECORD_COUNTS = ((13, 23), (101, 211), (1009, 2003), (5003, 10007))
 ENOUGH_BATCHES = 3
 _MAX_REPAIRS = 12
 _MISSING_FILE = re.compile(r"([^\s:][^\n:]*?); No such file or directory")
@@ -81,9 +81,9 @@ def fit(streams: Any, watcher: Watcher, files: DataFiles) -> str:
             found.size = None
         for _ in range(_MAX_REPAIRS):
             samples = Samples(watcher, style)
-            samples.write(files.paths, counts[0])
-            samples.write(files.sought, counts[0])
-            trial = drain(streams, 2 * counts[0], budget=True)
+            samples.write(files.paths, *counts[0])
+            samples.write(files.sought, *counts[0])
+            trial = drain(streams, 2 * counts[0][1], budget=True)
             if trial["error"] is not None:
                 if _repair(str(trial["error"]), samples, files):
                     continue
@@ -91,7 +91,7 @@ def fit(streams: Any, watcher: Watcher, files: DataFiles) -> str:
                 break
             if len(trial["batches"]) >= ENOUGH_BATCHES or len(counts) == 1 or _too_large(files):
                 files.sought += samples.named_files
-                return style.description
+                return samples.description
             counts.pop(0)
     raise errors[-1] if errors else ValueError("no size of its features suits the shapes that it asks for")
 

@@ -38,6 +38,7 @@ def preload() -> None:
 
 def run(job: dict[str, Any]) -> None:
     os.chdir(job["root"])
+    loading.redirect_imports(job["sources"], job["root"])
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     os.environ["TMPDIR"] = tempfile.tempdir = job["temporary"]
@@ -67,7 +68,7 @@ def _run_pipeline(job: dict[str, Any], randomness: Randomness) -> dict[str, Any]
     sys.argv = [job["file"]]
     arguments.answer_flags()
     owner, _, method = job["function"].partition(".")
-    module = loading.load_module(os.path.abspath(job["file"]), owner)
+    module = arguments.module = loading.load_module(os.path.abspath(job["file"]), owner)
     if files:
         files.install()
         spread()
@@ -123,6 +124,7 @@ def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
 def _report(job: dict[str, Any], result: dict[str, Any], randomness: Randomness) -> None:
     if isinstance(result.get("error"), BaseException):
         result["error"] = _describe(result["error"], job["root"])
+    result["stray"] = loading.stray_module(job["sources"], job["root"])
     result.update(shuffles=randomness.shuffles, draws=randomness.draws)
     with open(os.path.join(job["output"], "result.json"), "w") as file:
         json.dump(result, file)

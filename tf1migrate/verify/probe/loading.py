@@ -8,6 +8,7 @@ import importlib
 import importlib.util
 import os
 import sys
+import types
 from typing import Any
 
 import tensorflow as tf
@@ -36,6 +37,38 @@ def alias_compat_v1(root: str) -> None:
         return module if fromlist else tf.compat.v1
 
     builtins.__import__ = aliasing_import
+
+
+def redirect_imports(sources: list[str], root: str) -> None:
+    """Where the search path leads into the real project, make it lead into the copy."""
+    for position, entry in enumerate(sys.path):
+        source = _project_of(entry, sources)
+        if source:
+            sys.path[position] = os.path.join(root, os.path.relpath(os.path.realpath(entry), source))
+
+
+def stray_module(sources: list[str], root: str) -> str | None:
+    """A file that was imported from the real project all the same, as an editable install can cause."""
+    for name, module in list(sys.modules.items()):
+        path = isinstance(module, types.ModuleType) and object.__getattribute__(module, "__dict__").get(
+            "__file__"
+        )
+        is_ours = name == "__main__" or name.startswith(__package__)
+        if (
+            isinstance(path, str)
+            and not is_ours
+            and _project_of(path, sources)
+            and not _project_of(path, [root])
+        ):
+            return path
+    return None
+
+
+def _project_of(path: str, sources: list[str]) -> str | None:
+    if "site-packages" in path or path.startswith((sys.prefix + os.sep, sys.base_prefix + os.sep)):
+        return None
+    path = os.path.realpath(path) + os.sep
+    return next((source for source in sources if path.startswith(source + os.sep)), None)
 
 
 def locate(path: str) -> tuple[str, str]:

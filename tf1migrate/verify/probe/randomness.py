@@ -6,7 +6,9 @@ its order, and a draw gives a fixed pattern of quantiles of its distribution.
 
 from __future__ import annotations
 
+import glob
 import inspect
+import os
 import random
 import re
 from typing import Any
@@ -16,6 +18,7 @@ import tensorflow as tf
 from tensorflow.python.data.experimental.ops import shuffle_ops
 from tensorflow.python.data.ops import dataset_ops, readers
 from tensorflow.python.framework import random_seed
+from tensorflow.python.lib.io import file_io
 from tensorflow.python.ops import (
     gen_data_flow_ops,
     gen_dataset_ops,
@@ -39,6 +42,13 @@ _SEEDED_DRAWS = [
     (gen_image_ops, "sample_distorted_bounding_box_v2"),
     (gen_experimental_dataset_ops, "random_dataset"),
     (gen_experimental_dataset_ops, "random_dataset_v2"),
+]
+# The order of a folder's files differs from one copy of it to the next.
+_LISTINGS = [
+    (glob, "glob"),
+    (os, "listdir"),
+    (file_io, "get_matching_files_v2"),
+    (file_io, "list_directory_v2"),
 ]
 _READERS = [
     readers._TFRecordDataset,
@@ -83,6 +93,8 @@ class Randomness:
         intercept(gen_data_flow_ops, "random_shuffle_queue_v2", self._shuffle_queue)
         for reader in _READERS:
             intercept(reader, "__init__", self._reader)
+        for module, name in _LISTINGS:
+            intercept(module, name, lambda call, proceed: sorted(proceed()))
         self._intercept_draws()
         if self.quantile is not None:
             _keep_parallel_work_in_order()

@@ -29,7 +29,6 @@ SOURCES = ("TFRecordDataset", "TFRecordReader", *_TEXT_SOURCES, *_BINARY_SOURCES
 
 @dataclass(frozen=True)
 class Style:
-    description: str
     lengths: tuple[int, ...]
     aligned: bool = True  # within a record, all lists are equally long
     gaps: bool = False  # optional features are sometimes missing
@@ -39,14 +38,13 @@ class Style:
 
 # Tried in this order, until the original reads one without an error.
 STYLES = [
-    Style(
-        "uneven lengths, empty lists and missing features", (3, 1, 5, 0, 2, 7, 4), aligned=False, gaps=True
-    ),
-    Style("uneven lengths and empty lists", (3, 1, 5, 0, 2, 7, 4)),
-    Style("uneven lengths", (3, 1, 4, 2), largest=9),
-    Style("uneven lengths and integers of 0 or 1", (2, 1, 3), largest=1, image_sides=(320,)),
-    Style("even lengths", (4,), largest=9, image_sides=(32,)),
-    Style("one item in each list", (1,), largest=1, image_sides=(320,)),
+    Style((3, 1, 5, 0, 2, 7, 4), aligned=False, gaps=True),
+    Style((3, 1, 4, 0, 2)),
+    Style((3, 1, 4, 2), largest=9),
+    Style((3, 1, 4, 2), largest=9, image_sides=(320,)),
+    Style((4,), largest=9, image_sides=(32,)),
+    Style((2, 1, 3), largest=1, image_sides=(320,)),
+    Style((1,), largest=1, image_sides=(320,)),
 ]
 
 
@@ -61,10 +59,24 @@ class Samples:
         self._random = random.Random(0)
         self._count = 0
 
-    def write(self, paths: list[str], count: int) -> None:
-        """Spread `count` records over the files."""
+    @property
+    def description(self) -> str:
+        has_lists = any(f.shape is None or f.repeated or f.in_sequence for f in self._fields)
+        traits = {
+            "uneven lengths": has_lists and len(self.style.lengths) > 1,
+            "even lengths only": has_lists and len(self.style.lengths) == 1,
+            "empty lists": has_lists and 0 in self.style.lengths,
+            "missing features": self.style.gaps and any(found.optional for found in self._fields),
+            "no integer above 1": self.style.largest == 1,
+        }
+        return ", ".join(["generated", *(trait for trait, holds in traits.items() if holds)]).replace(
+            ",", " with", 1
+        )
+
+    def write(self, paths: list[str], first: int, total: int) -> None:
+        """Put `first` records in the first file, and spread the rest of the total over the others."""
         for position, path in enumerate(paths):
-            share = len(range(position, max(count, len(paths)), len(paths)))
+            share = len(range(first + position - 1, total, len(paths) - 1)) if position else first
             kind = "" if self._source is None else self._source.type
             if kind.startswith(_TEXT_SOURCES):
                 self._write_bytes(path, b"".join(self._line() + b"\n" for _ in range(share)))
