@@ -17,7 +17,7 @@ def place(path, text, offset):
 
 
 def substitute(pattern=r"\bold\b", by="new", rule="rename", level=Level.MIGRATED, joint=False):
-    """A stage with a plan for each match, or one `joint` plan for them all. With `by=None` it only reports."""
+    """A stage with a plan for each match, or one `joint` plan. With `by=None` it only reports."""
 
     def stage(project, options):
         texts = {path: module.text for path, module in project.modules.items() if module.parses}

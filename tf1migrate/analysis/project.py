@@ -27,6 +27,8 @@ class Project:
         self._found: dict[tuple[Path, str, int], Path | None] = {}
         self._imports: dict[Path, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
+        self.summaries: dict[tuple[str, Path], Any] = {}  # see spread.py, as for `runner`
+        self.runner: Callable[..., list[Any]] | None = None
         self.original = self  # before any stage edited it
 
     def with_modules(self, changed: Iterable[Module]) -> Project:
@@ -42,6 +44,9 @@ class Project:
             self._facts[key] = work_out()
         found: T = self._facts[key]
         return found
+
+    def forget_facts(self) -> None:
+        self._facts.clear()
 
     def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:
         """The modules whose text matches, and that parse: the cheap first test of every stage."""

@@ -32,7 +32,11 @@ def guarded(
     try:
         return list(work(*args, **kwargs))
     except Exception as error:
-        return [Plan(INTERNAL_ERROR.name, findings=[failure(place, error)])]
+        return [failed(place, error)]
+
+
+def failed(place: Path | Location, error: Exception) -> Plan:
+    return Plan(INTERNAL_ERROR.name, findings=[failure(place, error)])
 
 
 def failure(place: Path | Location, error: Exception, what: str = "a rule") -> Finding:

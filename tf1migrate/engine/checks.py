@@ -8,7 +8,9 @@ import re
 import warnings
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
 from tf1migrate.core.imports import PREFIX
+from tf1migrate.engine.versions import draft
 from tf1migrate.source.document import MARK_LINE
 from tf1migrate.source.tokens import comments
 
@@ -19,20 +21,22 @@ class BadOutput(Exception):
     """Text that a rule made failed a check."""
 
 
-def check_step(old: Module, new: Module) -> None:
+def step_fault(project: Project, old: Module, text: str) -> BadOutput | None:
     """Check what one stage did to one file. Stand-ins may still be in it."""
+    new = draft(project, old.path, text)
     error = _compile_error(new)
     if error and (not new.parses or (old.parses and not _compile_error(old))):
-        raise BadOutput(f"the new code does not compile: {error}")
+        return BadOutput(f"the new code does not compile: {error}")
     if old.parses and (names := _undefined(new)) and (fresh := names - _undefined(old)):
-        raise BadOutput(f"the new code leaves `{min(fresh)}` undefined")
+        return BadOutput(f"the new code leaves `{min(fresh)}` undefined")
     if MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
-        raise BadOutput("the new code does not keep the notebook's cells")
+        return BadOutput("the new code does not keep the notebook's cells")
     before, after = comments(old.text), comments(new.text)
     for comment in before - after:
         # Comments of lines that were joined may now share one line.
         if sum(count * other.count(comment) for other, count in after.items()) < before[comment]:
-            raise BadOutput(f"the new code loses the comment {comment[:60]!r}")
+            return BadOutput(f"the new code loses the comment {comment[:60]!r}")
+    return None
 
 
 def check_finished(old: str, new: str) -> None:

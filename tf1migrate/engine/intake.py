@@ -8,14 +8,17 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each, plans_of_each
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
-from tf1migrate.core.guard import guarded
-from tf1migrate.engine.python2 import conversion, renames
+from tf1migrate.core.guard import failed, guarded
+from tf1migrate.engine.python2 import conversion, has_python2_names, renames
+from tf1migrate.engine.workspace import Workspace
 from tf1migrate.source.discovery import Tree, is_side_file, shown
 from tf1migrate.source.limits import MAX_DEPTH, deepest_line
 from tf1migrate.source.reading import Files
@@ -32,13 +35,20 @@ def uses_tensorflow(text: str) -> bool:
     return "tensorflow" in text and bool(_IMPORTS_TENSORFLOW.search(text))
 
 
+class _Inspection(NamedTuple):
+    is_unparsed: bool = False
+    too_deep_at: int | None = None
+    has_python2_names: bool = False
+
+
 class Intake:
     """A repository's broken file matters only if it is named, or is part of a TensorFlow program."""
 
-    def __init__(self, tree: Tree, files: Files, project: Project) -> None:
+    def __init__(self, tree: Tree, files: Files, workspace: Workspace) -> None:
         self.tree = tree
         self.files = files
-        self.project = project
+        self.workspace = workspace
+        self.project = project = workspace.project
         self.texts = {path: module.text for path, module in project.modules.items()} | {
             path: files.on_disk[path].decode("ascii", "ignore").replace("\0", "")  # enough to find imports in
             for path in files.unreadable
@@ -47,11 +57,12 @@ class Intake:
         self.direct = {path for path, text in self.texts.items() if uses_tensorflow(text)}
         self.out_of_reach = project.modules.keys() - tree.chosen - tree.excluded
 
-    def plans(self) -> Iterator[Plan]:
-        for path in sorted(self.tree.chosen & self.files.on_disk.keys()):
-            yield from guarded(path, self._plans, path)
+    def run(self) -> None:
+        plans = [plan for path in sorted(self.tree.chosen) for plan in guarded(path, self._file_plans, path)]
+        paths = sorted(self.project.modules.keys() & (self.tree.chosen if self.direct else self.tree.named))
+        self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
 
-    def _plans(self, path: Path) -> Iterator[Plan]:
+    def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):
             if self._matters(path, as_helper=not error.is_limit):
                 yield _refusal(Location(path, error.line), str(error))
@@ -61,36 +72,33 @@ class Intake:
                     f"this links to {shown(path.resolve())}, outside the project; run again on that file"
                 )
                 yield _report(OUTSIDE_PATH.finding(Level.REVIEW, Location(path), message))
-        elif path in self.project.modules:
-            if path.suffix == ".ipynb":
-                yield from self._cells_left_out(path)
-            if self.direct or path in self.tree.named:
-                yield from self._module_plans(self.project.modules[path])
+        elif path in self.project.modules and path.suffix == ".ipynb":
+            yield from self._cells_left_out(path)
 
-    def _module_plans(self, module: Module) -> Iterator[Plan]:
-        path = module.path
-        if not module.parses:
-            if self._matters(path):
-                yield self._unparsed(module)
-        elif line := deepest_line(module.tree, module.line_starts):
-            module.__dict__["parses"] = False  # hides it from the rules
-            if self._matters(path, as_helper=False):
-                yield _too_deep(Location(path, line))
-        else:
-            if (plans := list(renames(module))) and (path in self.direct or path in self._program):
-                yield from plans
-            if path in self.direct and self.out_of_reach:
-                yield from self._helpers_out_of_reach(module)
-
-    def _unparsed(self, module: Module) -> Plan:
-        error = syntax_error(module.text) or SyntaxError()
-        place = Location(module.path, error.lineno or 1, error.offset or 1)
-        if error.msg.startswith("too "):  # the parser's own limits
-            return _too_deep(place)
-        plan = conversion(module, place)
-        if plan is None:
-            return _refusal(place, _cannot_parse(error))
-        return plan if module.path in self._program else Plan(plan.rule)
+    def _syntax_plans(self, modules: list[Module]) -> Iterator[Plan]:
+        parses: dict[Path, bool] = {}
+        unparsed, renamed = [], []
+        inspections = for_each(self.project, _inspect, [(module, ()) for module in modules])
+        for module, found in zip(modules, inspections, strict=True):
+            path = module.path
+            parses[path] = not (isinstance(found, Exception) or found.is_unparsed or found.too_deep_at)
+            if isinstance(found, Exception):
+                yield failed(path, found)
+            elif found.too_deep_at and self._matters(path, as_helper=False):
+                reason = f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up"
+                yield _refusal(Location(path, found.too_deep_at), reason)
+            elif found.is_unparsed and self._matters(path):
+                unparsed.append(module)
+            elif found.has_python2_names and (path in self.direct or path in self._program):
+                renamed.append(module)
+        self.workspace.set_parses(parses)
+        for plan in plans_of_each(self.project, unparsed, _convert_or_refuse):
+            if plan.edits.keys() <= self.direct or plan.edits.keys() <= self._program:
+                yield plan
+        yield from plans_of_each(self.project, renamed, renames)
+        for module in modules if self.out_of_reach else ():
+            if module.path in self.direct:
+                yield from guarded(module.path, self._helpers_out_of_reach, module)
 
     def _cells_left_out(self, path: Path) -> Iterator[Plan]:
         from tf1migrate.source.notebook import Notebook
@@ -138,15 +146,26 @@ class Intake:
         return {module.path for module in outline.closure(users, outline.imports)}
 
 
+def _inspect(project: Project, module: Module) -> _Inspection:
+    if module.parses:
+        too_deep_at = deepest_line(module.tree, module.line_starts)
+        return _Inspection(False, too_deep_at, has_python2_names(project, module))
+    error = syntax_error(module.text) or SyntaxError("")
+    is_parsers_limit = error.msg.startswith("too ")
+    return _Inspection(too_deep_at=error.lineno or 1) if is_parsers_limit else _Inspection(is_unparsed=True)
+
+
+def _convert_or_refuse(project: Project, module: Module) -> Iterator[Plan]:
+    error = syntax_error(module.text) or SyntaxError("")
+    place = Location(module.path, error.lineno or 1, error.offset or 1)
+    yield conversion(module, place) or _refusal(place, _cannot_parse(error))
+
+
 def _cannot_parse(error: SyntaxError) -> str:
     return (
         f"{_PYTHON} cannot parse it ({error.msg}), and it is not Python 2; mend the syntax or, if that is "
         "newer, run tf1migrate on a newer Python"
     )
-
-
-def _too_deep(place: Location) -> Plan:
-    return _refusal(place, f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up")
 
 
 def _refusal(place: Location, reason: str, what: str = "file") -> Plan:

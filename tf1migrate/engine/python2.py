@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.file_rules import PYTHON2
 from tf1migrate.core.edits import Edit, Plan, Span, replace
@@ -31,9 +32,13 @@ def conversion(module: Module, first_error: Location) -> Plan | None:
     return _plan(first_error, list(_line_edits(module, new)), divisions)
 
 
-def renames(module: Module) -> Iterator[Plan]:
+def has_python2_names(project: Project, module: Module) -> bool:
+    return any(name in module.text for name in (*_BUILTINS, *_MODULES)) and any(renames(project, module))
+
+
+def renames(project: Project, module: Module) -> Iterator[Plan]:
     """Python 2 that Python 3 parses, and then fails on."""
-    if not any(name in module.text for name in (*_BUILTINS, *_MODULES)) or "*" in module.index.top.bindings:
+    if "*" in module.index.top.bindings:
         return
     uses = [
         node

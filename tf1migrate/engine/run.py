@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from tf1migrate.analysis.module import Module
@@ -15,11 +15,14 @@ from tf1migrate.engine.intake import Intake
 from tf1migrate.engine.outcome import Outcome, joined
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
+from tf1migrate.engine.versions import roomy
 from tf1migrate.engine.workspace import Decide, Workspace
 from tf1migrate.source import git
 from tf1migrate.source.discovery import Tree, discover, is_side_file, real_path, shown
 from tf1migrate.source.reading import Files, read
 from tf1migrate.source.writing import replace_files
+
+CHARACTERS_PER_WORKER = 150_000  # with less to do, starting a process costs more than it saves
 
 
 def migrate(
@@ -42,17 +45,32 @@ def migrate(
     for tree in trees:
         files = read(tree, overrides)
         workspace = Workspace(_project(tree, files), files.documents, options, decide)
-        workspace.apply(Intake(tree, files, workspace.project).plans())
-        for stage in STAGES if tree.chosen else ():
-            workspace.run(stage)
-            done += len(tree.chosen)
-            if progress:
-                progress(done, total)
-        result.files += Outcome(workspace, files).results(tree.chosen)
+        with roomy(), _crewed(workspace):
+            Intake(tree, files, workspace).run()
+            for stage in STAGES if tree.chosen else ():
+                workspace.run(stage)
+                done += len(tree.chosen)
+                if progress:
+                    progress(done, total)
+            result.files += Outcome(workspace, files).results(tree.chosen)
         result.together += joined([*workspace.together, *files.undone])
         result.errors += files.errors
         result.scraps[tree.root] = files.scraps
     return result
+
+
+@contextmanager
+def _crewed(workspace: Workspace) -> Iterator[None]:
+    texts = (workspace.texts[path] for path in workspace.project.writable)
+    work = sum(len(text) for text in texts if "tensorflow" in text)
+    size = min(workspace.options.jobs, work // CHARACTERS_PER_WORKER)
+    if size < 2:
+        yield
+        return
+    from tf1migrate.engine.crew import Crew
+
+    with closing(Crew(workspace.project, size)) as workspace.crew:
+        yield
 
 
 def _project(tree: Tree, files: Files) -> Project:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH
 from tf1migrate.core.edits import Edit, Plan, render
 from tf1migrate.core.findings import Finding, Level, Location
@@ -17,10 +16,14 @@ from tf1migrate.core.guard import INTERNAL_ERROR, failure
 from tf1migrate.core.imports import PREFIX, module_of
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import Proposal
-from tf1migrate.engine.checks import check_step
+from tf1migrate.engine.checks import step_fault
 from tf1migrate.engine.suppression import Suppressions
+from tf1migrate.engine.versions import advanced, release, set_parses
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
+
+if TYPE_CHECKING:
+    from tf1migrate.engine.crew import Crew
 
 Stage = Callable[[Project, Options], Iterable[Plan]]
 Decide = Callable[[Proposal], bool]
@@ -45,6 +48,7 @@ class Workspace:
         self.documents = documents
         self.options = options
         self.decide = decide
+        self.crew: Crew | None = None
         self.texts = {path: document.text for path, document in documents.items()}
         self.noted: list[Noted] = []
         self.together: set[frozenset[Path]] = set()
@@ -55,27 +59,46 @@ class Workspace:
 
     def apply(self, plans: Iterable[Plan]) -> None:
         chosen = [plan for plan in plans if self._admit(plan)]
-        while True:
-            edits: dict[Path, list[Edit]] = defaultdict(list)
+        if touched := {path for plan in chosen for path in plan.edits} & self.project.modules.keys():
+            release(self.project, touched)
+            self._tell("release", touched)
+        outcomes: dict[Path, str | Exception] = {}
+        stale = {path for plan in chosen for path in plan.edits}
+        while stale:
+            edits: dict[Path, list[Edit]] = {path: [] for path in sorted(stale)}
             for plan in chosen:
-                for path, some in plan.edits.items():
-                    edits[path] += some
-            outcomes = {path: self._edited(path, some) for path, some in edits.items()}
-            failed = [path for path, outcome in outcomes.items() if isinstance(outcome, Exception)]
-            if not failed:
-                break
-            for path in failed:
-                chosen = self._without_faulty(chosen, path)
+                for path in stale.intersection(plan.edits):
+                    edits[path] += plan.edits[path]
+            outcomes |= self._edited(edits)
+            stale = set()
+            for path in (path for path in edits if isinstance(outcomes[path], Exception)):
+                faulty = self._faulty([plan for plan in chosen if path in plan.edits], path)
+                chosen = [plan for plan in chosen if not any(plan is other for other in faulty)]
+                stale.update([path], *(plan.edits for plan in faulty))
         for plan in chosen:
             self.note(plan.findings)
             if len(plan.edits) > 1:
                 self.together.add(frozenset(plan.edits))
-        changed = [m for m in outcomes.values() if isinstance(m, Module) and m.text != self.texts[m.path]]
+        self._advance(
+            {p: new for p, new in outcomes.items() if isinstance(new, str) and new != self.texts[p]}
+        )
+
+    def set_parses(self, verdicts: Mapping[Path, bool]) -> None:
+        set_parses(self.project, verdicts)
+        self._tell("set_parses", verdicts)
+
+    def _advance(self, changed: dict[Path, str]) -> None:
         if changed:
-            self.texts = self.texts | {module.path: module.text for module in changed}
+            self.texts = self.texts | changed
             side_files = {path: self.texts[path] for path in self.project.side_files}
-            self.project = self.project.with_modules(m for m in changed if m.path not in side_files)
-            self.project.side_files = side_files
+            changed = {path: text for path, text in changed.items() if path not in side_files}
+            self.project = advanced(self.project, changed, side_files)
+            if self.crew:
+                self.crew.advance(self.project, changed)
+
+    def _tell(self, what: str, *args: object) -> None:
+        if self.crew:
+            self.crew.tell(what, *args)
 
     def note(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -160,24 +183,31 @@ class Workspace:
         known = place.path in self.documents
         return self.documents[place.path].locate(self.texts[place.path], place) if known else place
 
-    def _edited(self, path: Path, edits: Sequence[Edit]) -> Module | Exception:
-        try:
-            module = Module(path, render(self.texts[path], edits))
-            if path in self.project.modules and module.text != self.texts[path]:
-                check_step(self.project.modules[path], module)
-        except Exception as error:
-            return error
-        return module
+    def _edited(self, edits: Mapping[Path, Sequence[Edit]]) -> dict[Path, str | Exception]:
+        """The new text of each file, or why it is refused."""
+        outcomes: dict[Path, str | Exception] = {}
+        for path, some in edits.items():
+            try:
+                outcomes[path] = render(self.texts[path], some)
+            except Exception as error:
+                outcomes[path] = error
+        units = [
+            (self.project.modules[path], (text,))
+            for path, text in outcomes.items()
+            if path in self.project.modules and isinstance(text, str) and text != self.texts[path]
+        ]
+        faults = zip(units, for_each(self.project, step_fault, units), strict=True)
+        return outcomes | {module.path: fault for (module, _), fault in faults if fault}
 
-    def _without_faulty(self, plans: list[Plan], path: Path) -> list[Plan]:
-        """Drop the plans that spoil a file. They are found by halving, so that many good ones stay cheap."""
+    def _faulty(self, plans: list[Plan], path: Path) -> list[Plan]:
+        """Report the plans that spoil a file. They are found by halving, so many good ones stay cheap."""
         good: list[Edit] = []
-        faulty: set[int] = set()
-        pending = [[plan for plan in plans if path in plan.edits]]
+        faulty = []
+        pending = [plans] if plans else []
         while pending:
             batch = pending.pop()
             edits = [*good, *(edit for plan in batch for edit in plan.edits[path])]
-            outcome = self._edited(path, edits)
+            outcome = self._edited({path: edits})[path]
             if not isinstance(outcome, Exception):
                 good = edits
             elif len(batch) > 1:
@@ -185,8 +215,8 @@ class Workspace:
             else:
                 place = self._place_of(batch[0]) or Location(path)
                 self.note([failure(place, outcome, f"the rule {batch[0].rule}"), *batch[0].if_skipped])
-                faulty.add(id(batch[0]))
-        return [plan for plan in plans if id(plan) not in faulty]
+                faulty += batch
+        return faulty
 
 
 def readable(text: str) -> str:

@@ -1,0 +1,86 @@
+"""Work on one module at a time, which the engine may spread over processes.
+
+Each process keeps the syntax trees of its own share of the modules. It can parse any other, but that
+costs time and memory, so what many modules need to know about one should be a `summary`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.guard import failed, guarded
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+    """Marks a fact about one module that is plain data, with no syntax node or Module in it."""
+
+    @wraps(work_out)
+    def remembered(project: Project, module: Module) -> T:
+        if project.modules.get(module.path) is not module:
+            return work_out(project, module)
+        key = (work_out.__qualname__, module.path)
+        if key not in project.summaries:
+            project.summaries[key] = work_out(project, module)
+        found: T = project.summaries[key]
+        return found
+
+    return remembered
+
+
+def survey(project: Project, modules: Iterable[Module], *summaries: Callable[[Project, Module], Any]) -> None:
+    """Have each process work out these summaries for its share, and tell the others. Changes no result."""
+    if project.runner is not None:
+        names = [work_out.__qualname__ for work_out in summaries]
+        unknown = (m for m in modules if any((name, m.path) not in project.summaries for name in names))
+        for found in project.runner(project, _summarise, [(module, (summaries,)) for module in unknown]):
+            project.summaries.update(() if isinstance(found, Exception) else found)
+
+
+def plans_of_each(
+    project: Project,
+    modules: Iterable[Module],
+    work: Callable[Concatenate[Project, Module, P], Iterable[Plan]],
+    *args: P.args,
+    **_: P.kwargs,
+) -> list[Plan]:
+    """The plans of a top-level function for each module, in order, each call guarded.
+
+    The calls must not depend on one another, and `args` must be plain data.
+    """
+    units = [(module, (work, *args)) for module in modules]
+    plans = []
+    for (module, _args), found in zip(units, for_each(project, _plans, units), strict=True):
+        plans += [failed(module.path, found)] if isinstance(found, Exception) else found
+    return plans
+
+
+def for_each(
+    project: Project, work: Callable[..., T], units: list[tuple[Module, tuple[Any, ...]]]
+) -> list[T | Exception]:
+    """`work(project, module, *args)` for each unit; an exception in its place if that killed a process."""
+    if project.runner is None:
+        return [work(project, module, *args) for module, args in units]
+    return project.runner(project, work, units)
+
+
+def _plans(project: Project, module: Module, work: Callable[..., Iterable[Plan]], *args: Any) -> list[Plan]:
+    return guarded(module.path, work, project, module, *args)
+
+
+def _summarise(
+    project: Project, module: Module, summaries: Iterable[Callable[[Project, Module], Any]]
+) -> dict[Any, Any]:
+    found = {}
+    for work_out in summaries:
+        with suppress(Exception):  # it is raised again, under a guard, when a rule asks
+            found[work_out.__qualname__, module.path] = work_out(project, module)
+    return found
