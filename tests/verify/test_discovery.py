@@ -16,7 +16,10 @@ FILES = {
             return tf.data.Dataset.list_files(paths).interleave(tf.data.TFRecordDataset, 2)
 
         def train_input(source, vocabulary_size):
-            return _records(source).map(parse)
+            return _records(os.path.join(source)).map(parse)
+
+        def join(path):
+            return tf.data.TextLineDataset(path)
 
         def total(path):
             with tf.Session() as sess:
@@ -44,6 +47,7 @@ def finder(project):
 def test_finds_the_outermost_input_functions_and_their_arguments(finder):
     assert {target.name: target.hints for target in finder.discover(None)} == {
         "pkg/data.py:train_input": {"source": "'{files}'", "vocabulary_size": "30"},
+        "pkg/data.py:join": {"path": "'{file}'"},
         "pkg/data.py:Reader.read": {"names": "'{file}'"},
     }
     assert finder.discover("main.py") == []

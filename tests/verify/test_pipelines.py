@@ -170,7 +170,12 @@ def load(path):
 
 
 def test_random_augmentation_agrees(verify):
-    result = verify(AUGMENT, AUGMENT)
+    source = AUGMENT.replace(
+        "    return tf.image.random_b",
+        "    box = tf.image.sample_distorted_bounding_box([20, 20, 3], [[[0.0, 0, 1, 1]]])[2]\n"
+        "    return box, tf.image.random_b",
+    )
+    result = verify(source, source)
     assert_agrees(result)
     assert "draws random numbers" in result.checks[0].notes[-1]
 

@@ -118,11 +118,14 @@ class Finder:
     def _callers(self, function: _Function) -> list[tuple[Module, ast.Call]]:
         """Calls in its own file, and in files that name that file and have no such function themselves."""
         name, stem = function.node.name, function.module.path.stem
-        return [
-            (module, call)
-            for module, call in self._calls[name]
-            if module is function.module or (stem in module.text and f"def {name}(" not in module.text)
-        ]
+        is_method = function.name != name
+
+        def reaches(module: Module, call: ast.Call) -> bool:
+            if module is function.module:
+                return isinstance(call.func, ast.Attribute) == is_method
+            return stem in module.text and f"def {name}(" not in module.text
+
+        return [(module, call) for module, call in self._calls[name] if reaches(module, call)]
 
     def _wrappers(self, builder: _Function) -> set[ast.AST]:
         """The functions that hand on the builder's pipeline, rather than build a model on it."""

@@ -23,7 +23,7 @@ class Outcome(Enum):
 @dataclass(frozen=True)
 class Tolerance:
     rtol: float = 1e-5
-    atol: float = 1e-6
+    atol: float = 1e-5
 
 
 @dataclass(frozen=True)

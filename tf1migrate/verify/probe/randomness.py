@@ -114,6 +114,8 @@ class Randomness:
 
     def _seeded_draw(self, call: dict[str, Any], proceed: Any) -> Any:
         self.draws = True
+        if self.quantile is not None:
+            call.update(seed=1, seed2=int(self.quantile * 1000))
         return proceed()
 
     def _reader(self, call: dict[str, Any], proceed: Any) -> Any:
