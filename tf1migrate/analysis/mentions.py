@@ -32,7 +32,7 @@ class Route(Enum):
     SLIM = "slim"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Name:
     """What a full dotted name comes to."""
 

@@ -73,6 +73,10 @@ class Names:
         """What a name denotes in the module's own scope."""
         return self._root(self.module.index.top.owner(name), name, 0)
 
+    def meaning_in(self, owner: Scope | None, name: str) -> str | None:
+        """What the variable of a scope denotes."""
+        return self._root(owner, name, 0)
+
     def _may_be_imported(self, name: str) -> bool:
         index = self.module.index
         return name in index.aliases or name.startswith(PREFIX) or "*" in index.aliases

@@ -67,7 +67,7 @@ class Project:
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""
         if module.path not in self._imports:
-            paths = dict.fromkeys(self._imported_paths(module)) if module.parses else {}
+            paths = dict.fromkeys(self._imported_paths(module, module.index.imports)) if module.parses else {}
             self._imports[module.path] = [
                 self.modules[p] for p in paths if p in self.modules and p != module.path
             ]
@@ -93,8 +93,14 @@ class Project:
             found += fresh
         return found
 
-    def _imported_paths(self, module: Module) -> Iterator[Path | None]:
-        for node in module.index.imports:
+    def imported_by(self, module: Module, statement: ast.Import | ast.ImportFrom) -> list[Module]:
+        """The project's modules that one import statement loads."""
+        return [self.modules[p] for p in self._imported_paths(module, [statement]) if p in self.modules]
+
+    def _imported_paths(
+        self, module: Module, statements: list[ast.Import | ast.ImportFrom]
+    ) -> Iterator[Path | None]:
+        for node in statements:
             if isinstance(node, ast.Import):
                 names, level = [alias.name for alias in node.names], 0
             else:

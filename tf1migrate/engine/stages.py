@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+from tf1migrate.codemods.calls.flags import parse_flags
+from tf1migrate.codemods.calls.stage import rewrite_calls
+from tf1migrate.codemods.imports.stage import fix_imports
+from tf1migrate.codemods.leftovers import report_leftovers
 from tf1migrate.codemods.notebook_magics import notebook_magics
+from tf1migrate.codemods.switches import set_modes
 from tf1migrate.engine.workspace import Stage
 
 # repairs, queues to datasets, graph lift, calls, mode switches, imports
 STAGES: list[Stage] = [
     notebook_magics,
+    parse_flags,
+    rewrite_calls,
+    set_modes,
+    fix_imports,
+    report_leftovers,
 ]

@@ -3,11 +3,11 @@
 # TF2 has another function under the same name, which gives the same results for the parameters that
 # both have. What depends on the arguments is checked per call, in codemods/calls/guards.py.
 SAME_RESULTS = """
-    DeviceSpec Variable Variable.* Session.* argmax argmin batch_to_space boolean_mask constant cond case
+    DeviceSpec Variable Variable.* Session.* argmax argmin batch_to_space boolean_mask constant case
     convert_to_tensor count_nonzero decode_raw device executing_eagerly expand_dims foldl foldr gather
-    gather_nd map_fn name_scope ones_like pad reduce_join reverse_sequence scan shape size
-    squeeze transpose tuple variable_creator_scope while_loop zeros_like VariableAggregation
-    autograph.to_code autograph.to_graph debugging.assert_*
+    gather_nd map_fn name_scope ones_like pad strings.reduce_join reverse_sequence scan shape size
+    squeeze transpose tuple variable_creator_scope zeros_like VariableAggregation
+    autograph.to_code autograph.to_graph debugging.assert_[aeglnpr]*
     data.Dataset data.Dataset.* data.*Dataset data.experimental.make_*_dataset
     image.crop_and_resize image.draw_bounding_boxes io.* norm lookup.Static*Table math.*
     nn.batch_norm_with_global_normalization nn.conv?d nn.conv?d_transpose nn.convolution nn.crelu
@@ -18,7 +18,7 @@ SAME_RESULTS = """
     nn.weighted_cross_entropy_with_logits image.sample_distorted_bounding_box random.poisson
     saved_model.contains_saved_model sparse.add sparse.concat sparse.reduce_max sparse.reduce_sum
     sparse.segment_* sparse.split strings.length strings.substr strings.to_hash_bucket strings.to_number
-    keras.*
+    train.Checkpoint keras.*
 """
 
 # The same, under another name.
@@ -87,7 +87,6 @@ RENAMED_PER_SYMBOL = {
     "foldl": {"back_prop": ""},
     "foldr": {"back_prop": ""},
     "scan": {"back_prop": ""},
-    "while_loop": {"back_prop": ""},
     "gather": {"validate_indices": ""},
     "function": {"experimental_relax_shapes": "reduce_retracing", "experimental_compile": "jit_compile"},
     "keras.layers.LeakyReLU": {"alpha": "negative_slope"},

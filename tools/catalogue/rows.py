@@ -76,8 +76,9 @@ class Releases:
         if entry["type"] == "value":
             kept = self.new["v1"].get(name, {}).get("value")
             return [name] if name in top and (top[name].get("value") == kept or "Dataset" in name) else []
+        own = [name, *(spelling for spelling in spellings if spelling.startswith("math."))]
         found = self.native_names.get(self.new["v1"].get(name, {}).get("implementation"), [])
-        if name.startswith("keras.") or not found and matches(name, exceptions.SAME_RESULTS):
+        if name.startswith("keras.") or not found and any(matches(s, exceptions.SAME_RESULTS) for s in own):
             same_name = [spelling for spelling in spellings if "implementation" in top.get(spelling, {})]
             found = same_name and self.native_names[top[same_name[0]]["implementation"]]
         return [native for native in found if self.is_current(native)]

@@ -1,0 +1,79 @@
+"""Fit a call's arguments to another signature, touching only those that must change."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.api.catalogue import Symbol, bind
+from tf1migrate.core.edits import Edit, Span, insert, replace
+
+_FILLER = r"(?:\s|\\\n|#.*\n)*"
+_SEPARATOR = re.compile(rf"(?:\s|\\\n|#.*\n|\))*?([,(]){_FILLER}")
+# The order before TF 1.0. TF 1.15 refuses such calls, so they can mean nothing else.
+_OLD_ORDER = {
+    "concat": ("axis", "values", "name"),
+    "split": ("axis", "num_or_size_splits", "value", "name"),
+    "nn.softmax_cross_entropy_with_logits": ("logits", "labels", "dim", "name"),
+    "nn.sigmoid_cross_entropy_with_logits": ("logits", "labels", "name"),
+    "nn.sparse_softmax_cross_entropy_with_logits": ("logits", "labels", "name"),
+}
+
+
+def bound_arguments(symbol: Symbol, call: ast.Call) -> dict[str, ast.expr] | None:
+    """A call's arguments under the names that TF 1.15 has for them."""
+    parameters = symbol.parameters
+    if symbol.name in _OLD_ORDER and call.args:
+        first = call.args[0].operand if isinstance(call.args[0], ast.UnaryOp) else call.args[0]
+        is_axis = isinstance(first, ast.Constant) and type(first.value) is int
+        if is_axis or symbol.name.startswith("nn.") and not isinstance(first, ast.Constant):
+            parameters = _OLD_ORDER[symbol.name]
+    bound = bind(parameters, call)
+    return bound and {symbol.respelled.get(name, name): value for name, value in bound.items()}
+
+
+def refit(
+    module: Module,
+    call: ast.Call,
+    targets: Mapping[ast.expr, str | None],
+    parameters: Sequence[str],
+    extra: Mapping[str, str],
+) -> list[Edit] | None:
+    """Give each argument to its target parameter, drop those with none, and append `extra` keywords.
+
+    None if that would lose a comment.
+    """
+    edits: list[Edit] = []
+    star = next((i for i, name in enumerate(parameters) if name.startswith("*")), len(parameters))
+    takes_more = star < len(parameters) and not parameters[star].startswith("**")
+    is_in_place = True
+    end = module.span(call.func).end
+    written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+    for position, argument in enumerate(written):
+        span = module.span(argument)
+        separator = _SEPARATOR.match(module.text, end)
+        assert separator is not None
+        target = targets[argument.value if isinstance(argument, ast.keyword) else argument]
+        if target is None:
+            gone = module.text[separator.start(1) : span.end]
+            if position == 0 or "#" in gone or "(" in gone:
+                return None
+            edits.append(replace(Span(separator.start(1), span.end)))
+            is_in_place = False
+        elif isinstance(argument, ast.keyword):
+            if target != argument.arg:
+                edits.append(replace(Span(span.start, span.start + len(argument.arg or "")), target))
+        else:
+            is_in_place &= parameters[position] == target if position < star else takes_more
+            if not is_in_place:
+                edits.append(insert(separator.end(), f"{target}="))
+        end = span.end
+    if extra:
+        closing = module.span(call).end - 1
+        before = re.sub(r"#.*", "", module.text[end:closing])
+        lead = "" if not written else " " if "," in before else ", "
+        code = ", ".join(f"{name}={value}" for name, value in extra.items())
+        edits.append(insert(closing, lead + code.replace("'", module.quote)))
+    return edits

@@ -1,0 +1,62 @@
+"""Symbols whose TF2 function gives the same results only for some arguments, or only eagerly."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.use import Use
+
+# Arguments that TF2 dropped, with the values for which that changes no result.
+_IDLE_VALUES: dict[str, tuple[object, ...]] = {
+    "use_cudnn_on_gpu": (True, False),
+    "validate_indices": (True, False),
+    "optimize": (True, False),
+    "back_prop": (True,),
+    "verify_shape": (False,),
+    "use_resource": (True,),
+    "partition_strategy": ("mod", "div"),  # `allows` has ruled out shards
+}
+_SHARDED = ("nn.embedding_lookup", "nn.embedding_lookup_sparse", "nn.nce_loss", "nn.sampled_softmax_loss")
+
+
+def is_idle(parameter: str, value: ast.expr) -> bool:
+    """Whether an argument that the TF2 function lacks can simply go."""
+    return isinstance(value, ast.Constant) and value.value in (None, *_IDLE_VALUES.get(parameter, ()))
+
+
+def allows(name: str, use: Use) -> bool:
+    """Whether this use of the symbol with this canonical name may take its native form."""
+    arguments = use.arguments or {}
+    if name == "Variable":
+        # Fetched beside an update, a TF1 variable shows the new value; a TF2 one may show either.
+        return use.call is None or not use.file.graph_mode
+    if name == "train.Checkpoint" or name.startswith("keras.optimizers."):
+        return not use.file.graph_mode
+    if name == "device" and use.file.graph_mode:
+        return all(map(_is_text, arguments.values()))  # TF2 takes no device function
+    if name in _SHARDED or name == "nn.safe_embedding_lookup_sparse":
+        strategy = getattr(arguments.get("partition_strategy"), "value", "mod" if name in _SHARDED else "div")
+        return strategy == "div" or not _may_be_sharded(use, next(iter(arguments.values()), None))
+    return True
+
+
+def _is_text(node: ast.expr) -> bool:
+    is_format = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "format"
+    return is_format or isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp)
+
+
+def _may_be_sharded(use: Use, table: ast.expr | None) -> bool:
+    project, values = use.file.names.project, [table]
+    if isinstance(table, ast.Name) and (owner := use.file.module.index.scope_of(table).owner(table.id)):
+        values = [getattr(parent(binding), "value", None) for binding in owner.bindings[table.id]]
+    if any(isinstance(v, ast.List | ast.Tuple | ast.ListComp) and not _has_one_item(v) for v in values):
+        return True
+    if any(isinstance(v, ast.Call) and getattr(v.func, "attr", "") in ("split", "unstack") for v in values):
+        return True
+    texts = (module.text for module in project.modules.values())
+    return project.fact(_may_be_sharded, lambda: any("partitione" in text for text in texts))
+
+
+def _has_one_item(node: ast.expr) -> bool:
+    return isinstance(node, ast.List | ast.Tuple) and len(node.elts) == 1

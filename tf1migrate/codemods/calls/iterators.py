@@ -1,0 +1,44 @@
+"""The iterator methods that a TF2 dataset lacks, where the program still runs a graph."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf1migrate.analysis.mentions import iterator_calls
+from tf1migrate.codemods.calls.use import File, scans_file
+from tf1migrate.core.edits import Part, Plan, Span, replace
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+GRAPH_ITERATOR = Rule(
+    "graph-iterator",
+    "A dataset that feeds a graph gets its iterator from tf.compat.v1.data.",
+    "The pipeline is a TF2 dataset, which has no make_one_shot_iterator or make_initializable_iterator.",
+    before="dataset.make_one_shot_iterator()",
+    after="tf.compat.v1.data.make_one_shot_iterator(dataset)",
+)
+_DOT = re.compile(r"((?:\s|\\\n|#.*\n|\))*)\.")
+
+
+@scans_file
+def graph_iterators(file: File) -> list[Plan]:
+    module = file.module
+    return [
+        Plan(GRAPH_ITERATOR.name, {module.path: [replace(module.span(call), *_as_function(file, call))]})
+        for call in iterator_calls(file.names.project, module)
+    ]
+
+
+def _as_function(file: File, call: ast.Call) -> Iterator[Part]:
+    module, method = file.module, call.func
+    assert isinstance(method, ast.Attribute)
+    start, end = module.span(call)
+    dot = _DOT.match(module.text, module.span(method.value).end)
+    assert dot is not None
+    gap = dot[1] if "#" in dot[1] else dot[1].rstrip(" \t\n\\")
+    yield f"{TF}.compat.v1.data.{method.attr}("
+    yield Span(start, dot.start() + len(gap))
+    yield ", " if call.args or call.keywords else ""
+    yield Span(module.text.index("(", module.span(method).end) + 1, end)

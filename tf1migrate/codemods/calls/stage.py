@@ -1,0 +1,175 @@
+"""The stage that gives each use of the TF1 API to its handler, or else to the catalogue."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import replace as changed
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.mentions import Mention, Route, is_version_guarded, mentions, tensorflow_modules
+from tf1migrate.analysis.modes import runs_in_graph_mode
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import is_switch_to_v1, names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.api.catalogue import Needs
+from tf1migrate.codemods.calls import generic
+from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
+from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
+from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
+from tf1migrate.core.edits import Edit, Plan, Span, replace
+from tf1migrate.core.findings import Level
+from tf1migrate.core.guard import guarded
+from tf1migrate.core.imports import TF
+from tf1migrate.core.options import Options
+
+load_handlers()
+
+# What the file rules look for in files that never name TensorFlow.
+_METHODS = re.compile(r"numpy|_iterator\b|\.output_[cst]|\.value\b|\.to_?string\(|\.shuffle\(|\.init\b")
+
+
+def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
+    users = tensorflow_modules(project)
+    near = project.closure(project.closure(users, project.importers), project.imports)
+    for module in sorted({*users, *(m for m in near if _METHODS.search(m.text))}, key=lambda m: m.path):
+        if module.path in project.writable and module.parses:
+            yield from guarded(module.path, _plan_module, project, module, options)
+
+
+def file_of(project: Project, module: Module, options: Options) -> File:
+    graph_mode = runs_in_graph_mode(project, module)
+    return File(module, names_of(project, module), options, is_tf1(project, module), graph_mode)
+
+
+def _plan_module(project: Project, module: Module, options: Options) -> list[Plan]:
+    file = file_of(project, module, options)
+    planner = _Planner(file)
+    plans = []
+    for mention in mentions(project, module):
+        if _has_tf1_meaning(file, mention) and not is_left_to_its_alias(file, mention):
+            plans += guarded(module.location(mention.node), planner.plan, mention)
+    for rule in FILE_RULES:
+        plans += guarded(module.path, rule, file)
+    return _without_covered(module, plans)
+
+
+def _has_tf1_meaning(file: File, mention: Mention) -> bool:
+    name = mention.name
+    if name.route in (Route.V2, Route.SLIM):
+        return False
+    if file.is_tf1 or name.route is Route.V1:
+        return True
+    is_old = name.route is Route.CONTRIB or name.route is Route.BARE and _is_missing(file, mention)
+    return is_old and not is_version_guarded(mention.node)
+
+
+def _is_missing(file: File, mention: Mention) -> bool:
+    symbol = mention.name.symbol
+    if symbol is None or symbol.name.startswith("keras"):
+        return False
+    return not symbol.survives or symbol.needs is Needs.TF_2_15 and file.options.target == "latest"
+
+
+def is_left_to_its_alias(file: File, mention: Mention) -> bool:
+    """`FLAGS.size` changes where `FLAGS` is assigned. A name imported from TensorFlow changes here."""
+    above = parent(mention.node)
+    if isinstance(above, ast.Assign) and is_switch_to_v1(above.targets[0]):
+        return True
+    if not mention.is_aliased or not mention.name.spelling:
+        return False
+    index = file.module.index
+    owner = index.scope_of(mention.root).owner(mention.root.id)
+    statements = map(parent, owner.bindings[mention.root.id] if owner else index.top.bindings.get("*", []))
+    packages = (
+        s.module or "" if isinstance(s, ast.ImportFrom) else "tensorflow" * isinstance(s, ast.Import)
+        for s in statements
+    )
+    return not any(package.startswith("tensorflow") for package in packages)
+
+
+class _Planner:
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.aliases: dict[str, str] = {}  # `layers = tf.layers`, with the compat form that it is getting
+
+    def plan(self, mention: Mention) -> list[Plan]:
+        use = generic.use_of(self.file, mention)
+        plan = self._by_handler(mention, use) or self._native(mention, use) or self._compat(mention, use)
+        return [plan] if plan and (plan.edits or plan.findings) else []
+
+    def _by_handler(self, mention: Mention, use: Use) -> Plan | None:
+        found = handler_of(mention.name)
+        if found is None:
+            return None
+        handler, spelling, depth = found
+        for _ in range(depth):
+            above = parent(use.node)
+            if not isinstance(above, ast.Attribute):
+                return None
+            use = changed(use, node=above, call=None, arguments=None)
+        return handler(changed(use, symbol=spelling))
+
+    def _native(self, mention: Mention, use: Use) -> Plan | None:
+        edits, symbol = generic.native_edits(mention, use), mention.name.symbol
+        if edits is None or symbol is None:
+            return None
+        module, old = self.file.module, mention.name.spelling
+        rule = ARGUMENTS if edits else RENAME
+        message = f"tf.{old} is now tf.{symbol.native}" if symbol.native != old else f"tf.{old} is TF2's now"
+        if edits:
+            message += ", with its arguments under their TF2 names"
+        if not generic.is_spelled_natively(mention):
+            edits.append(replace(module.span(mention.node), f"{TF}.{symbol.native}".rstrip(".")))
+        if not edits:
+            return Plan(rule.name)
+        finding = rule.finding(Level.MIGRATED, module.location(mention.node), message)
+        return Plan(rule.name, {module.path: edits}, [finding])
+
+    def _compat(self, mention: Mention, use: Use) -> Plan | None:
+        """Findings on what is left come from the last stage, which sees what every stage left."""
+        name, module = mention.name, self.file.module
+        code = generic.compat_code(name.symbol, self.file.options.target) if name.symbol else None
+        loses_its_root = name.route is Route.V1 and generic.is_through_tf(mention)
+        if name.symbol is None or code is None:
+            if not loses_its_root and not (name.route is Route.CONTRIB and self._is_v1_alias(mention)):
+                return None
+            code = f"{TF}.compat.v1.{name.spelling}" if loses_its_root else f"{TF}.{name.spelling}"
+            return Plan(COMPAT_V1.name, {module.path: [replace(module.span(mention.node), code)]})
+        edits = generic.compat_edits(name.symbol, use)
+        above = parent(mention.node)
+        if name.symbol.is_module and isinstance(above, ast.Assign):
+            self.aliases |= {target.id: code for target in above.targets if isinstance(target, ast.Name)}
+        written = module.source(mention.node)[len(mention.root.id) :]
+        is_done = {
+            Route.V1: code == f"{TF}.compat.v1.{name.spelling}".rstrip(".") and not loses_its_root,
+            Route.BARE: code == f"{TF}.{name.spelling}",
+            Route.PRIVATE: name.symbol.compat == (f"tensorflow.{name.spelling}", ""),
+        }.get(name.route, False)
+        if not is_done and self.aliases.get(mention.root.id, "") + written != code:
+            edits.append(replace(module.span(mention.node), code))
+        rule = SLIM if name.symbol.needs is Needs.SLIM else COMPAT_V1
+        return Plan(rule.name, {module.path: edits} if edits else {})
+
+    def _is_v1_alias(self, mention: Mention) -> bool:
+        return mention.root.id == "tf" and "compat" in (self.file.names.resolve(mention.root) or "")
+
+
+def _without_covered(module: Module, plans: list[Plan]) -> list[Plan]:
+    """Leave out the plans for code that an outer edit drops, such as a method name that it spells anew."""
+    edits = [(edit, plan) for plan in plans for edit in plan.edits.get(module.path, ())]
+    edits.sort(key=lambda pair: (pair[0].span.start, -pair[0].span.end))
+    covered: set[int] = set()
+    outer: list[tuple[Edit, Plan]] = []
+    for edit, plan in edits:
+        start, end = edit.span
+        outer = [pair for pair in outer if pair[0].span.end > start]
+        for other, owner in outer:
+            is_inside = end <= other.span.end and (start < end or start > other.span.start)
+            kept = (p for p in other.parts if isinstance(p, Span) and p.start <= start and end <= p.end)
+            if is_inside and owner is not plan and id(owner) not in covered and not any(kept):
+                covered.add(id(plan))
+        outer.append((edit, plan))
+    return [plan for plan in plans if id(plan) not in covered]

@@ -1,0 +1,75 @@
+"""How a new import is written, and where it goes."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.codemods.statements import after, before
+
+_USUAL_NAMES = {"tensorflow": "tf", "numpy": "np", "tf_slim": "slim"}
+
+
+def names_for(package: str) -> Iterator[str]:
+    """The names under which to import a module, best first."""
+    words = package.split(".")
+    yield _USUAL_NAMES.get(package, words[-1])
+    long_name = f"{words[0]}_{words[-1]}".replace("tensorflow_", "tf_") if len(words) > 1 else package
+    yield long_name
+    if package == "logging":
+        yield "std_logging"
+    yield from (f"{long_name}_{number}" for number in range(2, 100))
+
+
+def import_line(package: str, name: str) -> str:
+    above, _, last = package.rpartition(".")
+    return (f"from {above} " if above else "") + f"import {last}" + (f" as {name}" if name != last else "")
+
+
+def is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def package_of(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.Import):
+        return statement.names[0].name.partition(".")[0]
+    is_absolute = isinstance(statement, ast.ImportFrom) and not statement.level
+    return (getattr(statement, "module", "") or "").partition(".")[0] if is_absolute else ""
+
+
+def first_code(module: Module) -> ast.stmt:
+    """The first statement that an import may precede."""
+    body = module.tree.body
+    skipped = ast.get_docstring(module.tree, clean=False) is not None
+    return next((s for s in body[skipped:] if package_of(s) != "__future__"), body[-1])
+
+
+def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
+    """Beside the imports of its kind, and before the top-level statement that first needs it."""
+    top = package.partition(".")[0]
+    imports = [s for s in module.tree.body if is_import(s) and package_of(s) != "__future__"]
+    tensorflow = [s for s in imports if package_of(s) == "tensorflow"]
+    leading = imports[:1]
+    for statement in imports[1:]:
+        if module.tree.body.index(statement) == module.tree.body.index(leading[-1]) + 1:
+            leading.append(statement)
+    if top in sys.stdlib_module_names:
+        standard = [s for s in leading if package_of(s) in sys.stdlib_module_names]
+        earlier = [s for s in standard if package_of(s) < top]
+        offset = after(module, earlier[-1]) if earlier else before(module, [*leading, first_code(module)][0])
+    elif top < "tensorflow" and tensorflow:
+        numpy = [s for s in imports if package_of(s) == "numpy" and s.lineno < tensorflow[0].lineno]
+        offset = before(module, [*numpy, *tensorflow][0])
+    elif tensorflow:
+        offset = before(module, tensorflow[0]) if package == "tensorflow" else after(module, tensorflow[0])
+    elif setting := next((s for s in module.tree.body if _sets_keras(module, s)), None):
+        offset = after(module, setting)
+    else:
+        offset = after(module, leading[-1]) if leading else before(module, first_code(module))
+    return min(offset, before(module, first_use)) if first_use else offset
+
+
+def _sets_keras(module: Module, statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and "TF_USE_LEGACY_KERAS" in module.source(statement)

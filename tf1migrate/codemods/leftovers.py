@@ -1,0 +1,133 @@
+"""Report what is not native in the finished code. It reads only that code, so a second run says the same."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.mentions import (
+    Name,
+    Route,
+    imported_names,
+    is_version_guarded,
+    mentions,
+    tensorflow_modules,
+)
+from tf1migrate.analysis.modes import switch_reason
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import SWITCHES
+from tf1migrate.api.advice import advice, why_compat
+from tf1migrate.api.catalogue import Needs
+from tf1migrate.codemods.imports.stage import is_importable
+from tf1migrate.codemods.ladder import COMPAT_V1, ESTIMATOR, PRIVATE_API, RANDOM_SEED, REMOVED, SLIM
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.guard import guarded
+from tf1migrate.core.options import Options
+from tf1migrate.core.rules import Rule
+
+_SEED = re.compile(r"set_(random_)?seed\(|\bseed\s*=\s*(?!None)")
+Verdict = tuple[Rule, Level, str]
+
+
+def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
+    modules = sorted(
+        (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
+    )
+    for module in modules:
+        yield from guarded(module.path, _report, project, module, options)
+    notes = (_seed_note(project, module) for module in modules if _SEED.search(module.text))
+    if note := next(filter(None, notes), None):
+        yield Plan(RANDOM_SEED.name, findings=[note])
+
+
+def _report(project: Project, module: Module, options: Options) -> Iterator[Plan]:
+    places: list[tuple[ast.expr | ast.alias, Name]] = [
+        (m.node, m.name)
+        for m in mentions(project, module)
+        if not m.is_aliased or _is_imported(module, m.root)
+    ]
+    places += [(a, name) for a, name in imported_names(module) if not is_importable(name, options.target)]
+    found: dict[str, dict[tuple[int, str], Finding]] = {}
+    is_old = is_tf1(project, module)
+    for node, name in places:
+        verdict = _verdict(name, options.target, is_old)
+        if verdict is None and isinstance(node, ast.alias):
+            verdict = REMOVED, Level.BLOCKED, f"tensorflow.{name.written} cannot be imported in TF2"
+        if verdict is None or verdict[1] is Level.BLOCKED and not is_old and is_version_guarded(node):
+            continue
+        if name.symbol and name.symbol.name in SWITCHES and switch_reason(project, module):
+            continue  # the graph-mode finding covers it
+        rule, level, message = verdict
+        finding = rule.finding(level, module.location(node), message, topic=_topic(name))
+        found.setdefault(rule.name, {}).setdefault((node.lineno, name.spelling), finding)
+    return (Plan(rule, findings=list(findings.values())) for rule, findings in found.items())
+
+
+def _is_imported(module: Module, root: ast.Name) -> bool:
+    return any(isinstance(binding, ast.alias) for binding in module.index.top.bindings.get(root.id, ()))
+
+
+def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
+    route, symbol, shown = name.route, name.symbol, f"tf.{name.spelling}".rstrip(".")
+    step = advice(symbol.name if symbol else name.spelling)
+    if route is Route.SLIM and (symbol is None or symbol.compat or symbol.native):
+        return (
+            SLIM,
+            Level.COMPAT,
+            f"{name.written.removeprefix('contrib.')} needs the tf-slim package; {step}",
+        )
+    if symbol and symbol.needs is Needs.TF_2_15 and route is not Route.CONTRIB:
+        if target == "latest":
+            return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15, or {step}"
+        return ESTIMATOR, Level.COMPAT, f"{shown} runs up to TF 2.15 only; to go further, {step}"
+    if route is Route.V1 and (symbol is None or symbol.compat):
+        why = why_compat(symbol) if symbol else "is not in native TF2"
+        return COMPAT_V1, Level.COMPAT, f"{shown} {why}, so it runs through tf.compat.v1; {step}"
+    if route is Route.PRIVATE and symbol and symbol.compat:
+        is_proto = name.spelling.startswith("core.")
+        return (
+            None if is_proto else (PRIVATE_API, Level.COMPAT, f"tensorflow.{name.written} is private; {step}")
+        )
+    if route in (Route.BARE, Route.V2):
+        is_fine = name.is_new or (
+            symbol.survives and not symbol.name.startswith("keras") if symbol else not is_old
+        )
+        if is_fine or symbol and symbol.name.startswith("keras") and (symbol.survives or not is_old):
+            return None
+    if symbol and symbol.needs is Needs.TF_2_15:
+        return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15, or {step}"
+    if symbol and (symbol.native or symbol.compat):
+        return REMOVED, Level.BLOCKED, f"{shown} is not in TF2 under this name, and was not rewritten; {step}"
+    return REMOVED, Level.BLOCKED, f"{shown} is not in TF2; {step}"
+
+
+def _topic(name: Name) -> str:
+    """The namespace, or for a top-level symbol its own name."""
+    words = name.spelling.split(".")
+    is_deep = words[0] in ("contrib", "python", "train", "nn", "data", "image")
+    return ".".join(["tf", *words[: 1 + is_deep]]).rstrip(".")
+
+
+def _seed_note(project: Project, module: Module) -> Finding | None:
+    if not is_tf1(project, module):
+        return None
+    calls = [
+        m.call for m in mentions(project, module) if m.call and not m.name.spelling.startswith("contrib")
+    ]
+    calls += [
+        c
+        for a in module.index.attributes.get("shuffle", ())
+        if isinstance(c := a.__dict__["parent"], ast.Call)
+    ]
+    for call in calls:
+        seeds = (k.value for k in call.keywords if k.arg == "seed")
+        if getattr(call.func, "attr", "").endswith("_seed") or any(
+            getattr(s, "value", 0) is not None for s in seeds
+        ):
+            message = "a seed gives other random numbers in TF2 than in TF1, from the same distributions"
+            return RANDOM_SEED.finding(Level.MIGRATED, module.location(call), message)
+    return None

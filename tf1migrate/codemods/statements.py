@@ -1,0 +1,88 @@
+"""Add and remove whole statements without disturbing the comments and blank lines around them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.core.edits import Edit, Span, replace
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def before(module: Module, statement: ast.stmt) -> int:
+    """Where a line goes to come before a statement, and before the comment that belongs to it."""
+    line = top = first_line(statement)
+    while top > 1 and re.match(r"\s*#(?!tf1migrate-cell)", module.lines[top - 2]):
+        top -= 1
+    is_header = statement is module.tree.body[0] or module.lines[top - 2].rstrip().endswith(('"""', "'''"))
+    return module.line_starts[(line if is_header else top) - 1]
+
+
+def after(module: Module, statement: ast.stmt) -> int:
+    """The start of the line after a statement."""
+    return min(module.line_starts[statement.end_lineno or statement.lineno], len(module.text))
+
+
+def comments_in(module: Module, statement: ast.stmt) -> list[str]:
+    """For statements that hold no string: imports, aliases and plain calls."""
+    return re.findall(r"#.*", module.text[module.span(statement).start : after(module, statement)])
+
+
+def has_its_lines(module: Module, statement: ast.stmt) -> bool:
+    start, end = module.span(statement)
+    head = module.text[module.line_starts[statement.lineno - 1] : start]
+    return not head.strip() and module.text[end : after(module, statement)].strip()[:1] in ("", "#")
+
+
+def remove(module: Module, statements: Collection[ast.stmt]) -> list[Edit]:
+    """Delete statements that hold no string. Their comments stay, and a block left empty gets `pass`."""
+    edits = []
+    whole: set[int] = set()
+    for statement in statements:
+        if not has_its_lines(module, statement) or _is_last_of_emptied(statement, statements):
+            edits.append(substitute(module, statement, "pass"))
+            continue
+        lines = range(statement.lineno, (statement.end_lineno or statement.lineno) + 1)
+        if comments := comments_in(module, statement):
+            span = Span(module.line_starts[lines[0] - 1], after(module, statement))
+            edits.append(replace(span, "".join(f"{module.indent_of(statement)}{c}\n" for c in comments)))
+        else:
+            whole.update(lines)
+    for line in sorted(whole):
+        if line - 1 not in whole:
+            last = next(n for n in range(line, len(module.lines) + 1) if n + 1 not in whole)
+            # Of the blank lines on both sides, the longer run stays.
+            above, below = _blanks(module, line, -1), _blanks(module, last, 1)
+            spare = below if line == 1 else min(above, below)
+            end = min(module.line_starts[last + spare], len(module.text))
+            edits.append(replace(Span(module.line_starts[line - 1], end)))
+    return edits
+
+
+def substitute(module: Module, statement: ast.stmt, code: str) -> Edit:
+    """Put code, of one or more lines, in place of a statement that holds no string."""
+    span = module.span(statement)
+    inner = re.findall(r"#.*", module.text[span.start : span.end])
+    separator = f"\n{module.indent_of(statement)}" if has_its_lines(module, statement) else "; "
+    return replace(span, separator.join([*inner, *code.split("\n")]))
+
+
+def _blanks(module: Module, line: int, step: int) -> int:
+    count = 0
+    while 0 < (line := line + step) < len(module.lines) and not module.lines[line - 1].strip():
+        count += 1
+    return count
+
+
+def _is_last_of_emptied(statement: ast.stmt, removed: Collection[ast.stmt]) -> bool:
+    above = parent(statement)
+    if isinstance(above, ast.Module):
+        return False
+    blocks = (getattr(above, field, []) for field in ("body", "orelse", "finalbody"))
+    return any(block[-1:] == [statement] and all(other in removed for other in block) for block in blocks)

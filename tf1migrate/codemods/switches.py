@@ -1,0 +1,166 @@
+"""Set what holds for a whole process, graph mode and Keras 2, in the entry points that need it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis import modes
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.mentions import mentions, tensorflow_modules
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import SWITCHES, Need, is_main_block, parts
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods import statements
+from tf1migrate.codemods.imports.placing import first_code, is_import, package_of
+from tf1migrate.codemods.ladder import GRAPH_MODE, LEGACY_KERAS
+from tf1migrate.core.edits import Edit, Plan, insert
+from tf1migrate.core.findings import Level, Location
+from tf1migrate.core.guard import guarded
+from tf1migrate.core.imports import TF, stand_in
+from tf1migrate.core.options import Options
+
+KERAS_SETTING = "TF_USE_LEGACY_KERAS"
+_SWITCH = f"{TF}.compat.v1.disable_v2_behavior()"
+_GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
+
+
+def set_modes(project: Project, options: Options) -> Iterator[Plan]:
+    entries = modes.entry_points(project)
+    for module in dict.fromkeys([*entries, *tensorflow_modules(project)]):
+        if module.path in project.writable:
+            yield from guarded(module.path, _remove_spare_switches, project, module)
+            work = _plan_entry_point if modes.is_entry_point(project, module) else _report_library
+            yield from guarded(module.path, work, project, module, options)
+
+
+def keras_reason(project: Project, module: Module) -> Location | None:
+    """A place that needs Keras 2, of all that this entry point or library can reach."""
+    needs = modes.program(project, module).needs
+    if Need.KERAS in needs and Need.KERAS_2 not in needs and is_tf1(project, module):
+        is_in_graph = Need.OWN_GRAPH in needs or modes.graph_reason(project, module)
+        return needs[Need.KERAS] if is_in_graph else None
+    return needs.get(Need.KERAS_2)
+
+
+def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iterator[Plan]:
+    needs = modes.program(project, entry).needs
+    reason = modes.graph_reason(project, entry)
+    if options.target != "latest" and is_tf1(project, entry) and Need.EAGER not in needs:
+        reason = reason or needs.get(Need.ESTIMATOR)
+    imports = _imports_of_tensorflow(project, entry)
+    start = entry.location(imports[0] if imports else first_code(entry))
+    if options.target == "latest" and (cause := keras_reason(project, entry)):
+        is_set = any(KERAS_SETTING in module.text for module in modes.program(project, entry).modules)
+        edits = [] if is_set else [_keras_edit(project, entry, imports)]
+        message = f"this program needs Keras 2 for {{cause}}, so it sets {KERAS_SETTING}; install tf-keras"
+        finding = LEGACY_KERAS.finding(Level.COMPAT, start, message, cause)
+        yield Plan(LEGACY_KERAS.name, {entry.path: edits}, [finding], [finding] * is_set)
+    if reason:
+        edits = [] if Need.SWITCH in needs else [_switch_edit(project, entry, imports)]
+        message = "this program stays in graph mode, with TF2 behaviour turned off, because of {cause}"
+        finding = GRAPH_MODE.finding(Level.COMPAT, start, message, reason)
+        yield Plan(GRAPH_MODE.name, {entry.path: edits}, [finding])
+
+
+def _report_library(project: Project, module: Module, options: Options) -> Iterator[Plan]:
+    needs = {need: node for part in parts(project, module).values() for need, node in part.needs.items()}
+    if switch := modes.switch_reason(project, module):
+        message = "this turns eager execution off for every program that imports the module; move it to them"
+        yield Plan(GRAPH_MODE.name, findings=[GRAPH_MODE.finding(Level.COMPAT, switch, message)])
+    elif node := needs.get(Need.GRAPH) or is_tf1(project, module) and needs.get(Need.GRAPH_MEANING):
+        message = (
+            "this is graph code: a program that uses it must call tf.compat.v1.disable_v2_behavior() "
+            "first, or run it inside `with tf.Graph().as_default():`"
+        )
+        finding = GRAPH_MODE.finding(Level.COMPAT, module.location(node), message, topic="library")
+        yield Plan(GRAPH_MODE.name, findings=[finding])
+    if options.target == "latest" and (node := needs.get(Need.KERAS_2)):
+        message = f"a program that uses this must set {KERAS_SETTING}=1 before it imports TensorFlow"
+        finding = LEGACY_KERAS.finding(Level.COMPAT, module.location(node), message, topic="library")
+        yield Plan(LEGACY_KERAS.name, findings=[finding])
+
+
+def _remove_spare_switches(project: Project, module: Module) -> Iterator[Plan]:
+    if "able_" not in module.text:
+        return
+    spare = []
+    for mention in mentions(project, module):
+        name, call = mention.name.symbol and mention.name.symbol.name, mention.call
+        statement = call and parent(call)
+        if call is None or not isinstance(statement, ast.Expr) or call.args or call.keywords:
+            continue
+        if name in SWITCHES and not modes.switch_reason(project, module):
+            spare.append(statement)
+        elif name in ("enable_eager_execution", "enable_v2_behavior"):
+            # Beside code that looks like graph code, it is what tells a later run to add no switch.
+            programs = (modes.program(project, e) for e in modes.entry_points_of(project, module))
+            if not any(need in found.needs for found in programs for need in _GRAPH_NEEDS):
+                spare.append(statement)
+    if spare:
+        message = "TF2 runs eagerly, and nothing here needs another mode, so this call is gone"
+        findings = [GRAPH_MODE.finding(Level.MIGRATED, module.location(s), message) for s in spare]
+        yield Plan(GRAPH_MODE.name, {module.path: statements.remove(module, spare)}, findings)
+
+
+def _imports_of_tensorflow(project: Project, entry: Module) -> list[ast.stmt]:
+    """The top-level statements that load TensorFlow, themselves or through the project's modules."""
+    loaders = set(modes.program(project, entry).modules)
+    found = []
+    for top in entry.tree.body:
+        inner = [s for s in entry.index.imports if top.lineno <= s.lineno <= (top.end_lineno or 0)]
+        for statement in inner if not isinstance(top, ast.FunctionDef | ast.ClassDef) else ():
+            is_library = package_of(statement).startswith(("tensorflow", "tf_", "keras", "tflearn", "sonnet"))
+            if is_library or loaders & set(project.imported_by(entry, statement)):
+                found.append(top)
+                break
+    return found
+
+
+def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
+    line = f'{stand_in("os")}.environ["{KERAS_SETTING}"] = "1"\n'
+    others = [other for other in modes.entry_points_of(project, entry) if other is not entry]
+    if not all(keras_reason(project, other) for other in others):
+        line = f'if __name__ == "__main__":\n{entry.indent_unit}{line}'
+    first = imports[0] if imports else _after_imports(entry, first_code(entry)) or first_code(entry)
+    return insert(statements.before(entry, first), line.replace('"', entry.quote))
+
+
+def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
+    """Before the first tensor is made. A script that others import switches only when it is the one run."""
+    main = next((s for s in entry.tree.body if is_main_block(s)), None)
+    at_load = modes.loading(project, entry).needs.keys() & {Need.TENSORS, *_GRAPH_NEEDS}
+    is_shared = project.importers(entry) or not imports or imports[0] is main
+    if isinstance(main, ast.If) and is_shared and not at_load:
+        first = _after_imports(entry, main.body[0])
+        if first and first.lineno > main.lineno and not _builds_at_load(project, entry, main):
+            return insert(statements.before(entry, first), f"{entry.indent_of(first)}{_SWITCH}\n")
+    if early := next((s for s in imports if _builds_at_load(project, entry, s)), None):
+        return insert(statements.before(entry, early), f"{_SWITCH}\n")
+    own = [s for s in imports if "tensorflow" in entry.source(s) and not is_main_block(s)]
+    last = [*own, *imports, first_code(entry)][0]
+    made = modes.loading(project, entry).needs.get(Need.TENSORS)
+    if own and made and made.path == entry.path and made.line < own[0].lineno:
+        last = imports[0]
+    if not is_import(last) and (last not in imports or is_main_block(last)):
+        return insert(statements.before(entry, last), f"{_SWITCH}\n")
+    body = entry.tree.body
+    for statement in body[body.index(last) + 1 :]:
+        if not is_import(statement) and "compat.v1" not in entry.source(statement)[-9:]:
+            break
+        last = statement
+    offset = statements.after(entry, last)
+    return insert(offset, f"\n{_SWITCH}\n" + "\n" * (entry.text[offset : offset + 1] not in "\n#"))
+
+
+def _builds_at_load(project: Project, entry: Module, top: ast.stmt) -> bool:
+    inner = (node for node in ast.walk(top) if isinstance(node, ast.Import | ast.ImportFrom))
+    loaded = (module for statement in inner for module in project.imported_by(entry, statement))
+    return any(Need.TENSORS in modes.loading(project, module).needs for module in loaded)
+
+
+def _after_imports(module: Module, statement: ast.stmt) -> ast.stmt | None:
+    """The first statement from this one on that is not an import."""
+    block = getattr(parent(statement), "body", module.tree.body)
+    return next((s for s in block[block.index(statement) :] if not is_import(s)), None)
