@@ -1,0 +1,301 @@
+"""The interpreter's state: time, frames, bindings, and what holds after a branch or a loop."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.graph.trace import Escape, Trace
+from tf1migrate.analysis.graph.values import (
+    Binding,
+    Choice,
+    Const,
+    Container,
+    Control,
+    Entry,
+    External,
+    Frame,
+    Graph,
+    Map,
+    Namespace,
+    Node,
+    Role,
+    Seq,
+    Step,
+    Unknown,
+    Value,
+    graph_values_in,
+    is_data,
+    leaves,
+    members,
+    nodes_in,
+    view_of,
+)
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.api.catalogue import Kind
+
+EFFORT_LIMIT = 150_000  # statements and expressions; real programs need a tenth of it
+_CHOICE_LIMIT = 12
+_MERGE_DEPTH = 6
+
+Slot = tuple[Namespace, str]
+Writes = dict[Slot, list[Binding | None]]  # what each slot held before, then all that was written to it
+
+
+class TooLarge(Exception):
+    pass
+
+
+@dataclass
+class Arguments:
+    positional: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    sources: dict[int | str, ast.expr] = field(default_factory=dict)  # by position or keyword
+    open: bool = False  # `*` or `**` passed values that cannot be counted
+
+    def values(self) -> list[Value]:
+        return [*self.positional, *self.keywords.values()]
+
+
+@dataclass
+class VariableScope:
+    name: str | None = ""  # None if it is not known
+    reuse: object = False  # True, False, "auto", or `...` if it is not known
+
+
+class Machine:
+    """Subclasses add expressions, calls and statements."""
+
+    frame: Frame
+    step: Step
+
+    def __init__(self, project: Project, entry: Module, forced: frozenset[ast.AST]) -> None:
+        self.project = project
+        self.trace = Trace(entry)
+        self.forced = forced  # tests whose branches are both taken, whatever is known
+        self.time = 0
+        self.control: tuple[Control, ...] = ()
+        self.tracing = False
+        self.graphs = [Graph()]
+        self.sessions: list[Node] = []
+        self.controls: list[Node] = []
+        self.variable_scope = VariableScope()
+        self.name_scope: str | None = ""
+        self._writes: list[Writes] = []
+
+    def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
+        raise NotImplementedError
+
+    def evaluate(self, node: ast.expr) -> Value:
+        raise NotImplementedError
+
+    def tick(self) -> int:
+        self.time += 1
+        if self.time > EFFORT_LIMIT:
+            raise TooLarge
+        return self.time
+
+    def escape(self, reason: str) -> None:
+        self.trace.escapes.append(Escape(self.step, reason))
+
+    def lose_sight(self, values: Sequence[Value], where: str) -> None:
+        if nodes := graph_values_in(*values):
+            self.trace.escapes.append(Escape(self.step, f"a graph value goes to {where}", tuple(nodes)))
+
+    def note_change(self, *values: Value) -> None:
+        """Code that we do not follow may change these in place."""
+        for value in values:
+            for leaf in leaves(value):
+                for root in leaf.roots() if isinstance(leaf, Unknown) else ():
+                    root.changes.append(self.time)
+            if isinstance(value, Container) and getattr(value, "kind", "") != "tuple" and is_data(value):
+                self.change(value)
+                value.exact = False
+                if isinstance(value, Seq):
+                    value.items.append(Unknown())
+
+    def change(self, container: Container) -> bool:
+        """Note a change in place. True if it is sure to happen exactly once."""
+        container.changes.append(self.step)
+        for original in container.merged:
+            original.changes.append(self.step)
+            original.exact = False
+        return self.control == container.control and not self.frame.may_have_left
+
+    def seq(self, items: list[Value], kind: str = "list", exact: bool = True) -> Seq:
+        return Seq(items, kind, exact=exact, control=self.control)
+
+    def node(
+        self,
+        op: str,
+        role: Role,
+        expression: ast.AST,
+        arguments: dict[str, Value] | None = None,
+        sources: dict[str, ast.expr] | None = None,
+        kind: Kind = Kind.PURE,
+        inputs: list[Node] | None = None,
+    ) -> Node:
+        arguments = arguments or {}
+        if inputs is None:
+            inputs = nodes_in(*arguments.values())
+        time, graph = self.tick(), self.graphs[-1]
+        node = Node(op, role, kind, expression, self.step, time, graph, arguments, sources or {}, inputs)
+        node.traced = self.tracing
+        if role in (Role.TENSOR, Role.OPERATION) and op not in ("item", "choice", "placeholder"):
+            node.controls = list(self.controls)
+        self.step.nodes.append(node)
+        self.trace.nodes.append(node)
+        return node
+
+    def bind(self, owner: Namespace, name: str, value: Value, parameter: bool = False) -> None:
+        binding = Binding(owner, name, value, () if parameter else (self.step,), self.tick())
+        old = owner.slots.get(name)
+        if (
+            old
+            and owner is not self.frame
+            and any(f.may_have_left for f in self.frame.callers() if f.born > old.time)
+        ):
+            binding = self._joined((owner, name), [old, binding], [])
+        owner.history.append(binding)
+        self._set((owner, name), binding)
+
+    def _set(self, slot: Slot, binding: Binding) -> None:
+        owner, name = slot
+        if self._writes:
+            self._writes[-1].setdefault(slot, [owner.slots.get(name)]).append(binding)
+        owner.slots[name] = binding
+
+    @contextmanager
+    def recording(self, control: Control | None) -> Iterator[Writes]:
+        writes: Writes = {}
+        outside = self.control
+        self._writes.append(writes)
+        self.control += (control,) if control else ()
+        try:
+            yield writes
+        finally:
+            self.control = outside
+            self._writes.pop()
+            if self._writes:
+                for slot, held in writes.items():
+                    self._writes[-1].setdefault(slot, held[:1]).extend(held[1:])
+
+    def widen(self, writes: Writes, since: int, test: Sequence[Node] = ()) -> None:
+        """Let each slot hold anything that it held while these writes were made."""
+        for slot, held in list(writes.items()):
+            if slot[0].born < since:
+                self._set(slot, self._joined(slot, [binding for binding in held if binding], test))
+
+    def branch(self, node: ast.AST, arms: Sequence[Callable[[], bool]], test: Sequence[Node] = ()) -> bool:
+        """Run each arm from the same state and merge. An arm returns whether it falls through."""
+        start = self.tick()
+        outcomes: list[tuple[bool, dict[Slot, Binding | None]]] = []
+        for arm in arms:
+            with self.recording(Control(node, repeats=False)) as writes:
+                falls_through = arm()
+            writes = {slot: held for slot, held in writes.items() if slot[0].born < start}
+            outcomes.append((falls_through, {slot: slot[0].slots.get(slot[1]) for slot in writes}))
+            for (owner, name), (before, *_) in writes.items():
+                if before:
+                    owner.slots[name] = before
+                else:
+                    owner.slots.pop(name, None)
+        for slot in dict.fromkeys(slot for _, ends in outcomes for slot in ends):
+            before = slot[0].slots.get(slot[1])
+            held = [
+                ends.get(slot, before) for goes_on, ends in outcomes if goes_on or slot[0] is not self.frame
+            ]
+            if bindings := [binding for binding in held if binding]:
+                self._set(slot, self._joined(slot, bindings, test))
+        return any(falls_through for falls_through, _ in outcomes)
+
+    def _joined(self, slot: Slot, bindings: list[Binding], test: Sequence[Node]) -> Binding:
+        bindings = list(dict.fromkeys(bindings))
+        if len(bindings) == 1:
+            return bindings[0]
+        steps = tuple(dict.fromkeys(step for binding in bindings for step in binding.steps))
+        value = self.merge([binding.value for binding in bindings], test)
+        joined = Binding(*slot, value, steps, max(binding.time for binding in bindings))
+        slot[0].history.append(joined)
+        return joined
+
+    def merge(self, values: Sequence[Value], test: Sequence[Node] = (), depth: int = 0) -> Value:
+        """One value that stands for all of these. `test` holds the shapes that decide between them."""
+        flat = (
+            option for value in values for option in (value.options if isinstance(value, Choice) else [value])
+        )
+        options = list({_identity(option): option for option in flat}.values())
+        if len(options) <= 1:
+            return options[0] if options else Unknown()
+        if depth < _MERGE_DEPTH and (container := self._merge_containers(options, test, depth + 1)):
+            return container
+        if not test and all(map(is_data, options)) and not nodes_in(*options):
+            for option in options:
+                if isinstance(option, Container) and getattr(option, "kind", "") != "tuple":
+                    option.exact = False  # a change through the merged value would go unseen
+            return view_of(options)
+        if role := _common_role(options, bool(test)):
+            return self._choice_node(options, role, test)
+        if len(options) > _CHOICE_LIMIT:
+            self.lose_sight(options, "a name that holds too many different things")
+            return Unknown()
+        return Choice(tuple(options))
+
+    def _choice_node(self, options: list[Value], role: Role, test: Sequence[Node]) -> Node:
+        choices = Seq(options, "tuple")
+        node = self.node("choice", role, self.step.statement, {"options": choices})
+        node.inputs += test
+        if role is Role.DATASET:
+            node.facts["element"] = self.merge([option.facts["element"] for option in nodes_in(choices)])
+        return node
+
+    def _merge_containers(self, options: list[Value], test: Sequence[Node], depth: int) -> Value | None:
+        seqs = [option for option in options if isinstance(option, Seq)]
+        maps = [option for option in options if isinstance(option, Map)]
+        if len(seqs) == len(options):
+            first = seqs[0]
+            exact = all(s.exact and (len(s.items), s.kind) == (len(first.items), first.kind) for s in seqs)
+            if exact:
+                items = [self.merge(column, test, depth) for column in zip(*map(members, seqs), strict=True)]
+            else:
+                items = list({_identity(item): item for seq in seqs for item in seq.items}.values())
+            changes = [step for seq in seqs for step in seq.changes]
+            return Seq(
+                items, first.kind, first.fields, first.maker, exact=exact, changes=changes, merged=tuple(seqs)
+            )
+        if len(maps) == len(options):
+            entries = {}
+            for key in dict.fromkeys(key for one in maps for key in one.entries):
+                found = [one.entries[key] for one in maps if key in one.entries]
+                value = self.merge([entry.value for entry in found], test, depth)
+                certain = len(found) == len(maps) and all(entry.certain for entry in found)
+                entries[key] = Entry(found[0].key, value, found[0].key_node, certain)
+            changes = [step for one in maps for step in one.changes]
+            return Map(entries, exact=all(one.exact for one in maps), changes=changes, merged=tuple(maps))
+        return None
+
+
+def _identity(value: Value) -> object:
+    if isinstance(value, Const):
+        return (type(value.value), repr(value.value))
+    return value.name if isinstance(value, External) else value
+
+
+def _common_role(options: list[Value], shape_decides: bool) -> Role | None:
+    """The role of a node that can stand for all the options; plain numbers count as tensors."""
+    roles = set()
+    for option in options:
+        if isinstance(option, Node):
+            roles.add(option.role)
+        elif not (isinstance(option, Unknown) or isinstance(option, Const) and option.value is not None):
+            return None
+    if roles <= {Role.SHAPE} and (roles or shape_decides):
+        return Role.SHAPE
+    if Role.TENSOR in roles and roles <= {Role.TENSOR, Role.VARIABLE, Role.SHAPE}:
+        return Role.TENSOR
+    if roles in ({Role.DATASET}, {Role.OPERATION}) and all(isinstance(option, Node) for option in options):
+        return roles.pop()
+    return None

@@ -1,0 +1,85 @@
+"""Trace a whole program."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+
+from tf1migrate.analysis.graph import datasets, layers, sessions, training, variables  # noqa: F401  (models)
+from tf1migrate.analysis.graph.machine import TooLarge
+from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.values import Class, Function, Instance, Method, Value
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+
+Wanted = Callable[[Function, Value | None], bool]
+
+
+def trace_program(
+    project: Project, entry: Module, probe: Wanted | None = None, forced: frozenset[ast.AST] = frozenset()
+) -> Trace:
+    """Run `entry` as a script. Then call each function never called that `probe` asks for.
+
+    `probe` is given the function and, for a method, the program's instance of its class, if it has one.
+    """
+    interpreter = Interpreter(project, entry, forced)
+    trace = interpreter.trace
+    try:
+        interpreter.load(entry.path)
+        trace.probes_start = interpreter.tick()
+        if probe:
+            _probe_uncalled(interpreter, probe)
+    except (TooLarge, RecursionError):
+        trace.complete = False
+    return trace
+
+
+def _probe_uncalled(interpreter: Interpreter, wanted: Wanted) -> None:
+    called: set[ast.AST] = set()
+    seen = 0
+    for function, cls in _functions(interpreter):
+        called.update(frame.node for frame in interpreter.trace.frames[seen:])
+        seen = len(interpreter.trace.frames)
+        if function.node in called:
+            continue
+        made = [found for found in interpreter.trace.instances if cls in found.of.lineage()] if cls else []
+        if not wanted(function, made[-1] if made else None):
+            continue
+        if cls is None or function.style == "staticmethod":
+            interpreter.probe(function)
+            continue
+        if not made:
+            made.append(Instance(cls, interpreter.step, born=interpreter.tick()))
+            interpreter.trace.instances += made
+            initializer = cls.body.slots.get("__init__")
+            if initializer and isinstance(initializer.value, Function) and initializer.value is not function:
+                interpreter.probe(Method(made[-1], initializer.value))
+        interpreter.probe(Method(cls if function.style == "classmethod" else made[-1], function))
+
+
+def _functions(interpreter: Interpreter) -> Iterator[tuple[Function, Class | None]]:
+    """Top-level functions and methods, those that nothing in their file names first; then inner functions."""
+    for frame in list(interpreter.loaded.values()):
+        index = frame.module.index
+        found: list[tuple[Function, Class | None]] = []
+        for binding in list(frame.slots.values()):
+            value = binding.value
+            if isinstance(value, Class):
+                found += [
+                    (b.value, value) for b in value.body.slots.values() if isinstance(b.value, Function)
+                ]
+            elif isinstance(value, Function):
+                found.append((value, None))
+        named = {*index.reads, *index.attributes} - {"__init__"}
+        defined = [pair for pair in found if isinstance(pair[0].node, ast.FunctionDef)]
+        yield from sorted(defined, key=lambda pair: getattr(pair[0].node, "name", "") in named)
+    for frame in interpreter.trace.frames:
+        for binding in list(frame.slots.values()) if frame.outer else ():
+            value = binding.value
+            if (
+                isinstance(value, Function)
+                and value.outer is frame
+                and isinstance(value.node, ast.FunctionDef)
+            ):
+                yield value, None

@@ -1,0 +1,236 @@
+"""Sessions, runs, graphs, placeholders, and the blocks that they are built in."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis.graph import builtins
+from tf1migrate.analysis.graph.containers import map_leaves
+from tf1migrate.analysis.graph.machine import Arguments, Machine
+from tf1migrate.analysis.graph.tensorflow import Call, context, field, function, method
+from tf1migrate.analysis.graph.trace import Run
+from tf1migrate.analysis.graph.values import Const, Graph, Node, Role, Unknown, Value, literal, nodes_in
+from tf1migrate.api.catalogue import Kind
+
+FETCHABLE = (Role.TENSOR, Role.VARIABLE, Role.OPERATION, Role.SUMMARY)
+
+
+@function("app.run")
+def _main(call: Call) -> Value:
+    builtins.run_main(call.machine, Arguments([call["main"]]), call.site)
+    return Unknown()
+
+
+@function("placeholder", "sparse_placeholder", "placeholder_with_default")
+def _placeholder(call: Call) -> Value:
+    return call.node(Role.TENSOR, "placeholder")
+
+
+@function("Session", "InteractiveSession", "train.MonitoredTrainingSession", "train.MonitoredSession")
+@function("train.SingularMonitoredSession")
+@method(Role.SUPERVISOR, "managed_session prepare_or_wait_for_session", "master config")
+def _session(call: Call) -> Value:
+    session = call.node(Role.SESSION, "session", Kind.GRAPH, [])
+    given = call["graph"]
+    if isinstance(given, Node) and given.role is Role.GRAPH:
+        session.graph = given.facts["graph"]
+    elif call.has("graph"):
+        call.machine.escape("the graph of this Session is not known")
+    session.facts["variables"] = list(session.graph.variables)
+    if call.name == "InteractiveSession":
+        call.machine.sessions.append(session)
+        call.machine.graphs.append(session.graph)
+    return session
+
+
+@context("session")
+def _in_session(machine: Machine, session: Node) -> Iterator[Value]:
+    machine.sessions.append(session)
+    machine.graphs.append(session.graph)
+    yield session
+    machine.graphs.pop()
+    machine.sessions.remove(session)
+
+
+@method(Role.SESSION, "as_default")
+def _default_session(call: Call) -> Value:
+    return call.marker("default_session")
+
+
+@context("default_session")
+def _in_default_session(machine: Machine, node: Node) -> Iterator[Value]:
+    [session] = nodes_in(node.arguments["self"])
+    machine.sessions.append(session)
+    yield session
+    machine.sessions.remove(session)
+
+
+@function("get_default_session")
+def _get_default_session(call: Call) -> Value | None:
+    if not call.machine.sessions:
+        return None
+    call.marker("alias")
+    return call.machine.sessions[-1]
+
+
+@method(Role.SESSION, "close")
+@method(Role.GRAPH, "finalize")
+@method(Role.SUPERVISOR, "stop")
+def _close(call: Call) -> Value:
+    call.marker("close")
+    return Const(None)
+
+
+@method((Role.SESSION, Role.SUPERVISOR), "should_stop")
+def _should_stop(call: Call) -> Value:
+    call.marker("should_stop")
+    return Unknown()
+
+
+@function("train.Supervisor")
+def _supervisor(call: Call) -> Value:
+    return call.node(
+        Role.SUPERVISOR, "supervisor", inputs=[], variables=list(call.machine.graphs[-1].variables)
+    )
+
+
+@function("train.StopAtStepHook")
+def _stop_hook(call: Call) -> Value:
+    return call.node(Role.HOOK, "stop_hook", inputs=[])
+
+
+@function("ConfigProto", "GPUOptions")
+def _config(call: Call) -> Value:
+    return call.node(Role.CONFIG, "config", inputs=[])
+
+
+@method(Role.SESSION, "run", "fetches feed_dict options run_metadata")
+def _run(call: Call) -> Value:
+    if call.has("options") or call.has("run_metadata"):
+        call.machine.escape("this run has options or collects metadata")
+    return _record(call, call.receiver, call["fetches"], call.sources.get("fetches"))
+
+
+@method(FETCHABLE, "eval run", "feed_dict session")
+def _eval(call: Call) -> Value:
+    session = call["session"] if call.has("session") else next(reversed(call.machine.sessions), None)
+    target = getattr(getattr(call.site, "func", None), "value", None)
+    return _record(call, session, call.receiver, target)
+
+
+@function("train.global_step")
+def _read_step(call: Call) -> Value:
+    return _record(call, call["sess"], call["global_step_tensor"], call.sources.get("global_step_tensor"))
+
+
+def _record(call: Call, session: Value | None, fetches: Value, fetches_node: ast.expr | None) -> Value:
+    machine = call.machine
+    if not (isinstance(session, Node) and session.role is Role.SESSION):
+        machine.escape("the Session of this run is not known")
+        return Unknown()
+    if fetches_node is None or not isinstance(call.site, ast.Call):
+        machine.escape("this run is made through another name")
+        return Unknown()
+
+    def fetched(leaf: Value) -> Value:
+        if isinstance(leaf, Node) and leaf.role is Role.HANDLE:
+            return leaf
+        return Unknown()
+
+    # Later changes to these lists and dicts are no part of this run.
+    feeds = map_leaves(machine, call["feed_dict"], lambda leaf: leaf) if call.has("feed_dict") else None
+    fetches, result = map_leaves(machine, fetches, lambda leaf: leaf), map_leaves(machine, fetches, fetched)
+    feeds_node = call.sources.get("feed_dict")
+    run = Run(
+        call.site, machine.step, machine.tick(), session, fetches, fetches_node, feeds, feeds_node, result
+    )
+    machine.trace.runs.append(run)
+    return result
+
+
+@field(FETCHABLE, "op")
+def _operation(call: Call) -> Value:
+    return call.node(Role.OPERATION, "op")
+
+
+@function("group", "no_op")
+def _group(call: Call) -> Value:
+    return call.node(Role.OPERATION, "group", Kind.PURE)
+
+
+@method((Role.TENSOR, Role.VARIABLE), "set_shape", "shape")
+def _set_shape(call: Call) -> Value:
+    call.receiver.facts.setdefault("set_shape", []).append(call.node(Role.OPERATION, "set_shape"))
+    return Const(None)
+
+
+@function("Graph")
+def _graph(call: Call) -> Value:
+    return call.node(Role.GRAPH, "graph", inputs=[], graph=Graph())
+
+
+@function("get_default_graph")
+def _default_graph(call: Call) -> Value:
+    return call.node(Role.GRAPH, "graph", inputs=[], graph=call.machine.graphs[-1])
+
+
+@field(Role.SESSION, "graph graph_def")
+def _graph_of(call: Call) -> Value:
+    return call.node(Role.GRAPH, "graph", inputs=[], graph=call.receiver.graph)
+
+
+@function("reset_default_graph", "python.framework.ops.reset_default_graph")
+def _reset_graph(call: Call) -> Value:
+    call.marker("close")
+    call.machine.graphs[0] = Graph()
+    return Const(None)
+
+
+@method(Role.GRAPH, "as_default")
+def _as_default(call: Call) -> Value:
+    return call.marker("default_graph")
+
+
+@context("default_graph")
+def _in_graph(machine: Machine, node: Node) -> Iterator[Value]:
+    [graph] = nodes_in(node.arguments["self"])
+    machine.graphs.append(graph.facts["graph"])
+    yield graph
+    machine.graphs.pop()
+
+
+@function("control_dependencies", "device", "name_scope")
+def _block(call: Call) -> Value:
+    return call.marker(call.name)
+
+
+@context("control_dependencies")
+def _after(machine: Machine, node: Node) -> Iterator[Value]:
+    outside, given = machine.controls, node.arguments.get("control_inputs", Const(None))
+    machine.controls = [] if literal(given) is None else outside + nodes_in(given)
+    yield node
+    machine.controls = outside
+
+
+@context("name_scope")
+def _in_name_scope(machine: Machine, node: Node) -> Iterator[Value]:
+    return in_name_scope(machine, node.constant("name") or node.constant("default_name"))
+
+
+def in_name_scope(machine: Machine, name: object) -> Iterator[Value]:
+    outside = machine.name_scope
+    machine.name_scope = (full := unique_name(machine, name)) and f"{full}/"
+    yield Const(machine.name_scope) if machine.name_scope else Unknown()
+    machine.name_scope = outside
+
+
+def unique_name(machine: Machine, name: object) -> str | None:
+    """The name that TF1 gives to the next operation called `name`; None if that cannot be known."""
+    if not isinstance(name, str) or machine.name_scope is None or any(c.repeats for c in machine.control):
+        return None
+    if name.endswith("/"):
+        return name[:-1]
+    names, full = machine.graphs[-1].names, machine.name_scope + name
+    count = names[full.lower()] = names.get(full.lower(), -1) + 1
+    return f"{full}_{count}" if count else full

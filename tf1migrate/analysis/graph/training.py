@@ -1,0 +1,143 @@
+"""Optimizers, gradients, checkpoints and summaries."""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.graph.sessions import unique_name
+from tf1migrate.analysis.graph.tensorflow import Call, function, method
+from tf1migrate.analysis.graph.values import (
+    Const,
+    Node,
+    Role,
+    Seq,
+    Unknown,
+    Value,
+    literal,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.analysis.graph.variables import collect, trainable_variables
+from tf1migrate.api.catalogue import Kind
+
+OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp")
+SCHEDULES = (
+    "exponential_decay",
+    "piecewise_constant",
+    "polynomial_decay",
+    "inverse_time_decay",
+    "cosine_decay",
+)
+
+
+@function(*(f"train.{name}Optimizer" for name in OPTIMIZERS))
+def _optimizer(call: Call) -> Value:
+    return call.node(Role.OPTIMIZER, "optimizer", Kind.STATE, [])
+
+
+@function(*(f"train.{name}" for name in SCHEDULES))
+def _schedule(call: Call) -> Value:
+    return call.node(Role.TENSOR, "schedule", Kind.PURE)
+
+
+def _variables(call: Call) -> Value:
+    return call["var_list"] if call.has("var_list") else trainable_variables(call.machine)
+
+
+def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> Node:
+    optimizer, step = call.receiver, nodes_in(call["global_step"])
+    inputs = [*inputs, *nodes_in(*optimizer.arguments.values()), *step]
+    return call.node(
+        Role.OPERATION,
+        op,
+        Kind.EFFECT,
+        inputs,
+        optimizer=optimizer,
+        variables=variables,
+        writes=variables + step,
+    )
+
+
+@method(Role.OPTIMIZER, "minimize", "loss global_step var_list gate_gradients aggregation_method")
+def _minimize(call: Call) -> Value:
+    loss = nodes_in(call["loss"])
+    reached = upstream(loss)
+    return _update(call, "minimize", loss, [v for v in nodes_in(_variables(call)) if v in reached])
+
+
+def _gradient(call: Call, whole: Node, of: Value) -> Node:
+    node = call.machine.node("gradient", Role.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole])
+    node.facts["may_be_none"] = True
+    return node
+
+
+@method(Role.OPTIMIZER, "compute_gradients", "loss var_list gate_gradients aggregation_method")
+def _compute_gradients(call: Call) -> Value:
+    machine, variables = call.machine, nodes_in(_variables(call))
+    whole = call.node(
+        Role.TENSOR, "compute_gradients", Kind.PURE, nodes_in(call["loss"]), variables=variables
+    )
+    pairs = [machine.seq([_gradient(call, whole, variable), variable], "tuple") for variable in variables]
+    return machine.seq(list(pairs), exact=getattr(_variables(call), "exact", False))
+
+
+@function("gradients")
+def _gradients(call: Call) -> Value:
+    given = call["xs"]
+    whole = call.node(Role.TENSOR, "gradients", Kind.PURE, variables=nodes_in(given))
+    sources = given.items if isinstance(given, Seq) else [given]
+    return call.machine.seq(
+        [_gradient(call, whole, source) for source in sources], exact=getattr(given, "exact", True)
+    )
+
+
+@method(Role.OPTIMIZER, "apply_gradients", "grads_and_vars global_step name")
+def _apply_gradients(call: Call) -> Value:
+    given = nodes_in(call["grads_and_vars"])
+    return _update(call, "apply_gradients", given, [node for node in given if node.role is Role.VARIABLE])
+
+
+@function("train.Saver")
+def _saver(call: Call) -> Value:
+    everything = [
+        variable for variable in call.machine.graphs[-1].variables if not variable.facts.get("local")
+    ]
+    variables = nodes_in(call["var_list"]) if call.has("var_list") else everything
+    return call.node(Role.SAVER, "saver", Kind.GRAPH, [], variables=variables)
+
+
+@method(Role.SAVER, "save", "sess save_path global_step latest_filename meta_graph_suffix write_meta_graph")
+@method(Role.SAVER, "restore", "sess save_path")
+def _save_or_restore(call: Call) -> Value:
+    call.marker(call.name[1:], writes=call.receiver.facts["variables"] if call.name == ".restore" else [])
+    return Unknown()
+
+
+@function("summary.scalar", "summary.histogram", "summary.image")
+def _summary(call: Call) -> Value:
+    summary = call.node(
+        Role.SUMMARY, "summary", Kind.PURE, tag=unique_name(call.machine, literal(call["name"]))
+    )
+    collect(call.machine, "summaries", summary)
+    return summary
+
+
+@function("summary.merge_all")
+def _merge_all(call: Call) -> Value | None:
+    summaries = [value for value, _ in call.machine.graphs[-1].collections.get("summaries", [])]
+    return None if call.arguments else call.node(Role.SUMMARY, "merged", Kind.PURE, nodes_in(*summaries))
+
+
+@function("summary.merge")
+def _merge(call: Call) -> Value:
+    return call.node(Role.SUMMARY, "merged", Kind.PURE)
+
+
+@function("summary.FileWriter")
+def _writer(call: Call) -> Value:
+    return call.node(Role.WRITER, "writer", Kind.GRAPH, [])
+
+
+@method(Role.WRITER, "add_summary", "summary global_step")
+@method(Role.WRITER, "add_graph flush close", "graph")
+def _write(call: Call) -> Value:
+    call.marker(f"writer{call.name}")
+    return Const(None)

@@ -1,0 +1,307 @@
+"""Variables, their scopes and their initializers; collections; lookup tables."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from tf1migrate.analysis.graph.machine import Machine, VariableScope
+from tf1migrate.analysis.graph.sessions import in_name_scope, unique_name
+from tf1migrate.analysis.graph.tensorflow import Call, context, field, function, method, short_name
+from tf1migrate.analysis.graph.values import (
+    Const,
+    External,
+    Node,
+    Role,
+    Seq,
+    Unknown,
+    Value,
+    leaves,
+    literal,
+    nodes_in,
+)
+from tf1migrate.api.catalogue import Kind
+
+_KEYS = {
+    "GLOBAL_VARIABLES": "variables",
+    "VARIABLES": "variables",
+    "LOCAL_VARIABLES": "local_variables",
+    "TRAINABLE_VARIABLES": "trainable_variables",
+    "METRIC_VARIABLES": "metric_variables",
+}
+_SCATTERS = ("update", "add", "sub", "mul", "div", "min", "max", "nd_update", "nd_add", "nd_sub")
+
+
+def new_variable(call: Call, name: str | None, trainable: object, **facts: object) -> Node:
+    variable = call.node(Role.VARIABLE, "variable", Kind.STATE, [], name=name, trainable=trainable, **facts)
+    call.machine.graphs[-1].variables.append(variable)
+    return variable
+
+
+def _declared(call: Call, name: str | None) -> Node:
+    keys = (
+        [collection_key(key) for key in leaves(call["collections"])]
+        if call.has("collections")
+        else ["variables"]
+    )
+    trainable = literal(call["trainable"])
+    return new_variable(call, name, trainable is None or trainable, local="variables" not in keys)
+
+
+@function("Variable")
+def _variable(call: Call) -> Value:
+    return _declared(call, unique_name(call.machine, literal(call["name"]) or "Variable"))
+
+
+def scoped_name(machine: Machine, name: object) -> str | None:
+    scope = machine.variable_scope.name
+    return None if scope is None or not isinstance(name, str) else f"{scope}/{name}".lstrip("/")
+
+
+def find_shared(call: Call, name: str | None, reuse: object) -> Node | None:
+    """The variable or layer that a scope reuses under this name."""
+    machine = call.machine
+    found = machine.graphs[-1].shared.get(name or "")
+    if reuse is ... and (found or name is None) or reuse and name is None or reuse is True and not found:
+        machine.escape("it is not known which variable is reused here")
+    if not (found and reuse):
+        return None
+    call.marker("reuse", of=found)
+    return found
+
+
+@function("get_variable")
+def _get_variable(call: Call) -> Value:
+    name = scoped_name(call.machine, literal(call["name"]))
+    if found := find_shared(call, name, call.machine.variable_scope.reuse):
+        return found
+    variable = call.machine.graphs[-1].shared[name or ""] = _declared(call, name)
+    return variable
+
+
+@function("train.get_or_create_global_step", "train.create_global_step", "train.get_global_step")
+@function("contrib.framework.get_or_create_global_step")
+def _global_step(call: Call) -> Value | None:
+    graph = call.machine.graphs[-1]
+    found = next((variable for variable in graph.variables if variable.facts["name"] == "global_step"), None)
+    if found:
+        call.marker("reuse", of=found)
+        return found
+    return None if call.name == "train.get_global_step" else new_variable(call, "global_step", False)
+
+
+def reuse_of(value: Value) -> object:
+    return "auto" if isinstance(value, External) else ... if literal(value) is ... else bool(literal(value))
+
+
+@function("variable_scope")
+def _variable_scope(call: Call) -> Value:
+    return call.marker("variable_scope")
+
+
+@function("get_variable_scope")
+def _current_scope(call: Call) -> Value:
+    return call.marker("scope", scope=call.machine.variable_scope)
+
+
+@context("variable_scope")
+def _in_variable_scope(machine: Machine, node: Node) -> Iterator[Value]:
+    outside, given = machine.variable_scope, node.arguments.get("name_or_scope", Const(None))
+    name = literal(given)
+    if isinstance(given, Node) and "scope" in given.facts:
+        scope = replace(given.facts["scope"])
+        name = scope.name and scope.name.rpartition("/")[2]
+    else:
+        name = default_name(machine, node.constant("default_name")) if name is None else name
+        scope = VariableScope(scoped_name(machine, name), outside.reuse)
+    scope.reuse = reuse_of(node.arguments.get("reuse", Const(None))) or scope.reuse
+    node.facts["scope"] = machine.variable_scope = scope
+    for _ in in_name_scope(machine, name) if name != "" else [None]:
+        yield node
+    machine.variable_scope = outside
+    # TF1 starts counting default names afresh each time that a scope is entered.
+    names = machine.graphs[-1].names
+    for key in [key for key in names if key.startswith(f"scope:{scope.name}/")]:
+        del names[key]
+
+
+def default_name(machine: Machine, stem: object) -> str | None:
+    """`dense`, then `dense_1`."""
+    full = scoped_name(machine, stem)
+    if full is None or any(control.repeats for control in machine.control):
+        return None
+    names = machine.graphs[-1].names
+    count = names[f"scope:{full}"] = names.get(f"scope:{full}", -1) + 1
+    return f"{stem}_{count}" if count else str(stem)
+
+
+@method(Role.CONTEXT, "reuse_variables")
+def _reuse_variables(call: Call) -> Value | None:
+    if "scope" not in call.receiver.facts:
+        return None
+    call.marker("close")
+    entered = call.receiver.facts.get("entered", [call.machine.step])[-1]
+    call.receiver.facts["scope"].reuse = entered.control == call.machine.control or ...
+    return Const(None)
+
+
+@field(Role.CONTEXT, "name")
+def _scope_name(call: Call) -> Value | None:
+    scope = call.receiver.facts.get("scope")
+    return _known_text(call, scope.name) if scope else None
+
+
+@field((Role.VARIABLE, Role.OPERATION), "name")
+def _name(call: Call) -> Value | None:
+    owner = call.receiver
+    variable = owner.inputs[0] if owner.op == "op" else owner
+    name = variable.facts.get("name")
+    return (
+        _known_text(call, name and name + ":0" * (owner is variable)) if variable.op == "variable" else None
+    )
+
+
+def _known_text(call: Call, text: str | None) -> Value:
+    assert isinstance(call.site, ast.Attribute)
+    call.machine.trace.name_reads.append((call.site, call.machine.step))
+    return Const(text) if text else Unknown()
+
+
+@function("assign", "assign_add", "assign_sub", *(f"scatter_{name}" for name in _SCATTERS))
+@method(Role.VARIABLE, "assign", "value use_locking name")
+@method(Role.VARIABLE, "assign_add assign_sub", "delta use_locking name")
+def _assign(call: Call) -> Value | None:
+    target = call.arguments.get("self") or call["ref"]
+    variables = [node for node in nodes_in(target) if node.role is Role.VARIABLE]
+    if len(variables) != len(list(leaves(target))):
+        return call.node(Role.TENSOR, kind=Kind.GRAPH)
+    return call.node(Role.TENSOR, "assign", Kind.EFFECT, writes=variables)
+
+
+@method(Role.VARIABLE, "initialized_value")
+def _initialized_value(call: Call) -> Value:
+    return call.node(Role.TENSOR, "initialized_value")
+
+
+@method(Role.VARIABLE, "read_value value")
+def _read_value(call: Call) -> Value:
+    return call.node(Role.TENSOR)
+
+
+def _select(machine: Machine, key: str, scope: object = None) -> Seq:
+    tests: dict[str, Callable[[dict[str, object]], object]] = {
+        "variables": lambda facts: not facts.get("local"),
+        "local_variables": lambda facts: facts.get("local"),
+        "metric_variables": lambda facts: facts.get("metric"),
+        "trainable_variables": lambda facts: facts["trainable"],
+    }
+    found = [variable for variable in machine.graphs[-1].variables if tests[key](variable.facts)]
+    exact = key != "trainable_variables" or all(variable.facts["trainable"] is True for variable in found)
+    if scope is not None:
+        if not isinstance(scope, str) or any(variable.facts["name"] is None for variable in found):
+            machine.escape("variables are chosen by names that are not known")
+        else:
+            found = [variable for variable in found if re.match(scope, variable.facts["name"])]
+    return machine.seq(
+        list(found),
+        exact=exact and all(v.step.control == machine.control[: len(v.step.control)] for v in found),
+    )
+
+
+def trainable_variables(machine: Machine) -> Seq:
+    return _select(machine, "trainable_variables")
+
+
+@function("global_variables", "all_variables", "local_variables", "trainable_variables")
+def _query(call: Call) -> Value:
+    key = "variables" if call.name in ("global_variables", "all_variables") else call.name
+    found = _select(call.machine, key, literal(call["scope"]))
+    call.marker("collection", key=key, members=list(found.items), exact=found.exact)
+    return found
+
+
+def collection_key(value: Value) -> object:
+    if isinstance(value, External):
+        name = short_name(value.name).removeprefix("GraphKeys.")
+        return _KEYS.get(name, name.lower())
+    return literal(value)
+
+
+@function("get_collection")
+def _get_collection(call: Call) -> Value | None:
+    machine, key, scope = call.machine, collection_key(call["key"]), literal(call["scope"])
+    if key in _KEYS.values():
+        found = _select(machine, str(key), scope)
+    elif isinstance(key, str) and scope is None:
+        added = machine.graphs[-1].collections.get(key, [])
+        is_sure = all(step.control == machine.control[: len(step.control)] for _, step in added)
+        found = machine.seq([value for value, _ in added], exact=is_sure)
+    else:
+        return None
+    call.marker("collection", key=key, members=list(found.items), exact=found.exact)
+    return found
+
+
+def collect(machine: Machine, key: str, value: Value) -> None:
+    machine.graphs[-1].collections.setdefault(key, []).append((value, machine.step))
+
+
+@function("add_to_collection")
+def _add_to_collection(call: Call) -> Value | None:
+    key = collection_key(call["name"])
+    if not isinstance(key, str) or key in _KEYS.values():
+        return None
+    call.marker("collect")
+    collect(call.machine, key, call["value"])
+    return Const(None)
+
+
+@function("global_variables_initializer", "local_variables_initializer", "initialize_local_variables")
+def _initialize_all(call: Call) -> Value:
+    found = _select(call.machine, "local_variables" if "local" in call.name else "variables")
+    return call.node(Role.OPERATION, "initialize", Kind.GRAPH, [], variables=nodes_in(found))
+
+
+@function("variables_initializer", "initialize_variables")
+def _initialize_some(call: Call) -> Value | None:
+    given = list(leaves(call["var_list"]))
+    if not all(isinstance(node, Node) and node.role is Role.VARIABLE for node in given):
+        return None
+    return call.node(Role.OPERATION, "initialize", Kind.GRAPH, [], variables=given)
+
+
+@field(Role.VARIABLE, "initializer")
+def _initializer(call: Call) -> Value:
+    return call.node(Role.OPERATION, "initialize", Kind.GRAPH, [], variables=[call.receiver])
+
+
+@function("tables_initializer", "initialize_all_tables")
+@field(Role.TABLE, "init initializer")
+def _initialize_tables(call: Call) -> Value:
+    return call.node(Role.OPERATION, "initialize", Kind.GRAPH, [], variables=[])
+
+
+@function(*(f"contrib.lookup.{name}" for name in ("HashTable", "IdTableWithHashBuckets")))
+@function(
+    *(
+        f"contrib.lookup.index_{way}table_from_{source}"
+        for way in ("", "to_string_")
+        for source in ("file", "tensor")
+    )
+)
+@function("lookup.StaticHashTable", "lookup.StaticVocabularyTable")
+def _table(call: Call) -> Value:
+    return call.node(Role.TABLE, kind=Kind.PURE)
+
+
+@function("lookup.KeyValueTensorInitializer", "lookup.TextFileInitializer")
+@function("contrib.lookup.KeyValueTensorInitializer", "contrib.lookup.TextFileInitializer")
+def _table_initializer(call: Call) -> Value:
+    return call.node(Role.OBJECT, kind=Kind.PURE)
+
+
+@method(Role.TABLE, "lookup size", "keys")
+def _table_read(call: Call) -> Value:
+    return call.node(Role.TENSOR)
