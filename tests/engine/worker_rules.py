@@ -3,7 +3,8 @@
 import os
 import signal
 
-from tf1migrate.analysis.spread import plans_of_each, summary, survey
+from tf1migrate.analysis.project import summary
+from tf1migrate.analysis.spread import plans_of_each, survey
 from tf1migrate.core.edits import Plan, insert
 
 

@@ -22,7 +22,7 @@ from tf1migrate.analysis.mentions import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, summary
 from tf1migrate.api.catalogue import Needs
 
 TF2_MARK = "# tf1migrate: dialect=tf2"
@@ -50,11 +50,8 @@ def reads_as_tf1(project: Project, module: Module) -> bool:
     return project.fact((reads_as_tf1, module), judge)
 
 
+@summary
 def own_dialect(project: Project, module: Module) -> Dialect | None:
-    return project.fact((own_dialect, module), lambda: _own_dialect(project, module))
-
-
-def _own_dialect(project: Project, module: Module) -> Dialect | None:
     if mark := _MARK.search(module.text):
         return Dialect(mark[1])
     if not module.parses:

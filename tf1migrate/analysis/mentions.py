@@ -10,8 +10,9 @@ from functools import cache
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, summary
 from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Symbol, is_new, longest
 
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
@@ -89,9 +90,16 @@ def tensorflow_modules(project: Project) -> list[Module]:
     """The modules that import TensorFlow or use it through another module."""
 
     def find() -> list[Module]:
-        return [m for m in project.mentioning(_MAY_MENTION) if mentions(project, m) or imported_names(m)]
+        candidates = project.mentioning(_MAY_MENTION)
+        survey(project, candidates, _uses_tensorflow)
+        return [module for module in candidates if _uses_tensorflow(project, module)]
 
     return project.fact(tensorflow_modules, find)
+
+
+@summary
+def _uses_tensorflow(project: Project, module: Module) -> bool:
+    return bool(imported_names(module) or mentions(project, module))
 
 
 def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:

@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.dialect import is_tf1, own_dialect
 from tf1migrate.analysis.mentions import tensorflow_modules
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, summary
 from tf1migrate.analysis.reach import ANY, LOAD, MAIN, Need, Part, is_main_block, parts
+from tf1migrate.analysis.spread import survey
 from tf1migrate.core.findings import Location
 
 _TEST_FILE = re.compile(r"test_.*|.*_tests?|tests?")
@@ -36,6 +37,15 @@ class Program:
     needs: dict[Need, Location] = field(default_factory=dict)  # a place for each, near the start
 
 
+def survey_modes(project: Project) -> None:
+    """Work out, ahead of a stage, what questions about the mode need to know of each module."""
+    original = project.original
+    survey(original, tensorflow_modules(original), own_dialect)
+    survey(project, _leading_to_tensorflow(project), parts)
+    survey(original, (original.modules[m.path] for m in _leading_to_tensorflow(project)), _is_entry_point)
+    survey(project, entry_points(project), _builds_graphs)
+
+
 def entry_points(project: Project) -> list[Module]:
     """The scripts, tests and notebooks that load TensorFlow, themselves or through other modules."""
 
@@ -50,7 +60,7 @@ def is_entry_point(project: Project, module: Module) -> bool:
     """Judged on the original text: the stages move code, but do not change what a file is for."""
     project = project.original
     module = project.modules.get(module.path, module)
-    return project.fact((is_entry_point, module), lambda: module.parses and _is_entry_point(project, module))
+    return module.parses and _is_entry_point(project, module)
 
 
 def entry_points_of(project: Project, module: Module) -> list[Module]:
@@ -75,12 +85,12 @@ def switch_reason(project: Project, module: Module) -> Location | None:
         return None
 
     def find() -> Location | None:
-        node = next(filter(None, (p.needs.get(Need.SWITCH) for p in parts(project, module).values())), None)
-        if node is None:
+        place = next(filter(None, (p.needs.get(Need.SWITCH) for p in parts(project, module).values())), None)
+        if place is None:
             return None
         entries = entry_points_of(project, module)
         is_spare = module.path in project.writable and not any(_own_reason(project, e) for e in entries)
-        return None if entries and is_spare else module.location(node)
+        return None if entries and is_spare else place
 
     return project.fact((switch_reason, module), find)
 
@@ -89,11 +99,7 @@ def runs_in_graph_mode(project: Project, module: Module) -> bool:
     """Whether graph mode, or a graph of its own, may reach any of a module's code."""
 
     def find() -> set[Module]:
-        starts = []
-        for entry in entry_points(project):
-            needs = program(project, entry).needs
-            if graph_reason(project, entry) or {Need.OWN_GRAPH, Need.ESTIMATOR} & needs.keys():
-                starts.append(entry)
+        starts = [entry for entry in entry_points(project) if _builds_graphs(project, entry)]
         graph_needs = {Need.GRAPH, Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR}
         for other in tensorflow_modules(project):
             if any(graph_needs & part.needs.keys() for part in parts(project, other).values()):
@@ -120,6 +126,12 @@ def program(project: Project, entry: Module) -> Program:
 def loading(project: Project, module: Module) -> Program:
     """All that importing a module runs."""
     return project.fact((loading, module), lambda: _reach(project, module, [LOAD], False))
+
+
+@summary
+def _builds_graphs(project: Project, entry: Module) -> bool:
+    needs = program(project, entry).needs
+    return bool(graph_reason(project, entry) or {Need.OWN_GRAPH, Need.ESTIMATOR} & needs.keys())
 
 
 def _own_reason(project: Project, entry: Module) -> Location | None:
@@ -156,6 +168,7 @@ def _is_test(module: Module) -> bool:
     )
 
 
+@summary
 def _is_entry_point(project: Project, module: Module) -> bool:
     path, body = module.path, module.tree.body
     if path.suffix == ".ipynb" or path.name == "__main__.py" or any(map(is_main_block, body)):
@@ -212,11 +225,11 @@ def _reach(project: Project, start: Module, first_parts: Iterable[str], follows_
     seen = {(id(part), False) for _, part, _ in pending}
     named: set[tuple[str, bool]] = set()
     for module, part, in_graph in pending:
-        for need, node in part.needs.items():
+        for need, place in part.needs.items():
             if in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING):
                 need = Need.OWN_GRAPH
             if need not in found.needs:
-                found.needs[need] = module.location(node)
+                found.needs[need] = place
         siblings = parts(project, module)
         targets = [(module, siblings[name], in_graph) for name in sorted(part.names)]
         for names, inside in ((part.foreign_names, in_graph), (part.graph_names, True)):

@@ -6,7 +6,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,7 +67,7 @@ class Project:
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""
         if module.path not in self._imports:
-            paths = dict.fromkeys(self._imported_paths(module, module.index.imports)) if module.parses else {}
+            paths = imported_paths(self, module)
             self._imports[module.path] = [
                 self.modules[p] for p in paths if p in self.modules and p != module.path
             ]
@@ -158,3 +158,40 @@ class Project:
             for word in set(re.findall(r"\w+", " ".join(_IMPORT_TEXT.findall(module.text)))):
                 words[word].append(module)
         return words
+
+
+def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+    """Marks a fact about one module that is plain data, with no syntax node or Module in it."""
+
+    @wraps(work_out)
+    def remembered(project: Project, module: Module) -> T:
+        if project.modules.get(module.path) is not module:
+            return work_out(project, module)
+        key = (work_out.__qualname__, module.path)
+        if key not in project.summaries:
+            project.summaries[key] = work_out(project, module)
+        found: T = project.summaries[key]
+        return found
+
+    return remembered
+
+
+@summary
+def imported_paths(project: Project, module: Module) -> list[Path | None]:
+    return list(dict.fromkeys(project._imported_paths(module, module.index.imports))) if module.parses else []
+
+
+@summary
+def read_names(project: Project, module: Module) -> dict[str, bool]:
+    """The names that a module reads, and whether its own top level binds each."""
+    return {name: name in module.index.top.bindings for name in module.index.reads} if module.parses else {}
+
+
+@summary
+def taken_names(project: Project, module: Module) -> list[tuple[Path | None, list[str]]]:
+    """The source and the names of each `from ... import ...`."""
+    return [
+        (project.find(module, node.module or "", node.level), [alias.name for alias in node.names])
+        for node in (module.index.imports if module.parses else ())
+        if isinstance(node, ast.ImportFrom)
+    ]

@@ -15,9 +15,10 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, summary
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind, Needs
+from tf1migrate.core.findings import Location
 
 LOAD, MAIN = "<load>", "<main>"
 ANY = "<any>"  # among the names of a part that looks up definitions by a computed name
@@ -48,11 +49,12 @@ class Part:
     names: set[str] = field(default_factory=set)  # of this module's parts
     foreign_names: set[str] = field(default_factory=set)  # of any module's
     graph_names: set[str] = field(default_factory=set)  # of either kind, named only inside an own graph
-    needs: dict[Need, ast.AST] = field(default_factory=dict)  # the first place for each
+    needs: dict[Need, Location] = field(default_factory=dict)  # the first place for each
 
 
+@summary
 def parts(project: Project, module: Module) -> dict[str, Part]:
-    return project.fact((Part, module), lambda: _Survey(project, module).parts)
+    return _Survey(project, module).parts
 
 
 def is_main_block(statement: ast.stmt) -> bool:
@@ -160,7 +162,8 @@ class _Survey:
     def _note(self, need: Need, node: ast.expr) -> None:
         if node.lineno in self._graph_lines and need in (Need.GRAPH, Need.GRAPH_MEANING):
             need = Need.OWN_GRAPH
-        self._part_at[node.lineno].needs.setdefault(need, node)
+        if need not in (needs := self._part_at[node.lineno].needs):
+            needs[need] = self.module.location(node)
 
     def _note_names(self) -> None:
         index = self.module.index

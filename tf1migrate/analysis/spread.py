@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tf1migrate.analysis.module import Module
@@ -20,29 +19,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
-    """Marks a fact about one module that is plain data, with no syntax node or Module in it."""
-
-    @wraps(work_out)
-    def remembered(project: Project, module: Module) -> T:
-        if project.modules.get(module.path) is not module:
-            return work_out(project, module)
-        key = (work_out.__qualname__, module.path)
-        if key not in project.summaries:
-            project.summaries[key] = work_out(project, module)
-        found: T = project.summaries[key]
-        return found
-
-    return remembered
-
-
 def survey(project: Project, modules: Iterable[Module], *summaries: Callable[[Project, Module], Any]) -> None:
-    """Have each process work out these summaries for its share, and tell the others. Changes no result."""
-    if project.runner is not None:
-        names = [work_out.__qualname__ for work_out in summaries]
-        unknown = (m for m in modules if any((name, m.path) not in project.summaries for name in names))
-        for found in project.runner(project, _summarise, [(module, (summaries,)) for module in unknown]):
-            project.summaries.update(() if isinstance(found, Exception) else found)
+    """Work out summaries now, each in the process that has its module's tree. This changes no result."""
+    names = [work_out.__qualname__ for work_out in summaries]
+    unknown = (m for m in modules if any((name, m.path) not in project.summaries for name in names))
+    for found in for_each(project, _summarise, [(module, (summaries,)) for module in unknown]):
+        project.summaries.update(() if isinstance(found, Exception) else found)
 
 
 def plans_of_each(

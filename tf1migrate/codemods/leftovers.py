@@ -19,13 +19,13 @@ from tf1migrate.analysis.modes import switch_reason
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.api.advice import advice, why_compat
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.imports.stage import is_importable
 from tf1migrate.codemods.ladder import COMPAT_V1, ESTIMATOR, PRIVATE_API, RANDOM_SEED, REMOVED, SLIM
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level
-from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
@@ -37,8 +37,7 @@ def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
     modules = sorted(
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
-    for module in modules:
-        yield from guarded(module.path, _report, project, module, options)
+    yield from plans_of_each(project, modules, _report, options)
     notes = (_seed_note(project, module) for module in modules if _SEED.search(module.text))
     if note := next(filter(None, notes), None):
         yield Plan(RANDOM_SEED.name, findings=[note])

@@ -12,6 +12,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.imports.placing import first_code, is_import, package_of
 from tf1migrate.codemods.ladder import GRAPH_MODE, LEGACY_KERAS
@@ -27,12 +28,15 @@ _GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
 
 
 def set_modes(project: Project, options: Options) -> Iterator[Plan]:
-    entries = modes.entry_points(project)
-    for module in dict.fromkeys([*entries, *tensorflow_modules(project)]):
-        if module.path in project.writable:
-            yield from guarded(module.path, _remove_spare_switches, project, module)
-            work = _plan_entry_point if modes.is_entry_point(project, module) else _report_library
-            yield from guarded(module.path, work, project, module, options)
+    modes.survey_modes(project)
+    modules = dict.fromkeys([*modes.entry_points(project), *tensorflow_modules(project)])
+    yield from plans_of_each(project, (m for m in modules if m.path in project.writable), _plan, options)
+
+
+def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
+    yield from guarded(module.path, _remove_spare_switches, project, module)
+    work = _plan_entry_point if modes.is_entry_point(project, module) else _report_library
+    yield from guarded(module.path, work, project, module, options)
 
 
 def keras_reason(project: Project, module: Module) -> Location | None:
@@ -65,20 +69,20 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
 
 
 def _report_library(project: Project, module: Module, options: Options) -> Iterator[Plan]:
-    needs = {need: node for part in parts(project, module).values() for need, node in part.needs.items()}
+    needs = {need: place for part in parts(project, module).values() for need, place in part.needs.items()}
     if switch := modes.switch_reason(project, module):
         message = "this turns eager execution off for every program that imports the module; move it to them"
         yield Plan(GRAPH_MODE.name, findings=[GRAPH_MODE.finding(Level.COMPAT, switch, message)])
-    elif node := needs.get(Need.GRAPH) or is_tf1(project, module) and needs.get(Need.GRAPH_MEANING):
+    elif place := needs.get(Need.GRAPH) or is_tf1(project, module) and needs.get(Need.GRAPH_MEANING):
         message = (
             "this is graph code: a program that uses it must call tf.compat.v1.disable_v2_behavior() "
             "first, or run it inside `with tf.Graph().as_default():`"
         )
-        finding = GRAPH_MODE.finding(Level.COMPAT, module.location(node), message, topic="library")
+        finding = GRAPH_MODE.finding(Level.COMPAT, place, message, topic="library")
         yield Plan(GRAPH_MODE.name, findings=[finding])
-    if options.target == "latest" and (node := needs.get(Need.KERAS_2)):
+    if options.target == "latest" and (place := needs.get(Need.KERAS_2)):
         message = f"a program that uses this must set {KERAS_SETTING}=1 before it imports TensorFlow"
-        finding = LEGACY_KERAS.finding(Level.COMPAT, module.location(node), message, topic="library")
+        finding = LEGACY_KERAS.finding(Level.COMPAT, place, message, topic="library")
         yield Plan(LEGACY_KERAS.name, findings=[finding])
 
 

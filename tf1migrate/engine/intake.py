@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of_each
+from tf1migrate.analysis.project import Project, imported_paths, read_names
+from tf1migrate.analysis.spread import for_each, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -92,6 +92,8 @@ class Intake:
             elif found.has_python2_names and (path in self.direct or path in self._program):
                 renamed.append(module)
         self.workspace.set_parses(parses)
+        if self.direct:  # later stages ask what a file read at first, when its tree has gone
+            survey(self.project, modules, imported_paths, read_names)
         for plan in plans_of_each(self.project, unparsed, _convert_or_refuse):
             if plan.edits.keys() <= self.direct or plan.edits.keys() <= self._program:
                 yield plan

@@ -6,14 +6,11 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any
 
-from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.use import File
 
-T = TypeVar("T")
 UNKNOWN = object()
 DEPTH = 12
 _TF_PREFIX = re.compile(r"tensorflow\.(?:compat\.v[12]\.)?")
@@ -27,22 +24,11 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 _PURE_CALLS = {"format", "str", "len", "int", "float", "list", "tuple", "values", "get_shape", "as_list"}
 _LIST_CHANGES = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update"}
 _TRACING_METHODS = {"map", "flat_map", "interleave", "filter", "scan", "reduce", "map_and_batch"}
-_PER_PROJECT: WeakKeyDictionary[Project, dict[object, Any]] = WeakKeyDictionary()
-
-
-def once_per_project(project: Project, key: object, compute: Callable[[], T]) -> T:
-    known = _PER_PROJECT.setdefault(project, {})
-    if key not in known:
-        known[key] = compute()
-    found: T = known[key]
-    return found
 
 
 def project_mentions(file: File, pattern: str) -> bool:
     project = file.names.project
-    return once_per_project(
-        project, pattern, lambda: any(re.search(pattern, m.text) for m in project.modules.values())
-    )
+    return project.fact(pattern, lambda: any(re.search(pattern, m.text) for m in project.modules.values()))
 
 
 def tf_name(file: File, node: ast.AST | None) -> str:

@@ -11,7 +11,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import Names
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.calls.evidence import call_of, last_word, once_per_project
+from tf1migrate.codemods.calls.evidence import call_of, last_word
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
 _TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v1\.)?(?:app\.)?flags\.FLAGS\b")
@@ -22,7 +22,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def flag_parsing(project: Project) -> FlagParsing:
-    return once_per_project(project, FlagParsing, lambda: FlagParsing(project))
+    return project.fact(FlagParsing, lambda: FlagParsing(project))
 
 
 class FlagParsing:

@@ -9,11 +9,12 @@ from dataclasses import replace as changed
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, is_version_guarded, mentions, tensorflow_modules
-from tf1migrate.analysis.modes import runs_in_graph_mode
+from tf1migrate.analysis.modes import runs_in_graph_mode, survey_modes
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
@@ -34,9 +35,10 @@ _METHODS = re.compile(r"numpy|_iterator\b|\.output_[cst]|\.value\b|\.to_?string\
 def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     users = tensorflow_modules(project)
     near = project.closure(project.closure(users, project.importers), project.imports)
-    for module in sorted({*users, *(m for m in near if _METHODS.search(m.text))}, key=lambda m: m.path):
-        if module.path in project.writable and module.parses:
-            yield from guarded(module.path, _plan_module, project, module, options)
+    modules = sorted({*users, *(m for m in near if _METHODS.search(m.text))}, key=lambda m: m.path)
+    modules = [module for module in modules if module.path in project.writable and module.parses]
+    survey_modes(project)
+    yield from plans_of_each(project, modules, _plan_module, options)
 
 
 def file_of(project: Project, module: Module, options: Options) -> File:

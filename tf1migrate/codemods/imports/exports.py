@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import re
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, read_names, taken_names
 from tf1migrate.analysis.scopes import bound_name
 
 
@@ -26,13 +25,8 @@ def takers(
             continue
         if _is_attribute_of(other, module, name):
             found.append(other)
-        for statement in other.index.imports:
-            if not isinstance(statement, ast.ImportFrom):
-                continue
-            names = [alias.name for alias in statement.names]
-            if {name, "*"} & {*names} and project.find(
-                other, statement.module or "", statement.level
-            ) == module.path:
+        for source, names in taken_names(project, other):
+            if {name, "*"} & {*names} and source == module.path:
                 further = takers(project, other, name, seen | {module})
                 is_read = name in other.index.reads and name not in other.index.top.bindings
                 # New code may take a `tf` that comes with a star.
@@ -46,12 +40,14 @@ def is_taken_by_attribute(project: Project, module: Module, name: str) -> bool:
 
 
 def _names_read_before(project: Project, module: Module) -> set[str]:
-    original = project.original.modules[module.path]
-    return original.index.reads.keys() - original.index.top.bindings.keys() if original.parses else set()
+    before = read_names(project.original, project.original.modules[module.path])
+    return {name for name, is_bound in before.items() if not is_bound}
 
 
 def _is_attribute_of(user: Module, module: Module, name: str) -> bool:
     """Whether `user` writes `config.name`, where `config` is its name for the module."""
+    if not re.search(rf"\.\s*{name}\b", user.text):
+        return False  # without parsing it
     stem = module.path.parent.name if module.path.name == "__init__.py" else module.path.stem
     aliases = (alias for statement in user.index.imports for alias in statement.names)
     attributes = user.index.attributes.get(name, ())

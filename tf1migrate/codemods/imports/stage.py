@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from tf1migrate.analysis.mentions import Name, Route, imported_names, is_version_guarded, tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, is_switch_to_v1, names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, read_names
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, function_of, parent, statement_of
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.calls.generic import compat_code
 from tf1migrate.codemods.imports import placing
 from tf1migrate.codemods.imports.exports import is_exported
 from tf1migrate.codemods.imports.old_alias import can_go_native, has_old_alias
 from tf1migrate.core.edits import Edit, Plan, insert, replace
-from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import PREFIX, TF, module_of
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
@@ -34,10 +34,9 @@ _OURS = ("tensorflow", "tf_slim", "absl")
 
 def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
     users = set(tensorflow_modules(project))
-    for module in project.modules.values():
-        is_changed = module is not project.original.modules[module.path]
-        if module.path in project.writable and (is_changed or module in users) and module.parses:
-            yield from guarded(module.path, _plan, project, module, options)
+    modules = [m for m in project.modules.values() if m in users or m is not project.original.modules[m.path]]
+    modules = [module for module in modules if module.path in project.writable and module.parses]
+    yield from plans_of_each(project, modules, _plan, options)
 
 
 def _plan(project: Project, module: Module, options: Options) -> list[Plan]:
@@ -156,7 +155,7 @@ class _Imports:
         original = self.project.original.modules[self.module.path]
         if original is self.module or isinstance(scope.node, ast.ClassDef) or self._is_read(scope, name):
             return False
-        return original.parses and name in original.index.reads and not self._is_exported(scope, name)
+        return name in self._read_before() and not self._is_exported(scope, name)
 
     def _is_read(self, scope: Scope, name: str) -> bool:
         if name == "*":
@@ -176,8 +175,8 @@ class _Imports:
         is_interface = self.module.path.name == "__init__.py" and name not in self._read_before()
         return is_interface or is_exported(self.project, self.module, name)
 
-    def _read_before(self) -> set[str]:
-        return set(self.project.original.modules[self.module.path].index.reads)
+    def _read_before(self) -> dict[str, bool]:
+        return read_names(self.project.original, self.project.original.modules[self.module.path])
 
     def _is_live(self, read: ast.Name) -> bool:
         if not self.gone:
