@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -55,7 +56,7 @@ def options_for(path: Path, flags: Mapping[str, object]) -> Options:
         if found is not None or (folder / ".git").exists():
             stored = found or {}
             break
-    return Options(**stored | check(flags))
+    return Options(**{"jobs": os.cpu_count() or 1, **stored, **check(flags)})
 
 
 def _stored_in(folder: Path) -> dict[str, Any] | None:

@@ -64,7 +64,13 @@ class Output:
 @click.option(
     "--stdin-filename", metavar="FILE", type=_ANY_PATH, help="The file that standard input stands for."
 )
-@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Use up to N processes.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Use up to N processes.  [default: one per core]",
+)
 @exit_zero_flag
 def rewrite(
     paths: tuple[str, ...], interactive: bool, stdin_filename: Path | None, exit_zero: bool, **flags: Any

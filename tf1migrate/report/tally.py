@@ -29,15 +29,13 @@ class Cause:
         return f"{count(len(self.findings), 'place')} in {count(len(files), 'file')}"
 
     @property
-    def topics(self) -> list[tuple[str, int]]:
-        return Counter(finding.topic for finding in self.findings if finding.topic).most_common()
-
-    @property
     def commonest_topics(self) -> str:
-        topics = [f"{topic} ({number})" for topic, number in self.topics]
-        if len(topics) > TOPICS_SHOWN:
-            topics[TOPICS_SHOWN:] = [f"and {len(topics) - TOPICS_SHOWN} more"]
-        return ", ".join(topics)
+        topics = Counter(finding.topic for finding in self.findings if finding.topic).most_common(
+            TOPICS_SHOWN
+        )
+        if topics and (rest := len(self.findings) - sum(number for _, number in topics)):
+            topics.append(("others", rest))
+        return ", ".join(f"{topic} ({number})" for topic, number in topics)
 
     @property
     def recipe(self) -> str:
