@@ -145,6 +145,15 @@ def test_interactive(cli, project, answers, accepted, questions):
     assert (done.exit_code, done.stdout) == (1, "")  # what was skipped is left for a person
 
 
+@pytest.mark.parametrize(("answer", "status"), [("y", 0), ("n", 1)])
+def test_interactive_asks_only_where_there_is_a_diff(cli, project, answer, status):
+    source = b"import tensorflow as tf\n\nflags = tf.flags\nflags.DEFINE_bool('a', True, '')\n"
+    save(project, {"a.py": source})
+    done = cli("rewrite", "--interactive", ".", stdin=f"{answer}\n")
+    assert (done.exit_code, done.stderr.count("Apply?")) == (status, 1)
+    assert ((project / "a.py").read_bytes() == source) == (answer == "n")
+
+
 def test_rewrite_imports_nothing_heavy(project):
     save(project, {"a.py": OLD})
     command = [sys.executable, "-X", "importtime", "-m", "tf1migrate", "rewrite", "a.py"]

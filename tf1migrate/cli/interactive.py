@@ -20,19 +20,17 @@ class Reviewer:
 
     def __init__(self, base: Path) -> None:
         self._base = base
-        self._accepted_rules: set[str] = set()
-        self._has_quit = False
+        self._last_answers: dict[str, str] = {}  # by rule
 
     def __call__(self, proposal: Proposal) -> bool:
-        if proposal.rule in self._accepted_rules:
-            return True
-        if self._has_quit:
-            return False
-        show(text.proposal(proposal, self._base), err=True)
-        answer = _ask()
-        if answer == "all":
-            self._accepted_rules.add(proposal.rule)
-        self._has_quit = answer == "quit"
+        answer = self._last_answers.get(proposal.rule)
+        # A plan with nothing to show only follows up on its rule's last one, as a name follows its import.
+        is_settled = answer == "all" or (answer and not proposal.changes)
+        if not is_settled:
+            if "quit" in self._last_answers.values():
+                return False
+            show(text.proposal(proposal, self._base), err=True)
+            answer = self._last_answers[proposal.rule] = _ask()
         return answer in ("yes", "all")
 
 
