@@ -25,6 +25,7 @@ from tf1migrate.analysis.names import V1, names_of
 from tf1migrate.analysis.project import Project, summary
 from tf1migrate.api.catalogue import Needs
 
+TF1_MARK = r"#\s*tf1migrate:\s*dialect=tf1\b"
 TF2_MARK = "# tf1migrate: dialect=tf2"
 _MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(tf[12])\b")
 _PIN = re.compile(r"(?i)\btensorflow(?:[-_][gc]pu)?\s*(?:(?:==?|~=|<=?)\s*[01]\.|<\s*2(?![.\d]*[1-9]))")
@@ -58,11 +59,7 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
         return None
     found = mentions(project, module)
     imported = imported_names(module)
-    if any(_needs_tf1(mention) and not is_version_guarded(mention.node) for mention in found):
-        return Dialect.TF1
-    if iterator_calls(project, module):
-        return Dialect.TF1
-    if names_of(project, module).meaning_at_top("tf") == V1 and _is_unmigrated(project, module):
+    if has_tf1_names(project, module):
         return Dialect.TF1
     if any(map(_needs_tf2, found)) or any(n.route in (Route.SLIM, Route.V2) for _, n in imported):
         return Dialect.TF2
@@ -72,6 +69,16 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
     if any(route is Route.CONTRIB and not is_version_guarded(node) for node, route in uses):
         return Dialect.TF1
     return None
+
+
+def has_tf1_names(project: Project, module: Module) -> bool:
+    """Whether a module has code that runs on TF1 only, and that a migration would not have left."""
+    found = mentions(project, module)
+    if any(_needs_tf1(m) and not is_version_guarded(m.node) for m in found) or iterator_calls(
+        project, module
+    ):
+        return True
+    return names_of(project, module).meaning_at_top("tf") == V1 and _is_unmigrated(project, module)
 
 
 def _is_unmigrated(project: Project, module: Module) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls
+from tf1migrate.codemods.dialect_marks import mark_dialects
 from tf1migrate.codemods.imports.stage import fix_imports
 from tf1migrate.codemods.leftovers import report_leftovers
 from tf1migrate.codemods.notebook_magics import notebook_magics
+from tf1migrate.codemods.requirements import update_requirements
 from tf1migrate.codemods.switches import set_modes
 from tf1migrate.engine.workspace import Stage
 
@@ -17,5 +19,7 @@ STAGES: list[Stage] = [
     rewrite_calls,
     set_modes,
     fix_imports,
+    mark_dialects,
     report_leftovers,
+    update_requirements,
 ]

@@ -47,7 +47,11 @@ def file_of(project: Project, module: Module, options: Options) -> File:
 
 
 def _plan_module(project: Project, module: Module, options: Options) -> list[Plan]:
-    file = file_of(project, module, options)
+    return plan_file(file_of(project, module, options))
+
+
+def plan_file(file: File) -> list[Plan]:
+    project, module = file.names.project, file.module
     planner = _Planner(file)
     plans = []
     for mention in mentions(project, module):
