@@ -56,7 +56,7 @@ KINDS = [
         "random",
         """
         random.[!e]* multinomial image.random_* image.sample_distorted_bounding_box image.extract_glimpse
-        nn.dropout nn.nce_loss nn.sampled_softmax_loss nn.fractional_*_pool
+        layers.dropout contrib.layers.dropout nn.dropout nn.nce_loss nn.sampled_softmax_loss nn.fractional_*_pool
         """,
     ),
     (
@@ -84,6 +84,8 @@ KINDS = [
         batch_gather setdiff1d clip_by_average_norm convert_to_tensor_or_* quantize_v2 quantization.*
         math.accumulate_n guarantee_const image.* nn.xw_plus_b nn.relu_layer nn.conv* nn.ctc_* nn.quantized_*
         nn.depthwise_* nn.fused_batch_norm nn.*embedding_lookup* nn.softmax_cross_entropy_with_logits*
+        layers.flatten layers.*_pooling?d contrib.layers.flatten contrib.layers.???_pool2d
+        contrib.layers.one_hot_encoding
         """,
     ),
 ]

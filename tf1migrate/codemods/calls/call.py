@@ -103,15 +103,21 @@ def as_lambda(call: Call, parameters: str, body: str) -> str | None:
         isinstance(above, ast.For | ast.While | ast.comprehension) for above in ancestors(call.node)
     )
     for node in call.arguments.values():
-        for name in (part for part in ast.walk(node) if isinstance(part, ast.Name)):
+        for name in () if isinstance(node, ast.Lambda) else _names_in(node):
             found = bindings(call.file, name)
             is_set_in_loop = in_loop and any(isinstance(target, ast.Name) for target in found)
-            if len(found) > 1 or is_set_in_loop or re.search(rf"\b{name.id}\b", parameters):
+            if len(found) > 1 or is_set_in_loop:
                 return None
-        if not is_pure(call.file, node):
+        if not isinstance(node, ast.Lambda) and not is_pure(call.file, node):
             return None
+    if any(re.search(rf"\b{n.id}\b", parameters) for a in call.arguments.values() for n in _names_in(a)):
+        return None
     code = f"lambda {parameters}: {body}"
     return code if isinstance(parent(call.node), ast.Assign | ast.Return | ast.keyword) else f"({code})"
+
+
+def _names_in(node: ast.expr) -> list[ast.Name]:
+    return [part for part in ast.walk(node) if isinstance(part, ast.Name)]
 
 
 Writer = Callable[[Call], str | None]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.callers import ways_reached
 from tf1migrate.codemods.calls.evidence import (
     DEPTH,
     constant,
@@ -12,7 +13,6 @@ from tf1migrate.codemods.calls.evidence import (
     last_word,
     origin,
     results,
-    ways_reached,
 )
 from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.use import File
@@ -75,6 +75,8 @@ def while_loop(call: Call) -> str | None:
         and isinstance(origin(call.file, listed[0]), ast.Tuple | ast.List | ast.Dict)
     ):
         return None
+    if "maximum_iterations" in call and not as_given and _loop_lengths(call, variables) == {1}:
+        return None  # tf.while_loop then refuses a body that returns the one variable bare
     call.drop("return_same_structure")
     parameters = (
         "cond body loop_vars shape_invariants parallel_iterations * swap_memory maximum_iterations name"
@@ -87,8 +89,7 @@ def while_loop(call: Call) -> str | None:
         if listed is None or len(listed) == 1 or "TensorArray" in call.module.text:
             return None
         return f"{TF}.nest.map_structure({TF}.stop_gradient, {code})"
-    lengths = _lengths(call.file, variables, 0) or _parameter_count(call)
-    return _unwrapped(call, code, set() if as_given else lengths)
+    return _unwrapped(call, code, set() if as_given else _loop_lengths(call, variables))
 
 
 def _unwrapped(call: Call, code: str, lengths: set[int | None]) -> str | None:
@@ -100,7 +101,9 @@ def _unwrapped(call: Call, code: str, lengths: set[int | None]) -> str | None:
     return code
 
 
-def _parameter_count(call: Call) -> set[int | None]:
+def _loop_lengths(call: Call, variables: ast.expr) -> set[int | None]:
+    if lengths := _lengths(call.file, variables, 0):
+        return lengths
     body = call.get("body")
     body = body and origin(call.file, body)
     return {len(body.args.args)} if isinstance(body, ast.Lambda) and not body.args.vararg else set()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.api.catalogue import bind
 from tf1migrate.codemods.calls.call import Call, plan, plan_call, rewrites_call
+from tf1migrate.codemods.calls.callers import KEEP_ELEMENTS
 from tf1migrate.codemods.calls.evidence import (
     DEPTH,
     bindings,
@@ -45,7 +46,6 @@ SEEDED_SHUFFLE = Rule(
 _FIELDS = {"output_shapes": "shape", "output_types": "dtype", "output_classes": "value_type"}
 _PADDED_BATCH = ("batch_size", "padded_shapes", "padding_values", "drop_remainder")
 _SHUFFLE = ("buffer_size", "seed", "reshuffle_each_iteration")
-_KEEP_SHAPES = {"shuffle", "repeat", "take", "skip", "cache", "prefetch", "filter", "shard"}
 
 
 @rewrites_call(ELEMENT_SPEC, *(f"data.get_{name}" for name in _FIELDS))
@@ -101,7 +101,7 @@ def _padded_batch_of(file: File, shapes: ast.expr) -> Call | None:
     elif isinstance(shapes, ast.Call) and called(file, shapes) == "get_output_shapes" and shapes.args:
         owner = shapes.args[0]
     dataset = node.func.value
-    while isinstance(dataset, ast.Call) and last_word(dataset.func) in _KEEP_SHAPES:
+    while isinstance(dataset, ast.Call) and last_word(dataset.func) in KEEP_ELEMENTS:
         dataset = getattr(dataset.func, "value", dataset.func)
     if owner is None or not is_repeatable(owner) or ast.dump(owner) != ast.dump(dataset):
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
@@ -23,7 +23,6 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
 }
 _PURE_CALLS = {"format", "str", "len", "int", "float", "list", "tuple", "values", "get_shape", "as_list"}
 _LIST_CHANGES = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update"}
-_TRACING_METHODS = {"map", "flat_map", "interleave", "filter", "scan", "reduce", "map_and_batch"}
 
 
 def project_mentions(file: File, pattern: str) -> bool:
@@ -92,7 +91,10 @@ def binding(file: File, name: ast.Name) -> ast.AST | None:
     """The one binding that a read of a name can see, if there is just one."""
     found = bindings(file, name)
     if len(found) <= 1:
-        return found[0] if found else None
+        is_its_own = (
+            bool(found) and isinstance(own := parent(found[0]), ast.Assign) and own in ancestors(name)
+        )
+        return found[0] if found and not is_its_own else None
     function = function_of(name)
     if any(function_of(other) is not function for other in found):
         return None
@@ -200,49 +202,6 @@ def results(file: File, node: ast.expr | None) -> list[ast.expr] | None:
         return None
     returns = (r for r in ast.walk(function) if isinstance(r, ast.Return) and function_of(r) is function)
     return [r.value for r in returns if r.value]
-
-
-def ways_reached(file: File, node: ast.AST) -> set[str]:
-    """How this file comes to run a node: "traced" into a graph, "directly" from the top level, or neither."""
-    ways: set[str] = set()
-    pending, seen = [node], set()
-    while pending:
-        function = function_of(pending.pop())
-        if function is None:
-            ways.add("directly")
-        elif function not in seen:
-            seen.add(function)
-            decorators = (getattr(d, "func", d) for d in getattr(function, "decorator_list", ()))
-            if any(tf_name(file, decorator) == "function" for decorator in decorators):
-                ways.add("traced")
-                continue
-            for use in _uses_of(file, function):
-                if _is_handed_to_tracer(file, use):
-                    ways.add("traced")
-                elif call_of(use):
-                    pending.append(use)
-    return ways
-
-
-def _uses_of(file: File, function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Iterator[ast.expr]:
-    index = file.module.index
-    if isinstance(function, ast.Lambda):
-        yield function
-    elif isinstance(parent(function), ast.ClassDef):
-        yield from index.attributes.get(function.name, ())
-    else:
-        yield from (read for read, _ in index.reads.get(function.name, ()))
-
-
-def _is_handed_to_tracer(file: File, node: ast.AST) -> bool:
-    above = parent(node)
-    call = parent(above) if isinstance(above, ast.keyword) else above
-    if not isinstance(call, ast.Call) or call.func is node:
-        return False
-    if last_word(call.func) == "partial":
-        return _is_handed_to_tracer(file, call)
-    is_method = isinstance(call.func, ast.Attribute) and call.func.attr in _TRACING_METHODS
-    return is_method or tf_name(file, call.func) == "function"
 
 
 def _may_change(file: File, node: ast.expr) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.names import Names
+from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.calls.evidence import call_of, last_word
@@ -37,7 +37,7 @@ class FlagParsing:
         self._parses: dict[Module, list[ast.Call]] = {}
         self._pending: list[tuple[Module, ast.AST, bool]] = []
         for module in project.mentioning(_MAY_HOLD):
-            names = Names(project, module)
+            names = names_of(project, module)
             for node in _mentions(module, "FLAGS"):
                 if _TF_FLAGS.match(names.resolve(node) or ""):
                     self._pending.append((module, node, True))
@@ -119,7 +119,7 @@ class FlagParsing:
 
     def _parses_in(self, module: Module) -> list[ast.Call]:
         if module not in self._parses:
-            names = Names(self.project, module)
+            names = names_of(self.project, module)
             nodes = (node for word in ("run", "main", "FLAGS") for node in _mentions(module, word))
             self._parses[module] = [
                 call

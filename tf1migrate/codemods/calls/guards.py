@@ -28,6 +28,8 @@ def is_idle(parameter: str, value: ast.expr) -> bool:
 def allows(name: str, use: Use) -> bool:
     """Whether this use of the symbol with this canonical name may take its native form."""
     arguments = use.arguments or {}
+    if name in ("cond", "while_loop", "name_scope"):
+        return use.arguments is None  # a handler has seen these arguments, and found no exact form
     if name == "Variable":
         # Fetched beside an update, a TF1 variable shows the new value; a TF2 one may show either.
         return use.call is None or not use.file.graph_mode

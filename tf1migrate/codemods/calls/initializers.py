@@ -6,6 +6,7 @@ import ast
 import re
 
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.api.catalogue import bind
 from tf1migrate.codemods.calls.arithmetic import padded
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
 from tf1migrate.codemods.calls.evidence import (
@@ -19,6 +20,7 @@ from tf1migrate.codemods.calls.evidence import (
     project_mentions,
 )
 from tf1migrate.codemods.calls.neural import slim_symbols
+from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.tensors import dtype_named
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.rules import Rule
@@ -78,6 +80,8 @@ def uniform(call: Call) -> str | None:
 def constant_values(call: Call) -> str | None:
     call.drop("verify_shape")
     value = padded(call.file, call.get("value"), _variable_shape(call))
+    if value:
+        call.take("value")
     # Asked for no dtype, TF2 takes the value's own, where TF1 took float32.
     is_untyped = any(argument(use, 1, "dtype") is None for use in _calls_of(call))
     if is_untyped and not isinstance(constant(call.file, call.get("value"), 0), float):
@@ -89,17 +93,20 @@ def constant_values(call: Call) -> str | None:
 
 @rewrites_call(INITIALIZERS, *_spellings("truncated_normal"))
 def truncated_normal(call: Call) -> str | None:
-    if _is_for_one_variable(call) and not _is_seeded(call):
-        stddev = call.optional("stddev", "1.0")
-        return _plain(call, call.to(f"{_KERAS}.TruncatedNormal", "mean stddev seed", stddev=stddev))
-    if "keras" in call.module.text.replace("TF_USE_LEGACY_KERAS", "") and not call_of(call.node):
-        return None  # a Keras model could not save a partial
-    call.note = "it draws anew for each variable, and follows TensorFlow's seed"
-    if any(len(use.args) > 1 for use in _calls_of(call)):
-        draw = f"{TF}.random.truncated_normal(shape{call.keywords('mean', 'stddev', 'seed')}, dtype=dtype)"
-        return _plain(call, _as_function(call, draw))
-    arguments = call.keywords("mean", "stddev", "seed")
-    return _plain(call, f"{stand_in('functools')}.partial({TF}.random.truncated_normal{arguments})")
+    options = call.keywords("mean", "stddev", "seed")
+    direct = call_of(call.node)
+    given = direct and bind(("shape", "dtype"), direct)
+    if direct and given and "shape" in given:
+        call.replaces = direct
+        dtype = f", dtype={copy(call.module, given['dtype'])}" if "dtype" in given else ""
+        return _plain(
+            call, f"{TF}.random.truncated_normal({copy(call.module, given['shape'])}{options}{dtype})"
+        )
+    if "keras" in call.module.text and not _calls_of(call):
+        stddev = "" if "stddev" in call else ", stddev=1.0"
+        return _keras(call, f"TruncatedNormal({(options + stddev)[2:]})")
+    draw = f"{TF}.random.truncated_normal(shape{options}, dtype=dtype)"
+    return None if call.file.graph_mode else _plain(call, _as_function(call, draw))
 
 
 @rewrites_call(INITIALIZERS, *(f"initializers.{name}" for name in _NAMED))
@@ -178,11 +185,9 @@ def _keras(call: Call, construction: str) -> str | None:
         call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
     if _is_for_one_variable(call):
         return _plain(call, code)
-    return (
-        None
-        if "keras" in call.module.text and not _calls_of(call)
-        else _plain(call, _as_function(call, f"{code}(shape, dtype)"))
-    )
+    if "keras" in call.module.text and not _calls_of(call):
+        return None  # a Keras model could not save a lambda
+    return _plain(call, _as_function(call, f"{code}(shape, dtype)"))
 
 
 def _as_function(call: Call, draw: str) -> str | None:
@@ -194,8 +199,6 @@ def _is_seeded(call: Call) -> bool:
 
 
 def _is_for_one_variable(call: Call) -> bool:
-    if call.file.graph_mode:
-        return False
     above = parent(call.node)
     user = parent(above) if isinstance(above, ast.keyword) else None
     return bool(call_of(call.node) or _ONE_VARIABLE.fullmatch(last_word(getattr(user, "func", None))))

@@ -6,6 +6,7 @@ import ast
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
+from tf1migrate.codemods.calls.callers import ways_reached
 from tf1migrate.codemods.calls.evidence import (
     argument,
     called,
@@ -13,7 +14,6 @@ from tf1migrate.codemods.calls.evidence import (
     last_word,
     origin,
     tf_name,
-    ways_reached,
 )
 from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.use import File, Use, rewrites

@@ -8,6 +8,7 @@ from collections.abc import Hashable
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.callers import passed
 from tf1migrate.codemods.calls.evidence import (
     DEPTH,
     UNKNOWN,
@@ -21,6 +22,7 @@ from tf1migrate.codemods.calls.evidence import (
     last_word,
     mentions,
     origin,
+    results,
     tf_name,
 )
 from tf1migrate.codemods.calls.use import File
@@ -74,6 +76,8 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
     if node is None or depth > DEPTH:
         return None
     node = _described(file, node)
+    if source := _across_functions(file, node):
+        return dtype_of(file, source, depth + 1)
     if (value := constant(file, node)) is not UNKNOWN:
         kinds = {type(leaf) for leaf in leaves(value)}
         return "float32" if float in kinds else "int32" if kinds == {int} else None
@@ -84,7 +88,9 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
     if isinstance(node, ast.BinOp):
         sides = (side for side in (node.left, node.right) if constant(file, side) is UNKNOWN)
         found = next(filter(None, (dtype_of(file, side, depth + 2) for side in sides)), None)
-        return None if isinstance(node.op, ast.Div) and "int" in (found or "") else found
+        if found and "int" in found and isinstance(node.op, ast.Div):
+            return "float32" if found.endswith(("8", "16")) else "float64"
+        return found
     name = called(file, node)
     if not isinstance(node, ast.Call):
         return None
@@ -100,6 +106,9 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         first = argument(node, 1, "y")
     if name in _SAME_DTYPE:
         return dtype_of(file, first, depth + 1)
+    if name in ("resize_images", "resize") and len(node.args) + len(node.keywords) == 2:
+        is_resized = AT_RUN_TIME in (shape_of(file, first, depth + 2) or ())[-3:-1]
+        return "float32" if is_resized or dtype_of(file, first, depth + 2) == "float32" else None
     if name in ("where", "select"):
         return dtype_of(file, argument(node, 1, "x"), depth + 1)
     return _CASTS.get(name) or ("float32" if name == "per_image_standardization" else None)
@@ -125,6 +134,8 @@ def shape_of(file: File, node: ast.expr | None, depth: int = 0) -> Shape | None:
     if (source := assigned(file, node)) and not isinstance(source, ast.List):
         return shape_of(file, source, depth + 1)
     node = _described(file, node)
+    if source := _across_functions(file, node):
+        return shape_of(file, source, depth + 1)
     if (value := constant(file, node)) is not UNKNOWN:
         return _nested_shape(value)
     if operands := _operands(file, node):
@@ -159,11 +170,29 @@ def leaves(value: object) -> list[object]:
 
 def sizes(file: File, node: ast.expr | None) -> Shape | None:
     """A shape that is written as a list."""
+    node = node and origin(file, node)
+    if isinstance(node, ast.Call) and called(file, node) in ("stack", "pack") and len(node.args) == 1:
+        node = node.args[0]
     listed = items(file, node)
-    if listed is None:
-        return None
-    values = (constant(file, item) for item in listed)
-    return tuple(AT_RUN_TIME if v is None else v if type(v) is int and v >= 0 else None for v in values)
+    return None if listed is None else tuple(_size(file, item) for item in listed)
+
+
+def _size(file: File, node: ast.expr) -> int | None:
+    value = constant(file, node)
+    if type(value) is int:
+        return value if value >= 0 else None
+    node = origin(file, node)
+    if isinstance(node, ast.Call) and called(file, node) in ("cast", "to_int32") and node.args:
+        node = node.args[0]
+    return AT_RUN_TIME if value is None or called(file, _described(file, node)) == "FixedLenFeature" else None
+
+
+def _across_functions(file: File, node: ast.expr) -> ast.expr | None:
+    """What a parameter is given, or what a function of this file returns."""
+    if not isinstance(node, ast.Call):
+        return passed(file, node)
+    returned = results(file, node.func) or []
+    return returned[0] if len(returned) == 1 else None
 
 
 def _operands(file: File, node: ast.expr) -> list[ast.expr]:
@@ -224,6 +253,8 @@ def _is_scalar(file: File, call: ast.Call, depth: int) -> bool:
 def _declared_shape(file: File, node: ast.expr) -> Shape | None:
     """What `set_shape` says of the value that a name has here."""
     source = assigned(file, node)
+    if source is None and isinstance(node, ast.Name) and passed(file, node):
+        source = node
     for read in mentions(file, node):
         method = parent(read)
         call = method and parent(method)
@@ -231,11 +262,21 @@ def _declared_shape(file: File, node: ast.expr) -> Shape | None:
         if is_declaration and source and assigned(file, read) in (source, None):
             assert isinstance(call, ast.Call)
             listed = sizes(file, argument(call, 0, "shape"))
-            if listed and isinstance(parent(parent(call) or call), ast.FunctionDef | ast.Module):
+            is_before = call.lineno < node.lineno
+            if (
+                listed
+                and is_before
+                and isinstance(parent(parent(call) or call), ast.FunctionDef | ast.Module)
+            ):
                 has_its_own = called(file, source) in _DECODERS or called(file, source) == "decode_image"
                 return tuple(None if n == AT_RUN_TIME and not has_its_own else n for n in listed)
-            return (None,) * len(shape_of(file, source, DEPTH // 2) or ()) or None
+            return (None,) * len(listed) if listed else _rank_only(file, source, node)
     return None
+
+
+def _rank_only(file: File, source: ast.expr, name: ast.expr) -> Shape | None:
+    inner = shape_of(file, passed(file, name) if source is name else source, DEPTH // 2)
+    return None if inner is None else (None,) * len(inner)
 
 
 def _described(file: File, node: ast.expr) -> ast.expr:
