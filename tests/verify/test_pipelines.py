@@ -149,6 +149,12 @@ def test_builder_is_tried_with_its_switch_off_and_on(verify, tf1_python):
     assert result.warnings == ["--arg typo was not used by any pipeline"]
 
 
+def test_ignored_drop_remainder_is_caught_though_training_data_never_ends(verify):
+    ignoring = NATIVE.replace("is_training):", "is_training, drop_remainder):")
+    result = verify(ignoring.replace('size"])', 'size"], drop_remainder)'), ignoring)
+    assert [check.outcome for check in result.checks] == [Outcome.AGREED, Outcome.AGREED, Outcome.DIFFERENT]
+
+
 def test_contrib_needs_the_real_baseline(verify):
     result = verify(CONTRIB, NATIVE, tf1_python=None, arguments=("is_training=False",))
     assert_not_compared(result, "needs real TF 1.15")

@@ -40,23 +40,22 @@ class PipelineRecording:
 def record(
     side: Side, target: Target, given: dict[str, str], data: Data, batches: int
 ) -> Iterator[PipelineRecording]:
-    """One recording, or two if the function has switches such as `is_training` that were not given."""
-    for second_case in (False, True):
+    """One recording, or several if the function has switches such as `is_training` that were not given."""
+    case, cases = 0, 1
+    while case < cases:
         recording = PipelineRecording(target.file, target.function)
-        job = {"task": "fit", "arguments": given, "hints": target.hints, "second_case": second_case}
-        has_second_case = False
+        job = {"task": "fit", "arguments": given, "hints": target.hints, "case": case}
         try:
             fitted = _run(
                 side, recording, data, {**job, "generate": not data.links, "quantile": QUANTILES[0]}
             )
-            has_second_case = fitted.result.get("has_second_case", False)
+            cases = max(cases, fitted.result.get("cases", 1))
             _adopt(recording, fitted, side, data)
             _take_passes(recording, side, data, batches)
         except NotComparable as problem:
             recording = replace(recording, reason=str(problem), passes=[], files={})
         yield recording
-        if not has_second_case:
-            return
+        case += 1
 
 
 def check(recording: PipelineRecording, side: Side, data: Data, tolerance: Tolerance) -> Check:

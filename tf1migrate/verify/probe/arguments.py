@@ -16,7 +16,7 @@ from absl import flags
 from .loading import Unusable
 
 _REQUIRED = inspect.Parameter.empty
-_DATA = r"^(?!.*(vocab|label_?map|out|log|save|model|ckpt|checkpoint|cache|summar|export|num_|n_file))"
+_DATA = r"^(?!.*(vocab|label_?map|out|log|save|model|ckpt|checkpoint|cache|config|summar|export|num_|n_file))"
 _SWITCH = re.compile(
     r"^(is|use|do|should|with|for)_|^(train|training|shuffle|repeat)$|augment|distort|drop_rem"
 )
@@ -49,10 +49,15 @@ class Arguments:
         self.given: dict[str, str] = job["arguments"]
         self.hints: dict[str, str] = job.get("hints", {})
         self.places: dict[str, Any] = job["places"]
-        self.second_case = job.get("second_case", False)
-        self.has_second_case = False
+        self.case = job.get("case", 0)  # switches: 0 all off, 1 all on, 2 only `drop_remainder` on
+        self._switches: set[str] = set()
         self.used: dict[str, str] = {}
         self.module: Any = None  # the function's own, once it is loaded
+
+    @property
+    def cases(self) -> int:
+        """Training data often never ends, and would hide what `drop_remainder` does."""
+        return 1 + bool(self._switches) + (self._switches > {"drop_remainder"})
 
     def value(self, name: str, default: Any = _REQUIRED) -> Any:
         text = self.given.get(name) or (self._choose(name, default) if self.choosing else None)
@@ -92,11 +97,11 @@ class Arguments:
         word, hint = name.lower(), self.hints.get(name)
         if isinstance(default, bool) or default is _REQUIRED:
             if _SWITCH.search(word):
-                return self._either(None if default is not _REQUIRED else False, default is not True)
+                return self._either(name, None if default is not _REQUIRED else False, default is not True)
             if word == "mode" and default is _REQUIRED:
-                return self._either("eval", "train")
+                return self._either(name, "eval", "train")
         if "epoch" in word and (default is None or default == 1):
-            return self._either(None, 2)
+            return self._either(name, None, 2)
         if default is _REQUIRED or default is None or isinstance(default, (str, list, tuple)):
             if hint in ("'{file}'", "'{files}'"):
                 return hint
@@ -108,9 +113,9 @@ class Arguments:
         number = _first_match(_SIZES, word) or (None if hint else _first_match(_NUMBERS, word))
         return repr(number) if number else hint
 
-    def _either(self, first: Any, second: Any) -> str | None:
-        self.has_second_case = True
-        value = second if self.second_case else first
+    def _either(self, name: str, first: Any, second: Any) -> str | None:
+        self._switches.add(name)
+        value = second if self.case == 1 or (self.case == 2 and name == "drop_remainder") else first
         return None if value is None else repr(value)
 
     def _filled(self, value: Any) -> Any:

@@ -91,7 +91,7 @@ def _run_pipeline(job: dict[str, Any], randomness: Randomness) -> dict[str, Any]
             result = {"data": fit(streams, watcher, files), "files": files.paths + files.sought}
     except Exception as error:
         result["error"] = error
-    return {**result, "arguments": arguments.used, "has_second_case": arguments.has_second_case}
+    return {**result, "arguments": arguments.used, "cases": arguments.cases}
 
 
 def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
