@@ -17,7 +17,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.lib.io import tf_record
 
-from . import loading
+from . import compat, loading
 from .arguments import Arguments
 from .draining import EagerStreams, GraphStreams, NoStream, drain, is_stream
 from .fitting import DataFiles, fit
@@ -45,7 +45,8 @@ def run(job: dict[str, Any]) -> None:
     randomness = Randomness(job.get("quantile"), job.get("seed_shift", 0))
     randomness.install()
     if job["as_tf1"]:
-        loading.alias_compat_v1(job["root"])
+        compat.alias_compat_v1(job["root"])
+        compat.restore_numpy_1()
     if job["as_tf1"] or job.get("graph_mode"):
         tf.compat.v1.disable_v2_behavior()
     if job["task"] == "program":

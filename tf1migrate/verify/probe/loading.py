@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import importlib
 import importlib.util
 import os
@@ -11,32 +10,11 @@ import sys
 import types
 from typing import Any
 
-import tensorflow as tf
-
 _SESSION_OPENERS = {"Session", "InteractiveSession", "MonitoredTrainingSession", "managed_session"}
 
 
 class Unusable(Exception):
     """Verification cannot go on, for a reason that is no fault of the code."""
-
-
-def alias_compat_v1(root: str) -> None:
-    """Hand `tf.compat.v1` to the files under the root whenever they import `tensorflow`."""
-    real_import = builtins.__import__
-
-    def aliasing_import(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
-        importer = (globals or {}).get("__file__") or os.sep
-        package, _, rest = name.partition(".")
-        if level or package != "tensorflow" or not os.path.abspath(importer).startswith(root + os.sep):
-            return real_import(name, globals, locals, fromlist, level)
-        if fromlist and rest.partition(".")[0] not in ("compat", "python", "core", "keras", "contrib"):
-            name = f"tensorflow.compat.v1.{rest}".rstrip(".")
-        module = real_import(name, globals, locals, fromlist, level)
-        return module if fromlist else tf.compat.v1
-
-    builtins.__import__ = aliasing_import
 
 
 def redirect_imports(sources: list[str], root: str) -> None:
