@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -75,6 +76,7 @@ def verify(path: Path, rtol: float, atol: float, output_format: str, **flags: An
         raise Failure('verify needs TensorFlow 2; in a clone of tf1migrate, run: pip install ".[tensorflow]"')
     from tf1migrate.verify import run  # It imports NumPy, which comes with TensorFlow.
 
+    on_term = signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled job cleans up too.
     try:
         request = Request(path, tolerance=Tolerance(rtol, atol), options=options_for(path, {}), **flags)
         _progress(f"verify runs the code in {path}, in scratch copies")
@@ -82,6 +84,8 @@ def verify(path: Path, rtol: float, atol: float, output_format: str, **flags: An
             result = run.verify(request, workers, _progress)
     except (VerifyError, SettingsError) as error:
         raise Failure(str(error)) from None
+    finally:
+        signal.signal(signal.SIGTERM, on_term)
     show([render.as_json(result)] if output_format == "json" else render.as_text(result))
     sys.exit(result.exit_status)
 

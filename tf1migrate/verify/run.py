@@ -116,6 +116,8 @@ class _Verifier:
         if request.pipelines:
             return [finder.named(text) for text in request.pipelines]
         only_file = None if request.path.is_dir() else request.path.resolve().name
+        if notebooks := [name for name in self.tree.files if name.endswith(".ipynb") and not only_file]:
+            self.warnings.append(f"notebooks, such as {notebooks[0]}, are not verified")
         # Running a file that does not parse gives the outcome that it deserves, with the error.
         unreadable = [Target(file, "*") for file in finder.unreadable if only_file in (None, file)]
         return [*finder.discover(only_file), *unreadable]
