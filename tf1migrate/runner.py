@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.result import Result
 from tf1migrate.engine.run import migrate
 from tf1migrate.engine.workspace import Decide
-from tf1migrate.settings import options_for
+from tf1migrate.settings import SettingsError, options_for
 from tf1migrate.source.discovery import real_path
 
 UNNAMED = "stdin.py"
@@ -47,6 +48,8 @@ def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object
     Returns the result, and the folder that its paths should be shown from.
     """
     if filename is not None:
+        if os.path.isdir(filename):
+            raise SettingsError(f"{filename} is a folder; give the name of the file that the code stands for")
         return migrate([filename], options_for(filename, flags), overrides={filename: data}), Path.cwd()
     options = options_for(Path.cwd(), flags)
     with tempfile.TemporaryDirectory() as name:

@@ -183,6 +183,7 @@ def test_a_killed_run_resumes_and_a_second_run_is_refused(batch, tmp_path, serve
     assert "another batch is running" in batch.stderr
     process.send_signal(ending)
     process.communicate(timeout=60)
+    assert process.returncode == (-ending if ending == signal.SIGKILL else 130)
 
     finished = snapshot(batch.workdir / "repositories")
     assert batch(["first", "last"]) == 0

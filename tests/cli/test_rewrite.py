@@ -129,6 +129,7 @@ def test_stdin_stands_for_a_file_of_a_project(cli, project):
     source = b"from common import tf\n\nprint(tf.log(2.0))\n"
     assert "tf.math.log" in cli("rewrite", "-", "--stdin-filename", "a.py", stdin=source).stdout
     assert cli("rewrite", "-", "--stdin-filename", "b.py", stdin=OLD).stdout_bytes == OLD
+    assert cli("rewrite", "-", "--stdin-filename", ".", stdin=OLD).exit_code == 2
     assert {path.name: path.read_bytes() for path in project.iterdir()} == on_disk
 
 
@@ -161,6 +162,17 @@ def test_rewrite_imports_nothing_heavy(project):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"tensorflow", "numpy", "jinja2", "pygments", "distributed"}
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_stdout_is_an_error(project):
+    save(project, {"a.py": OLD})
+    command = [sys.executable, "-m", "tf1migrate", "rewrite", "--diff", "."]
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run(
+            command, stdout=full, stderr=subprocess.PIPE, env={**os.environ, "PYTHONPATH": ROOT}
+        )
+    assert (done.returncode, done.stderr) == (2, b"Error: [Errno 28] No space left on device\n")
 
 
 def test_version(cli):

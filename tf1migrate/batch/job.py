@@ -56,6 +56,7 @@ def changed_files(folder: Path) -> list[str]:
 
 def _work(job: Job, folder: Path) -> None:
     clone = folder / CLONE
+    os.chdir(clone)  # messages name files from the current folder
     try:
         options = options_for(clone, {**job.flags, "jobs": 1})
     except SettingsError as error:

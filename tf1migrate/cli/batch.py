@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import signal
+import sys
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,6 +14,9 @@ from tf1migrate import settings
 from tf1migrate.cli.console import Failure, ProgressBar, finish, show
 from tf1migrate.cli.flags import exit_zero_flag, setting_flags
 from tf1migrate.report.words import printable
+
+if TYPE_CHECKING:
+    from tf1migrate.batch.summary import Row
 
 
 @click.command()
@@ -74,10 +80,14 @@ def batch(
         settings.check(flags)
         entries = read(manifest)
         with ProgressBar(delay_seconds=0) as bar:
-            rows = run_batch(
-                entries, workdir, options, lambda rows: bar("repositories", len(rows), len(entries))
-            )
-    except (BatchError, settings.SettingsError, OSError) as error:
+            rows = run_batch(entries, workdir, options, partial(_progress, bar, len(entries)))
+    except (BatchError, settings.SettingsError) as error:
         raise Failure(str(error)) from None
     show([*summary.table(rows), f"Reports: {printable(str(workdir / INDEX))}"], err=True)
     finish(max(row.exit_status for row in rows), exit_zero)
+
+
+def _progress(bar: ProgressBar, total: int, rows: list[Row]) -> None:
+    bar("repositories", len(rows), total)
+    if rows and not sys.stderr.isatty():  # a log gets a line for each instead
+        show([f"[{len(rows)}/{total}] {rows[-1].status} {printable(rows[-1].entry.title)}"], err=True)

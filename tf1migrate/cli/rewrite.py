@@ -108,6 +108,7 @@ def _check_usage(
     report = output.report
     for is_wrong, message in (
         ("" in paths, "PATH is empty; the current folder is ."),
+        ((from_stdin or interactive) and not sys.stdin, "standard input is closed"),
         (from_stdin and len(paths) > 1, "- cannot be given with other paths"),
         (
             from_stdin and interactive,
