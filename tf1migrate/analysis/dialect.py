@@ -71,6 +71,7 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
     return None
 
 
+@summary
 def has_tf1_names(project: Project, module: Module) -> bool:
     """Whether a module has code that runs on TF1 only, and that a migration would not have left."""
     found = mentions(project, module)

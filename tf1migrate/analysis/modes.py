@@ -43,6 +43,11 @@ def survey_modes(project: Project) -> None:
     survey(original, tensorflow_modules(original), own_dialect)
     survey(project, _leading_to_tensorflow(project), parts)
     survey(original, (original.modules[m.path] for m in _leading_to_tensorflow(project)), _is_entry_point)
+
+
+def survey_graph_mode(project: Project) -> None:
+    """The same, ahead of a stage that asks `runs_in_graph_mode`."""
+    survey_modes(project)
     survey(project, entry_points(project), _builds_graphs)
 
 

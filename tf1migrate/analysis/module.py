@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from bisect import bisect_right
 from functools import cached_property
@@ -12,6 +13,8 @@ from pathlib import Path
 from tf1migrate.analysis.scopes import Index
 from tf1migrate.core.edits import Span
 from tf1migrate.core.findings import Location
+
+_IMPORT_TEXT = re.compile(r"from[ \t]+[\w.]+(?=[ \t]*import\b)|import\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
 
 
 def parse(text: str) -> ast.Module:
@@ -41,6 +44,11 @@ class Module:
     @cached_property
     def index(self) -> Index:
         return Index(self.tree)
+
+    @cached_property
+    def import_words(self) -> set[str]:
+        """At least the words of every import statement, found without parsing."""
+        return set(re.findall(r"\w+", " ".join(_IMPORT_TEXT.findall(self.text))))
 
     @cached_property
     def lines(self) -> list[str]:

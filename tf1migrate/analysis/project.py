@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 from tf1migrate.analysis.module import Module
 
 T = TypeVar("T")
-_IMPORT_TEXT = re.compile(r"(?:\bfrom[ \t]+[\w.]+[ \t]*)?\bimport\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
 
 
 class Project:
@@ -155,7 +154,7 @@ class Project:
     def _import_words(self) -> dict[str, list[Module]]:
         words = defaultdict(list)
         for module in self.modules.values():
-            for word in set(re.findall(r"\w+", " ".join(_IMPORT_TEXT.findall(module.text)))):
+            for word in module.import_words:
                 words[word].append(module)
         return words
 

@@ -15,7 +15,7 @@ from tf1migrate.analysis.mentions import (
     mentions,
     tensorflow_modules,
 )
-from tf1migrate.analysis.modes import switch_reason
+from tf1migrate.analysis.modes import survey_modes, switch_reason
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
@@ -37,6 +37,8 @@ def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
     modules = sorted(
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
+    if any("disable_" in module.text for module in modules):
+        survey_modes(project)
     yield from plans_of_each(project, modules, _report, options)
     notes = (_seed_note(project, module) for module in modules if _SEED.search(module.text))
     if note := next(filter(None, notes), None):

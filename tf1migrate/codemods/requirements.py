@@ -12,6 +12,7 @@ from pathlib import Path
 from tf1migrate.analysis.mentions import Route, imported_names, tensorflow_modules
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import Need, parts
+from tf1migrate.analysis.spread import survey
 from tf1migrate.codemods.switches import KERAS_SETTING
 from tf1migrate.core.edits import Edit, Plan, Span, insert, replace
 from tf1migrate.core.findings import Finding, Level, Location
@@ -106,8 +107,9 @@ def _is_outdated(specifier: str, variant: str | None, target: str) -> bool:
 
 def _extra_packages(project: Project, target: str) -> set[str]:
     extra = set()
+    survey(project, tensorflow_modules(project), parts)
     for module in tensorflow_modules(project):
-        if any(name.route is Route.SLIM for _, name in imported_names(module)):
+        if "tf_slim" in module.text and any(name.route is Route.SLIM for _, name in imported_names(module)):
             extra.add("tf-slim")
         if target == "latest" and any(Need.KERAS_2 in p.needs for p in parts(project, module).values()):
             extra.add("tf-keras")

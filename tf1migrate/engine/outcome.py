@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +36,6 @@ class Outcome:
         self.noted: dict[Path, list[Noted]] = defaultdict(list)
         for noted in workspace.noted:
             self.noted[noted.finding.location.path].append(noted)
-        self._maps: dict[tuple[str, str], PlaceMap] = {}
 
     def results(self, chosen: Iterable[Path]) -> list[FileResult]:
         for path in self.workspace.project.writable:
@@ -45,7 +44,11 @@ class Outcome:
                 self.files.documents[path].encode(self.final[path])
             except Exception as error:
                 self._revert(path, error)
-        results = [self._result(path) for path in sorted(chosen) if path in self.files.on_disk]
+        paths = sorted(self.files.on_disk.keys() & chosen)
+        if self.workspace.options.todo:
+            self._add_todos(paths)
+        before, after = self._placed(paths, self.original), self._placed(paths, self.final)
+        results = [self._result(path, before[path], after[path]) for path in paths]
         return [file for file in results if file.changed or file.findings or not is_side_file(file.path)]
 
     def _revert(self, culprit: Path, error: Exception) -> None:
@@ -55,39 +58,52 @@ class Outcome:
             finding = failure(path, error, f"the migration of {shown(culprit)}")
             self.noted[path] = [Noted(finding, self.original)]
 
-    def _result(self, path: Path) -> FileResult:
+    def _add_todos(self, paths: list[Path]) -> None:
+        project = self.workspace.project
+        for path, findings in self._carried(paths, self.final).items():
+            module = project.modules.get(path)
+            if module and findings and path in project.writable and module.parses:
+                in_text = [finding for finding in findings if finding.location.cell is None]
+                self.final[path] = with_todos(self.final[path], in_text)
+
+    def _result(self, path: Path, before: list[Finding], after: list[Finding]) -> FileResult:
         data = self.files.on_disk[path]
         file = FileResult(path, data, data, root=self.workspace.project.root)
-        self._maps.clear()
         if document := self.files.documents.get(path):
-            project = self.workspace.project
-            if self.workspace.options.todo and path in project.writable and path in project.modules:
-                findings = self._placed(path, partial(self._carry, self.final))
-                if project.modules[path].parses:
-                    self.final[path] = with_todos(self.final[path], findings)
             file.after = document.encode(self.final[path])
             file.changes = document.changes(document.text, self.final[path])
-        before = self._placed(path, partial(self._locate, self.original))
-        after = self._placed(path, partial(self._locate, self.final))
         pairs = sorted(dict(zip(before, after, strict=True)).items(), key=lambda pair: _order(pair[0]))
         file.findings, file.findings_after = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         return file
 
-    def _placed(self, path: Path, move: Callable[[Mapping[Path, str], Location], Location]) -> list[Finding]:
-        return [relocated(finding, partial(move, seen)) for finding, seen in self.noted.get(path, ())]
+    def _placed(self, paths: list[Path], target: Mapping[Path, str]) -> dict[Path, list[Finding]]:
+        """The findings as a person sees them in the target version: in a notebook, by cell."""
 
-    def _carry(self, target: Mapping[Path, str], seen: Mapping[Path, str], place: Location) -> Location:
-        if place.cell is not None or place.path not in seen or seen[place.path] == target[place.path]:
-            return place
-        versions = (seen[place.path], target[place.path])
-        if versions not in self._maps:
-            self._maps[versions] = PlaceMap(*versions)
-        return self._maps[versions](place)
+        def locate(place: Location) -> Location:
+            is_final = place.cell is not None or place.path not in target
+            return place if is_final else self.files.documents[place.path].locate(target[place.path], place)
 
-    def _locate(self, target: Mapping[Path, str], seen: Mapping[Path, str], place: Location) -> Location:
-        if place.cell is not None or place.path not in target:
-            return place
-        return self.files.documents[place.path].locate(target[place.path], self._carry(target, seen, place))
+        return {
+            path: [relocated(f, locate) for f in some] for path, some in self._carried(paths, target).items()
+        }
+
+    def _carried(self, paths: list[Path], target: Mapping[Path, str]) -> dict[Path, list[Finding]]:
+        """The findings of each file, moved from the text that their stage saw to the target text."""
+        wanted: dict[tuple[Path, str], list[Location]] = defaultdict(list)
+        for finding, seen in (noted for path in paths for noted in self.noted[path]):
+            for place in filter(None, (finding.location, finding.cause)):
+                if place.cell is None and seen.get(place.path) != target.get(place.path):
+                    wanted[place.path, seen[place.path]].append(place)
+        moved = {key: _moves(key[1], target[key[0]], places) for key, places in wanted.items()}
+
+        def move(seen: Mapping[Path, str], place: Location) -> Location:
+            return moved.get((place.path, seen.get(place.path, "")), {}).get(place, place)
+
+        return {path: [relocated(f, partial(move, seen)) for f, seen in self.noted[path]] for path in paths}
+
+
+def _moves(source: str, target: str, places: list[Location]) -> dict[Location, Location]:
+    return dict(zip(places, map(PlaceMap(source, target), places), strict=True))
 
 
 def _order(finding: Finding) -> tuple[int, int, int, str, str]:

@@ -48,7 +48,8 @@ def release(project: Project, paths: Collection[Path]) -> None:
     project.original.forget_facts()
     freed = 0
     for module in map(project.modules.__getitem__, paths):
-        module.__dict__.pop("index", None)
+        for cached in ("index", "lines", "line_starts"):
+            module.__dict__.pop(cached, None)
         freed += len(module.text) if module.__dict__.pop("tree", None) else 0
     if freed > _WORTH_COLLECTING:
         gc.collect()  # nodes know their parents, so only the collector can free them

@@ -195,19 +195,21 @@ def _repeats_elsewhere(file: File, shuffle: ast.Call) -> bool:
     return False
 
 
-def is_dataset(file: File, node: ast.expr, depth: int = 0) -> bool:
+def is_dataset(file: File, node: ast.expr, seen: set[ast.AST] | None = None) -> bool:
     """Whether an expression plainly goes back to a tf.data source. Its iterators count too."""
+    seen = set() if seen is None else seen
+    if node in seen or len(seen) > DEPTH**2:
+        return False
+    seen.add(node)
     while isinstance(node, ast.Call) and not tf_name(file, node.func):
         if isinstance(node.func, ast.Attribute):
             node = node.func.value
         else:
-            return depth < DEPTH // 3 and any(
-                is_dataset(file, r, depth + 1) for r in results(file, node.func) or ()
-            )
+            return any(is_dataset(file, r, seen) for r in results(file, node.func) or ())
     if isinstance(node, ast.Call):
         return tf_name(file, node.func).startswith(("data.", "contrib.data."))
-    if not isinstance(node, ast.Name) or depth >= DEPTH // 3:
+    if not isinstance(node, ast.Name):
         return False
     sources = (parent(target) for target in bindings(file, node))
     values = (s.value for s in sources if isinstance(s, ast.Assign) and node not in ast.walk(s.value))
-    return any(is_dataset(file, value, depth + 1) for value in values)
+    return any(is_dataset(file, value, seen) for value in values)

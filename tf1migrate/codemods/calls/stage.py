@@ -9,7 +9,7 @@ from dataclasses import replace as changed
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, is_version_guarded, mentions, tensorflow_modules
-from tf1migrate.analysis.modes import runs_in_graph_mode, survey_modes
+from tf1migrate.analysis.modes import runs_in_graph_mode, survey_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project
@@ -37,7 +37,7 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     near = project.closure(project.closure(users, project.importers), project.imports)
     modules = sorted({*users, *(m for m in near if _METHODS.search(m.text))}, key=lambda m: m.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
-    survey_modes(project)
+    survey_graph_mode(project)
     yield from plans_of_each(project, modules, _plan_module, options)
 
 

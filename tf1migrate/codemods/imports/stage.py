@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tf1migrate.analysis.mentions import Name, Route, imported_names, is_version_guarded, tensorflow_modules
+from tf1migrate.analysis.modes import survey_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project, read_names
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, function_of, parent, statement_of
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import plans_of_each, survey
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.calls.generic import compat_code
 from tf1migrate.codemods.imports import placing
@@ -36,6 +37,9 @@ def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
     users = set(tensorflow_modules(project))
     modules = [m for m in project.modules.values() if m in users or m is not project.original.modules[m.path]]
     modules = [module for module in modules if module.path in project.writable and module.parses]
+    survey(project, modules, has_old_alias)
+    if any(has_old_alias(project, module) for module in modules):
+        survey_graph_mode(project)
     yield from plans_of_each(project, modules, _plan, options)
 
 
