@@ -9,23 +9,13 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Number, String, is_token_subtype
-
 from tf1migrate.core.findings import Finding
 from tf1migrate.core.result import FileResult, TextChange
 from tf1migrate.report.cells import stored_cells
+from tf1migrate.report.highlight import Highlighter, Piece
 from tf1migrate.report.matching import CONTEXT, Change, changes
-from tf1migrate.source.discovery import is_side_file
 from tf1migrate.source.document import Unreadable
 from tf1migrate.source.reading import load
-
-_STYLES = ((Keyword, "k"), (String, "s"), (Comment, "c"), (Number, "n"))
-
-
-class Piece(NamedTuple):
-    style: str  # CSS classes; "x" marks what differs from the other side
-    text: str
 
 
 class Side(NamedTuple):
@@ -80,17 +70,15 @@ def _hunks(text: TextChange, findings: dict[int, list[Finding]]) -> Iterator[Hun
     pairs = list(_pairs(changes(old, new), len(old)))
     wanted = [index for index, (i, _, changed) in enumerate(pairs) if changed or i in findings]
     shown = sorted({n for index in wanted for n in range(max(0, index - CONTEXT), index + CONTEXT + 1)})
-    is_code = not is_side_file(text.path)
-    old_pieces = _highlighted(old, is_code)
-    new_pieces = old_pieces if new == old else _highlighted(new, is_code)
+    old_pieces, new_pieces = Highlighter(old), Highlighter(new)
     hunk, previous = Hunk(text.cell), -1
     for index in (index for index in shown if index < len(pairs)):
         if index > previous + 1 and hunk.rows:
             yield hunk
             hunk = Hunk(text.cell)
         i, j, changed = pairs[previous := index]
-        left = None if i is None else Side(i + 1, old_pieces[i])
-        right = None if j is None else Side(j + 1, new_pieces[j])
+        left = None if i is None else Side(i + 1, old_pieces(i))
+        right = None if j is None else Side(j + 1, new_pieces(j) if changed or not left else left.pieces)
         if changed and left and right:
             left, right = _with_differences(left, right)
         hunk.rows.append(Row(left, right, changed, [] if i is None else findings.pop(i, [])))
@@ -106,19 +94,8 @@ def _pairs(found: list[Change], old_length: int) -> Iterator[tuple[int | None, i
         i, j = change.old.stop, change.new.stop
 
 
-def _highlighted(lines: list[str], is_code: bool) -> list[list[Piece]]:
-    if not is_code:
-        return [[Piece("", line)] for line in lines]
-    rows: list[list[Piece]] = [[]]
-    for _, kind, text in PythonLexer().get_tokens_unprocessed("\n".join(lines) + "\n"):
-        style = next((name for family, name in _STYLES if is_token_subtype(kind, family)), "")
-        first, *rest = text.split("\n")
-        rows[-1].append(Piece(style, first))
-        rows += [[Piece(style, part)] for part in rest]
-    return [[piece for piece in row if piece.text] for row in rows]
-
-
 def _with_differences(left: Side, right: Side) -> tuple[Side, Side]:
+    """Add the CSS class "x" to the pieces that differ."""
     old, new = list(left.pieces), list(right.pieces)
     for change in changes([piece.text for piece in old], [piece.text for piece in new]):
         for pieces, indexes in ((old, change.old), (new, change.new)):
