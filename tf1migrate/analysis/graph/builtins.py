@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
 from tf1migrate.analysis.graph.containers import copy_of, items_of, set_item, update
 from tf1migrate.analysis.graph.machine import Arguments, Machine
@@ -18,6 +19,7 @@ from tf1migrate.analysis.graph.values import (
     Method,
     NamedTuple,
     Node,
+    Origin,
     Partial,
     Role,
     Seq,
@@ -79,7 +81,14 @@ def call_external(machine: Machine, name: str, arguments: Arguments, site: ast.A
     if graph_values and on_shapes and all(node.role is Role.SHAPE for node in graph_values):
         return machine.node(name, Role.SHAPE, site, numbered(values))
     call_unseen(machine, arguments, f"`{name.removeprefix('builtins.')}`", may_change=not harmless)
-    return Unknown() if last in _COPIES or not harmless else view_of(values)
+    return returned_by(name, arguments, Unknown() if last in _COPIES or not harmless else view_of(values))
+
+
+def returned_by(name: str, arguments: Arguments, result: Unknown, *receiver: Value) -> Unknown:
+    if not arguments.open:
+        given = [replace(v, items=list(v.items)) if isinstance(v, Seq) else v for v in arguments.positional]
+        result.origin = Origin(name, [*receiver, *given], arguments.keywords)
+    return result
 
 
 def numbered(values: list[Value]) -> dict[str, Value]:
@@ -207,7 +216,11 @@ def _len(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
     first = _first(arguments)
     if isinstance(first, Seq | Map):
         found = items_of(machine, first, site)
-        return Const(len(found.items)) if found.exact and found.kind != "set" else Unknown()
+        return (
+            Const(len(found.items))
+            if found.exact and found.kind != "set"
+            else returned_by("builtins.len", arguments, Unknown())
+        )
     return _derived(machine, "len", arguments, site) if _is_opaque(arguments) else None
 
 

@@ -158,7 +158,8 @@ class Calls(Lookups):
         if name in _CHANGING_METHODS:
             self.note_change(owner)
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
-        return view_of([owner]) if name in _VIEW_METHODS else Unknown()
+        result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
+        return builtins.returned_by(f".{name}", arguments, result, owner)
 
     def _instantiate(self, cls: Class, arguments: Arguments, site: ast.Call | None) -> Value:
         bases = [base for ancestor in cls.lineage() for base in ancestor.bases]

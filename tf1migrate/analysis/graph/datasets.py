@@ -2,7 +2,8 @@
 
 A dataset's `facts["element"]` is its element: a structure of tuples and dicts whose leaves are
 `component` nodes, or one such node where the structure is not known. A component's arguments are
-its "dataset" and, where there is one, the value that it is made "of".
+its "dataset" and, where there is one, the value that it is made "of". Its `facts["path"]` holds the
+positions and keys that lead to it.
 """
 
 from __future__ import annotations
@@ -62,26 +63,30 @@ def _components(
 ) -> Value:
     machine = call.machine
 
-    def component(of: Value | None) -> Node:
+    def component(of: Value | None, path: tuple[object, ...] = ()) -> Node:
         arguments: dict[str, Value] = {"dataset": dataset, **({"of": of} if of else {})}
         node = machine.node("component", Role.TENSOR, call.site, arguments, inputs=[source] if source else [])
         node.traced |= traced
+        node.facts["path"] = path
         return node
 
-    def convert(value: Value) -> Value:
+    def convert(value: Value, path: tuple[object, ...] = ()) -> Value:
         # To tf.data a list is one tensor, and only tuples and dicts are structure.
         if isinstance(value, Seq) and value.kind == "tuple" and value.exact:
             return Seq(
-                [convert(item) for item in value.items],
+                [convert(item, (*path, n)) for n, item in enumerate(value.items)],
                 "tuple",
                 value.fields,
                 value.maker,
                 control=machine.control,
             )
         if isinstance(value, Map) and value.exact and all(entry.certain for entry in value.entries.values()):
-            entries = {key: Entry(entry.key, convert(entry.value)) for key, entry in value.entries.items()}
+            entries = {
+                key: Entry(entry.key, convert(entry.value, (*path, key)))
+                for key, entry in value.entries.items()
+            }
             return Map(entries, control=machine.control)
-        return component(value)
+        return component(value, path)
 
     return convert(like) if like else component(None)
 
@@ -161,8 +166,10 @@ def _source(call: Call) -> Value | None:
     if not call.name.startswith(("data.", "contrib.data.")):
         return None
     if name == "from_generator":
-        call.machine.call(call["generator"], Arguments(open=call.has("args")))
-        return _dataset(call, call["output_types"] if call.has("output_types") else call["output_signature"])
+        yields = call.machine.call(call["generator"], Arguments(open=call.has("args")))
+        dataset = _dataset(call, call["output_types" if call.has("output_types") else "output_signature"])
+        dataset.facts["yields"] = yields
+        return dataset
     if name == "zip":
         given = call.arguments.get("datasets") or Seq(list(call.arguments.values()), "tuple")
         return _dataset(
@@ -236,9 +243,10 @@ def _parse(call: Call) -> Value:
 @function("parse_single_sequence_example")
 def _parse_sequence(call: Call) -> Value:
     whole = call.node(Role.TENSOR)
-    return call.machine.seq(
-        [_parsed(call, whole, call[f"{part}_features"]) for part in ("context", "sequence")], "tuple"
-    )
+    context, sequences = (_parsed(call, whole, call[f"{part}_features"]) for part in ("context", "sequence"))
+    for feature in nodes_in(sequences):
+        feature.facts["in_sequence"] = True
+    return call.machine.seq([context, sequences], "tuple")
 
 
 def _parsed(call: Call, whole: Node, features: Value) -> Value:

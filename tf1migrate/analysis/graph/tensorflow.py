@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
+from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.graph.machine import Arguments, Machine
 from tf1migrate.analysis.graph.values import (
     Const,
@@ -41,6 +42,7 @@ class Call:
     site: ast.AST
     arguments: dict[str, Value]
     sources: dict[str, ast.expr]
+    is_tf2: bool = False
 
     def __getitem__(self, parameter: str) -> Value:
         return self.arguments.get(parameter) or Const(None)
@@ -64,7 +66,7 @@ class Call:
     ) -> Node:
         kind = kind or self.kind
         node = self.machine.node(op or self.name, role, self.site, self.arguments, self.sources, kind, inputs)
-        node.facts |= facts | {"symbol": self.name}
+        node.facts |= facts | {"symbol": self.name, "is_tf2": self.is_tf2}
         return node
 
     def marker(self, op: str, **facts: object) -> Node:
@@ -146,8 +148,12 @@ def call_function(machine: Machine, full_name: str, arguments: Arguments, site: 
     parameters = symbol and (
         symbol.native_parameters if is_tf2 and symbol.native == name else symbol.parameters
     )
+    # Where the two versions differ under one name, the file's dialect decides.
+    differing = symbol and not full_name.startswith("tensorflow.compat.v1.") and symbol.surviving_parameters
+    if differing and (is_tf2 or not is_tf1(machine.project, machine.frame.module)):
+        is_tf2, parameters = True, differing
     kind = symbol.kind if symbol else Kind.PURE if is_tf2 else Kind.HOST if "Example." in name else Kind.GONE
-    call = Call(machine, name, kind, site, *bound(parameters or (), arguments))
+    call = Call(machine, name, kind, site, *bound(parameters or (), arguments), is_tf2)
     model = _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{name.partition('.')[0]}.*")
     if model and arguments.open:
         machine.escape(f"`*` or `**` hides the arguments of `tf.{name}`")

@@ -19,11 +19,28 @@ class Value:
 
 
 @dataclass(eq=False)
+class Origin:
+    """A call into a library. A method is named `.method`, and its receiver comes first."""
+
+    name: str
+    positional: list[Value]
+    keywords: dict[str, Value]
+
+    def argument(self, position: int, name: str) -> Value:
+        return (
+            self.positional[position]
+            if position < len(self.positional)
+            else self.keywords.get(name, Const(None))
+        )
+
+
+@dataclass(eq=False)
 class Unknown(Value):
     """Ordinary data. It holds no graph value: one that is put into it is recorded as an escape."""
 
     changes: list[int] = field(default_factory=list)  # times at which it may have been changed in place
     sources: tuple[Unknown, ...] = ()  # the data that this may be, or be a view of
+    origin: Origin | None = None  # the call that returned it
 
     def roots(self) -> list[Unknown]:
         return list(self.sources) or [self]

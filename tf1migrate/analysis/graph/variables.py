@@ -177,6 +177,9 @@ def _assign(call: Call) -> Value | None:
     variables = [node for node in nodes_in(target) if node.role is Role.VARIABLE]
     if len(variables) != len(list(leaves(target))):
         return call.node(Role.TENSOR, kind=Kind.GRAPH)
+    if call.has("validate_shape") and literal(call["validate_shape"]) is not True:
+        for variable in variables:
+            variable.facts["is_reshaped"] = True
     return call.node(Role.TENSOR, "assign", Kind.EFFECT, writes=variables)
 
 
