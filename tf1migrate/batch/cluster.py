@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import logging
 import tempfile
 import time
 from collections.abc import Iterator
@@ -38,9 +37,7 @@ class Cluster:
         except RepositoryError:
             raise
         except Exception as error:  # a dead worker or a lost scheduler, under several names
-            raise RepositoryError(
-                f"the cluster lost the job: {type(error).__name__}: {error}"[:300]
-            ) from None
+            raise RepositoryError(f"the cluster lost the job ({type(error).__name__}); run again") from None
         for name, data in written.items():
             path = (folder / name).resolve()
             if not path.is_relative_to(folder) or ".git" in path.relative_to(folder).parts:
@@ -55,23 +52,23 @@ def connect(address: str) -> Iterator[Cluster]:
         import distributed
     except ImportError:
         raise BatchError("--scheduler needs Dask: pip install 'tf1migrate[dask]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures are told in their rows
     with contextlib.ExitStack() as stack:
         # A repository travels inside its task, so that Dask can run it again if a worker dies.
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))
         try:
             client = stack.enter_context(distributed.Client(address, timeout=CONNECT_SECONDS))
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-            client.run(_version)  # the workers import this module to run it
-        except ImportError:
-            raise BatchError(f"install tf1migrate {__version__} on the workers of {address}") from None
         except (OSError, ValueError, asyncio.TimeoutError) as error:
             raise BatchError(f"cannot use the Dask scheduler at {address}: {error}") from None
+        try:
+            client.run(_do_nothing)  # a worker must import this module to run it
+        except Exception as error:  # Dask hands on a failed import as a bare Exception
+            raise BatchError(f"each Dask worker needs tf1migrate {__version__}; one says {error}") from None
         yield Cluster(client)
 
 
-def _version() -> str:
-    return __version__
+def _do_nothing() -> None:
+    pass
 
 
 def _wait_for(task: Any, limit: TimeLimit) -> dict[str, bytes]:
