@@ -64,6 +64,7 @@ class Index:
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # by the name after the dot
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.aliases: set[str] = set()  # names that are imported, or assigned a dotted name, in any scope
+        self._nodes: list[ast.AST] = []
         self._walk(tree)
         self.reads, self.attributes = dict(self.reads), dict(self.attributes)
         for scope in self.scopes.values():
@@ -78,10 +79,16 @@ class Index:
     def is_taken(self, name: str) -> bool:
         return name in self.reads or any(name in scope.bindings for scope in self.scopes.values())
 
+    def unlink(self) -> None:
+        """Cut the links to parents, so that the tree can be freed without the slow cycle collector."""
+        for node in self._nodes:
+            node.__dict__.pop("parent", None)
+
     def _walk(self, tree: ast.Module) -> None:
         pending: list[tuple[Any, Scope]] = [(tree, self.top)]
         while pending:
             node, scope = pending.pop()
+            self._nodes.append(node)
             kind = type(node)
             if kind is ast.Name:
                 if type(node.ctx) is ast.Load:
@@ -137,6 +144,7 @@ class Index:
         for child in ast.iter_child_nodes(node):
             child.__dict__["parent"] = node
             if isinstance(child, ast.arguments | ast.comprehension):
+                self._nodes.append(child)
                 for part in ast.iter_child_nodes(child):
                     part.__dict__["parent"] = child
                     if isinstance(part, ast.arg):

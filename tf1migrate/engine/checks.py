@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import builtins
-import re
 import warnings
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.core.imports import PREFIX
-from tf1migrate.engine.versions import draft
+from tf1migrate.engine.versions import draft, free_tree
 from tf1migrate.source.document import MARK_LINE
 from tf1migrate.source.tokens import comments
 
@@ -23,7 +22,12 @@ class BadOutput(Exception):
 
 def step_fault(project: Project, old: Module, text: str) -> BadOutput | None:
     """Check what one stage did to one file. Stand-ins may still be in it."""
-    new = draft(project, old.path, text)
+    fault = _fault(old, draft(project, old.path, text))
+    free_tree(old)
+    return fault
+
+
+def _fault(old: Module, new: Module) -> BadOutput | None:
     error = _compile_error(new)
     if error and (not new.parses or (old.parses and not _compile_error(old))):
         return BadOutput(f"the new code does not compile: {error}")
@@ -41,8 +45,8 @@ def step_fault(project: Project, old: Module, text: str) -> BadOutput | None:
 
 def check_finished(old: str, new: str) -> None:
     if PREFIX in new and new.count(PREFIX) > old.count(PREFIX):
-        left = re.findall(rf"{PREFIX}\w*", new)[0]
-        raise BadOutput(f"the new code still holds the stand-in {left}")
+        line = next(line for line in new.split("\n") if PREFIX in line)
+        raise BadOutput(f"the new code lacks an import for `{line.strip()[:100]}`")
 
 
 def _compile_error(module: Module) -> str | None:

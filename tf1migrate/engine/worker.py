@@ -6,14 +6,14 @@ import os
 import pickle
 import sys
 import traceback
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.engine.versions import advanced, release, roomy, set_parses
+from tf1migrate.engine.versions import advanced, forget_facts, roomy, set_parses
 
 
 class Replica:
@@ -26,8 +26,8 @@ class Replica:
     def set_parses(self, verdicts: Mapping[Path, bool]) -> None:
         set_parses(self.project, verdicts)
 
-    def release(self, paths: Collection[Path]) -> None:
-        release(self.project, paths)
+    def forget_facts(self) -> None:
+        forget_facts(self.project)
 
     def advance(self, changed: Mapping[Path, str], side_files: dict[Path, str]) -> None:
         self.project = advanced(self.project, changed, side_files)

@@ -18,7 +18,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.result import Proposal
 from tf1migrate.engine.checks import step_fault
 from tf1migrate.engine.suppression import Suppressions
-from tf1migrate.engine.versions import advanced, release, set_parses
+from tf1migrate.engine.versions import advanced, forget_facts, set_parses
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
 
@@ -59,11 +59,11 @@ class Workspace:
 
     def apply(self, plans: Iterable[Plan]) -> None:
         chosen = [plan for plan in plans if self._admit(plan)]
-        if touched := {path for plan in chosen for path in plan.edits} & self.project.modules.keys():
-            release(self.project, touched)
-            self._tell("release", touched)
         outcomes: dict[Path, str | Exception] = {}
         stale = {path for plan in chosen for path in plan.edits}
+        if stale:
+            forget_facts(self.project)
+            self._tell("forget_facts")
         while stale:
             edits: dict[Path, list[Edit]] = {path: [] for path in sorted(stale)}
             for plan in chosen:
