@@ -27,7 +27,7 @@ from tf1migrate.api.catalogue import Needs
 
 TF1_MARK = r"#\s*tf1migrate:\s*dialect=tf1\b"
 TF2_MARK = "# tf1migrate: dialect=tf2"
-_MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(tf[12])\b")
+_MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(?:tf1, now )?(tf[12])\b")
 _PIN = re.compile(r"(?i)\btensorflow(?:[-_][gc]pu)?\s*(?:(?:==?|~=|<=?)\s*[01]\.|<\s*2(?![.\d]*[1-9]))")
 
 

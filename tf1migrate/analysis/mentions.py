@@ -13,7 +13,7 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, summary
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.spread import survey
-from tf1migrate.api.catalogue import Kind, Symbol, is_new, longest
+from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
 
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
 _MAY_MENTION = re.compile(r"tensorflow|tf_slim|\btf\b|\bimport\s+\*|\bslim\b|\bflags\b")
@@ -74,7 +74,8 @@ def classify(full: str) -> Name:
     if symbol.is_module and spelling != written:
         member = written[len(spelling) :].lstrip(".").partition(".")[0]
         inside = f"{spelling}.{member}".lstrip(".")
-        if not (route in (Route.PRIVATE, Route.SLIM) or spelling == "raw_ops" or member.startswith("_")):
+        is_unlisted = spelling == "raw_ops" or symbol.needs is Needs.SLIM and spelling.count(".") > 2
+        if not (route in (Route.PRIVATE, Route.SLIM) or is_unlisted or member.startswith("_")):
             return Name(route, written, inside, None, is_new(inside))
         if route is Route.PRIVATE and spelling.count(".") == 0 and member != "pywrap_tensorflow":
             return Name(route, written, inside, None)

@@ -78,7 +78,7 @@ def graph_reason(project: Project, entry: Module) -> Location | None:
     found = program(project, entry)
     if Need.EAGER in found.needs and Need.SWITCH not in found.needs:
         return None
-    if reason := _own_reason(project, entry):
+    if (reason := _own_reason(project, entry)) or Need.SWITCH not in found.needs:
         return reason
     kept = (switch_reason(project, module) for module in found.modules if module is not entry)
     return next(filter(None, kept), None)
@@ -187,7 +187,7 @@ def _is_entry_point(project: Project, module: Module) -> bool:
     if any(_is_action(module, statement) for statement in body):
         return True
     is_in_package = path.parent / "__init__.py" in project.modules
-    return not is_in_package and Need.TENSORS in loading(project, module).needs
+    return not is_in_package and Need.TENSORS in parts(project, module)[LOAD].needs
 
 
 def _is_action(module: Module, statement: ast.stmt) -> bool:
@@ -198,8 +198,8 @@ def _is_action(module: Module, statement: ast.stmt) -> bool:
     return isinstance(statement, ast.With | ast.While)
 
 
-def _definitions(project: Project, name: str) -> list[tuple[Module, Part]]:
-    """The parts with this name in the modules that lead to TensorFlow; no other can need anything."""
+def _definitions(project: Project) -> dict[str, list[tuple[Module, Part]]]:
+    """The parts of the modules that lead to TensorFlow, by name; no other can need anything."""
 
     def find() -> dict[str, list[tuple[Module, Part]]]:
         table = defaultdict(list)
@@ -210,7 +210,19 @@ def _definitions(project: Project, name: str) -> list[tuple[Module, Part]]:
                     table[ANY].append((module, part))
         return dict(table)
 
-    return project.fact(_definitions, find).get(name, [])
+    return project.fact(_definitions, find)
+
+
+def _links(project: Project, module: Module, part: Part) -> tuple[list[Part], list[tuple[str, bool]]]:
+    """The parts of its own module that a part names, and the other names, with whether in an own graph."""
+
+    def find() -> tuple[list[Part], list[tuple[str, bool]]]:
+        siblings, known = parts(project, module), _definitions(project)
+        names = [(name, False) for name in part.foreign_names if name in known]
+        names += [(name, True) for name in part.graph_names if name in known]
+        return [siblings[name] for name in sorted(part.names)], sorted(names)
+
+    return project.fact(part, find)
 
 
 def _leading_to_tensorflow(project: Project) -> dict[Module, None]:
@@ -222,28 +234,31 @@ def _leading_to_tensorflow(project: Project) -> dict[Module, None]:
 
 def _reach(project: Project, start: Module, first_parts: Iterable[str], follows_any: bool) -> Program:
     relevant = _leading_to_tensorflow(project)
-    found = Program(project.closure([start], lambda m: [o for o in project.imports(m) if o in relevant]))
+
+    def imports(module: Module) -> list[Module]:
+        return project.fact((_reach, module), lambda: [m for m in project.imports(module) if m in relevant])
+
+    found = Program(project.closure([start], imports))
     loaded = set(found.modules)
     own = parts(project, start)
     pending = [(start, own[name], False) for name in first_parts if name in own]
     pending += [(module, parts(project, module)[LOAD], False) for module in found.modules[1:]]
-    seen = {(id(part), False) for _, part, _ in pending}
+    seen = {(part, False) for _, part, _ in pending}
     named: set[tuple[str, bool]] = set()
+    definitions = _definitions(project)
     for module, part, in_graph in pending:
         for need, place in part.needs.items():
-            if in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING):
-                need = Need.OWN_GRAPH
-            if need not in found.needs:
-                found.needs[need] = place
-        siblings = parts(project, module)
-        targets = [(module, siblings[name], in_graph) for name in sorted(part.names)]
-        for names, inside in ((part.foreign_names, in_graph), (part.graph_names, True)):
-            for name in sorted(names):
-                if (name, inside) not in named and (follows_any or name != ANY):
-                    named.add((name, inside))
-                    targets += [(m, p, inside) for m, p in _definitions(project, name) if m in loaded]
+            is_sheltered = in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING)
+            found.needs.setdefault(Need.OWN_GRAPH if is_sheltered else need, place)
+        siblings, names = _links(project, module, part)
+        targets = [(module, sibling, in_graph) for sibling in siblings]
+        for name, is_inside in names:
+            key = (name, in_graph or is_inside)
+            if key not in named and (follows_any or name != ANY):
+                named.add(key)
+                targets += [(m, p, key[1]) for m, p in definitions[name] if m in loaded]
         for target in targets:
-            if (key := (id(target[1]), target[2])) not in seen:
-                seen.add(key)
+            if target[1:] not in seen:
+                seen.add(target[1:])
                 pending.append(target)
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -73,12 +74,16 @@ class Project:
         return self._imports[module.path]
 
     def importers(self, module: Module) -> list[Module]:
+        return self.fact((Project.importers, module), lambda: self._find_importers(module))
+
+    def _find_importers(self, module: Module) -> list[Module]:
         path = module.path
         is_package = path.name == "__init__.py"
         candidates = dict.fromkeys(self._import_words.get(path.parent.name if is_package else path.stem, ()))
         if is_package:
+            folder = os.path.join(path.parent, "")
             candidates |= {
-                other: None for other in self.modules.values() if path.parent in other.path.parents
+                other: None for other in self.modules.values() if str(other.path).startswith(folder)
             }
         return [other for other in candidates if module in self.imports(other)]
 

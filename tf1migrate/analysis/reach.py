@@ -9,14 +9,14 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, summary
-from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.api.catalogue import Kind, Needs
 from tf1migrate.core.findings import Location
 
@@ -29,10 +29,12 @@ _RAISES_EAGERLY = re.compile(
     r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
 )
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
+_KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
+_CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
 _PLAIN_DECORATORS = re.compile(r"tensorflow|tf_slim|functools|contextlib|dataclasses|six|typing|abc")
 
 
-class Need(Enum):
+class Need(IntEnum):
     GRAPH = auto()  # raises under eager execution
     GRAPH_MEANING = auto()  # runs eagerly, but not as it did in a graph
     OWN_GRAPH = auto()  # either of those, inside a graph of its own
@@ -44,7 +46,7 @@ class Need(Enum):
     EAGER = auto()  # turns it on
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     names: set[str] = field(default_factory=set)  # of this module's parts
     foreign_names: set[str] = field(default_factory=set)  # of any module's
@@ -74,7 +76,11 @@ def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Nee
         yield Need.EAGER
     elif symbol.name.startswith("keras"):
         yield Need.KERAS
-    if mention.call and symbol.kind is not Kind.HOST:
+    if (
+        mention.call
+        and symbol.kind is not Kind.HOST
+        and not isinstance(function_of(mention.node), ast.Lambda)
+    ):
         yield Need.TENSORS
     if symbol.needs is Needs.TF_2_15 and symbol.kind is Kind.GONE:
         yield Need.ESTIMATOR
@@ -102,6 +108,7 @@ class _Survey:
         self.project, self.module = project, module
         self.parts = {LOAD: Part(), MAIN: Part()}
         self._part_at = [self.parts[LOAD]] * (len(module.lines) + 1)
+        self._headers: dict[int, Part] = {}
         self._graph_lines: set[int] = set()
         if module.parses:
             self._divide()
@@ -124,6 +131,7 @@ class _Survey:
             first = max(
                 statement.body[0].lineno, statement.lineno + (statement.lineno != statement.end_lineno)
             )
+            self._headers |= dict.fromkeys(range(statement.lineno, first), part)
             last = statement.body[-1].end_lineno or first
             self._part_at[first : last + 1] = [part] * (last + 1 - first)
 
@@ -152,7 +160,11 @@ class _Survey:
                 self._note(need, mention.node)
         for call in iterator_calls(project, module):
             self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
-        if "TestCase" in module.text and is_tf1(project, module):
+        if any(Need.KERAS in part.needs for part in self.parts.values()):
+            for name in _KERAS_2_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
+                for method in module.index.attributes.get(name, ()):
+                    self._note(Need.KERAS_2, method)
+        if "TestCase" in module.text and (is_tf1(project, module) or "disable_" in module.text):
             for name in _TEST_SESSIONS:
                 for method in module.index.attributes.get(name, ()):
                     is_called = getattr(parent(method), "func", None) is method
@@ -180,7 +192,7 @@ class _Survey:
         for name, attributes in index.attributes.items():
             for attribute in attributes:
                 if not isinstance(attribute.value, ast.Name) or attribute.value.id not in ("self", "tf"):
-                    self._name(attribute, [], [ANY if name in ("import_module", "__dict__") else name])
+                    self._name(attribute, [], [ANY if name == "import_module" else name])
         for node, _ in index.reads.get("getattr", ()):
             arguments = getattr(parent(node), "args", None)
             if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]
@@ -188,6 +200,8 @@ class _Survey:
 
     def _name(self, node: ast.expr, own: list[str], foreign: list[str]) -> None:
         part = self._part_at[node.lineno]
+        if node.lineno in self._headers and getattr(parent(node), "func", None) is not node:
+            part = self._headers[node.lineno]  # a base or a default runs only if its owner does
         if node.lineno in self._graph_lines:
             part.graph_names.update(own, foreign)
         else:

@@ -15,7 +15,6 @@ from tf1migrate.analysis.mentions import (
     mentions,
     tensorflow_modules,
 )
-from tf1migrate.analysis.modes import survey_modes, switch_reason
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
@@ -30,6 +29,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
 _SEED = re.compile(r"set_(random_)?seed\(|\bseed\s*=\s*(?!None)")
+_SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
 Verdict = tuple[Rule, Level, str]
 
 
@@ -37,8 +37,6 @@ def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
     modules = sorted(
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
-    if any("disable_" in module.text for module in modules):
-        survey_modes(project)
     yield from plans_of_each(project, modules, _report, options)
     notes = (_seed_note(project, module) for module in modules if _SEED.search(module.text))
     if note := next(filter(None, notes), None):
@@ -60,7 +58,7 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
             verdict = REMOVED, Level.BLOCKED, f"tensorflow.{name.written} cannot be imported in TF2"
         if verdict is None or verdict[1] is Level.BLOCKED and not is_old and is_version_guarded(node):
             continue
-        if name.symbol and name.symbol.name in SWITCHES and switch_reason(project, module):
+        if name.symbol and name.symbol.name in SWITCHES:
             continue  # the graph-mode finding covers it
         rule, level, message = verdict
         finding = rule.finding(level, module.location(node), message, topic=_topic(name))
@@ -75,6 +73,10 @@ def _is_imported(module: Module, root: ast.Name) -> bool:
 def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
     route, symbol, shown = name.route, name.symbol, f"tf.{name.spelling}".rstrip(".")
     step = advice(symbol.name if symbol else name.spelling)
+    if route is Route.SLIM and target == "latest" and _SLIM_BATCH_NORM.search(name.written):
+        cause = "needs slim's batch_norm, which tf-slim 1.1.0 cannot load on current tf-keras"
+        step = "use --target 2.15, or tf.compat.v1.layers.batch_normalization"
+        return SLIM, Level.BLOCKED, f"{name.written.removeprefix('contrib.')} {cause}; {step}"
     if route is Route.SLIM and (symbol is None or symbol.compat or symbol.native):
         return (
             SLIM,

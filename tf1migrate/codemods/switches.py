@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis import modes
 from tf1migrate.analysis.dialect import is_tf1
@@ -56,7 +56,7 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
     imports = _imports_of_tensorflow(project, entry)
     start = entry.location(imports[0] if imports else first_code(entry))
     if options.target == "latest" and (cause := keras_reason(project, entry)):
-        is_set = any(KERAS_SETTING in module.text for module in modes.program(project, entry).modules)
+        is_set = KERAS_SETTING in entry.text
         edits = [] if is_set else [_keras_edit(project, entry, imports)]
         message = f"this program needs Keras 2 for {{cause}}, so it sets {KERAS_SETTING}; install tf-keras"
         finding = LEGACY_KERAS.finding(Level.COMPAT, start, message, cause)
@@ -123,12 +123,20 @@ def _imports_of_tensorflow(project: Project, entry: Module) -> list[ast.stmt]:
 
 
 def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
-    line = f'{stand_in("os")}.environ["{KERAS_SETTING}"] = "1"\n'
-    others = [other for other in modes.entry_points_of(project, entry) if other is not entry]
-    if not all(keras_reason(project, other) for other in others):
-        line = f'if __name__ == "__main__":\n{entry.indent_unit}{line}'
+    line = _for_itself(project, entry, keras_reason, f'{stand_in("os")}.environ["{KERAS_SETTING}"] = "1"')
     first = imports[0] if imports else _after_imports(entry, first_code(entry)) or first_code(entry)
-    return insert(statements.before(entry, first), line.replace('"', entry.quote))
+    return insert(statements.before(entry, first), line)
+
+
+def _for_itself(
+    project: Project, entry: Module, reason: Callable[[Project, Module], Location | None], code: str
+) -> str:
+    """A line for the top of an entry point, which must not run for an importer that has no such reason."""
+    if not all(
+        reason(project, other) for other in modes.entry_points_of(project, entry) if other is not entry
+    ):
+        code = f'if __name__ == "__main__":\n{entry.indent_unit}{code}'
+    return code.replace('"', entry.quote) + "\n"
 
 
 def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
@@ -140,22 +148,23 @@ def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Ed
         first = _after_imports(entry, main.body[0])
         if first and first.lineno > main.lineno and not _builds_at_load(project, entry, main):
             return insert(statements.before(entry, first), f"{entry.indent_of(first)}{_SWITCH}\n")
+    line = _for_itself(project, entry, modes.graph_reason, _SWITCH)
     if early := next((s for s in imports if _builds_at_load(project, entry, s)), None):
-        return insert(statements.before(entry, early), f"{_SWITCH}\n")
+        return insert(statements.before(entry, early), line)
     own = [s for s in imports if "tensorflow" in entry.source(s) and not is_main_block(s)]
     last = [*own, *imports, first_code(entry)][0]
     made = modes.loading(project, entry).needs.get(Need.TENSORS)
     if own and made and made.path == entry.path and made.line < own[0].lineno:
         last = imports[0]
     if not is_import(last) and (last not in imports or is_main_block(last)):
-        return insert(statements.before(entry, last), f"{_SWITCH}\n")
+        return insert(statements.before(entry, last), line)
     body = entry.tree.body
     for statement in body[body.index(last) + 1 :]:
         if not is_import(statement) and "compat.v1" not in entry.source(statement)[-9:]:
             break
         last = statement
     offset = statements.after(entry, last)
-    return insert(offset, f"\n{_SWITCH}\n" + "\n" * (entry.text[offset : offset + 1] not in "\n#"))
+    return insert(offset, f"\n{line}" + "\n" * (entry.text[offset : offset + 1] not in "\n#"))
 
 
 def _builds_at_load(project: Project, entry: Module, top: ast.stmt) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.codemods.calls.flags import parse_flags
-from tf1migrate.codemods.calls.stage import rewrite_calls
+from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.dialect_marks import mark_dialects
 from tf1migrate.codemods.imports.stage import fix_imports
 from tf1migrate.codemods.leftovers import report_leftovers
@@ -17,6 +17,7 @@ STAGES: list[Stage] = [
     notebook_magics,
     parse_flags,
     rewrite_calls,
+    rewrite_calls_again,
     set_modes,
     fix_imports,
     mark_dialects,

@@ -56,7 +56,8 @@ KINDS = [
         "random",
         """
         random.[!e]* multinomial image.random_* image.sample_distorted_bounding_box image.extract_glimpse
-        layers.dropout contrib.layers.dropout nn.dropout nn.nce_loss nn.sampled_softmax_loss nn.fractional_*_pool
+        layers.dropout contrib.layers.dropout nn.dropout nn.nce_loss nn.sampled_softmax_loss
+        nn.fractional_*_pool
         """,
     ),
     (

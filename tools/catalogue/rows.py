@@ -105,7 +105,10 @@ class Releases:
                     return f"{path}:", "slim"
                 if member in self.legacy["slim"].get(module, ()):
                     return f"{module}:{member}", "slim"
-        module, _, member = entry.get("defined_in", "").rpartition(".")
+        home = entry.get("defined_in", "")
+        if home.startswith("tensorflow.contrib."):
+            return self.elsewhere(home.removeprefix("tensorflow."), {"type": entry["type"]})
+        module, _, member = home.rpartition(".")
         if member in self.new["private"].get(module.removeprefix("tensorflow."), ()):
             return f"{module}:{member}", ""
         return "", ""
@@ -245,7 +248,9 @@ def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
         if rows[row.name].name != row.name:
             rows[spelling] = rows[row.name].alias(spelling)
     by_identity = {identity: rows[row.spelling] for row, identity in found if identity}
-    rows = {row.spelling: row for row in private_rows(releases, by_identity)} | rows
+    # A function hides the module of its name, as `arg_scope` does.
+    private = sorted(private_rows(releases, by_identity), key=lambda row: row.parameters != "module")
+    rows = {row.spelling: row for row in private} | rows
     for spelling, row in list(rows.items()):
         if spelling.startswith("contrib.slim.python.slim.nets"):
             short = spelling.replace("python.slim.", "")

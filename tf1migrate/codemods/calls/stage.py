@@ -41,6 +41,21 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     yield from plans_of_each(project, modules, _plan_module, options)
 
 
+def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
+    """Rewriting the last graph call of a program frees the rest of it for the forms that need eager mode."""
+    held_back = [m for m in project.modules.values() if f"{TF}.compat.v1." in m.text]
+    if held_back:
+        survey_graph_mode(project)
+    freed = [module for module in held_back if not runs_in_graph_mode(project, module)]
+    return plans_of_each(project, freed, _plan_compat_uses, options)
+
+
+def _plan_compat_uses(project: Project, module: Module, options: Options) -> list[Plan]:
+    planner = _Planner(file_of(project, module, options))
+    found = (m for m in mentions(project, module) if m.root.id == TF and m.name.route is Route.V1)
+    return _without_covered(module, [plan for mention in found for plan in planner.plan(mention)])
+
+
 def file_of(project: Project, module: Module, options: Options) -> File:
     graph_mode = runs_in_graph_mode(project, module)
     return File(module, names_of(project, module), options, is_tf1(project, module), graph_mode)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.codemods.statements import after, before
@@ -65,7 +66,8 @@ def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
     elif tensorflow:
         offset = before(module, tensorflow[0]) if package == "tensorflow" else after(module, tensorflow[0])
     elif setting := next((s for s in module.tree.body if _sets_keras(module, s)), None):
-        offset = after(module, setting)
+        following = takewhile(is_import, module.tree.body[module.tree.body.index(setting) + 1 :])
+        offset = after(module, [setting, *following][-1])
     else:
         offset = after(module, leading[-1]) if leading else before(module, first_code(module))
     return min(offset, before(module, first_use)) if first_use else offset

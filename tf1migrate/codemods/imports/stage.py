@@ -102,7 +102,7 @@ class _Imports:
             for scope in self.index.scopes.values()
             for name in self.index.aliases & scope.bindings.keys()
             for binding in scope.bindings[name]
-            if isinstance(binding, ast.Name) and getattr(parent(binding), "targets", None) == [binding]
+            if isinstance(binding, ast.Name) and _is_sole_target(binding)
         ]
         for target, scope in sorted(targets, key=lambda pair: -pair[0].lineno):
             statement = statement_of(target)
@@ -218,11 +218,20 @@ class _Imports:
         package, suffix = _package_of(stand_in)
         if package not in self.added:
             self.added[package] = next(n for n in placing.names_for(package) if self._is_free(n, package))
+            self._move_up(self.added[package])
         top = next(s for s in (use, *ancestors(use)) if parent(s) is self.module.tree)
         assert isinstance(top, ast.stmt)
         if package not in self.first_use or top.lineno < self.first_use[package].lineno:
             self.first_use[package] = top
         return self.added[package] + suffix
+
+    def _move_up(self, name: str) -> None:
+        """The file may have the same import, but too far down for the new code."""
+        for binding in self.index.top.bindings.get(name, ()):
+            statement = statement_of(binding)
+            if isinstance(statement, ast.Import) and parent(statement) is self.module.tree:
+                self.gone.add(binding)
+                self.rewritten.pop(statement, None)
 
     def _is_free(self, name: str, package: str) -> bool:
         """Whether importing the package under this name changes the meaning of nothing."""
@@ -240,19 +249,20 @@ class _Imports:
         module = self.module
         touched = sorted({statement_of(node) for node in self.gone}, key=lambda statement: statement.lineno)
         lines = defaultdict(list)
+        heirs = defaultdict(list)
         for package, name in sorted(self.added.items()):
             line, first_use = placing.import_line(package, name), self.first_use[package]
             if heir := self._takes_the_place_of(touched, package, first_use):
-                self.rewritten.setdefault(heir, []).insert(0, line)
+                heirs[heir].append(line)
             else:
                 lines[placing.place(module, package, first_use)].append(line + "\n")
         edits, removed = [], []
         for statement in touched:
             kept = [alias for alias in getattr(statement, "names", ()) if alias not in self.gone]
-            code = self.rewritten.get(statement, [])
+            code = heirs[statement] + self.rewritten.get(statement, [])
             if isinstance(statement, ast.Import | ast.ImportFrom) and kept:
                 shorter = type(statement)(**{**dict(ast.iter_fields(statement)), "names": kept})
-                code = [ast.unparse(shorter), *code]
+                code = [*code, ast.unparse(shorter)]
             if code:
                 edits.append(statements.substitute(module, statement, "\n".join(code)))
             else:
@@ -270,6 +280,11 @@ class _Imports:
             if is_early and placing.package_of(statement) == "tensorflow":
                 return statement
         return None
+
+
+def _is_sole_target(name: ast.Name) -> bool:
+    statement = parent(name)
+    return isinstance(statement, ast.Assign) and statement.targets == [name]
 
 
 def _package_of(stand_in: str) -> tuple[str, str]:

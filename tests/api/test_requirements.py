@@ -1,0 +1,58 @@
+"""Pins of TensorFlow, and the note on seeds."""
+
+import pytest
+
+from tests.api.checked import migrated
+from tests.support import migrate_files
+
+CODE = {"ops.py": "import tensorflow as tf\nlog = tf.log\n"}
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("tensorflow==1.15.0\n", "tensorflow>=2.16\n"),
+        ("six\ntensorflow-gpu >= 1.11, <2   # GPU\n", "six\ntensorflow>=2.16   # GPU\n"),
+        ("TensorFlow~=1.4; os_name == 'posix'\n", "tensorflow>=2.16; os_name == 'posix'\n"),
+        ("tensorflow==2.11.1\n",) * 2,
+        ("tensorflow\ntensorflow-hub==0.7\n# tensorflow==1.4\n",) * 2,
+    ],
+)
+def test_pins(tmp_path, old, new):
+    texts, left = migrated(tmp_path, CODE | {"requirements.txt": old})
+    assert (texts["requirements.txt"], left) == (new, set())
+
+
+@pytest.mark.parametrize(
+    "target, expected",
+    [("latest", "tensorflow>=2.16\ntf-keras\ntf-slim\n"), ("2.15", "tensorflow==2.15.*\ntf-slim\n")],
+)
+def test_extra_packages(tmp_path, target, expected):
+    files = {
+        "net.py": "import tensorflow as tf\nconv = tf.contrib.slim.conv2d\n",
+        "requirements.txt": "tensorflow==1.15\n",
+    }
+    assert migrated(tmp_path, files, target=target)[0]["requirements.txt"] == expected
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("setup.py", "requires = ['tensorflow>=1.12,<2']\n"),
+        ("environment.yml", "dependencies:\n  - tensorflow-gpu=1.13\n"),
+        ("Pipfile", '[packages]\ntensorflow = "==1.15.2"\n'),
+        ("Dockerfile", "FROM tensorflow/tensorflow:1.15.5-gpu\n"),
+        ("requirements.txt", "tensorflow==1.15.5 --hash=sha256:00\n"),
+        ("requirements.txt", "tensorflow\nnumpy==1.16.4\n"),
+    ],
+)
+def test_pins_that_a_person_must_change(tmp_path, name, text):
+    texts, left = migrated(tmp_path, CODE | {name: text})
+    assert (texts[name], left) == (text, {(name, "requirements")})
+
+
+def test_seeds_get_one_note_and_no_exit_status(tmp_path):
+    source = "import tensorflow as tf\n\ndef f():\n    tf.set_random_seed(1)\n"
+    result = migrate_files(tmp_path, {"a.py": source, "b.py": source})
+    assert [finding.rule for finding in result.findings].count("random-seed") == 1
+    assert result.exit_status == 0
