@@ -77,3 +77,10 @@ def test_overrides_stand_for_a_file_that_need_not_exist(tmp_path):
     (file,) = migrate(path, overrides={path: OLD.encode()}).files
     assert file.after == NEW.encode()
     assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize(("code", "rule"), [("print 1\n", "python2"), ("def f(:\n", "unreadable-file")])
+def test_a_file_that_the_selected_rule_cannot_read_is_reported_unless_ignored(tmp_path, code, rule):
+    save(tmp_path, {"a.py": OLD + code})
+    assert [finding.rule for finding in leftovers(migrate(tmp_path, select={"rename"}))] == [rule]
+    assert migrate(tmp_path, ignore={rule}).exit_status == 0

@@ -56,7 +56,8 @@ class Outcome:
         for path in next((group for group in groups if culprit in group), [culprit]):
             self.final[path] = self.original[path]
             finding = failure(path, error, f"the migration of {shown(culprit)}")
-            self.noted[path] = [Noted(finding, self.original)]
+            earlier = [noted for noted in self.noted[path] if noted.finding.rule == finding.rule]
+            self.noted[path] = earlier or [Noted(finding, self.original)]  # the first fault is the cause
 
     def _add_todos(self, paths: list[Path]) -> None:
         project = self.workspace.project

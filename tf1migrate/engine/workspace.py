@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tf1migrate.analysis.project import Project, imported_paths, taken_names
 from tf1migrate.analysis.spread import for_each, survey
-from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH
+from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import INTERNAL_ERROR, failure
@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 Stage = Callable[[Project, Options], Iterable[Plan]]
 Decide = Callable[[Proposal], bool]
 
-_IMPORTS_RULE = "imports"  # resolves the stand-ins of every other rule, so it is never skipped
+# Never skipped: the first resolves every other rule's stand-ins, and the rest say that work was not done.
+_REQUIRED = ("imports", INTERNAL_ERROR.name, UNREADABLE.name, OUTSIDE_PATH.name)
 _STAND_IN = re.compile(rf"{PREFIX}\w+")
 _USUAL_NAMES = {"tensorflow.compat.v2": "tf", "tensorflow.compat.v1": "tf.compat.v1", "numpy": "np"}
 
@@ -122,8 +123,10 @@ class Workspace:
     def _admit(self, plan: Plan) -> bool:
         """Whether to apply a plan. If not, and the user did not ask for that, a finding says so."""
         plan.edits = {path: edits for path, edits in plan.edits.items() if edits}
-        is_required = plan.rule in (_IMPORTS_RULE, INTERNAL_ERROR.name)
+        is_required = plan.rule in _REQUIRED
         if not is_required and (not self.options.enables(plan.rule) or self._is_suppressed(plan)):
+            if plan.rule == PYTHON2.name:  # the selected rules cannot read the file without it
+                self.note(plan.if_skipped)
             return False
         if outside := sorted(plan.edits.keys() - self.project.writable):
             self.note(plan.if_skipped)
