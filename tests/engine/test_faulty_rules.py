@@ -80,3 +80,9 @@ def test_the_debug_variable_raises(tmp_path, monkeypatch):
     save(tmp_path, {"a.py": OLD})
     with pytest.raises(KeyError):
         rewrite(tmp_path, stages=[crash])
+
+
+@pytest.mark.parametrize(("old", "new", "status"), [("z = y", "z = pi", 0), ("y = 2", "w = 2", 1)])
+def test_a_star_import_may_supply_a_new_name_but_not_a_lost_one(tmp_path, old, new, status):
+    save(tmp_path, {"a.py": "from math import *\n" + REST})
+    assert rewrite(tmp_path, stages=[substitute(old, new)]).exit_status == status

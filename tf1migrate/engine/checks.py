@@ -31,7 +31,7 @@ def _fault(old: Module, new: Module) -> BadOutput | None:
     error = _compile_error(new)
     if error and (not new.parses or (old.parses and not _compile_error(old))):
         return BadOutput(f"the new code does not compile: {error}")
-    if old.parses and (names := _undefined(new)) and (fresh := names - _undefined(old)):
+    if old.parses and (fresh := _newly_undefined(old, new)):
         return BadOutput(f"the new code leaves `{min(fresh)}` undefined")
     if MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
         return BadOutput("the new code does not keep the notebook's cells")
@@ -63,6 +63,14 @@ def _compile_error(module: Module) -> str | None:
     except (ValueError, RecursionError, MemoryError) as error:
         return repr(error)
     return None
+
+
+def _newly_undefined(old: Module, new: Module) -> set[str]:
+    names = _undefined(new)
+    fresh = names and names - _undefined(old)
+    if "*" in new.index.top.bindings:  # it may supply any name that the file did not define itself
+        return set(filter(old.index.is_taken, fresh))
+    return fresh
 
 
 def _undefined(module: Module) -> set[str]:

@@ -130,7 +130,7 @@ class Workspace:
             return False
         if outside := sorted(plan.edits.keys() - self.project.writable):
             self.note(plan.if_skipped)
-            if not plan.if_skipped and (place := self._place_of(plan)):
+            if place := self._place_of(plan):
                 message = (
                     f"the {plan.rule} change also needs an edit in {shown(outside[0])}, which this run may "
                     "not write; run again with that file in PATH"
@@ -146,10 +146,10 @@ class Workspace:
         return False
 
     def _is_suppressed(self, plan: Plan) -> bool:
-        for path, edits in plan.edits.items():
+        for path in plan.edits.keys() & self.texts.keys():
             comments = self._comments_in(path)
             if comments.in_file or comments.on_line:
-                if any(comments.forbids(plan.rule, edit) for edit in edits):
+                if any(comments.forbids(plan.rule, edit) for edit in plan.edits[path]):
                     return True
                 places = (f.location for f in plan.findings if f.location.path == path)
                 if any(comments.covers(plan.rule, place.line) for place in places):

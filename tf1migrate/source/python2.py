@@ -80,7 +80,7 @@ def _fixed(text: str, fixers: tuple[str, ...], print_function: bool) -> str | No
         tree.future_features = frozenset(re.findall(r"\bunicode_literals\b", text))
         tool.refactor_tree(tree, "<text>")
         return str(tree)
-    except (ParseError, TokenError, SyntaxError, RecursionError):
+    except (ParseError, TokenError, SyntaxError, RecursionError, AssertionError):
         return None
 
 

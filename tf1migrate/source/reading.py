@@ -36,6 +36,8 @@ def read(tree: Tree, overrides: Mapping[Path, bytes]) -> Files:
             files.documents[path] = load(path, data)
         except Unreadable as error:
             files.unreadable[path] = error
+        except OSError as error:  # fissix, which tells Python 2 cells from broken ones, needs a cache folder
+            files.unreadable[path] = Unreadable(f"reading it failed ({error})")
     return files
 
 
