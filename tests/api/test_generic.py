@@ -64,6 +64,7 @@ def test_native_form_computes_what_tf1_did(tmp_path, old, new):
     "old, new",
     [
         ("tf.mul(a, b)", "tf.multiply(a, b)"),
+        ("tf.contrib.eager.Iterator(a)", "iter(a)"),
         ("tf.pack([a, b])", "tf.stack([a, b])"),
         ("tf.concat(1, [a, b])", "tf.concat(axis=1, values=[a, b])"),
         ("tf.split(0, n, a)", "tf.split(axis=0, num_or_size_splits=n, value=a)"),
@@ -76,7 +77,7 @@ def test_native_form_computes_what_tf1_did(tmp_path, old, new):
         ),
     ],
 )
-def test_names_and_orders_from_before_tf_1_0(tmp_path, old, new):
+def test_old_names_and_orders(tmp_path, old, new):
     assert rewritten(tmp_path, old) == new
 
 

@@ -56,3 +56,19 @@ def test_seeds_get_one_note_and_no_exit_status(tmp_path):
     result = migrate_files(tmp_path, {"a.py": source, "b.py": source})
     assert [finding.rule for finding in result.findings].count("random-seed") == 1
     assert result.exit_status == 0
+
+
+@pytest.mark.parametrize(
+    "check, is_reported",
+    [
+        ("assert tf.__version__.startswith('1.')", True),
+        ("assert parse(tf.VERSION) < parse('2.0')", True),
+        ("if tf.__version__[0] != '1':\n    raise SystemExit", True),
+        ("assert parse(tf.__version__) >= parse('1.4')", False),
+        ("if tf.__version__ < '1.4.0':\n    raise ImportError", False),
+        ("if tf.__version__.startswith('1.'):\n    print('old')", False),
+    ],
+)
+def test_a_demand_for_tf1_is_reported(tmp_path, check, is_reported):
+    _, left = migrated(tmp_path, {"ops.py": f"{CODE['ops.py']}{check}\n"})
+    assert left == ({("ops.py", "version-check")} if is_reported else set())

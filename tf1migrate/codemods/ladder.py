@@ -72,6 +72,13 @@ LEGACY_KERAS = Rule(
     after='os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorflow as tf',
     recipe="Install tf-keras. To finish, move those layers to tf.keras.layers and run them eagerly.",
 )
+VERSION_CHECK = Rule(
+    "version-check",
+    "Code tests that TensorFlow's version is 1.",
+    "The test comes out the other way on TF2, and only a person knows what it was there to protect.",
+    before="assert tf.__version__.startswith('1.')",
+    recipe="Remove the test, or change it to the versions that the migrated code is meant for.",
+)
 RANDOM_SEED = Rule(
     "random-seed",
     "A seed gives other numbers in TF2.",

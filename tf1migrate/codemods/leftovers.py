@@ -18,11 +18,20 @@ from tf1migrate.analysis.mentions import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
+from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.api.advice import advice, why_compat
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.imports.stage import is_importable
-from tf1migrate.codemods.ladder import COMPAT_V1, ESTIMATOR, PRIVATE_API, RANDOM_SEED, REMOVED, SLIM
+from tf1migrate.codemods.ladder import (
+    COMPAT_V1,
+    ESTIMATOR,
+    PRIVATE_API,
+    RANDOM_SEED,
+    REMOVED,
+    SLIM,
+    VERSION_CHECK,
+)
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.options import Options
@@ -30,6 +39,8 @@ from tf1migrate.core.rules import Rule
 
 _SEED = re.compile(r"set_(random_)?seed\(|\bseed\s*=\s*(?!None)")
 _SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
+_IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")
+_IS_NOT_TF1 = re.compile(r"""!=\s*['"]?1\b|startswith\(['"]2|>=\s*[\w.(]*['"]?2(\.0)*['")]""")
 Verdict = tuple[Rule, Level, str]
 
 
@@ -63,7 +74,22 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
         rule, level, message = verdict
         finding = rule.finding(level, module.location(node), message, topic=_topic(name))
         found.setdefault(rule.name, {}).setdefault((node.lineno, name.spelling), finding)
+    for node, name in places:
+        if name.written.startswith(("__version__", "version.VERSION")) and _demands_tf1(module, node):
+            message = "this stops the program unless TensorFlow is version 1; remove or change the test"
+            finding = VERSION_CHECK.finding(Level.REVIEW, module.location(node), message)
+            found.setdefault(VERSION_CHECK.name, {})[node.lineno, ""] = finding
     return (Plan(rule, findings=list(findings.values())) for rule, findings in found.items())
+
+
+def _demands_tf1(module: Module, version: ast.AST) -> bool:
+    statement = statement_of(version)
+    if isinstance(statement, ast.Assert):
+        return bool(_IS_TF1.search(test := module.source(statement.test))) and "not " not in test
+    if not isinstance(statement, ast.If) or not re.search(r"raise|exit\(", module.source(statement.body[-1])):
+        return False
+    test = module.source(statement.test)
+    return bool(_IS_NOT_TF1.search(test) or _IS_TF1.search(test) and test.startswith("not "))
 
 
 def _is_imported(module: Module, root: ast.Name) -> bool:

@@ -23,6 +23,9 @@ SAME_RESULTS = """
 
 # The same, under another name.
 MOVED = {
+    "COMPILER_VERSION": "version.COMPILER_VERSION",
+    "GIT_VERSION": "version.GIT_VERSION",
+    "VERSION": "version.VERSION",
     "arg_max": "argmax",
     "arg_min": "argmin",
     "batch_to_space_nd": "batch_to_space",
@@ -41,7 +44,8 @@ MOVED = {
     "train.NewCheckpointReader": "train.load_checkpoint",
 }
 
-# A TF1 parameter that the TF2 function lacks becomes the first of these that it has.
+# A TF1 parameter that the TF2 function lacks becomes the first of these that it has. Keras is left out,
+# since the same call must work with Keras 2, which another part of the program may need.
 RENAMED_PARAMETERS = {
     "box_ind": "box_indices",
     "batch_dim": "batch_axis",
@@ -60,7 +64,6 @@ RENAMED_PARAMETERS = {
     "keep_dims": "keepdims",
     "kernel": "filters",
     "ksizes": "sizes",
-    "lr": "learning_rate",
     "m": "mean",
     "msg": "message",
     "o": "seq",
@@ -91,7 +94,6 @@ RENAMED_PER_SYMBOL = {
     "scan": {"back_prop": ""},
     "gather": {"validate_indices": ""},
     "function": {"experimental_relax_shapes": "reduce_retracing", "experimental_compile": "jit_compile"},
-    "keras.layers.LeakyReLU": {"alpha": "negative_slope"},
     "keras.optimizers.*": {"lr": "learning_rate", "decay": ""},
     "keras.layers.*": {"batch_input_shape": "", "weights": ""},
 }

@@ -154,7 +154,7 @@ def differences(name: str, old: Entry, new: Entry, is_same: bool) -> tuple[str, 
         parameter: target
         for parameter in before.keys() - after.keys()
         for target in reversed(exceptions.RENAMED_PARAMETERS.get(parameter, "").split())
-        if target in after
+        if target in after and not name.startswith("keras.")
     } | per_symbol(exceptions.RENAMED_PER_SYMBOL, name)
     added = per_symbol(exceptions.ADDED_ARGUMENTS, name)
     for parameter, default in before.items():

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator
 
 from tf1migrate.analysis.mentions import iterator_calls
-from tf1migrate.codemods.calls.use import File, scans_file
+from tf1migrate.codemods.calls.call import plan_name
+from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
+from tf1migrate.codemods.ladder import RENAME
 from tf1migrate.core.edits import Part, Plan, Span, replace
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -20,6 +22,16 @@ GRAPH_ITERATOR = Rule(
     after="tf.compat.v1.data.make_one_shot_iterator(dataset)",
 )
 _DOT = re.compile(r"((?:\s|\\\n|#.*\n|\))*)\.")
+
+
+@rewrites("contrib.eager.Iterator")
+def eager_iterator(use: Use) -> Plan | None:
+    is_plain = use.call is not None and len(use.call.args) == 1 and not use.call.keywords
+    return (
+        plan_name(RENAME, use, "iter")
+        if is_plain and not use.file.module.index.scope_of(use.node).owner("iter")
+        else None
+    )
 
 
 @scans_file
