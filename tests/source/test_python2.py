@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import migrate_files, migrate_source
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save
 
 
@@ -74,3 +75,17 @@ def test_a_helper_outside_path_is_named(tmp_path):
 def test_divisions_that_may_be_of_integers_are_pointed_out(tmp_path, future, lines):
     save(tmp_path, {"a.py": f"{future}\n{NEW}print x / 2\nprint x / 2.0\nprint float(x) / 2\n"})
     assert [f.location.line for f in rewrite(tmp_path).findings if f.topic == "division"] == lines
+
+
+def test_the_rules_treat_converted_code_as_if_it_had_been_written_so(tmp_path):
+    code = "import tensorflow as tf\nsess = tf.Session()\nx = tf.where(c, a, b)\nprint {}\n"
+    from_2, _ = migrate_source(tmp_path / "2", code.format("sess.run(x)"))
+    from_3, _ = migrate_source(tmp_path / "3", code.replace("print ", "print").format("(sess.run(x))"))
+    assert from_2 == from_3
+
+
+def test_a_renamed_builtin_is_not_captured_by_a_variable(tmp_path):
+    helper = "def count(range):\n    return list(xrange(range))\n"
+    migrate_files(tmp_path, {"main.py": "import helper, tensorflow\n", "helper.py": helper})
+    exec((tmp_path / "helper.py").read_text(), names := {})
+    assert names["count"](2) == [0, 1]

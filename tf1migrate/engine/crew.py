@@ -51,6 +51,11 @@ class Crew:
         self.project, project.runner = project, self.run
         self.told[False] = 0
 
+    def take_as_original(self) -> None:
+        self._share_summaries()
+        self.tell("take_as_original")
+        self.told[True] = len(self.project.summaries)
+
     def run(
         self, project: Project, work: Callable[..., Any], units: Sequence[tuple[Module, tuple[Any, ...]]]
     ) -> list[Any]:

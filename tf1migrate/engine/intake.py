@@ -61,6 +61,9 @@ class Intake:
         plans = [plan for path in sorted(self.tree.chosen) for plan in guarded(path, self._file_plans, path)]
         paths = sorted(self.project.modules.keys() & (self.tree.chosen if self.direct else self.tree.named))
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
+        project = self.workspace.take_as_original()
+        if self.direct:  # later stages ask what a file read at first, when its tree has gone
+            survey(project, map(project.modules.__getitem__, paths), imported_paths, read_names)
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):
@@ -92,8 +95,6 @@ class Intake:
             elif found.has_python2_names and (path in self.direct or path in self._program):
                 renamed.append(module)
         self.workspace.set_parses(parses)
-        if self.direct:  # later stages ask what a file read at first, when its tree has gone
-            survey(self.project, modules, imported_paths, read_names)
         for plan in plans_of_each(self.project, unparsed, _convert_or_refuse):
             if plan.edits.keys() <= self.direct or plan.edits.keys() <= self._program:
                 yield plan

@@ -32,6 +32,9 @@ class Replica:
     def advance(self, changed: Mapping[Path, str], side_files: dict[Path, str]) -> None:
         self.project = advanced(self.project, changed, side_files)
 
+    def take_as_original(self) -> None:
+        self.project.original = self.project
+
     def learn(self, of_original: bool, summaries: Iterable[tuple[Any, Any]]) -> None:
         (self.project.original if of_original else self.project).summaries.update(summaries)
 

@@ -84,6 +84,13 @@ class Workspace:
             {p: new for p, new in outcomes.items() if isinstance(new, str) and new != self.texts[p]}
         )
 
+    def take_as_original(self) -> Project:
+        """What the rules take for the user's own code: after Python 2 is converted, so that it parses."""
+        if self.crew:
+            self.crew.take_as_original()
+        self.project.original = self.project
+        return self.project
+
     def set_parses(self, verdicts: Mapping[Path, bool]) -> None:
         set_parses(self.project, verdicts)
         self._tell("set_parses", verdicts)

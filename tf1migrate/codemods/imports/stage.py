@@ -35,7 +35,11 @@ _OURS = ("tensorflow", "tf_slim", "absl")
 
 def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
     users = set(tensorflow_modules(project))
-    modules = [m for m in project.modules.values() if m in users or m is not project.original.modules[m.path]]
+    modules = [
+        m
+        for m in project.modules.values()
+        if m in users or m is not project.original.modules[m.path] or PREFIX in m.text
+    ]
     modules = [module for module in modules if module.path in project.writable and module.parses]
     survey(project, modules, has_old_alias)
     if any(has_old_alias(project, module) for module in modules):
