@@ -39,12 +39,22 @@ FORMS = {
     "tf.contrib.framework.nest.is_sequence(x)": "tf.nest.is_nested(x)",
     "tf.random_normal_initializer(0.5)": "tf.random_normal_initializer(0.5, stddev=1.0)",
     "tf.glorot_uniform_initializer()([2])": "tf.keras.initializers.GlorotUniform()([2])",
+    "tf.div(a, 2.0 * b)": "tf.realdiv(a, 2.0 * b)",
+    "tf.test.is_gpu_available()": 'bool(tf.config.get_visible_devices("GPU"))',
+    "tf.resource_loader.get_data_files_path()": "os.path.dirname(__file__)",
+    "tf.contrib.lookup.index_table_from_file(path)": """tf.lookup.StaticHashTable(
+    tf.lookup.TextFileInitializer(
+        path, tf.string, tf.lookup.TextFileIndex.WHOLE_LINE, tf.int64,
+        tf.lookup.TextFileIndex.LINE_NUMBER),
+    -1)""",
     "image.tostring()": "image.tobytes()",
     "np.fromstring(b, np.uint8).astype(np.float)": "np.frombuffer(b, np.uint8).astype(float)",
 }
 NEAR_MISSES = [
     "tf.where(x > 0, x, y)",
     "tf.where(mask)",
+    "x = tf.where(\n    x > 0,\n    x, y)\nx = x",
+    "tf.name_scope('a' if b else 'c')",
     "tf.cond(p, f, g)",
     "tf.while_loop(c, b, [i, j])",
     "tf.constant([1, 2], shape=[2])",

@@ -34,7 +34,7 @@ MOVED = {
     "extract_image_patches": "image.extract_patches",
     "floor_div": "math.floordiv",
     "math.accumulate_n": "add_n",
-    "multinomial": "random.categorical",
+    "random.multinomial": "random.categorical",
     "nn.avg_pool": "nn.avg_pool2d",  # TF2's avg_pool and max_pool need the rank of their input
     "nn.max_pool": "nn.max_pool2d",
     "nn.softmax_cross_entropy_with_logits_v2": "nn.softmax_cross_entropy_with_logits",

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent
@@ -30,7 +29,7 @@ class Call:
         self.replaces: ast.expr = node  # a handler may widen this
         self.span: Span | None = None  # or name a part of it
         self.note = ""
-        self.level = Level.MIGRATED
+        self.is_native = True
         self._handled: set[str] = set()
         self._refused = False
 
@@ -142,14 +141,9 @@ def plan_call(rule: Rule, call: Call, write: Writer) -> Plan | None:
     code = write(call)
     if code is None or not call.is_complete:
         return None
-    if call.level is Level.MIGRATED:
-        message = f"{call.symbol} now has its TF2 form" + (f": {call.note}" if call.note else "")
-    else:
-        message = f"{call.symbol} {call.note}"
-    made = plan(rule, call.file, call.replaces, code, message, call.span)
-    if made:
-        made.findings = [replace(finding, level=call.level) for finding in made.findings]
-    return made
+    outcome = "now has its TF2 form" if call.is_native else "now uses tf.compat.v1"
+    message = f"{call.symbol} {outcome}" + (f": {call.note}" if call.note else "")
+    return plan(rule, call.file, call.replaces, code, message, call.span)
 
 
 def plan(

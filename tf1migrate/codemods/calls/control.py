@@ -156,6 +156,8 @@ def _is_text(file: File, node: ast.expr, depth: int = 0) -> bool:
     node = origin(file, node)
     if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or) and depth < DEPTH:
         return _is_text(file, node.values[-1], depth + 1)
+    if isinstance(node, ast.IfExp) and depth < DEPTH:
+        return _is_text(file, node.body, depth + 1) and _is_text(file, node.orelse, depth + 1)
     if isinstance(node, ast.Call):
         return last_word(node.func) in ("format", "join", "str", "replace", "lower")
     return isinstance(node, ast.JoinedStr | ast.BinOp) or isinstance(constant(file, node), str)

@@ -123,7 +123,7 @@ def _method_call(file: File, node: ast.Call, arguments: dict[str, ast.expr]) -> 
 
 @scans_file
 def seeded_shuffles(file: File) -> list[Plan]:
-    if not file.is_tf1 or file.graph_mode:
+    if not file.is_tf1:
         return []
     plans = []
     for method in file.module.index.attributes.get("shuffle", ()):

@@ -13,7 +13,7 @@ from tf1migrate.codemods.calls.use import File
 
 UNKNOWN = object()
 DEPTH = 12
-_TF_PREFIX = re.compile(r"tensorflow\.(?:compat\.v[12]\.)?")
+_TF_PREFIX = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*")
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
@@ -14,10 +15,10 @@ from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.calls.evidence import call_of, last_word
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
-_TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v1\.)?(?:app\.)?flags\.FLAGS\b")
+_TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.)?flags\.FLAGS\b")
 _RUNNER = re.compile(r"(?:tensorflow|absl)\.(?:.*\.)?(?:app\.run|test\.main|absltest\.main)")
 _METHODS_THAT_READ_NOTHING = {"is_parsed", "set_default", "mark_as_parsed", "remove_flag_values"}
-_MAIN_GUARD = re.compile(r"""__name__ *== *['"]__main__""")
+
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -53,7 +54,8 @@ class FlagParsing:
             starts_line = not module.lines[first.lineno - 1][: first.col_offset].strip()
             if module.path in self.project.writable and starts_line and self._is_defined_by(module, first):
                 is_guarded = not isinstance(parent(first), ast.Module)
-                found[module] = (first, is_guarded or not self.project.importers(module))
+                is_script = is_entry_point(self.project, module) and not self.project.importers(module)
+                found[module] = (first, is_guarded or is_script)
         return found
 
     def is_explicit(self, module: Module) -> bool:
@@ -63,11 +65,9 @@ class FlagParsing:
             return False
         if any(user.path.name.startswith("test") and not self._parses_in(user) for user in users):
             return False  # a test runner imports it, and parses nothing
-        return (
-            any(self._parses_in(user) for user in users)
-            or not any(m is module for m, _ in self._readers)
-            and self._is_script(module)
-        )
+        if any(self._parses_in(user) for user in users):
+            return True
+        return is_entry_point(self.project, module) and not any(m is module for m, _ in self._readers)
 
     def _visit(self, module: Module, node: ast.AST, is_flags: bool) -> None:
         """Take in one mention of the flags object, or of something that reads it."""
@@ -87,7 +87,11 @@ class FlagParsing:
             if isinstance(function, ast.FunctionDef) and isinstance(parent(function), ast.If | ast.Try):
                 self._follow(module, function.name, False)
         is_base = isinstance(above, ast.ClassDef)
-        if _runs_on_import(node) and not is_base and (is_flags or call_of(node) or self._is_script(module)):
+        if (
+            _runs_on_import(node)
+            and not is_base
+            and (is_flags or call_of(node) or is_entry_point(self.project, module))
+        ):
             self.unparsed.setdefault(module, []).append(statement)
 
     def _follow(self, module: Module, name: str, is_flags: bool) -> None:
@@ -110,12 +114,6 @@ class FlagParsing:
         if module not in self._users:
             self._users[module] = self.project.closure([module], self.project.importers)
         return self._users[module]
-
-    def _is_script(self, module: Module) -> bool:
-        if _MAIN_GUARD.search(module.text):
-            return True
-        acts = any(isinstance(s, ast.For | ast.With | ast.While) or _is_action(s) for s in module.tree.body)
-        return acts and not self.project.importers(module)
 
     def _parses_in(self, module: Module) -> list[ast.Call]:
         if module not in self._parses:
@@ -167,12 +165,6 @@ def _reads_nothing(above: ast.AST | None) -> bool:
     if not isinstance(above, ast.Attribute):
         return False
     return above.attr in _METHODS_THAT_READ_NOTHING or not isinstance(above.ctx, ast.Load)
-
-
-def _is_action(statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.Expr) or not isinstance(statement.value, ast.Call):
-        return False
-    return not last_word(statement.value.func).startswith(("DEFINE", "mark_"))
 
 
 def _runs_on_import(node: ast.AST) -> bool:

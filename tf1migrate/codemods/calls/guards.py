@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.lookup import is_initialized_by_hand
 from tf1migrate.codemods.calls.use import Use
 
 # Arguments that TF2 dropped, with the values for which that changes no result.
@@ -28,6 +29,8 @@ def is_idle(parameter: str, value: ast.expr) -> bool:
 def allows(name: str, use: Use) -> bool:
     """Whether this use of the symbol with this canonical name may take its native form."""
     arguments = use.arguments or {}
+    if name in ("lookup.StaticHashTable", "lookup.StaticVocabularyTable") and use.call:
+        return not is_initialized_by_hand(use.file, use.call)
     if name in ("cond", "while_loop", "name_scope"):
         return use.arguments is None  # a handler has seen these arguments, and found no exact form
     if name == "Variable":

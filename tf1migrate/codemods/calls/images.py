@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import constant, origin, tf_name
+from tf1migrate.codemods.calls.evidence import assigned, called, constant, mentions, origin, tf_name
 from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -45,7 +48,8 @@ def resize(call: Call) -> str | None:
         return None
     # TF1 hands back an image that already has the size, where the op would make it float32.
     keeps_dtype = method == "nearest_neighbor" or dtype_of(file, call.get("images")) == "float32"
-    if not keeps_dtype and not _is_other_size(shape[-3:-1], sizes(file, call.get("size"))):
+    is_resized = _is_other_size(shape[-3:-1], sizes(file, call.get("size")))
+    if not (keeps_dtype or is_resized or _is_made_float(call)):
         return None
     if constant(file, call.get("preserve_aspect_ratio"), False) is not False:
         return None
@@ -61,6 +65,22 @@ def _method(call: Call) -> str | None:
     member = node and tf_name(call.file, origin(call.file, node)).removeprefix("image.ResizeMethod.")
     value = member.lower() if member else constant(call.file, node, 0)
     return _METHODS.get(value) if isinstance(value, int | str) else None
+
+
+def _is_made_float(call: Call) -> bool:
+    """Whether the result is only ever cast to float32."""
+    file, above = call.file, parent(call.node)
+    uses: list[ast.expr] = [call.node]
+    if isinstance(above, ast.Assign) and all(isinstance(target, ast.Name) for target in above.targets):
+        reads = (read for target in above.targets for read in mentions(file, target))
+        uses = [r for r in reads if r.lineno > above.lineno and assigned(file, r) in (call.node, None)]
+    users = [parent(use) for use in uses]
+    return bool(users) and all(
+        isinstance(user, ast.Call)
+        and called(file, user) in ("cast", "to_float")
+        and dtype_of(file, user) == "float32"
+        for user in users
+    )
 
 
 def _is_other_size(old: Shape, new: Shape | None) -> bool:

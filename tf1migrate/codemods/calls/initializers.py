@@ -51,6 +51,7 @@ _NAMED = {
     "lecun_uniform": "LecunUniform",
     "lecun_normal": "LecunNormal",
 }
+_IN_COMPAT = {"GlorotUniform": "glorot_uniform", "VarianceScaling": "variance_scaling"}
 # contrib widened its truncated normal by sqrt(1.3), and Keras divides by 0.8796...
 _CONTRIB_TRUNCATION = 1.3 * 0.87962566103423978**2
 
@@ -155,11 +156,14 @@ def _contrib_scaling(call: Call, factor: str, mode: object) -> str | None:
 def regularizer(call: Call) -> str | None:
     node = call.get("scale")
     scale = constant(call.file, node)
-    # A scale of zero gave no penalty at all, and Keras takes no tensor.
-    if not is_number(scale) or scale <= 0 or call.file.graph_mode:
-        return None
     call.drop("scope")
-    if call.short_name == "l1_regularizer":
+    is_l1 = call.short_name == "l1_regularizer"
+    if not is_number(scale) or call.file.graph_mode:  # Keras takes only a number
+        size = f"{TF}.reduce_sum({TF}.abs(w))" if is_l1 else f"{TF}.nn.l2_loss(w)"
+        return (
+            None if "keras" in call.module.text else as_lambda(call, "w", f"{call.operand('scale')} * {size}")
+        )
+    if is_l1:
         return f"{TF}.keras.regularizers.L1({call['scale']})"
     half = f"{call.operand('scale')} / 2"
     return f"{TF}.keras.regularizers.L2({scale / 2 if isinstance(node, ast.Constant) else half})"
@@ -178,8 +182,12 @@ def _plain(call: Call, code: str | None) -> str | None:
 
 
 def _keras(call: Call, construction: str) -> str | None:
-    if call.file.graph_mode:
-        return None  # in a graph, Keras fixes the values, so initializing again would not draw again
+    if call.file.graph_mode:  # Keras would fix the values, so initializing again would not draw again
+        if not call.symbol.startswith("contrib."):
+            return None
+        name, _, arguments = construction.partition("(")
+        call.is_native, call.note = False, "it needs no tf-slim"
+        return _plain(call, f"{TF}.compat.v1.{_IN_COMPAT[name]}_initializer({arguments}")
     code = f"{_KERAS}.{construction}"
     if _is_seeded(call) and "seed" not in call:
         call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"

@@ -38,7 +38,8 @@ _HAS_MESSAGES = (
 )
 _NEEDS_THE_LOGGER = (
     r"""getLogger\(u?['"]tensorflow|get_logger\(\)\.(?:addHandler|handlers|propagate)|basicConfig\("""
-    r"|logging\.get_verbosity|\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])"
+    r"|getattr\([\w.]*\.logging,|logging\.get_verbosity"
+    r"|\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])"
 )
 
 

@@ -19,8 +19,7 @@ from tf1migrate.codemods.calls.evidence import (
 )
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.findings import Level
-from tf1migrate.core.imports import TF, stand_in
+from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
 LOOKUP = Rule(
@@ -126,15 +125,17 @@ def _static_table(call: Call, initializer: str, default: str) -> str:
 
 
 def _tables(call: Call) -> str:
-    """The module for the table: only compat.v1's have an initializer op of their own."""
-    above = parent(call.node)
-    reads = (read for target in getattr(above, "targets", ()) for read in mentions(call.file, target))
-    is_run_alone = any(last_word(parent(read)) in ("init", "initializer") for read in reads)
-    if not is_run_alone and not project_mentions(call.file, r"(?i)table\w*\.init(?:ializer)?\b(?!\()"):
+    if not is_initialized_by_hand(call.file, call.node):
         return f"{TF}.lookup"
-    call.level = Level.COMPAT
-    call.note = "is now a tf.compat.v1 table, as its initializer is run by hand; use tf.lookup once it is not"
-    return f"{stand_in('tensorflow.compat.v1')}.lookup"
+    call.is_native, call.note = False, "the program runs the table's own initializer"
+    return f"{TF}.compat.v1.lookup"
+
+
+def is_initialized_by_hand(file: File, table: ast.Call) -> bool:
+    """Whether code may ask a table for its initializer op, which only compat.v1's tables have."""
+    reads = (read for target in getattr(parent(table), "targets", ()) for read in mentions(file, target))
+    is_asked = any(last_word(parent(read)) in ("init", "initializer") for read in reads)
+    return is_asked or project_mentions(file, r"(?i)table\w*\.init(?:ializer)?\b(?!\()")
 
 
 @rewrites_call(LOOKUP, *_symbols("MutableHashTable"))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import constant, is_number, is_repeatable, origin, tf_name
+from tf1migrate.codemods.calls.evidence import UNKNOWN, constant, is_number, is_repeatable, origin, tf_name
 from tf1migrate.codemods.calls.neural import fixed_labels
 from tf1migrate.codemods.calls.tensors import dtype_of, has_other_floats, rank_of
 from tf1migrate.core.imports import TF
@@ -28,9 +28,7 @@ _BY_NONZERO = ("SUM_BY_NONZERO_WEIGHTS", "SUM_OVER_NONZERO_WEIGHTS")
 
 def _float(call: Call, name: str, tight: bool = False) -> str:
     node = call.take(name)
-    is_float_tensor = dtype_of(call.file, node) == "float32" and not isinstance(
-        constant(call.file, node), list
-    )
+    is_float_tensor = dtype_of(call.file, node) == "float32" and constant(call.file, node) is UNKNOWN
     if is_float_tensor:
         return call.operand(name) if tight else call[name]
     return f"{TF}.cast({call[name]}, {TF}.float32)"

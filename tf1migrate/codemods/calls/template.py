@@ -13,6 +13,8 @@ from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.core.edits import Edit, Part, Span
 from tf1migrate.core.imports import PREFIX, TF
 
+_LINE_LENGTH = 100
+_MUCH_LONGER = 30
 _MARK = re.compile("\0(\\d+):(\\d+)\0")
 _STRING_OR_COMMENT = re.compile(
     r'"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|(#[^\n]*)',
@@ -48,14 +50,57 @@ def splice(module: Module, node: ast.AST, code: str, span: Span | None = None) -
     pieces = _MARK.split(code)
     texts = [text.replace('"', module.quote) for text in pieces[::3]]
     copies = [Span(int(start), int(end)) for start, end in zip(pieces[1::3], pieces[2::3], strict=True)]
-    if re.search(r'["{]|lambda', code) and any(isinstance(n, ast.JoinedStr) for n in ancestors(node)):
+    in_f_string = any(isinstance(above, ast.JoinedStr) for above in ancestors(node))
+    if in_f_string and re.search(r'["{]|lambda', code):
         return None
-    return Edit(span, _Layout(module, node, span, copies).parts(texts))
+    parts = _Layout(module, node, span, copies).parts(texts)
+    is_one_line = module.line_of(span.start) == module.line_of(span.end)
+    return Edit(span, _wrapped(module, span, parts) if is_one_line and not in_f_string else parts)
 
 
 def plain(module: Module, edit: Edit) -> str:
     """An edit's new text, with no other edit applied."""
     return "".join(p if isinstance(p, str) else module.text[p.start : p.end] for p in edit.parts)
+
+
+def _wrapped(module: Module, span: Span, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+    """Break a line that the new code would make much too long."""
+    line = module.lines[module.line_of(span.start) - 1]
+    pieces = [
+        p for part in parts for p in (re.split(r"(, |[()])", part) if isinstance(part, str) else [part])
+    ]
+    growth = _length(pieces) - (span.end - span.start)
+    if growth < _MUCH_LONGER or len(line) + growth <= _LINE_LENGTH:
+        return parts
+    return tuple(_hanging(pieces, line[: len(line) - len(line.lstrip())]))
+
+
+def _hanging(pieces: list[Part], outer_indent: str) -> list[Part]:
+    """The arguments of the first call in the pieces, moved to lines of their own."""
+    if "(" not in pieces:
+        return pieces
+    opening = pieces.index("(") + 1
+    arguments: list[list[Part]] = [[]]
+    depth = 1
+    for piece in pieces[opening:]:
+        arguments[-1].append(piece)
+        depth += (piece == "(") - (piece == ")")
+        if piece == ", " and depth == 1:
+            arguments.append([])
+    indent = outer_indent + ("\t" if outer_indent.startswith("\t") else "    ")
+    written, column = pieces[:opening], _LINE_LENGTH
+    for argument in arguments:
+        length = _length(argument)
+        if column + length > _LINE_LENGTH:
+            written[-1] = f"{str(written[-1]).rstrip()}\n{indent}"
+            column = len(indent)
+        column += length
+        written += _hanging(argument, indent) if column > _LINE_LENGTH else argument
+    return written
+
+
+def _length(pieces: list[Part]) -> int:
+    return sum(len(_width(piece)) if isinstance(piece, str) else piece.end - piece.start for piece in pieces)
 
 
 def _comments(gap: str) -> list[tuple[str, bool]]:
@@ -93,7 +138,9 @@ class _Layout:
         unplaced = ""
         for text, piece in zip(texts, self.copies, strict=False):
             gap = self.gaps.pop(piece, "")
-            at = text.rfind(", ") + 1 or max(text.rfind("("), text.rfind("[")) + 1
+            at = text.rfind(", ") + 1
+            if not at and (not self.written or _comments(gap)):
+                at = max(text.rfind("("), text.rfind("[")) + 1
             self._write(text[:at])
             if "\n" in gap and at and self.brackets:
                 self._break(gap, self._indent_after(gap))

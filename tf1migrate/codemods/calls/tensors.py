@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.calls.callers import passed
 from tf1migrate.codemods.calls.evidence import (
     DEPTH,
@@ -23,7 +23,6 @@ from tf1migrate.codemods.calls.evidence import (
     mentions,
     origin,
     results,
-    tf_name,
 )
 from tf1migrate.codemods.calls.use import File
 
@@ -54,6 +53,7 @@ _SAME_DTYPE = (_UNARY | _BINARY | _REDUCTIONS) | _words("""
     reshape expand_dims squeeze transpose tile pad slice gather boolean_mask matmul ensure_shape random_crop
     central_crop crop_to_bounding_box resize_image_with_crop_or_pad resize_with_crop_or_pad rgb_to_grayscale
 """)
+_FLOATS_ONLY = _words("sqrt rsqrt exp log log1p sin cos tanh sigmoid softplus softmax log_softmax dropout")
 _DECODERS = _words("decode_jpeg decode_png decode_bmp decode_and_crop_jpeg")
 _FLOAT_MAKERS = _words("zeros ones random_normal random_uniform truncated_normal normal uniform")
 # The position of the dtype argument, and the dtype without it.
@@ -72,7 +72,7 @@ _FIRST = ("x", "input", "tensor", "input_tensor", "value", "image", "images", "i
 
 
 def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
-    """Such as "float32". A Python value counts as what TensorFlow makes of it."""
+    """Such as "float32", or "float" if no more shows. A Python value counts as the tensor it makes."""
     if node is None or depth > DEPTH:
         return None
     node = _described(file, node)
@@ -90,10 +90,14 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         found = next(filter(None, (dtype_of(file, side, depth + 2) for side in sides)), None)
         if found and "int" in found and isinstance(node.op, ast.Div):
             return "float32" if found.endswith(("8", "16")) else "float64"
-        return found
+        has_float = any(isinstance(constant(file, side), float) for side in (node.left, node.right))
+        return found or ("float" if has_float else None)
     name = called(file, node)
     if not isinstance(node, ast.Call):
         return None
+    if file.names.resolve(node.func) in ("numpy.array", "numpy.asarray") or last_word(node.func) == "astype":
+        given = argument(node, int(last_word(node.func) != "astype"), "dtype")
+        return dtype_named(file, given) if given else None
     first = argument(node, 0, *_FIRST)
     if name in _DTYPE_ARGUMENT:
         position, default = _DTYPE_ARGUMENT[name]
@@ -105,7 +109,7 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
     if name in _BINARY and first and constant(file, first) is not UNKNOWN:
         first = argument(node, 1, "y")
     if name in _SAME_DTYPE:
-        return dtype_of(file, first, depth + 1)
+        return dtype_of(file, first, depth + 1) or ("float" if name in _FLOATS_ONLY else None)
     if name in ("resize_images", "resize") and len(node.args) + len(node.keywords) == 2:
         is_resized = AT_RUN_TIME in (shape_of(file, first, depth + 2) or ())[-3:-1]
         return "float32" if is_resized or dtype_of(file, first, depth + 2) == "float32" else None
@@ -121,7 +125,7 @@ def has_other_floats(module: Module) -> bool:
 
 def dtype_named(file: File, node: ast.expr) -> str | None:
     node = origin(file, node)
-    name = tf_name(file, node).removeprefix("dtypes.") or constant(file, node)
+    name = (file.names.resolve(node) or "").rpartition(".")[2] or constant(file, node)
     is_dtype = isinstance(name, str) and name.startswith(("float", "int", "uint", "bool", "string"))
     return name if is_dtype else None
 
@@ -161,7 +165,7 @@ def rank_sources(file: File, node: ast.expr, depth: int = 0) -> set[Hashable]:
     if operands:
         return set().union(*(rank_sources(file, part, depth + 1) for part in operands))
     names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
-    return {(ast.dump(node), tuple(binding(file, name) or name.lineno for name in names))}
+    return {(ast.dump(node), tuple(binding(file, name) or statement_of(name) for name in names))}
 
 
 def leaves(value: object) -> list[object]:
