@@ -114,6 +114,25 @@ def test_mode_keys_stay_where_estimator_does(tmp_path):
     assert "estimator.ModeKeys.TRAIN" in migrated(tmp_path, "tf.estimator.ModeKeys.TRAIN", target="2.15")
 
 
+def test_seeded_shuffle_in_a_graph_keeps_its_order(tmp_path):
+    code = (
+        "d = d.shuffle(9, seed=1)\nprint(tf.get_default_graph().get_operations(), tf.placeholder(tf.int32))"
+    )
+    assert "d.shuffle(9, seed=1)\n" in migrated(tmp_path, code)
+
+
+def test_summary_iterator_yields_the_events(tmp_path):
+    import tensorflow as tf
+
+    path = str(tmp_path / "events")
+    with tf.io.TFRecordWriter(path) as writer:
+        writer.write(tf.compat.v1.Event(step=7).SerializeToString())
+    code, _ = migrate_source(tmp_path, "import tensorflow as tf\nevents = tf.train.summary_iterator(path)\n")
+    scope = {"path": path}
+    exec(code, scope)
+    assert "v1" not in code and [event.step for event in scope["events"]] == [7]
+
+
 def test_tf2_code_is_untouched(tmp_path):
     code = HEADER.format(log="random.set_seed") + dedent("""
         tf.nn.dropout(x, 0.1), tf.where(m, a, b), tf.random_normal_initializer(), np.bool

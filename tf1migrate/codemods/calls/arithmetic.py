@@ -68,10 +68,7 @@ def cast(call: Call) -> str:
 @rewrites_call(DIV, "div")
 def div(call: Call) -> str | None:
     x, y = call.get("x"), call.get("y")
-    dtype = dtype_of(call.file, x)
-    # A Python int takes the dtype of the other side, so it shows nothing.
-    if not dtype and type(constant(call.file, y)) is not int:
-        dtype = dtype_of(call.file, y)
+    dtype = dtype_of(call.file, x) or dtype_of(call.file, y, depth=1)  # y is converted to the dtype of x
     if dtype:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     if x is None or not is_repeatable(x):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.modes import entry_points_of, runs_in_graph_mode
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.api.catalogue import bind
 from tf1migrate.codemods.calls.call import Call, plan, plan_call, rewrites_call
@@ -123,10 +124,11 @@ def _method_call(file: File, node: ast.Call, arguments: dict[str, ast.expr]) -> 
 
 @scans_file
 def seeded_shuffles(file: File) -> list[Plan]:
-    if not file.is_tf1:
+    methods = file.module.index.attributes.get("shuffle", ())
+    if not methods or not file.is_tf1 or not _may_run_eagerly(file):
         return []
     plans = []
-    for method in file.module.index.attributes.get("shuffle", ()):
+    for method in methods:
         node = call_of(method)
         arguments = node and bind(_SHUFFLE, node)
         if not node or not arguments or "buffer_size" not in arguments or _SHUFFLE[2] in arguments:
@@ -138,6 +140,12 @@ def seeded_shuffles(file: File) -> list[Plan]:
         if is_seeded and is_ours and not _may_repeat(file, node):
             plans.append(plan_call(SEEDED_SHUFFLE, call, _replayed))
     return [found for found in plans if found]
+
+
+def _may_run_eagerly(file: File) -> bool:
+    project = file.names.project
+    entries = entry_points_of(project, file.module) if file.graph_mode else []
+    return not file.graph_mode or any(not runs_in_graph_mode(project, entry) for entry in entries)
 
 
 def _replayed(call: Call) -> str:

@@ -17,6 +17,7 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.calls import generic
+from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
@@ -53,7 +54,8 @@ def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
 def _plan_compat_uses(project: Project, module: Module, options: Options) -> list[Plan]:
     planner = _Planner(file_of(project, module, options))
     found = (m for m in mentions(project, module) if m.root.id == TF and m.name.route is Route.V1)
-    return _without_covered(module, [plan for mention in found for plan in planner.plan(mention)])
+    plans = [plan for mention in found for plan in planner.plan(mention)]
+    return _without_covered(module, plans + seeded_shuffles(planner.file))
 
 
 def file_of(project: Project, module: Module, options: Options) -> File:

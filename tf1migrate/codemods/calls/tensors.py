@@ -80,7 +80,8 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         return dtype_of(file, source, depth + 1)
     if (value := constant(file, node)) is not UNKNOWN:
         kinds = {type(leaf) for leaf in leaves(value)}
-        return "float32" if float in kinds else "int32" if kinds == {int} else None
+        # Deeper down, an int takes the dtype of the tensor that it meets.
+        return "float32" if float in kinds else "int32" if kinds == {int} and depth == 0 else None
     if isinstance(node, ast.Subscript) and not isinstance(constant(file, node.slice), str):
         return dtype_of(file, node.value, depth + 1)
     if isinstance(node, ast.UnaryOp):
@@ -97,15 +98,16 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         return None
     if file.names.resolve(node.func) in ("numpy.array", "numpy.asarray") or last_word(node.func) == "astype":
         given = argument(node, int(last_word(node.func) != "astype"), "dtype")
-        return dtype_named(file, given) if given else None
+        named = given and dtype_named(file, given)
+        return named if named and "float" in named else None
     first = argument(node, 0, *_FIRST)
     if name in _DTYPE_ARGUMENT:
         position, default = _DTYPE_ARGUMENT[name]
         if given := argument(node, position, "dtype", "out_type", "output_type"):
             return dtype_named(file, given)
         if name == "range":
-            return "int32" if all(dtype_of(file, a, depth + 1) == "int32" for a in node.args) else None
-        return default or dtype_of(file, first, depth + 1)
+            return "int32" if all(_on_its_own(file, a, depth) == "int32" for a in node.args) else None
+        return default or _on_its_own(file, first, depth)
     if name in _BINARY and first and constant(file, first) is not UNKNOWN:
         first = argument(node, 1, "y")
     if name in _SAME_DTYPE:
@@ -116,6 +118,11 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
     if name in ("where", "select"):
         return dtype_of(file, argument(node, 1, "x"), depth + 1)
     return _CASTS.get(name) or ("float32" if name == "per_image_standardization" else None)
+
+
+def _on_its_own(file: File, node: ast.expr | None, depth: int) -> str | None:
+    """The dtype of a value that becomes a tensor with no other tensor beside it."""
+    return dtype_of(file, node, depth + 1 if constant(file, node) is UNKNOWN else 0)
 
 
 def has_other_floats(module: Module) -> bool:
