@@ -40,8 +40,8 @@ SEEDED_SHUFFLE = Rule(
     "a seeded shuffle gives the same order each time the dataset is read",
     "TF1 replays the order for each new iterator and TF2 shuffles again, so that a take/skip split into "
     "training and test data would overlap without an error.",
-    before="dataset.shuffle(1000, seed=7)",
-    after="dataset.shuffle(1000, seed=7, reshuffle_each_iteration=False)",
+    before="dataset = dataset.shuffle(1000, seed=7)",
+    after="dataset = dataset.shuffle(1000, seed=7, reshuffle_each_iteration=False)",
 )
 
 _FIELDS = {"output_shapes": "shape", "output_types": "dtype", "output_classes": "value_type"}
