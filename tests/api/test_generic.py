@@ -96,6 +96,14 @@ def test_what_is_not_known_to_be_exact_stays_on_compat(tmp_path, code):
     assert rewritten(tmp_path, code) == code.replace("tf.", "tf.compat.v1.")
 
 
+@pytest.mark.parametrize(
+    "device, is_native", [("'/gpu:%d' % i", True), ("x.device", True), ("chooser", False), ("g()", False)]
+)
+def test_a_device_function_needs_compat(tmp_path, device, is_native):
+    expected = f"tf.compat.v1.placeholder, tf{'' if is_native else '.compat.v1'}.device({device})"
+    assert rewritten(tmp_path, f"tf.placeholder, tf.device({device})") == expected
+
+
 def test_a_namespace_that_is_looked_into_keeps_its_tf1_members(tmp_path):
     assert rewritten(tmp_path, "getattr(tf.train, name)") == "getattr(tf.compat.v1.train, name)"
 

@@ -31,6 +31,10 @@ class Module:
         self.text = text
 
     @cached_property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @cached_property
     def tree(self) -> ast.Module:
         return parse(self.text)
 

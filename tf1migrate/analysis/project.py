@@ -54,7 +54,7 @@ class Project:
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
-        key = (importer.path.parent, name, level)
+        key = (importer.folder, name, level)
         if key not in self._found:
             self._found[key] = self._search(*key)
         return self._found[key]

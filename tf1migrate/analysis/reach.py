@@ -87,7 +87,7 @@ def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Nee
     is_old = is_tf1(project, module)
     if route is Route.V2 or route is Route.BARE and symbol.survives and not is_old:
         return
-    if symbol.needs is Needs.KERAS_2 and (route is Route.V1 or not symbol.native):
+    if symbol.needs is Needs.KERAS_2 and (route is Route.V1 or not symbol.survives):
         yield Need.KERAS_2
     if symbol.kind is not Kind.GRAPH or symbol.native or _has_own_graph(mention):
         return

@@ -31,7 +31,7 @@ MOVED = {
     "batch_to_space_nd": "batch_to_space",
     "config.experimental_run_functions_eagerly": "config.run_functions_eagerly",
     "contrib.framework.nest.is_sequence": "nest.is_nested",
-    "extract_image_patches": "image.extract_patches",
+    "image.extract_image_patches": "image.extract_patches",
     "floor_div": "math.floordiv",
     "math.accumulate_n": "add_n",
     "random.multinomial": "random.categorical",
@@ -178,6 +178,9 @@ FORWARDING = {
     "contrib.data": "data.experimental",
     "contrib.signal": "signal",
     "contrib.stateless": "random",
+    "saved_model.constants": "saved_model",
+    "saved_model.signature_constants": "saved_model",
+    "saved_model.tag_constants": "saved_model",
 }
 # Where tf-slim keeps what was in contrib. Members that it lacks have no outcome there.
 SLIM = {

@@ -243,6 +243,8 @@ def private_rows(releases: Releases, public: dict[int, Row]) -> Iterator[Row]:
 def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
     found = list(public_rows(releases))
     rows = {row.spelling: row for row, _ in found}
+    if stale := [name for name in exceptions.MOVED if rows[name].name != name]:
+        raise ValueError(f"MOVED must use canonical names, not {stale}")
     rows |= {row.spelling: row for row in list(renamed_rows(rows))}
     for spelling, row in rows.items():  # an alias of what has itself become a synonym
         if rows[row.name].name != row.name:

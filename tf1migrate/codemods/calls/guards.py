@@ -39,22 +39,36 @@ def allows(name: str, use: Use) -> bool:
     if name == "train.Checkpoint" or name.startswith("keras.optimizers."):
         return not use.file.graph_mode
     if name == "device" and use.file.graph_mode:
-        return all(map(_is_text, arguments.values()))  # TF2 takes no device function
+        return all(_is_text(use, value) for value in arguments.values())  # TF2 takes no device function
     if name in _SHARDED or name == "nn.safe_embedding_lookup_sparse":
         strategy = getattr(arguments.get("partition_strategy"), "value", "mod" if name in _SHARDED else "div")
         return strategy == "div" or not _may_be_sharded(use, next(iter(arguments.values()), None))
     return True
 
 
-def _is_text(node: ast.expr) -> bool:
+def _is_text(use: Use, node: ast.expr | None, follows_names: bool = True) -> bool:
+    if isinstance(node, ast.Name) and follows_names:
+        return all(_is_text(use, value, False) for value in _values(use, node))
+    if isinstance(node, ast.IfExp):
+        return all(_is_text(use, branch, follows_names) for branch in (node.body, node.orelse))
     is_format = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "format"
-    return is_format or isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp)
+    is_of_tensor = (
+        isinstance(node, ast.Attribute) and node.attr == "device" and ast.unparse(node) != "self.device"
+    )
+    return is_format or is_of_tensor or isinstance(node, ast.Constant | ast.JoinedStr | ast.BinOp)
+
+
+def _values(use: Use, node: ast.expr | None) -> list[ast.expr | None]:
+    """What is assigned to a name; None for each binding of another sort."""
+    owner = isinstance(node, ast.Name) and use.file.module.index.scope_of(node).owner(node.id)
+    if not owner or not isinstance(node, ast.Name):
+        return [node]
+    statements = map(parent, owner.bindings[node.id])
+    return [statement.value if isinstance(statement, ast.Assign) else None for statement in statements]
 
 
 def _may_be_sharded(use: Use, table: ast.expr | None) -> bool:
-    project, values = use.file.names.project, [table]
-    if isinstance(table, ast.Name) and (owner := use.file.module.index.scope_of(table).owner(table.id)):
-        values = [getattr(parent(binding), "value", None) for binding in owner.bindings[table.id]]
+    project, values = use.file.names.project, _values(use, table)
     if any(isinstance(v, ast.List | ast.Tuple | ast.ListComp) and not _has_one_item(v) for v in values):
         return True
     if any(isinstance(v, ast.Call) and getattr(v.func, "attr", "") in ("split", "unstack") for v in values):

@@ -44,7 +44,8 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
 
 def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
     """Rewriting the last graph call of a program frees the rest of it for the forms that need eager mode."""
-    held_back = [m for m in project.modules.values() if f"{TF}.compat.v1." in m.text]
+    before = project.original.modules
+    held_back = [m for m in project.modules.values() if m is not before[m.path] and ".compat.v1." in m.text]
     if held_back:
         survey_graph_mode(project)
     freed = [module for module in held_back if not runs_in_graph_mode(project, module)]
@@ -53,9 +54,13 @@ def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
 
 def _plan_compat_uses(project: Project, module: Module, options: Options) -> list[Plan]:
     planner = _Planner(file_of(project, module, options))
-    found = (m for m in mentions(project, module) if m.root.id == TF and m.name.route is Route.V1)
+    found = (m for m in mentions(project, module) if m.name.route is Route.V1 and _says_compat(m))
     plans = [plan for mention in found for plan in planner.plan(mention)]
     return _without_covered(module, plans + seeded_shuffles(planner.file))
+
+
+def _says_compat(mention: Mention) -> bool:
+    return getattr(parent(mention.root), "attr", "") == "compat"
 
 
 def file_of(project: Project, module: Module, options: Options) -> File:
@@ -64,7 +69,25 @@ def file_of(project: Project, module: Module, options: Options) -> File:
 
 
 def _plan_module(project: Project, module: Module, options: Options) -> list[Plan]:
-    return plan_file(file_of(project, module, options))
+    file = file_of(project, module, options)
+    return _with_own_tf(file, plan_file(file))
+
+
+def _with_own_tf(file: File, plans: list[Plan]) -> list[Plan]:
+    """Write `tf` at once where that is plainly the file's name, to spare it another edit and parse."""
+    module = file.module
+    bindings = [binding for scope in module.index.scopes.values() for binding in scope.bindings.get("tf", ())]
+    statement = parent(bindings[0]) if len(bindings) == 1 else None
+    is_plain = isinstance(statement, ast.Import) and parent(statement) is module.tree
+    if statement and is_plain and file.names.meaning_at_top("tf") == "tensorflow":
+        start = module.span(statement).end
+        for edits in (plan.edits.get(module.path, []) for plan in plans):
+            for at, (span, parts) in enumerate(edits):
+                if span.start > start:
+                    edits[at] = Edit(
+                        span, tuple(p.replace(TF, "tf") if isinstance(p, str) else p for p in parts)
+                    )
+    return plans
 
 
 def plan_file(file: File) -> list[Plan]:
