@@ -109,3 +109,10 @@ def test_estimator_is_blocked_unless_the_target_has_it(tmp_path):
     text = migrated(tmp_path, {"run.py": ESTIMATOR}, target="2.15")[0]["run.py"]
     assert "tf.compat.v1.estimator.tpu.TPUEstimator(" in text
     assert SWITCH in text and "LEGACY" not in text
+
+
+def test_a_module_that_is_imported_by_a_computed_name_counts(tmp_path):
+    script = "import importlib\nimport tensorflow as tf\n\nimportlib.import_module(NAME).restore(tf.log)\n"
+    for folder, name in (("computed", "input()"), ("fixed", "'json'")):
+        texts, _ = migrated(tmp_path / folder, {"util.py": UTIL, "run.py": script.replace("NAME", name)})
+        assert (SWITCH in texts["run.py"]) == (folder == "computed")

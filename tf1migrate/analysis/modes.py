@@ -123,7 +123,11 @@ def program(project: Project, entry: Module) -> Program:
     def find() -> Program:
         own = parts(project, entry)
         is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
-        return _reach(project, entry, own if is_driven else [LOAD, MAIN, "main"], True)
+        first = own if is_driven else [LOAD, MAIN, "main"]
+        found = _reach(project, entry, first, True)
+        if Need.PLUGINS in found.needs and (Need.SWITCH in found.needs or is_tf1(project, entry)):
+            return _reach(project, entry, first, True, _plugins(project))
+        return found
 
     return project.fact((program, entry), find)
 
@@ -198,6 +202,12 @@ def _is_action(module: Module, statement: ast.stmt) -> bool:
     return isinstance(statement, ast.With | ast.While)
 
 
+def _plugins(project: Project) -> list[Module]:
+    """The libraries that nothing imports by name, any of which a computed name may load."""
+    unused = (module for module in _leading_to_tensorflow(project) if not project.importers(module))
+    return [module for module in unused if not is_entry_point(project, module)]
+
+
 def _definitions(project: Project) -> dict[str, list[tuple[Module, Part]]]:
     """The parts of the modules that lead to TensorFlow, by name; no other can need anything."""
 
@@ -232,13 +242,19 @@ def _leading_to_tensorflow(project: Project) -> dict[Module, None]:
     return project.fact(_leading_to_tensorflow, find)
 
 
-def _reach(project: Project, start: Module, first_parts: Iterable[str], follows_any: bool) -> Program:
+def _reach(
+    project: Project,
+    start: Module,
+    first_parts: Iterable[str],
+    follows_any: bool,
+    plugins: Iterable[Module] = (),
+) -> Program:
     relevant = _leading_to_tensorflow(project)
 
     def imports(module: Module) -> list[Module]:
         return project.fact((_reach, module), lambda: [m for m in project.imports(module) if m in relevant])
 
-    found = Program(project.closure([start], imports))
+    found = Program(project.closure([start, *plugins], imports))
     loaded = set(found.modules)
     own = parts(project, start)
     pending = [(start, own[name], False) for name in first_parts if name in own]

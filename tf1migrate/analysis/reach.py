@@ -28,6 +28,7 @@ _RAISES_EAGERLY = re.compile(
     r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
     r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
 )
+_IMPORTERS = ("__import__", "import_module")
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
 _KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
 _CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
@@ -42,6 +43,7 @@ class Need(IntEnum):
     KERAS = auto()
     KERAS_2 = auto()
     ESTIMATOR = auto()  # or anything else that only TF 2.15 still has
+    PLUGINS = auto()  # imports a module by a computed name
     SWITCH = auto()  # turns eager execution off
     EAGER = auto()  # turns it on
 
@@ -160,6 +162,11 @@ class _Survey:
                 self._note(need, mention.node)
         for call in iterator_calls(project, module):
             self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
+        loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
+        loaders += [read for name in _IMPORTERS for read, _ in module.index.reads.get(name, ())]
+        for loader in loaders:
+            if not all(isinstance(name, ast.Constant) for name in getattr(parent(loader), "args", [])[:1]):
+                self._note(Need.PLUGINS, loader)
         if any(Need.KERAS in part.needs for part in self.parts.values()):
             for name in _KERAS_2_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
                 for method in module.index.attributes.get(name, ()):
@@ -184,7 +191,7 @@ class _Survey:
             imported = [b.name for b in bindings if isinstance(b, ast.alias)]
             if not bindings and "*" in index.aliases or name in index.aliases and not bindings:
                 imported = [name]
-            if name in ("globals", "eval", "__import__", "import_module"):
+            if name in ("globals", "eval", *_IMPORTERS):
                 imported = [ANY]
             if imported or name in self.parts:
                 for node, _ in reads:
