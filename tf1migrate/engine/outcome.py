@@ -6,7 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.guard import failure
 from tf1migrate.core.result import FileResult
@@ -95,7 +99,13 @@ class Outcome:
             for place in filter(None, (finding.location, finding.cause)):
                 if place.cell is None and seen.get(place.path) != target.get(place.path):
                     wanted[place.path, seen[place.path]].append(place)
-        moved = {key: _moves(key[1], target[key[0]], places) for key, places in wanted.items()}
+        project = self.workspace.project
+        in_code = [key for key in wanted if key[0] in project.modules]
+        units = [(project.modules[path], (text, target[path], wanted[path, text])) for path, text in in_code]
+        found = zip(in_code, for_each(project, _moves_in, units), strict=True)
+        moved = {key: moves for key, moves in found if not isinstance(moves, Exception)}
+        for path, text in wanted.keys() - moved.keys():
+            moved[path, text] = _moves(text, target[path], wanted[path, text])
 
         def move(seen: Mapping[Path, str], place: Location) -> Location:
             return moved.get((place.path, seen.get(place.path, "")), {}).get(place, place)
@@ -105,6 +115,10 @@ class Outcome:
 
 def _moves(source: str, target: str, places: list[Location]) -> dict[Location, Location]:
     return dict(zip(places, map(PlaceMap(source, target), places), strict=True))
+
+
+def _moves_in(project: Project, module: Module, *args: Any) -> dict[Location, Location]:
+    return _moves(*args)
 
 
 def _order(finding: Finding) -> tuple[int, int, int, str, str]:
