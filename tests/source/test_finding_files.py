@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -112,3 +113,18 @@ def test_the_warning_names_only_what_git_cannot_restore(tmp_path):
     save(tmp_path, {"edited.py": OLD, "untracked.py": OLD})
     (warning,) = rewrite(tmp_path).warnings
     assert "edited.py" in warning and "untracked.py" in warning and "clean.py" not in warning
+
+
+def test_a_file_that_may_not_be_opened_is_an_error_and_the_rest_go_on(tmp_path, monkeypatch):
+    save(tmp_path, {"a.py": OLD, "secret.py": OLD})
+    real = Path.open
+
+    def refusing(path, *arguments, **keywords):  # a mode would not stop root
+        if path.name == "secret.py":
+            raise PermissionError(13, "Permission denied")
+        return real(path, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, "open", refusing)
+    (error,) = rewrite(tmp_path).errors
+    assert error.endswith("secret.py: Permission denied")
+    assert (tmp_path / "a.py").read_text() == NEW

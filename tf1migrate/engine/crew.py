@@ -12,6 +12,7 @@ from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.engine import wire
 
 Unit = tuple[Path, tuple[Any, ...]]
 
@@ -37,13 +38,14 @@ class Crew:
         for module in sorted(project.modules.values(), key=_weight, reverse=True):
             self.owner[module.path] = least = loads.index(min(loads))
             loads[least] += _weight(module)
+        wire.PATHS.update((str(path), path) for path in project.modules)
         texts = {path: module.text for path, module in project.modules.items()}
         self.tell("start", project.root, texts, project.writable, project.side_files)
         project.runner = self.run
 
     def tell(self, what: str, *args: Any) -> None:
         """Have every worker call this method of its `Replica`, before its next piece of work."""
-        self.log.append(pickle.dumps((what, args)))
+        self.log.append(wire.dumps((what, args)))
 
     def advance(self, project: Project, changed: Mapping[Path, str]) -> None:
         self._share_summaries()
@@ -70,7 +72,7 @@ class Crew:
 
         def send(worker: _Worker, share: list[int]) -> None:
             some = [(units[index][0].path, units[index][1]) for index in share]
-            worker.send(self.log, pickle.dumps(("work", (project is project.original, work, some))))
+            worker.send(self.log, wire.dumps(("work", (project is project.original, work, some))))
 
         busy = [(worker, share) for worker, share in zip(self.workers, shares, strict=True) if share]
         for worker, share in busy:
@@ -95,6 +97,7 @@ class Crew:
     def close(self) -> None:
         for worker in self.workers:
             worker.stop()
+        wire.PATHS.clear()
 
     def _share_summaries(self) -> None:
         for project in (self.project.original, self.project):

@@ -13,6 +13,7 @@ from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.engine import wire
 from tf1migrate.engine.versions import advanced, forget_facts, roomy, set_parses
 
 
@@ -56,7 +57,7 @@ def serve() -> None:
         reply: object = True  # a greeting
         while True:
             if reply is not None:
-                replies.write(pickle.dumps(reply))
+                replies.write(wire.dumps(reply))
                 replies.flush()
             what, args = pickle.load(requests)
             reply = getattr(replica, what)(*args)
