@@ -20,7 +20,8 @@ def before(module: Module, statement: ast.stmt) -> int:
     line = top = first_line(statement)
     while top > 1 and re.match(r"\s*#(?!tf1migrate-cell)", module.lines[top - 2]):
         top -= 1
-    is_header = statement is module.tree.body[0] or module.lines[top - 2].rstrip().endswith(('"""', "'''"))
+    is_licence = statement is module.tree.body[0] and (top == 1 or line - top > 1)
+    is_header = is_licence or module.lines[top - 2].rstrip().endswith(('"""', "'''"))
     return module.line_starts[(line if is_header else top) - 1]
 
 

@@ -148,7 +148,8 @@ class _Planner:
 
     def _by_handler(self, mention: Mention, use: Use) -> Plan | None:
         found = handler_of(mention.name)
-        if found is None:
+        # While `flags` is the compat module for the sake of FLAGS, its other members are best left there.
+        if found is None or self.aliases.get(mention.root.id, "").endswith(".flags"):
             return None
         handler, spelling, depth = found
         for _ in range(depth):
