@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import migrate_source
 
-HEADER = "import numpy as np\nimport tensorflow as tf\n\nnp.zeros(tf.{log}(1.0))\n"
+HEADER = "import numpy as np\nimport tensorflow as tf\n\nprint(np.pi, tf.{log}(1.0))\n"
 
 
 def migrated(folder, code, **options):
@@ -112,6 +112,29 @@ def test_without_an_exact_form_it_stays_on_compat(tmp_path, code):
 
 def test_mode_keys_stay_where_estimator_does(tmp_path):
     assert "estimator.ModeKeys.TRAIN" in migrated(tmp_path, "tf.estimator.ModeKeys.TRAIN", target="2.15")
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"), [("[5, 5, 3]", "ResizeBilinear"), ("[1, 5, 5, 3]", "compat.v1")]
+)
+def test_resize_in_a_method_needs_one_rank_from_every_caller(tmp_path, second, expected):
+    code = f"""
+        class Loader:
+            def scale(self, image):
+                return tf.image.resize_images(image, [8, 8])
+        Loader().scale(tf.zeros([4, 4, 3]))
+        Loader().scale(tf.zeros({second}))
+    """
+    assert expected in migrated(tmp_path, code)
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [("4", "tf.math.floordiv(x + 1, 2)"), ("4.0", "compat.v1.div"), ("pool.submit(f)", "compat.v1.div")],
+)
+def test_div_in_a_helper_needs_one_dtype_from_every_caller(tmp_path, second, expected):
+    code = f"def f(x):\n    return tf.div(x + 1, 2)\nf(tf.constant(3))\nf(tf.constant({second}))"
+    assert expected in migrated(tmp_path, code)
 
 
 def test_seeded_shuffle_in_a_graph_keeps_its_order(tmp_path):

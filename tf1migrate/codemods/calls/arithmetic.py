@@ -12,6 +12,7 @@ from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.evidence import UNKNOWN, called, constant, is_repeatable, items, origin
 from tf1migrate.codemods.calls.template import copy, operand
 from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
+from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -69,6 +70,7 @@ def cast(call: Call) -> str:
 def div(call: Call) -> str | None:
     x, y = call.get("x"), call.get("y")
     dtype = dtype_of(call.file, x) or dtype_of(call.file, y, depth=1)  # y is converted to the dtype of x
+    dtype = dtype or traced(call, "x")[0]
     if dtype:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     if x is None or not is_repeatable(x):

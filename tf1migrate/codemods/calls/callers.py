@@ -83,7 +83,7 @@ def ways_reached(file: File, node: ast.AST) -> set[str]:
                 ways.add("traced")
                 continue
             for use in _uses_of(file, function):
-                if _is_handed_to_tracer(file, use):
+                if is_handed_to_tracer(file, use):
                     ways.add("traced")
                 elif call_of(use):
                     pending.append(use)
@@ -100,12 +100,12 @@ def _uses_of(file: File, function: Function | ast.Lambda) -> Iterator[ast.expr]:
         yield from (read for read, _ in index.reads.get(function.name, ()))
 
 
-def _is_handed_to_tracer(file: File, node: ast.AST) -> bool:
+def is_handed_to_tracer(file: File, node: ast.AST) -> bool:
     above = parent(node)
     call = parent(above) if isinstance(above, ast.keyword) else above
     if not isinstance(call, ast.Call) or call.func is node:
         return False
     if last_word(call.func) == "partial":
-        return _is_handed_to_tracer(file, call)
+        return is_handed_to_tracer(file, call)
     is_method = isinstance(call.func, ast.Attribute) and call.func.attr in _TRACING_METHODS
     return is_method or tf_name(file, call.func) == "function"

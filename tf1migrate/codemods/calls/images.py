@@ -8,6 +8,7 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.evidence import assigned, called, constant, mentions, origin, tf_name
 from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
+from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -43,11 +44,14 @@ def resize_batch(call: Call) -> str:
 @rewrites_call(RESIZE, "image.resize_images", "image.resize")
 def resize(call: Call) -> str | None:
     file, method = call.file, _method(call)
-    shape = shape_of(file, call.get("images"))
+    dtype, shape = dtype_of(file, call.get("images")), shape_of(file, call.get("images"))
+    if shape is None or dtype is None and AT_RUN_TIME not in shape:
+        traced_dtype, traced_shape = traced(call, "images")
+        dtype, shape = dtype or traced_dtype, shape or traced_shape
     if method is None or shape is None or len(shape) not in (3, 4):
         return None
     # TF1 hands back an image that already has the size, where the op would make it float32.
-    keeps_dtype = method == "nearest_neighbor" or dtype_of(file, call.get("images")) == "float32"
+    keeps_dtype = method == "nearest_neighbor" or dtype == "float32"
     is_resized = _is_other_size(shape[-3:-1], sizes(file, call.get("size")))
     if not (keeps_dtype or is_resized or _is_made_float(call)):
         return None
