@@ -91,16 +91,16 @@ def tensorflow_modules(project: Project) -> list[Module]:
     """The modules that import TensorFlow or use it through another module."""
 
     def find() -> list[Module]:
-        candidates = project.mentioning(_MAY_MENTION)
-        survey(project, candidates, _uses_tensorflow)
-        return [module for module in candidates if _uses_tensorflow(project, module)]
+        survey(project, project.modules.values(), _uses_tensorflow)
+        return [module for module in project.modules.values() if _uses_tensorflow(project, module)]
 
     return project.fact(tensorflow_modules, find)
 
 
 @summary
 def _uses_tensorflow(project: Project, module: Module) -> bool:
-    return bool(imported_names(module) or mentions(project, module))
+    may_use = _MAY_MENTION.search(module.text) and module.parses
+    return bool(may_use and (imported_names(module) or mentions(project, module)))
 
 
 def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:

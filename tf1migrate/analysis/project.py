@@ -159,7 +159,7 @@ class Project:
     def _import_words(self) -> dict[str, list[Module]]:
         words = defaultdict(list)
         for module in self.modules.values():
-            for word in module.import_words:
+            for word in import_words(self, module):
                 words[word].append(module)
         return words
 
@@ -178,6 +178,11 @@ def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Modu
         return found
 
     return remembered
+
+
+@summary
+def import_words(project: Project, module: Module) -> set[str]:
+    return module.import_words
 
 
 @summary

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, imported_paths, read_names
+from tf1migrate.analysis.project import Project, import_words, imported_paths, read_names
 from tf1migrate.analysis.spread import for_each, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
@@ -63,7 +63,7 @@ class Intake:
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
         project = self.workspace.take_as_original()
         if self.direct:  # later stages ask what a file read at first, when its tree has gone
-            survey(project, map(project.modules.__getitem__, paths), imported_paths, read_names)
+            survey(project, map(project.modules.__getitem__, paths), import_words, imported_paths, read_names)
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tf1migrate.analysis.project import Project, imported_paths, taken_names
+from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
 from tf1migrate.analysis.spread import for_each, survey
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
@@ -104,7 +104,7 @@ class Workspace:
             if self.crew:
                 self.crew.advance(self.project, changed)
                 parsed = [m for m in self.project.modules.values() if m.__dict__.get("parses")]
-                survey(self.project, parsed, imported_paths, taken_names)
+                survey(self.project, parsed, import_words, imported_paths, taken_names)
 
     def _tell(self, what: str, *args: object) -> None:
         if self.crew:
