@@ -6,8 +6,11 @@ from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.dialect_marks import mark_dialects
 from tf1migrate.codemods.imports.stage import fix_imports
+from tf1migrate.codemods.inputs.stage import return_datasets
 from tf1migrate.codemods.leftovers import report_leftovers
 from tf1migrate.codemods.notebook_magics import notebook_magics
+from tf1migrate.codemods.queues.stage import convert_queues
+from tf1migrate.codemods.queues.threads import remove_threads
 from tf1migrate.codemods.requirements import update_requirements
 from tf1migrate.codemods.switches import set_modes
 from tf1migrate.engine.workspace import Stage
@@ -15,6 +18,9 @@ from tf1migrate.engine.workspace import Stage
 # repairs, queues to datasets, graph lift, calls, mode switches, imports
 STAGES: list[Stage] = [
     notebook_magics,
+    convert_queues,
+    remove_threads,
+    return_datasets,
     parse_flags,
     rewrite_calls,
     rewrite_calls_again,

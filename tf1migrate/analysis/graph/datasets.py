@@ -1,4 +1,4 @@
-"""Datasets and iterators, and the queue runners that came before them.
+"""Datasets and iterators.
 
 A dataset's `facts["element"]` is its element: a structure of tuples and dicts whose leaves are
 `component` nodes, or one such node where the structure is not known. A component's arguments are
@@ -9,7 +9,7 @@ positions and keys that lead to it.
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.containers import map_leaves
-from tf1migrate.analysis.graph.machine import Arguments, Machine
+from tf1migrate.analysis.graph.machine import Arguments
 from tf1migrate.analysis.graph.tensorflow import Call, field, function, method
 from tf1migrate.analysis.graph.values import (
     Const,
@@ -270,41 +270,3 @@ def _map_structure(call: Call) -> Value | None:
     return map_leaves(
         call.machine, call["0"], lambda leaf: call.machine.call(call["func"], Arguments([leaf]))
     )
-
-
-@function(*(f"train.{source}input_producer" for source in ("", "string_", "range_", "slice_")))
-@function(
-    "TFRecordReader", "TextLineReader", "FixedLengthRecordReader", "WholeFileReader", "train.Coordinator"
-)
-@function("train.start_queue_runners")
-def _queue(call: Call) -> Value:
-    queue = call.node(Role.QUEUE, kind=Kind.GRAPH)
-    if call.name != "train.slice_input_producer":
-        return queue
-    given = call["tensor_list"]
-    columns = given.items if isinstance(given, Seq) else [given]
-    rows = [_dequeued(call.machine, queue, column) for column in columns]
-    return call.machine.seq(list(rows), exact=isinstance(given, Seq) and given.exact)
-
-
-@method(Role.QUEUE, "read read_up_to", "queue num_records")
-def _read(call: Call) -> Value:
-    whole = call.node(Role.TENSOR, kind=Kind.GRAPH)
-    return call.machine.seq(
-        [_dequeued(call.machine, whole, Const(part)) for part in ("key", "value")], "tuple"
-    )
-
-
-@function("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
-def _batch(call: Call) -> Value:
-    whole = call.node(Role.TENSOR, kind=Kind.GRAPH)
-    given = call.arguments.get("tensors") or call["tensors_list"]
-    if "join" in call.name and isinstance(given, Seq) and given.items:
-        given = given.items[0]
-    if isinstance(given, Seq) and given.exact and len(given.items) == 1:
-        given = given.items[0]
-    return map_leaves(call.machine, given, lambda leaf: _dequeued(call.machine, whole, leaf))
-
-
-def _dequeued(machine: Machine, whole: Node, of: Value) -> Node:
-    return machine.node("dequeued", Role.TENSOR, whole.expression, {"self": whole, "of": of}, inputs=[whole])

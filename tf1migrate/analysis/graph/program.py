@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from tf1migrate.analysis.graph import datasets, layers, sessions, training, variables  # noqa: F401  (models)
+from tf1migrate.analysis.graph import datasets, layers, queues, sessions, training, variables  # noqa: F401
 from tf1migrate.analysis.graph.machine import TooLarge
 from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace
@@ -23,10 +23,13 @@ def trace_program(
 
     `probe` is given the function and, for a method, the program's instance of its class, if it has one.
     """
-    interpreter = Interpreter(project, entry, forced)
+    return run_program(Interpreter(project, entry, forced), probe)
+
+
+def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
     trace = interpreter.trace
     try:
-        interpreter.load(entry.path)
+        interpreter.load(trace.entry.path)
         trace.probes_start = interpreter.tick()
         if probe:
             _probe_uncalled(interpreter, probe)

@@ -1,0 +1,1 @@
+"""An input function returns its dataset, and its callers make the iterator."""

@@ -1,0 +1,1 @@
+"""Queue runners become tf.data pipelines, which a graph reads through an iterator."""

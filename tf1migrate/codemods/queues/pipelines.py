@@ -1,0 +1,133 @@
+"""Group the queue calls of all traces into pipelines, and follow their examples from function to function."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.graph.queues import BATCHES, DEQUEUES, PRODUCERS, READERS, READS, SLICE_PRODUCER
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.values import Frame, Instance, Node, Role, Value, leaves, nodes_in
+from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.streams.survey import Survey, stack
+from tf1migrate.codemods.streams.variables import falls_through
+
+_NONE: frozenset[Node] = frozenset()
+
+
+def is_source(node: Node) -> bool:
+    """Whether it yields one example at each run."""
+    return node.op == SLICE_PRODUCER or node.op in (*READS, *DEQUEUES) and _is_on_queue(node)
+
+
+def _is_on_queue(node: Node) -> bool:
+    return any(receiver.op in (*READERS, *PRODUCERS) for receiver in nodes_in(node.arguments["self"]))
+
+
+def held_by(value: Value | None) -> list[Node]:
+    """The nodes in a structure, and in the attributes of the objects in it."""
+    found = list(leaves(value)) if value else []
+    slots = (b.value for leaf in found if isinstance(leaf, Instance) for b in leaf.slots.values())
+    return nodes_in(*found, *slots)
+
+
+def frames_of(node: Node) -> list[Frame]:
+    """The calls under way when a node was made, innermost first, and last the module."""
+    frames = (step.frame for step in stack(node.step))
+    return list(dict.fromkeys(_owner(frame) for frame in frames))
+
+
+def _owner(frame: Frame) -> Frame:
+    while not frame.function and frame.outer and not isinstance(frame.node, ast.ClassDef):
+        frame = frame.outer  # out of a comprehension
+    return frame
+
+
+def exclude_each_other(first: Node, second: Node) -> bool:
+    """Whether they were made in different branches of one `if`."""
+    places = {step.frame: step.statement for step in stack(second.step)}
+    step = next((step for step in stack(first.step) if step.frame in places), None)
+    if step is None:
+        return False
+    one, other = ({node, *ancestors(node)} for node in (step.statement, places[step.frame]))
+    for branch in (node for node in one if isinstance(node, ast.If)):
+        for arm, rest in ((branch.body, branch.orelse), (branch.orelse, branch.body)):
+            if one & set(arm) and not other & set(arm) and (other & set(rest) or not falls_through(arm)):
+                return True
+    return False
+
+
+class Examples:
+    """Which nodes of one trace are worked out from a single example, and where those are batched."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.batches: dict[Node, list[Node]] = defaultdict(list)  # by source
+        self.consumers: dict[Node, list[Node]] = defaultdict(list)
+        self._sources: dict[Node, frozenset[Node]] = {}
+        for node in trace.nodes:
+            for given in node.inputs:
+                self.consumers[given].append(node)
+            found = _NONE.union(*(self._sources.get(given, _NONE) for given in node.inputs + node.controls))
+            if node.op in BATCHES:
+                for source in sorted(found, key=lambda source: source.time):
+                    self.batches[source].append(node)
+            elif is_source(node) or found:
+                self._sources[node] = frozenset([node]) if is_source(node) else found
+
+    def sources_of(self, *nodes: Node) -> frozenset[Node]:
+        return _NONE.union(*(self._sources.get(node, _NONE) for node in nodes))
+
+    def is_batched(self, node: Node) -> bool:
+        return any(self.batches.get(source) for source in self.sources_of(node))
+
+
+@dataclass(eq=False)
+class Pipeline:
+    """Queue calls that change together, with every node that each of them made."""
+
+    sites: dict[ast.Call, list[Node]] = field(default_factory=dict)
+    nodes: dict[Examples, list[Node]] = field(default_factory=dict)
+
+    def of(self, *ops: str) -> dict[ast.Call, list[Node]]:
+        return {site: nodes for site, nodes in self.sites.items() if nodes[0].op in ops}
+
+    @property
+    def first(self) -> Node:
+        """Where to report it."""
+        found = self.of(*PRODUCERS) or self.of(*READS) or self.sites
+        return next(iter(found.values()))[0]
+
+
+def pipelines_in(survey: Survey) -> list[Pipeline]:
+    groups: dict[ast.AST, ast.AST] = {}
+
+    def group_of(place: ast.AST) -> ast.AST:
+        while (above := groups.setdefault(place, place)) is not place:
+            place = above
+        return place
+
+    def join(first: ast.AST, second: ast.AST) -> None:
+        groups[group_of(second)] = group_of(first)
+
+    found: list[tuple[Examples, Node]] = []
+    for examples in map(Examples, survey.traces):
+        for node in examples.trace.nodes:
+            if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node):
+                found.append((examples, node))
+                for part in node.inputs if is_source(node) else ():
+                    if part.role is Role.QUEUE:
+                        join(part.expression, node.expression)
+                for batch in examples.batches.get(node, ()):
+                    join(node.expression, batch.expression)
+                    for frame in set(frames_of(node)) ^ set(frames_of(batch)):
+                        if frame.function:
+                            join(node.expression, frame.node)
+    pipelines: dict[ast.AST, Pipeline] = defaultdict(Pipeline)
+    for examples, node in found:
+        if isinstance(node.expression, ast.Call):
+            pipeline = pipelines[group_of(node.expression)]
+            pipeline.sites.setdefault(node.expression, []).append(node)
+            pipeline.nodes.setdefault(examples, []).append(node)
+    return list(pipelines.values())

@@ -1,0 +1,179 @@
+"""What a conversion checks in the graph, beyond what the text shows."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS
+from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in, upstream
+from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.queues.iterators import START, check_captured, is_managed
+from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_source
+from tf1migrate.codemods.queues.site import Site
+from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks
+from tf1migrate.codemods.streams.survey import Blocked, stack
+from tf1migrate.codemods.streams.variables import block_of
+
+if TYPE_CHECKING:
+    from tf1migrate.codemods.queues.conversion import Conversion
+
+_OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
+_LOCAL_INITIALIZER = re.compile(r"local_variables|LOCAL_VARIABLES")
+
+
+def _is_summary(node: Node) -> bool:
+    return node.op == "summary" or node.op.startswith("summary.") or node.op.endswith("_summary")
+
+
+def silence_summaries(work: Conversion) -> set[ast.AST]:
+    """A summary of a single example took one more from the queue, which a map function cannot do."""
+    found: dict[ast.stmt, Node] = {}
+    for examples, nodes in work.pipeline.nodes.items():
+        for node in filter(_is_summary, examples.trace.nodes):
+            if examples.is_batched(node) and not examples.sources_of(node).isdisjoint(nodes):
+                found[node.step.statement] = node
+    for statement, node in found.items():
+        is_alone = isinstance(statement, ast.Expr) and statement.value is node.expression
+        for examples in work.pipeline.nodes:
+            made = (
+                n for step in examples.trace.steps.get(statement, ()) for n in step.nodes if _is_summary(n)
+            )
+            if not is_alone or not all(map(examples.is_batched, made)):
+                raise Blocked(node.location, "makes a summary, which a map function cannot do")
+        draft = work.drafts[node.step.frame.module]
+        lines = [f"# {line}" for line in draft.code(statement).split("\n")]
+        is_needed = (
+            all(other in found for other in block_of(statement)) and statement is block_of(statement)[-1]
+        )
+        draft.replace(statement, "\n".join(["pass"] * is_needed + lines))
+        work.review(
+            node.location,
+            "this summary of a single example is commented out, as it would now be inside the dataset; "
+            "make it from the batch if you need it",
+        )
+    return set(found)
+
+
+def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
+    """The statements that lead to a random number which is drawn for each example, but not from it."""
+    found = set()
+    for examples, nodes in pipeline.nodes.items():
+        sources = list(filter(is_source, nodes))
+        for batch in (node for node in nodes if node.op in BATCHES):
+            for node in upstream(batch.inputs, sources):
+                if node.kind is Kind.RANDOM and not examples.sources_of(node):
+                    homes = {frame for source in sources for frame in frames_of(source)} | set(
+                        frames_of(batch)
+                    )
+                    found.update([step.statement for step in stack(node.step) if step.frame in homes][:1])
+    return found
+
+
+def takes_constants(work: Conversion, site: Site) -> bool:
+    """Whether a batch is filled from tensors that never change. A caller out of sight may pass anything."""
+    for examples, nodes in work.pipeline.nodes.items():
+        for batch in (node for node in nodes if node in site.nodes):
+            inputs = upstream(batch.inputs)
+            values = [
+                batch.facts["example"],
+                *(value for node in inputs for value in node.arguments.values()),
+            ]
+            is_unsure = any(isinstance(leaf, Unknown) for value in values for leaf in leaves(value))
+            has_lost = any(
+                escape.nodes and escape.step.time < batch.time for escape in examples.trace.escapes
+            )
+            if is_unsure and (batch.time > examples.trace.probes_start or has_lost or not _is_many(batch)):
+                return False
+            if any(node.kind is not Kind.PURE or node.role is not Role.TENSOR for node in inputs):
+                return False
+    return True
+
+
+def _is_many(batch: Node) -> bool:
+    return batch.constant("enqueue_many") is True
+
+
+def review_if_returned(work: Conversion, site: Site) -> None:
+    for examples, nodes in work.pipeline.nodes.items():
+        for node in (
+            node for node in nodes if node in site.nodes and node.time > examples.trace.probes_start
+        ):
+            outermost = frames_of(node)[-2:][0]
+            if not examples.consumers.get(node) and node in held_by(outermost.result) + held_by(
+                outermost.receiver
+            ):
+                message = (
+                    "this queue is now a dataset, and no code in sight reads it; change the code that does"
+                )
+                work.review(node.location, message)
+                return
+
+
+def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
+    for examples, nodes in work.pipeline.nodes.items():
+        trace, sources = examples.trace, set(filter(is_source, nodes))
+        if not trace.complete:
+            raise Blocked(nodes[0].location, "is in a program too large to follow to its end")
+        for node in trace.nodes:
+            if _OTHER_QUEUES.search(node.op) and examples.sources_of(node) & sources:
+                raise Blocked(node.location, "puts the examples into another kind of queue")
+        inside = [node for node in region.nodes(trace) if node.step.statement not in silenced]
+        check_inside(trace, region, inside)
+        ends = [given for node in nodes if node.op in BATCHES for given in node.inputs]
+        parts = {part for source in sources for part in examples.consumers.get(source, ())}
+        for node in captured(inside, ends, sources | parts):
+            if not examples.sources_of(node) & sources or node.op != "choice":
+                if examples.sources_of(node) and node.step.statement not in region.unbatched:
+                    raise Blocked(node.location, "works on a single example where it cannot be moved")
+                check_captured(node)
+        handed_out = _handed_out(work, examples)
+        private = {
+            node
+            for node in (*inside, *(part for part in parts if part.expression in work.routes.flowing))
+            if node.role is Role.TENSOR and (node not in handed_out or examples.is_batched(node))
+        }
+        check_leaks(trace, region, private)
+        _check_merged_summaries(examples, silenced)
+
+
+def _handed_out(work: Conversion, examples: Examples) -> set[Node]:
+    """What callers that do not batch now get from an iterator."""
+    found = set()
+    for frame in examples.trace.frames:
+        if frame.node in work.routes.returning:
+            found.update(held_by(frame.result))
+        elif isinstance(frame.node, ast.FunctionDef) and frame.node in work.routes.keeping:
+            slots = getattr(frame.receiver, "slots", {})
+            names = (path.removeprefix("self.") for path in work.routes.keeping[frame.node])
+            found.update(nodes_in(*(slots[name].value for name in names if name in slots)))
+    return found
+
+
+def _check_merged_summaries(examples: Examples, silenced: set[ast.AST]) -> None:
+    """Queues add summaries of their own. Without any, `merge_all` gives None, which cannot be run."""
+    trace = examples.trace
+    if any(_is_summary(node) and node.step.statement not in silenced for node in trace.nodes):
+        return
+    for node in (node for run in trace.runs for node in nodes_in(run.fetches)):
+        if node.facts.get("symbol") == "summary.merge_all":
+            raise Blocked(node.location, "merges summaries, and the queues' own are the only ones in sight")
+
+
+def uncounted_epochs(work: Conversion) -> list[Node]:
+    """Producers whose epoch counter, a local variable, nothing initialised: the program could not run."""
+    found = {}
+    for examples, nodes in work.pipeline.nodes.items():
+        trace = examples.trace
+        texts = {frame.module.text for frame in trace.frames}
+        is_started = any(node.op == START and node.time < trace.probes_start for node in trace.nodes)
+        if (
+            is_started
+            and not is_managed(trace)
+            and not any(_LOCAL_INITIALIZER.search(text) for text in texts)
+        ):
+            for node in nodes:
+                if node.op in PRODUCERS and node.constant("num_epochs") not in (None, ...):
+                    found[node.expression] = node
+    return list(found.values())

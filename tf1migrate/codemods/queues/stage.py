@@ -1,0 +1,84 @@
+"""The stage that turns queue pipelines into datasets."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, READERS
+from tf1migrate.analysis.mentions import mentions
+from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.queues.conversion import Conversion
+from tf1migrate.codemods.queues.pipelines import Pipeline, pipelines_in
+from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.queues.safety import uncounted_epochs
+from tf1migrate.codemods.streams.draft import Drafts
+from tf1migrate.codemods.streams.survey import Blocked, Place, Survey
+from tf1migrate.codemods.streams.variables import Variables, home_of
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.guard import guarded
+from tf1migrate.core.options import Options
+
+_QUEUE_WORDS = re.compile(
+    r"input_producer|(?:Record|Line|File)Reader\(|train\.(?:shuffle_)?batch|shuffle_batch"
+)
+
+
+def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
+    places = [
+        (module, mention.node)
+        for module in project.mentioning(_QUEUE_WORDS)
+        for mention in mentions(project, module)
+        if mention.name.symbol and mention.name.symbol.name in (*PRODUCERS, *READERS, *BATCHES)
+    ]
+    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module, _ in places):
+        yield from guarded(places[0][0].path, _plans, project, places)
+
+
+def _plans(project: Project, places: list[Place]) -> Iterator[Plan]:
+    survey = Survey(project, places)
+    taken: set[tuple[ast.AST, str]] = set()
+    for pipeline in pipelines_in(survey):
+        if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
+            yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+
+
+def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
+    place, drafts = pipeline.first.location, Drafts(set(taken))
+    is_idle_reader = pipeline.first.op in READERS
+    try:
+        work = Conversion(survey, pipeline, drafts)
+        if is_idle_reader and not _is_unused(pipeline):
+            return
+        work.run()
+    except Blocked as blocked:
+        message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
+        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.place)
+        yield Plan(QUEUE_PIPELINE.name, findings=[] if is_idle_reader else [finding])
+        return
+    taken |= drafts.taken
+    done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
+    findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
+    yield Plan(QUEUE_PIPELINE.name, drafts.edits(), findings)
+
+
+def _is_unused(pipeline: Pipeline) -> bool:
+    """A reader that no trace used may still be read by code out of sight, unless it is a local variable."""
+    statement, module = pipeline.first.step.statement, pipeline.first.step.frame.module
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    home = home_of(statement)
+    return (
+        isinstance(target, ast.Name)
+        and home is not module.tree
+        and not Variables(module, home).uses(target.id)
+    )
+
+
+def _repairs(work: Conversion) -> list[Finding]:
+    message = (
+        "`num_epochs` is counted in a local variable that nothing initialised, so this failed on TF1; "
+        "the dataset counts its epochs itself"
+    )
+    return [QUEUE_PIPELINE.finding(Level.REPAIRED, node.location, message) for node in uncounted_epochs(work)]

@@ -1,0 +1,191 @@
+"""Trace every program that reaches some places in the code, down every branch that leads to them."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tf1migrate.analysis.graph.builtins import numbered
+from tf1migrate.analysis.graph.machine import Arguments
+from tf1migrate.analysis.graph.program import run_program
+from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.trace import Sighting, Trace
+from tf1migrate.analysis.graph.values import (
+    External,
+    Frame,
+    Function,
+    Method,
+    Role,
+    Step,
+    Unknown,
+    Value,
+    nodes_in,
+)
+from tf1migrate.analysis.modes import is_entry_point
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import is_main_block
+from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.api.catalogue import Kind
+from tf1migrate.core.findings import Location
+
+UNSEEN = "unseen"
+_CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
+_MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
+
+Place = tuple[Module, ast.AST]
+
+
+class Blocked(Exception):
+    """The change cannot be made exactly. The reason reads on from the place: "line 3 uses the key"."""
+
+    def __init__(self, place: Location, reason: str) -> None:
+        super().__init__(reason)
+        self.place = place
+        self.reason = reason
+
+
+class _Follower(Interpreter):
+    """Takes what unseen code makes of a tensor for a tensor, so that a pipeline stays in one piece."""
+
+    def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
+        result = super().call(callee, arguments, site)
+        if site and isinstance(result, Unknown) and _may_make_tensors(callee):
+            values = arguments.values()
+            if any(node.role is Role.TENSOR for node in nodes_in(*values)):
+                return self.node(UNSEEN, Role.TENSOR, site, numbered(values), kind=Kind.GONE)
+        return result
+
+
+def _may_make_tensors(callee: Value) -> bool:
+    if isinstance(callee, External):
+        return callee.name.partition(".")[0] not in _MAKE_NO_TENSORS
+    if isinstance(callee, Method):
+        return isinstance(callee.receiver, Unknown) and callee.function not in ("run", "eval")
+    return isinstance(callee, Unknown)
+
+
+class Survey:
+    def __init__(self, project: Project, places: Iterable[Place]) -> None:
+        self.project = project
+        self.traces: list[Trace] = []
+        self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
+        self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
+        self._functions: dict[ast.AST, Module] = {}  # that hold a place, or lead to one
+        self._named: set[ast.AST] = set()  # those of them that another leads to
+        self._modules: dict[Module, None] = {}
+        self._forced: set[ast.AST] = set()
+        self._widen(list(places))
+        self._trace()
+
+    def sightings(self, expression: ast.AST) -> list[Sighting]:
+        return [found for trace in self.traces for found in trace.sightings.get(expression, ())]
+
+    def values(self, expression: ast.AST) -> list[Value]:
+        return [sighting.value for sighting in self.sightings(expression)]
+
+    def steps(self, statement: ast.stmt) -> list[Step]:
+        return [step for trace in self.traces for step in trace.steps.get(statement, ())]
+
+    def frames(self, function: ast.AST) -> list[Frame]:
+        return self._frames.get(function, [])
+
+    def callees(self, call: ast.AST) -> list[Frame]:
+        return self._callees.get(call, [])
+
+    def _widen(self, places: list[Place]) -> None:
+        for _ in range(_CALLER_DEPTH):
+            further: list[Place] = []
+            for module, node in places:
+                self._modules[module] = None
+                for above in ancestors(node) if module.index else ():
+                    if isinstance(above, ast.IfExp) or isinstance(above, ast.If) and not is_main_block(above):
+                        self._forced.add(above)
+                    if isinstance(above, ast.FunctionDef) and above not in self._functions:
+                        self._functions[above] = module
+                        self._forced.update(n for n in ast.walk(above) if isinstance(n, ast.If | ast.IfExp))
+                        further += (found := references(self.project, module, above))
+                        self._named.update([above] if found else [])
+            places = further
+
+    def _trace(self) -> None:
+        imported = {other for module in self._modules for other in self.project.imports(module)}
+        for module in sorted(self._modules, key=lambda module: module.path):
+            if module not in imported or is_entry_point(self.project, module):
+                self._run(module, self._functions.keys() - self._named)
+        for module in reversed(self._modules):  # callers first
+            missed = {f for f, home in self._functions.items() if home is module and f not in self._frames}
+            if missed or module.tree not in self._frames:
+                self._run(module, missed)
+
+    def _run(self, entry: Module, probed: set[ast.AST]) -> None:
+        def wanted(function: Function, _: Value | None) -> bool:
+            return function.node in probed and function.node not in self._frames
+
+        trace = run_program(_Follower(self.project, entry, frozenset(self._forced)), wanted)
+        self.traces.append(trace)
+        for frame in trace.frames:
+            self._frames[frame.node].append(frame)
+            if frame.call:
+                self._callees[frame.call].append(frame)
+
+
+def references(project: Project, module: Module, function: ast.FunctionDef) -> list[Place]:
+    """Every name and attribute that may stand for a function; for `__init__`, for its class."""
+    return project.fact((references, function), lambda: list(_references(project, module, function)))
+
+
+def _references(project: Project, module: Module, function: ast.FunctionDef) -> Iterator[Place]:
+    home = module.index.scope_of(function)
+    name, is_method = function.name, isinstance(home.node, ast.ClassDef)
+    if isinstance(home.node, ast.ClassDef) and name in ("__init__", "__call__"):
+        name, is_method, home = home.node.name, False, module.index.scope_of(home.node)
+    yield from ((module, n) for n, scope in module.index.reads.get(name, ()) if scope.owner(name) is home)
+    if not is_method and function_of(function) and home.outer:
+        return
+    users = project.closure([module], project.importers)
+    # An object can be handed to a module that never imports its class.
+    for other in project.closure(users, project.imports) if is_method else users:
+        if name not in other.text or not other.parses:
+            continue
+        for attribute in other.index.attributes.get(name, ()):
+            is_ours = names_of(project, other).resolve(attribute) is None
+            if (
+                is_ours
+                and isinstance(attribute.ctx, ast.Load)
+                and (is_method or _in_module(other, attribute))
+            ):
+                yield other, attribute
+        if not is_method and other is not module:
+            yield from ((other, node) for node in _imported_reads(other, name))
+
+
+def _in_module(module: Module, attribute: ast.Attribute) -> bool:
+    """Whether what stands before the dot may be a module."""
+    above, root = parent(attribute), attribute.value
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    is_called = isinstance(above, ast.Call) and above.func is attribute
+    is_own = isinstance(root, ast.Name) and root.id == "self" and root is attribute.value
+    return not is_own and (is_called or isinstance(root, ast.Name) and root.id in module.index.aliases)
+
+
+def _imported_reads(module: Module, name: str) -> Iterator[ast.Name]:
+    for statement in module.index.imports:
+        for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
+            if alias.name in (name, "*"):
+                local = alias.asname or name
+                owner = module.index.scope_of(statement).owner(local)
+                yield from (
+                    n for n, scope in module.index.reads.get(local, ()) if scope.owner(local) is owner
+                )
+
+
+def stack(step: Step) -> Iterator[Step]:
+    """A step, then the steps that wait for it."""
+    found: Step | None = step
+    while found:
+        yield found
+        found = found.frame.caller

@@ -1,0 +1,149 @@
+"""What statements read and write. A variable is a dotted path, so `self.image` and `self.size` are two."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
+
+_CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
+_JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+
+
+def path_of(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute):
+        base = path_of(node.value)
+        return base and f"{base}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def is_within(path: str, others: Iterable[str]) -> bool:
+    return any(f"{path}.".startswith(f"{other}.") for other in others)
+
+
+def shared(paths: Iterable[str], others: Collection[str]) -> set[str]:
+    """The paths that are one of the others, a part of one, or the whole of one."""
+    return {p for p in paths if is_within(p, others) or any(other.startswith(f"{p}.") for other in others)}
+
+
+def falls_through(block: Sequence[ast.stmt]) -> bool:
+    last = block[-1] if block else None
+    if isinstance(last, ast.If):
+        return falls_through(last.body) or falls_through(last.orelse)
+    return falls_through(last.body) if isinstance(last, ast.With) else not isinstance(last, _JUMPS)
+
+
+def block_of(statement: ast.stmt) -> list[ast.stmt]:
+    blocks = (getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody"))
+    return next(block for block in blocks if statement in block)
+
+
+def following(statement: ast.stmt) -> list[ast.stmt]:
+    """The statements that come after one, to the end of its function."""
+    found: list[ast.stmt] = []
+    for node in (statement, *ancestors(statement)):
+        if node is not statement and isinstance(node, ast.FunctionDef | ast.ClassDef):
+            break
+        if isinstance(node, ast.stmt):
+            block = block_of(node)
+            found += block[block.index(node) + 1 :]
+    return found
+
+
+class Variables:
+    """The variables that one function, or a module's own code, can see."""
+
+    def __init__(self, module: Module, home: ast.AST) -> None:
+        self.index = module.index
+        self.scope = module.index.scopes[home]
+        self._visible: set[Scope | None] = {None}
+        scope: Scope | None = self.scope
+        while scope:
+            self._visible.add(scope)
+            scope = scope.outer
+
+    def reads(self, *nodes: ast.AST) -> set[str]:
+        return {
+            path
+            for top, path in self._paths(nodes)
+            if isinstance(top.ctx, ast.Load) or isinstance(parent(top), ast.AugAssign)
+        }
+
+    def assigned(self, *nodes: ast.AST) -> set[str]:
+        found = {path for top, path in self._paths(nodes) if not isinstance(top.ctx, ast.Load)}
+        for inner in (inner for node in nodes for inner in ast.walk(node)):
+            if isinstance(inner, ast.FunctionDef | ast.ClassDef | ast.alias):
+                if self.index.scope_of(inner) is self.scope:
+                    found.add(bound_name(inner) if isinstance(inner, ast.alias) else inner.name)
+        return found
+
+    def written(self, *nodes: ast.AST) -> set[str]:
+        """What is assigned, and what is changed in place."""
+        found = self.assigned(*nodes)
+        for top, path in self._paths(nodes):
+            above, (owner, _, last) = parent(top), path.rpartition(".")
+            while isinstance(above, ast.Subscript) and isinstance(parent(above), ast.Subscript):
+                above = parent(above)
+            if isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load):
+                found.update([path] if top not in ast.walk(above.slice) else [])
+            elif (
+                isinstance(above, ast.Call)
+                and last in _CHANGING_METHODS
+                and isinstance(parent(above), ast.Expr)
+            ):
+                found.update([owner] if owner else [])
+        return found
+
+    def needed(self, block: Sequence[ast.stmt], defined: set[str] | None = None) -> set[str]:
+        """What the statements may read before they have assigned it. `defined` gains what they surely assign."""
+        defined = set() if defined is None else defined
+        found: set[str] = set()
+        for statement in block:
+            inputs, outputs, arms = _parts(statement)
+            found |= {path for path in self.reads(*inputs) if not is_within(path, defined)}
+            defined |= self.assigned(*outputs)
+            ends = []
+            for arm in arms:
+                found |= self.needed(arm, end := set(defined))
+                ends += [end] if falls_through(arm) else []
+            defined |= set.intersection(*ends) if ends else set()
+        return found
+
+    def uses(self, name: str) -> list[ast.Name]:
+        """Every read of this scope's variable, those of inner functions included."""
+        return [node for node, scope in self.index.reads.get(name, ()) if scope.owner(name) is self.scope]
+
+    def _paths(self, nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.Name | ast.Attribute, str]]:
+        for name in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)):
+            if self.index.scope_of(name).owner(name.id) in self._visible:
+                top: ast.Name | ast.Attribute = name
+                while isinstance(above := parent(top), ast.Attribute):
+                    top = above
+                yield top, path_of(top) or name.id
+
+
+def _parts(statement: ast.stmt) -> tuple[Sequence[ast.AST], Sequence[ast.AST], list[list[ast.stmt]]]:
+    """What a statement evaluates first, what it then assigns, and the ways in which it can go on."""
+    if isinstance(statement, ast.If):
+        return [statement.test], [], [statement.body, statement.orelse]
+    if isinstance(statement, ast.While):
+        return [statement.test], [], [statement.body, statement.orelse]
+    if isinstance(statement, ast.For):
+        return [statement.iter], [statement.target], [statement.body, statement.orelse]
+    if isinstance(statement, ast.With):
+        return statement.items, statement.items, [statement.body]
+    if isinstance(statement, ast.Try):
+        arms = [statement.body + statement.orelse, *(handler.body for handler in statement.handlers)]
+        return [], [], [arm + statement.finalbody for arm in arms]
+    return [statement], [statement], []
+
+
+def home_of(node: ast.AST) -> ast.FunctionDef | ast.Module:
+    """The function that a node is in, or else its module."""
+    return next(above for above in ancestors(node) if isinstance(above, ast.FunctionDef | ast.Module))
+
+
+def returns_of(function: ast.FunctionDef) -> list[ast.Return]:
+    return [node for node in ast.walk(function) if isinstance(node, ast.Return) and home_of(node) is function]
