@@ -116,3 +116,18 @@ def test_a_module_that_is_imported_by_a_computed_name_counts(tmp_path):
     for folder, name in (("computed", "input()"), ("fixed", "'json'")):
         texts, _ = migrated(tmp_path / folder, {"util.py": UTIL, "run.py": script.replace("NAME", name)})
         assert (SWITCH in texts["run.py"]) == (folder == "computed")
+
+
+def test_eager_execution_that_is_only_an_option_does_not_rule_out_the_switch(tmp_path):
+    script = "import tensorflow as tf\nimport util\n"
+    script += "if input():\n    tf.enable_eager_execution()\nutil.restore(1)\n"
+    text = migrated(tmp_path, {"util.py": UTIL, "run.py": script})[0]["run.py"]
+    assert text.index(SWITCH) < text.index("tf.compat.v1.enable_eager_execution()")
+
+
+def test_new_code_does_not_rely_on_a_star_import(tmp_path):
+    script = (
+        "import tensorflow as tf\nif __name__ == '__main__':\n    from util import *\n    layer(tf.log)\n"
+    )
+    texts, _ = migrated(tmp_path, {"util.py": "import os\n" + clean(UTIL), "run.py": script})
+    assert texts["run.py"].startswith("import os\nos.environ[")

@@ -76,12 +76,20 @@ def entry_points_of(project: Project, module: Module) -> list[Module]:
 def graph_reason(project: Project, entry: Module) -> Location | None:
     """A place that keeps this entry point in graph mode, or None if it can run eagerly."""
     found = program(project, entry)
-    if Need.EAGER in found.needs and Need.SWITCH not in found.needs:
+    if surely_sets(project, entry, Need.EAGER) and Need.SWITCH not in found.needs:
         return None
     if (reason := _own_reason(project, entry)) or Need.SWITCH not in found.needs:
         return reason
     kept = (switch_reason(project, module) for module in found.modules if module is not entry)
     return next(filter(None, kept), None)
+
+
+def surely_sets(project: Project, entry: Module, mode: Need) -> bool:
+    """Whether a program sets its mode itself or as it loads. A call in a library's function may never run."""
+    if mode not in program(project, entry).needs:
+        return False
+    is_own = any(mode in part.needs for part in parts(project, entry).values())
+    return is_own or any(mode in parts(project, m)[LOAD].needs for m in program(project, entry).modules)
 
 
 def switch_reason(project: Project, module: Module) -> Location | None:

@@ -75,7 +75,9 @@ def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Nee
     if symbol.name in SWITCHES:
         yield Need.SWITCH
     elif symbol.name in ("enable_eager_execution", "enable_v2_behavior"):
-        yield Need.EAGER
+        conditions = (above for above in ancestors(mention.node) if isinstance(above, ast.If))
+        if all(map(is_main_block, conditions)):
+            yield Need.EAGER
     elif symbol.name.startswith("keras"):
         yield Need.KERAS
     if (

@@ -24,6 +24,7 @@ from tf1migrate.core.options import Options
 
 KERAS_SETTING = "TF_USE_LEGACY_KERAS"
 _SWITCH = f"{TF}.compat.v1.disable_v2_behavior()"
+_TF1_NEEDS = {Need.GRAPH_MEANING, Need.ESTIMATOR}
 _GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
 
 
@@ -51,7 +52,11 @@ def keras_reason(project: Project, module: Module) -> Location | None:
 def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iterator[Plan]:
     needs = modes.program(project, entry).needs
     reason = modes.graph_reason(project, entry)
-    if options.target != "latest" and is_tf1(project, entry) and Need.EAGER not in needs:
+    if (
+        options.target != "latest"
+        and is_tf1(project, entry)
+        and not modes.surely_sets(project, entry, Need.EAGER)
+    ):
         reason = reason or needs.get(Need.ESTIMATOR)
     imports = _imports_of_tensorflow(project, entry)
     start = entry.location(imports[0] if imports else first_code(entry))
@@ -62,7 +67,10 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
         finding = LEGACY_KERAS.finding(Level.COMPAT, start, message, cause)
         yield Plan(LEGACY_KERAS.name, {entry.path: edits}, [finding], [finding] * is_set)
     if reason:
-        edits = [] if Need.SWITCH in needs else [_switch_edit(project, entry, imports)]
+        # A switch in a library's function is left to do its work, unless the script has graph code too.
+        has_graph_code = Need.GRAPH in needs or is_tf1(project, entry) and needs.keys() & _TF1_NEEDS
+        is_set = modes.surely_sets(project, entry, Need.SWITCH) or Need.SWITCH in needs and not has_graph_code
+        edits = [] if is_set else [_switch_edit(project, entry, imports)]
         message = "this program stays in graph mode, with TF2 behaviour turned off, because of {cause}"
         finding = GRAPH_MODE.finding(Level.COMPAT, start, message, reason)
         yield Plan(GRAPH_MODE.name, {entry.path: edits}, [finding])

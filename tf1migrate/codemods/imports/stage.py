@@ -204,10 +204,21 @@ class _Imports:
                 meaning = "tensorflow"
             is_right = meaning == package or (package, meaning) == ("tensorflow", module_of(TF))
             is_late = function_of(use) is None and any(b.lineno > use.lineno for b in bindings[:1])  # type: ignore[attr-defined]
-            if is_right and is_ours and not is_late and (bindings or owner is None):
+            if (
+                is_right
+                and is_ours
+                and not is_late
+                and (bindings or owner is None and self._comes_by_star(name))
+            ):
                 self.reused.add((owner, name))
                 return name + suffix
         return None
+
+    def _comes_by_star(self, name: str) -> bool:
+        """Only a `tf` that the file already took from a star import is relied on to come from there."""
+        stars = self.index.top.bindings.get("*", [])
+        is_at_top = all(parent(statement_of(star)) is self.module.tree for star in stars)
+        return name == "tf" and is_at_top and name in self._read_before()
 
     def _imports_tf_itself(self, bindings: list[ast.AST]) -> bool:
         return any(placing.package_of(statement_of(binding)) == "tensorflow" for binding in bindings)
