@@ -8,6 +8,7 @@ from tf1migrate.codemods.dialect_marks import mark_dialects
 from tf1migrate.codemods.imports.stage import fix_imports
 from tf1migrate.codemods.inputs.stage import return_datasets
 from tf1migrate.codemods.leftovers import report_leftovers
+from tf1migrate.codemods.lift.stage import lift_graphs
 from tf1migrate.codemods.notebook_magics import notebook_magics
 from tf1migrate.codemods.queues.stage import convert_queues
 from tf1migrate.codemods.queues.threads import remove_threads
@@ -21,6 +22,7 @@ STAGES: list[Stage] = [
     convert_queues,
     remove_threads,
     return_datasets,
+    lift_graphs,
     parse_flags,
     rewrite_calls,
     rewrite_calls_again,

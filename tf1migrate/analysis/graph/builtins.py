@@ -80,6 +80,8 @@ def call_external(machine: Machine, name: str, arguments: Arguments, site: ast.A
     )
     if graph_values and on_shapes and all(node.role is Role.SHAPE for node in graph_values):
         return machine.node(name, Role.SHAPE, site, numbered(values))
+    if last in _IN_PLACE and last != "next":
+        machine.note_change(*values[:1], surely=True)
     call_unseen(machine, arguments, f"`{name.removeprefix('builtins.')}`", may_change=not harmless)
     return returned_by(name, arguments, Unknown() if last in _COPIES or not harmless else view_of(values))
 
@@ -294,7 +296,7 @@ def _super(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
 @_models("absl.app.run")
 def run_main(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
     given = arguments.keywords.get("main") or (arguments.positional or [Const(None)])[0]
-    top = machine.trace.frames[0].slots.get("main")
+    top = [*machine.frame.callers()][-1].slots.get("main")
     main = top.value if literal(given) is None and top else given
     machine.call(main, Arguments([Unknown()]))
     return Unknown()

@@ -156,7 +156,7 @@ class Calls(Lookups):
         if isinstance(owner, Const) and shapes and all(node.role is Role.SHAPE for node in shapes):
             return self.node(f".{name}", Role.SHAPE, site, builtins.numbered(values))
         if name in _CHANGING_METHODS:
-            self.note_change(owner)
+            self.note_change(owner, surely=True)
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
         result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
         return builtins.returned_by(f".{name}", arguments, result, owner)

@@ -103,7 +103,7 @@ def set_item(machine: Machine, owner: Value, key: Value, value: Value, key_node:
             owner.items.append(value)
             owner.exact = False
     else:
-        machine.note_change(owner)
+        machine.note_change(owner, surely=True)
         machine.lose_sight([key, value], "a container that cannot be followed")
 
 

@@ -105,14 +105,15 @@ class Machine:
         if nodes := graph_values_in(*values):
             self.trace.escapes.append(Escape(self.step, f"a graph value goes to {where}", tuple(nodes)))
 
-    def note_change(self, *values: Value) -> None:
+    def note_change(self, *values: Value, surely: bool = False) -> None:
         """Code that we do not follow may change these in place."""
         for value in values:
             for leaf in leaves(value):
                 for root in leaf.roots() if isinstance(leaf, Unknown) else ():
                     root.changes.append(self.time)
+                    root.edits += [self.time] * surely
             if isinstance(value, Container) and getattr(value, "kind", "") != "tuple" and is_data(value):
-                self.change(value)
+                value.changes += [self.step] * surely
                 value.exact = False
                 if isinstance(value, Seq):
                     value.items.append(Unknown())

@@ -26,6 +26,17 @@ def trace_program(
     return run_program(Interpreter(project, entry, forced), probe)
 
 
+def trace_programs(
+    project: Project, entries: list[Module], probe: Wanted, forced: frozenset[ast.AST]
+) -> Trace:
+    """One trace of several scripts, each of which starts afresh."""
+    interpreter = Interpreter(project, entries[0], forced)
+    for entry in entries:
+        interpreter.start(entry)
+        run_program(interpreter, probe)
+    return interpreter.trace
+
+
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
     trace = interpreter.trace
     try:

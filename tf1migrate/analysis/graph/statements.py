@@ -22,6 +22,7 @@ from tf1migrate.analysis.graph.values import (
     External,
     Frame,
     Function,
+    Graph,
     Imported,
     Instance,
     Method,
@@ -33,6 +34,7 @@ from tf1migrate.analysis.graph.values import (
     is_data,
     view_of,
 )
+from tf1migrate.analysis.module import Module
 
 # A module that builds a graph while it is imported has to run then, so that variables keep their order.
 _BUILDS_ON_IMPORT = re.compile(
@@ -45,6 +47,10 @@ class Interpreter(Calls):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.loaded: dict[Path, Frame] = {}
+
+    def start(self, entry: Module) -> None:
+        self.trace.entry, self.loaded, self.graphs, self.sessions = entry, {}, [Graph()], []
+        vars(self).pop("step", None)
 
     def load(self, path: Path) -> Frame | None:
         module = self.project.modules.get(path)

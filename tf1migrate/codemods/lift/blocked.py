@@ -1,0 +1,26 @@
+"""The way out of a lift that cannot be exact."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
+
+from tf1migrate.analysis.graph.values import Node, Step
+from tf1migrate.core.findings import Location
+
+T = TypeVar("T", bound=Hashable)
+
+
+class Blocked(Exception):
+    def __init__(self, place: Step | Node | Location, reason: str) -> None:
+        super().__init__(reason)
+        self.location = place if isinstance(place, Location) else place.location
+        self.reason = reason
+
+
+def agreed(answers: Iterable[T], place: Step | Node | Location, what: str) -> T:
+    """Code that runs several times is rewritten once, so every time must call for the same text."""
+    distinct = list(dict.fromkeys(answers))
+    if len(distinct) != 1:
+        raise Blocked(place, f"{what} is not the same each time that this line runs")
+    return distinct[0]

@@ -1,0 +1,196 @@
+"""Find the parts of moved statements that must still be evaluated once, such as new variables."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.graph.values import Frame, Node, Value
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.layout import blocks_of
+from tf1migrate.codemods.lift.purity import STATE_ROLES
+from tf1migrate.codemods.lift.shared import Hoist, Shared
+from tf1migrate.codemods.lift.units import Form
+
+_MADE = {"weights": "layer", "metric": "metric", "iterator": "iterator"}
+
+
+def is_lasting(shared: Shared, expression: ast.expr) -> bool:
+    """Whether nothing in an expression is per run."""
+    if expression not in shared.lasting:
+        shared.lasting[expression] = _is_lasting(shared, expression)
+    return shared.lasting[expression]
+
+
+def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
+    made = shared.staging.made_at.get(expression, ())
+    if any(node.op == "optimizer" for node in made):
+        return True
+    if shared.staging.is_gone_at(expression) or any(node in shared.staging.per_run for node in made):
+        return False
+    for sighting in shared.sightings(expression):
+        if sighting.binding and shared.roles.is_dropped(sighting.binding):
+            return False
+    parts = (
+        getattr(child, "value", None) if isinstance(child, ast.keyword) else child
+        for child in ast.iter_child_nodes(expression)
+    )
+    return all(is_lasting(shared, part) for part in parts if isinstance(part, ast.expr))
+
+
+def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
+    holds = [(shared.units.lexical_frame(s.frame), s.value) for s in shared.sightings(expression)]
+    value = holds[0][1] if holds else None
+    if isinstance(value, Node) and value.op == "optimizer":
+        stem = "optimizer"
+    elif (
+        isinstance(value, Node)
+        and isinstance(name := value.facts.get("name"), str)
+        and "Variable" not in name
+    ):
+        stem = name.rpartition("/")[2]
+    elif isinstance(expression, ast.Name | ast.Attribute):
+        stem = f"initial_{getattr(expression, 'id', '') or getattr(expression, 'attr', '')}"
+    else:
+        stem = f"{_target_name(expression) or 'kept'}_{value.role.name.lower() if isinstance(value, Node) else 'constant'}"
+    return shared.hoist(expression, "value", stem, holds)
+
+
+def hoist_state(shared: Shared) -> None:
+    _name_datasets(shared)
+    for statement in sorted(
+        shared.roles.moved | shared.roles.gathering_hosts(),
+        key=lambda s: shared.trace.steps[s][0].time if shared.trace.steps.get(s) else 0,
+    ):
+        if not blocks_of(statement) and shared.trace.steps.get(statement):
+            for child in ast.iter_child_nodes(statement):
+                if isinstance(child, ast.expr) and child is getattr(statement, "value", None):
+                    _visit(shared, child, statement in shared.roles.moved)
+
+
+def _name_datasets(shared: Shared) -> None:
+    """Each reset makes a new iterator, so the dataset needs a name that lasts."""
+    for node in shared.trace.nodes:
+        is_source = (
+            node.op == "iterator"
+            and node.facts["style"] == "initializable"
+            or node.op == "reset"
+            and "dataset" in node.sources
+        )
+        dataset = node.facts["dataset"] if is_source else None
+        if dataset is None or dataset in shared.staging.per_run:
+            continue
+        given = node.sources.get("dataset") or getattr(getattr(node.expression, "func", None), "value", None)
+        binding = next((s.binding for s in shared.sightings(given) if s.value is dataset), None)  # type: ignore[arg-type]
+        rebound = binding and any(
+            b.name == binding.name
+            and b.time > binding.time
+            and b.steps[0].statement is not binding.steps[0].statement
+            for b in binding.owner.history
+            if b.steps and binding.steps
+        )
+        if given and (binding is None or rebound):
+            holds = [(s.frame, s.value) for s in shared.sightings(given)]
+            shared.hoist(
+                given, "value", f"{_target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
+            )
+
+
+def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
+    staging = shared.staging
+    made = [node for node in staging.made_at.get(expression, ()) if not shared.is_in_twin(node.step.frame)]
+    frames = [frame for frame in staging.called_at.get(expression, ()) if not shared.is_in_twin(frame)]
+    called = staging.called_at.get(expression, ())
+    if called and shared.units.form(called[0]) in (Form.LAYER, Form.BUILDER):
+        _hoist_module(shared, expression, frames)
+        arguments = [
+            *getattr(expression, "args", ()),
+            *(k.value for k in getattr(expression, "keywords", ())),
+        ]
+        for argument in arguments:
+            if not is_lasting(shared, argument):
+                _visit(shared, argument, True)
+        return
+    if is_lasting(shared, expression):
+        is_reuse = any(node.op == "reuse" for node in made) or called and not frames
+        if is_moved and not is_reuse and not shared.purity.of_expression(expression):
+            hoist_value(shared, expression)
+        return
+    things = [node for node in made if node.op in _MADE]
+    if things and (
+        things[0].op != "iterator" or expression is not getattr(statement_of(expression), "value", None)
+    ):
+        thing = things[0]
+        rivals = {
+            n.expression
+            for n in shared.trace.nodes
+            if n.op == thing.op and n.step.frame.module is thing.step.frame.module
+        }
+        stem = _stem_of(thing, _target_name(expression), len(rivals) > 1)
+        shared.hoist(expression, _MADE[thing.op], stem, [(node.step.frame, node) for node in things])
+    elif is_moved and any(
+        node.role in STATE_ROLES and "owner" not in node.facts and node.op not in _MADE for node in made
+    ):
+        raise Blocked(made[0], "this is made from a value that only exists during a run")
+    skipped = {
+        source
+        for node in things
+        if node.op != "iterator"
+        for name, source in node.sources.items()
+        if name not in ("inputs", "training") and node.op == "weights"
+    }
+    for child in ast.iter_child_nodes(expression):
+        part = child.value if isinstance(child, ast.keyword) else child
+        if isinstance(part, ast.expr) and part not in skipped and not isinstance(part, ast.Lambda):
+            _visit(shared, part, is_moved or staging.is_gone_at(expression))
+
+
+def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
+    if not frames:
+        return
+    outer = [
+        frame
+        for frame in shared.staging.called_at[call]
+        if frame.caller and not shared.is_in_twin(frame.caller.frame)
+    ]
+    if len(outer) != len(frames):
+        raise Blocked(shared.at(call), "this call makes variables at one time and reuses them at another")
+    function = getattr(frames[0].node, "name", "module")
+    target = _target_name(call)
+    is_builder = shared.units.form(frames[0]) is Form.BUILDER
+    label = next(
+        (
+            known
+            for node in frames[0].arguments.values()
+            if isinstance(known := getattr(node, "value", None), str)
+        ),
+        None,
+    )
+    stem = (
+        "model"
+        if is_builder
+        else f"{target}_layer"
+        if target and not label
+        else f"{label}_layer"
+        if label
+        else f"{function}_layer"
+    )
+    holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]
+    shared.hoist(call, "module", stem.replace("layer_layer", "layer"), holds)
+
+
+def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:
+    if thing.op == "iterator":
+        return f"{target}_iterator" if has_rivals and target else "iterator"
+    if thing.op == "metric":
+        return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
+    named = thing.constant("name")
+    return f"{named}_layer" if isinstance(named, str) else thing.facts["symbol"].rpartition(".")[2]
+
+
+def _target_name(expression: ast.expr) -> str:
+    statement = statement_of(expression)
+    target: ast.AST | None = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    while isinstance(target, ast.Tuple) and parent(expression) is statement:
+        target = target.elts[0]
+    return getattr(target, "id", "") or getattr(target, "attr", "")

@@ -1,0 +1,153 @@
+"""Find an expression that reaches a lasting value, such as a variable, from some other place."""
+
+from __future__ import annotations
+
+import ast
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from tf1migrate.analysis.graph.values import (
+    Binding,
+    Frame,
+    Imported,
+    Instance,
+    Map,
+    Namespace,
+    Node,
+    Role,
+    Seq,
+    Value,
+    literal,
+)
+from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.lift.layout import contains
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.units import Form, Unit
+
+Text = Callable[[], str]  # asked for only along the path that is chosen, since it may put a local on `self`
+Local = Callable[[Frame, str], str]
+_DEPTH = 6
+
+
+def path_to(
+    shared: Shared, target: Value, viewer: Frame, local: Local, time: int, others: tuple[Frame, ...] = ()
+) -> str | None:
+    """`local` spells a variable of the viewer's frame, of a frame around it, or of one of `others`."""
+    pending: deque[tuple[Value, Text, int]] = deque()
+    hidden: set[str] = set()
+    frame: Frame | None = viewer
+    while frame:
+        if not isinstance(frame.node, ast.ClassDef):
+            for name, value in _slots(shared, frame, time):
+                if name not in hidden:
+                    pending.append((value, lambda f=frame, n=name: local(f, n), 0))  # type: ignore[misc]
+            hidden.update(frame.module.index.scopes[frame.node].bindings)
+        frame = frame.outer
+    for other in others:
+        for name, value in _slots(shared, other, time):
+            pending.append((value, lambda f=other, n=name: local(f, n), 0))  # type: ignore[misc]
+    seen: set[Value] = set()
+    while pending:
+        value, text, depth = pending.popleft()
+        if value is target or isinstance(target, Unit) and value is target.home:
+            return text()
+        if value not in seen and depth < _DEPTH:
+            seen.add(value)
+            for inner, suffix in _inside(shared, value, time):
+                pending.append((inner, lambda t=text, s=suffix: t() + s(), depth + 1))  # type: ignore[misc]
+    return None
+
+
+def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, Value]]:
+    """What the code that stays has bound by that time, and does not bind to anything else later."""
+    latest: dict[str, Binding] = {}
+    unsteady = set()
+    for binding in space.history:
+        if binding.time <= time:
+            latest[binding.name] = binding
+        elif (old := latest.get(binding.name)) and binding.value is not old.value:
+            if {step.statement for step in binding.steps} - {step.statement for step in old.steps}:
+                unsteady.add(binding.name)
+    for name, binding in latest.items():
+        value = binding.value
+        is_home = isinstance(value, Node) and value.role is Role.ITERATOR and value.step in binding.steps
+        if (
+            name not in unsteady
+            and (is_home or not shared.roles.is_dropped(binding))
+            and not _is_moved_out(shared, binding)
+        ):
+            yield name, value
+    for hoist in list(shared.hoists.values()):
+        held = [value for frame, value in hoist.holds if frame is space]
+        if held and not _in_build_loop(shared, hoist.statement):
+            made = [value for value in held if getattr(value, "time", 0) <= time]
+            yield hoist.name, (made or held)[-1]
+
+
+def _is_moved_out(shared: Shared, binding: Binding) -> bool:
+    owner = binding.owner
+    return (
+        isinstance(owner, Frame)
+        and not binding.steps
+        and shared.units.form(owner) is Form.LAYER
+        and not _is_self(binding)
+    )
+
+
+def _is_self(binding: Binding) -> bool:
+    return isinstance(binding.value, Instance)
+
+
+def _in_build_loop(shared: Shared, statement: ast.stmt) -> bool:
+    loops = [above for above in ancestors(statement) if isinstance(above, ast.For | ast.While)]
+    return any(not any(contains(loop, call) for call in shared.staging.runs_at) for loop in loops)
+
+
+def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Text]]:
+    def fixed(text: str) -> Text:
+        return lambda: text
+
+    def kept(frame: Frame) -> Iterator[tuple[Value, Text]]:
+        for name, inner in _slots(shared, frame, time):
+            if not isinstance(inner, Instance) or inner is not frame.receiver:
+                yield inner, lambda n=name: f".{shared.promote(frame.node, n)}"  # type: ignore[misc]
+
+    if isinstance(value, Instance):
+        yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, value, time))
+        for frame in shared.units.of_home(value).frames:
+            yield from kept(frame)
+    elif isinstance(value, Unit):
+        yield from kept(value.frames[0])
+    elif isinstance(value, Imported) and value.name is None:
+        for frame in shared.trace.frames:
+            if frame.module.path == value.path and frame.outer is None:
+                yield shared.units.of(frame), fixed("")
+                yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, frame, time))
+    elif isinstance(value, Node) and value.role is Role.LAYER:
+        yield from ((variable, fixed(f".{variable.facts['part']}")) for variable in value.facts["variables"])
+    elif isinstance(value, Seq | Map):
+        yield from ((inner, fixed(suffix)) for inner, suffix in positions(shared, value))
+
+
+def positions(shared: Shared, value: Seq | Map) -> Iterator[tuple[Value, str]]:
+    """Each member whose place is certain, with the code that picks it out."""
+    if isinstance(value, Seq) and value.exact:
+        for n, item in enumerate(value.items):
+            yield item, f".{value.fields[n]}" if value.fields else f"[{n}]"
+    elif isinstance(value, Map):
+        for entry in value.entries.values():
+            if entry.certain and (key := literal(entry.key)) is not ...:
+                yield (
+                    entry.value,
+                    f"[{shared.string(key, shared.trace.entry.tree) if isinstance(key, str) else repr(key)}]",
+                )
+
+
+def path_within(shared: Shared, whole: Value, part: Value, depth: int = 0) -> str | None:
+    if whole is part:
+        return ""
+    if isinstance(whole, Seq | Map) and depth < _DEPTH:
+        for inner, suffix in positions(shared, whole):
+            if (rest := path_within(shared, inner, part, depth + 1)) is not None:
+                return suffix + rest
+    return None

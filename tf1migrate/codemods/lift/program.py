@@ -1,0 +1,133 @@
+"""Lift the programs that start at some entry points."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+
+from tf1migrate.analysis.graph.program import trace_programs
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, graph_values_in
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.lift import checks, layers, sessions, training, variables  # noqa: F401  (translators)
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocks import ModuleWriter
+from tf1migrate.codemods.lift.hoisting import hoist_state
+from tf1migrate.codemods.lift.iterators import Iterators
+from tf1migrate.codemods.lift.layout import block_of, contains
+from tf1migrate.codemods.lift.library import Library
+from tf1migrate.codemods.lift.residue import ResidueWriter
+from tf1migrate.codemods.lift.runs import Runs
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.sites import Sites
+from tf1migrate.core.findings import Finding, Location
+
+_ROUNDS = 12
+_GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
+
+
+@dataclass
+class Lifted:
+    texts: dict[Module, str]
+    findings: list[Finding]
+    sessions: list[Location]
+    has_checkpoints: bool
+
+
+def lift(project: Project, entries: list[Module]) -> Lifted | None:
+    """None if the programs run no graph. Raises Blocked if they cannot be lifted exactly."""
+    trace = _trace(project, entries)
+    if not any(node.op == "session" for node in trace.nodes):
+        return None
+    checks.check_trace(trace)
+    shared = Shared(trace)
+    checks.check_graph(shared)
+    hoist_state(shared)
+    # Writing one part finds things that another has to keep or pass on, so write until nothing is new.
+    for _ in range(_ROUNDS):
+        size, texts = shared.size, _write(shared)
+        if shared.size == size:
+            break
+    else:
+        raise Blocked(trace.frames[0].steps[-1], "the parts of this program depend on each other too deeply")
+    shared.edited = {module for module, text in texts.items() if text != module.text}
+    checks.check_unseen_code(shared, project)
+    places = dict.fromkeys(node.location for node in trace.nodes if node.op == "session")
+    return Lifted(
+        {m: texts[m] for m in texts if m in shared.edited},
+        list(shared.findings),
+        list(places),
+        bool(shared.saves),
+    )
+
+
+def _write(shared: Shared) -> dict[Module, str]:
+    shared.shown.clear()
+    writer = ResidueWriter(shared)
+    sites = Sites(shared, writer, Library(shared))
+    sites.plan()
+    writer.runs = Runs(writer, sites, Iterators(sites))
+    for call in shared.staging.runs_at:
+        if any(step.is_inline for step in sites.steps.values() if step.run.call is call):
+            writer.runs.text(call)  # type: ignore[arg-type]  # so that the comments that move there are known
+            writer.before = []
+    involved = {node.step.frame.module for node in shared.trace.nodes} | {
+        run.step.frame.module for run in shared.trace.runs
+    }
+    involved |= {
+        frame.module
+        for frame in shared.trace.frames
+        if any(shared.roles.is_dropped(b) for b in frame.history)
+    }
+    involved |= {f.caller.frame.module for f in shared.trace.frames if f.caller and f.module in involved}
+    writers = [ModuleWriter(writer, module) for module in shared.modules.values() if module in involved]
+    return {one.module: one.text() for one in writers}
+
+
+def _trace(project: Project, entries: list[Module]) -> Trace:
+    """Trace again, taking both sides of each test that hid graph code from the first trace."""
+    forced: frozenset[ast.AST] = frozenset()
+    while True:
+        trace = trace_programs(project, entries, _uses_graph, forced)
+        hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
+        if hidden <= forced or not trace.complete:
+            return trace
+        forced |= hidden
+
+
+def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> bool:
+    is_main = "__name__" in frame.module.source(test.test)
+    if is_main or any(graph_values_in(*trace.values(part)) for part in ast.walk(test.test)):
+        return False
+    arms = [test.body, test.orelse] if isinstance(test, ast.If) else [[test.body], [test.orelse]]
+    unseen = [arm for arm in arms if arm and arm[0] not in trace.steps and arm[0] not in trace.sightings]
+    held = {binding.name for binding in frame.history if graph_values_in(binding.value)}
+    for node in (node for arm in unseen for part in arm for node in ast.walk(part)):
+        if isinstance(node, ast.Name) and (
+            node.id in held or _GRAPH_CODE.fullmatch(node.id) or node.id == "self"
+        ):
+            return True
+    # What follows a branch that always returned was hidden too.
+    block = block_of(test) if isinstance(test, ast.If) else []
+    return block[-1:] != [test] and bool(block) and block[block.index(test) + 1] not in trace.steps  # type: ignore[arg-type]
+
+
+def _uses_graph(function: Function, instance: Value | None) -> bool:
+    """Whether a function that nothing calls would be left using graph values that are gone."""
+    module = function.outer.module
+    if isinstance(instance, Instance):
+        held = {name for name, binding in instance.slots.items() if graph_values_in(binding.value)}
+        return any(isinstance(node, ast.Attribute) and node.attr in held for node in ast.walk(function.node))
+    if function.owner:
+        return False
+    held = {name for name, binding in function.outer.slots.items() if graph_values_in(binding.value)}
+    index = module.index
+    reads = (
+        scope.owner(name)
+        for name in held
+        for read, scope in index.reads.get(name, ())
+        if contains(function.node, read)
+    )
+    return any(owner and owner.node is function.outer.node for owner in reads)

@@ -1,0 +1,101 @@
+"""An initializer that runs after its variables have changed puts their first values back."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.graph.trace import Run
+from tf1migrate.analysis.graph.values import Node
+from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.layout import Lines
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.variables import initial_value
+from tf1migrate.codemods.lift.writer import Writer
+
+
+def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
+    """For all the times that one run is made; where it only starts things up, the lines do no harm."""
+    lines: dict[ast.AST, list[str]] = {}
+    for run in runs:
+        for variable in stale_variables(writer.shared, run):
+            key = (variable.expression, *(frame.call for frame in variable.step.frame.callers()))
+            lines.setdefault(key, []).append(_restart(writer, run, variable))  # type: ignore[arg-type]
+    return [
+        line
+        for found in lines.values()
+        if found
+        for line in agreed(found, runs[0].step, "the variable").split("\n")
+    ]
+
+
+def stale_variables(shared: Shared, run: Run) -> list[Node]:
+    needed = shared.staging.needed
+    initializers = [node for node in needed[run] if node.op == "initialize"]
+    if not initializers:
+        return []
+    earlier = [node for other in needed if other.time < run.time for node in needed[other]]
+    earlier += [node for node in shared.trace.nodes if node.op == "restore" and node.time < run.time]
+    changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
+    drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
+    changed.update(v for v in drawn if v in earlier and shared.staging.is_random(v))
+    for update in (node for node in earlier if "optimizer" in node.facts):
+        is_global = any(
+            "global" in node.facts["symbol"] and node.graph is update.graph for node in initializers
+        )
+        if is_global and "GradientDescent" not in update.facts["optimizer"].facts["symbol"]:
+            raise Blocked(run.step, "initializing again would also have to clear the state of an optimizer")
+    return list(dict.fromkeys(v for node in initializers for v in node.facts["variables"] if v in changed))
+
+
+def _restart(writer: Writer, run: Run, variable: Node) -> str:
+    frame, near = run.step.frame, run.call
+    if metric := variable.facts.get("metric"):
+        return f"{writer.reach(metric, frame, run.time, near)}.reset_state()"
+    if "owner" in variable.facts:
+        raise Blocked(run.step, "a layer's variables are initialized again")
+    name = writer.reach(variable, frame, run.time, near)
+    given = variable.sources.get("initial_value") or variable.sources.get("initializer")
+    if given and not _means_the_same(writer.shared, given, run):
+        raise Blocked(
+            run.step, f"`{name}` is initialized again, but its first value cannot be worked out from here"
+        )
+    value = initial_value(writer, variable, f"{name}.shape", f"{name}.dtype")
+    return f"{name}.assign({value})"
+
+
+def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
+    """Whether evaluating an expression at a run gives what TF1 kept in the graph."""
+    if (
+        not shared.purity.of_expression(expression)
+        or shared.module_of(expression) is not run.step.frame.module
+    ):
+        return False
+    around = []
+    frame = run.step.frame
+    while frame:
+        around.append(frame)
+        frame = frame.outer  # type: ignore[assignment]
+    for name in (node for node in ast.walk(expression) if isinstance(node, ast.Name)):
+        for sighting in shared.sightings(name):
+            binding = sighting.binding
+            if binding is None:
+                continue
+            index = run.step.frame.module.index
+            seen = index.scopes[run.step.frame.node].owner(name.id)
+            later = [
+                b for b in binding.owner.history if b.name == name.id and sighting.time < b.time < run.time
+            ]
+            is_edited = (
+                getattr(sighting.value, "edits", None)
+                or getattr(sighting.value, "merged", None) is not None
+                and sighting.value.changes
+            )  # type: ignore[attr-defined]
+            if (
+                binding.owner not in around
+                or seen
+                and seen.node is not binding.owner.node
+                or later
+                or is_edited
+            ):  # type: ignore[union-attr]
+                return False
+    return True

@@ -1,0 +1,260 @@
+"""What the slices and the code that stays must agree on: new names, and where values are kept."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.graph.trace import Sighting, Trace
+from tf1migrate.analysis.graph.values import Binding, Frame, Graph, Node, Value, nodes_in
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.layout import Layout, Lines, blocks_of
+from tf1migrate.codemods.lift.purity import Purity
+from tf1migrate.codemods.lift.roles import Roles
+from tf1migrate.codemods.lift.staging import Staging
+from tf1migrate.codemods.lift.units import Form, Units, nodes_under
+from tf1migrate.core.findings import Finding, Location
+
+_MODULE_ATTRIBUTES = ("name", "name_scope", "variables", "trainable_variables", "submodules")
+
+
+@dataclass(eq=False)
+class Hoist:
+    """Part of a moved statement that is still evaluated once, where the statement stood."""
+
+    name: str
+    expression: ast.expr
+    what: str  # "value", or the "layer", "metric", "module" or "iterator" that the expression makes
+    holds: list[tuple[Frame, Value]] = field(default_factory=list)
+
+    @property
+    def statement(self) -> ast.stmt:
+        return statement_of(self.expression)
+
+
+class Shared:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.staging = Staging(trace)
+        while True:
+            self.purity = Purity(self.staging)
+            self.units = Units(self.staging, self.purity)
+            self.roles = Roles(self.staging, self.units)
+            if not (stale := self.roles.stale_tensors()):
+                break
+            self.staging.mark(stale)
+        self.modules = {frame.module.tree: frame.module for frame in trace.frames}
+        self.twins = self._find_twins()
+        self._in_twin = {frame for frame in trace.frames if any(f in self.twins for f in frame.callers())}
+        self.hoists: dict[ast.expr, Hoist] = {}
+        self.promoted: dict[tuple[ast.AST, str], str] = {}  # (function, local) to its attribute on `self`
+        self.carried: dict[ast.stmt, dict[str, None]] = defaultdict(dict)  # what a loop hands to its slices
+        self.definitions: dict[Module, dict[str, Lines]] = defaultdict(dict)  # small classes to add
+        self.built_with: set[tuple[ast.AST, str]] = set()  # parameters that a layer's constructor reads
+        self.called_with: set[tuple[ast.AST, str]] = set()  # and those that its `__call__` reads
+        self.threaded: dict[ast.AST, dict[str, None]] = defaultdict(dict)  # parameters that take a step
+        self.shown: set[ast.stmt] = set()  # moved statements whose comments went along
+        self.passed_steps: dict[tuple[ast.AST, str], ast.AST] = {}  # the run that a parameter now stands for
+        self.declared: set[ast.AST] = set()  # iterators that another function binds anew
+        self.replacements: dict[ast.AST, str] = {}
+        self.selections: set[ast.AST] = set()  # expressions that pick variables by name
+        self.saves: list[Node] = []  # calls that write or read checkpoints
+        self.edited: set[Module] = set()
+        self.lasting: dict[ast.expr, bool] = {}
+        self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
+        self.outer_reads: dict[Frame, list[Sighting]] = defaultdict(list)
+        self._first_seen: dict[Node, list[tuple[int, ast.AST, Frame]]] = defaultdict(list)
+        for expression, sightings in trace.sightings.items():
+            for sighting in sightings:
+                if sighting.binding and sighting.binding.owner is not sighting.frame:
+                    self.outer_reads[sighting.frame].append(sighting)
+                if not sighting.binding:
+                    for node in self.staging.computed_in(sighting.value):
+                        self._first_seen[node].append((sighting.time, expression, sighting.frame))
+        self._keys: dict[tuple[ast.AST, str], tuple[str, Graph]] = {}
+        self.findings: dict[Finding, None] = {}
+        self._layouts: dict[Module, Layout] = {}
+        self._names: dict[object, str] = {}
+        self._given: dict[Module, set[str]] = defaultdict(set)
+        self.bindings_of: dict[Node, list[Binding]] = defaultdict(list)
+        for binding in sorted(
+            (b for s in (*trace.frames, *trace.instances) for b in s.history), key=lambda b: b.time
+        ):
+            for node in nodes_in(binding.value):
+                self.bindings_of[node].append(binding)
+
+    @property
+    def size(self) -> int:
+        """Grows while writing finds more to share; the text is final once it stops."""
+        nested = (*self.carried.values(), *self.threaded.values())
+        return sum(
+            map(len, (self.hoists, self.promoted, self.built_with, self.called_with, self.declared, *nested))
+        )
+
+    def _find_twins(self) -> dict[Frame, Frame]:
+        """Calls that only reuse the variables of an earlier call of the same function."""
+        twins: dict[Frame, Frame] = {}
+        if not any(node.op == "reuse" for node in self.trace.nodes):
+            return twins
+        for frames in self.units.contexts.values():
+            firsts: dict[frozenset[Node], Frame] = {}
+            for frame in frames if len(frames) > 1 else ():
+                made = nodes_under(*frame.steps)
+                new = frozenset(n for n in made if n.op in ("variable", "weights") and "owner" not in n.facts)
+                reused = frozenset(node.facts["of"] for node in made if node.op == "reuse")
+                if new:
+                    firsts[new | reused] = frame
+                elif reused in firsts and not self.units.is_driver(frame):
+                    twins[frame] = firsts[reused]
+        return twins
+
+    def is_in_twin(self, frame: Frame) -> bool:
+        return self.units.lexical_frame(frame) in self._in_twin
+
+    def sightings(self, expression: ast.AST) -> list[Sighting]:
+        return self.trace.sightings.get(expression, [])
+
+    def module_of(self, node: ast.AST) -> Module:
+        *_, tree = node, *ancestors(node)
+        return self.modules[tree]  # type: ignore[index]
+
+    def layout(self, node: ast.AST) -> Layout:
+        module = self.module_of(node)
+        if module not in self._layouts:
+            self._layouts[module] = Layout(module)
+        return self._layouts[module]
+
+    def at(self, node: ast.AST) -> Location:
+        return self.module_of(node).location(node)
+
+    def string(self, text: str, near: ast.AST) -> str:
+        quoted = repr(text)
+        return (
+            f'"{quoted[1:-1]}"'
+            if self.module_of(near).quote == '"' and not {"'", '"'} & set(text)
+            else quoted
+        )
+
+    def fresh(self, key: object, stem: str, near: ast.AST, vacated: bool = False) -> str:
+        """A name that nothing else in the file has. `vacated` says that the stem's old meaning is gone."""
+        if key not in self._names:
+            module, stem = self.module_of(near), identifier(stem)
+            index, given = module.index, self._given[module]
+            attributes = {
+                name
+                for name, uses in index.attributes.items()
+                if any(getattr(use.value, "id", "") == "self" for use in uses)
+            }
+
+            def is_free(name: str) -> bool:
+                is_used = index.is_taken(name) or name in attributes or name in _MODULE_ATTRIBUTES
+                return name not in given and (vacated and name == stem or not is_used)
+
+            self._names[key] = next(
+                filter(is_free, (f"{stem}_{n}" if n > 1 else stem for n in range(1, 10_000)))
+            )
+            given.add(self._names[key])
+        return self._names[key]
+
+    def name_of(self, node: Node, default: str = "value") -> str:
+        """What the program first called a node."""
+        direct = (binding.name for binding in self.bindings_of.get(node, ()) if binding.value is node)
+        named = node.constant("name")
+        return next(
+            (name for name in direct if name != "_"), identifier(named) if isinstance(named, str) else default
+        )
+
+    def key_of(self, node: Node) -> str:
+        """The name that a fed or captured node goes by, as a parameter and as the key of a feed dict."""
+        name = self.name_of(node, "batch" if node.op == "get_next" else "inputs")
+        key = node.expression if node.op == "placeholder" else node.step.statement
+        rivals = [
+            other for other, (stem, graph) in self._keys.items() if stem == name and graph is node.graph
+        ]
+        if (key, name) not in self._keys:
+            self._keys[key, name] = (name, node.graph)
+            rivals.append((key, name))
+        place = rivals.index((key, name)) if (key, name) in rivals else 0
+        return f"{name}_{place + 1}" if place else name
+
+    def expression_of(self, node: Node, is_own: Callable[[Frame], bool]) -> ast.expr | None:
+        """The first expression, in certain frames, whose value holds a node."""
+        own = (seen for seen in self._first_seen[node] if is_own(self.units.lexical_frame(seen[2])))
+        return min(own, key=lambda seen: seen[0], default=(0, None))[1]  # type: ignore[return-value]
+
+    def is_whole(self, loop: ast.stmt) -> bool:
+        """Whether a loop moves as it is, since no part of it stays."""
+        inner = [node for node in ast.walk(loop) if isinstance(node, ast.stmt) and not blocks_of(node)]
+        is_hoisted_from = any(hoist.statement in inner for hoist in self.hoists.values())
+        return not is_hoisted_from and all(s in self.roles.moved or isinstance(s, ast.Pass) for s in inner)
+
+    def carrier(self, loop: ast.stmt) -> str:
+        """The list in which a loop that stays hands its variables to the copy that moves."""
+        return self.fresh(loop, "layers", loop)
+
+    def hoist(self, expression: ast.expr, what: str, stem: str, holds: list[tuple[Frame, Value]]) -> Hoist:
+        if expression not in self.hoists:
+            statement = statement_of(expression)
+            inside = list(ancestors(expression))
+            guards = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
+            guards += () if isinstance(expression, ast.Name) or what != "value" else (ast.IfExp,)  # type: ignore[assignment]
+            is_guarded = any(isinstance(above, guards) for above in inside[: inside.index(statement)])
+            is_elif = self.layout(statement).source(statement).startswith("elif")
+            in_inner_function = any(above in self.roles.moved for above in ancestors(statement))
+            if (
+                is_guarded
+                or is_elif
+                or in_inner_function
+                or self.roles.is_steered(statement)
+                and not isinstance(statement, ast.For)
+            ):
+                raise Blocked(
+                    self.at(expression),
+                    "this must be evaluated once, but stands in code that runs with each step",
+                )
+            self.hoists[expression] = Hoist(self.fresh(expression, stem, expression), expression, what, holds)
+        return self.hoists[expression]
+
+    def define(self, module: Module, name: str, text: str) -> None:
+        """Add a definition after the imports. Each `>` that starts a line of it is one indentation."""
+        lines = [
+            re.sub("^>+", lambda marks: module.indent_unit * len(marks[0]), line) for line in text.split("\n")
+        ]
+        self.definitions[module][name] = lines
+
+    def is_renamed(self, function: ast.AST, name: str) -> bool:
+        """Whether a local that is kept on `self` is written as `self.name` throughout."""
+        bindings = self.module_of(function).index.scopes[function].bindings.get(name, ())
+        return all(isinstance(b, ast.Name) and isinstance(statement_of(b), ast.Assign) for b in bindings)
+
+    def promote(self, function: ast.AST, name: str) -> str:
+        """Keep a local of a constructor on `self`; return the attribute's name."""
+        if (function, name) not in self.promoted:
+            frame = self.units.contexts[function][0]
+            taken = set(_MODULE_ATTRIBUTES) | {
+                new for (other, _), new in self.promoted.items() if other is function
+            }
+            if self.units.form(frame) is Form.MEMBER:
+                taken = {*frame.module.index.attributes, *self.promoted.values()} - {"shape"}
+                taken |= {
+                    n
+                    for scope in frame.module.index.scopes.values()
+                    if isinstance(scope.node, ast.ClassDef)
+                    for n in scope.bindings
+                }
+            is_new = name in self._given[frame.module]
+            self.promoted[function, name] = next(
+                n for n in (name + "_" * k for k in range(99)) if is_new or n not in taken
+            )
+        return self.promoted[function, name]
+
+
+def identifier(text: str) -> str:
+    name = re.sub(r"\W+", "_", text).strip("_") or "value"
+    return f"_{name}" if name[0].isdigit() else f"{name}_" if keyword.iskeyword(name) else name

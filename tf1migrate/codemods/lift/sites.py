@@ -1,0 +1,410 @@
+"""Plan what stands in the place of each run: a call of a new function, or its few lines in place."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.graph.trace import Run
+from tf1migrate.analysis.graph.values import (
+    Frame,
+    Map,
+    Node,
+    Role,
+    Seq,
+    Value,
+    literal,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.analysis.specs import dtype_of
+from tf1migrate.codemods.lift import fetches, signatures
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.drafts import Assembly, Draft, route
+from tf1migrate.codemods.lift.items import Item
+from tf1migrate.codemods.lift.layout import blocks_of, own_expressions
+from tf1migrate.codemods.lift.library import Library, folded
+from tf1migrate.codemods.lift.paths import path_within
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.slices import Request, SliceWriter, structure
+from tf1migrate.codemods.lift.staging import UPDATES, fed_nodes
+from tf1migrate.codemods.lift.units import Form, is_named
+from tf1migrate.codemods.lift.writer import Writer
+
+_CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
+
+
+@dataclass(eq=False)
+class Step:
+    """One run that computes something, or resets an iterator."""
+
+    run: Run
+    request: Request
+    value: Value | None  # the fetches that are used
+    targets: list[ast.expr] | None
+    resets: list[Node]
+    draft: Draft | None = None
+    is_inline: bool = False
+    parameter: str = ""  # the function is passed in under this name
+
+
+@dataclass
+class Sites:
+    shared: Shared
+    finder: Writer  # only asked whether things can be reached
+    library: Library
+    steps: dict[Run, Step] = field(default_factory=dict)
+    provided: dict[Frame, dict[str, Draft | None]] = field(default_factory=lambda: defaultdict(dict))
+
+    def plan(self) -> None:
+        staging = self.shared.staging
+        for call, runs in staging.runs_at.items():
+            working = [run for run in runs if staging.work_of(run)]
+            if (
+                working
+                and len(working) < len(runs)
+                and any(fetches.wanted(self.shared, run)[0] for run in runs)
+            ):
+                working = runs
+            steps = [self._step(run, is_passed=False) for run in working]
+            if not all(map(self._is_in_reach, steps)) or len({_outline(step) for step in steps}) > 1:
+                steps = [self._step(run, is_passed=True) for run in working]
+                self._thread(call, steps)
+            self.steps.update((step.run, step) for step in steps)
+        drafts = [step.draft for step in self.steps.values() if step.draft]
+        drafts += (spare := self._unfetched(drafts))
+        uses = Counter(
+            s
+            for s, _ in {
+                (s, step.run.call)
+                for step in self.steps.values()
+                if step.draft
+                for s in step.draft.statements
+            }
+        )
+        uses.update(statement for draft in spare for statement in draft.statements)
+        for step in self.steps.values():
+            step.is_inline = self._fits_in_place(step, uses)
+            if step.is_inline and step.draft:
+                self.library.reserved.update(name for item in folded(step.draft)[0] for name in item.writes)
+            if step.draft:
+                self.library.reserved.update(
+                    n for node in step.request.supplied for n in step.draft.inputs.get(node, "").split(", ")
+                )
+        named = [step.draft for step in self.steps.values() if step.draft and not step.is_inline]
+        for draft in [*sorted(named, key=lambda draft: draft.result is None), *spare]:
+            self.library.add(draft)
+        self.library.share()
+
+    def _step(self, run: Run, is_passed: bool) -> Step:
+        shared, needed = self.shared, self.shared.staging.needed[run]
+        if run.feeds is not None and not (
+            isinstance(run.feeds, Map) and run.feeds.exact and len(fed_nodes(run)) == len(run.feeds.entries)
+        ):
+            raise Blocked(run.step, "it is not known what this run feeds")
+        request = Request(needed, fed_nodes(run), run.step, run.time)
+        _check_feeds(run, request)
+        value, targets = fetches.wanted(shared, run)
+        step = Step(run, request, value, targets, [node for node in needed if node.op == "reset"])
+        reads = [node for node in needed if node.op == "get_next"]
+        request.iterators = {node: _iterator_of(run, node) for node in reads}
+        if len(set(request.iterators.values())) < len(reads):
+            raise Blocked(run.step, "this run takes two elements from one iterator, in no fixed order")
+        computed = [node for node in shared.staging.work_of(run) if node.op != "reset"]
+        if step.resets and (value or reads or computed and len(step.resets) > 1):
+            raise Blocked(run.step, "this run both resets an iterator and computes something")
+        if step.resets and not computed and not is_passed:
+            return step
+        request.flags = {node for node in needed if _is_flag(shared, node)}
+        assembly = Assembly(shared, request, self.library.add)
+        if not is_passed:
+            own = (node for node in reads if assembly.home(node) is assembly.root)
+            request.supplied = [
+                n for n in own if self.finder.find(request.iterators[n], run.step.frame, run.time)
+            ]
+        request.converted = _can_compile(shared, step)
+        step.draft = assembly.draft(lambda writer: self._result(writer, step, is_passed), self._stem(step))
+        step.draft.is_compiled = request.converted
+        if step.resets and is_passed:
+            _reset_inside(shared, step)
+        if request.converted and step.draft.rebinds:
+            step.draft.is_compiled = False
+        return step
+
+    def _result(self, writer: SliceWriter, step: Step, is_passed: bool) -> str | None:
+        frame, near = writer.unit.frames[-1], step.run.call
+        if step.resets:
+            return writer.reach(step.resets[0].facts["dataset"], frame, step.run.time, near)
+        if step.value is None:
+            return None
+        text = structure(writer, step.value, lambda leaf: writer.fetched(leaf, step.run), near)
+        is_bare = (
+            isinstance(step.value, Seq)
+            and not step.value.fields
+            and "\n" not in text
+            and len(step.value.items) > 1
+        )
+        is_flat = is_bare and (step.targets or all(map(fetches.is_plain, step.value.items)))  # type: ignore[union-attr]
+        return text[1:-1] if is_flat else text
+
+    def _stem(self, step: Step) -> str:
+        if step.resets:
+            return "make_dataset"
+        fetched = nodes_in(step.run.fetches)
+        effects = [node for node in fetched if node.role is Role.OPERATION]
+        names = [name for node in effects or fetched if (name := self.shared.name_of(node, ""))]
+        if isinstance(step.run.fetches_node, ast.Name | ast.Attribute) and len(fetched) > 1:
+            return str(getattr(step.run.fetches_node, "id", "") or getattr(step.run.fetches_node, "attr", ""))
+        if not names:
+            return (
+                "train_step"
+                if any(node.op in UPDATES for node in step.request.needed)
+                else "step"
+                if effects
+                else "evaluate"
+            )
+        return (
+            names[0] if effects or len(names) == 1 else "_and_".join(names) if len(names) == 2 else "evaluate"
+        )
+
+    def _is_in_reach(self, step: Step) -> bool:
+        frame, time = step.run.step.frame, step.run.time
+        if step.resets:
+            things = [node.facts["iterator"] for node in step.resets]
+            things += [] if step.draft else [node.facts["dataset"] for node in step.resets]
+            if not all(self.finder.find(thing, frame, time) for thing in things):
+                return False
+        return step.draft is None or route(self.finder, step.draft.unit, frame, time) is not None
+
+    def _thread(self, call: ast.AST, steps: list[Step]) -> None:
+        """Have the callers of a helper pass it the function to call, in place of graph values."""
+        shared, run = self.shared, steps[0].run
+        function = shared.units.lexical_frame(run.step.frame).node
+        gone = signatures.gone_parameters(shared, function)
+        used = [
+            node.id for node in ast.walk(run.fetches_node) if isinstance(node, ast.Name) and node.id in gone
+        ]
+        key = (call, "parameter")
+        is_spoken_for = used and shared.passed_steps.setdefault((function, used[0]), call) is not call
+        name = used[0] if used and not is_spoken_for else shared.fresh(key, "step_fn", call)
+        for step in steps:
+            assert step.draft is not None
+            step.parameter, frame = name, shared.units.lexical_frame(step.run.step.frame)
+            while True:
+                if frame.call is None or frame.caller is None or shared.units.form(frame) is not Form.HOST:
+                    raise Blocked(
+                        step.run.step, "the step that this run stands for cannot be reached from here"
+                    )
+                is_clash = name in frame.module.index.scopes[
+                    frame.node
+                ].bindings and name not in signatures.gone_parameters(shared, frame.node)
+                if is_clash:
+                    raise Blocked(frame.caller, f"a step has to be passed on as `{name}`, which is taken")
+                shared.threaded[frame.node][name] = None
+                is_last = route(self.finder, step.draft.unit, frame.caller.frame, step.run.time) is not None
+                self.provided[frame][name] = step.draft if is_last else None
+                if is_last:
+                    break
+                frame = frame.caller.frame
+
+    def _fits_in_place(self, step: Step, uses: Counter[ast.stmt]) -> bool:
+        draft, run = step.draft, step.run
+        if draft is None or step.parameter or draft.is_compiled or draft.tapes or step.resets:
+            return False
+        if any(node not in step.request.supplied for node in draft.inputs):
+            return False
+        if element_path(self.shared, step) is not None:
+            return True
+        if draft.unit.home is not run.step.frame:
+            return False
+        statement = statement_of(run.call)
+        if any(uses[other] > 1 for other in draft.statements if other is not statement):
+            return False
+        items, result = folded(draft)
+        names = {name for item in items for name in item.writes} | {
+            n for names in draft.inputs.values() for n in names.split(", ")
+        }
+        if not (items or draft.inputs):
+            return not (result and "#" in result)
+        return (
+            can_precede(self.shared, run)
+            and all(is_vacant(self.shared, run.step.frame, name) for name in names)
+            and not (result and "#" in result)
+        )
+
+    def _unfetched(self, drafts: list[Draft]) -> list[Draft]:
+        """Functions for the values that no run asks for, so that no code is lost."""
+        shared, found = self.shared, []
+        covered = {node.step.statement for node in shared.staging.evaluated}
+        for node in reversed(shared.trace.nodes):
+            anchor = shared.units.anchor(node.step)
+            is_value = (
+                node.role is Role.TENSOR
+                and node.op
+                not in ("placeholder", "component", "get_next", "item", "choice", "argument", "gradient")
+                or node.op in UPDATES
+            )
+            is_named_value = any(
+                b.value is node and b.owner is not None and shared.units.anchor(b.steps[0]) is b.steps[0]
+                for b in shared.bindings_of.get(node, ())
+                if b.steps
+            )
+            is_spare = (
+                node not in shared.staging.evaluated
+                and anchor.statement not in covered
+                and node in shared.staging.per_run
+            )
+            if not (is_value and is_spare and not node.traced and is_named_value):
+                continue
+            needed = upstream([node])
+            fed = [other for other in needed if other.op == "placeholder" and "input" not in other.arguments]
+            request = Request(
+                needed,
+                fed,
+                None,
+                max(run.time for run in shared.trace.runs)
+                if node.time < shared.trace.runs[-1].time
+                else node.time + 999,
+            )
+            request.iterators = {other: other.facts["iterator"] for other in needed if other.op == "get_next"}
+            request.flags = {other for other in needed if _is_flag(shared, other)}
+            assembly = Assembly(shared, request, self.library.add)
+            request.supplied = [other for other in request.iterators if assembly.home(other) is assembly.root]
+            value = None if fetches.is_operation(node) else node
+            found.append(
+                assembly.draft(lambda w, v=value: v and w.computed(v, v.step.statement), shared.name_of(node))
+            )  # type: ignore[misc]
+            covered.update(shared.units.anchor(other.step).statement for other in needed)
+        return found
+
+
+def _outline(step: Step) -> object:
+    draft = step.draft
+    if draft is None:
+        return tuple(
+            node.expression
+            for reset in step.resets
+            for node in (reset.facts["iterator"], reset.facts["dataset"])
+        )
+    return (
+        draft.unit.definition,
+        draft.place,
+        draft.result,
+        *draft.parameters,
+        *(item.code for item in draft.items),
+    )
+
+
+def _check_feeds(run: Run, request: Request) -> None:
+    for node in request.needed:
+        if node.op == "placeholder" and node not in request.fed and "input" not in node.arguments:
+            raise Blocked(run.step, "this run needs a placeholder that it does not feed")
+    entries = run.feeds.entries.values() if isinstance(run.feeds, Map) else ()
+    for entry in entries:
+        if isinstance(entry.key, Node) and entry.key in request.needed:
+            if not entry.certain and "input" in entry.key.arguments:
+                raise Blocked(run.step, "this run feeds a value only some of the time")
+            if (
+                entry.key.role is not Role.TENSOR
+                or entry.key.op != "placeholder"
+                and not (dtype_of(entry.key) and fetches.is_plain(entry.key))
+            ):
+                raise Blocked(
+                    run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
+                )
+
+
+def _iterator_of(run: Run, read: Node) -> Node:
+    iterator: Node = read.facts["iterator"]
+    if iterator.facts["style"] != "string_handle":
+        return iterator
+    entry = run.feeds.entries.get(iterator.arguments["string_handle"]) if isinstance(run.feeds, Map) else None
+    if not (entry and isinstance(entry.value, Node) and entry.value.role is Role.HANDLE):
+        raise Blocked(run.step, "it is not known which iterator this run's handle stands for")
+    iterator = entry.value.facts["iterator"]
+    return iterator
+
+
+def _is_flag(shared: Shared, node: Node) -> bool:
+    """A placeholder that only tells layers whether they are training."""
+    users = shared.staging.users.get(node, ())
+    return (
+        node.op == "placeholder"
+        and bool(users)
+        and all(user.arguments.get("training") is node for user in users)
+    )
+
+
+def _can_compile(shared: Shared, step: Step) -> bool:
+    needed, statement = step.request.needed, step.run.step
+    if not any(node.op in UPDATES for node in needed):
+        return False
+    for node in needed:
+        is_steering = node.arguments.get("training") if node.op in ("layer", "plain_layer") else None
+        if isinstance(is_steering, Node) and is_steering not in step.request.flags or node.step is statement:
+            return False
+        if node.op == "placeholder" and node not in step.request.flags and dtype_of(node) in (None, "string"):
+            return False
+    entries = step.run.feeds.entries if isinstance(step.run.feeds, Map) else {}
+    return all(
+        isinstance(literal(entry.value), bool)
+        for entry in entries.values()
+        if entry.key in step.request.flags
+    )
+
+
+def _reset_inside(shared: Shared, step: Step) -> None:
+    """The function that a helper is given in place of an initializer makes the iterator anew."""
+    draft, iterator = step.draft, step.resets[0].facts["iterator"]
+    assert draft is not None
+    writer = SliceWriter(shared, draft.unit, step.request, lambda _: True)
+    target = writer.reach(iterator, draft.unit.frames[-1], step.run.time, step.run.call)
+    lines = [f"{target} = iter({draft.result})"]
+    if target.isidentifier():
+        lines.insert(0, f"{'nonlocal' if is_named(iterator.step.frame) else 'global'} {target}")
+    draft.items.append(Item(lines, step.run.time))
+    draft.result, draft.stem = None, f"reset_{target.rpartition('.')[2]}"
+    shared.declared.add(iterator.expression)
+
+
+def element_path(shared: Shared, step: Step) -> str | None:
+    """If a run only takes an element, or one part of it: the code that picks that out."""
+    needed = shared.staging.work_of(step.run)
+    if len(step.request.supplied) != 1 or any(
+        node.op not in ("get_next", "component", "item") for node in needed
+    ):
+        return None
+    element = step.request.supplied[0].facts["element"]
+    is_flat = (
+        isinstance(step.value, Seq) and not step.value.fields and all(map(fetches.is_plain, step.value.items))
+    )
+    if step.value is None or fetches.has_same_form(step.value, element, bool(step.targets) or is_flat):
+        return ""
+    return path_within(shared, element, step.value) if isinstance(step.value, Node) else None
+
+
+def can_precede(shared: Shared, run: Run) -> bool:
+    """Whether lines that stand before the run's statement do the same as they would at the run."""
+    statement = statement_of(run.call)
+    around = list(ancestors(run.call))
+    if blocks_of(statement) or any(
+        isinstance(above, _CONDITIONAL) for above in around[: around.index(statement)]
+    ):
+        return False
+    start = (run.call.lineno, run.call.col_offset)
+    calls = (node for node in own_expressions(statement) if isinstance(node, ast.Call) and node not in around)
+    return all((call.lineno, call.col_offset) >= start or shared.purity.of_expression(call) for call in calls)
+
+
+def is_vacant(shared: Shared, frame: Frame, name: str) -> bool:
+    """Whether the code that stays has no use for a name."""
+    index = frame.module.index
+    bindings = [binding for binding in frame.history if binding.name == name]
+    if bindings:
+        return all(shared.staging.computed_in(b.value) and b.steps for b in bindings)
+    return (
+        not any(frame.node in ancestors(node) for node, _ in index.reads.get(name, ()))
+        and name not in index.scopes[frame.node].bindings
+    )

@@ -1,0 +1,504 @@
+"""Gather the statements of one unit that one run needs."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.graph.trace import Run, Sighting
+from tf1migrate.analysis.graph.values import (
+    Binding,
+    Container,
+    Frame,
+    Instance,
+    Map,
+    Node,
+    Role,
+    Seq,
+    Step,
+    Value,
+    literal,
+    nodes_in,
+)
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.codemods.lift import signatures
+from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.deferred import DeferredWriter
+from tf1migrate.codemods.lift.items import Item
+from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains, split_lead
+from tf1migrate.codemods.lift.paths import path_to, path_within
+from tf1migrate.codemods.lift.roles import GATHERING
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.staging import has_effect
+from tf1migrate.codemods.lift.units import Unit, nodes_under
+from tf1migrate.codemods.lift.writer import Writer
+
+
+@dataclass
+class Request:
+    """What one run asks of the graph."""
+
+    needed: dict[Node, None]
+    fed: list[Node]
+    step: Step | None  # None for a value that nothing ever fetches
+    time: int
+    iterators: dict[Node, Node] = field(
+        default_factory=dict
+    )  # for each `get_next`, the iterator that it reads
+    supplied: list[Node] = field(default_factory=list)  # the `get_next` nodes whose element the caller passes
+    converted: bool = False  # the caller casts the feeds
+    flags: set[Node] = field(default_factory=set)  # placeholders that stay Python booleans
+
+
+class SliceWriter(DeferredWriter):
+    def __init__(self, shared: Shared, unit: Unit, request: Request, holds: Callable[[Node], bool]) -> None:
+        """`holds` says whether a node is made by this unit's own statements."""
+        super().__init__(shared)
+        self.unit, self.request, self.holds, self.deadline = unit, request, holds, request.time
+        self.wanted: dict[ast.stmt, Lines | None] = {}
+        self.taped: dict[ast.stmt, Lines] = {}
+        self.extras: dict[ast.stmt, dict[object, Item]] = defaultdict(
+            dict
+        )  # new statements, before an old one
+        self.aliases: dict[ast.stmt, dict[str, str]] = defaultdict(dict)  # and after it
+        self.inputs: dict[Node, str] = {}  # parameters
+        self.borrowed: dict[Node, str] = {}  # what other units compute
+        self.halves: dict[ast.AST, list[str]] = {}  # the value and the update of each metric
+        self.uses_tape = False
+        self.rebinds = False  # it reads an iterator that is made anew at each reset
+        self._names: dict[object, str] = {}
+        self._use_time = request.time
+        frames = request.step.frame.callers() if request.step else ()
+        callers = [request.step, *(frame.caller for frame in frames)]
+        self.site = (
+            next((step.statement for step in callers if step and step.frame is unit.home), None)
+            if not unit.is_class
+            else None
+        )
+
+    def is_own(self, frame: Frame) -> bool:
+        return frame in self.unit.frames
+
+    def is_method(self) -> bool:
+        return self.unit.is_class
+
+    def is_outside(self, compound: ast.stmt) -> bool:
+        return self.site is not None and contains(compound, self.site)
+
+    def is_needed(self, node: Node) -> bool:
+        return node in self.request.needed
+
+    def tape(self, near: ast.AST) -> str:
+        self.uses_tape = True
+        return signatures.TAPE
+
+    def steps_of(self, statement: ast.stmt) -> list[Step]:
+        steps = [
+            s
+            for s in self.shared.trace.steps.get(statement, ())
+            if self.is_own(s.frame) and s.time <= self.deadline
+        ]
+        is_rebuilt = any(
+            isinstance(a, ast.For | ast.While) and self.is_outside(a) for a in ancestors(statement)
+        )
+        return steps[-1:] if is_rebuilt and not self._build_loops(statement, include_own=False) else steps
+
+    def sightings(self, expression: ast.AST) -> list[Sighting]:
+        found = [s for s in super().sightings(expression) if self.is_own(self.units.lexical_frame(s.frame))]
+        steps = self.steps_of(statement_of(expression)) if found else []
+        return [s for s in found if s.step in steps] or found
+
+    def nodes(self, expression: ast.AST) -> list[Node]:
+        steps = {s.step for s in self.sightings(expression)}
+        return [node for node in super().nodes(expression) if node.step in steps]
+
+    def find(self, value: Value, frame: Frame, time: int) -> str | None:
+        frame = frame if self.is_own(self.units.lexical_frame(frame)) else self.unit.frames[-1]
+        others = tuple(other for other in self.unit.frames if other is not frame)
+        return path_to(self.shared, value, self.units.lexical_frame(frame), self.local, self.deadline, others)
+
+    def viewer(self, near: ast.AST) -> Frame:
+        return self.unit.frames[-1]
+
+    def name(self, key: object, stem: str, meaning: Value | None = None) -> str:
+        """A name for something new that no other variable of the slice has."""
+        if key not in self._names:
+            frames, index = self.unit.frames, self.unit.frames[0].module.index
+            bound = [b for space in self.unit.namespaces for b in space.history]
+            taken = {
+                b.name
+                for b in bound
+                if b.value is not meaning
+                and (isinstance(b.owner, Frame) or self.staging.is_gone(b.value))
+                and b.time <= self.deadline
+            }
+            if isinstance(key, tuple):  # a field, which the field's own bindings do not stand in the way of
+                taken = {
+                    b.name
+                    for b in bound
+                    if isinstance(b.owner, Frame)
+                    and self.staging.is_gone(b.value)
+                    and not any(o.name == b.name and o.value is b.value for o in self.unit.home.history)
+                }
+            taken |= {*self._names.values(), "self", signatures.TAPE}
+
+            def is_free(name: str) -> bool:
+                owners = (
+                    scope.owner(name)
+                    for node, scope in index.reads.get(name, ())
+                    if any(contains(f.node, node) for f in frames) and not self.staging.is_gone_at(node)
+                )
+                return name not in taken and not any(
+                    owner is None or owner.node not in [f.node for f in frames] for owner in owners
+                )
+
+            self._names[key] = next(filter(is_free, (stem + "_" * n for n in range(99))))
+        return self._names[key]
+
+    def parameter(self, node: Node) -> str:
+        if node not in self.inputs:
+            own = next(
+                (
+                    b
+                    for b in self.shared.bindings_of[node]
+                    if b.value is node and b.owner in self.unit.namespaces
+                ),
+                None,
+            )
+            is_bound_here = own and self.holds(node) and node.step in own.steps
+            self.inputs[node] = (
+                self._spelling(own)
+                if own and is_bound_here
+                else self.name(node, self.shared.key_of(node), node)
+            )
+        return self.inputs[node]
+
+    def _spelling(self, binding: Binding) -> str:
+        return (
+            self.name((binding.owner, binding.name), binding.name)
+            if isinstance(binding.owner, Instance)
+            else binding.name
+        )
+
+    def target(self, expression: ast.Name | ast.Attribute) -> str | None:
+        if isinstance(expression, ast.Name):
+            return None
+        if any(value is not self.unit.home for value in [s.value for s in self.sightings(expression.value)]):
+            raise Blocked(self.shared.at(expression), "a graph value is stored on another object")
+        return self.name((self.unit.home, expression.attr), expression.attr)
+
+    def want(self, statement: ast.stmt) -> None:
+        self.wanted.setdefault(statement, None)
+
+    def _is_real(self, binding: Binding) -> bool:
+        """Whether the slice can make a binding by holding the statements that made it."""
+        steps = binding.steps
+        is_here = binding.owner in self.unit.namespaces and all(self.is_own(step.frame) for step in steps)
+        return (
+            bool(steps)
+            and is_here
+            and not any(self.shared.roles.is_virtual(step.statement) for step in steps)
+        )
+
+    def _want_binding(self, binding: Binding) -> str:
+        value = binding.value
+        containers = [value, *value.merged] if isinstance(value, Container) else []
+        for step in (*binding.steps, *(change for container in containers for change in container.changes)):
+            if step.time <= self._use_time and self.is_own(step.frame):
+                self.want(step.statement)
+        return self._spelling(binding)
+
+    def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Sighting]) -> str | None:
+        def read(sighting: Sighting) -> str:
+            binding, value = sighting.binding, sighting.value
+            is_cut = any(node in self.request.fed and node.op != "placeholder" for node in nodes_in(value))
+            if binding and self._is_real(binding) and not is_cut:
+                return self._want_binding(binding)
+            return self.value_text(value, sighting.frame, expression)
+
+        return agreed(map(read, sightings), sightings[0].step, f"`{ast.unparse(expression)}`")
+
+    def special(self, expression: ast.expr) -> str | None:
+        """A part picked out of a container that the slice does not hold is found by its node."""
+        root = expression
+        while isinstance(root, ast.Subscript | ast.Attribute) and not any(
+            s.binding for s in self.sightings(root)
+        ):
+            root = root.value
+        sightings = self.sightings(expression)
+        if (
+            root is not expression
+            and sightings
+            and not self.nodes(expression)
+            and isinstance(getattr(expression, "ctx", None), ast.Load)
+        ):
+            holders = [
+                s
+                for s in self.sightings(root)
+                if s.binding and isinstance(s.value, Container) and self.staging.is_gone(s.value)
+            ]
+            is_loose = any(not self._is_real(s.binding) or self._holds_unneeded(s.value) for s in holders)  # type: ignore[arg-type]
+            if is_loose and all(isinstance(s.value, Node | Container) for s in sightings):
+                return agreed(
+                    (self.value_text(s.value, s.frame, expression) for s in sightings),
+                    sightings[0].step,
+                    "the part",
+                )
+        return super().special(expression)
+
+    def _holds_unneeded(self, container: Value) -> bool:
+        return any(
+            not self.is_needed(node) and node.op not in ("component", "feature")
+            for node in self.staging.computed_in(container)
+        )
+
+    def value_text(self, value: Value, frame: Frame, near: ast.AST) -> str:
+        if not (isinstance(value, Seq | Map) and self.staging.is_gone(value)):
+            return self.reach(value, frame, self.deadline, near)
+        if not value.exact or isinstance(value, Map) and not all(e.certain for e in value.entries.values()):
+            raise Blocked(
+                self.shared.at(near), "it is not known what this list or dict of graph values holds"
+            )
+        return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
+
+    def fetched(self, value: Value, run: Run) -> str:
+        """The code for one fetch. An expression that the run itself wrote is used as it stands."""
+        near = self.unit.frames[-1].node.body[0]  # type: ignore[attr-defined]
+        is_own = (
+            isinstance(value, Node)
+            and self.is_own(run.step.frame)
+            and self.units.anchor(value.step) is run.step
+        )
+        if is_own and value not in self.staging.per_run:
+            written = next(e for e in ast.walk(run.fetches_node) if value in self.shared.trace.values(e))
+            return self.text(written)  # type: ignore[arg-type]
+        if (
+            self.find(value, run.step.frame, run.time)
+            or isinstance(value, Node)
+            and value in self.staging.per_run
+        ):
+            return self.reach(value, run.step.frame, run.time, near)
+        return self.reach(value, run.step.frame, run.time, run.call)
+
+    def computed(self, node: Node, near: ast.AST) -> str:
+        if node.role is Role.OPERATION:
+            return "None"
+        if node in self.request.fed and node.op != "placeholder":
+            return self.parameter(node)
+        if not self.holds(node):
+            return self.borrowed.setdefault(node, self.name(node, self.shared.name_of(node), node))
+        for binding in self.shared.bindings_of[node]:
+            if binding.time > self._use_time or not self._is_real(binding):
+                continue
+            if (path := path_within(self.shared, binding.value, node)) is not None:
+                return self._steady(binding, path, node)
+        return self._synthesized(node, near)
+
+    def _steady(self, binding: Binding, path: str, node: Node) -> str:
+        name = self._want_binding(binding)
+        later = [
+            b
+            for b in binding.owner.history
+            if b.name == binding.name and binding.time < b.time <= self._use_time
+        ]
+        if not any(
+            b.value is not binding.value and self.shared.roles.is_dropped(b) and self._is_real(b)
+            for b in later
+        ):
+            return name + path
+        statement = binding.steps[-1].statement
+        if len(binding.steps) > 1 or len(self.steps_of(statement)) > 1:
+            raise Blocked(node, f"a run needs the value that `{binding.name}` has in the middle of a loop")
+        alias = self.name(node, f"{name}_{statement.lineno}")
+        self.aliases[statement][alias] = name + path
+        return alias
+
+    def _synthesized(self, node: Node, near: ast.AST) -> str:
+        """A new statement for a node that was made in the middle of one that the slice does not hold."""
+        expression = self.shared.expression_of(node, self.is_own)
+        if expression is None or any(
+            isinstance(above, ast.Lambda | ast.comprehension | ast.ListComp | ast.DictComp)
+            for above in ancestors(expression)
+        ):
+            raise Blocked(node, "a run needs this value, which has no name of its own")
+        statement, sightings = statement_of(expression), self.sightings(expression)
+        whole = next(
+            s.value
+            for s in self.shared.sightings(expression)
+            if path_within(self.shared, s.value, node) is not None
+        )
+        is_inside = statement in self.shared.roles.moved and not self.shared.roles.is_virtual(statement)
+        if (
+            len(sightings) > 1
+            or is_inside
+            and any(has_effect(n) or n.kind.name == "RANDOM" for n in nodes_under(sightings[0].step))
+        ):
+            raise Blocked(node, "a run needs this value, which has no name of its own")
+        name = self.name(
+            expression,
+            "batch"
+            if node.op == "component"
+            else self.shared.name_of(node, "result")
+            if whole is node
+            else "results",
+            whole,
+        )
+        if expression not in self.extras[statement]:
+            self.extras[statement][expression] = item = Item([], sightings[0].time)
+            outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
+            self._use_time = sightings[0].time
+            code = self.text(expression)
+            item.taped, item.lines = (
+                self.forward,
+                [*self.before, *(f"{name} = {code}".split("\n") if code != "None" else [])],
+            )
+            item.nodes = [
+                n
+                for n in nodes_under(sightings[0].step)
+                if self.is_needed(n)
+                and (n.step is not sightings[0].step or contains(expression, n.expression))
+            ]
+            self.before, self.forward, self._use_time = outside
+        return name + (path_within(self.shared, whole, node) or "")
+
+    def want_node(self, node: Node) -> None:
+        """Make sure that a node is evaluated, whether or not anything reads its value."""
+        if (
+            node.op in (*GATHERING, "choice", "component")
+            or node.role is Role.VARIABLE
+            or node in self.request.fed
+        ):
+            return
+        step = self.units.anchor(node.step)
+        if step not in self.steps_of(step.statement):
+            raise Blocked(node, "the graph grows each time that this loop runs")
+        if blocks_of(step.statement) and not isinstance(step.statement, ast.With):
+            return  # a header, which comes with its body
+        if not self.shared.roles.is_virtual(step.statement):
+            self.want(step.statement)
+        elif has_effect(node):
+            made = node.facts.get("element", node)
+            outermost = (
+                node.step.frame.result if node.step is not step and node.role is not Role.OPERATION else made
+            )
+            self._synthesized(next(iter(self.staging.computed_in(outermost or made)), node), step.statement)
+
+    def settle(self) -> None:
+        while pending := [statement for statement, lines in self.wanted.items() if lines is None]:
+            for statement in pending:
+                self._write(statement)
+
+    def _write(self, statement: ast.stmt) -> None:
+        steps = self.steps_of(statement)
+        self.wanted[statement], self.before, self.forward = [], [], []
+        if len({step.frame for step in steps}) > 1:
+            raise Blocked(steps[0], "this method builds part of the graph each time that it is called")
+        self._use_time = (
+            max(s.time for node in ast.walk(statement) for s in [*self.sightings(node), *steps])
+            if not blocks_of(statement)
+            else self.deadline
+        )
+        if blocks_of(statement) and not isinstance(statement, ast.FunctionDef):
+            self.header(statement, self.shared.layout(statement).clauses(statement)[0])
+        else:
+            self.wanted[statement] = self.moved_statement(statement)
+            self.taped[statement] = self.forward
+            self._check_surplus(steps)
+        self._use_time = self.deadline
+        self.want_headers(statement)
+
+    def want_headers(self, statement: ast.stmt) -> None:
+        for above in ancestors(statement):
+            if isinstance(above, ast.FunctionDef):
+                break
+            if isinstance(above, ast.stmt) and not self.is_transparent(above):
+                self.want(above)
+
+    def moved_statement(self, statement: ast.stmt) -> Lines:
+        lines = super().moved_statement(statement)
+        halves = self.halves.get(getattr(statement, "value", statement))
+        if not (halves and isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple)):
+            return lines
+        pairs = list(zip(statement.targets[0].elts, halves, strict=False))
+        return self.simple(
+            statement, "\n".join(f"{self.text(t)} = {code}" for t, code in reversed(pairs) if code != "None")
+        )
+
+    def _check_surplus(self, steps: list[Step]) -> None:
+        """A statement is held whole, so whatever else it computes must do no harm."""
+        for node in nodes_under(*steps):
+            if node.traced or self.is_needed(node) or node not in self.staging.per_run:
+                if node in self.request.fed and node.op != "placeholder":
+                    raise Blocked(node, "this is fed by a run that also needs the rest of its statement")
+                continue
+            is_optional = node.op == "metric_update" and node.step in steps
+            if has_effect(node) and not is_optional:
+                raise Blocked(node, "this has an effect, and shares a statement with what another run needs")
+            if (
+                node.op not in GATHERING
+                and not is_optional
+                and any(
+                    s.op == "placeholder" and s not in self.request.fed and "input" not in s.arguments
+                    for s in node.inputs
+                )
+            ):
+                raise Blocked(node, "this needs a feed that one of the runs of its statement does not give")
+
+    def items(self) -> list[Item]:
+        found = [item for frame in self.unit.frames for item in self._block(frame.node.body)]  # type: ignore[attr-defined]
+        return sorted(found, key=lambda item: item.time) if len(self.unit.frames) > 1 else found
+
+    def _block(self, block: list[ast.stmt]) -> list[Item]:
+        items: list[Item] = []
+        for statement in block:
+            items += sorted(self.extras.get(statement, {}).values(), key=lambda item: item.time)
+            is_compound = blocks_of(statement) and not isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            if isinstance(statement, ast.ClassDef):
+                continue
+            if is_compound:
+                items += self._compound(statement)
+            elif statement in self.wanted:
+                steps = self.steps_of(statement)
+                aliases = [f"{alias} = {name}" for alias, name in self.aliases.get(statement, {}).items()]
+                lines = [*(self.wanted[statement] or []), *aliases]
+                nodes = [node for node in nodes_under(*steps) if self.is_needed(node)]
+                lead = split_lead(self.shared.layout(statement).lead(statement))[1]
+                items.append(
+                    Item(lines, steps[-1].time, self.taped.get(statement, []), nodes, {statement: lead})
+                )
+        return [item for item in items if item.lines or item.taped]
+
+    def _compound(self, statement: ast.stmt) -> list[Item]:
+        bodies = [self._block(block) for block in blocks_of(statement)]
+        inner = [item for body in bodies for item in body]
+        if not inner or self.is_transparent(statement):
+            return inner
+        lines = self.compound(
+            statement, [[line for item in body for line in item.all_lines(self.shared)] for body in bodies]
+        )
+        nodes = [node for item in inner for node in item.nodes]
+        return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]
+
+
+def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: ast.AST) -> str:
+    """A literal with the form of a list, tuple or dict."""
+    if isinstance(value, Map):
+        keys = [literal(entry.key) for entry in value.entries.values()]
+        if ... in keys:
+            raise Blocked(writer.shared.at(near), "the keys of this dict of graph values are not known")
+        texts = [writer.shared.string(key, near) if isinstance(key, str) else repr(key) for key in keys]
+        pairs = [
+            f"{key}: {structure(writer, e.value, leaf, near)}"
+            for key, e in zip(texts, value.entries.values(), strict=True)
+        ]
+        return "{" + writer.call("", pairs, near)[1:-1] + "}"
+    if not isinstance(value, Seq):
+        return leaf(value)
+    items = [structure(writer, item, leaf, near) for item in value.items]
+    if value.maker:
+        seen = writer.shared.sightings(value.maker)[0]
+        return writer.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items, near)
+    inside = writer.call("", items, near)[1:-1]
+    return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"

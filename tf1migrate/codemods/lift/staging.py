@@ -1,0 +1,160 @@
+"""Tell what is built once from what each run evaluates anew."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from functools import cached_property
+
+from tf1migrate.analysis.graph.trace import Run, Trace
+from tf1migrate.analysis.graph.values import (
+    Container,
+    Frame,
+    Map,
+    Node,
+    Role,
+    Value,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.lift.blocked import Blocked
+
+# These have no counterpart in eager code, so whatever only passes them along goes.
+_VANISHING = (Role.SESSION, Role.GRAPH, Role.CONFIG, Role.HOOK, Role.SUPERVISOR, Role.HANDLE, Role.ITERATOR)
+_COMPUTED = (Role.TENSOR, Role.OPERATION, Role.SHAPE, Role.DATASET, Role.SUMMARY, Role.OBJECT)
+_ALWAYS_PER_RUN = ("placeholder", "gradients", "compute_gradients", "layer", "metric_value")
+UPDATES = ("minimize", "apply_gradients")
+GRADIENTS = ("minimize", "gradients", "compute_gradients")
+
+
+def is_lazy(node: Node) -> bool:
+    """A Keras layer has no variables until its first call."""
+    return node.role is Role.VARIABLE and "part" in node.facts
+
+
+def has_effect(node: Node) -> bool:
+    return node.kind is Kind.EFFECT or node.op in ("initialize", "reset")
+
+
+def fed_nodes(run: Run) -> list[Node]:
+    entries = run.feeds.entries.values() if isinstance(run.feeds, Map) else ()
+    return [entry.key for entry in entries if isinstance(entry.key, Node)]
+
+
+class Staging:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.made_at: dict[ast.AST, list[Node]] = defaultdict(list)
+        self.called_at: dict[ast.AST, list[Frame]] = defaultdict(list)
+        self.runs_at: dict[ast.AST, list[Run]] = defaultdict(list)
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        for node in trace.nodes:
+            self.made_at[node.expression].append(node)
+            for source in node.inputs:
+                self.users[source].append(node)
+        for frame in trace.frames:
+            if frame.call:
+                self.called_at[frame.call].append(frame)
+        for run in trace.runs:
+            self.runs_at[run.call].append(run)
+        self.needed = {run: self._needed(run) for run in trace.runs}
+        self.per_run: set[Node] = set()
+        self._gone: dict[Value, bool] = {}
+        self.mark([node for run in trace.runs for node in fed_nodes(run)])
+
+    def _needed(self, run: Run) -> dict[Node, None]:
+        needed = upstream(nodes_in(run.fetches), fed_nodes(run))
+        shapes = [call for node in needed for call in node.facts.get("set_shape", ())]
+        return needed | upstream(shapes, needed) if shapes else needed
+
+    @cached_property
+    def evaluated(self) -> set[Node]:
+        return {node for needed in self.needed.values() for node in needed}
+
+    @cached_property
+    def changing(self) -> set[Node]:
+        """The variables whose value is not always the first one."""
+        found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
+        found.update(node.facts["of"] for node in self.trace.nodes if node.op == "reuse")
+        restores = any(
+            node.op in ("session", "supervisor") and node.facts["symbol"].startswith("train.")
+            for node in self.trace.nodes
+        )
+        starts = [run for run in self.trace.runs if any(node.op == "initialize" for node in self.needed[run])]
+        if restores or len(starts) > 1:
+            found.update(
+                v for v in self.trace.nodes if v.role is Role.VARIABLE and (restores or self.is_random(v))
+            )
+        return found
+
+    def is_random(self, variable: Node) -> bool:
+        """Whether initializing it again gives another value."""
+        sources = upstream(nodes_in(*variable.arguments.values()))
+        if variable.facts["symbol"] == "get_variable" and not sources:
+            return True
+        fixed = ("constant", "zeros", "ones")
+        return any(
+            node.kind is Kind.RANDOM or node.role is Role.VARIABLE
+            or "nitializer" in node.op and not any(word in node.op for word in fixed)
+            for node in sources
+        )  # fmt: skip
+
+    @cached_property
+    def initial(self) -> dict[Node, None]:
+        """The nodes that only give variables their first values."""
+        variables = [n for n in self.trace.nodes if n.role is Role.VARIABLE and "owner" not in n.facts]
+        return upstream(node for variable in variables for node in nodes_in(*variable.arguments.values()))
+
+    def mark(self, more: list[Node]) -> None:
+        """Count these nodes as per run, and with them all that follows."""
+        self.per_run.update(more)
+        self._gone.clear()
+        for node in self.trace.nodes:
+            if node not in self.per_run and self._is_per_run(node):
+                self.per_run.add(node)
+
+    def _is_per_run(self, node: Node) -> bool:
+        if is_lazy(node):
+            return True
+        if node.role not in _COMPUTED:
+            return False
+        if any(source in self.per_run for source in node.inputs + node.controls):
+            return True
+        if node.traced:
+            return False
+        if node.op in _ALWAYS_PER_RUN or node.kind is Kind.EFFECT or node.role is Role.SUMMARY:
+            return True
+        if node.role is Role.OPERATION:
+            return node.op != "set_shape" and node.op != "op" or node in self.evaluated
+        reads = node.role is Role.TENSOR and any(source in self.changing for source in node.inputs)
+        if (reads or node.kind is Kind.RANDOM) and node in self.initial:
+            if node in self.evaluated:
+                raise Blocked(node, "this value is both a variable's first value and evaluated by a run")
+            return False
+        return reads or node.kind is Kind.RANDOM
+
+    def is_gone(self, value: Value) -> bool:
+        """Whether a value no longer exists outside the functions that stand for runs."""
+        if isinstance(value, Node):
+            return (
+                value in self.per_run
+                or value.role in _VANISHING
+                or value.role is Role.CONTEXT
+                and "scope" in value.facts
+            )
+        if value not in self._gone:
+            held = nodes_in(value, *(value.merged if isinstance(value, Container) else ()))
+            self._gone[value] = any(map(self.is_gone, held))
+        return self._gone[value]
+
+    def is_gone_at(self, expression: ast.AST) -> bool:
+        return any(self.is_gone(sighting.value) for sighting in self.trace.sightings.get(expression, ()))
+
+    def computed_in(self, value: Value) -> list[Node]:
+        return [node for node in nodes_in(value) if node in self.per_run]
+
+    def work_of(self, run: Run) -> list[Node]:
+        """What a run computes, once the initializers that only started things up are left out."""
+        idle = ("initialize", "group")
+        return [node for node in self.needed[run] if node in self.per_run and node.op not in idle]
