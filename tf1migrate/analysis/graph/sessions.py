@@ -165,6 +165,12 @@ def _set_shape(call: Call) -> Value:
     return Const(None)
 
 
+@function("disable_v2_behavior", "disable_eager_execution")
+def _switch(call: Call) -> Value:
+    call.marker("close")
+    return Const(None)
+
+
 @function("Graph")
 def _graph(call: Call) -> Value:
     return call.node(Role.GRAPH, "graph", inputs=[], graph=Graph())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tf1migrate.analysis.graph.values import Frame, Node, Role, literal, upstream
 from tf1migrate.codemods.lift import signatures
@@ -99,7 +99,6 @@ class Assembly:
 
     def draft(self, result: Result, stem: str) -> Draft:
         draft = self._slice(self.root, result, stem, self.name)
-        draft.items = _updates_last(draft.items, self.request)
         if draft.takes_tape:
             draft.takes_tape = False
             self._record(draft)
@@ -147,6 +146,7 @@ class Assembly:
             )
         inputs = dict(sorted(inputs.items(), key=lambda pair: (default_of(pair[0]) is not ..., pair[0].time)))
         items = [item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or _keep_comments(item)]
+        items = _without_spare_names(_feeds_when_needed(_updates_last(items, self.request)), text)
         draft = Draft(unit, items, inputs, text, stem, takes_tape=writer.uses_tape, rebinds=writer.rebinds)
         draft.statements = {*writer.wanted, *(s for s, extras in writer.extras.items() if extras)}
         _place(draft, writer)
@@ -168,7 +168,6 @@ class Assembly:
         draft = self._slice(
             child, result, self.shared.name_of(updates[0], "train") if updates else "forward", name
         )
-        draft.items = _updates_last(draft.items, self.request)
         arguments = [writer.tape(near)] * draft.takes_tape
         for node in draft.inputs:
             is_feed = node in self.request.fed or default_of(node) is not ...
@@ -258,6 +257,38 @@ def _updates_last(items: list[Item], request: Request) -> list[Item]:
         )
         (late if updates and is_free and not used.intersection(updates) else early).append(item)
     return early + late
+
+
+def _feeds_when_needed(items: list[Item]) -> list[Item]:
+    """A feed is converted right before its first use, so that steps with other feeds can share the rest."""
+    ordered: list[Item] = []
+    waiting: list[Item] = []
+    for item in items:
+        if item.nodes and all(node.op == "placeholder" for node in item.nodes) and not item.is_compound:
+            waiting.append(item)
+            continue
+        due = [
+            feed
+            for feed in waiting
+            if {*item.reads, *item.writes} & set(feed.writes) or set(item.writes) & feed.reads
+        ]
+        ordered += [*due, item]
+        waiting = [feed for feed in waiting if feed not in due]
+    return ordered + waiting
+
+
+def _without_spare_names(items: list[Item], result: str | None) -> list[Item]:
+    """An effect whose value nothing reads needs no name."""
+    read = {name for item in items for name in item.reads} | set(re.findall(r"\w+", result or ""))
+    return [
+        replace(item, lines=[match[2], *item.lines[1:]])
+        if (match := re.match(r"(\w+) = (.*)", item.code))
+        and item.writes == [match[1]]
+        and match[1] not in read
+        and item.lines[0] == match[0]
+        else item
+        for item in items
+    ]
 
 
 def _check_order(draft: Draft, place: Node) -> None:

@@ -100,11 +100,25 @@ def unpacking(run: Run) -> list[ast.expr] | None:
     return target.elts if is_plain and len(target.elts) == len(run.fetches.items) else None
 
 
+def picked(run: Run) -> int | None:
+    """The index in `session.run([x, y])[0]`."""
+    above = parent(run.call)
+    index = (
+        getattr(above.slice, "value", None)
+        if isinstance(above, ast.Subscript) and above.value is run.call
+        else None
+    )
+    is_listed = isinstance(run.fetches_node, ast.List | ast.Tuple) and isinstance(run.fetches, Seq)
+    return index if is_listed and type(index) is int and index < len(members(run.fetches)) else None
+
+
 def wanted(shared: Shared, run: Run) -> tuple[Value | None, list[ast.expr] | None]:
     """The fetches whose values are used, and the targets that they are unpacked into."""
     fetches, targets = spelled_out(run, run.fetches), unpacking(run)
     if is_unused(run) or is_operation(fetches):
         return None, None
+    if (index := picked(run)) is not None:
+        return None if is_operation(members(fetches)[index]) else members(fetches)[index], None
     if targets is None:
         return fetches, None
     reads = shared.module_of(run.call).index.reads

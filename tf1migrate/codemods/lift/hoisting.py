@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.graph.values import Frame, Node, Value
+from tf1migrate.analysis.graph.lookups import is_called
+from tf1migrate.analysis.graph.values import Frame, Node, Role, Value
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import blocks_of
 from tf1migrate.codemods.lift.purity import STATE_ROLES
 from tf1migrate.codemods.lift.shared import Hoist, Shared
-from tf1migrate.codemods.lift.units import Form
+from tf1migrate.codemods.lift.staging import UPDATES
+from tf1migrate.codemods.lift.units import Form, nodes_under
 
 _MADE = {"weights": "layer", "metric": "metric", "iterator": "iterator"}
 
@@ -24,6 +26,8 @@ def is_lasting(shared: Shared, expression: ast.expr) -> bool:
 
 def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
     made = shared.staging.made_at.get(expression, ())
+    if isinstance(expression, ast.Attribute) and is_called(expression):
+        return False  # a bound method is no value to keep; its object may be
     if any(node.op == "optimizer" for node in made):
         return True
     if shared.staging.is_gone_at(expression) or any(node in shared.staging.per_run for node in made):
@@ -35,6 +39,7 @@ def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
         getattr(child, "value", None) if isinstance(child, ast.keyword) else child
         for child in ast.iter_child_nodes(expression)
     )
+    parts = (part.value if isinstance(part, ast.Attribute) and is_called(part) else part for part in parts)
     return all(is_lasting(shared, part) for part in parts if isinstance(part, ast.expr))
 
 
@@ -155,26 +160,20 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     ]
     if len(outer) != len(frames):
         raise Blocked(shared.at(call), "this call makes variables at one time and reuses them at another")
-    function = getattr(frames[0].node, "name", "module")
-    target = _target_name(call)
-    is_builder = shared.units.form(frames[0]) is Form.BUILDER
-    label = next(
-        (
-            known
-            for node in frames[0].arguments.values()
-            if isinstance(known := getattr(node, "value", None), str)
-        ),
-        None,
-    )
-    stem = (
-        "model"
-        if is_builder
-        else f"{target}_layer"
-        if target and not label
-        else f"{label}_layer"
-        if label
-        else f"{function}_layer"
-    )
+    function = frames[0].node
+    sites = {f.call for f in shared.units.contexts[function] if not shared.is_in_twin(f)}
+    labels = (getattr(argument, "value", None) for argument in frames[0].arguments.values())
+    label = next((text for text in labels if isinstance(text, str)), _target_name(call))
+    name = getattr(function, "name", "")
+    made = nodes_under(*frames[0].steps)
+    if len(sites) > 1 or len(frames) > 1:
+        stem = f"{label or name}_layer"
+    elif any(node.op in UPDATES for node in made) and not any(node.op == "placeholder" for node in made):
+        stem = "trainer"
+    elif shared.units.form(frames[0]) is Form.BUILDER or sum(node.role is Role.VARIABLE for node in made) > 2:
+        stem = f"{name}_model" if shared.module_of(call).index.is_taken("model") else "model"
+    else:
+        stem = f"{name}_layer"
     holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]
     shared.hoist(call, "module", stem.replace("layer_layer", "layer"), holds)
 

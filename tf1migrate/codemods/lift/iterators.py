@@ -78,7 +78,7 @@ class Iterators:
         own = list({step.run.call: drains[step.run.call] for step in steps}.values())
         iterators = {step: next(iter(step.request.iterators.values())) for step in steps}
         if not resets:
-            is_once = len(set(iterators.values())) == len(steps) and len(own) == 1
+            is_once = len(own) == 1
             if is_once and all(self._is_single_pass(step, iterator) for step, iterator in iterators.items()):
                 self.elided.add(expression)
             return

@@ -202,7 +202,7 @@ def width(text: str) -> int:
     return len(re.sub(PREFIX + r"\w+", "tf", text))
 
 
-def call(function: str, arguments: Sequence[str], unit: str = "    ", room: int = WIDTH - 24) -> str:
+def call(function: str, arguments: Sequence[str], unit: str = "    ", room: int = WIDTH - 16) -> str:
     """A call, on several lines if it is too long for one."""
     flat = f"{function}({', '.join(arguments)})"
     if width(flat) <= room or len(arguments) < 2 and "\n" not in flat and width(flat) < room + 20:

@@ -17,7 +17,7 @@ from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import GRADIENTS, UPDATES
 from tf1migrate.core.imports import TF
 
-_WORTH_SHARING = 2  # lines, besides the conversions of feeds
+_WORTH_SHARING = 2  # lines
 
 
 class Library:
@@ -103,9 +103,9 @@ class Library:
         known += [name for item in first.items[: starts[first]] for name in item.writes]
         parameters = [name for name in dict.fromkeys(known) if name in _free_names(stretch)]
         result = ", ".join(outputs) or None
-        fitting = (
-            u for u in users if len(u.items) == len(codes) and u.result == result and not u.is_compiled
-        )
+        shadowed = {name for user in users for item in user.items for name in item.writes}
+        whole = (u for u in users if len(u.items) == len(codes) and u.result == result and not u.is_compiled)
+        fitting = (u for u in whole if u.unit.is_class or u.name not in shadowed)
         common = next((u for u in fitting if [p.partition("=")[0] for p in u.parameters] == parameters), None)
         made = []
         if common is None:
@@ -211,10 +211,8 @@ def _common_stretch(drafts: list[Draft]) -> tuple[list[Item], list[Draft]] | Non
                     n for n in range(len(stretch), 0, -1) if all(_holds(user, stretch[:n]) for user in users)
                 )
                 part, stretch = stretch[:length], stretch[length:]
-                if (
-                    sum(len(i.lines) for i in part if any(n.op != "placeholder" for n in i.nodes))
-                    >= _WORTH_SHARING
-                ):
+                work = [item for item in part if any(node.op != "placeholder" for node in item.nodes)]
+                if work and sum(len(item.lines) for item in part) >= _WORTH_SHARING:
                     return part, users
     return None
 

@@ -9,6 +9,7 @@ from tf1migrate.analysis.scopes import function_of
 from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.drafts import route
+from tf1migrate.codemods.lift.fetches import picked
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Hoist, Shared
@@ -54,6 +55,9 @@ class ResidueWriter(Writer):
             return self.local(hoist.holds[0][0], hoist.name)
         if isinstance(expression, ast.Call) and expression in self.staging.runs_at:
             return self.runs.text(expression)
+        runs = self.staging.runs_at.get(getattr(expression, "value", expression))
+        if runs and isinstance(expression, ast.Subscript) and picked(runs[0]) is not None:
+            return self.runs.text(runs[0].call)
         if self.shared.roles.is_key(expression) and self.staging.is_gone_at(expression) and not self.is_pure:
             keys = (
                 self.shared.key_of(node)

@@ -46,7 +46,7 @@ class Runs:
             for node in self.shared.trace.values(call.func)
             if hasattr(node, "name")
         )
-        return f"int({code})" if is_step_count else code
+        return f"int({code.removesuffix('.numpy()')})" if is_step_count else code
 
     def targets(self, call: ast.expr) -> list[ast.expr] | None:
         """What is left of the targets that a run is unpacked into."""
@@ -71,7 +71,7 @@ class Runs:
             return NOTHING
         self._check_built(run)
         given = run.fetches_node
-        if not self.shared.staging.is_gone(run.fetches):
+        if not self.shared.staging.is_gone(run.fetches) and fetches.picked(run) is None:
             if (
                 isinstance(given, ast.List | ast.Tuple)
                 and isinstance(value, Seq)

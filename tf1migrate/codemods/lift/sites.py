@@ -139,6 +139,8 @@ class Sites:
             return writer.reach(step.resets[0].facts["dataset"], frame, step.run.time, near)
         if step.value is None:
             return None
+        if named := writer.container(step.run, step.value):
+            return named
         text = structure(writer, step.value, lambda leaf: writer.fetched(leaf, step.run), near)
         is_bare = (
             isinstance(step.value, Seq)

@@ -19,6 +19,7 @@ from tf1migrate.analysis.graph.values import (
     Seq,
     Step,
     Value,
+    leaves,
     literal,
     nodes_in,
 )
@@ -262,6 +263,30 @@ class SliceWriter(DeferredWriter):
                 self.shared.at(near), "it is not known what this list or dict of graph values holds"
             )
         return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
+
+    def container(self, run: Run, wanted: Value) -> str | None:
+        """The name of a list or dict of fetches, if the slice can build it as the program did."""
+        sightings = [s for s in self.shared.sightings(run.fetches_node) if s.step is run.step and s.binding]
+        if (
+            not sightings
+            or not isinstance(wanted, Container)
+            or list(leaves(wanted)) != list(leaves(run.fetches))
+        ):
+            return None
+        binding = next(
+            (
+                b
+                for node in nodes_in(wanted)[:1]
+                for b in self.shared.bindings_of[node]
+                if b.value is sightings[-1].value
+            ),
+            None,
+        )
+        return (
+            self._want_binding(binding)
+            if binding and self._is_real(binding) and binding is sightings[-1].binding
+            else None
+        )
 
     def fetched(self, value: Value, run: Run) -> str:
         """The code for one fetch. An expression that the run itself wrote is used as it stands."""

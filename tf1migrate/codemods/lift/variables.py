@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tf1migrate.analysis.graph.values import External, Node, Role, Seq, literal, nodes_in
 from tf1migrate.analysis.specs import dtype_of
@@ -46,6 +47,8 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
             if kind.startswith("float")
             else f"{TF}.zeros_initializer()"
         )
+    if plain := _filled_tensor(writer, variable, code, shape, dtype):
+        return plain
     code += "()" * isinstance(given, External)
     if (
         isinstance(variable.constant("shape"), int)
@@ -58,6 +61,22 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
             else f"{TF}.TensorShape({shape})"
         )
     return writer.call(operand(code), [shape, dtype or f"{TF}.float32"], variable.expression)
+
+
+def _filled_tensor(
+    writer: Writer, variable: Node, initializer: str, shape: str, dtype: str | None
+) -> str | None:
+    """`tf.zeros(shape)` reads better than an initializer that is called on the spot."""
+    given = variable.arguments.get("initializer")
+    if not isinstance(variable.arguments.get("shape"), Seq) and not shape.endswith(".shape"):
+        return None
+    if match := re.fullmatch(r"[\w.]+\.(zeros|ones)_initializer(\(\))?", initializer):
+        return f"{TF}.{match[1]}({', '.join(filter(None, [shape, dtype]))})"
+    if isinstance(given, Node) and given.op == "initializers.constant" and dtype is None:
+        value = given.sources.get("value")
+        if isinstance(value, ast.Constant) and type(value.value) is float:
+            return f"{TF}.fill({shape}, {value.value!r})"
+    return None
 
 
 @translates("variable")
@@ -179,8 +198,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
     dtype = f"{TF}.{known}" if has_default and (known := dtype_of(node)) else writer.argument(node, "dtype")
     if dtype is None:
         raise Blocked(node, "the dtype of this placeholder is not known")
-    if has_default or not request.converted:
-        code = f"{TF}.convert_to_tensor({code}, {dtype})"
+    code = f"{TF}.convert_to_tensor({code}, {dtype})"
     shape = writer.argument(node, "shape")
     shape = f"{TF}.TensorShape({shape})" if isinstance(node.constant("shape"), int) else shape
     return f"{TF}.ensure_shape({code}, {shape})" if shape else code

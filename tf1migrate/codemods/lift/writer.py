@@ -162,6 +162,8 @@ class Writer:
                 texts[f"*{self.reach(layer, frame, time, near)}.trainable_variables"] = None  # type: ignore[arg-type]
             else:
                 texts[self.reach(variable, frame, time, near)] = None
+        if len(texts) == 1 and (only := next(iter(texts)))[0] == "*":
+            return only[1:]
         return f"[{self.call('', list(texts), near)[1:-1]}]"
 
     def spliced(self, node: ast.AST, span: tuple[int, int] | None = None) -> str:
