@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 
 from tf1migrate.analysis.graph.containers import copy_of, items_of, set_item, update
 from tf1migrate.analysis.graph.machine import Arguments, Machine
@@ -83,13 +82,16 @@ def call_external(machine: Machine, name: str, arguments: Arguments, site: ast.A
     if last in _IN_PLACE and last != "next":
         machine.note_change(*values[:1], surely=True)
     call_unseen(machine, arguments, f"`{name.removeprefix('builtins.')}`", may_change=not harmless)
-    return returned_by(name, arguments, Unknown() if last in _COPIES or not harmless else view_of(values))
+    return returned_by(
+        machine, name, arguments, Unknown() if last in _COPIES or not harmless else view_of(values)
+    )
 
 
-def returned_by(name: str, arguments: Arguments, result: Unknown, *receiver: Value) -> Unknown:
+def returned_by(
+    machine: Machine, name: str, arguments: Arguments, result: Unknown, *receiver: Value
+) -> Unknown:
     if not arguments.open:
-        given = [replace(v, items=list(v.items)) if isinstance(v, Seq) else v for v in arguments.positional]
-        result.origin = Origin(name, [*receiver, *given], arguments.keywords)
+        result.origin = Origin(name, [*receiver, *arguments.positional], arguments.keywords, machine.time)
     return result
 
 
@@ -221,7 +223,7 @@ def _len(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
         return (
             Const(len(found.items))
             if found.exact and found.kind != "set"
-            else returned_by("builtins.len", arguments, Unknown())
+            else returned_by(machine, "builtins.len", arguments, Unknown())
         )
     return _derived(machine, "len", arguments, site) if _is_opaque(arguments) else None
 

@@ -93,7 +93,7 @@ class Calls(Lookups):
                 return self._enter(callee.function, arguments, site, callee.receiver)
             return self._call_method(callee.receiver, callee.function, arguments, at)
         if isinstance(callee, External):
-            if callee.name.startswith(tensorflow.PACKAGES):
+            if callee.name.startswith(tensorflow.PACKAGES) and callee.name not in builtins.MODELS:
                 return tensorflow.call_function(self, callee.name, arguments, at)
             return builtins.call_external(self, callee.name, arguments, at)
         if isinstance(callee, Class):
@@ -152,6 +152,13 @@ class Calls(Lookups):
                 return Unknown() if ":" in known[0] else Const(getattr(known[0], name)(*known[1:]))
             except (TypeError, ValueError, LookupError, AttributeError):
                 return Unknown()
+        if (
+            isinstance(known[0], str)
+            and name == "split"
+            and known[1:] in ([], [" "])
+            and not arguments.keywords
+        ):
+            return self.seq([Const(word) for word in known[0].split(*known[1:])])
         shapes = graph_values_in(*values)
         if isinstance(owner, Const) and shapes and all(node.role is Role.SHAPE for node in shapes):
             return self.node(f".{name}", Role.SHAPE, site, builtins.numbered(values))
@@ -159,7 +166,7 @@ class Calls(Lookups):
             self.note_change(owner, surely=True)
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
         result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
-        return builtins.returned_by(f".{name}", arguments, result, owner)
+        return builtins.returned_by(self, f".{name}", arguments, result, owner)
 
     def _instantiate(self, cls: Class, arguments: Arguments, site: ast.Call | None) -> Value:
         bases = [base for ancestor in cls.lineage() for base in ancestor.bases]

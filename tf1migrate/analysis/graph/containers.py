@@ -110,6 +110,8 @@ def set_item(machine: Machine, owner: Value, key: Value, value: Value, key_node:
 def extend(machine: Machine, owner: Seq, more: Seq) -> None:
     owner.exact &= machine.change(owner) and more.exact
     owner.items += list(more.items)
+    if not owner.exact:  # a sample needs each member once, and would else double in every pass of a loop
+        owner.items = list(dict.fromkeys(owner.items))
 
 
 def update(machine: Machine, owner: Map, source: Value, site: ast.AST) -> None:

@@ -8,15 +8,21 @@ positions and keys that lead to it.
 
 from __future__ import annotations
 
+import ast
+
+from tf1migrate.analysis.graph.builtins import MODELS
 from tf1migrate.analysis.graph.containers import map_leaves
-from tf1migrate.analysis.graph.machine import Arguments
-from tf1migrate.analysis.graph.tensorflow import Call, field, function, method
+from tf1migrate.analysis.graph.machine import Arguments, Machine
+from tf1migrate.analysis.graph.tensorflow import Call, bound, field, function, method
 from tf1migrate.analysis.graph.values import (
     Const,
     Control,
     Entry,
+    Function,
     Map,
+    Method,
     Node,
+    Partial,
     Role,
     Seq,
     Unknown,
@@ -119,6 +125,7 @@ def _transform(call: Call, name: str, source: Node, given: dict[str, Value]) -> 
         (given[key] for key in ("map_func", "predicate", "element_length_func", "0") if key in given), None
     )
     results: list[Value] = []
+    frames = len(call.machine.trace.frames)
     if (
         name in ("map", "map_and_batch", "flat_map", "interleave", "parallel_interleave", "filter")
         and function
@@ -133,6 +140,8 @@ def _transform(call: Call, name: str, source: Node, given: dict[str, Value]) -> 
     dataset = _dataset(call, element if name in _SAME_STRUCTURE else like, f"dataset.{name}")
     dataset.arguments = {**given, "self": source}
     dataset.facts["result"] = results[0] if results else None
+    if isinstance(function, Function | Method | Partial):
+        dataset.facts["frame"] = next(iter(call.machine.trace.frames[frames:]), None)
     # What a traced function captures from outside is an input of the dataset.
     dataset.inputs += [node for node in upstream(nodes_in(*results)) if not node.traced]
     return dataset
@@ -261,6 +270,28 @@ def _parsed(call: Call, whole: Node, features: Value) -> Value:
         )
         entries[key] = Entry(entry.key, node, certain=entry.certain)
     return Map(entries, exact=features.exact, control=machine.control)
+
+
+def _pad_sequences(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
+    """Keras's function for lists. It is a node only where it is given tensors."""
+    if arguments.open or not nodes_in(*arguments.values()):
+        return None
+    parameters = ("sequences", "maxlen", "dtype", "padding", "truncating", "value")
+    return machine.node("pad_sequences", Role.TENSOR, site, *bound(parameters, arguments), Kind.GRAPH)
+
+
+MODELS.update(
+    (f"{keras}.{module}.pad_sequences", _pad_sequences)
+    for keras in (
+        "keras",
+        "tf_keras",
+        "tensorflow.keras",
+        "tensorflow.compat.v1.keras",
+        "tensorflow.compat.v2.keras",
+        "tensorflow.python.keras",
+    )
+    for module in ("utils", "preprocessing.sequence")
+)
 
 
 @function("nest.map_structure", "contrib.framework.nest.map_structure")

@@ -32,7 +32,8 @@ def _layer(call: Call) -> Value:
     reuse = reuse_of(call["reuse"]) or machine.variable_scope.reuse
     name = literal(call["name"]) or (kind if reuse_of(call["reuse"]) else default_name(machine, kind))
     full_name = scoped_name(machine, name)
-    layer = find_shared(call, full_name, reuse) or _new_layer(call, kind, full_name)
+    found = find_shared(call, full_name, reuse)
+    layer = found if found and found.role is Role.LAYER else _new_layer(call, kind, full_name)
     activation = trace_callback(call, call["activation"])
     inputs = [*nodes_in(call["inputs"], call["training"], activation), *layer.facts["variables"]]
     output = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=layer)

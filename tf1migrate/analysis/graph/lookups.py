@@ -62,7 +62,9 @@ class Lookups(Expressions):
             return found
         if node.id == "__name__":
             return Const(
-                "__main__" if self.frame.module is self.trace.entry else self.frame.module.path.stem
+                "__main__"
+                if self.as_script and self.frame.module is self.trace.entry
+                else self.frame.module.path.stem
             ), None
         if is_local:
             return Unknown(), None

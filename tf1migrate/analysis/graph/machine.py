@@ -77,6 +77,8 @@ class Machine:
         self.trace = Trace(entry)
         self.forced = forced  # tests whose branches are both taken, whatever is known
         self.time = 0
+        self.effort = EFFORT_LIMIT
+        self.as_script = True
         self.control: tuple[Control, ...] = ()
         self.tracing = False
         self.graphs = [Graph()]
@@ -94,7 +96,7 @@ class Machine:
 
     def tick(self) -> int:
         self.time += 1
-        if self.time > EFFORT_LIMIT:
+        if self.time > self.effort:
             raise TooLarge
         return self.time
 
@@ -143,7 +145,9 @@ class Machine:
         if inputs is None:
             inputs = nodes_in(*arguments.values())
         time, graph = self.tick(), self.graphs[-1]
-        node = Node(op, role, kind, expression, self.step, time, graph, arguments, sources or {}, inputs)
+        node = Node(
+            op, role, kind, expression, self.step, self.frame, time, graph, arguments, sources or {}, inputs
+        )
         node.traced = self.tracing
         if role in (Role.TENSOR, Role.OPERATION) and op not in ("item", "choice", "placeholder"):
             node.controls = list(self.controls)
@@ -263,7 +267,7 @@ class Machine:
                 items = [self.merge(column, test, depth) for column in zip(*map(members, seqs), strict=True)]
             else:
                 items = list({_identity(item): item for seq in seqs for item in seq.items}.values())
-            changes = [step for seq in seqs for step in seq.changes]
+            changes = list(dict.fromkeys(step for seq in seqs for step in seq.changes))
             return Seq(
                 items, first.kind, first.fields, first.maker, exact=exact, changes=changes, merged=tuple(seqs)
             )
@@ -274,7 +278,7 @@ class Machine:
                 value = self.merge([entry.value for entry in found], test, depth)
                 certain = len(found) == len(maps) and all(entry.certain for entry in found)
                 entries[key] = Entry(found[0].key, value, found[0].key_node, certain)
-            changes = [step for one in maps for step in one.changes]
+            changes = list(dict.fromkeys(step for one in maps for step in one.changes))
             return Map(entries, exact=all(one.exact for one in maps), changes=changes, merged=tuple(maps))
         return None
 

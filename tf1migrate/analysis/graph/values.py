@@ -25,6 +25,7 @@ class Origin:
     name: str
     positional: list[Value]
     keywords: dict[str, Value]
+    time: int
 
     def argument(self, position: int, name: str) -> Value:
         return (
@@ -245,6 +246,7 @@ class Node(Value):
     kind: Kind
     expression: ast.AST
     step: Step
+    frame: Frame  # that holds the expression; it differs from the step's inside a lambda
     time: int
     graph: Graph
     arguments: dict[str, Value]  # by TF1 parameter; "self" is a method's receiver, "0".. unnamed ones

@@ -28,8 +28,14 @@ def has(node: Node, *names: str) -> bool:
     return argument(node, *names) is not _NOTHING
 
 
-def changed_since(value: Value, time: int) -> bool:
-    return isinstance(value, Container) and any(step.time > time for step in value.changes)
+def changed_since(value: Value, time: int, depth: int = 0) -> bool:
+    """Whether a list or dict, or a list inside a list, was changed in place later on."""
+    if not isinstance(value, Container):
+        return False
+    rows = value.items if isinstance(value, Seq) and value.kind == "list" and depth < 4 else ()
+    return any(step.time > time for step in value.changes) or any(
+        changed_since(r, time, depth + 1) for r in rows
+    )
 
 
 def dtype_named(value: Value) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from tf1migrate.analysis.graph.values import Const, External, Node, Origin, Seq, Unknown, Value, literal
-from tf1migrate.analysis.specs.arguments import dtype_named, number, shape_named, size
+from tf1migrate.analysis.specs.arguments import changed_since, dtype_named, number, shape_named, size
 from tf1migrate.analysis.specs.spec import Dim, Shape, Spec, agreed, join_shapes
 
 _PYTHON_RESULTS = {
@@ -95,6 +95,8 @@ def _made_by(origin: Origin, depth: int) -> Spec | None:
     name = origin.name.removeprefix("numpy.")
     if name in _PYTHON_RESULTS:
         return Spec(_PYTHON_RESULTS[name], ())
+    if any(changed_since(given, origin.time) for given in (*origin.positional, *origin.keywords.values())):
+        return None
     if name.startswith("."):
         return _array_method(origin, depth)
     if name == origin.name:
@@ -126,7 +128,10 @@ def _array(name: str, origin: Origin, depth: int) -> Spec:
         ):
             return Spec(_numpy_dtype(dtype, "int64"), (len(range(*bounds)),))
         return Spec(_numpy_dtype(dtype, None), (None,))
-    return Spec(_numpy_dtype(dtype, None), _sizes(origin.argument(0, "shape")) if name == "full" else None)
+    if name == "full":
+        natural = _as_numpy((constant_spec(literal(origin.argument(1, "fill_value"))) or Spec()).dtype)
+        return Spec(_numpy_dtype(origin.argument(2, "dtype"), natural), _sizes(origin.argument(0, "shape")))
+    return Spec(_numpy_dtype(dtype, None))
 
 
 def _random(name: str, origin: Origin) -> Spec | None:

@@ -51,6 +51,23 @@ def is_uneven(rows: Value) -> bool:
     return is_whole and len(row_lengths(rows) - {None}) > 1
 
 
+def is_ragged_row(component: Value) -> bool:
+    """A slice of a ragged matrix is an ordinary tensor, but until a map, tf.data batches it as ragged."""
+    while isinstance(component, Node) and component.op in ("component", "choice"):
+        if component.op == "choice":
+            return any(map(is_ragged_row, nodes_in(component.arguments["options"])))
+        name = step_name(nodes_in(component.arguments["dataset"])[0])
+        component = component.arguments.get("of", Unknown())
+        if name == "from_tensor_slices":
+            return (
+                getattr(component, "op", "") == "ragged.constant"
+                and tensor(component).layout is Layout.RAGGED
+            )
+        if name in ("map", *BATCHING, *PADDING):
+            break
+    return False
+
+
 @infers("component")
 def _component(node: Node) -> Structure:
     dataset, of = node.arguments["dataset"], node.arguments.get("of")
@@ -77,7 +94,7 @@ def _component(node: Node) -> Structure:
         others = [n.facts["element"] for n in nodes_in(argument(dataset, "dataset")) if "element" in n.facts]
         twin = part_at(others[0], node.facts["path"]) if others else None
         return join([found, spec_of(twin) if twin else None])
-    return map_specs(found, partial(_transformed, dataset, node.facts["path"]))
+    return map_specs(found, partial(_transformed, dataset, node))
 
 
 def _read(node: Node) -> Structure:
@@ -94,8 +111,12 @@ def _converted(value: Value, is_whole: bool) -> Structure:
     return None if isinstance(found, list) else found
 
 
-def _transformed(dataset: Node, path: tuple[object, ...], spec: Spec) -> Structure:
-    name = step_name(dataset)
+def _transformed(dataset: Node, component: Node, spec: Spec) -> Structure:
+    name, path = step_name(dataset), component.facts["path"]
+    if name == "from_tensor_slices" and is_ragged_row(component):
+        return Spec(spec.dtype, spec.shape and spec.shape[1:])
+    if name in BATCHING and is_ragged_row(component.arguments["of"]):
+        return Spec(spec.dtype, None, Layout.RAGGED)
     if name in ("from_tensor_slices", "unbatch"):
         layout = spec.layout | Layout.DENSE if Layout.RAGGED in spec.layout else spec.layout
         return Spec(spec.dtype, spec.shape[1:] if spec.shape else None, layout)

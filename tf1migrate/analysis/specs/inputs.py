@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tf1migrate.analysis.graph.values import Node, Role, Seq, Value, literal
+from tf1migrate.analysis.graph.values import Node, Role, literal
 from tf1migrate.analysis.specs.arguments import argument, dtype_argument, has, listed, shape_named, size
 from tf1migrate.analysis.specs.infer import SEVERAL, infers, operand, result, spec_of, tensor
 from tf1migrate.analysis.specs.spec import ANY_LAYOUT, Dim, Layout, Shape, Spec, Structure, Varying
@@ -232,6 +232,12 @@ def _table_values(table: Node) -> str | None:
     )
 
 
+@infers(".vocabulary_size .vocab_size")
+def _vocabulary_size(node: Node) -> Structure:
+    """A Python int, except in a graph."""
+    return None if node.traced else Spec("int32", ())
+
+
 @infers(".__call__")
 def _layer_call(node: Node) -> Structure:
     layer = node.arguments["self"]
@@ -241,10 +247,10 @@ def _layer_call(node: Node) -> Structure:
     return replace(operand(node, "0", "inputs"), dtype="int64") if is_plain else None
 
 
-@infers("keras.preprocessing.sequence.pad_sequences")
+@infers("pad_sequences")
 def _pad_sequences(node: Node) -> Structure:
     """It cannot take a tensor. This is the spec of what it is asked for."""
-    rows: Value = argument(node, "sequences")
-    count = len(rows.items) if isinstance(rows, Seq) and rows.exact else None
-    is_flat = tensor(rows).rank == 2
-    return Spec(dtype_argument(node, "int32"), (count, size(argument(node, "maxlen"))) if is_flat else None)
+    rows = operand(node, "sequences").shape
+    axis = min(len(rows or ()) - 1, 1)
+    shape = rows and (*rows[:axis], size(argument(node, "maxlen")), *rows[axis + 1 :])
+    return Spec(dtype_argument(node, "int32"), shape or None)

@@ -1,0 +1,112 @@
+"""The cheap tests that keep most modules from being interpreted."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.evidence import last_word
+
+_WORDS = (
+    *("padded_batch", "bucket_by_sequence_length", "from_tensor_slices", "pad_sequences"),
+    *(".batch(", ".vocab_size(", ".filter(", ".assign("),
+)
+_SHORT = 4000
+_VARYING = re.compile(
+    r"VarLenFeature|SequenceFeature|from_generator|ragged\.|string_split|strings\.\w*(split|decode)"
+)
+_DATASETS = re.compile(r"\.(map|from_tensor_slices)\(")
+_LOOKUPS = re.compile(r"StringLookup|IntegerLookup|TextVectorization")
+_FILES = re.compile(r"(?i)(file|path|shard|name)s?(_list)?$")
+
+
+def suspect_modules(project: Project) -> list[Module]:
+    return [module for module in project.modules.values() if any(word in module.text for word in _WORDS)]
+
+
+def suspect_calls(project: Project, module: Module) -> list[ast.Call]:
+    index, found = module.index, []
+    for name, test in _TESTS.items():
+        callees: list[ast.AST] = [*index.attributes.get(name, ())]
+        callees += [read for read, _ in index.reads.get(name, ())] if name == "pad_sequences" else []
+        calls = [c for callee in callees if isinstance(c := parent(callee), ast.Call) and c.func is callee]
+        found += [call for call in calls if test(project, module, call)]
+    return found
+
+
+def _near(project: Project, module: Module, pattern: re.Pattern[str]) -> bool:
+    """Whether the module matches, or one that is at most two imports away."""
+
+    def search() -> bool:
+        matching = set(
+            project.fact(pattern, lambda: [m for m in project.modules.values() if pattern.search(m.text)])
+        )
+        if not matching or module in matching:
+            return bool(matching)
+        first = [*project.imports(module), *project.importers(module)]
+        # A long module imports all sorts of things, so only short ones are looked through.
+        second = [o for other in first if len(other.text) < _SHORT for o in project.imports(other)]
+        return not matching.isdisjoint([*first, *second])
+
+    return project.fact((pattern, module), search)
+
+
+def _always(project: Project, module: Module, call: ast.Call) -> bool:
+    return True
+
+
+def _batch(project: Project, module: Module, call: ast.Call) -> bool:
+    return last_word(getattr(call.func, "value", call)) != "train" and _near(project, module, _VARYING)
+
+
+def _slices(project: Project, module: Module, call: ast.Call) -> bool:
+    """A list of files is flat."""
+    given = call.args[0] if call.args else call
+    return not _FILES.search(last_word(given))
+
+
+def _filter(project: Project, module: Module, call: ast.Call) -> bool:
+    """A TF1 predicate that compares, or that is written somewhere else."""
+    if not (call.args or call.keywords) or not _DATASETS.search(module.text) and "Dataset" not in module.text:
+        return False
+    predicate = [*call.args, *(keyword.value for keyword in call.keywords)][0]
+    parts: list[ast.AST] = [predicate]
+    for name in {
+        last_word(node) for node in ast.walk(predicate) if isinstance(node, ast.Name | ast.Attribute)
+    }:
+        parts += [b for scope in module.index.scopes.values() for b in scope.bindings.get(name, ())]
+    written = [
+        above if isinstance(above := parent(p), ast.Assign) and p is not predicate else p for p in parts
+    ]
+    compares = any(isinstance(node, ast.Eq | ast.NotEq) for part in written for node in ast.walk(part))
+    is_elsewhere = not any(isinstance(part, ast.Lambda | ast.FunctionDef | ast.Assign) for part in written)
+    return (compares or is_elsewhere) and is_tf1(project, module)
+
+
+def _assign(project: Project, module: Module, call: ast.Call) -> bool:
+    """The variable is made in this module, and the value is not just worked out from it."""
+    given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg in ("ref", "value"))]
+    target = given[0] if len(given) > 1 else getattr(call.func, "value", call)
+    name = last_word(target)
+    made = name and re.search(rf"\b{re.escape(name)} *= *[\w.]*(Variable|get_variable)\(", module.text)
+    values = [argument for argument in call.args if argument is not target]
+    is_update = any(isinstance(value, ast.BinOp) and name in module.source(value) for value in values)
+    return bool(made) and not is_update
+
+
+_TESTS: dict[str, Callable[[Project, Module, ast.Call], bool]] = {
+    "padded_batch": _always,
+    "padded_batch_and_drop_remainder": _always,
+    "bucket_by_sequence_length": _always,
+    "batch": _batch,
+    "from_tensor_slices": _slices,
+    "pad_sequences": lambda project, module, _: _near(project, module, _DATASETS),
+    "vocab_size": lambda project, module, _: _near(project, module, _LOOKUPS),
+    "filter": _filter,
+    "assign": _assign,
+}

@@ -1,0 +1,140 @@
+"""Edit the members of an argument where they are written out, and else where the argument is passed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass
+
+from tf1migrate.analysis.graph.values import Map, Value, literal
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.repairs.components import Code, Key, children, display, key_text, laid_out
+from tf1migrate.core.edits import Edit, Span, replace
+
+_ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Constant, ast.Dict, ast.ListComp)
+
+
+class CannotEdit(Exception):
+    pass
+
+
+def operand(module: Module, node: ast.expr) -> Code:
+    """An expression, fit to be indexed or negated."""
+    return [module.span(node)] if isinstance(node, _ATOMS) else ["(", module.span(node), ")"]
+
+
+def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Assign | None:
+    """The one statement that sets a variable which nothing but this expression reads."""
+    if not isinstance(name, ast.Name):
+        return None
+    scope = module.index.scope_of(name).owner(name.id)
+    targets = scope.bindings[name.id] if scope else []
+    reads = [read for read, at in module.index.reads[name.id] if at.owner(name.id) is scope]
+    statement = parent(targets[0]) if len(targets) == 1 and reads == [name] else None
+    if not isinstance(statement, ast.Assign) or statement.targets != targets:
+        return None
+    return None if scope is module.index.top and is_named_elsewhere(project, module, name.id) else statement
+
+
+def is_named_elsewhere(project: Project, module: Module, name: str) -> bool:
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    others = [other for other in project.modules.values() if other is not module and name in other.text]
+    return bool(others) and any(
+        word.search(other.text) for other in project.closure([module], project.importers)[1:]
+    )
+
+
+@dataclass
+class Written:
+    """A value, and the code that yields it. `node` is None for a member of something not written out."""
+
+    project: Project
+    module: Module
+    value: Value
+    node: ast.expr | None
+    code: Code
+    edits: list[Edit]
+
+    @classmethod
+    def at(cls, project: Project, module: Module, value: Value, node: ast.expr, edits: list[Edit]) -> Written:
+        return cls(project, module, value, node, [module.span(node)], edits)
+
+    def _spelled_out(self) -> ast.expr | None:
+        """The display of this structure: here, or assigned to its name in the same block."""
+        node = self.node
+        assignment = node and only_assignment(self.project, self.module, node)
+        # Elsewhere, a tensor put into it might be made in another graph.
+        if node and assignment and parent(assignment) is parent(statement_of(node)):
+            node = assignment.value
+        return node if node and _displayed(node, self.value) else None
+
+    def member(self, key: Key) -> Written:
+        value = (children(self.value) or {})[key]
+        if (node := self._spelled_out()) and (nodes := _displayed(node, self.value)):
+            return Written.at(self.project, self.module, value, nodes[key], self.edits)
+        base = operand(self.module, self.node) if self.node else self.code
+        code = [*base, f"[{key_text(key, self.module.quote)}]"]
+        return Written(self.project, self.module, value, None, code, self.edits)
+
+    def put(self, code: Code) -> Code | None:
+        """Make the edit; or, if that is the enclosing structure's to do, return the code."""
+        if self.node is None:
+            return code
+        span = self.module.span(self.node)
+        self.edits.append(replace(span, *laid_out(self.module, span, code)))
+        return None
+
+    def rebuilt(self, changed: dict[Key, Code | None], as_tuple: bool = False) -> Code | None:
+        """Finish a structure, given what `put` returned for its members."""
+        if node := self._spelled_out():
+            if as_tuple and isinstance(node, ast.List):
+                start, end = self.module.span(node)
+                has_comma = "," in self.module.text[self.module.span(node.elts[0]).end : end]
+                self.edits.append(replace(Span(start, start + 1), "("))
+                self.edits.append(replace(Span(end - 1, end), ")" if has_comma else ",)"))
+            return None
+        if not any(changed.values()):
+            return self.put(["tuple(", *self.code, ")"]) if as_tuple else None
+        if getattr(self.value, "fields", ()) or self.node and not is_plain(self.node):
+            raise CannotEdit
+        items = {key: changed.get(key) or self.member(key).code for key in children(self.value) or ()}
+        return self.put(display(self.value, items, self.module.quote))
+
+
+def is_plain(node: ast.expr) -> bool:
+    """Whether evaluating it again does nothing."""
+    return not any(
+        isinstance(part, ast.Call | ast.NamedExpr | ast.Yield | ast.Await) for part in ast.walk(node)
+    )
+
+
+def _displayed(node: ast.expr, value: Value) -> dict[Key, ast.expr] | None:
+    """The expression of each member, if the node spells them all out."""
+    keys = list(children(value) or ())
+    nodes: list[ast.expr] = []
+    if getattr(value, "changes", ()):
+        return None
+    if isinstance(node, ast.Tuple | ast.List) and not any(isinstance(e, ast.Starred) for e in node.elts):
+        nodes = node.elts
+    elif isinstance(node, ast.Dict) and None not in node.keys:
+        nodes = node.values
+    elif isinstance(node, ast.Call) and isinstance(value, Map) and getattr(node.func, "id", "") == "dict":
+        is_spelled = [k.arg for k in node.keywords] == [literal(e.key) for e in value.entries.values()]
+        nodes = [keyword.value for keyword in node.keywords] if is_spelled else []
+    return dict(zip(keys, nodes, strict=True)) if keys and len(keys) == len(nodes) else None
+
+
+def without_keyword(module: Module, call: ast.Call, keyword: ast.keyword) -> Edit:
+    """Drop a keyword argument with one comma, on one side throughout a call, so that edits never meet."""
+    written = sorted([*call.args, *call.keywords], key=module.span)
+    span, inside = module.span(keyword), module.text[module.span(call.func).end : module.span(call).end]
+    if call.args and "#" not in inside:
+        start = module.span(written[written.index(keyword) - 1]).end
+        return replace(Span(module.text.index(",", start), span.end))
+    comma = re.compile(r"[ \t]*(,[ \t]*)?").match(module.text, span.end)
+    end = comma.end() if comma else span.end
+    line_start = module.line_starts[keyword.lineno - 1]
+    has_its_line = not module.text[line_start : span.start].strip() and module.text[end] == "\n"
+    return replace(Span(line_start, end + 1) if has_its_line else Span(span.start, end))
