@@ -182,7 +182,11 @@ class Calls(Lookups):
         self, function: Function, arguments: Arguments, site: ast.Call | None, receiver: Value | None = None
     ) -> Value:
         callers = list(self.frame.callers())
-        if len(callers) > _DEPTH_LIMIT or sum(frame.node is function.node for frame in callers) > 1:
+        same = [frame for frame in callers if frame.node is function.node]
+        if len(same) > 1 and all(map(is_data, arguments.values())) and _is_plain_recursion(same[0]):
+            self.note_change(*arguments.values())
+            return view_of(arguments.values())
+        if len(callers) > _DEPTH_LIMIT or len(same) > 1:
             self.lose_sight(arguments.values(), "a call that is recursive, or nested too deeply")
             self.escape("calls are recursive, or nested too deeply")
             return Unknown()
@@ -246,6 +250,20 @@ class Calls(Lookups):
             values[signature.kwarg.arg] = Map(extra, exact=not arguments.open, control=self.control)
         for name, value in values.items():
             self.bind(frame, name, value, parameter=True)
+
+
+def _is_plain_recursion(frame: Frame) -> bool:
+    """Whether a function names nothing but itself, its own variables and builtins, and was given only data."""
+    node, index = frame.node, frame.module.index
+    if frame.outer is None or frame.outer.outer or "*" in frame.outer.slots:
+        return False
+    outer = index.top.bindings.keys() - index.scopes[node].bindings.keys() - {getattr(node, "name", "")}
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.Global | ast.Nonlocal | ast.Import | ast.ImportFrom):
+            return False
+        if isinstance(inner, ast.Name) and inner.id in outer:
+            return False
+    return all(is_data(binding.value) for binding in frame.history if not binding.steps)
 
 
 def _is_generator(frame: Frame) -> bool:

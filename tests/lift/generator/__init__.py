@@ -1,0 +1,26 @@
+"""Seeded TF1 programs that print the same on every run.
+
+A program is made of independent choices: where its data comes from, its model, how it trains, what else
+it keeps in variables, how it fetches, how it opens its Session, and how all that is laid out in files.
+"""
+
+from tests.lift.generator.draft import Draft
+from tests.lift.generator.extras import add_extras
+from tests.lift.generator.layouts import lay_out
+from tests.lift.generator.models import add_model, add_training
+from tests.lift.generator.sources import add_source
+from tests.lift.generator.steps import add_runs
+
+
+def generate(seed):
+    """The program's {file name: text}, and the choices that made it."""
+    draft = Draft(seed)
+    draft.session = draft.choose(
+        "session", "with", "with", "assigned", "interactive", "config", "graph", "monitored", "supervisor"
+    )
+    source = add_source(draft)
+    add_model(draft)
+    add_training(draft)
+    add_extras(draft)
+    add_runs(draft, source)
+    return lay_out(draft), draft.choices
