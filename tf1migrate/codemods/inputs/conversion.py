@@ -14,12 +14,12 @@ from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.inputs.iterators import iterator_at
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks, state_of
 from tf1migrate.codemods.streams.draft import Draft
-from tf1migrate.codemods.streams.flows import Opening
+from tf1migrate.codemods.streams.flows import Job, Opening
 from tf1migrate.codemods.streams.forms import NEXT, Form, form_of, must_stay_a_list
 from tf1migrate.codemods.streams.returns import return_sinks
 from tf1migrate.codemods.streams.survey import Blocked, Survey
 from tf1migrate.codemods.streams.variables import Variables, falls_through, home_of, returns_of
-from tf1migrate.codemods.streams.walk import Job, Walk
+from tf1migrate.codemods.streams.walk import Walk
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import ast
 
 from tf1migrate.analysis.graph.values import Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.queues.joins import copies_in
 from tf1migrate.codemods.queues.producers import seed_of
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.forms import Element, Form, form_of
-from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.imports import TF
 
 _SPARSE_OPS = ("SparseTensor", "string_split", "strings.split", "sparse.reshape", "sparse.from_dense")
@@ -19,9 +19,12 @@ class Batch:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.tensors = site.required("tensors", "tensors_list")
-        self.copies: ast.expr | None = None  # the list of like examples that a `_join` form takes
-        if site.op.endswith("_join"):
-            self._take_one_copy()
+        self.copies = copies_in(site, self.tensors) if site.op.endswith("_join") else None
+        self.members: list[ast.expr] = []  # of a `_join` form whose threads do not do the same
+        if site.op.endswith("_join") and not self.copies:
+            self.members = self.tensors.elts if isinstance(self.tensors, ast.List | ast.Tuple) else []
+            if not self.members or any(isinstance(member, ast.Starred) for member in self.members):
+                raise site.blocked("joins a list of examples that is built step by step")
         kinds = {self._kind(node.facts["example"]) for node in site.nodes}
         if len(kinds) > 1:
             raise site.blocked("batches a different structure for each of its callers")
@@ -35,41 +38,23 @@ class Batch:
             return "dict"
         if isinstance(example, Seq) and example.exact:
             return "one" if len(example.items) == 1 else "list"
-        # A list of one gives a tensor, so where the length is not known the targets have to show it.
+        # A list of one gives a tensor, so a list whose length is not known must be seen to be longer.
+        defaults = example.arguments.get("record_defaults") if isinstance(example, Node) else None
+        if isinstance(defaults, Seq) and defaults.exact:
+            return "one" if len(defaults.items) == 1 else "list"
         targets = getattr(parent(self.site.call), "targets", [None])
-        if len(getattr(targets[0], "elts", ())) > 1 and (
-            isinstance(example, Seq) or form_of([example]) is Form.LIST
-        ):
+        is_list = isinstance(example, Seq) or form_of([example]) is Form.LIST
+        if is_list and len(getattr(targets[0], "elts", ())) > 1:
             return "list"
         if not nodes_in(example):
             raise self.site.blocked("takes tensors that cannot be followed back to their source")
         raise self.site.blocked("batches a structure of tensors whose form is not known")
 
-    def _take_one_copy(self) -> None:
-        """Threads that each run the same code come to one dataset."""
-        given, draft = self.tensors, self.site.draft
-        made: ast.AST | None = given
-        if isinstance(given, ast.Name):
-            variables = Variables(draft.module, home_of(given))
-            bindings = variables.scope.bindings.get(given.id, [])
-            is_only = len(bindings) == 1 and all(
-                getattr(parent(use), "args", [None])[:1] == [use] or isinstance(parent(use), ast.keyword)
-                for use in variables.uses(given.id)
-            )
-            made = getattr(parent(bindings[0]), "value", None) if is_only else None
-        one = _copied(made)
-        if one is None or not isinstance(made, ast.expr):
-            raise self.site.blocked("joins examples that are not plainly copies of one another")
-        self.copies, self.one = made, one
-        if made is given:
-            self.tensors = one
-
     def element(self, tensors: ast.expr) -> Element:
-        draft = self.site.draft
-        if isinstance(tensors, ast.List | ast.Tuple) and not any(
-            isinstance(t, ast.Starred) for t in tensors.elts
-        ):
-            return Element.of(self._with_shapes([draft.code(item) for item in tensors.elts]))
+        draft, items = self.site.draft, getattr(tensors, "elts", [])
+        is_replaced = self.copies and tensors is self.copies.whole
+        if items and not is_replaced and not any(isinstance(item, ast.Starred) for item in items):
+            return Element.of(self._with_shapes([draft.code(item) for item in items]))
         if self.site.argument("shapes") and self.site.flag("dynamic_pad", False) is False:
             raise self.site.blocked("gives `shapes` for tensors that it does not list")
         code = draft.operand(tensors)
@@ -86,10 +71,6 @@ class Batch:
         if len(codes) != len(items):
             raise self.site.blocked("does not give one shape for each tensor")
         return [f"{TF}.ensure_shape({item}, {shape})" for item, shape in zip(items, codes, strict=True)]
-
-    def constants(self) -> str:
-        """The dataset for tensors that come from no queue: the same ones are enqueued again and again."""
-        return f"{TF}.data.Dataset.from_tensors({self.element(self.tensors).operand}).repeat()"
 
     def steps(self) -> str:
         site = self.site
@@ -130,21 +111,6 @@ class Batch:
         """One thread keeps random draws in the order of the examples; so does a plain `map`."""
         is_one = all(node.constant("num_threads", 1) == 1 for node in self.site.nodes)
         return "" if is_one and self.site.code("num_threads") in ("", "1") else self.site.code("num_threads")
-
-
-def _copied(copies: ast.AST | None) -> ast.expr | None:
-    """The `x` of `[x]`, `[x] * n` or `[x for _ in range(n)]`."""
-    if isinstance(copies, ast.BinOp) and isinstance(copies.op, ast.Mult):
-        copies = copies.left
-    if isinstance(copies, ast.List) and len(copies.elts) == 1 and not isinstance(copies.elts[0], ast.Starred):
-        return copies.elts[0]
-    if isinstance(copies, ast.ListComp) and len(copies.generators) == 1:
-        [loop] = copies.generators
-        is_count = isinstance(loop.iter, ast.Call) and ast.unparse(loop.iter.func).endswith("range")
-        names = {node.id for node in ast.walk(copies.elt) if isinstance(node, ast.Name)}
-        if is_count and not loop.ifs and isinstance(loop.target, ast.Name) and loop.target.id not in names:
-            return copies.elt
-    return None
 
 
 def _maker(node: Node) -> Node:

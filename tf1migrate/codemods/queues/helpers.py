@@ -22,10 +22,23 @@ if TYPE_CHECKING:
     from tf1migrate.codemods.queues.conversion import Conversion
 
 
-def return_dataset(work: Conversion, module: Module, function: ast.FunctionDef) -> None:
+def rewrite_helpers(work: Conversion) -> None:
+    routes = work.routes
+    for function, module in routes.returning.items():
+        _return_dataset(work, module, function)
+    for function, names in routes.taking.items():
+        _take_dataset(work, routes.modules[function], function, names)
+    for keeper, paths in routes.keeping.items():
+        _keep_dataset(work, keeper, [user for user, maker in routes.using.items() if maker is keeper], paths)
+
+
+def _return_dataset(work: Conversion, module: Module, function: ast.FunctionDef) -> None:
     survey, draft = work.survey, work.drafts[module]
-    calls = calls_of(survey, module, function)
+    calls = calls_of(survey, module, function, peers=work.routes.returning.keys())
     form, sinks = return_sinks(survey, draft, function)
+    for _, call in calls:
+        if form_of(survey.values(call)) is not form:
+            raise draft.blocked(function, "returns its examples in another form than the functions beside it")
     if form is Form.RECORD:
         names = list(dict.fromkeys(name for other, call in calls for name in _as_dict(work, other, call)))
         for sink in sinks:
@@ -68,7 +81,7 @@ def _as_dict(work: Conversion, module: Module, call: ast.Call) -> list[str]:
     return names
 
 
-def take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, names: list[str]) -> None:
+def _take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, names: list[str]) -> None:
     survey, draft = work.survey, work.drafts[module]
     signature = function.args
     positional = signature.args[: len(signature.args) - len(signature.defaults)]
@@ -132,7 +145,7 @@ def _merge_arguments(draft: Draft, listed: list[ast.AST], merged: list[ast.AST],
         draft.replace(item, "", span)
 
 
-def keep_dataset(
+def _keep_dataset(
     work: Conversion, keeper: ast.FunctionDef, users: list[ast.FunctionDef], paths: list[str]
 ) -> None:
     """One method leaves its examples in attributes, and others batch them: it leaves the dataset too."""

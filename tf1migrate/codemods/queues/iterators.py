@@ -16,7 +16,7 @@ from tf1migrate.codemods.streams.captures import state_of
 from tf1migrate.codemods.streams.draft import Draft, Drafts
 from tf1migrate.codemods.streams.forms import NEXT
 from tf1migrate.codemods.streams.survey import Blocked
-from tf1migrate.codemods.streams.variables import following, home_of
+from tf1migrate.codemods.streams.variables import following, home_of, is_unconditional
 from tf1migrate.core.imports import stand_in
 
 START = "train.queue_runner.start_queue_runners"
@@ -106,16 +106,6 @@ class Iterators:
             elif start not in self._started:
                 there.put_before(start, f"{session}.run({_V1}.get_collection({quote}{_COLLECTION}{quote}))")
                 self._started.add(start)
-
-
-def is_unconditional(expression: ast.AST) -> bool:
-    """Whether code can be put before its statement with no change in when it runs."""
-    for above in ancestors(expression):
-        if isinstance(above, ast.stmt):
-            return not hasattr(above, "body")
-        if isinstance(above, ast.Lambda | ast.IfExp | ast.BoolOp) or hasattr(above, "generators"):
-            break
-    return False
 
 
 def _up_to_home(statement: ast.stmt) -> Iterator[ast.AST]:

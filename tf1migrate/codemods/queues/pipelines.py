@@ -45,11 +45,16 @@ def _owner(frame: Frame) -> Frame:
 
 
 def exclude_each_other(first: Node, second: Node) -> bool:
-    """Whether they were made in different branches of one `if`."""
+    """Whether they were made on paths of which only one is taken."""
     places = {step.frame: step.statement for step in stack(second.step)}
     step = next((step for step in stack(first.step) if step.frame in places), None)
     if step is None:
         return False
+    calls = [
+        next((s.frame for s in stack(node.step) if s.frame.caller is step), None) for node in (first, second)
+    ]
+    if calls[0] and calls[1] and calls[0].call is calls[1].call and calls[0].node is not calls[1].node:
+        return True  # one call, of one function or another
     one, other = ({node, *ancestors(node)} for node in (step.statement, places[step.frame]))
     for branch in (node for node in one if isinstance(node, ast.If)):
         for arm, rest in ((branch.body, branch.orelse), (branch.orelse, branch.body)):

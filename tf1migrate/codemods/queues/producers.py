@@ -10,7 +10,7 @@ from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.queues.pipelines import Examples, exclude_each_other
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.survey import Blocked, Survey
-from tf1migrate.codemods.streams.variables import path_of
+from tf1migrate.codemods.streams.variables import is_unconditional, path_of
 from tf1migrate.core.imports import TF
 
 MATCH_ONCE = "io.match_filenames_once"
@@ -49,7 +49,10 @@ class Producer:
         code = f"{TF}.data.Dataset.from_tensor_slices({tensors})"
         if self.shuffles is not False:
             if self.shuffles is None:
-                count += f" if {draft.operand(site.required('shuffle'))} else 1"
+                test = site.required("shuffle")
+                count += (
+                    f" if {draft.operand(test) if isinstance(test, ast.IfExp) else draft.code(test)} else 1"
+                )
             code += f".shuffle({count}{seed_of(site)})"
         return code + self.repeat
 
@@ -81,7 +84,7 @@ class Producer:
         ):
             return draft.code(expression)
         statement = statement_of(expression)
-        if not isinstance(statement, ast.Assign | ast.Return) or statement.value is not self.site.call:
+        if not is_unconditional(expression):
             raise self.site.blocked("works out its items inside a larger expression")
         name = draft.new_name(statement, wish)
         draft.put_before(statement, f"{name} = {draft.code(expression)}")

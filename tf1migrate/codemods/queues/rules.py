@@ -15,7 +15,7 @@ QUEUE_PIPELINE = Rule(
     "records = tf.train.batch([record], 32)",
     after="dataset = tf.data.TFRecordDataset(files).repeat()\n"
     "dataset = dataset.batch(32, drop_remainder=True).prefetch(tf.data.AUTOTUNE)",
-    recipe="Change the line that the finding names and run again, or write this pipeline with tf.data by hand.",
+    recipe="Change the line that the finding names and run again, or write the tf.data pipeline by hand.",
 )
 QUEUE_THREADS = Rule(
     "queue-threads",

@@ -95,22 +95,6 @@ def _is_many(batch: Node) -> bool:
     return batch.constant("enqueue_many") is True
 
 
-def review_if_returned(work: Conversion, site: Site) -> None:
-    for examples, nodes in work.pipeline.nodes.items():
-        for node in (
-            node for node in nodes if node in site.nodes and node.time > examples.trace.probes_start
-        ):
-            outermost = frames_of(node)[-2:][0]
-            if not examples.consumers.get(node) and node in held_by(outermost.result) + held_by(
-                outermost.receiver
-            ):
-                message = (
-                    "this queue is now a dataset, and no code in sight reads it; change the code that does"
-                )
-                work.review(node.location, message)
-                return
-
-
 def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))

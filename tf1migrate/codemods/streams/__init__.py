@@ -1,1 +1,1 @@
-"""Move graph code that works on one element at a time into a dataset. The queue and input rules share this."""
+"""Move graph code that works on one element at a time into a dataset, for the queue and input rules."""

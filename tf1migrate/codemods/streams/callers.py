@@ -4,45 +4,68 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from tf1migrate.analysis.graph.values import Function, Method, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.streams.survey import Blocked, Survey, references
+from tf1migrate.codemods.streams.variables import Variables, home_of
 
 Excuse = Callable[[Module, ast.AST], bool]
 
 
 def calls_of(
-    survey: Survey, module: Module, function: ast.FunctionDef, needs_no_change: Excuse | None = None
+    survey: Survey,
+    module: Module,
+    function: ast.FunctionDef,
+    needs_no_change: Excuse | None = None,
+    peers: Collection[ast.AST] = (),
 ) -> list[tuple[Module, ast.Call]]:
-    """Raises `Blocked` if it may be called in a way that cannot be followed or edited."""
+    """Raises `Blocked` if it may be called in a way that cannot be followed or edited.
+
+    `peers` are functions that change in the same way, so that one call may stand for any of them.
+    """
     name = function.name
     decorators = {module.source(decorator) for decorator in function.decorator_list}
     if decorators - {"staticmethod", "classmethod"} or name.startswith("__") and name.endswith("__"):
         raise Blocked(module.location(function), f"defines `{name}`, whose callers cannot all be found")
     _check_lookups(survey, module, function)
-    calls = []
-    for other, reference in references(survey.project, module, function):
+    calls = {}
+    uses = list(references(survey.project, module, function))
+    for other, reference in uses:
         targets = set(_targets(survey.values(reference)))
-        if targets and not targets & {function, None}:
-            continue
         above = parent(reference)
         call = above if isinstance(above, ast.Call) and above.func is reference else None
-        if needs_no_change and needs_no_change(other, call or reference):
+        if (
+            targets
+            and not targets & {function, None}
+            or needs_no_change
+            and needs_no_change(other, call or reference)
+        ):
             continue
-        if call is None or targets != {function}:
+        if call is None and (aliased := _aliased(other, reference)):
+            uses += [(other, use) for use in aliased if (other, use) not in uses]
+            continue
+        if call is None or not targets or not targets.issubset([function, *peers]):
             raise Blocked(other.location(reference), f"uses `{name}` in a way that cannot be followed")
         if other.path not in survey.project.writable:
             raise Blocked(other.location(call), f"calls `{name}` from a file that this run may not write")
-        calls.append((other, call))
-    known = {call for _, call in calls}
+        calls[call] = other
     for frame in survey.frames(function):
-        if frame.call and frame.caller and frame.call not in known:
+        if frame.call and frame.caller and frame.call not in calls:
             if not (needs_no_change and needs_no_change(frame.caller.frame.module, frame.call)):
                 raise Blocked(frame.caller.location, f"calls `{name}` under another name")
-    return calls
+    return [(other, call) for call, other in calls.items()]
+
+
+def _aliased(module: Module, reference: ast.AST) -> list[ast.Name]:
+    """The uses of `read` after `read = reference`, where that is a function's own variable."""
+    above = parent(reference)
+    above = parent(above) if isinstance(above, ast.IfExp) else above
+    if not isinstance(above, ast.Assign) or len(above.targets) > 1 or home_of(above) is module.tree:
+        return []
+    return Variables(module, home_of(above)).uses(getattr(above.targets[0], "id", ""))
 
 
 def _targets(values: list[Value]) -> Iterator[object]:

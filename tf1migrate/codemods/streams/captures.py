@@ -1,4 +1,4 @@
-"""Check the graph on both sides of the new map functions: what moves in, what they capture, what leaks out."""
+"""Check the graph around new map functions: what moves in, what they capture and what leaks out."""
 
 from __future__ import annotations
 
@@ -39,17 +39,18 @@ class Region:
 
     def holds(self, step: Step, expression: ast.AST | None = None) -> bool:
         for found in stack(step):
-            if expression not in self.opened and (found.statement in self.moved or expression in self.carriers):
+            if expression not in self.opened and (
+                found.statement in self.moved or expression in self.carriers
+            ):
                 return True
             expression = found.frame.call
         return False
 
     def add(self, walk: Walk) -> None:
-        places = [*(o.expression for o in walk.job.openings), *(sink.node for sink in walk.job.sinks)]
         self.moved.update(node for statement in walk.mapper.moved for node in ast.walk(statement))
         self.carriers.update(n for sink in walk.job.sinks for part in sink.carriers for n in ast.walk(part))
         self.opened.update(n for o in walk.job.openings for n in ast.walk(o.expression))
-        self.rewritten.update(map(statement_of, places), walk.job.ignored)
+        self.rewritten.update(map(statement_of, walk.places), walk.job.ignored)
         self.unbatched.update(node for statement in walk.unbatched for node in ast.walk(statement))
 
     def nodes(self, trace: Trace) -> list[Node]:

@@ -1,4 +1,4 @@
-"""The edits of one plan. Code passes in and out of a draft with no indentation, so it can move between blocks."""
+"""The edits of one plan. Code goes in and out with no indentation, so it can move between blocks."""
 
 from __future__ import annotations
 

@@ -10,10 +10,12 @@ from enum import Enum, auto
 from tf1migrate.analysis.graph.values import Choice, Const, Instance, Map, Node, Role, Seq, Value, members
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.streams.draft import Draft
-from tf1migrate.codemods.streams.survey import UNSEEN, Survey
+from tf1migrate.codemods.streams.follower import UNSEEN
+from tf1migrate.codemods.streams.survey import Survey
 
 NEXT = ".make_one_shot_iterator().get_next()"
 _MAKE_LISTS = ("decode_csv", "split", "unstack", "dynamic_partition")
+_HOLD_TENSORS = ("RecordDataset", "TextLineDataset", "Dataset.range", "Dataset.list_files")
 _MAKE_ANYTHING = ("cond", "case", "while_loop", "map_fn", "scan", "py_func", "py_function", "numpy_function")
 
 
@@ -84,6 +86,7 @@ def _node_form(node: Node) -> Form | None:
     if node.op == "component":
         made_of = node.arguments.get("of")
         is_sure = made_of and (not isinstance(made_of, Node) or _node_form(made_of) is Form.SINGLE)
+        is_sure = is_sure or getattr(node.arguments.get("dataset"), "op", "").endswith(_HOLD_TENSORS)
         return Form.SINGLE if is_sure else Form.UNSURE
     if node.op == "builtins.tuple":
         return Form.TUPLE
@@ -99,10 +102,10 @@ def element_of(draft: Draft, expression: ast.expr, form: Form) -> Element:
 
 def must_stay_a_list(survey: Survey, expression: ast.AST) -> bool:
     """Whether the program could tell if this list became a tuple."""
-    lists = {value for value in survey.values(expression) if isinstance(value, Seq)}
+    lists = {value for value in survey.values(expression) if isinstance(value, Seq | Node)}
     if _is_taken_apart(expression):
         return False
-    return any(found.changes for found in lists) or any(
+    return any(getattr(found, "changes", ()) for found in lists) or any(
         sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(survey, node)
         for trace in survey.traces
         for node, sightings in trace.sightings.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tf1migrate.analysis.graph.values import Role
 from tf1migrate.analysis.names import names_of
@@ -40,30 +40,42 @@ class Mapper:
         at: ast.stmt,
         define: Callable[[str], None],
         parallel_calls: str = "",
+        first_lines: Sequence[str] = (),
     ) -> str:
         """Code for the flow's dataset with this element. A function that it needs goes to `define`."""
         draft = self.draft
         if not flow.inputs:
             raise draft.blocked(flow.start, "draws random numbers that come from no queue")
-        if len(flow.inputs) == 1 and not flow.pending and flow.inputs[0].is_same_as(element):
+        if flow.is_settled and flow.inputs[0].is_same_as(element):
             return flow.inputs[0].dataset
         dataset, parameters, prologue = self._signature(flow, at)
         body = self._with_their_constants(flow, carriers, at)
-        parameters += self._defaults(flow, body, carriers)
+        parameters += self._defaults(flow, body, carriers, at)
         self.moved.update(body)
         head = ", ".join(parameters)
         options = f", num_parallel_calls={parallel_calls}" if parallel_calls else ""
         if not body and not prologue and len(head + element.code) <= _LONGEST_LAMBDA:
             return f"{dataset}.map(lambda {head}: {element.operand}{options})"
         name = draft.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))
-        lines = "\n".join([*prologue, *map(draft.move, body), f"return {element.code}"]).lstrip("\n")
+        lines = "\n".join([*prologue, *first_lines, *map(draft.move, body), f"return {element.code}"]).lstrip(
+            "\n"
+        )
         gap = "\n" if draft.module.indent_of(at) else "\n\n"
         define(f"def {name}({head}):" + shifted(f"\n{lines}", new=draft.module.indent_unit) + gap)
         return f"{dataset}.map({name}{options})"
 
+    def is_only_assigned_in(self, name: str, statements: list[ast.stmt]) -> bool:
+        return all(
+            _is_inside(binding, set(statements)) for binding in self.variables.scope.bindings.get(name, ())
+        )
+
     def _signature(self, flow: Flow, at: ast.stmt) -> tuple[str, list[str], list[str]]:
         names = [name for given in flow.inputs for name in given.parameters]
-        if any("." in name for name in names) or len(set(names)) < len(names):
+        if (
+            any(given.holds for given in flow.inputs)
+            or any("." in name for name in names)
+            or len(set(names)) < len(names)
+        ):
             raise self.draft.blocked(at, "works on examples that no map function could be given")
         if len(flow.inputs) == 1:
             return flow.inputs[0].dataset, names, []
@@ -109,18 +121,21 @@ class Mapper:
             node.role is Role.OBJECT or node.role is Role.TENSOR and node.kind is Kind.PURE for node in nodes
         )
 
-    def _defaults(self, flow: Flow, body: list[ast.stmt], carriers: list[ast.expr]) -> list[str]:
+    def _defaults(
+        self, flow: Flow, body: list[ast.stmt], carriers: list[ast.expr], at: ast.stmt
+    ) -> list[str]:
         """A variable that the function assigns is its own, so a value from before has to be passed in."""
         variables, inside = self.variables, {*body, *carriers}
         own = {name for name in variables.assigned(*body) if "." not in name}
-        given = {name.lstrip("*") for one in flow.inputs for name in one.parameters}
+        given = set(flow.given)
         for name in sorted(own | given):
             if name in own and name not in variables.scope.bindings:
                 raise self.draft.blocked(body[0], f"assigns `{name}`, which is not its function's own")
-            for use in variables.uses(name):
-                if (function_of(use) or variables.index.top.node) is not variables.scope.node:
-                    if not _is_inside(use, inside | self.moved):
-                        raise self.draft.blocked(use, f"reads `{name}`, which holds a single example")
+            # The walk meets later functions as statements; one defined earlier may be called at any time.
+            for use in (use for use in variables.uses(name) if use.lineno < at.lineno):
+                is_closure = (function_of(use) or variables.index.top.node) is not variables.scope.node
+                if is_closure and not _is_inside(use, inside | self.moved):
+                    raise self.draft.blocked(use, f"reads `{name}`, which holds a single example")
         defined = set(given)
         needed = variables.needed(body, defined)
         needed |= {path for path in variables.reads(*carriers) if not is_within(path, defined)}

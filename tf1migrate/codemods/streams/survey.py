@@ -4,23 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from tf1migrate.analysis.graph.builtins import numbered
-from tf1migrate.analysis.graph.machine import Arguments
 from tf1migrate.analysis.graph.program import run_program
-from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Sighting, Trace
 from tf1migrate.analysis.graph.values import (
-    External,
     Frame,
     Function,
-    Method,
-    Role,
     Step,
-    Unknown,
     Value,
-    nodes_in,
 )
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
@@ -28,12 +20,10 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import is_main_block
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
-from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.streams.follower import Follower
 from tf1migrate.core.findings import Location
 
-UNSEEN = "unseen"
 _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
-_MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 Place = tuple[Module, ast.AST]
 
@@ -47,28 +37,8 @@ class Blocked(Exception):
         self.reason = reason
 
 
-class _Follower(Interpreter):
-    """Takes what unseen code makes of a tensor for a tensor, so that a pipeline stays in one piece."""
-
-    def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
-        result = super().call(callee, arguments, site)
-        if site and isinstance(result, Unknown) and _may_make_tensors(callee):
-            values = arguments.values()
-            if any(node.role is Role.TENSOR for node in nodes_in(*values)):
-                return self.node(UNSEEN, Role.TENSOR, site, numbered(values), kind=Kind.GONE)
-        return result
-
-
-def _may_make_tensors(callee: Value) -> bool:
-    if isinstance(callee, External):
-        return callee.name.partition(".")[0] not in _MAKE_NO_TENSORS
-    if isinstance(callee, Method):
-        return isinstance(callee.receiver, Unknown) and callee.function not in ("run", "eval")
-    return isinstance(callee, Unknown)
-
-
 class Survey:
-    def __init__(self, project: Project, places: Iterable[Place]) -> None:
+    def __init__(self, project: Project, places: list[Place]) -> None:
         self.project = project
         self.traces: list[Trace] = []
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
@@ -77,7 +47,8 @@ class Survey:
         self._named: set[ast.AST] = set()  # those of them that another leads to
         self._modules: dict[Module, None] = {}
         self._forced: set[ast.AST] = set()
-        self._widen(list(places))
+        self._homes = {function_of(node) for _, node in places}
+        self._widen(places)
         self._trace()
 
     def sightings(self, expression: ast.AST) -> list[Sighting]:
@@ -124,7 +95,8 @@ class Survey:
         def wanted(function: Function, _: Value | None) -> bool:
             return function.node in probed and function.node not in self._frames
 
-        trace = run_program(_Follower(self.project, entry, frozenset(self._forced)), wanted)
+        follower = Follower(self.project, entry, frozenset(self._forced), self._functions, self._homes)
+        trace = run_program(follower, wanted)
         self.traces.append(trace)
         for frame in trace.frames:
             self._frames[frame.node].append(frame)
@@ -164,12 +136,15 @@ def _references(project: Project, module: Module, function: ast.FunctionDef) -> 
 
 def _in_module(module: Module, attribute: ast.Attribute) -> bool:
     """Whether what stands before the dot may be a module."""
-    above, root = parent(attribute), attribute.value
+    root = attribute.value
     while isinstance(root, ast.Attribute):
         root = root.value
-    is_called = isinstance(above, ast.Call) and above.func is attribute
-    is_own = isinstance(root, ast.Name) and root.id == "self" and root is attribute.value
-    return not is_own and (is_called or isinstance(root, ast.Name) and root.id in module.index.aliases)
+    if not isinstance(root, ast.Name):
+        return False
+    owner = module.index.scope_of(root).owner(root.id)
+    is_imported = owner is None or root.id in module.index.aliases
+    is_given = owner is not None and isinstance(owner.bindings[root.id][0], ast.arg) and root.id != "self"
+    return is_imported or is_given and isinstance(parent(attribute), ast.Call)
 
 
 def _imported_reads(module: Module, name: str) -> Iterator[ast.Name]:

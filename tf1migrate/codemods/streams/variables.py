@@ -97,7 +97,7 @@ class Variables:
         return found
 
     def needed(self, block: Sequence[ast.stmt], defined: set[str] | None = None) -> set[str]:
-        """What the statements may read before they have assigned it. `defined` gains what they surely assign."""
+        """What the statements may read before they assign it. `defined` gains what they surely assign."""
         defined = set() if defined is None else defined
         found: set[str] = set()
         for statement in block:
@@ -147,3 +147,13 @@ def home_of(node: ast.AST) -> ast.FunctionDef | ast.Module:
 
 def returns_of(function: ast.FunctionDef) -> list[ast.Return]:
     return [node for node in ast.walk(function) if isinstance(node, ast.Return) and home_of(node) is function]
+
+
+def is_unconditional(expression: ast.AST) -> bool:
+    """Whether code can be put before its statement with no change in when it runs."""
+    for above in ancestors(expression):
+        if isinstance(above, ast.stmt):
+            return not hasattr(above, "body")
+        if isinstance(above, ast.Lambda | ast.IfExp | ast.BoolOp) or hasattr(above, "generators"):
+            break
+    return False

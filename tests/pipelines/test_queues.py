@@ -1,0 +1,184 @@
+import os
+import subprocess
+
+import pytest
+
+from tests.pipelines.workbench import RULES, programs_in, write_program
+from tests.support import migrate_files
+from tf1migrate.core.findings import Level
+from tf1migrate.core.options import Options
+from tf1migrate.engine.run import migrate
+
+CONVERTED = programs_in("queues.txt")
+REFUSED = programs_in("refusals.txt")
+KEEP_THEIR_COORDINATOR = {"request_stop lets the pass finish"}
+RUN_EACH = """
+import runpy, sys, tensorflow as tf
+for folder in sys.argv[1:]:
+    sys.path[0] = folder
+    with tf.Graph().as_default():
+        runpy.run_path(folder + "/main.py", run_name="__main__")
+    print("===")
+"""
+
+
+def left_over(findings):
+    return [(finding.level, finding.message) for finding in findings if finding.level.is_leftover]
+
+
+@pytest.mark.parametrize("name", CONVERTED)
+def test_a_converted_program_prints_the_same(name, convert, run):
+    before, after, findings = convert(CONVERTED[name])
+    assert left_over(findings) == []
+    text = "".join(after.values())
+    for word in ("input_producer", "Reader", "train.batch", "shuffle_batch", "start_queue_runners"):
+        assert word not in text
+    assert ("Coordinator" in text) == (name in KEEP_THEIR_COORDINATOR)
+    assert run(after) == run(before) != ""
+
+
+@pytest.mark.skipif(not os.environ.get("TF1_PYTHON"), reason="TF1_PYTHON is not set")
+def test_compat_v1_runs_the_originals_as_tf1_does(data, run, tmp_path):
+    programs = [write_program(program) for program in CONVERTED.values()]
+    folders = [tmp_path / str(number) for number in range(len(programs))]
+    for folder, files in zip(folders, programs, strict=True):
+        folder.mkdir()
+        for name, text in files.items():
+            (folder / name).write_text(text)
+    command = [os.environ["TF1_PYTHON"], "-c", RUN_EACH, *map(str, folders)]
+    environment = os.environ | {"TF2_BEHAVIOR": "0"}  # importing TF2 here has set it
+    done = subprocess.run(command, cwd=data, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert done.stdout.split("===\n")[:-1] == [run(files) for files in programs]
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_cannot_be_exact_stays_whole_and_names_the_line(name, convert):
+    before, after, findings = convert(REFUSED[name])
+    assert after == before
+    [finding] = findings
+    assert finding.level is Level.COMPAT
+    assert before["main.py"].split("\n")[finding.cause.line - 1].endswith("# blocks"), finding.message
+
+
+def test_the_code_between_read_and_batch_moves_with_its_comments(convert):
+    _, after, _ = convert("""
+        def inputs(files):
+            queue = tf.train.string_input_producer(files, shuffle=False)
+            reader = tf.TextLineReader()  # one row a line
+            _, line = reader.read(queue)
+            # two columns
+            defaults = [[0], [0]]
+            x, y = tf.decode_csv(line, defaults)  # no header
+
+            print("built")
+            return tf.train.batch([x, y],  # in order
+                                  batch_size=2)
+
+        x, y = inputs(["a.csv"])
+    """)
+    assert after == write_program("""
+        def inputs(files):
+            # one row a line
+            dataset = tf.data.TextLineDataset(files).repeat()
+
+            print("built")
+
+            def parse_line(line):
+                # two columns
+                defaults = [[0], [0]]
+                x, y = tf.decode_csv(line, defaults)  # no header
+                return x, y
+
+            dataset = dataset.map(parse_line).batch(2, drop_remainder=True).prefetch(tf.data.AUTOTUNE)
+            # in order
+            return dataset
+
+        x, y = inputs(["a.csv"]).make_one_shot_iterator().get_next()
+    """)
+
+
+def test_an_emptied_try_gives_way_to_its_body(convert):
+    _, after, _ = convert(CONVERTED["request_stop ends the loop"])
+    assert after["main.py"].endswith(
+        "with tf.Session() as sess:\n    while True:\n        value = sess.run(number)\n        print(value)\n"
+        "        if value == 3:\n            break\n    # the threads end here\n"
+    )
+
+
+def test_threads_stay_while_any_queue_does(convert):
+    _, after, _ = convert(REFUSED["the key is used"] + CONVERTED["rows of a matrix"])
+    assert "from_tensor_slices" in after["main.py"]
+    assert "threads = tf.train.start_queue_runners" in after["main.py"]
+
+
+def test_a_library_keeps_the_threads_of_queues_out_of_sight(convert):
+    before, after, _ = convert("""
+        --- training.py
+        def train(sess, step):
+            threads = tf.train.start_queue_runners(sess)
+            sess.run(step)
+    """)
+    assert after == before
+
+
+def test_an_epoch_counter_that_was_never_initialised_is_a_repair(convert):
+    _, _, findings = convert("""
+        [number] = tf.train.slice_input_producer([[1, 2]], num_epochs=1)
+        with tf.Session() as sess:
+            tf.train.start_queue_runners(sess)
+            print(sess.run(number))
+    """)
+    assert max(finding.level for finding in findings) is Level.REPAIRED
+
+
+def test_a_summary_of_one_example_is_commented_out_for_review(convert, run):
+    before, after, findings = convert("""
+        def prepare(number):
+            tf.summary.scalar("number", number)
+            return number + 1
+
+        [number] = tf.train.slice_input_producer([[1, 2]], 1, False)
+        print(fetch(tf.train.batch([prepare(number)], 2)))
+    """)
+    assert '    # tf.summary.scalar("number", number)\n' in after["main.py"]
+    assert [level for level, _ in left_over(findings)] == [Level.REVIEW]
+    assert run(after) == run(before)
+
+
+def test_a_reading_helper_with_no_caller_is_converted_for_review(convert):
+    _, after, findings = convert("""
+        --- reading.py
+        def read(queue):
+            _, line = tf.TextLineReader().read(queue)
+            return tf.strings.length(line)
+    """)
+    assert "tf.data.TextLineDataset(queue)" in after["reading.py"]
+    assert [level for level, _ in left_over(findings)] == [Level.REVIEW, Level.REVIEW]
+
+
+def test_a_caller_that_may_not_be_written_keeps_the_pipeline(tmp_path):
+    files = write_program("""
+        import reading
+        fetch(tf.train.batch([reading.read()], 2))
+        --- reading.py
+        def read():
+            return tf.train.slice_input_producer([[1, 2]])[0]
+    """)
+    migrate_files(tmp_path, files, select=frozenset({"queue-threads"}))
+    result = migrate([tmp_path / "reading.py"], Options(select=RULES))
+    [finding] = [finding for finding in result.findings if finding.rule in RULES]
+    assert (finding.level, finding.cause.path.name) == (Level.COMPAT, "main.py")
+
+
+@pytest.mark.parametrize(
+    "change", [lambda text: text.replace("    ", "\t"), lambda text: text.replace("\n", "\r\n"), str.rstrip]
+)
+def test_files_as_users_save_them(change, run, tmp_path):
+    before = write_program(CONVERTED["a record object, across files"])
+    for name, text in before.items():
+        (tmp_path / name).write_bytes(change(text).encode())
+    migrate_files(tmp_path, {}, select=RULES)
+    after = {name: (tmp_path / name).read_text() for name in before}
+    assert "Reader" not in after["reading.py"]
+    assert run(after) == run(before)

@@ -1,0 +1,82 @@
+"""An interpreter for questions about input pipelines: it keeps them in one piece, and skips the model."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Container
+from typing import Any
+
+from tf1migrate.analysis.graph.builtins import numbered
+from tf1migrate.analysis.graph.machine import Arguments
+from tf1migrate.analysis.graph.queues import BATCHES
+from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.values import External, Function, Method, Node, Role, Unknown, Value, nodes_in
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.api.catalogue import Kind
+
+UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
+_MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
+
+
+class Follower(Interpreter):
+    def __init__(
+        self,
+        project: Project,
+        entry: Module,
+        forced: frozenset[ast.AST],
+        leading: Container[ast.AST],
+        homes: Container[ast.AST | None],
+    ) -> None:
+        super().__init__(project, entry, forced)
+        self._leading = leading  # the functions that lead to a pipeline
+        self._homes = homes  # those that hold one
+        self._single: set[Node] = set()  # made from a queue, and not yet batched
+        self._batched: set[Node] = set()
+        self._fetched: set[Node] = set()  # made from an iterator's element
+
+    def node(self, *arguments: Any, **keywords: Any) -> Node:
+        node = super().node(*arguments, **keywords)
+        if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
+            self._batched.add(node)
+        if node.op not in BATCHES and (node.role is Role.QUEUE or not self._single.isdisjoint(node.inputs)):
+            self._single.add(node)
+        if node.op == "get_next" or not self._fetched.isdisjoint(node.inputs):
+            self._fetched.add(node)
+        return node
+
+    def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
+        is_skipped = site and self._is_model(callee, arguments)
+        result = Unknown() if is_skipped else super().call(callee, arguments, site)
+        if site and isinstance(result, Unknown) and (is_skipped or _may_make_tensors(callee)):
+            values = arguments.values()
+            if any(node.role is Role.TENSOR for node in nodes_in(*values)):
+                return self.node(UNSEEN, Role.TENSOR, site, numbered(values), kind=Kind.GONE)
+        return result
+
+    def _is_model(self, callee: Value, arguments: Arguments) -> bool:
+        """Whether a call takes the pipeline's output, and has nothing more to do with the pipeline."""
+        function = callee.function if isinstance(callee, Method) else callee
+        if not isinstance(function, Function) or function.node in self._leading or self.tracing:
+            return False
+        given = nodes_in(*arguments.values())
+        is_output = not self._batched.isdisjoint(given) or (
+            not self._fetched.isdisjoint(given)
+            and not any(frame.node in self._homes for frame in self.frame.callers())
+        )
+        if not is_output:
+            return False
+        slots = getattr(getattr(callee, "receiver", None), "slots", {})
+        given += nodes_in(*(binding.value for binding in slots.values()))
+        return (
+            self._single.isdisjoint(given)
+            and "sess" not in function.outer.module.source(function.node).lower()
+        )
+
+
+def _may_make_tensors(callee: Value) -> bool:
+    if isinstance(callee, External):
+        return callee.name.partition(".")[0] not in _MAKE_NO_TENSORS
+    if isinstance(callee, Method):
+        return isinstance(callee.receiver, Unknown) and callee.function not in ("run", "eval")
+    return isinstance(callee, Unknown)
