@@ -32,8 +32,8 @@ def test_the_iterator_moves_to_the_caller(name, convert, run):
         f"import other\ndef batches():\n    return {NEXT}\nother.train(source=batches)",
         f"import other\n@other.cached\ndef batches():\n    return {NEXT}\nbatches()",
         f"import other\nclass Loader(other.Base):\n    def batches(self):\n        return {NEXT}",
-        f"class Loader:\n    def batches(self):\n        self.x = {NEXT}\n        return self.x\nLoader().batches()",
-        f"class Loader:\n    def batches(self):\n        return {NEXT}\ndef use(loader):\n    loader.batches()",
+        f"class A:\n    def batches(self):\n        self.x = {NEXT}\n        return self.x\nA().batches()",
+        f"class A:\n    def batches(self):\n        return {NEXT}\ndef use(loader):\n    loader.batches()",
         "def batches(dataset):\n    iterator = dataset.make_initializable_iterator()\n"
         "    return iterator.initializer, iterator.get_next()",
         "def batches(dataset):\n    iterator = dataset.make_one_shot_iterator()\n"

@@ -19,7 +19,8 @@ def plain(value):
 def fetch(tensors, runs=50):
     found = []
     with tf.Session() as sess:
-        sess.run([tf.global_variables_initializer(), tf.local_variables_initializer(), tf.tables_initializer()])
+        sess.run([tf.global_variables_initializer(), tf.local_variables_initializer()])
+        sess.run(tf.tables_initializer())
         coord = tf.train.Coordinator()
         threads = tf.train.start_queue_runners(sess=sess, coord=coord)
         try:

@@ -60,9 +60,9 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
         nexts = [n.value for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
         values = nexts or [statement.value for statement in returns_of(function) if statement.value]
         made = [iterator_at(project, module, value) for value in values]
-        if made and all(found and (not nexts or "one_shot" in found.method) for found in made):
-            if not (nexts and _RUNS.search(module.source(function))):
-                yield function
+        is_own = made and all(found and (not nexts or "one_shot" in found.method) for found in made)
+        if is_own and not (nexts and _RUNS.search(module.source(function))):
+            yield function
 
 
 def _plans(project: Project, functions: Functions) -> Iterator[Plan]:

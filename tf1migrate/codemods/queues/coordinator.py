@@ -69,9 +69,9 @@ class Removal:
             bare += [block] * is_bare
             cut += [(span, block) for span in clauses]
         for node in self.gone:
-            if isinstance(node, ast.stmt) and self.gone.isdisjoint(ancestors(node)):
-                if not any(span.start <= module.span(node).start < span.end for span, _ in cut):
-                    draft.drop(node)
+            is_cut = any(span.start <= module.span(node).start < span.end for span, _ in cut)
+            if isinstance(node, ast.stmt) and self.gone.isdisjoint(ancestors(node)) and not is_cut:
+                draft.drop(node)
         edits = draft.edits()
         for span, block in cut:
             kept = comments(module.text[span.start : span.end]).elements()

@@ -127,7 +127,7 @@ def _arguments(draft: Draft, carriers: list[ast.expr], form: Form) -> Element:
 
 def _pass(draft: Draft, call: ast.Call, carriers: list[ast.expr], parameter: str, chain: Chain) -> None:
     arguments: list[ast.AST] = [*call.args, *call.keywords]
-    merged = [above if isinstance(above := parent(c), ast.keyword) else c for c in carriers]
+    merged: list[ast.AST] = [above if isinstance(above := parent(c), ast.keyword) else c for c in carriers]
     code = chain.in_variable(draft, call)
     _merge_arguments(draft, arguments, merged, f"{parameter}={code}" if merged[0] in call.keywords else code)
 

@@ -23,10 +23,7 @@ class Producer:
         self.items = site.required(*_ITEMS)
         self._survey = survey
         self._globbed = globbed
-        is_one = isinstance(self.items, ast.List) and len(self.items.elts) == 1
-        has_one_item = (
-            is_one and site.op != SLICE_PRODUCER and not isinstance(self.items.elts[0], ast.Starred)
-        )  # type: ignore[attr-defined]
+        has_one_item = _length(self.items) == 1 and site.op != SLICE_PRODUCER
         self.shuffles = False if has_one_item else site.flag("shuffle", True)
         if site.argument("cancel_op"):
             raise site.blocked("has a `cancel_op`")

@@ -99,8 +99,9 @@ def _keeper(routes: Routes, examples: Examples, source: Node, user: Frame, maker
             if source in _in(examples, nodes_in(binding.value))
         }
         keepers = {step.frame for binding in held.values() for step in binding.steps}
-        if len(keepers) == 1 and (keeper := keepers.pop()) in makers and keeper.receiver is user.receiver:
-            if routes.keeping.setdefault(_function(routes, keeper, source), list(held)) == list(held):
+        for keeper in keepers.intersection(makers) if len(keepers) == 1 else ():
+            known = routes.keeping.setdefault(_function(routes, keeper, source), list(held))
+            if keeper.receiver is user.receiver and known == list(held):
                 return keeper
     raise Blocked(user.module.location(user.node), "gets its examples other than as arguments")
 

@@ -27,7 +27,7 @@ _QUEUE_WORDS = re.compile(
 
 
 def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
-    places = [
+    places: list[Place] = [
         (module, mention.node)
         for module in project.mentioning(_QUEUE_WORDS)
         for mention in mentions(project, module)

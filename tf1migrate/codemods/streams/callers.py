@@ -19,7 +19,7 @@ def calls_of(
     survey: Survey,
     module: Module,
     function: ast.FunctionDef,
-    needs_no_change: Excuse | None = None,
+    needs_no_change: Excuse = lambda module, use: False,
     peers: Collection[ast.AST] = (),
 ) -> list[tuple[Module, ast.Call]]:
     """Raises `Blocked` if it may be called in a way that cannot be followed or edited.
@@ -37,12 +37,7 @@ def calls_of(
         targets = set(_targets(survey.values(reference)))
         above = parent(reference)
         call = above if isinstance(above, ast.Call) and above.func is reference else None
-        if (
-            targets
-            and not targets & {function, None}
-            or needs_no_change
-            and needs_no_change(other, call or reference)
-        ):
+        if targets and not targets & {function, None} or needs_no_change(other, call or reference):
             continue
         if call is None and (aliased := _aliased(other, reference)):
             uses += [(other, use) for use in aliased if (other, use) not in uses]
@@ -53,9 +48,10 @@ def calls_of(
             raise Blocked(other.location(call), f"calls `{name}` from a file that this run may not write")
         calls[call] = other
     for frame in survey.frames(function):
-        if frame.call and frame.caller and frame.call not in calls:
-            if not (needs_no_change and needs_no_change(frame.caller.frame.module, frame.call)):
-                raise Blocked(frame.caller.location, f"calls `{name}` under another name")
+        if not frame.call or not frame.caller or frame.call in calls:
+            continue
+        if not needs_no_change(frame.caller.frame.module, frame.call):
+            raise Blocked(frame.caller.location, f"calls `{name}` under another name")
     return [(other, call) for call, other in calls.items()]
 
 

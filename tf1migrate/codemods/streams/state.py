@@ -93,5 +93,5 @@ class State:
         for node in (node for node in ast.walk(statement) if isinstance(node, _LEAVING)):
             holders = (ast.For, ast.While) if isinstance(node, _LOOP_JUMPS) else ast.FunctionDef
             holder = next((above for above in ancestors(node) if isinstance(above, holders)), None)
-            if holder not in ast.walk(statement):
+            if holder is None or holder not in ast.walk(statement):
                 raise self.draft.blocked(node, "jumps out of the code that prepares an example")

@@ -9,6 +9,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
 
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
+_NAMING = (ast.FunctionDef, ast.ClassDef, ast.alias)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 
 
@@ -73,10 +74,9 @@ class Variables:
 
     def assigned(self, *nodes: ast.AST) -> set[str]:
         found = {path for top, path in self._paths(nodes) if not isinstance(top.ctx, ast.Load)}
-        for inner in (inner for node in nodes for inner in ast.walk(node)):
-            if isinstance(inner, ast.FunctionDef | ast.ClassDef | ast.alias):
-                if self.index.scope_of(inner) is self.scope:
-                    found.add(bound_name(inner) if isinstance(inner, ast.alias) else inner.name)
+        for inner in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, _NAMING)):
+            if self.index.scope_of(inner) is self.scope:
+                found.add(bound_name(inner) if isinstance(inner, ast.alias) else inner.name)
         return found
 
     def written(self, *nodes: ast.AST) -> set[str]:
