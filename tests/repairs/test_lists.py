@@ -21,6 +21,9 @@ SLICES = "tf.data.Dataset.from_tensor_slices"
         f"ds = {SLICES}([[int(w) for w in s.split()] for s in ['1 2', '3']]).padded_batch(2)",
         f"text = eval(\"['1 2', '3']\")\n"
         f"rows = [[int(w) for w in s.split()] for s in text]\nds = {SLICES}(rows).padded_batch(2)",
+        f"rows = np.array([[1, 2], [3]])\nds = {SLICES}(rows).padded_batch(2)",
+        f"ds = {SLICES}(np.array([[1, 2], [3]], dtype=object)).padded_batch(2)",
+        f"r = []\nfor n in (1, 0):\n  r.append([1, 2] if n else [3])\nds = {SLICES}(r).padded_batch(2)",
         f"def load(rows):\n  return {SLICES}(rows).padded_batch(2)\nds = load([[1, 2], [3]])",
     ],
 )

@@ -23,6 +23,8 @@ def first_batch(code, *told, **options):
     [
         "ds = pairs.padded_batch(2, padding_values=-1)",
         "ds = pairs.padded_batch(2, None, (-1, -1))",
+        "ds = pairs.padded_batch(2, None, (-1,) * 2)",
+        "ds = pairs.padded_batch(2, None, len(eval('[]')) - 1)",
         "ds = pairs.padded_batch(2, padding_values=[-1.0, tf.constant(-1)])",
         "PAD = -1\nds = pairs.padded_batch(2, padding_values=(PAD, PAD))",
         "PAD = -1.0\nds = pairs.padded_batch(2, padding_values=PAD)",
@@ -145,6 +147,7 @@ PARSE = "def parse(record):\n  f = tf.io.parse_single_example(record, SPEC)\n  r
         ("f['ids'], f['label']", "return tf.sparse.to_dense(f['ids']), f['label']"),
         ("({'a': f['ids']}, 1)", "{'a': tf.sparse.to_dense(f['ids'])}"),
         ("f", "  f['ids'] = tf.sparse.to_dense(f['ids'])\n  return f"),
+        ("f, 1", "  f['ids'] = tf.sparse.to_dense(f['ids'])\n  return f, 1"),
         ("dict(f)", "features = dict(f)\n  features['ids'] = tf.sparse.to_dense(features['ids'])\n"),
     ],
 )
@@ -182,6 +185,7 @@ def test_two_pipelines_share_one_edit():
     "code",
     [
         "ds = ids.batch(2)",
+        "ds = ids.apply(tf.data.experimental.map_and_batch(lambda x: x + 0, 2, num_parallel_calls=2))",
         "ds = ids.filter(lambda x: tf.size(x) > 0).batch(2, True)",
         "ds = ids.map(lambda x: x[:9] * 1).batch(2, num_parallel_calls=2)",
     ],

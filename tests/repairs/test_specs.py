@@ -31,6 +31,7 @@ def value_of(expression, before=""):
         ("tf.Variable([1.5], validate_shape=False)", "float32[...]"),
         ("tf.constant(np.arange(6).reshape(2, -1))", "int64[2, 3]"),
         ("tf.constant(np.random.rand(4, 2).astype('float32'))", "float32[4, 2]"),
+        ("tf.constant(np.ones((4, 2))[0] * np.ones((3, 1)))", "?[3, 2]"),
         ("tf.constant([1, 2.5])", "float32[2]"),
         ("tf.range(4) / 2", "float64[4]"),
         ("tf.cast(sparse, tf.int32)", "sparse int32[...]"),

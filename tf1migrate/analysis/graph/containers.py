@@ -14,6 +14,7 @@ from tf1migrate.analysis.graph.values import (
     Instance,
     Map,
     Node,
+    Origin,
     Role,
     Seq,
     Unknown,
@@ -84,7 +85,9 @@ def get_item(machine: Machine, owner: Value, key: Value, site: ast.AST) -> Value
     if shapes:
         return machine.node("item", Role.SHAPE, site, {"self": owner, "key": key})
     machine.lose_sight([key], "a container that cannot be followed")
-    return view_of([owner])
+    part = view_of([owner])
+    part.origin = Origin(".__getitem__", [owner, key], {}, machine.time) if type(index) is int else None
+    return part
 
 
 def set_item(machine: Machine, owner: Value, key: Value, value: Value, key_node: ast.expr | None) -> None:

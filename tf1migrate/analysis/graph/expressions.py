@@ -23,6 +23,7 @@ from tf1migrate.analysis.graph.values import (
     Instance,
     Map,
     Node,
+    Origin,
     Role,
     Seq,
     Unknown,
@@ -120,7 +121,10 @@ class Expressions(Machine):
                 self.escape("a graph value is written out as text")
             role = Role.SHAPE if shapes_only else Role.TENSOR
             return self.node(f"operator.{type(op).__name__}", role, site, numbered(operands))
-        return _fold(op, operands)
+        result = _fold(op, operands)
+        if isinstance(result, Unknown) and isinstance(op, ast.operator):
+            result.origin = Origin(f"operator.{type(op).__name__}", operands, {}, self.time)
+        return result
 
     def _BinOp(self, node: ast.BinOp) -> Value:
         # Long sums lean left, so walk down them without recursion.

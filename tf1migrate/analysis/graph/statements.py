@@ -178,7 +178,10 @@ class Interpreter(Calls):
         is_early = not self.trace.runs or self.trace.runs[-1].session.graph is not self.graphs[-1]
         drives = re.search(r"\.(run|eval)\(|sess|print|write", text)
         return (
-            is_early and not drives and not any(control.repeats for control in self.control) and "=" in text
+            is_early
+            and not drives
+            and not any(control.repeats for control in self.control)
+            and ("=" in text or ".append(" in text)
         )
 
     def _While(self, statement: ast.While) -> None:

@@ -60,8 +60,12 @@ def size(value: Value) -> int | None:
 
 def listed(value: Value) -> list[Value] | None:
     """The members of a list, a tuple, a TensorShape or a constant vector."""
-    if isinstance(value, Node) and value.op in ("TensorShape", "constant") and not has(value, "shape"):
-        value = argument(value, "dims", "value")
+    if (
+        isinstance(value, Node)
+        and value.op in ("TensorShape", "constant", "stack")
+        and not has(value, "shape")
+    ):
+        value = argument(value, "dims", "value", "values")
     return value.items if isinstance(value, Seq) and value.exact and value.kind in ("list", "tuple") else None
 
 

@@ -7,7 +7,7 @@ from math import prod
 
 from tf1migrate.analysis.graph.values import Const, External, Node, Origin, Seq, Unknown, Value, literal
 from tf1migrate.analysis.specs.arguments import changed_since, dtype_named, number, shape_named, size
-from tf1migrate.analysis.specs.spec import Dim, Shape, Spec, agreed, join_shapes
+from tf1migrate.analysis.specs.spec import Dim, Shape, Spec, agreed, broadcast, join_shapes
 
 _PYTHON_RESULTS = {
     **dict.fromkeys(
@@ -32,7 +32,7 @@ _ARRAYS = (
     "concatenate",
 )
 _RANDOM_SIZE_AT = {"random": 0, "random_sample": 0, "normal": 2, "uniform": 2, "randint": 2}
-_DEPTH_LIMIT = 12
+_DEPTH_LIMIT = 8
 
 
 def constant_spec(value: object) -> Spec | None:
@@ -43,11 +43,8 @@ def constant_spec(value: object) -> Spec | None:
 
 
 def is_array(value: Value) -> bool:
-    """Whether it is surely a NumPy array with at least one axis."""
-    origin = value.origin if isinstance(value, Unknown) else None
-    if origin is None or origin.name in _PYTHON_RESULTS:
-        return False
-    spec = data_spec(value)
+    """Whether it is a NumPy array, and not one that is known to be a scalar."""
+    spec = data_spec(value) if isinstance(value, Unknown) else None
     return spec is not None and spec.shape != ()
 
 
@@ -99,6 +96,8 @@ def _made_by(origin: Origin, depth: int) -> Spec | None:
         return None
     if name.startswith("."):
         return _array_method(origin, depth)
+    if name.startswith("operator."):
+        return _arithmetic(origin, depth)
     if name == origin.name:
         return None
     if dtype := dtype_named(External(origin.name)):
@@ -109,10 +108,26 @@ def _made_by(origin: Origin, depth: int) -> Spec | None:
     return _array(name, origin, depth) if name in _ARRAYS else None
 
 
+def _arithmetic(origin: Origin, depth: int) -> Spec | None:
+    left, right = (data_spec(value, depth=depth) for value in origin.positional)
+    if not (left and right) or any(isinstance(value, Seq) for value in origin.positional):
+        return None
+    if left.shape != () or right.shape != ():
+        return None if origin.name.endswith("MatMult") else Spec(None, broadcast(left.shape, right.shape))
+    stays_whole = (
+        origin.name.endswith(("Add", "Sub", "Mult", "FloorDiv")) and left.dtype == right.dtype == "int32"
+    )
+    return left if stays_whole else None
+
+
 def _array(name: str, origin: Origin, depth: int) -> Spec:
     if name in ("array", "asarray"):
         inner = data_spec(origin.argument(0, "object"), depth=depth) or Spec()
-        default = inner.dtype if is_array(origin.argument(0, "object")) else _as_numpy(inner.dtype)
+        default = (
+            inner.dtype
+            if isinstance(origin.argument(0, "object"), Unknown) and inner.shape != ()
+            else _as_numpy(inner.dtype)
+        )
         shape = None if "ndmin" in origin.keywords else inner.shape
         return Spec(_numpy_dtype(origin.argument(1, "dtype"), default), shape)
     if name in ("zeros", "ones", "empty"):
@@ -145,8 +160,10 @@ def _random(name: str, origin: Origin) -> Spec | None:
 
 def _array_method(origin: Origin, depth: int) -> Spec | None:
     owner = data_spec(origin.argument(0, "self"), depth=depth)
-    if owner is None or not is_array(origin.argument(0, "self")):
+    if owner is None or owner.shape == () or not isinstance(origin.argument(0, "self"), Unknown):
         return None
+    if origin.name == ".__getitem__":
+        return Spec(owner.dtype, owner.shape[1:]) if owner.shape else None
     if origin.name == ".astype":
         return Spec(_numpy_dtype(origin.argument(1, "dtype"), None), owner.shape)
     if origin.name == ".reshape":

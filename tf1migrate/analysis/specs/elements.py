@@ -5,11 +5,21 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from tf1migrate.analysis.graph.values import Map, Node, Seq, Unknown, Value, literal, nodes_in, upstream
+from tf1migrate.analysis.graph.values import (
+    Map,
+    Node,
+    Seq,
+    Unknown,
+    Value,
+    literal,
+    members,
+    nodes_in,
+    upstream,
+)
 from tf1migrate.analysis.specs.arguments import argument, changed_since, dtype_named, has, shape_named, size
-from tf1migrate.analysis.specs.data import data_spec
+from tf1migrate.analysis.specs.data import data_spec, is_array
 from tf1migrate.analysis.specs.infer import infers, spec_of, steady, tensor
-from tf1migrate.analysis.specs.spec import Layout, Spec, Structure, Varying, join, map_specs
+from tf1migrate.analysis.specs.spec import Layout, Spec, Structure, Varying, agreed, join, map_specs
 
 BATCHING = ("batch", "map_and_batch", "batch_and_drop_remainder")
 PADDING = ("padded_batch", "padded_batch_and_drop_remainder", "bucket_by_sequence_length")
@@ -44,6 +54,20 @@ def _length(row: Value) -> int | None:
         return len(row.items) if row.exact else None
     spec = data_spec(row)
     return spec.shape[0] if spec and spec.shape and isinstance(spec.shape[0], int) else None
+
+
+def listed_rows(value: Value) -> Value:
+    """The list itself, where NumPy was given uneven rows and could only make an array of objects."""
+    origin = value.origin if isinstance(value, Unknown) and not value.changes else None
+    if origin is None or origin.name not in ("numpy.array", "numpy.asarray"):
+        return value
+    rows = origin.argument(0, "object")
+    return rows if is_uneven(rows) and not changed_since(rows, origin.time) else value
+
+
+def array_dtype(rows: Value) -> str | None:
+    """The dtype that a list of NumPy arrays has throughout."""
+    return agreed([tensor(row).dtype if is_array(row) else None for row in members(rows)])
 
 
 def is_uneven(rows: Value) -> bool:
@@ -86,10 +110,12 @@ def _component(node: Node) -> Structure:
     if name in ("from_generator", "structure"):
         return _declared(dataset, of, node.facts["path"])
     found = _converted(of, is_whole=not node.facts["path"])
-    if name == "from_tensor_slices" and is_uneven(of):
+    if name == "from_tensor_slices" and is_uneven(listed_rows(of)):
         # TensorFlow refuses these; this is the spec of the rows themselves.
-        rows = tensor(of)
-        return Spec(rows.dtype, rows.shape and (Varying(dataset), *rows.shape[2:]))
+        rows = tensor(listed_rows(of))
+        return Spec(
+            array_dtype(listed_rows(of)) or rows.dtype, rows.shape and (Varying(dataset), *rows.shape[2:])
+        )
     if name == "concatenate":
         others = [n.facts["element"] for n in nodes_in(argument(dataset, "dataset")) if "element" in n.facts]
         twin = part_at(others[0], node.facts["path"]) if others else None

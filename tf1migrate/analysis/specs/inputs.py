@@ -126,9 +126,8 @@ def _split(node: Node) -> Spec:
 
 
 def _pieces(node: Node) -> Dim:
-    """Text split into words or characters varies in length. Split at a comma or a tab, it has columns."""
-    separator = literal(argument(node, "sep", "delimiter"))
-    return Varying(node) if separator in (None, "", " ", b"", b" ") and not has(node, "maxsplit") else None
+    is_fixed = has(node, "maxsplit") or literal(argument(node, "source", "input")) is not ...
+    return None if is_fixed else Varying(node)
 
 
 @infers(" ".join(_STRING_RESULTS) + " strings.to_number")

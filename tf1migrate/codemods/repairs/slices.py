@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
-from tf1migrate.analysis.graph.values import Node, Seq, Unknown, Value
+from tf1migrate.analysis.graph.values import Node, Seq, Unknown, Value, members, nodes_in
 from tf1migrate.analysis.specs.arguments import argument, changed_since
-from tf1migrate.analysis.specs.data import data_spec, is_array
-from tf1migrate.analysis.specs.elements import is_uneven, row_lengths
+from tf1migrate.analysis.specs.data import is_array
+from tf1migrate.analysis.specs.elements import array_dtype, is_uneven, listed_rows, row_lengths
 from tf1migrate.analysis.specs.infer import tensor
-from tf1migrate.analysis.specs.spec import agreed
+from tf1migrate.codemods.calls.evidence import last_word
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import PADDED, PASSING, Code, Path, children, path_text
 from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain
@@ -44,7 +45,7 @@ def _columns(site: Site, value: Value | None = None, path: Path = ()) -> dict[Pa
     value = value or argument(site.node, "tensors")
     parts = None if getattr(value, "kind", "") == "list" else children(value)
     if parts is None:
-        return {path: Unknown() if changed_since(value, site.node.time) else value}
+        return {path: Unknown() if changed_since(value, site.node.time) else listed_rows(value)}
     return {
         at: rows for key, part in parts.items() for at, rows in _columns(site, part, (*path, key)).items()
     }
@@ -113,7 +114,7 @@ def uneven_slices(site: Site) -> Verdict:
         return site.program.may_learn(*_columns(site).values())
     names = ", ".join(map(path_text, uneven))
     try:
-        edits = _edited(site, list(uneven), _ragged)
+        edits = _edited(site, list(uneven), partial(_ragged, site.program))
     except CannotEdit:
         message = f"the rows of {names} differ in length; use from_generator with an output_signature"
         return site.plan(UNEVEN_SLICES, Level.BLOCKED, message)
@@ -134,23 +135,38 @@ def _is_mapped_next(program: Program, dataset: Node) -> bool:
     )
 
 
-def _ragged(given: Written) -> Code:
-    rows = given.value.items if isinstance(given.value, Seq) else []
-    cells = [cell for row in rows if isinstance(row, Seq) for cell in row.items]
-    if any(isinstance(row, Node) for row in (*rows, *cells)) or any(
-        row_lengths(row) - {None} and is_uneven(row) for row in rows
-    ):
+def _ragged(program: Program, given: Written) -> Code:
+    whole = listed_rows(given.value)
+    rows = members(whole)
+    inner_lengths = {length for row in rows for length in row_lengths(row)}
+    if nodes_in(whole) or len(inner_lengths - {None}) > 1:
         raise CannotEdit
-    if len({length for row in rows for length in row_lengths(row) if length is not None}) > 1:
-        raise CannotEdit
+    if whole is not given.value:
+        given.edits += _as_objects(program, given)
     code: Code = [f"{TF}.ragged.constant(", *given.code]
-    if rows and all(map(is_array, rows)):
-        # It would narrow int64 and float64 otherwise.
-        dtype = agreed([getattr(data_spec(row), "dtype", None) for row in rows])
-        if dtype is None and not (given.node and is_plain(given.node)):
+    # Left to itself, it would narrow int64 and float64 arrays.
+    if dtype := array_dtype(whole):
+        code.append(f", {TF}.{dtype}")
+    elif rows and all(map(is_array, rows)):
+        if given.node and not is_plain(given.node):
             raise CannotEdit
-        code += [f", {TF}.{dtype}"] if dtype else [", ", *given.code, "[0].dtype"]
-    return [*code, ")" if tensor(given.value).rank == 2 else ", ragged_rank=1)"]
+        code += [", ", *given.code, "[0].dtype"]
+    return [*code, ")" if tensor(whole).rank == 2 else ", ragged_rank=1)"]
+
+
+def _as_objects(program: Program, given: Written) -> list[Edit]:
+    """Current NumPy makes an array of uneven rows only when it is told to."""
+    assert isinstance(given.value, Unknown) and given.value.origin
+    if getattr(given.value.origin.argument(1, "dtype"), "name", "") == "builtins.object":
+        return []
+    for node, sightings in program.trace.sightings.items():
+        is_maker = any(seen.value is given.value and seen.frame.module is given.module for seen in sightings)
+        if is_maker and isinstance(node, ast.Call) and last_word(node.func).endswith("array"):
+            if len(node.args) != 1 or node.keywords:
+                break
+            span = given.module.span(node.args[0])
+            return [replace(span, span, ", dtype=object")]
+    raise CannotEdit
 
 
 @checks(_FROM_SLICES)

@@ -125,9 +125,7 @@ def _in_parse_function(site: Site, element: Value, sparse: list[Path]) -> tuple[
         calls = (other for other in program.trace.frames if frame.born < other.born < mapped.time)
         inner = next((other for other in calls if other.call is result), None)
         if inner is None:
-            edits = _wrapped(frame.module, result, element, sparse) or _stored(
-                frame.module, result, element, sparse
-            )
+            edits = _in_result(frame.module, result, element, sparse)
             return (frame.module, edits) if edits else None
         frame = inner
     return None
@@ -228,38 +226,39 @@ def _result_of(frame: Frame) -> ast.expr | None:
     return returns[0].value if len(returns) == 1 else None
 
 
-def _wrapped(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Edit]:
-    """Edits to a result that spells its components out."""
-    edits = []
+def _in_result(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Edit]:
+    """Wrap the components that a result spells out. Those in a dict are replaced before the `return`."""
+    edits: list[Edit] = []
+    lines: list[Code] = []
+    statement, name = parent(result), ""
     for path in sparse:
-        node, part = result, element
-        for key in path:
-            keys = list(parts := children(part) or {})
-            is_dict = isinstance(node, ast.Dict) and None not in node.keys
-            written = getattr(node, "values" if is_dict else "elts", ())
-            if len(written) != len(keys) or any(isinstance(item, ast.Starred) for item in written):
+        node, rest = _spelled_out(result, element, path)
+        if not rest:
+            edits.append(replace(module.span(node), *_dense([module.span(node)])))
+            continue
+        can_store = isinstance(statement, ast.Return) and has_its_lines(module, statement)
+        if not can_store or any(isinstance(key, int) for key in rest):
+            return []
+        if not isinstance(node, ast.Name):
+            if node is not result:
                 return []
-            node, part = written[keys.index(key)], parts[key]
-        edits.append(replace(module.span(node), *_dense([module.span(node)])))
-    return edits
-
-
-def _stored(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Edit]:
-    """Edits that change a returned dict before the `return`."""
-    statement = parent(result)
-    if not (
-        isinstance(statement, ast.Return) and has_its_lines(module, statement) and isinstance(element, Map)
-    ):
-        return []
-    name = (
-        result.id if isinstance(result, ast.Name) else _free_name("features", function_of(result) or result)
-    )
-    places = [name + "".join(f"[{key_text(key, module.quote)}]" for key in path) for path in sparse]
-    if any(isinstance(key, int) for path in sparse for key in path):
-        return []
-    lines: list[Code] = [[f"{place} = ", *_dense([place])] for place in places]
+            name = _free_name("features", function_of(result) or result)
+        place = getattr(node, "id", name) + "".join(f"[{key_text(key, module.quote)}]" for key in rest)
+        lines.append([f"{place} = ", *_dense([place])])
+    if not lines or statement is None:
+        return edits
     separator, span = f"\n{module.indent_of(statement)}", module.span(statement)
-    if isinstance(result, ast.Name):
-        return [insert(span.start, *joined(lines, separator), separator)]
+    if not name:
+        return [insert(span.start, *joined(lines, separator), separator), *edits]
     first: Code = [f"{name} =", Span(span.start + len("return"), span.end)]
     return [replace(span, *joined([first, *lines, [f"return {name}"]], separator))]
+
+
+def _spelled_out(node: ast.expr, element: Value, path: Path) -> tuple[ast.expr, Path]:
+    """The innermost expression on the way to a component, and the rest of the way."""
+    keys = list(parts := children(element) or {})
+    is_dict = isinstance(node, ast.Dict) and None not in node.keys
+    written = getattr(node, "values" if is_dict else "elts", ())
+    if not path or len(written) != len(keys) or any(isinstance(item, ast.Starred) for item in written):
+        return node, path
+    return _spelled_out(written[keys.index(path[0])], parts[path[0]], path[1:])

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
 from tf1migrate.analysis.graph.program import run_program
 from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace
@@ -71,7 +72,7 @@ def _repair_module(project: Project, module: Module, options: Options) -> Iterat
     is_script = any(function_of(call) is None for call in calls)
     # A variable's shape is seldom provable through other files, and models are costly to follow.
     scope = _with_settings(project, module) if words == {"assign"} else project
-    programs = [_traced(scope, options, module, holders, is_script)]
+    programs = [_traced(scope, options, module, holders, is_script, EFFORT_LIMIT if is_script else _EFFORT)]
     contexts = _contexts(programs[0], module, calls)
     if (
         programs[0].trace.complete
@@ -118,12 +119,14 @@ def _leading_to(module: Module, nodes: list[ast.AST]) -> set[str]:
     return names
 
 
-def _traced(project: Project, options: Options, entry: Module, names: set[str], as_script: bool) -> Program:
+def _traced(
+    project: Project, options: Options, entry: Module, names: set[str], as_script: bool, effort: int = _EFFORT
+) -> Program:
     def is_wanted(function: Function, _: Value | None) -> bool:
         return function.outer.module is entry and getattr(function.node, "name", "") in names
 
     interpreter = Interpreter(project, entry, frozenset())
-    interpreter.as_script, interpreter.effort = as_script, _EFFORT
+    interpreter.as_script, interpreter.effort = as_script, effort
     return Program(project, options, run_program(interpreter, is_wanted))
 
 

@@ -14,7 +14,7 @@ from tf1migrate.codemods.calls.evidence import last_word
 
 _WORDS = (
     *("padded_batch", "bucket_by_sequence_length", "from_tensor_slices", "pad_sequences"),
-    *(".batch(", ".vocab_size(", ".filter(", ".assign("),
+    *(".batch(", "map_and_batch", "batch_and_drop_remainder", ".vocab_size(", ".filter(", ".assign("),
 )
 _SHORT = 4000
 _VARYING = re.compile(
@@ -104,6 +104,8 @@ _TESTS: dict[str, Callable[[Project, Module, ast.Call], bool]] = {
     "padded_batch_and_drop_remainder": _always,
     "bucket_by_sequence_length": _always,
     "batch": _batch,
+    "batch_and_drop_remainder": _batch,
+    "map_and_batch": _batch,
     "from_tensor_slices": _slices,
     "pad_sequences": lambda project, module, _: _near(project, module, _DATASETS),
     "vocab_size": lambda project, module, _: _near(project, module, _LOOKUPS),

@@ -40,9 +40,12 @@ UNEVEN_BATCH = Rule(
 )
 
 
-@checks("dataset.batch")
+_FUSED = {"map_func", "batch_size", "drop_remainder", "num_parallel_calls"}
+
+
+@checks("dataset.batch", "dataset.batch_and_drop_remainder", "dataset.map_and_batch")
 def uneven_batch(site: Site) -> Verdict:
-    element = incoming(site.node)
+    element = site.node.facts["result"] or incoming(site.node)
     parts = dict(components(element))
     specs = {path: tensor_spec(part) or Spec() for path, part in parts.items()}
     uneven = {
@@ -57,7 +60,7 @@ def uneven_batch(site: Site) -> Verdict:
         return Pass.INDIFFERENT
     origins = [dim.origin for spec in uneven.values() for dim in spec.varying if dim.origin]
     names = ", ".join(map(path_text, uneven))
-    fault = f"the length of {names} varies ({{cause}})"
+    fault = f"the length of {names} varies (see {{cause}})"
     alternative = (
         f"or keep one length with a filter on tf.equal(tf.shape({path_text(next(iter(uneven)))})[0], N)"
     )
@@ -68,7 +71,7 @@ def uneven_batch(site: Site) -> Verdict:
     option = site.program.options.pad_value
     # Padding needs every component dense and of known rank; batch does not.
     can_pad = all(spec.shape is not None and spec.layout is Layout.DENSE for spec in specs.values())
-    if not can_pad or any(map(is_ragged_row, parts.values())) or not _is_spelled_out(site.call):
+    if not can_pad or any(map(is_ragged_row, parts.values())) or not _is_spelled_out(site):
         advice = f"use padded_batch with a shape for each component of {described(element)}"
         return told(Level.REVIEW, f"and batch fails on lengths that differ; {advice}, {alternative}", [])
     is_sure = any(origin.op.endswith("from_tensor_slices") for origin in origins)
@@ -78,7 +81,7 @@ def uneven_batch(site: Site) -> Verdict:
     chosen = {} if option is None or has_named_tuple(element) else _chosen(option, uneven)
     edits = _padded(site, _values(element, chosen, specs, site.module.quote) if chosen else [])
     used = (chosen.get(path, pad_values.default_value(spec.dtype)) for path, spec in uneven.items())
-    done = f"so batch is now padded_batch, which pads with {' and '.join(dict.fromkeys(map(repr, used)))}"
+    done = f"so batch is now padded_batch, which pads with {' and '.join(map(repr, dict.fromkeys(used)))}"
     if len(chosen) == len(uneven):
         return told(Level.REPAIRED, done, edits)
     advice = (
@@ -89,7 +92,14 @@ def uneven_batch(site: Site) -> Verdict:
     return told(Level.REVIEW, f"{done}; if that is a real value, {advice}, {alternative}", edits)
 
 
-def _is_spelled_out(call: ast.Call) -> bool:
+def _is_spelled_out(site: Site) -> bool:
+    call = site.call
+    if site.maker is not site.node:
+        outer = site.node.expression
+        is_inline = (
+            isinstance(outer, ast.Call) and outer.args == [call] and "#" not in site.module.source(outer)
+        )
+        return is_inline and site.maker.arguments.keys() == site.maker.sources.keys() <= _FUSED
     is_hidden = any(isinstance(a, ast.Starred) for a in call.args) or any(
         k.arg is None for k in call.keywords
     )
@@ -118,8 +128,27 @@ def _values(
     return mirrored(element, leaf, quote)
 
 
+def _unfused(site: Site, values: Code) -> Edit:
+    """`apply(map_and_batch(f, n))` becomes `map(f).padded_batch(n)`."""
+    module, given = site.module, {name: site.module.span(node) for name, node in site.maker.sources.items()}
+
+    def keyword(name: str) -> Code:
+        return [f", {name}=", given[name]] if name in given else []
+
+    mapping = ["map(", given["map_func"], *keyword("num_parallel_calls"), ")."] if "map_func" in given else []
+    dropping = keyword("drop_remainder") if mapping else [", drop_remainder=True"]
+    padding = [", padding_values=", *values] if values else []
+    assert isinstance(site.node.expression, ast.Call)
+    span = Span(
+        module.span(site.node.expression.func).end - len("apply"), module.span(site.node.expression).end
+    )
+    return replace(span, *mapping, "padded_batch(", given["batch_size"], *dropping, *padding, ")")
+
+
 def _padded(site: Site, values: Code) -> list[Edit]:
     module, call = site.module, site.call
+    if site.maker is not site.node:
+        return [_unfused(site, values)]
     end = module.span(call.func).end
     edits = [replace(Span(end - len("batch"), end), "padded_batch")]
     edits += [insert(module.span(second).start, "drop_remainder=") for second in call.args[1:]]

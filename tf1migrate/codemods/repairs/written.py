@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from dataclasses import dataclass
 
-from tf1migrate.analysis.graph.values import Map, Value, literal
+from tf1migrate.analysis.graph.values import Map, Value, literal, members
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
@@ -70,10 +71,18 @@ class Written:
             node = assignment.value
         return node if node and _displayed(node, self.value) else None
 
+    def _is_worked_out(self) -> bool:
+        """A comprehension or a product, all of whose members are known numbers."""
+        known = [literal(member) for member in members(self.value)]
+        is_computed = isinstance(self.node, ast.DictComp | ast.ListComp | ast.BinOp)
+        return is_computed and all(isinstance(v, int | float) and math.isfinite(v) for v in known)
+
     def member(self, key: Key) -> Written:
         value = (children(self.value) or {})[key]
         if (node := self._spelled_out()) and (nodes := _displayed(node, self.value)):
             return Written.at(self.project, self.module, value, nodes[key], self.edits)
+        if self._is_worked_out():
+            return Written(self.project, self.module, value, None, [repr(literal(value))], self.edits)
         base = operand(self.module, self.node) if self.node else self.code
         code = [*base, f"[{key_text(key, self.module.quote)}]"]
         return Written(self.project, self.module, value, None, code, self.edits)
@@ -97,7 +106,11 @@ class Written:
             return None
         if not any(changed.values()):
             return self.put(["tuple(", *self.code, ")"]) if as_tuple else None
-        if getattr(self.value, "fields", ()) or self.node and not is_plain(self.node):
+        if (
+            getattr(self.value, "fields", ())
+            or self.node
+            and not (is_plain(self.node) or self._is_worked_out())
+        ):
             raise CannotEdit
         items = {key: changed.get(key) or self.member(key).code for key in children(self.value) or ()}
         return self.put(display(self.value, items, self.module.quote))
