@@ -94,3 +94,12 @@ def test_a_repair_in_tf2_code_leaves_nothing_to_do(tmp_path):
     text, result = migrate_source(tmp_path, source)
     assert "lambda n: tf.pad(tf.range(n), [[2, 0]])[-2:])" in text and "pad_sequences" not in text
     assert result.exit_status == 0
+
+
+def test_an_importer_counts_even_where_the_module_calls_the_function_itself():
+    own = (
+        caller("float32").replace(", loading", "").replace("loading.", "")
+        + "tf.data.Dataset.range(1).padded_batch(1)"
+    )
+    outcome = repair_files({"loading.py": LOADING + own, "b.py": caller("int32")})
+    assert (outcome.told, outcome.changed) == ([("padding-values", "review")], False)

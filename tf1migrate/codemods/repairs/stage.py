@@ -5,16 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
-from tf1migrate.analysis.graph.program import run_program
-from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Frame, Function, Node, Unknown, Value, leaves
+from tf1migrate.analysis.graph.values import Frame, Node, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of
@@ -31,13 +28,12 @@ from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
 )
 from tf1migrate.codemods.repairs.checks import CHECKS, Check, Pass, Program, Site, Verdict
 from tf1migrate.codemods.repairs.suspects import suspect_calls, suspect_modules
+from tf1migrate.codemods.repairs.tracing import trace_alone, trace_callers
 from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.options import Options
 
-_CALLER_LIMIT = 8
-_SETTINGS_SIZE = 2000  # characters in a module that may hold only constants
-_EFFORT = 20_000  # about a quarter of a second
+_LINK = re.compile(r"^\.|pad_sequences$")
 _EXPECTED_FAILURE = re.compile(r"[rR]aises|\b(Value|Type|InvalidArgument)Error\b")
 
 
@@ -65,21 +61,11 @@ def _repair_module(project: Project, module: Module, options: Options) -> Iterat
     calls = suspect_calls(project, module)
     if not calls:
         return
-    holders = {
-        above.name for call in calls for above in ancestors(call) if isinstance(above, ast.FunctionDef)
-    }
-    words = {last_word(call.func) for call in calls}
-    is_script = any(function_of(call) is None for call in calls)
-    # A variable's shape is seldom provable through other files, and models are costly to follow.
-    scope = _with_settings(project, module) if words == {"assign"} else project
-    programs = [_traced(scope, options, module, holders, is_script, EFFORT_LIMIT if is_script else _EFFORT)]
+    programs = [Program(project, options, trace_alone(project, module, calls))]
     contexts = _contexts(programs[0], module, calls)
-    if (
-        programs[0].trace.complete
-        and scope is project
-        and (_needs_callers(contexts) or "vocab_size" in words)
-    ):
-        programs += _callers(project, options, module, calls)
+    is_lookup = any(last_word(call.func) == "vocab_size" for call in calls)
+    if programs[0].trace.complete and (is_lookup or _needs_callers(contexts)):
+        programs += [Program(project, options, trace) for trace in trace_callers(project, module, calls)]
     for program in programs[1:]:
         for key, found in _contexts(program, module, calls).items():
             contexts[key] += found
@@ -90,44 +76,6 @@ def _repair_module(project: Project, module: Module, options: Options) -> Iterat
     for found in contexts.values():
         yield from _agreed([context.verdict for context in found])
     yield from small_faults.old_vocabulary_sizes(programs, module)
-
-
-def _with_settings(project: Project, module: Module) -> Project:
-    small = [other for other in project.imports(module) if len(other.text) < _SETTINGS_SIZE]
-    scope = Project(project.root, [module, *small], project.writable)
-    scope.original = project.original
-    return scope
-
-
-def _mentions(module: Module, names: Iterable[str]) -> list[ast.AST]:
-    index = module.index
-    reads = [read for name in names for read, _ in index.reads.get(name, ())]
-    return [*reads, *(attribute for name in names for attribute in index.attributes.get(name, ()))]
-
-
-def _leading_to(module: Module, nodes: list[ast.AST]) -> set[str]:
-    """The names of the functions and classes that hold these nodes, or use one that does."""
-    names: set[str] = set()
-    while (
-        fresh := {
-            a.name for n in nodes for a in ancestors(n) if isinstance(a, ast.FunctionDef | ast.ClassDef)
-        }
-        - names
-    ):
-        names |= fresh
-        nodes = _mentions(module, fresh - {"__init__"})
-    return names
-
-
-def _traced(
-    project: Project, options: Options, entry: Module, names: set[str], as_script: bool, effort: int = _EFFORT
-) -> Program:
-    def is_wanted(function: Function, _: Value | None) -> bool:
-        return function.outer.module is entry and getattr(function.node, "name", "") in names
-
-    interpreter = Interpreter(project, entry, frozenset())
-    interpreter.as_script, interpreter.effort = as_script, effort
-    return Program(project, options, run_program(interpreter, is_wanted))
 
 
 def _contexts(program: Program, module: Module, calls: list[ast.Call]) -> _Contexts:
@@ -152,11 +100,17 @@ def _contexts(program: Program, module: Module, calls: list[ast.Call]) -> _Conte
     return found
 
 
-def _inputs(result: Value) -> list[Value]:
-    """What a chain of library calls started from."""
-    while isinstance(result, Unknown) and result.origin and result.origin.positional:
-        result = result.origin.positional[0]
-    return list(leaves(result))
+def _inputs(result: Unknown) -> list[Value]:
+    """What a chain of dataset methods started from, or what `pad_sequences` was given."""
+    value: Value = result
+    while (
+        isinstance(value, Unknown)
+        and value.origin
+        and value.origin.positional
+        and _LINK.search(value.origin.name)
+    ):
+        value = value.origin.positional[0]
+    return [] if value is result else list(leaves(value))
 
 
 def _probed(trace: Trace, frame: Frame, time: int) -> ast.AST | None:
@@ -177,26 +131,14 @@ def _is_meant_to_fail(node: Node) -> bool:
 
 
 def _needs_callers(contexts: _Contexts) -> bool:
+    """They may show a fault, or have no use for its repair."""
     return any(
-        context.probed and context.verdict not in (Pass.SOUND, Pass.INDIFFERENT)
-        for found in contexts.values()
+        context.probed
+        if context.verdict is Pass.UNKNOWN
+        else isinstance(context.verdict, Plan) and function_of(call)
+        for (call, _), found in contexts.items()
         for context in found
     )
-
-
-def _callers(project: Project, options: Options, module: Module, calls: list[ast.Call]) -> list[Program]:
-    """The module as a script, and its importers. If some are too large to follow, none: they may disagree."""
-    names = _leading_to(module, list(calls))
-    entries = [(module, names)]
-    for other in project.importers(module):
-        if mentions := _mentions(other, names - {"__init__"}):
-            entries.append((other, _leading_to(other, mentions)))
-    programs = []
-    for entry, wanted in entries if len(entries) <= _CALLER_LIMIT else ():
-        programs.append(_traced(project, options, entry, wanted, as_script=True))
-        if not programs[-1].trace.complete:
-            return []
-    return programs
 
 
 def _agreed(verdicts: list[Verdict]) -> Iterator[Plan]:

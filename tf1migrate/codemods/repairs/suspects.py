@@ -61,7 +61,8 @@ def _always(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _batch(project: Project, module: Module, call: ast.Call) -> bool:
-    return last_word(getattr(call.func, "value", call)) != "train" and _near(project, module, _VARYING)
+    is_queue = module.source(call.func).endswith("tf.train.batch")
+    return not is_queue and _near(project, module, _VARYING)
 
 
 def _slices(project: Project, module: Module, call: ast.Call) -> bool:

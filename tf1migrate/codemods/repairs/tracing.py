@@ -1,0 +1,98 @@
+"""Interpret as little of a project as shows what reaches some calls."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+
+from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
+from tf1migrate.analysis.graph.program import run_program
+from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.values import Function, Value
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, function_of
+
+_CALLER_LIMIT = 8
+_EFFORT = 20_000  # about a quarter of a second
+_SHORT = 5000  # characters
+_INPUT_WORDS = (
+    *(
+        "tf.data.",
+        "Dataset.",
+        "Feature(",
+        "_split(",
+        "strings.",
+        "decode_",
+        "Lookup",
+        "_table_",
+        "TextVectorization",
+    ),
+    *("padded_batch", ".batch(", "pad_sequences", "vocab_size("),
+)
+
+
+def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trace:
+    """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
+    is_script = any(function_of(call) is None for call in calls)
+    return _trace(project, module, _holders(calls), is_script, EFFORT_LIMIT if is_script else _EFFORT)
+
+
+def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> list[Trace]:
+    """Each module that leads to the calls. If some are too large to follow, none: they may disagree."""
+    names = _leading_to(module, calls)
+    uses = {other: _mentions(other, names) for other in (module, *project.importers(module))}
+    entries = [other for other, mentions in uses.items() if mentions]
+    traces = []
+    for entry in entries if len(entries) <= _CALLER_LIMIT else ():
+        wanted = names if entry is module else _leading_to(entry, uses[entry])
+        traces.append(_trace(project, entry, wanted, True, _EFFORT))
+        if not traces[-1].complete:
+            return []
+    return traces
+
+
+def _trace(project: Project, entry: Module, probed: set[str], as_script: bool, effort: int) -> Trace:
+    def is_wanted(function: Function, _: Value | None) -> bool:
+        return function.outer.module is entry and getattr(function.node, "name", "") in probed
+
+    interpreter = Interpreter(_without_models(project, entry), entry, frozenset())
+    interpreter.as_script, interpreter.effort = as_script, effort
+    return run_program(interpreter, is_wanted)
+
+
+def _without_models(project: Project, entry: Module) -> Project:
+    """Long modules that have nothing to do with input are costly to follow, so they count as libraries."""
+
+    def matters(module: Module) -> bool:
+        is_short = len(module.text) < _SHORT or module.path.name == "__init__.py"
+        return is_short or any(word in module.text for word in _INPUT_WORDS)
+
+    def scope_of(modules: Iterable[Module]) -> Project:
+        scope = Project(project.root, modules, project.writable)
+        scope.original = project.original
+        return scope
+
+    shared = project.fact(_without_models, lambda: scope_of(filter(matters, project.modules.values())))
+    return shared if entry.path in shared.modules else scope_of([*shared.modules.values(), entry])
+
+
+def _holders(nodes: Iterable[ast.AST]) -> set[str]:
+    enclosing = (above for node in nodes for above in ancestors(node))
+    return {above.name for above in enclosing if isinstance(above, ast.FunctionDef | ast.ClassDef)}
+
+
+def _mentions(module: Module, names: set[str]) -> list[ast.AST]:
+    index, names = module.index, names - {"__init__"}
+    reads = [read for name in names for read, _ in index.reads.get(name, ())]
+    return [*reads, *(attribute for name in names for attribute in index.attributes.get(name, ()))]
+
+
+def _leading_to(module: Module, nodes: Iterable[ast.AST]) -> set[str]:
+    """The names of the functions and classes that hold these nodes, or use one that does."""
+    names: set[str] = set()
+    while fresh := _holders(nodes) - names:
+        names |= fresh
+        nodes = _mentions(module, fresh)
+    return names
