@@ -149,7 +149,11 @@ class Calls(Lookups):
             and not arguments.keywords
         ):
             try:
-                return Unknown() if ":" in known[0] else Const(getattr(known[0], name)(*known[1:]))
+                return (
+                    Unknown()
+                    if name == "format" and ":" in known[0]
+                    else Const(getattr(known[0], name)(*known[1:]))
+                )
             except (TypeError, ValueError, LookupError, AttributeError):
                 return Unknown()
         if (
@@ -188,7 +192,12 @@ class Calls(Lookups):
             return view_of(arguments.values())
         if len(callers) > _DEPTH_LIMIT or len(same) > 1:
             self.lose_sight(arguments.values(), "a call that is recursive, or nested too deeply")
-            self.escape("calls are recursive, or nested too deeply")
+            if (
+                len(callers) > _DEPTH_LIMIT
+                or self.trace.nodes[-1:]
+                and self.trace.nodes[-1].time > self.frame.born
+            ):
+                self.escape("calls are recursive, or nested too deeply")
             return Unknown()
         if function.style == "wrapped":
             self.lose_sight(arguments.values(), "a decorator")

@@ -9,6 +9,7 @@ from tf1migrate.analysis.graph.variables import (
     default_name,
     find_shared,
     new_variable,
+    regularize,
     reuse_of,
     scoped_name,
 )
@@ -65,6 +66,8 @@ def _new_layer(call: Call, kind: str, name: str | None) -> Node:
         for part in parts
         if layer.constant(optional.get(part, ""), True)
     ]
+    for variable in layer.facts["variables"]:
+        regularize(call, variable, f"{variable.facts['part']}_regularizer")
     return layer
 
 

@@ -28,6 +28,13 @@ from tf1migrate.api.catalogue import Kind, Symbol, lookup, tf1_name
 
 PACKAGES = ("tensorflow.", "tf_slim.", "tf_keras.")
 _TF2 = "tensorflow.compat.v2."
+# Gone from TF2, but they never had to do with the graph.
+_PLAIN_DATA = (
+    "examples.tutorials.",
+    "contrib.learn.datasets.",
+    "contrib.learn.preprocessing.",
+    "contrib.training.HParams",
+)
 _SHAPE_METHODS = ("get_shape",)
 _SHAPE_ATTRIBUTES = ("shape", "dtype", "output_types", "output_shapes", "output_classes", "element_spec")
 
@@ -166,12 +173,16 @@ def _generic(call: Call) -> Value:
         trace_callback(call, value) for value in values if isinstance(value, Function | Method | Partial)
     ]
     graph_values = graph_values_in(*values)
-    if call.kind is Kind.HOST:
+    if call.kind is Kind.HOST or call.name.startswith(_PLAIN_DATA) and not graph_values:
         if any(node.role is not Role.SHAPE for node in graph_values):
             return call.node(Role.TENSOR, kind=Kind.PURE)
-        if graph_values:
+        if graph_values and "nitializer" not in call.name:
             return call.node(Role.SHAPE)
-        is_kept = call.name.endswith(("Feature", "Spec", "TensorShape")) or "nitializer" in call.name
+        is_kept = (
+            call.name.endswith(("Feature", "Spec", "TensorShape"))
+            or "nitializer" in call.name
+            or "egularizer" in call.name
+        )
         return call.node(Role.OBJECT) if is_kept and not call.name.startswith("train.") else Unknown()
     node = call.node(Role.TENSOR, callbacks=results)
     node.inputs += nodes_in(*results)

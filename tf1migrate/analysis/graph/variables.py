@@ -78,6 +78,7 @@ def _get_variable(call: Call) -> Value:
     if found := find_shared(call, name, call.machine.variable_scope.reuse):
         return found
     variable = call.machine.graphs[-1].shared[name or ""] = _declared(call, name)
+    regularize(call, variable, "regularizer")
     return variable
 
 
@@ -232,15 +233,49 @@ def collection_key(value: Value) -> object:
     return literal(value)
 
 
+def regularize(call: Call, variable: Node, parameter: str) -> None:
+    if call.has(parameter):
+        collect(call.machine, "regularization_losses", Seq([variable, call[parameter]]))
+
+
+def _collected(call: Call, key: str) -> Seq:
+    """A regularizer's penalty is worked out where it is asked for."""
+    machine = call.machine
+    added = machine.graphs[-1].collections.get(key, [])
+    is_sure = all(step.control == machine.control[: len(step.control)] for _, step in added)
+    found = [
+        call.node(Role.TENSOR, "penalty", Kind.PURE, nodes_in(value.items[0]), regularizer=value.items[1])
+        if key == "regularization_losses" and isinstance(value, Seq)
+        else value
+        for value, _ in added
+    ]
+    return machine.seq(found, exact=is_sure)
+
+
+@function("losses.get_regularization_loss", "losses.get_total_loss")
+def _total_loss(call: Call) -> Value | None:
+    if call.arguments:
+        return None
+    keys = ["losses"] * ("total" in call.name) + ["regularization_losses"]
+    parts = [_collected(call, key) for key in keys]
+    members, exact = nodes_in(*parts), all(part.exact for part in parts)
+    return call.node(Role.TENSOR, "total_loss", Kind.PURE, members, members=members, exact=exact)
+
+
+@function("losses.get_regularization_losses")
+def _regularization_losses(call: Call) -> Value | None:
+    found = _collected(call, "regularization_losses")
+    call.marker("collection", key="regularization_losses", members=list(found.items), exact=found.exact)
+    return None if call.arguments else found
+
+
 @function("get_collection")
 def _get_collection(call: Call) -> Value | None:
     machine, key, scope = call.machine, collection_key(call["key"]), literal(call["scope"])
     if key in _KEYS.values():
         found = _select(machine, str(key), scope)
     elif isinstance(key, str) and scope is None:
-        added = machine.graphs[-1].collections.get(key, [])
-        is_sure = all(step.control == machine.control[: len(step.control)] for _, step in added)
-        found = machine.seq([value for value, _ in added], exact=is_sure)
+        found = _collected(call, key)
     else:
         return None
     call.marker("collection", key=key, members=list(found.items), exact=found.exact)

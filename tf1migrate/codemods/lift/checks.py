@@ -67,6 +67,7 @@ def check_trace(trace: Trace) -> None:
             and not node.facts.get("entered")
             or node.op in ("default_graph", "variable_scope")
             and not node.facts.get("entered")
+            and not isinstance(node.step.statement, ast.Expr)
         ):
             problems.append((node.time, node.step, "this is not used in a `with` statement"))
     if problems:
@@ -80,8 +81,8 @@ def check_graph(shared: Shared) -> None:
         if any(node in staging.per_run for node in escape.nodes):
             raise Blocked(escape.step, "the shape of a per-run tensor is used while the graph is built")
     for node in staging.initial:
-        if node in staging.per_run and node.role is not Role.VARIABLE:
-            raise Blocked(node, "a variable's first value or shape depends on a run")
+        if node.op in ("placeholder", "get_next") or has_effect(node) or is_lazy(node):
+            raise Blocked(node, "a variable's first value depends on a run")
     _find_selections(shared)
     _check_sessions(shared)
     for run, needed in staging.needed.items():
@@ -175,11 +176,17 @@ def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
 def _check_layers(shared: Shared, needed: dict[Node, None]) -> None:
     called = {node.facts["layer"] for node in needed if node.op == "layer"}
     for node in needed:
-        uses = [source for source in node.inputs if is_lazy(source)]
+        uses = [source for source in node.inputs if "part" in source.facts]
         if node.op not in ("layer", "gradients", "apply_gradients") and any(
             v.facts["owner"] not in called for v in uses
         ):
             raise Blocked(node, "this uses a layer's variable in a run that does not call the layer")
+        for variable in (source for source in node.inputs if "deferred" in source.facts):
+            first_user = shared.staging.users[variable][0]
+            if node.op not in ("gradients", "apply_gradients") and first_user not in needed:
+                raise Blocked(
+                    node, "this uses a variable in a run that does not reach the code that makes it"
+                )
         updates = [user for user in shared.staging.users.get(node, ()) if user.op == "moving_update"]
         if updates and (updates[0] in needed) != _is_training(shared, node, needed):
             raise Blocked(

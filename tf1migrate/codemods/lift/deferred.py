@@ -41,6 +41,8 @@ class DeferredWriter(Writer):
         hoist = self.shared.hoists.get(expression)
         if hoist and hoist.what == "value":
             return self.kept(hoist)
+        if hoist and hoist.what == "deferred":
+            return self._made_at_first_step(hoist)
         if isinstance(expression, ast.Name | ast.Attribute) and not isinstance(expression.ctx, ast.Load):
             return self.target(expression)
         if is_lasting(self.shared, expression) and not self.shared.purity.of_expression(expression):
@@ -57,6 +59,15 @@ class DeferredWriter(Writer):
         if isinstance(expression, ast.Name | ast.Attribute):
             return self._read(expression)
         return self.identity_form(expression)
+
+    def _made_at_first_step(self, hoist: Hoist) -> str:
+        name, expression = self.kept(hoist), hoist.expression
+        code = self.translated(expression) or self.spliced(expression)
+        if name.isidentifier():
+            self.before.append(f"{'nonlocal' if is_named(hoist.holds[0][0]) else 'global'} {name}")
+        unit = self.shared.module_of(expression).indent_unit
+        self.before += [f"if {name} is None:", *indented(f"{name} = {code}".split("\n"), unit)]
+        return name
 
     def target(self, expression: ast.Name | ast.Attribute) -> str | None:
         return None
@@ -166,7 +177,7 @@ class DeferredWriter(Writer):
         bindings = [s.binding for s in sightings if s.binding]
         if not bindings:
             return self._through_gone(expression, sightings)
-        if any(isinstance(b.owner, Frame) and self._is_inside_statement(b.owner) for b in bindings):
+        if any(map(self.is_inside_statement, bindings)):
             return None
         if any(self.shared.roles.is_dropped(binding) for binding in bindings):
             return self.per_run_read(expression, sightings)
@@ -205,9 +216,10 @@ class DeferredWriter(Writer):
             return None
         return self.local(frames[0], name.id)
 
-    def _is_inside_statement(self, frame: Frame) -> bool:
-        """Whether a frame is that of a lambda, a comprehension or a function that moves whole."""
-        return not isinstance(frame.node, ast.Module) and self.units.lexical_frame(frame) is not frame
+    def is_inside_statement(self, binding: Binding | None) -> bool:
+        """Whether a name is that of a lambda, a comprehension or a function that moves whole."""
+        owner = binding.owner if binding else None
+        return isinstance(owner, Frame) and self.units.lexical_frame(owner) is not owner
 
     def _build_loops(self, statement: ast.stmt, include_own: bool) -> list[ast.stmt]:
         """The loops around a statement that the new function holds a copy of, innermost first."""

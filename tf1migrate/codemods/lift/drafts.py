@@ -147,6 +147,12 @@ class Assembly:
         inputs = dict(sorted(inputs.items(), key=lambda pair: (default_of(pair[0]) is not ..., pair[0].time)))
         items = [item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or _keep_comments(item)]
         items = _without_spare_names(_feeds_when_needed(_updates_last(items, self.request)), text)
+        for code in writer.watched:
+            watch = Item([f"{signatures.TAPE}.watch({code})"], 0, is_watch=True)
+            after = max(
+                (n + 1 for n, item in enumerate(items) if watch.reads.intersection(item.writes)), default=0
+            )
+            items.insert(after, watch)
         draft = Draft(unit, items, inputs, text, stem, takes_tape=writer.uses_tape, rebinds=writer.rebinds)
         draft.statements = {*writer.wanted, *(s for s, extras in writer.extras.items() if extras)}
         _place(draft, writer)
@@ -202,7 +208,9 @@ class Assembly:
         if any(node.op in GRADIENTS for node in forward):
             raise Blocked(gradients[-1], "gradients are taken of gradients")
         positions = [
-            n for n, item in enumerate(draft.items) if item.taped or forward.intersection(item.nodes)
+            n
+            for n, item in enumerate(draft.items)
+            if item.taped or item.is_watch or forward.intersection(item.nodes)
         ]
         for item in draft.items[positions[0] : positions[-1] + 1] if positions else draft.items:
             item.is_recorded = True

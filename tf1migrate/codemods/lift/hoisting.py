@@ -133,6 +133,19 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         }
         stem = _stem_of(thing, _target_name(expression), len(rivals) > 1)
         shared.hoist(expression, _MADE[thing.op], stem, [(node.step.frame, node) for node in things])
+    elif late := [node for node in made if "deferred" in node.facts]:
+        if len({node.step.frame for node in late}) < len(late):
+            raise Blocked(late[0], "variables whose shape depends on a run are made in a loop")
+        stem = _target_name(expression) if parent(expression) is statement_of(expression) else "variable"
+        frame = late[0].step.frame
+        is_attribute = shared.units.form(frame) in (Form.LAYER, Form.BUILDER) and stem not in shared.given(
+            expression
+        )
+        holds: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in late]
+        shared.hoist(
+            expression, "deferred", stem if is_attribute else f"{stem}_variable", holds, is_attribute
+        )
+        return
     elif is_moved and any(
         node.role in STATE_ROLES and "owner" not in node.facts and node.op not in _MADE for node in made
     ):

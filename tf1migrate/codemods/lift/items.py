@@ -20,6 +20,7 @@ class Item:
     leads: dict[ast.stmt, Lines] = field(default_factory=dict)  # the comments above its old statement
     is_compound: bool = False
     is_shared: bool = False  # a call of what several functions have in common
+    is_watch: bool = False
     is_recorded: bool = False  # by the gradient tape
 
     def all_lines(self, shared: Shared) -> Lines:
@@ -32,6 +33,10 @@ class Item:
     @property
     def code(self) -> str:
         return "\n".join(line for line in (*self.taped, *self.lines) if is_code(line))
+
+    @property
+    def rebinds_outer(self) -> bool:
+        return any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(self.tree))
 
     @cached_property
     def tree(self) -> ast.Module:

@@ -78,7 +78,7 @@ def _dtype(writer: Writer, node: Node) -> list[str]:
 @translates("new layer")
 def _new_layer(writer: Writer, node: Node) -> str:
     name, positional, keywords = _LAYERS[_kind(node)]
-    only(node, f"{positional} {keywords} inputs reuse training")
+    only(node, f"{positional} {keywords} inputs reuse training kernel_regularizer bias_regularizer")
     arguments = [writer.argument(node, parameter) or "" for parameter in positional.split()]
     for parameter in keywords.split():
         if (code := writer.argument(node, parameter)) is not None:

@@ -186,12 +186,7 @@ def folded(draft: Draft) -> tuple[list[Item], str | None]:
 def _is_shareable(item: Item) -> bool:
     is_training = any(node.op in (*GRADIENTS, *UPDATES) for node in item.nodes)
     return not (
-        is_training
-        or item.is_shared
-        or item.taped
-        or signatures.TAPE in item.reads
-        or "nonlocal" in item.code
-        or "global " in item.code
+        is_training or item.is_shared or item.taped or signatures.TAPE in item.reads or item.rebinds_outer
     )
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 from tf1migrate.analysis.graph.values import (
     Binding,
@@ -82,6 +84,49 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
         if held and not _in_build_loop(shared, hoist.statement):
             made = [value for value in held if getattr(value, "time", 0) <= time]
             yield hoist.name, (made or held)[-1]
+    for step in space.steps if isinstance(space, Frame) else ():
+        loop = step.statement
+        if isinstance(loop, ast.For) and step.time < time and not _in_build_loop(shared, loop):
+            if any(
+                isinstance(inner, ast.stmt) and inner in shared.roles.moved for inner in ast.walk(loop)
+            ) and not any(contains(loop, call) for call in shared.staging.runs_at):
+                yield shared.carrier(loop), _Passes(loop, step.frame)
+
+
+@dataclass(eq=False)
+class _Passes(Value):
+    """The list in which a loop hands on what each of its passes made."""
+
+    loop: ast.For
+    frame: Frame
+
+
+def _passes(shared: Shared, passes: _Passes) -> Iterator[tuple[Value, Text]]:
+    loop, frame = passes.loop, passes.frame
+    steps = [step for step in shared.trace.steps[loop.body[0]] if step.frame is frame]
+    if any(control.node is loop for step in steps for control in step.control):
+        return  # how many passes there are is not known
+    made: dict[str, list[Value]] = defaultdict(list)
+    for binding in frame.history:
+        if (
+            binding.steps
+            and contains(loop, binding.steps[0].statement)
+            and not shared.roles.is_dropped(binding)
+        ):
+            made[binding.name].append(binding.value)
+    for hoist in list(shared.hoists.values()):
+        made[hoist.name] += [
+            value for f, value in hoist.holds if f is frame and contains(loop, hoist.statement)
+        ]
+
+    def pick(number: int, name: str) -> str:
+        carried = shared.carried[loop]
+        carried[name] = None
+        return f"[{number}]" + f"[{list(carried).index(name)}]" * (len(carried) > 1)
+
+    for name, values in made.items():
+        for number, value in enumerate(values if len(values) == len(steps) else ()):
+            yield value, partial(pick, number, name)
 
 
 def _is_moved_out(shared: Shared, binding: Binding) -> bool:
@@ -116,6 +161,8 @@ def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Te
         yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, value, time))
         for frame in shared.units.of_home(value).frames:
             yield from kept(frame)
+    elif isinstance(value, _Passes):
+        yield from _passes(shared, value)
     elif isinstance(value, Unit):
         yield from kept(value.frames[0])
     elif isinstance(value, Imported) and value.name is None:

@@ -207,7 +207,7 @@ class ResidueWriter(Writer):
                 (TRANSLATORS[f"new {hoist.what}"](self, thing) for thing in things), things[0], "the layer"
             )
         else:
-            code = self.text(expression)
+            code = NOTHING if hoist.what == "deferred" else self.text(expression)
         self._making = None
         before, self.before = self.before, []
         if code == NOTHING and hoist.what == "iterator" and expression not in self.shared.declared:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Node
+from tf1migrate.analysis.graph.values import Node, Role
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.staging import is_lazy
 from tf1migrate.codemods.lift.variables import initial_value
 from tf1migrate.codemods.lift.writer import Writer
+from tf1migrate.core.imports import TF
 
 
 def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
@@ -38,20 +40,30 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
     changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
     drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
     changed.update(v for v in drawn if v in earlier and shared.staging.is_random(v))
-    for update in (node for node in earlier if "optimizer" in node.facts):
-        is_global = any(
-            "global" in node.facts["symbol"] and node.graph is update.graph for node in initializers
-        )
-        if is_global and "GradientDescent" not in update.facts["optimizer"].facts["symbol"]:
-            raise Blocked(run.step, "initializing again would also have to clear the state of an optimizer")
-    return list(dict.fromkeys(v for node in initializers for v in node.facts["variables"] if v in changed))
+    stale = [v for node in initializers for v in node.facts["variables"] if v in changed]
+    graphs = [node.graph for node in initializers if "global" in node.facts["symbol"]]
+    optimizers = (
+        node.facts["optimizer"] for node in earlier if "optimizer" in node.facts and node.graph in graphs
+    )
+    return list(
+        dict.fromkeys([*stale, *(o for o in optimizers if "GradientDescent" not in o.facts["symbol"])])
+    )
 
 
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
+    if variable.role is Role.OPTIMIZER:
+        if any(kind in variable.facts["symbol"] for kind in ("Adagrad", "RMSProp")):
+            raise Blocked(
+                run.step, "initializing again would also have to restore the state of this optimizer"
+            )
+        unit, rate = frame.module.indent_unit, writer.shared.string("learning_rate", near)
+        slot = writer.shared.fresh((frame.module, "slot"), "slot", near)
+        loop = f"for {slot} in {writer.reach(variable, frame, run.time, near)}.variables:"
+        return f"{loop}\n{unit}if {slot}.name != {rate}:\n{unit * 2}{slot}.assign({TF}.zeros_like({slot}))"
     if metric := variable.facts.get("metric"):
         return f"{writer.reach(metric, frame, run.time, near)}.reset_state()"
-    if "owner" in variable.facts:
+    if is_lazy(variable):
         raise Blocked(run.step, "a layer's variables are initialized again")
     name = writer.reach(variable, frame, run.time, near)
     given = variable.sources.get("initial_value") or variable.sources.get("initializer")

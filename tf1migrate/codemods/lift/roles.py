@@ -9,7 +9,7 @@ from tf1migrate.analysis.graph.values import Binding, Container, Frame, Function
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.lift.layout import blocks_of, own_expressions
 from tf1migrate.codemods.lift.staging import Staging
-from tf1migrate.codemods.lift.units import Form, Units, is_named
+from tf1migrate.codemods.lift.units import Form, Units, is_inner, is_named
 
 # Calls that stay where they are, whatever graph values they are given.
 _STAYING = (
@@ -41,6 +41,8 @@ class Roles:
         for space in (*self.trace.frames, *self.trace.instances):
             for binding in space.history:
                 self._follow_value(binding)
+        for statement in list(self.moved):
+            self._take_starting_value(statement)
         for header in self.per_run_headers:
             self._take_whole(header)
 
@@ -49,11 +51,7 @@ class Roles:
         if isinstance(statement, ast.FunctionDef):
             contexts = self.units.contexts.get(statement, [])
             is_pure = self.units.forms.get(statement) is Form.PURE or not contexts
-            if (
-                is_pure
-                and is_named(steps[0].frame)
-                and any(self.units.free_reads.get(frame) for frame in contexts)
-            ):
+            if is_pure and any(is_inner(frame) and self.units.free_reads.get(frame) for frame in contexts):
                 self.moved.add(statement)
         elif isinstance(statement, ast.If | ast.While | ast.For):
             steering = statement.iter if isinstance(statement, ast.For) else statement.test
@@ -63,7 +61,8 @@ class Roles:
             value = getattr(statement, "value", None) or getattr(statement, "test", None)
             made = (node for step in steps for node in step.nodes)
             is_dropped = any(
-                n in self.staging.per_run or n.op in ("close", "configure", "collect") for n in made
+                n in self.staging.per_run or n.op in ("close", "configure", "collect", "default_graph")
+                for n in made
             )
             is_lambda = isinstance(value, ast.Lambda) and any(map(gone_at, ast.walk(value)))
             is_split = any(
@@ -111,6 +110,24 @@ class Roles:
             )
             if not is_kept and step.frame in self.units.contexts.get(step.frame.node, ()):
                 self.moved.add(statement)
+
+    def _take_starting_value(self, statement: ast.stmt) -> None:
+        """`total = tf.zeros([])` moves too, if a moved statement builds on it under the same name."""
+        targets = (
+            [statement.target] if isinstance(statement, ast.AugAssign) else getattr(statement, "targets", [])
+        )
+        names = {ast.unparse(target) for target in targets}
+        for read in own_expressions(statement) if names else ():
+            sightings = self.trace.sightings.get(read, ())
+            is_repeated = isinstance(statement, ast.AugAssign) or len({s.binding for s in sightings}) > len(
+                {s.frame for s in sightings}
+            )
+            if is_repeated and isinstance(read, ast.Name | ast.Attribute) and ast.unparse(read) in names:
+                for step in (step for s in sightings if s.binding for step in s.binding.steps):
+                    if isinstance(step.statement, ast.Assign | ast.AugAssign) and not self.is_hosting(
+                        step.statement
+                    ):
+                        self.moved.add(step.statement)
 
     def _take_whole(self, header: ast.stmt) -> None:
         for inner in ast.walk(header):

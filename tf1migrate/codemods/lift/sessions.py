@@ -22,6 +22,7 @@ from tf1migrate.codemods.lift.fetches import summaries_of
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.codemods.lift.shared import identifier
+from tf1migrate.codemods.lift.units import Form
 from tf1migrate.codemods.lift.variables import only
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
 from tf1migrate.core.findings import Level
@@ -92,7 +93,12 @@ def _checkpoint(writer: Writer, node: Node, variables: list[Node], with_optimize
             raise Blocked(
                 thing, "this is made under a condition or in a loop, so a checkpoint cannot list it"
             )
-        path = writer.reach(thing, node.step.frame, node.time, node.expression)
+        if "deferred" in thing.facts and writer.units.form(thing.step.frame) is not Form.LAYER:
+            raise Blocked(
+                thing, "this variable is only made at the first step, so a checkpoint cannot list it"
+            )
+        kept = writer.units.of_home(thing.step.frame) if "deferred" in thing.facts else thing
+        path = writer.reach(kept, node.step.frame, node.time, node.expression)
         stem = identifier(thing.facts.get("name") or "optimizer" * (thing.role is Role.OPTIMIZER) or path)
         stem = (
             f"{stem}_"
@@ -109,9 +115,11 @@ def _checkpoint(writer: Writer, node: Node, variables: list[Node], with_optimize
 @translates("saver")
 def _saver(writer: Writer, node: Node) -> str:
     only(node, "var_list max_to_keep")
-    if isinstance(node.arguments.get("var_list"), Map | Unknown):
-        raise Blocked(node, "this Saver renames its variables, or it is not known which they are")
     given = node.arguments.get("var_list")
+    if isinstance(given, Unknown) or not getattr(given, "exact", True):
+        raise Blocked(node, "it is not known which variables this Saver has")
+    if isinstance(given, Map):
+        return f"{TF}.train.Checkpoint(**{writer.argument(node, 'var_list')})"
     is_all = (
         given is None
         or literal(given) is None

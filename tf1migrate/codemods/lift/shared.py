@@ -162,6 +162,9 @@ class Shared:
             given.add(self._names[key])
         return self._names[key]
 
+    def given(self, near: ast.AST) -> set[str]:
+        return self._given[self.module_of(near)]
+
     def name_of(self, node: Node, default: str = "value") -> str:
         """What the program first called a node."""
         direct = (binding.name for binding in self.bindings_of.get(node, ()) if binding.value is node)
@@ -198,7 +201,14 @@ class Shared:
         """The list in which a loop that stays hands its variables to the copy that moves."""
         return self.fresh(loop, "layers", loop)
 
-    def hoist(self, expression: ast.expr, what: str, stem: str, holds: list[tuple[Frame, Value]]) -> Hoist:
+    def hoist(
+        self,
+        expression: ast.expr,
+        what: str,
+        stem: str,
+        holds: list[tuple[Frame, Value]],
+        vacated: bool = False,
+    ) -> Hoist:
         if expression not in self.hoists:
             statement = statement_of(expression)
             inside = list(ancestors(expression))
@@ -218,7 +228,9 @@ class Shared:
                     self.at(expression),
                     "this must be evaluated once, but stands in code that runs with each step",
                 )
-            self.hoists[expression] = Hoist(self.fresh(expression, stem, expression), expression, what, holds)
+            self.hoists[expression] = Hoist(
+                self.fresh(expression, stem, expression, vacated), expression, what, holds
+            )
         return self.hoists[expression]
 
     def define(self, module: Module, name: str, text: str) -> None:

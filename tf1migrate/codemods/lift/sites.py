@@ -225,6 +225,8 @@ class Sites:
         if any(uses[other] > 1 for other in draft.statements if other is not statement):
             return False
         items, result = folded(draft)
+        if any(item.rebinds_outer for item in items):
+            return False
         names = {name for item in items for name in item.writes} | {
             n for names in draft.inputs.values() for n in names.split(", ")
         }

@@ -67,6 +67,7 @@ class SliceWriter(DeferredWriter):
         self.inputs: dict[Node, str] = {}  # parameters
         self.borrowed: dict[Node, str] = {}  # what other units compute
         self.halves: dict[ast.AST, list[str]] = {}  # the value and the update of each metric
+        self.watched: dict[str, None] = {}  # tensors that gradients are taken with respect to
         self.uses_tape = False
         self.rebinds = False  # it reads an iterator that is made anew at each reset
         self._names: dict[object, str] = {}
@@ -240,6 +241,7 @@ class SliceWriter(DeferredWriter):
                 for s in self.sightings(root)
                 if s.binding and isinstance(s.value, Container) and self.staging.is_gone(s.value)
             ]
+            holders = [s for s in holders if not self.is_inside_statement(s.binding)]
             is_loose = any(not self._is_real(s.binding) or self._holds_unneeded(s.value) for s in holders)  # type: ignore[arg-type]
             if is_loose and all(isinstance(s.value, Node | Container) for s in sightings):
                 return agreed(

@@ -29,8 +29,8 @@ GRADIENTS = ("minimize", "gradients", "compute_gradients")
 
 
 def is_lazy(node: Node) -> bool:
-    """A Keras layer has no variables until its first call."""
-    return node.role is Role.VARIABLE and "part" in node.facts
+    """A Keras layer has no variables until its first call, nor has code that takes their shape from its input."""
+    return node.role is Role.VARIABLE and ("part" in node.facts or "deferred" in node.facts)
 
 
 def has_effect(node: Node) -> bool:
@@ -104,7 +104,8 @@ class Staging:
     def initial(self) -> dict[Node, None]:
         """The nodes that only give variables their first values."""
         variables = [n for n in self.trace.nodes if n.role is Role.VARIABLE and "owner" not in n.facts]
-        return upstream(node for variable in variables for node in nodes_in(*variable.arguments.values()))
+        shapes = [node for node in self.trace.nodes if node.role is Role.SHAPE]
+        return upstream((n for variable in variables for n in nodes_in(*variable.arguments.values())), shapes)
 
     def mark(self, more: list[Node]) -> None:
         """Count these nodes as per run, and with them all that follows."""
@@ -113,6 +114,15 @@ class Staging:
         for node in self.trace.nodes:
             if node not in self.per_run and self._is_per_run(node):
                 self.per_run.add(node)
+        waiting = [
+            v for v in self.trace.nodes if v.op == "variable" and not is_lazy(v) and "owner" not in v.facts
+        ]
+        if late := [v for v in waiting if self.per_run.intersection(nodes_in(*v.arguments.values()))]:
+            for variable in (
+                other for one in late for other in self.made_at[one.expression] if other.op == "variable"
+            ):
+                variable.facts["deferred"] = True
+            self.mark([])
 
     def _is_per_run(self, node: Node) -> bool:
         if is_lazy(node):

@@ -223,7 +223,13 @@ def _compute_gradients(writer: Writer, node: Node) -> str:
 @translates("gradients")
 def _gradients(writer: Writer, node: Node) -> str:
     only(node, "ys xs")
-    _check_watched(node, node.facts["variables"])
+    unwatched = [x for x in node.facts["variables"] if not x.facts.get("trainable")]
+    if isinstance(writer, SliceWriter) and all(x.role is Role.TENSOR and writer.holds(x) for x in unwatched):
+        writer.watched.update(
+            (writer.reach(x, node.step.frame, node.time, node.expression), None) for x in unwatched
+        )
+    else:
+        _check_watched(node, unwatched)
     loss, sources = _recorded(writer, node, "ys", "loss"), writer.argument(node, "xs")
     given = node.arguments["xs"]
     sources = (

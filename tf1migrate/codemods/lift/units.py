@@ -227,4 +227,7 @@ class Units:
 
 
 def is_inner(frame: Frame) -> bool:
-    return frame.outer is not None and is_named(frame.outer)
+    """Whether a function is local to another, or only serves as the body of `tf.cond` or its like."""
+    return frame.outer is not None and (
+        is_named(frame.outer) or frame.call is None and frame.receiver is None
+    )

@@ -14,6 +14,13 @@ from tf1migrate.codemods.lift.slices import SliceWriter
 from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, translates
 from tf1migrate.core.imports import TF
 
+_PENALTIES = {
+    "l2_regularizer": f"{TF}.nn.l2_loss({{}})",
+    "l1_regularizer": f"{TF}.reduce_sum({TF}.abs({{}}))",
+    "l2": f"{TF}.reduce_sum({TF}.square({{}}))",
+    "l1": f"{TF}.reduce_sum({TF}.abs({{}}))",
+}
+
 
 def only(node: Node, allowed: str) -> None:
     """Refuse a call with arguments that its new form has no place for."""
@@ -105,7 +112,7 @@ def _variable(writer: Writer, node: Node) -> str | None:
     if symbol != "get_variable":
         name = shared.string("global_step", node.expression)
         return f"{TF}.Variable(0, dtype={TF}.int64, trainable=False, name={name})"
-    only(node, "shape dtype initializer trainable collections validate_shape use_resource")
+    only(node, "shape dtype initializer regularizer trainable collections validate_shape use_resource")
     shape, dtype = writer.argument(node, "shape"), writer.argument(node, "dtype")
     value = initial_value(writer, node, shape, dtype)
     options += [f"dtype={dtype}"] if dtype and shape is None else []
@@ -166,9 +173,34 @@ def _collection(writer: Writer, node: Node) -> str:
         if any("metric" in member.facts for member in nodes_in(members)):
             raise Blocked(node, "the variables of a metric are used directly")
         return writer.variable_list(members, node.step.frame, node.time, near)
-    if not members.exact:
+    return _members(writer, node)
+
+
+@translates("total_loss")
+def _total_loss(writer: Writer, node: Node) -> str:
+    return f"{TF}.add_n({_members(writer, node)})" if node.facts["members"] else f"{TF}.constant(0.0)"
+
+
+def _members(writer: Writer, node: Node) -> str:
+    if not node.facts["exact"]:
         raise Blocked(node, "it is not known what this collection holds")
-    return f"[{writer.call('', [writer.reach(m, node.step.frame, node.time, near) for m in members.items], near)[1:-1]}]"
+    texts = [
+        _penalty(writer, member) if getattr(member, "op", "") == "penalty"
+        else writer.reach(member, node.step.frame, node.time, node.expression)
+        for member in node.facts["members"]
+    ]  # fmt: skip
+    return f"[{writer.call('', texts, node.expression)[1:-1]}]"
+
+
+def _penalty(writer: Writer, node: Node) -> str:
+    regularizer, place = node.facts["regularizer"], (node.step.frame, node.time, node.expression)
+    variable = writer.reach(node.inputs[0], *place)
+    form = _PENALTIES.get(regularizer.op.rpartition(".")[2]) if isinstance(regularizer, Node) else None
+    scale = next(iter(regularizer.arguments.values()), None) if form else None
+    is_named = writer.find(regularizer, node.step.frame, node.time) and (scale is None or literal(scale) != 0)
+    if form and scale and not is_named:
+        return f"{writer.reach(scale, *place)} * {form.format(variable)}"
+    return f"{writer.reach(regularizer, *place)}({variable})"
 
 
 @translates("close", "alias", "scope", "collect")
