@@ -54,7 +54,7 @@ class ModuleWriter:
                     self.library.lines(draft)
                 )
         self.calls = {
-            f: LayerWriter(self.shared, f).body(f.body)
+            f: LayerWriter(self.shared, f).call_body()
             for f, form in self.shared.units.forms.items()
             if form is Form.LAYER and f in module.index.scopes and isinstance(f, ast.FunctionDef)
         }
@@ -324,7 +324,11 @@ class ModuleWriter:
                 if drain.reset
                 else writer.reach(iterator.facts["dataset"], run.step.frame, run.time, run.call)
             )
-            source = self.iterators.started(iterator, source) if self.iterators.is_numpy(step) else source
+            source = (
+                self.iterators.started(iterator, source, run.call)
+                if self.iterators.is_numpy(step)
+                else source
+            )
         start, writer.before = writer.before, []
         variables, body = self.iterators.loop_variables[run.call], trimmed(self.block(drain.body))
         first = next((n for n, line in enumerate(body) if is_code(line)), 0)
@@ -417,12 +421,7 @@ class ModuleWriter:
             head = signatures.header(
                 shared, function, "__call__", ["self", *signatures.call_parameters(shared, function)]
             )
-            lines = [
-                line
-                for line in self.calls[function]
-                if line != "return None" or line is not self.calls[function][-1]
-            ]
-            members += ["", *head, *indented(_filled(lines), unit)]
+            members += ["", *head, *indented(_filled(self.calls[function]), unit)]
         members += self._definitions(function.args)
         comments = layout.comments_of(self.source.between(clause.start, clause.end, function))
         return [

@@ -19,6 +19,7 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
     upstream,
 )
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind
@@ -221,6 +222,19 @@ def _note_uninitialized(shared: Shared) -> None:
                 if node.role is Role.VARIABLE and node not in started:
                     message = "no run initialized this variable, so reading it failed on TF1; it now has its first value"
                     shared.findings[UNINITIALIZED.finding(Level.REPAIRED, node.location, message)] = None
+
+
+def check_builtins(module: Module, text: str) -> None:
+    for name in ("zip", "list", "tuple", "float", "int", "len", "range", "isinstance", "super"):
+        bindings = [node for scope in module.index.scopes.values() for node in scope.bindings.get(name, ())]
+        if (
+            bindings
+            and not isinstance(bindings[0], ast.alias)
+            and text.count(f"{name}(") > module.text.count(f"{name}(")
+        ):
+            raise Blocked(
+                module.location(bindings[0]), f"the new code needs the built-in `{name}`, which this hides"
+            )
 
 
 def check_unseen_code(shared: Shared, project: Project) -> None:

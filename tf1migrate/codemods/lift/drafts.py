@@ -174,7 +174,7 @@ class Assembly:
         draft = self._slice(
             child, result, self.shared.name_of(updates[0], "train") if updates else "forward", name
         )
-        arguments = [writer.tape(near)] * draft.takes_tape
+        arguments = [writer.tape(near)] if draft.takes_tape else []
         for node in draft.inputs:
             is_feed = node in self.request.fed or default_of(node) is not ...
             is_raw = is_feed and (node.op != "placeholder" or self._child_for(node, writer.unit) is child)

@@ -140,9 +140,16 @@ def wanted(shared: Shared, run: Run) -> tuple[Value | None, list[ast.expr] | Non
 
 
 def is_plain(value: Value) -> bool:
-    return isinstance(value, Node) and (
-        value.role is Role.VARIABLE or value.role is Role.TENSOR and is_dense_tensor(value)
-    )
+    """Whether it is surely one dense tensor or variable."""
+    if not isinstance(value, Node):
+        return False
+    if value.op in ("cond", "map_fn", "scan") and value.facts["callbacks"]:
+        return all(map(is_plain, value.facts["callbacks"]))
+    whole = value.arguments["self"] if value.op == "item" else None
+    if isinstance(whole, Node) and whole.op == "while_loop" and type(index := value.constant("key")) is int:
+        state = members(whole.arguments["loop_vars"])
+        return 1 < len(state) > index and (is_plain(state[index]) or isinstance(state[index], Const))
+    return value.role is Role.VARIABLE or value.role is Role.TENSOR and is_dense_tensor(value)
 
 
 def may_be_sparse(shared: Shared, value: Value) -> bool:

@@ -55,11 +55,11 @@ class Iterators:
     def is_numpy(self, step: Step) -> bool:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
 
-    def started(self, iterator: Node, dataset: str) -> str:
+    def started(self, iterator: Node, dataset: str, near: ast.AST) -> str:
         return (
             f"{operand(dataset)}.as_numpy_iterator()"
             if iterator.expression in self.numpy
-            else f"iter({dataset})"
+            else f"{self.shared.builtin('iter', near)}({dataset})"
         )
 
     def _choose(self, expression: ast.AST, steps: list[Step]) -> None:

@@ -110,13 +110,14 @@ class Library:
         made = []
         if common is None:
             earliest = min(users, key=lambda user: user.place.lineno if user.place else 0)
+            is_first = bool(parameters) and all(f.name != "forward" for f in self.functions.values())
             items = [replace(item, is_recorded=False) for item in stretch]
             common = replace(
                 earliest,
                 items=items,
                 inputs={},
                 result=result,
-                stem="forward",
+                stem="forward" if is_first else f"compute_{outputs[-1] if outputs else 'step'}",
                 tapes=0,
                 takes_tape=False,
                 is_compiled=False,

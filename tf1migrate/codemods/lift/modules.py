@@ -89,6 +89,13 @@ class LayerWriter(DeferredWriter):
         targets = getattr(statement, "targets", [])
         return f"{' = '.join(map(ast.unparse, targets))} = None" if targets else ""
 
+    def call_body(self) -> Lines:
+        """Without the `return` of an operation, which has no value."""
+        lines = self.body(self.function.body)
+        if len(lines) > 1 and lines[-2] == f"{lines[-1].removeprefix('return ')} = None":
+            return lines[:-2]
+        return lines[:-1] if lines[-1:] == ["return None"] else lines
+
     def body(self, block: list[ast.stmt]) -> Lines:
         lines: Lines = []
         for statement in block:

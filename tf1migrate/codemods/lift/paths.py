@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 from tf1migrate.analysis.graph.values import (
     Binding,
@@ -73,9 +74,9 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
     for name, binding in latest.items():
         value = binding.value
         is_home = isinstance(value, Node) and value.role is Role.ITERATOR and value.step in binding.steps
-        if (
-            name not in unsteady
-            and (is_home or not shared.roles.is_dropped(binding))
+        if any(_in_build_loop(shared, step.statement) for step in binding.steps):
+            continue
+        if name not in unsteady and (is_home or not shared.roles.is_dropped(binding))
             and not _is_moved_out(shared, binding)
         ):
             yield name, value
@@ -86,11 +87,8 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
             yield hoist.name, (made or held)[-1]
     for step in space.steps if isinstance(space, Frame) else ():
         loop = step.statement
-        if isinstance(loop, ast.For) and step.time < time and not _in_build_loop(shared, loop):
-            if any(
-                isinstance(inner, ast.stmt) and inner in shared.roles.moved for inner in ast.walk(loop)
-            ) and not any(contains(loop, call) for call in shared.staging.runs_at):
-                yield shared.carrier(loop), _Passes(loop, step.frame)
+        if isinstance(loop, ast.For) and step.time < time and _is_split(shared, loop) and not _in_build_loop(shared, loop):
+            yield shared.carrier(loop), _Passes(loop, step.frame)
 
 
 @dataclass(eq=False)
@@ -143,9 +141,15 @@ def _is_self(binding: Binding) -> bool:
     return isinstance(binding.value, Instance)
 
 
+def _is_split(shared: Shared, loop: ast.For | ast.While) -> bool:
+    """Whether a loop builds the graph, so that part of it stays and a copy of it moves."""
+    is_driver = any(contains(loop, call) for call in shared.staging.runs_at)
+    return not is_driver and any(inner in shared.roles.moved for inner in ast.walk(loop))
+
+
 def _in_build_loop(shared: Shared, statement: ast.stmt) -> bool:
-    loops = [above for above in ancestors(statement) if isinstance(above, ast.For | ast.While)]
-    return any(not any(contains(loop, call) for call in shared.staging.runs_at) for loop in loops)
+    around = takewhile(lambda above: not isinstance(above, ast.FunctionDef), ancestors(statement))
+    return any(isinstance(above, ast.For | ast.While) and _is_split(shared, above) for above in around)
 
 
 def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Text]]:

@@ -53,6 +53,8 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     else:
         raise Blocked(trace.frames[0].steps[-1], "the parts of this program depend on each other too deeply")
     shared.edited = {module for module, text in texts.items() if text != module.text}
+    for module in shared.edited:
+        checks.check_builtins(module, texts[module])
     checks.check_unseen_code(shared, project)
     places = dict.fromkeys(node.location for node in trace.nodes if node.op == "session")
     return Lifted(

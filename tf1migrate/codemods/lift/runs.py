@@ -172,7 +172,9 @@ class Runs:
         iterator = self.writer.reach(
             step.request.iterators[read], step.run.step.frame, step.run.time, step.run.call
         )
-        return f"next({iterator})" if self.iterators.is_numpy(step) else f"{iterator}.get_next()"
+        if not self.iterators.is_numpy(step):
+            return f"{iterator}.get_next()"
+        return f"{self.shared.builtin('next', step.run.call)}({iterator})"
 
     def dataset(self, step: Step, reset: Node) -> str:
         run = step.run
@@ -185,7 +187,9 @@ class Runs:
     def _reset(self, step: Step, reset: Node) -> Lines:
         iterator, run = reset.facts["iterator"], step.run
         target = self.writer.reach(iterator, run.step.frame, run.time, run.call)
-        lines = f"{target} = {self.iterators.started(iterator, self.dataset(step, reset))}".split("\n")
+        lines = f"{target} = {self.iterators.started(iterator, self.dataset(step, reset), run.call)}".split(
+            "\n"
+        )
         if target.isidentifier() and iterator.step.frame is not run.step.frame:
             function = run.step.frame.node
             word = "global" if isinstance(iterator.step.frame.node, ast.Module) else "nonlocal"

@@ -339,4 +339,4 @@ def _iterator(writer: Writer, node: Node) -> str:
     if node.facts["dataset"] in writer.staging.per_run:
         raise Blocked(node, "the dataset of this one-shot iterator depends on a run")
     given = node.sources.get("dataset") or node.expression.func.value  # type: ignore[attr-defined]
-    return str(iterators.started(node, writer.text(given)))
+    return str(iterators.started(node, writer.text(given), given))

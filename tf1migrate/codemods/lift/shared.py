@@ -20,6 +20,7 @@ from tf1migrate.codemods.lift.roles import Roles
 from tf1migrate.codemods.lift.staging import Staging
 from tf1migrate.codemods.lift.units import Form, Units, nodes_under
 from tf1migrate.core.findings import Finding, Location
+from tf1migrate.core.imports import stand_in
 
 _MODULE_ATTRIBUTES = ("name", "name_scope", "variables", "trainable_variables", "submodules")
 
@@ -161,6 +162,11 @@ class Shared:
             )
             given.add(self._names[key])
         return self._names[key]
+
+    def builtin(self, name: str, near: ast.AST) -> str:
+        """TF1 tutorials like to call an iterator `iter`."""
+        scopes = self.module_of(near).index.scopes.values()
+        return f"{stand_in('builtins')}.{name}" if any(name in scope.bindings for scope in scopes) else name
 
     def given(self, near: ast.AST) -> set[str]:
         return self._given[self.module_of(near)]

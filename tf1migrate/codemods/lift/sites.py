@@ -365,7 +365,7 @@ def _reset_inside(shared: Shared, step: Step) -> None:
     assert draft is not None
     writer = SliceWriter(shared, draft.unit, step.request, lambda _: True)
     target = writer.reach(iterator, draft.unit.frames[-1], step.run.time, step.run.call)
-    lines = [f"{target} = iter({draft.result})"]
+    lines = [f"{target} = {shared.builtin('iter', step.run.call)}({draft.result})"]
     if target.isidentifier():
         lines.insert(0, f"{'nonlocal' if is_named(iterator.step.frame) else 'global'} {target}")
     draft.items.append(Item(lines, step.run.time))

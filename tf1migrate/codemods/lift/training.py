@@ -146,7 +146,9 @@ def _named(writer: Writer, node: Node, stem: str, code: str) -> str:
     name = (
         writer.name(stem, stem)
         if isinstance(writer, SliceWriter)
-        else writer.shared.fresh(stem, stem, node.expression)
+        else writer.shared.fresh(
+            stem, stem, node.expression, stem not in writer.shared.module_of(node.expression).text
+        )
     )
     writer.before += f"{name} = {code}".split("\n")
     return name
