@@ -64,21 +64,20 @@ def path_to(
 def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, Value]]:
     """What the code that stays has bound by that time, and does not bind to anything else later."""
     latest: dict[str, Binding] = {}
-    unsteady = set()
+    unsteady: set[str] = set()
     for binding in space.history:
         if binding.time <= time:
             latest[binding.name] = binding
         elif (old := latest.get(binding.name)) and binding.value is not old.value:
-            if {step.statement for step in binding.steps} - {step.statement for step in old.steps}:
-                unsteady.add(binding.name)
+            is_elsewhere = {step.statement for step in binding.steps} - {step.statement for step in old.steps}
+            unsteady |= {binding.name} if is_elsewhere else set()
     for name, binding in latest.items():
         value = binding.value
         is_home = isinstance(value, Node) and value.role is Role.ITERATOR and value.step in binding.steps
         if any(_in_build_loop(shared, step.statement) for step in binding.steps):
             continue
-        if name not in unsteady and (is_home or not shared.roles.is_dropped(binding))
-            and not _is_moved_out(shared, binding)
-        ):
+        is_kept = is_home or not shared.roles.is_dropped(binding)
+        if is_kept and name not in unsteady and not _is_moved_out(shared, binding):
             yield name, value
     for hoist in list(shared.hoists.values()):
         held = [value for frame, value in hoist.holds if frame is space]
@@ -87,7 +86,12 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
             yield hoist.name, (made or held)[-1]
     for step in space.steps if isinstance(space, Frame) else ():
         loop = step.statement
-        if isinstance(loop, ast.For) and step.time < time and _is_split(shared, loop) and not _in_build_loop(shared, loop):
+        if (
+            isinstance(loop, ast.For)
+            and step.time < time
+            and _is_split(shared, loop)
+            and not _in_build_loop(shared, loop)
+        ):
             yield shared.carrier(loop), _Passes(loop, step.frame)
 
 
