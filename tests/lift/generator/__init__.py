@@ -19,6 +19,7 @@ def generate(seed):
         "session", "with", "with", "assigned", "interactive", "config", "graph", "monitored", "supervisor"
     )
     source = add_source(draft)
+    draft.runs_dry = source.batches is None
     add_model(draft)
     add_training(draft)
     add_extras(draft)

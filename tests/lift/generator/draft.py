@@ -21,7 +21,7 @@ class Draft:
         self._seed = seed
         self.choices = {}
         self.session = None
-        self.trains = False
+        self.runs_dry = False  # the last run fails, and its effects that need no data race with the failure
         self.has_locals = False  # local variables, which need their own initializer
         self.has_tables = False
         self.has_queues = False

@@ -13,7 +13,7 @@ def add_extras(draft):
 def counter(draft):
     update = draft.choose("count", "tf.assign_add($count, 1)", "tf.assign($count, $count + 1)")
     draft.add(f"$count = tf.Variable(0, trainable=False)\n$count_up = {update}")
-    if draft.choose("counted", "apart", "in the step") == "apart":
+    if draft.runs_dry or draft.choose("counted", "apart", "in the step") == "apart":
         draft.after_step.append("$sess.run($count_up)")
     else:
         draft.fetches.append("$count_up")
@@ -35,6 +35,8 @@ def running_total(draft):
 
 
 def ordered(draft):
+    if draft.runs_dry:
+        return
     draft.add("""
         $calls = tf.Variable(1.0, trainable=False)
         with tf.control_dependencies([tf.assign($calls, $calls * 2)]):

@@ -115,7 +115,6 @@ def add_training(draft):
     )
     if optimizer is None:
         return
-    draft.trains = True
     rate = draft.choose(
         "rate",
         "0.05",

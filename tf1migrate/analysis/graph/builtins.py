@@ -81,6 +81,8 @@ def call_external(machine: Machine, name: str, arguments: Arguments, site: ast.A
         return machine.node(name, Role.SHAPE, site, numbered(values))
     if last in _IN_PLACE and last != "next":
         machine.note_change(*values[:1], surely=True)
+    if "out" in arguments.keywords:
+        machine.note_change(arguments.keywords["out"], surely=True)
     call_unseen(machine, arguments, f"`{name.removeprefix('builtins.')}`", may_change=not harmless)
     return returned_by(
         machine, name, arguments, Unknown() if last in _COPIES or not harmless else view_of(values)

@@ -168,6 +168,8 @@ class Calls(Lookups):
             return self.node(f".{name}", Role.SHAPE, site, builtins.numbered(values))
         if name in _CHANGING_METHODS:
             self.note_change(owner, surely=True)
+        elif name == "shuffle":
+            self.note_change(*values[:1], surely=True)
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
         result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
         return builtins.returned_by(self, f".{name}", arguments, result, owner)
@@ -262,7 +264,7 @@ class Calls(Lookups):
 
 
 def _is_plain_recursion(frame: Frame) -> bool:
-    """Whether a function names nothing but itself, its own variables and builtins, and was given only data."""
+    """Whether a function names only itself, its own variables and builtins, and was given only data."""
     node, index = frame.node, frame.module.index
     if frame.outer is None or frame.outer.outer or "*" in frame.outer.slots:
         return False

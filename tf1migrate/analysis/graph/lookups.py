@@ -174,6 +174,7 @@ class Lookups(Expressions):
             tensorflow.configure(self, owner, target, value)
         else:
             self.note_change(owner)
+            self.trace.field_writes.append((target.attr, self.step))
             self.lose_sight(
                 [value, owner], f"the attribute `{target.attr}` of an object that cannot be followed"
             )

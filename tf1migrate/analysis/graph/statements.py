@@ -111,7 +111,8 @@ class Interpreter(Calls):
             return
         result = self.operate(statement.op, [old, operand], statement)
         if not isinstance(result, Node):
-            self.note_change(old)
+            is_array = isinstance(old, Unknown) and old.origin and old.origin.name.startswith("numpy.")
+            self.note_change(old, surely=bool(is_array))
         self.assign(statement.target, result)
 
     def _Delete(self, statement: ast.Delete) -> None:

@@ -57,6 +57,7 @@ class Trace:
     sightings: dict[ast.AST, list[Sighting]] = field(default_factory=lambda: defaultdict(list))
     pruned: dict[ast.If | ast.IfExp, Frame] = field(default_factory=dict)  # a known test left a branch out
     name_reads: list[tuple[ast.Attribute, Step]] = field(default_factory=list)  # `variable.name`
+    field_writes: list[tuple[str, Step]] = field(default_factory=list)  # on objects that are not followed
     comparisons: list[tuple[ast.Compare, Step, bool]] = field(default_factory=list)  # on tensors; traced?
     keys: list[tuple[ast.expr, Step, Node]] = field(default_factory=list)  # graph values as dict keys
     probes_start: int = 0  # from this time on, the calls were made up to reach code that nothing calls

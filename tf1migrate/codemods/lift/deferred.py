@@ -5,7 +5,18 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.trace import Sighting
-from tf1migrate.analysis.graph.values import Binding, Container, Frame, Instance, Node, Role, Unknown, leaves
+from tf1migrate.analysis.graph.values import (
+    Binding,
+    Container,
+    Frame,
+    Instance,
+    Node,
+    Role,
+    Unknown,
+    Value,
+    leaves,
+    members,
+)
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
@@ -185,7 +196,7 @@ class DeferredWriter(Writer):
             if not self.shared.is_whole(loop):
                 self.shared.carried[loop][expression.id] = None
             return None
-        if any(map(self._changes, sightings)):
+        if any(map(self._changes, sightings)) or any(self._is_shadowed(expression, b) for b in bindings):
             return self.kept(hoist_value(self.shared, expression))
         owner = bindings[0].owner
         return (
@@ -243,11 +254,25 @@ class DeferredWriter(Writer):
                 return loop if is_sure and is_early else None
         return None
 
+    def _is_shadowed(self, read: ast.expr, binding: Binding) -> bool:
+        """Whether moved code bound the same name earlier, and would now hide this value from the read."""
+        roles = self.shared.roles
+        for other in binding.owner.history if isinstance(binding.owner, Frame) and binding.steps else ():
+            if other.name != binding.name or other.time >= binding.time:
+                continue
+            for statement in {s.statement for s in other.steps} - {s.statement for s in binding.steps}:
+                loops = [s for s in self._build_loops(statement, include_own=True) if not contains(s, read)]
+                if statement in roles.moved or any(n in roles.moved for s in loops for n in ast.walk(s)):
+                    return True
+        return False
+
     def _changes(self, sighting: Sighting) -> bool:
         binding, value = sighting.binding, sighting.value
         assert binding is not None
         if self.staging.is_gone(value):
             return False
+        if value in self.shared.one_pass:
+            raise Blocked(sighting.step, f"`{binding.name}` can be gone through only once, not at each step")
         window = range(sighting.time, self.deadline)
         in_place = [
             time
@@ -256,7 +281,7 @@ class DeferredWriter(Writer):
             for root in leaf.roots()
             for time in root.edits
         ]
-        in_place += [step.time for step in value.changes] if isinstance(value, Container) else []
+        in_place += [step.time for container in _containers(value) for step in container.changes]
         if any(time in window for time in in_place) and not isinstance(value, Instance):
             raise Blocked(
                 sighting.step, f"`{binding.name}` is changed in place after the graph is built from it"
@@ -370,6 +395,16 @@ class DeferredWriter(Writer):
                 start = span.end
         end = source.between(start, source.module.span(function).end, function)
         return "".join([*pieces, end, source.trail(function)]).split("\n")
+
+
+def _containers(value: Value) -> set[Container]:
+    found: set[Container] = set()
+    pending = [value]
+    while pending:
+        if isinstance(inner := pending.pop(), Container) and inner not in found:
+            found.add(inner)
+            pending += members(inner)
+    return found
 
 
 def _is_unconditional(statement: ast.stmt, loop: ast.stmt) -> bool:

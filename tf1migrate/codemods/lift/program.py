@@ -22,6 +22,7 @@ from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.sites import Sites
+from tf1migrate.codemods.lift.timing import check_timing
 from tf1migrate.core.findings import Finding, Location
 
 _ROUNDS = 12
@@ -44,6 +45,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     checks.check_trace(trace)
     shared = Shared(trace)
     checks.check_graph(shared)
+    check_timing(shared)
     hoist_state(shared)
     # Writing one part finds things that another has to keep or pass on, so write until nothing is new.
     for _ in range(_ROUNDS):

@@ -20,6 +20,7 @@ from tf1migrate.analysis.graph.values import (
     Partial,
     Role,
     Value,
+    is_data,
 )
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.layout import own_expressions
@@ -67,9 +68,19 @@ class Purity:
                 and not any(
                     isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in nodes
                 )
+                and not any(self._stores_outside(node, frame) for node in nodes)
                 and all(self._of_call(node, frame) for node in nodes if isinstance(node, ast.Call))
             )
         return self._frames[frame]
+
+    def _stores_outside(self, node: ast.AST, frame: Frame) -> bool:
+        """`counts[name] = 1`, on a list or dict of plain data that was there before the call."""
+        if not isinstance(node, ast.Subscript) or isinstance(node.ctx, ast.Load):
+            return False
+        return any(
+            s.frame is frame and s.binding and s.binding.owner.born < frame.born and is_data(s.value)
+            for s in self.trace.sightings.get(node.value, ())
+        )
 
     def _of_call(self, call: ast.Call, within: Frame | None) -> bool:
         made = self.staging.made_at.get(call, ())

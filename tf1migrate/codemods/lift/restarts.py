@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Node, Role
+from tf1migrate.analysis.graph.values import Node, Role, nodes_in, upstream
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.shared import Shared
@@ -40,6 +40,13 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
     changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
     drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
     changed.update(v for v in drawn if v in earlier and shared.staging.is_random(v))
+    for variable in (v for node in initializers for v in node.facts["variables"]):
+        sources = upstream(nodes_in(*variable.arguments.values()))
+        writes = (
+            n.facts.get("writes", ()) for o in needed if variable.time < o.time < run.time for n in needed[o]
+        )
+        if changed.intersection(sources) and any(source in sources for found in writes for source in found):
+            changed.add(variable)  # its first value comes from a variable that has moved on
     stale = [v for node in initializers for v in node.facts["variables"] if v in changed]
     graphs = [node.graph for node in initializers if "global" in node.facts["symbol"]]
     optimizers = (
@@ -77,6 +84,8 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
 
 def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
     """Whether evaluating an expression at a run gives what TF1 kept in the graph."""
+    if not any(isinstance(node, ast.Name) for node in ast.walk(expression)):
+        return True
     if (
         not shared.purity.of_expression(expression)
         or shared.module_of(expression) is not run.step.frame.module

@@ -22,6 +22,7 @@ from tf1migrate.codemods.lift.units import Form, Units, nodes_under
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
 
+_ITERATING = ("zip", "map", "filter", "enumerate", "reversed", "iter")
 _MODULE_ATTRIBUTES = ("name", "name_scope", "variables", "trainable_variables", "submodules")
 
 
@@ -69,6 +70,14 @@ class Shared:
         self.edited: set[Module] = set()
         self.lasting: dict[ast.expr, bool] = {}
         self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
+        self.one_pass = {  # iterators, which are empty the second time
+            sighting.value
+            for expression, sightings in trace.sightings.items()
+            if isinstance(expression, ast.GeneratorExp)
+            or isinstance(expression, ast.Call)
+            and getattr(expression.func, "id", "") in _ITERATING
+            for sighting in sightings
+        } | {frame.result for frame in trace.frames if frame.node.__dict__.get("is_generator")}
         self.outer_reads: dict[Frame, list[Sighting]] = defaultdict(list)
         self._first_seen: dict[Node, list[tuple[int, ast.AST, Frame]]] = defaultdict(list)
         for expression, sightings in trace.sightings.items():

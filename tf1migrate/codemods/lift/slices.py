@@ -32,7 +32,7 @@ from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains, split_le
 from tf1migrate.codemods.lift.paths import path_to, path_within
 from tf1migrate.codemods.lift.roles import GATHERING
 from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.staging import has_effect
+from tf1migrate.codemods.lift.staging import UPDATES, has_effect
 from tf1migrate.codemods.lift.units import Unit, nodes_under
 from tf1migrate.codemods.lift.writer import Writer
 
@@ -93,6 +93,8 @@ class SliceWriter(DeferredWriter):
         return node in self.request.needed
 
     def tape(self, near: ast.AST) -> str:
+        if any(signatures.TAPE in frame.slots for frame in self.unit.frames):
+            raise Blocked(self.shared.at(near), f"the name `{signatures.TAPE}` is needed for a gradient tape")
         self.uses_tape = True
         return signatures.TAPE
 
@@ -217,7 +219,8 @@ class SliceWriter(DeferredWriter):
             binding, value = sighting.binding, sighting.value
             is_cut = any(node in self.request.fed and node.op != "placeholder" for node in nodes_in(value))
             if binding and self._is_real(binding) and not is_cut:
-                return self._want_binding(binding)
+                name = self._want_binding(binding)
+                return "None" if isinstance(value, Node) and value.op in UPDATES else name
             return self.value_text(value, sighting.frame, expression)
 
         return agreed(map(read, sightings), sightings[0].step, f"`{ast.unparse(expression)}`")

@@ -77,6 +77,8 @@ class Staging:
         """The variables whose value is not always the first one."""
         found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
         found.update(node.facts["of"] for node in self.trace.nodes if node.op == "reuse")
+        # A tape only sees what is computed under it, so what is differentiated counts as changing too.
+        found.update(v for node in self.trace.nodes if node.op in GRADIENTS for v in node.facts["variables"])
         restores = any(
             node.op in ("session", "supervisor") and node.facts["symbol"].startswith("train.")
             for node in self.trace.nodes
