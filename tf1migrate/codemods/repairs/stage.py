@@ -155,5 +155,7 @@ def _agreed(verdicts: list[Verdict]) -> Iterator[Plan]:
         yield first
         return
     finding = first.findings[0]
-    message = f"not changed, since its callers need different things; for one of them: {finding.message}"
+    message = (
+        f"left as it is, since its callers differ; one of them alone would have had this: {finding.message}"
+    )
     yield Plan(first.rule, findings=[replace(finding, level=Level.REVIEW, message=message)])
