@@ -3,7 +3,10 @@
 import pytest
 
 from tests.api.checked import migrated
+from tests.programs import OLD, repository
 from tests.support import migrate_files
+from tf1migrate.core.options import Options
+from tf1migrate.engine.run import migrate
 
 CODE = {"ops.py": "import tensorflow as tf\nlog = tf.log\n"}
 
@@ -49,6 +52,35 @@ def test_extra_packages(tmp_path, target, expected):
 def test_pins_that_a_person_must_change(tmp_path, name, text):
     texts, left = migrated(tmp_path, CODE | {name: text})
     assert (texts[name], left) == (text, {(name, "requirements")})
+
+
+PIN = b"tensorflow==1.15\n"
+SLIM = b"import tensorflow as tf\nconv = tf.contrib.slim.conv2d\n"
+
+
+@pytest.mark.parametrize(
+    "name, others, is_reported",
+    [
+        ("requirements.txt", {}, True),
+        ("requirements/base.txt", {}, True),
+        ("docker/requirements.txt", {}, True),
+        ("other/requirements.txt", {"other/main.py": OLD}, False),
+        ("other/requirements/base.txt", {"other/main.py": OLD}, False),
+        ("other/requirements.txt", {"other/main.py": b"import mine.ops\n" + OLD}, True),
+    ],
+)
+def test_a_pin_outside_path_counts_only_for_the_code_that_it_serves(tmp_path, name, others, is_reported):
+    repository(tmp_path, {"mine/ops.py": OLD, name: PIN, **others})
+    result = migrate([tmp_path / "mine"], Options())
+    causes = [finding.cause.path for finding in result.findings if finding.rule == "requirements"]
+    assert causes == ([tmp_path / name] if is_reported else [])
+
+
+def test_each_project_gets_its_own_extra_packages(tmp_path):
+    pins = {f"{folder}requirements.txt": PIN for folder in ("", "a/", "b/")}
+    repository(tmp_path, {"a/ops.py": OLD, "b/net.py": SLIM, **pins})
+    migrate_files(tmp_path, {})
+    assert [b"tf-slim" in (tmp_path / name).read_bytes() for name in pins] == [True, False, True]
 
 
 def test_seeds_get_one_note_and_no_exit_status(tmp_path):

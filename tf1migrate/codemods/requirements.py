@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tf1migrate.analysis.mentions import Route, imported_names, tensorflow_modules
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import Need, parts
 from tf1migrate.analysis.spread import survey
@@ -53,7 +54,9 @@ _EXACT_PIN = re.compile(r"(?m)^[ \t]*([\w-]+)[ \t]*(?:==|~=|<=)[ \t]*(\d+(?:\.\d
 
 
 def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
-    code = sorted(m.path for m in tensorflow_modules(project) if m.path in project.writable)
+    code = sorted(
+        (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
+    )
     setups = {path: module.text for path, module in project.modules.items() if path.name == "setup.py"}
     for path, text in sorted((project.side_files | setups).items()) if code else ():
         if path.suffix in (".txt", ".in"):
@@ -62,10 +65,25 @@ def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
             edits, findings = [], list(_report_pins(path, text, options.target))
         if path not in project.writable and findings:
             message = "{cause} does not fit the migrated code, and this run may not write it; add it to PATH"
-            findings = [REQUIREMENTS.finding(Level.REVIEW, Location(code[0]), message, findings[0].location)]
-            edits = []
-        if findings:
+            if user := next((module for module in code if _serves(project, path, module)), None):
+                finding = REQUIREMENTS.finding(
+                    Level.REVIEW, Location(user.path), message, findings[0].location
+                )
+                yield Plan(REQUIREMENTS.name, findings=[finding])
+        elif findings:
             yield Plan(REQUIREMENTS.name, {path: edits}, findings)
+
+
+def _serves(project: Project, path: Path, module: Module) -> bool:
+    """Whether a requirements file is for this module: it is in the file's folder, or imported from there.
+
+    A folder with no TensorFlow code, such as `docker/` or `requirements/`, stands for the one above it.
+    """
+    folders = project.fact(_serves, lambda: {f for m in tensorflow_modules(project) for f in m.path.parents})
+    folder = next((folder for folder in path.parents if folder in folders), project.root)
+    return folder in module.path.parents or any(
+        folder in user.path.parents for user in project.closure([module], project.importers)
+    )
 
 
 def _edit(project: Project, path: Path, text: str, target: str) -> tuple[list[Edit], list[Finding]]:
@@ -83,7 +101,7 @@ def _edit(project: Project, path: Path, text: str, target: str) -> tuple[list[Ed
     if not lines:
         return [], []
     listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^[ \t]*([\w-]+)", text)}
-    if (extra := sorted(_extra_packages(project, target) - listed)) and "--hash" not in text:
+    if (extra := sorted(_extra_packages(project, path, target) - listed)) and "--hash" not in text:
         edits.append(insert(len(text), "".join(f"{package}\n" for package in extra)))
         findings.append(_finding(path, text, lines[0], f"added {' and '.join(extra)}", Level.MIGRATED))
     return edits, [*findings, *_report_conflicts(path, text, target)]
@@ -105,17 +123,20 @@ def _is_outdated(specifier: str, variant: str | None, target: str) -> bool:
     return target != "latest" and not re.search(r"[=~]=\s*2\.15|<\s*2\.16", specifier)
 
 
-def _extra_packages(project: Project, target: str) -> set[str]:
-    extra = set()
+def _extra_packages(project: Project, path: Path, target: str) -> set[str]:
+    needs = project.fact(_extra_packages, lambda: list(_needs(project, target)))
+    return {package for package, module in needs if _serves(project, path, module)}
+
+
+def _needs(project: Project, target: str) -> Iterator[tuple[str, Module]]:
     survey(project, tensorflow_modules(project), parts)
     for module in tensorflow_modules(project):
         if "tf_slim" in module.text and any(name.route is Route.SLIM for _, name in imported_names(module)):
-            extra.add("tf-slim")
+            yield "tf-slim", module
         if target == "latest" and any(Need.KERAS_2 in p.needs for p in parts(project, module).values()):
-            extra.add("tf-keras")
-    if target == "latest" and any(KERAS_SETTING in module.text for module in project.modules.values()):
-        extra.add("tf-keras")
-    return extra
+            yield "tf-keras", module
+    if target == "latest":
+        yield from (("tf-keras", m) for m in project.modules.values() if KERAS_SETTING in m.text)
 
 
 def _report_pins(path: Path, text: str, target: str) -> Iterator[Finding]:
