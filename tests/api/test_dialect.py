@@ -60,3 +60,12 @@ def test_blocked_contrib_does_not_make_the_output_tf1_again(tmp_path):
     texts, left = migrated(tmp_path, {"loop.py": LOOP + "decode = tf.contrib.crf.crf_decode\n"})
     assert "[0])[0]\n" in texts["loop.py"]
     assert left == {("loop.py", "removed")}
+
+
+def test_a_name_that_is_already_tf2s_gets_no_finding_and_no_mark(tmp_path):
+    source = "import tensorflow as tf\n\nreader = tf.io.gfile.GFile\n"
+    (tmp_path / "files.py").write_text(source + "log = tf.log\n")
+    (tmp_path / "other.py").write_text(OLD)
+    result = migrate([tmp_path / "files.py"], Options())
+    assert [finding.rule for finding in result.findings] == ["rename"]
+    assert result.files[0].after.decode() == source + "log = tf.math.log\n"

@@ -64,6 +64,11 @@ def test_flags_are_parsed_before_they_are_read(tmp_path, name):
     assert run(tmp_path, "--size=7", "--unknown").stdout == "7\n"
 
 
+def test_findings_name_the_old_and_the_new_package(tmp_path):
+    _, result = migrate(tmp_path, PROGRAMS["old keywords"])
+    assert "tf.flags.FLAGS is now absl.flags.FLAGS" in [finding.message for finding in result.findings]
+
+
 def test_nothing_is_added_where_app_run_parses(tmp_path):
     assert "sys.argv" not in migrate(tmp_path, PROGRAMS["app.run"])[0]
 

@@ -13,7 +13,7 @@ from tf1migrate.codemods.calls.template import copy, operand, plain, splice
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import Edit, Plan, Span
 from tf1migrate.core.findings import Level
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, module_of
 from tf1migrate.core.rules import Rule
 
 
@@ -154,7 +154,8 @@ def plan(
     edit = splice(module, node, code, span)
     if edit is None:
         return None
-    if isinstance(node, ast.Call) and ".compat.v1" not in (file.names.resolve(node.func) or ".compat.v1"):
+    name = node.func if isinstance(node, ast.Call) else node
+    if ".compat.v1" not in (file.names.resolve(name) or ".compat.v1"):
         old = module.source(node)
         if _bare(plain(module, edit).replace(TF, old.partition(".")[0])) == _bare(old):
             return Plan(rule.name)
@@ -164,7 +165,13 @@ def plan(
 
 def plan_name(rule: Rule, use: Use, code: str) -> Plan | None:
     """Replace only the dotted name of a use."""
-    return plan(rule, use.file, use.node, code, f"{use.symbol} is now {code}")
+    root, dot, rest = code.partition(".")
+    package = (
+        root if root == TF else module_of(root) or root
+    )  # in full, or `flags.FLAGS` would read unchanged
+    old = use.file.names.resolve(use.node) or f"tf.{use.symbol}"
+    message = f"{re.sub('^tensorflow', 'tf', old)} is now {package}{dot}{rest}"
+    return plan(rule, use.file, use.node, code, message)
 
 
 def plan_attribute(rule: Rule, file: File, node: ast.Attribute, name: str) -> Plan:

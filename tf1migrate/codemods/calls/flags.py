@@ -57,6 +57,7 @@ def flags_member(use: Use) -> Plan | None:
 def run(call: Call) -> str:
     function = f"{stand_in('absl.app')}.run"
     parser = f"lambda argv: {_FLAGS}.FLAGS(argv, known_only=True)"
+    call.note = "its flags_parser lets unknown flags through, as TF1 did; drop it to have them refused"
     if "main" in call:
         return call.to(function, "main argv", flags_parser=parser)
     owner = call.module.index.scope_of(call.node).owner("main")
