@@ -91,7 +91,8 @@ def record_tree(sample: Path) -> None:
 def _run(command: list[str], folder: Path, **environment: str) -> Finished:
     # A project that needs legacy Keras must ask for it itself.
     inherited = {name: value for name, value in os.environ.items() if name != "TF_USE_LEGACY_KERAS"}
-    environment = {**inherited, "PYTHONIOENCODING": "utf-8", **environment}
+    # Importing TF2 sets TF2_BEHAVIOR, which TF 1.15 obeys too.
+    environment = {**inherited, "PYTHONIOENCODING": "utf-8", "TF2_BEHAVIOR": "0", **environment}
     return subprocess.run(
         command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=600
     )

@@ -19,6 +19,7 @@ _ENVIRONMENT = {
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
+    "TF2_BEHAVIOR": "0",  # Importing TF2 sets it, and TF 1.15 would inherit that.
     "TF_CPP_MIN_LOG_LEVEL": "3",
     "TF_ENABLE_ONEDNN_OPTS": "0",  # It reorders sums.
 }
