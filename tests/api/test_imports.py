@@ -52,6 +52,17 @@ CASES = {
         "import logging\nfrom absl import logging as absl_logging\n\n"
         "def f():\n    absl_logging.info(logging.INFO)\n",
     ),
+    "several from one package, after the standard library": (
+        "import tensorflow as tf\n\ntf.logging.info(tf.float32)\ntf.app.run()\n",
+        "import sys\n\nfrom absl import app, flags, logging\nimport tensorflow as tf\n\n"
+        'logging.info(tf.float32)\napp.run(sys.modules["__main__"].main, '
+        "flags_parser=lambda argv: flags.FLAGS(argv, known_only=True))\n",
+    ),
+    "beside those of its package": (
+        "from absl import app\nimport six\nimport tensorflow as tf\n\ntf.logging.info(tf.float32)\n",
+        "from absl import app\nfrom absl import logging\nimport six\nimport tensorflow as tf\n\n"
+        "logging.info(tf.float32)\n",
+    ),
     "a local tf": (
         "import tensorflow as tf\ny = tf.log\n\ndef idf(tf):\n    return tf.log()\n",
         "import tensorflow as tf\ny = tf.math.log\n\ndef idf(tf):\n    return tf.log()\n",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 
 from tf1migrate.analysis.module import Module
@@ -27,6 +27,31 @@ def names_for(package: str) -> Iterator[str]:
 def import_line(package: str, name: str) -> str:
     above, _, last = package.rpartition(".")
     return (f"from {above} " if above else "") + f"import {last}" + (f" as {name}" if name != last else "")
+
+
+def import_lines(names: Mapping[str, str]) -> list[str]:
+    """The standard library first, and one `from` line for each source."""
+    lines: dict[str, str] = {}
+    for package in sorted(names, key=lambda package: (not is_standard(package), package)):
+        line = import_line(package, names[package])
+        start, _, alias = line.partition(" import ")
+        lines[start] = f"{lines[start]}, {alias}" if start in lines else line
+    return list(lines.values())
+
+
+def block(module: Module, offset: int, names: Mapping[str, str]) -> str:
+    """The text to insert there. The standard library is a group of its own, above other imports."""
+    standard = {package: name for package, name in names.items() if is_standard(package)}
+    lines = import_lines(names)
+    following = first_code(module)
+    is_above_others = is_import(following) and not is_standard(package_of(following))
+    if standard and is_above_others and offset == before(module, following):
+        lines.insert(len(import_lines(standard)), "")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def is_standard(package: str) -> bool:
+    return package.partition(".")[0] in sys.stdlib_module_names
 
 
 def is_import(statement: ast.stmt) -> bool:
@@ -56,10 +81,12 @@ def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
     for statement in imports[1:]:
         if module.tree.body.index(statement) == module.tree.body.index(leading[-1]) + 1:
             leading.append(statement)
-    if top in sys.stdlib_module_names:
-        standard = [s for s in leading if package_of(s) in sys.stdlib_module_names]
+    if is_standard(top):
+        standard = [s for s in leading if is_standard(package_of(s))]
         earlier = [s for s in standard if package_of(s) < top]
         offset = after(module, earlier[-1]) if earlier else before(module, [*leading, first_code(module)][0])
+    elif kin := [s for s in leading if package_of(s) == top != "tensorflow"]:
+        offset = after(module, kin[-1])
     elif top < "tensorflow" and tensorflow:
         numpy = [s for s in imports if package_of(s) == "numpy" and s.lineno < tensorflow[0].lineno]
         offset = before(module, [*numpy, *tensorflow][0])

@@ -263,14 +263,14 @@ class _Imports:
     def _statement_edits(self) -> list[Edit]:
         module = self.module
         touched = sorted({statement_of(node) for node in self.gone}, key=lambda statement: statement.lineno)
-        lines = defaultdict(list)
+        placed: dict[int, dict[str, str]] = defaultdict(dict)
         heirs = defaultdict(list)
         for package, name in sorted(self.added.items()):
             line, first_use = placing.import_line(package, name), self.first_use[package]
             if heir := self._takes_the_place_of(touched, package, first_use):
                 heirs[heir].append(line)
             else:
-                lines[placing.place(module, package, first_use)].append(line + "\n")
+                placed[placing.place(module, package, first_use)][package] = name
         edits, removed = [], []
         for statement in touched:
             kept = [alias for alias in getattr(statement, "names", ()) if alias not in self.gone]
@@ -283,9 +283,10 @@ class _Imports:
             else:
                 removed.append(statement)
         edits += statements.remove(module, removed)
-        for offset, some in lines.items():
+        for offset, names in placed.items():
+            code_there = placing.block(module, offset, names)
             offset = next((e.span.start for e in edits if e.span.start < offset < e.span.end), offset)
-            edits.append(insert(offset, "".join(some)))
+            edits.append(insert(offset, code_there))
         return edits
 
     def _takes_the_place_of(self, touched: list[ast.stmt], package: str, use: ast.stmt) -> ast.stmt | None:
