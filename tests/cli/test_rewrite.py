@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -153,6 +154,18 @@ def test_interactive_asks_only_where_there_is_a_diff(cli, project, answer, statu
     done = cli("rewrite", "--interactive", ".", stdin=f"{answer}\n")
     assert (done.exit_code, done.stderr.count("Apply?")) == (status, 1)
     assert ((project / "a.py").read_bytes() == source) == (answer == "n")
+
+
+def test_a_skipped_call_gets_one_finding(cli, project):
+    calls = b"tf.log(2.0), tf.nn.dropout(x, 0.9), tf.get_collection('a')"
+    save(project, {"a.py": b"import tensorflow as tf\n\ndef f(x):\n    return " + calls})
+    done = cli("rewrite", "--interactive", ".", stdin="q\n")
+    found = re.findall(r"^a\.py:4:(\d+): (\S+) .*\[(review|blocked)]$", done.stderr, re.MULTILINE)
+    assert found == [
+        ("12", "declined", "blocked"),
+        ("25", "declined", "review"),
+        ("48", "declined", "blocked"),
+    ]
 
 
 def test_rewrite_imports_nothing_heavy(project):

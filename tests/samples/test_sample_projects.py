@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+import tf1migrate
+from tf1migrate.core.options import Options
+from tf1migrate.engine.run import migrate, write
 from tools.record_samples import SAMPLES, behaviour_on_tf1, read_tree, rewrite, run_main, sample_names
 
 
@@ -36,6 +39,25 @@ def test_the_expected_tree_prints_on_tf2_what_the_original_did_on_tf1(sample, mi
     finished = run_main(sys.executable, migrated)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout == (sample / "output.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["sequence_tagging", "queue_image_classifier", "feed_dict_regression"])
+def test_a_project_whose_lift_is_declined_runs_and_is_offered_it_again(name, tmp_path):
+    folder = shutil.copytree(SAMPLES / name / "original", tmp_path / "project")
+    write(migrate([folder], Options(), decide=lambda proposal: proposal.rule != "sessions"))
+    assert "compat.v1.Session" in (folder / "main.py").read_text()
+    finished = run_main(sys.executable, folder)
+    assert finished.stdout == (SAMPLES / name / "output.txt").read_text(encoding="utf-8"), finished.stderr
+    assert rewrite(folder).returncode == 0
+    assert not any("compat.v1" in text for text in read_tree(folder).values())
+
+
+def test_a_chosen_pad_value_is_a_repair_and_reaches_the_batches(tmp_path):
+    folder = shutil.copytree(SAMPLES / "captcha_ocr" / "original", tmp_path / "project")
+    migration = tf1migrate.migrate(folder, write=True, pad_value=-1)
+    assert migration.exit_status == 0
+    assert b"@@ repaired: uneven-batch\n" in migration.patch
+    assert "labels [[2, 9, 6, 14, -1], " in run_main(sys.executable, folder).stdout
 
 
 @pytest.mark.skipif(not os.environ.get("TF1_PYTHON"), reason="TF1_PYTHON is not set")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from typing import Any
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each
-from tf1migrate.core.findings import Finding, Location
+from tf1migrate.codemods.file_rules import DECLINED
+from tf1migrate.codemods.ladder import REMOVED
+from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import failure
 from tf1migrate.core.result import FileResult
 from tf1migrate.engine.checks import check_finished
@@ -77,7 +80,8 @@ class Outcome:
         if document := self.files.documents.get(path):
             file.after = document.encode(self.final[path])
             file.changes = document.changes(document.text, self.final[path])
-        pairs = sorted(dict(zip(before, after, strict=True)).items(), key=lambda pair: _order(pair[0]))
+        placed = _with_declines_merged(dict(zip(before, after, strict=True)))
+        pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))
         file.findings, file.findings_after = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         return file
 
@@ -119,6 +123,19 @@ def _moves(source: str, target: str, places: list[Location]) -> dict[Location, L
 
 def _moves_in(project: Project, module: Module, *args: Any) -> dict[Location, Location]:
     return _moves(*args)
+
+
+def _with_declines_merged(placed: dict[Finding, Finding]) -> dict[Finding, Finding]:
+    """A name that is missing in TF2 because its change was skipped gets one finding, with that cause."""
+    declined = {new.location for new in placed.values() if new.rule == DECLINED.name}
+    broken = {new.location for new in placed.values() if new.rule == REMOVED.name} & declined
+    merged = {}
+    for old, new in placed.items():
+        if new.location not in broken or new.rule not in (DECLINED.name, REMOVED.name):
+            merged[old] = new
+        elif new.rule == DECLINED.name:
+            merged[replace(old, level=Level.BLOCKED)] = replace(new, level=Level.BLOCKED)
+    return merged
 
 
 def _order(finding: Finding) -> tuple[int, int, int, str, str]:

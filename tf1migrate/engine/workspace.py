@@ -175,7 +175,8 @@ class Workspace:
             if finding.location.path in self.project.writable:
                 return finding.location
         for path in sorted(plan.edits.keys() & self.project.writable):
-            return Location(path, self.texts[path].count("\n", 0, plan.edits[path][0].span.start) + 1)
+            text, start = self.texts[path], min(edit.span.start for edit in plan.edits[path])
+            return Location(path, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
         return None
 
     def _ask(self, plan: Plan, decide: Decide) -> bool:
