@@ -19,21 +19,21 @@ from tf1migrate.core.rules import Rule
 
 CASTS = Rule(
     "casts",
-    "tf.to_float and its kin become tf.cast",
+    "tf.to_float and its kin become tf.cast.",
     "TF2 has one function for every cast.",
     before="tf.to_float(x)",
     after="tf.cast(x, tf.float32)",
 )
 DIV = Rule(
     "div",
-    "tf.div becomes floor division for integers and true division for floats",
+    "tf.div becomes floor division for integers and true division for floats.",
     "tf.divide would turn integers into floats without an error.",
     before="tf.div(tf.size(x), 2)",
     after="tf.math.floordiv(tf.size(x), 2)",
 )
 WHERE = Rule(
     "where",
-    "tf.where keeps choosing whole rows by a vector condition",
+    "tf.where keeps choosing whole rows by a vector condition.",
     "TF2's tf.where broadcasts, so the same vector picks columns. Where the ranks are not plain from the "
     "code, tf.raw_ops.Select is the op that TF1 ran.",
     before="tf.where(tf.constant([True, False]), tf.ones([2, 2]), y)",
@@ -41,14 +41,14 @@ WHERE = Rule(
 )
 CONSTANT = Rule(
     "short-constant",
-    "a constant with fewer values than its shape gets them all",
+    "A constant with fewer values than its shape gets them all.",
     "TF1 repeats the last value; TF2 raises TypeError.",
     before="tf.constant([1, 2], shape=[4])",
     after="tf.constant([1, 2] + [2] * 2, shape=[4])",
 )
 GATHER = Rule(
     "batch-gather",
-    "tf.batch_gather becomes tf.gather with batch_dims",
+    "tf.batch_gather becomes tf.gather with batch_dims.",
     "TF2 has no batch_gather.",
     before="tf.batch_gather(params, indices)",
     after="tf.gather(params, indices, batch_dims=-1)",

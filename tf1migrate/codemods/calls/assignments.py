@@ -11,7 +11,7 @@ from tf1migrate.core.rules import Rule
 
 VARIABLE_METHODS = Rule(
     "variable-methods",
-    "tf.assign, tf.scatter_update and their kin become methods of the variable",
+    "tf.assign, tf.scatter_update and their kin become methods of the variable.",
     "TF2 has only the methods.",
     before="tf.assign_add(step, 1)",
     after="step.assign_add(1)",

@@ -21,14 +21,14 @@ from tf1migrate.core.rules import Rule
 
 ONE_ITEM = Rule(
     "one-item-result",
-    "tf.cond and tf.while_loop keep unwrapping a list of one result",
+    "tf.cond and tf.while_loop keep unwrapping a list of one result.",
     "TF1 returns the tensor where TF2 returns a list that holds it.",
     before="tf.while_loop(lambda i: i < 3, lambda i: i + 1, [0])",
     after="tf.while_loop(lambda i: i < 3, lambda i: i + 1, [0])[0]",
 )
 PY_FUNC = Rule(
     "py-func",
-    "tf.py_func becomes tf.numpy_function",
+    "tf.py_func becomes tf.numpy_function.",
     "tf.py_function would pass tensors to a function that expects NumPy arrays and bytes. Called eagerly, "
     "numpy_function ignores Tout and passes no bytes, so there it is wrapped in tf.function.",
     before="dataset.map(lambda path: tf.py_func(load, [path], tf.float32))",
@@ -36,14 +36,14 @@ PY_FUNC = Rule(
 )
 NAME_SCOPE = Rule(
     "name-scope",
-    "tf.name_scope gets the one string that it takes in TF2",
+    "tf.name_scope gets the one string that it takes in TF2.",
     "The default name and the values are gone, and None is an error.",
     before='tf.name_scope(name, "attention", [x])',
     after='tf.name_scope(name or "attention")',
 )
 PRINT = Rule(
     "print",
-    "tf.Print becomes the op behind it",
+    "tf.Print becomes the op behind it.",
     "tf.print returns nothing, while code expects tf.Print to pass its input on.",
     before="x = tf.Print(x, [x])",
     after="x = tf.raw_ops.Print(input=x, data=[x])",

@@ -30,14 +30,14 @@ from tf1migrate.core.rules import Rule
 
 ELEMENT_SPEC = Rule(
     "element-spec",
-    "output_shapes, output_types and output_classes are read from element_spec",
+    "output_shapes, output_types and output_classes are read from element_spec.",
     "A TF2 dataset has none of the three. padded_batch now takes the dataset's own shapes by default.",
     before="dataset.padded_batch(32, dataset.output_shapes)",
     after="dataset.padded_batch(32)",
 )
 SEEDED_SHUFFLE = Rule(
     "seeded-shuffle",
-    "a seeded shuffle gives the same order each time the dataset is read",
+    "A seeded shuffle gives the same order each time the dataset is read.",
     "TF1 replays the order for each new iterator and TF2 shuffles again, so that a take/skip split into "
     "training and test data would overlap without an error.",
     before="dataset = dataset.shuffle(1000, seed=7)",

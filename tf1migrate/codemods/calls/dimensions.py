@@ -15,7 +15,7 @@ from tf1migrate.core.rules import Rule
 
 DIMENSIONS = Rule(
     "dimension-value",
-    "a size from a shape needs no .value",
+    "A size from a shape needs no .value.",
     "Indexing a shape gives an int or None in TF2. Where TF1 behaviour may be switched on, "
     "tf.compat.dimension_value works both ways.",
     before="width = x.get_shape()[1].value",

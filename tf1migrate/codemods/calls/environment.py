@@ -8,7 +8,7 @@ from tf1migrate.core.rules import Rule
 
 ENVIRONMENT = Rule(
     "environment",
-    "resource paths come from os.path, and GPUs from tf.config",
+    "Resource paths come from os.path, and GPUs from tf.config.",
     "tf.resource_loader is gone, and tf.test.is_gpu_available is deprecated.",
     before="tf.resource_loader.get_data_files_path()",
     after="os.path.dirname(__file__)",

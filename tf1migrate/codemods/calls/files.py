@@ -10,7 +10,7 @@ from tf1migrate.core.rules import Rule
 
 GFILE = Rule(
     "gfile",
-    "tf.gfile becomes tf.io.gfile",
+    "tf.gfile becomes tf.io.gfile.",
     "The functions are the same, under new names and with new keywords.",
     before="tf.gfile.Copy(oldpath=a, newpath=b)",
     after="tf.io.gfile.copy(src=a, dst=b)",

@@ -20,7 +20,7 @@ from tf1migrate.core.rules import Rule
 
 ABSL_FLAGS = Rule(
     "absl-flags",
-    "tf.flags and tf.app.run become absl's",
+    "tf.flags and tf.app.run become absl.flags and absl.app.run.",
     "TF1 parses the command line when a flag is first read, and tf.app.run lets unknown flags through. absl "
     "does neither, so the parsing is written out where the program relied on it.",
     before="tf.app.run()",

@@ -14,7 +14,7 @@ from tf1migrate.core.rules import Rule
 
 RESIZE = Rule(
     "resize",
-    "image resizing keeps TF1's pixel grid",
+    "Image resizing keeps TF1's pixel grid.",
     "tf.image.resize samples at half-pixel centres, so every pixel would change without an error. "
     "The raw ops are what TF1 ran.",
     before="tf.image.resize_images(tf.image.decode_png(data), [64, 64])",

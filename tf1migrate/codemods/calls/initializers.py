@@ -27,7 +27,7 @@ from tf1migrate.core.rules import Rule
 
 INITIALIZERS = Rule(
     "initializers",
-    "initializers keep TF1's distributions",
+    "Initializers keep TF1's distributions.",
     "TF2's defaults differ without an error: a standard deviation of 1 becomes 0.05. A Keras initializer "
     "also gives the same values at each call, so one that is shared is made anew for each variable.",
     before="tf.random_normal_initializer()",
@@ -35,7 +35,7 @@ INITIALIZERS = Rule(
 )
 REGULARIZERS = Rule(
     "regularizers",
-    "contrib's L1 and L2 regularizers become Keras's",
+    "The L1 and L2 regularizers of tf.contrib become those of Keras.",
     "contrib's L2 penalty is half of Keras's for the same scale.",
     before="tf.contrib.layers.l2_regularizer(0.01)",
     after="tf.keras.regularizers.L2(0.005)",

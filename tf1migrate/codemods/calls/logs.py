@@ -14,7 +14,7 @@ from tf1migrate.core.rules import Rule
 
 LOGGING = Rule(
     "logging",
-    "tf.logging becomes absl.logging, or TensorFlow's own logger",
+    "tf.logging becomes absl.logging, or TensorFlow's own logger.",
     "absl's levels are other numbers, its fatal() aborts the process, and handlers on the `tensorflow` "
     "logger do not see its messages. Where that matters, calls go to tf.get_logger(), as they did in TF1.",
     before='tf.logging.warn("slow")',

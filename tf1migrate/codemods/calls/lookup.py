@@ -24,7 +24,7 @@ from tf1migrate.core.rules import Rule
 
 LOOKUP = Rule(
     "lookup-tables",
-    "contrib.lookup tables become tf.lookup tables with the same ids",
+    "contrib.lookup tables become tf.lookup tables with the same ids.",
     "Keras's StringLookup would shift every id and map unknown words to 0.",
     before='tf.contrib.lookup.index_table_from_file("vocab.txt")',
     after='tf.lookup.StaticHashTable(tf.lookup.TextFileInitializer("vocab.txt", tf.string, '

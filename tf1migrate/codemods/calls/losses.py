@@ -14,7 +14,7 @@ from tf1migrate.core.rules import Rule
 
 LOSSES = Rule(
     "losses",
-    "tf.losses functions become plain ops with the same weighting",
+    "tf.losses functions become plain ops with the same weighting.",
     "Keras losses of the same names average differently, and count rows whose weight is zero. In graph "
     "mode a loss also joins a collection, so there it stays on tf.compat.v1.",
     before="tf.losses.softmax_cross_entropy(tf.one_hot(y, 3), logits)",

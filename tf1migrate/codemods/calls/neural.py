@@ -24,21 +24,21 @@ from tf1migrate.core.rules import Rule
 
 DROPOUT = Rule(
     "dropout",
-    "the share to keep becomes the share to drop",
+    "Dropout's share to keep becomes the share to drop.",
     "The second argument of tf.nn.dropout has the opposite meaning in TF2, and no error says so.",
     before="tf.nn.dropout(x, keep_prob)",
     after="tf.nn.dropout(x, rate=1 - keep_prob)",
 )
 CROSS_ENTROPY = Rule(
     "cross-entropy",
-    "softmax cross entropy keeps its gradient away from the labels",
+    "Softmax cross entropy keeps its gradient away from the labels.",
     "The TF2 function of the same name also trains whatever computed the labels.",
     before="tf.nn.softmax_cross_entropy_with_logits(labels=y, logits=z)",
     after="tf.nn.softmax_cross_entropy_with_logits(labels=tf.stop_gradient(y), logits=z)",
 )
 LAYERS = Rule(
     "stateless-layers",
-    "layer functions without variables become the ops that they ran",
+    "Layer functions without variables become the ops that they ran.",
     "tf.layers and tf.contrib.layers are gone, and these need no Keras 2 or tf-slim to replace them.",
     before="tf.layers.max_pooling2d(x, 2, 2)",
     after='tf.nn.max_pool2d(x, 2, 2, "VALID")',

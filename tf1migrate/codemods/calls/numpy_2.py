@@ -20,7 +20,7 @@ from tf1migrate.core.rules import Rule
 
 NUMPY_2 = Rule(
     "numpy-2",
-    "names that NumPy has removed become their replacements",
+    "Names that NumPy has removed become their replacements.",
     "Current TensorFlow runs on NumPy 2, which has no tostring, no binary fromstring and no np.float.",
     before="image.tostring()",
     after="image.tobytes()",

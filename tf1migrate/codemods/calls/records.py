@@ -23,21 +23,21 @@ from tf1migrate.core.rules import Rule
 
 RECORD_ITERATOR = Rule(
     "record-iterator",
-    "tf_record_iterator and summary_iterator read through a TFRecordDataset",
+    "tf_record_iterator and summary_iterator read through a TFRecordDataset.",
     "Both are deprecated. The dataset needs eager execution, so code that graph mode reaches keeps them.",
     before="for record in tf.python_io.tf_record_iterator(path): ...",
     after="for record in tf.data.TFRecordDataset(path).as_numpy_iterator(): ...",
 )
 COMPRESSION = Rule(
     "compression-type",
-    "TFRecordCompressionType members become the strings that TF2 takes",
+    "TFRecordCompressionType members become the strings that TF2 takes.",
     "tf.io has no TFRecordCompressionType.",
     before="tf.python_io.TFRecordCompressionType.GZIP",
     after='"GZIP"',
 )
 MODE_KEYS = Rule(
     "mode-keys",
-    "ModeKeys members become the strings that they are",
+    "ModeKeys members become the strings that they are.",
     "Estimator is gone after TF 2.15, and an input function that only compares modes does not need it.",
     before="if mode == tf.estimator.ModeKeys.TRAIN: ...",
     after='if mode == "train": ...',

@@ -13,7 +13,7 @@ from tf1migrate.core.rules import Rule
 
 STRING_SPLIT = Rule(
     "string-split",
-    "string splitting keeps its separators and its sparse result",
+    "String splitting keeps its separators and its sparse result.",
     "tf.string_split cuts at each character of the separator and skips empty tokens. tf.strings.split cuts "
     "at the whole separator, keeps them, and is ragged. The raw op is what TF1 ran.",
     before='tf.string_split([line], ",;").values',
@@ -21,7 +21,7 @@ STRING_SPLIT = Rule(
 )
 SPARSE_TO_DENSE = Rule(
     "sparse-to-dense",
-    "tf.sparse_to_dense becomes tf.sparse.to_dense, or the op behind it",
+    "tf.sparse_to_dense becomes tf.sparse.to_dense, or the op behind it.",
     "tf.sparse.to_dense takes only a SparseTensor, and tf.scatter_nd has no default value.",
     before="tf.sparse_to_dense(s.indices, s.dense_shape, s.values)",
     after="tf.sparse.to_dense(s)",

@@ -15,14 +15,14 @@ from tf1migrate.core.rules import Rule
 
 DATASET_METHODS = Rule(
     "dataset-methods",
-    "contrib.data and deprecated data.experimental functions become Dataset methods",
+    "contrib.data and deprecated data.experimental functions become Dataset methods.",
     "contrib is gone, and tf.data now fuses the plain methods by itself.",
     before="dataset.apply(tf.contrib.data.map_and_batch(parse, 32))",
     after="dataset.map(parse, num_parallel_calls=tf.data.AUTOTUNE).batch(32)",
 )
 OUTPUT_SIGNATURE = Rule(
     "output-signature",
-    "from_generator takes an output_signature",
+    "from_generator takes an output_signature.",
     "output_types and output_shapes are deprecated.",
     before="tf.data.Dataset.from_generator(rows, tf.int64, [None])",
     after="tf.data.Dataset.from_generator(rows, output_signature=tf.TensorSpec([None], tf.int64))",
