@@ -137,6 +137,21 @@ class Frame(Namespace):
     result: Value | None = None
     may_have_left: bool = False
 
+    @property
+    def body(self) -> list[ast.stmt]:
+        return self.node.body if isinstance(self.node, ast.Module | ast.FunctionDef | ast.ClassDef) else []
+
+    @property
+    def name(self) -> str:
+        return self.node.name if isinstance(self.node, ast.FunctionDef) else ""
+
+    def enclosing(self) -> Iterator[Frame]:
+        """This frame, then those whose variables it sees."""
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.outer
+
     def callers(self) -> Iterator[Frame]:
         """This frame, then those that wait for it."""
         frame: Frame | None = self
@@ -259,6 +274,13 @@ class Node(Value):
     @property
     def location(self) -> Location:
         return self.step.location
+
+    @property
+    def receiver_source(self) -> ast.expr:
+        """The `x` of `x.method()` or `x.attribute`."""
+        attribute = self.expression.func if isinstance(self.expression, ast.Call) else self.expression
+        assert isinstance(attribute, ast.Attribute)
+        return attribute.value
 
     def constant(self, parameter: str, default: Any = None) -> Any:
         """An argument's value; `...` if it is not known."""

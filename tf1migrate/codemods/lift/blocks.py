@@ -1,4 +1,4 @@
-"""Write a module anew: drop what moved, open up the blocks that go, and put the new functions in."""
+"""Write blocks anew: drop what moved, open up the blocks that go, and put the new functions in."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ import re
 from collections import defaultdict
 
 from tf1migrate.analysis.graph.expressions import truth
-from tf1migrate.analysis.graph.values import Instance, nodes_in
+from tf1migrate.analysis.graph.values import nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, function_of, statement_of
-from tf1migrate.codemods.lift import layout, signatures
+from tf1migrate.codemods.lift import layout
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
-from tf1migrate.codemods.lift.drafts import Draft
 from tf1migrate.codemods.lift.iterators import Drain
 from tf1migrate.codemods.lift.layout import (
     Clause,
@@ -25,18 +24,15 @@ from tf1migrate.codemods.lift.layout import (
     split_lead,
     trimmed,
 )
-from tf1migrate.codemods.lift.modules import LayerWriter
 from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.sessions import managed_block
 from tf1migrate.codemods.lift.shared import Hoist
-from tf1migrate.codemods.lift.units import Form
-from tf1migrate.core.imports import TF
 
 _OPENED = ("session", "default_session", "default_graph", "variable_scope", "control_dependencies")
-_GAP = "\ue002"  # stands for the blank lines around a definition, until its depth is known
+GAP = "\ue002"  # stands for the blank lines around a definition, until its depth is known
 
 
-class ModuleWriter:
+class BlockWriter:
     def __init__(self, writer: ResidueWriter, module: Module) -> None:
         self.writer, self.shared, self.module = writer, writer.shared, module
         self.source = self.shared.layout(module.tree)
@@ -48,37 +44,9 @@ class ModuleWriter:
         ):
             self.hoists[hoist.statement].append(hoist)
         self.placed: dict[tuple[ast.AST, bool], list[Lines]] = defaultdict(list)
-        for draft in self.library.functions.values():
-            if draft.unit.frames[0].module is module or draft.unit.definition in module.index.scopes:
-                self.placed[draft.place or self._class_place(draft), draft.is_before].append(
-                    self.library.lines(draft)
-                )
-        self.calls = {
-            f: LayerWriter(self.shared, f).call_body()
-            for f, form in self.shared.units.forms.items()
-            if form is Form.LAYER and f in module.index.scopes and isinstance(f, ast.FunctionDef)
-        }
 
-    def _class_place(self, draft: Draft) -> ast.AST:
-        """A method comes after the last one that built the graph."""
-        definition = draft.unit.definition
-        if not isinstance(draft.unit.home, Instance):
-            return definition.args  # type: ignore[attr-defined, no-any-return]
-        members = [frame.node for frame in draft.unit.frames]
-        body: list[ast.stmt] = definition.body  # type: ignore[attr-defined]
-        return next((statement for statement in reversed(body) if statement in members), body[-1])
-
-    def text(self) -> str:
-        if not self.module.tree.body:
-            return self.module.text
-        body = self.module.tree.body
-        count = next((n for n, s in enumerate(body) if not _is_preamble(s)), len(body))
-        head, rest = self.block(body[:count]), self.block(body[count:], follows=bool(count))
-        added = [
-            line for lines in self.shared.definitions[self.module].values() for line in (_GAP, *lines, _GAP)
-        ]
-        lines = joined(joined([*head, *added], rest), self.source.tail())
-        return layout.finished(_spaced(lines))
+    def function(self, function: ast.FunctionDef) -> Lines:
+        raise NotImplementedError
 
     def block(self, statements: list[ast.stmt], follows: bool = False) -> Lines:
         lines: Lines = []
@@ -92,7 +60,7 @@ class ModuleWriter:
                     next((n for n, line in enumerate(lead) if not layout.is_blank(line)), len(lead)) :
                 ]
                 lines = lines if any(not layout.is_blank(line) for line in lines) else []
-            before, after = (self._definitions(statement, is_before) for is_before in (True, False))
+            before, after = (self.definitions(statement, is_before) for is_before in (True, False))
             lines = joined(
                 lines,
                 [*before, *lead, *own, *after]
@@ -104,8 +72,8 @@ class ModuleWriter:
             lines.pop()
         return lines
 
-    def _definitions(self, place: ast.AST, is_before: bool = False) -> Lines:
-        return [line for lines in self.placed.get((place, is_before), ()) for line in (_GAP, *lines, _GAP)]
+    def definitions(self, place: ast.AST, is_before: bool = False) -> Lines:
+        return [line for lines in self.placed.get((place, is_before), ()) for line in (GAP, *lines, GAP)]
 
     def statement(self, statement: ast.stmt) -> Lines:
         shared, writer = self.shared, self.writer
@@ -115,7 +83,7 @@ class ModuleWriter:
         if statement in self.iterators.drains:
             return self._drain(self.iterators.drains[statement])
         if isinstance(statement, ast.FunctionDef):
-            return self._function(statement)
+            return self.function(statement)
         if (
             statement not in shared.trace.steps
             and not isinstance(statement, ast.ClassDef)
@@ -123,7 +91,7 @@ class ModuleWriter:
         ):
             return writer.simple(statement)
         if not blocks_of(statement):
-            return [*hoisted, *writer.statement(statement), *self._kept_on_self(statement)]
+            return [*hoisted, *writer.statement(statement), *self.kept_on_self(statement)]
         if hasattr(statement, "cases") or isinstance(statement, ast.AsyncFunctionDef):
             return self.source.whole(statement)
         if isinstance(statement, ast.With):
@@ -151,7 +119,7 @@ class ModuleWriter:
             lines.append("return")
         return lines
 
-    def _kept_on_self(self, statement: ast.stmt) -> Lines:
+    def kept_on_self(self, statement: ast.stmt) -> Lines:
         """`self.x = x`, for a local that was not simply renamed."""
         function = function_of(statement)
         scope = self.module.index.scopes.get(function or statement)
@@ -174,7 +142,7 @@ class ModuleWriter:
         shared, clauses = self.shared, self.source.clauses(statement)
         bodies = [self.block(clause.body) for clause in clauses]
         if isinstance(statement, ast.For):
-            bodies[0] = [*self._kept_on_self(statement), *bodies[0]]
+            bodies[0] = [*self.kept_on_self(statement), *bodies[0]]
         start: Lines = []
         if names := list(shared.carried.get(statement, ())):
             frame = shared.trace.steps[statement][0].frame
@@ -250,7 +218,7 @@ class ModuleWriter:
             is_spare = number and head.startswith("else") and not any(map(is_code, body))
             if not clause.step or is_spare:
                 lines += [*clause.lead, *layout.comments_of(head), *body]
-            elif self._is_unchanged_one_liner(statement, clause, head, body):
+            elif self.is_unchanged_one_liner(statement, clause, head, body):
                 lines += [
                     *clause.lead,
                     *(
@@ -259,10 +227,10 @@ class ModuleWriter:
                     ).split("\n"),
                 ]
             else:
-                lines += [*clause.lead, *head.split("\n"), *indented(_filled(body), clause.step)]
+                lines += [*clause.lead, *head.split("\n"), *indented(filled(body), clause.step)]
         return lines
 
-    def _is_unchanged_one_liner(self, statement: ast.stmt, clause: Clause, head: str, body: Lines) -> bool:
+    def is_unchanged_one_liner(self, statement: ast.stmt, clause: Clause, head: str, body: Lines) -> bool:
         is_inline = "\n" not in self.source.text[clause.end : self.module.span(clause.body[0]).start]
         old = [line for inner in clause.body for line in self.source.whole(inner)]
         return is_inline and body == old and head == self.source.between(clause.start, clause.end, statement)
@@ -277,9 +245,10 @@ class ModuleWriter:
 
     def _with(self, statement: ast.With) -> Lines:
         writer, [clause] = self.writer, self.source.clauses(statement)
-        body, kept = self.block(statement.body), []
+        body = self.block(statement.body)
+        kept: list[str] = []
         before: Lines = []
-        after: Lines = []
+        after: tuple[str, ...] = ()
         for item in statement.items:
             values = self.shared.trace.values(item.context_expr)
             nodes = [node for node in nodes_in(*values) if node.op in _OPENED]
@@ -295,7 +264,7 @@ class ModuleWriter:
                 before += writer.calls_in(item.context_expr)
                 start, manager, after = agreed(
                     (managed_block(writer, node, statement) for node in nodes), nodes[0], "the Session"
-                )  # type: ignore[assignment]
+                )
                 before, kept = [*before, *start], kept + [manager] * bool(manager)
             elif not (is_scope and not _has_work(body)) or is_used and _has_work(body):
                 target = f" as {writer.text(item.optional_vars)}" if item.optional_vars else ""
@@ -310,7 +279,7 @@ class ModuleWriter:
         if not kept:
             return [*layout.comments_of(old), *before, *trimmed(body), *after]
         head = f"with {', '.join(kept)}:".split("\n")
-        return [*layout.comments_of(old), *before, *head, *indented(_filled(body), clause.step), *after]
+        return [*layout.comments_of(old), *before, *head, *indented(filled(body), clause.step), *after]
 
     def _drain(self, drain: Drain) -> Lines:
         """`while True` until OutOfRangeError becomes `for`."""
@@ -347,7 +316,7 @@ class ModuleWriter:
         elif body and body[first] == variables:
             del body[first]
         unit = self.source.clauses(drain.statement)[0].step
-        lines = [*start, *f"for {variables} in {source}:".split("\n"), *indented(_filled(body), unit)]
+        lines = [*start, *f"for {variables} in {source}:".split("\n"), *indented(filled(body), unit)]
         ending = trimmed([line for line in self.block(drain.ending) if line != "pass"])
         has_break = any(
             isinstance(n, ast.Break)
@@ -362,105 +331,10 @@ class ModuleWriter:
         lost = [comment for comment in layout.comments_of(old) if comment not in "\n".join(lines)]
         return [*lost, *lines]
 
-    def _function(self, function: ast.FunctionDef) -> Lines:
-        shared, writer = self.shared, self.writer
-        if function not in shared.units.contexts:
-            return self.source.whole(function)
-        form, [clause] = shared.units.forms.get(function, Form.HOST), self.source.clauses(function)
-        outside, writer.is_pure = writer.is_pure, form is Form.PURE or writer.is_pure and form is Form.HOST
-        has_docstring = ast.get_docstring(function, clean=False) is not None
-        docstring = self.block(function.body[:has_docstring])
-        body = self.block(function.body[has_docstring:], follows=has_docstring)
-        writer.is_pure = outside
-        while (
-            body
-            and body[-1] == "return"
-            and not (isinstance(last := function.body[-1], ast.Return) and last.value is None)
-        ):
-            body = body[: -1 if len(body) == 1 or not layout.is_blank(body[-2]) else -2]
-        parameters = signatures.new_parameters(shared, function)
-        kept = [
-            f"self.{new} = {name}"
-            for (owner, name), new in shared.promoted.items()
-            if owner is function and name in parameters
-        ]
-        body = [*self.iterators.declarations.get(function, ()), *kept, *body]
-        if form in (Form.LAYER, Form.BUILDER):
-            return self._module_class(function, clause, docstring, body)
-        head = self.source.between(clause.start, clause.end, function).split("\n")
-        if signatures.is_changed(shared, function):
-            receiver = signatures.receiver_of(shared, function)
-            decorators = [f"@{self.source.source(decorator)}" for decorator in function.decorator_list]
-            head = [
-                *layout.comments_of("\n".join(head)),
-                *decorators,
-                *signatures.header(
-                    shared, function, function.name, [receiver, *parameters] if receiver else parameters
-                ),
-            ]
-        elif self._is_unchanged_one_liner(function, clause, "\n".join(head), body):
-            return self.source.whole(function)
-        return [*head, *indented(_filled([*docstring, *body]), clause.step), *self._kept_on_self(function)]
-
-    def _module_class(
-        self, function: ast.FunctionDef, clause: Clause, docstring: Lines, body: Lines
-    ) -> Lines:
-        shared, unit = self.shared, clause.step
-        if any(ast.unparse(decorator) != "staticmethod" for decorator in function.decorator_list):
-            raise Blocked(shared.at(function), "a function that has to become a class has a decorator")
-        has_owner = signatures.receiver_of(shared, function) is not None
-        parameters = ["self", *["owner"] * has_owner, *signatures.new_parameters(shared, function)]
-        start = ["super().__init__()", *["self.owner = owner"] * has_owner]
-        members = [
-            *docstring,
-            *[""] * bool(docstring),
-            *signatures.header(shared, function, "__init__", parameters),
-            *indented([*start, *trimmed(body)], unit),
-        ]
-        if function in self.calls:
-            head = signatures.header(
-                shared, function, "__call__", ["self", *signatures.call_parameters(shared, function)]
-            )
-            members += ["", *head, *indented(_filled(self.calls[function]), unit)]
-        members += self._definitions(function.args)
-        comments = layout.comments_of(self.source.between(clause.start, clause.end, function))
-        return [
-            *comments,
-            f"class {function.name}({TF}.Module):",
-            *indented(members, unit),
-            *self._kept_on_self(function),
-        ]
-
-
-def _is_preamble(statement: ast.stmt) -> bool:
-    is_setting = isinstance(statement, ast.Assign) and "environ" in ast.dump(statement.targets[0])
-    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_setting or is_docstring or isinstance(statement, ast.Import | ast.ImportFrom)
-
 
 def _has_work(body: Lines) -> bool:
-    return any(is_code(line) and line.strip() not in ("pass", _GAP) for line in body)
+    return any(is_code(line) and line.strip() not in ("pass", GAP) for line in body)
 
 
-def _filled(body: Lines) -> Lines:
+def filled(body: Lines) -> Lines:
     return body if any(map(is_code, body)) else [*body, "pass"]
-
-
-def _spaced(lines: Lines) -> Lines:
-    """Two blank lines around a new top-level definition and one around any other; none after a header."""
-    result: Lines = []
-    gap: int | None = None
-    for line in lines:
-        if line.strip() == _GAP:
-            gap = max(gap or 0, 2 if line == _GAP else 1)
-        elif layout.is_blank(line) and gap is not None:
-            continue
-        elif gap is None:
-            result.append(line)
-        else:
-            while result and layout.is_blank(result[-1]):
-                result.pop()
-            is_first = not result or re.search(r":\s*(#.*)?$", result[-1]) and is_code(result[-1])
-            result += [*[""] * (0 if is_first else gap if line[:1].isspace() else 2), line]
-            gap = None
-    return result if gap is None else [*result, ""]

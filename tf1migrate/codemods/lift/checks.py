@@ -7,8 +7,6 @@ from collections import defaultdict
 
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import (
-    Frame,
-    Instance,
     Node,
     Role,
     Seq,
@@ -16,19 +14,16 @@ from tf1migrate.analysis.graph.values import (
     Value,
     leaves,
     literal,
+    members,
     nodes_in,
     upstream,
 )
-from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.rules import UNINITIALIZED
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import has_effect, is_lazy
-from tf1migrate.codemods.lift.units import Form
 from tf1migrate.core.findings import Level
 
 _UNDERSTOOD_ROLES = (Role.TENSOR, Role.QUEUE)
@@ -115,7 +110,7 @@ def _find_selections(shared: Shared) -> None:
             isinstance(v, Seq) and v.exact and all(getattr(i, "role", None) is Role.VARIABLE for i in v.items)
             for v in values
         ):
-            shared.selections.add(picker)  # type: ignore[arg-type]
+            shared.selections.add(picker or read)
         elif not is_dropped:
             raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
 
@@ -155,7 +150,7 @@ def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
     choices = [node for node in needed if node.op == "choice"]
     certain = upstream(nodes_in(fetches), choices)
     for choice in choices:
-        options = [upstream(nodes_in(option)) for option in choice.arguments["options"].items]  # type: ignore[attr-defined]
+        options = [upstream(nodes_in(option)) for option in members(choice.arguments["options"])]
         for node in {node for option in options for node in option if has_effect(node) and node in needed}:
             if (
                 node not in certain
@@ -167,10 +162,8 @@ def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
                 )
     for node in needed:
         for value in node.arguments.values():
-            is_open = isinstance(value, Seq) and not value.exact and value.changes
-            if is_open and any(
-                has_effect(member) and member.step.control == value.control for member in nodes_in(value)
-            ):  # type: ignore[attr-defined]
+            optional = nodes_in(value) if isinstance(value, Seq) and not value.exact and value.changes else []
+            if any(has_effect(n) and n.step.control == getattr(value, "control", ()) for n in optional):
                 raise Blocked(node, "it is not known which of these effects take place")
 
 
@@ -220,106 +213,5 @@ def _note_uninitialized(shared: Shared) -> None:
         if run.session.facts["symbol"] in ("Session", "InteractiveSession"):
             for node in needed:
                 if node.role is Role.VARIABLE and node not in started:
-                    message = "no run initialized this variable, so reading it failed on TF1; it now has its first value"
+                    message = "nothing initialized this variable, so TF1 failed; it now has its value"
                     shared.findings[UNINITIALIZED.finding(Level.REPAIRED, node.location, message)] = None
-
-
-def check_builtins(module: Module, text: str) -> None:
-    for name in ("zip", "list", "tuple", "float", "int", "len", "range", "isinstance", "super"):
-        bindings = [node for scope in module.index.scopes.values() for node in scope.bindings.get(name, ())]
-        if (
-            bindings
-            and not isinstance(bindings[0], ast.alias)
-            and text.count(f"{name}(") > module.text.count(f"{name}(")
-        ):
-            raise Blocked(
-                module.location(bindings[0]), f"the new code needs the built-in `{name}`, which this hides"
-            )
-
-
-def check_unseen_code(shared: Shared, project: Project) -> None:
-    """Code that the interpreter never reached must not use what the lift takes away or changes."""
-    trace, roles = shared.trace, shared.roles
-    names: set[str] = set()  # that other modules and objects could be asked for
-    for space in (*trace.frames, *trace.instances):
-        dropped = {
-            b.name
-            for b in space.history
-            if roles.is_dropped(b)
-            and not (isinstance(space, Frame) and shared.units.form(space) is Form.PURE)
-        }
-        if isinstance(space, Instance) or space.outer is None:
-            names |= dropped
-        if isinstance(space, Frame) and shared.units.lexical_frame(space) is space:
-            for name in dropped:
-                for read, scope in space.module.index.reads.get(name, ()):
-                    owner = scope.owner(name)
-                    if (
-                        owner
-                        and owner.node is space.node
-                        and read not in trace.sightings
-                        and not _is_moved(shared, read)
-                    ):
-                        raise Blocked(
-                            space.module.location(read), f"`{name}` is used by code that is never reached"
-                        )
-    changed = {
-        f.name: f
-        for f in shared.units.contexts
-        if signatures.is_changed(shared, f) and isinstance(f, ast.FunctionDef)
-    }
-    for name, function in list(changed.items()):
-        if any(frame.call is None for frame in shared.units.contexts[function]):
-            raise Blocked(
-                shared.at(function),
-                "this function has to change, but is called from code that cannot be seen",
-            )
-        if name == "__init__":
-            changed[parent(function).name] = changed.pop(name)  # type: ignore[union-attr]
-    edited = [module for module in shared.modules.values() if module in shared.edited]
-    for module in project.closure(edited, project.importers):
-        index = module.index
-        uses: list[ast.AST] = [
-            use
-            for name in (*names, *changed)
-            for use in index.attributes.get(name, ())
-            if isinstance(use.ctx, ast.Load)
-        ]
-        uses += [
-            use
-            for name in changed
-            for use, scope in index.reads.get(name, ())
-            if (owner := scope.owner(name)) is None
-            or owner is index.top
-            or owner.node is parent(changed[name])
-        ]
-        for use in uses:
-            root = next((n for n in ast.walk(use) if isinstance(n, ast.Name)), None)
-            is_external = root is not None and root.id in ("tf", "np", "os", "tensorflow", "FLAGS")
-            if use not in trace.sightings and not is_external and not _is_moved(shared, use):
-                raise Blocked(
-                    module.location(use),
-                    f"`{ast.unparse(use)}` is used by code that this program never reaches",
-                )
-        for statement in index.imports:
-            if isinstance(statement, ast.ImportFrom) and project.find(
-                module, statement.module or "", statement.level
-            ):
-                if lost := names.intersection(alias.name for alias in statement.names) - changed.keys():
-                    source = project.find(module, statement.module or "", statement.level)
-                    if any(
-                        f.module.path == source
-                        and f.outer is None
-                        and any(b.name in lost and roles.is_dropped(b) for b in f.history)
-                        for f in trace.frames
-                    ):
-                        raise Blocked(
-                            module.location(statement), f"the graph value `{min(lost)}` is imported by name"
-                        )
-
-
-def _is_moved(shared: Shared, node: ast.AST) -> bool:
-    """Whether a node is in a branch, never taken, of code that moves whole."""
-    return any(
-        above in shared.roles.moved or shared.units.forms.get(above) is Form.PURE for above in ancestors(node)
-    )

@@ -160,10 +160,11 @@ class DeferredWriter(Writer):
     def _module(self, call: ast.Call, frames: list[Frame]) -> str:
         if call in self.shared.hoists:
             return self.kept(self.shared.hoists[call])
-        twins = [frame for frame in frames if frame in self.shared.twins and frame.caller]
         firsts = (
-            (self.units.of_home(self.shared.twins[twin]), twin.caller.frame, twin.born) for twin in twins
-        )  # type: ignore[union-attr]
+            (self.units.of_home(self.shared.twins[frame]), frame.caller.frame, frame.born)
+            for frame in frames
+            if frame in self.shared.twins and frame.caller
+        )
         return agreed(
             (self.reach(*first, call) for first in firsts), self.shared.at(call), "the reused module"
         )

@@ -191,7 +191,7 @@ class Assembly:
                 nodes[-1],
                 "the object or function that builds this cannot be reached from the rest of the step",
             )
-        code = writer.call(owner + name(draft), arguments, frame.node.body[0])  # type: ignore[attr-defined]
+        code = writer.call(owner + name(draft), arguments, frame.body[0])
         targets = ", ".join(writer.borrowed[node] for node in outputs)
         item = Item((f"{targets} = {code}" if targets else code).split("\n"), nodes[-1].time, [], nodes)
         return item, step.statement if step else None
@@ -238,11 +238,8 @@ class Assembly:
 
 def route(writer: Writer, unit: Unit, frame: Frame, time: int) -> str | None:
     """What goes before the name of one of a unit's functions, seen from a frame."""
-    around: Frame | None = frame
-    while around and not unit.is_class:
-        if around is unit.home:
-            return ""
-        around = around.outer
+    if not unit.is_class and any(around is unit.home for around in frame.enclosing()):
+        return ""
     if isinstance(writer, SliceWriter) and writer.unit is unit:
         return "self."
     path = writer.find(unit, frame, time)
@@ -256,7 +253,8 @@ def _keep_comments(item: Item) -> bool:
 def _updates_last(items: list[Item], request: Request) -> list[Item]:
     """A run's other fetches saw the variables as they were before the update."""
     used = {source for node in request.needed if node.op != "group" for source in node.inputs + node.controls}
-    early, late = [], []
+    early: list[Item] = []
+    late: list[Item] = []
     for number, item in enumerate(items):
         updates = [node for node in item.nodes if node.op in UPDATES]
         rest = items[number + 1 :]

@@ -57,7 +57,9 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
     elif isinstance(expression, ast.Name | ast.Attribute):
         stem = f"initial_{getattr(expression, 'id', '') or getattr(expression, 'attr', '')}"
     else:
-        stem = f"{_target_name(expression) or 'kept'}_{value.role.name.lower() if isinstance(value, Node) else 'constant'}"
+        kind = value.role.name.lower() if isinstance(value, Node) else "constant"
+        target = _target_name(expression)
+        stem = f"{target}_{kind}" if target else kind
     return shared.hoist(expression, "value", stem, holds)
 
 
@@ -85,8 +87,8 @@ def _name_datasets(shared: Shared) -> None:
         dataset = node.facts["dataset"] if is_source else None
         if dataset is None or dataset in shared.staging.per_run:
             continue
-        given = node.sources.get("dataset") or getattr(getattr(node.expression, "func", None), "value", None)
-        binding = next((s.binding for s in shared.sightings(given) if s.value is dataset), None)  # type: ignore[arg-type]
+        given = node.sources.get("dataset") or node.receiver_source
+        binding = next((s.binding for s in shared.sightings(given) if s.value is dataset), None)
         rebound = binding and any(
             b.name == binding.name
             and b.time > binding.time
@@ -94,7 +96,7 @@ def _name_datasets(shared: Shared) -> None:
             for b in binding.owner.history
             if b.steps and binding.steps
         )
-        if given and (binding is None or rebound):
+        if binding is None or rebound:
             holds = [(s.frame, s.value) for s in shared.sightings(given)]
             shared.hoist(
                 given, "value", f"{_target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds

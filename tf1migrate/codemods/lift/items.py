@@ -50,7 +50,8 @@ class Item:
 
     @cached_property
     def writes(self) -> list[str]:
-        found, pending = [], list(reversed(self.tree.body))
+        found = []
+        pending: list[ast.AST] = list(reversed(self.tree.body))
         while pending:
             node = pending.pop()
             if isinstance(node, ast.FunctionDef):
@@ -60,5 +61,5 @@ class Item:
             elif not isinstance(
                 node, ast.Lambda | ast.ListComp | ast.DictComp | ast.GeneratorExp | ast.SetComp
             ):
-                pending += reversed(list(ast.iter_child_nodes(node)))  # type: ignore[arg-type]
+                pending += reversed(list(ast.iter_child_nodes(node)))
         return list(dict.fromkeys(found))

@@ -110,10 +110,10 @@ class Iterators:
             frame.node.__dict__.get("is_generator")
             or frame.call is None
             and frame.outer
-            and frame.node.name != "main"
+            and frame.name != "main"
             for frame in frames
             if not isinstance(frame.node, ast.Lambda)
-        )  # type: ignore[attr-defined]
+        )
         return is_drained or not (is_guarded or is_managed or is_lazy)
 
     def _is_single_pass(self, step: Step, iterator: Node) -> bool:

@@ -16,7 +16,10 @@ from tf1migrate.core.imports import TF
 
 _KERNEL = "activation use_bias kernel_initializer bias_initializer trainable"
 _CONVOLUTION = f"strides padding data_format {_KERNEL}"
-_NORMALIZATION = "axis momentum epsilon center scale beta_initializer gamma_initializer moving_mean_initializer moving_variance_initializer trainable"
+_NORMALIZATION = (
+    "axis momentum epsilon center scale trainable "
+    "beta_initializer gamma_initializer moving_mean_initializer moving_variance_initializer"
+)
 # The Keras class, its positional arguments, and its keyword arguments.
 _LAYERS = {
     "dense": ("Dense", "units", _KERNEL),
@@ -72,7 +75,7 @@ def _dtype(writer: Writer, node: Node) -> list[str]:
             node,
             "the dtype of this layer's input is not known, and the program has other floats than float32",
         )
-    return [f"dtype={writer.shared.string(dtype, node.expression)}"] if dtype not in (None, "float32") else []  # type: ignore[arg-type]
+    return [f"dtype={writer.shared.string(dtype, node.expression)}"] if dtype and dtype != "float32" else []
 
 
 @translates("new layer")

@@ -23,7 +23,7 @@ _WORTH_SHARING = 2  # lines
 class Library:
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
-        self.functions: dict[object, Draft] = {}
+        self.functions: dict[tuple[object, str | None], Draft] = {}
         self.reserved: set[str] = set()  # names that code written in place still binds
 
     def add(self, draft: Draft) -> str:
@@ -37,7 +37,7 @@ class Library:
         )
         twin = self.functions.get((body, draft.result))
         if twin is None and draft.result is None:
-            twin = next((other for (known, _), other in self.functions.items() if known == body), None)  # type: ignore[misc, has-type]
+            twin = next((other for (known, _), other in self.functions.items() if known == body), None)
         if twin is None:
             twin = self.functions[body, draft.result] = draft
             draft.name = self._name(draft)
@@ -125,7 +125,7 @@ class Library:
             )
             common.extra_parameters = parameters
             common.name = self._name(common)
-            self.functions = {object(): common, **self.functions}
+            self.functions = {(common, None): common, **self.functions}
             made.append(common)
         callee = f"self.{common.name}" if common.unit.is_class else common.name
         code = layout.call(callee, parameters, common.unit.frames[0].module.indent_unit)

@@ -66,10 +66,7 @@ class LayerWriter(DeferredWriter):
         return self.text(source)
 
     def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Sighting]) -> str | None:
-        if all(
-            isinstance(s.binding and s.binding.owner, Frame) and self.is_own(s.binding.owner)
-            for s in sightings
-        ):  # type: ignore[arg-type, union-attr]
+        if all(s.binding and s.binding.owner in self.units.contexts[self.function] for s in sightings):
             assert isinstance(expression, ast.Name)
             if expression.id in signatures.parameters_of(self.shared, self.function):
                 self.shared.called_with.add((self.function, expression.id))

@@ -43,12 +43,12 @@ def path_to(
         if not isinstance(frame.node, ast.ClassDef):
             for name, value in _slots(shared, frame, time):
                 if name not in hidden:
-                    pending.append((value, lambda f=frame, n=name: local(f, n), 0))  # type: ignore[misc]
+                    pending.append((value, partial(local, frame, name), 0))
             hidden.update(frame.module.index.scopes[frame.node].bindings)
         frame = frame.outer
     for other in others:
         for name, value in _slots(shared, other, time):
-            pending.append((value, lambda f=other, n=name: local(f, n), 0))  # type: ignore[misc]
+            pending.append((value, partial(local, other, name), 0))
     seen: set[Value] = set()
     while pending:
         value, text, depth = pending.popleft()
@@ -57,8 +57,12 @@ def path_to(
         if value not in seen and depth < _DEPTH:
             seen.add(value)
             for inner, suffix in _inside(shared, value, time):
-                pending.append((inner, lambda t=text, s=suffix: t() + s(), depth + 1))  # type: ignore[misc]
+                pending.append((inner, partial(_chained, text, suffix), depth + 1))
     return None
+
+
+def _chained(first: Text, second: Text) -> str:
+    return first() + second()
 
 
 def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, Value]]:
@@ -163,7 +167,7 @@ def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Te
     def kept(frame: Frame) -> Iterator[tuple[Value, Text]]:
         for name, inner in _slots(shared, frame, time):
             if not isinstance(inner, Instance) or inner is not frame.receiver:
-                yield inner, lambda n=name: f".{shared.promote(frame.node, n)}"  # type: ignore[misc]
+                yield inner, partial(_chained, fixed("."), partial(shared.promote, frame.node, name))
 
     if isinstance(value, Instance):
         yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, value, time))

@@ -5,15 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
+from importlib import import_module
 
 from tf1migrate.analysis.graph.program import trace_programs
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, graph_values_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.lift import checks, layers, sessions, training, variables  # noqa: F401  (translators)
+from tf1migrate.codemods.lift import checks, unseen
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.blocks import ModuleWriter
+from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import block_of, contains
@@ -24,6 +25,10 @@ from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.sites import Sites
 from tf1migrate.codemods.lift.timing import check_timing
 from tf1migrate.core.findings import Finding, Location
+
+_TRANSLATORS = "checkpoints collections inputs layers sessions settings summaries training variables"
+for _name in _TRANSLATORS.split():
+    import_module(f"{__package__}.{_name}")
 
 _ROUNDS = 12
 _GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
@@ -56,8 +61,8 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
         raise Blocked(trace.frames[0].steps[-1], "the parts of this program depend on each other too deeply")
     shared.edited = {module for module, text in texts.items() if text != module.text}
     for module in shared.edited:
-        checks.check_builtins(module, texts[module])
-    checks.check_unseen_code(shared, project)
+        unseen.check_builtins(module, texts[module])
+    unseen.check_unseen_code(shared, project)
     places = dict.fromkeys(node.location for node in trace.nodes if node.op == "session")
     return Lifted(
         {m: texts[m] for m in texts if m in shared.edited},
@@ -73,10 +78,10 @@ def _write(shared: Shared) -> dict[Module, str]:
     sites = Sites(shared, writer, Library(shared))
     sites.plan()
     writer.runs = Runs(writer, sites, Iterators(sites))
-    for call in shared.staging.runs_at:
-        if any(step.is_inline for step in sites.steps.values() if step.run.call is call):
-            writer.runs.text(call)  # type: ignore[arg-type]  # so that the comments that move there are known
-            writer.before = []
+    # Code that is written in place takes comments along, which the lines above it must know of.
+    for call in dict.fromkeys(step.run.call for step in sites.steps.values() if step.is_inline):
+        writer.runs.text(call)
+        writer.before = []
     involved = {node.step.frame.module for node in shared.trace.nodes} | {
         run.step.frame.module for run in shared.trace.runs
     }
@@ -114,8 +119,10 @@ def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> b
         ):
             return True
     # What follows a branch that always returned was hidden too.
-    block = block_of(test) if isinstance(test, ast.If) else []
-    return block[-1:] != [test] and bool(block) and block[block.index(test) + 1] not in trace.steps  # type: ignore[arg-type]
+    if not isinstance(test, ast.If):
+        return False
+    block = block_of(test)
+    return any(following not in trace.steps for following in block[block.index(test) + 1 :][:1])
 
 
 def _uses_graph(function: Function, instance: Value | None) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Node, Role, nodes_in, upstream
+from tf1migrate.analysis.graph.values import Container, Node, Role, Unknown, nodes_in, upstream
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.shared import Shared
@@ -17,11 +17,11 @@ from tf1migrate.core.imports import TF
 
 def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
     """For all the times that one run is made; where it only starts things up, the lines do no harm."""
-    lines: dict[ast.AST, list[str]] = {}
+    lines: dict[object, list[str]] = {}
     for run in runs:
         for variable in stale_variables(writer.shared, run):
             key = (variable.expression, *(frame.call for frame in variable.step.frame.callers()))
-            lines.setdefault(key, []).append(_restart(writer, run, variable))  # type: ignore[arg-type]
+            lines.setdefault(key, []).append(_restart(writer, run, variable))
     return [
         line
         for found in lines.values()
@@ -91,32 +91,19 @@ def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
         or shared.module_of(expression) is not run.step.frame.module
     ):
         return False
-    around = []
     frame = run.step.frame
-    while frame:
-        around.append(frame)
-        frame = frame.outer  # type: ignore[assignment]
     for name in (node for node in ast.walk(expression) if isinstance(node, ast.Name)):
-        for sighting in shared.sightings(name):
-            binding = sighting.binding
+        seen = frame.module.index.scopes[frame.node].owner(name.id)
+        for value, _, _, time, binding in shared.sightings(name):
             if binding is None:
                 continue
-            index = run.step.frame.module.index
-            seen = index.scopes[run.step.frame.node].owner(name.id)
-            later = [
-                b for b in binding.owner.history if b.name == name.id and sighting.time < b.time < run.time
-            ]
+            is_visible = any(
+                f is binding.owner and (seen is None or seen.node is f.node) for f in frame.enclosing()
+            )
+            is_rebound = any(b.name == name.id and time < b.time < run.time for b in binding.owner.history)
             is_edited = (
-                getattr(sighting.value, "edits", None)
-                or getattr(sighting.value, "merged", None) is not None
-                and sighting.value.changes
-            )  # type: ignore[attr-defined]
-            if (
-                binding.owner not in around
-                or seen
-                and seen.node is not binding.owner.node
-                or later
-                or is_edited
-            ):  # type: ignore[union-attr]
+                value.changes if isinstance(value, Container) else isinstance(value, Unknown) and value.edits
+            )
+            if not is_visible or is_rebound or is_edited:
                 return False
     return True

@@ -138,7 +138,7 @@ class Roles:
         return any(above in self.per_run_headers for above in (statement, *ancestors(statement)))
 
     def is_virtual(self, statement: ast.stmt) -> bool:
-        """Whether the graph values that a statement binds have to be found by their nodes, not by its text."""
+        """Whether the graph values that a statement binds must be found by node, not by its text."""
         if statement not in self.moved:
             return not (isinstance(statement, ast.For) and statement in self.per_run_headers)
         if isinstance(statement, ast.Return | ast.Delete):

@@ -29,8 +29,8 @@ def y(x):
 
 print(y(3).numpy())
 """,
-    recipe="The program runs as it is, on tf.compat.v1. To make it native, rework the line that the finding "
-    "names, and run tf1migrate again.",
+    recipe="The program runs as it is, on tf.compat.v1. To make it native, rework the line that the "
+    "finding names, and run tf1migrate again.",
 )
 
 CHECKPOINTS = Rule(
@@ -40,7 +40,7 @@ CHECKPOINTS = Rule(
     "leave variables unrestored without any error.",
     before="saver = tf.train.Saver()\nsaver.restore(sess, path)\n",
     after="saver = tf.train.Checkpoint(w=w, b=b)\nsaver.restore(path).expect_partial()\n",
-    recipe="If you have no checkpoints from TF1, there is nothing to do. Otherwise convert each once: list its "
+    recipe="With no checkpoints from TF1, there is nothing to do. Otherwise convert each once: list its "
     "names with tf.train.list_variables(path), call the model so that its layers are built, set each "
     "variable with variable.assign(tf.train.load_variable(path, name)), and save again.",
 )

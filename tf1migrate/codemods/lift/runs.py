@@ -8,18 +8,17 @@ from collections.abc import Callable
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Map, Node, Role, Seq, Value, literal, nodes_in
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.codemods.lift import fetches
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.drafts import default_of, route
+from tf1migrate.codemods.lift.fetches import fed_dtype
 from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import Lines, finished
 from tf1migrate.codemods.lift.library import folded
 from tf1migrate.codemods.lift.restarts import restart_lines
 from tf1migrate.codemods.lift.sites import Sites, Step, can_precede, element_path
-from tf1migrate.codemods.lift.slices import structure
 from tf1migrate.codemods.lift.staging import is_lazy
-from tf1migrate.codemods.lift.writer import NOTHING, Writer
+from tf1migrate.codemods.lift.writer import NOTHING, Writer, structure
 from tf1migrate.core.imports import NUMPY, TF
 
 
@@ -206,7 +205,8 @@ class Runs:
         by_name = order != [n for n in draft.inputs if n in feeds] and not self.shared.purity.of_expression(
             run.feeds_node or run.fetches_node
         )
-        positional, keywords = [], {}
+        positional = []
+        keywords: dict[Node, str] = {}
         for node, parameter in draft.inputs.items():
             if node in step.request.supplied:
                 element = self._element(step, node)
@@ -236,9 +236,8 @@ class Runs:
                 name = self.shared.fresh((statement_of(given), "feed"), "feed", given)
                 writer.before += f"{name} = {holder}".split("\n")
                 holder = name
-            codes = [
-                f"{holder}[{self.shared.string(self.shared.key_of(entry.key), given)}]" for entry in entries
-            ]  # type: ignore[arg-type]
+            keys = [self.shared.key_of(node) for node in nodes_in(*(entry.key for entry in entries))]
+            codes = [f"{holder}[{self.shared.string(key, given)}]" for key in keys]
         return {
             e.key: self._cast(step, e.key, e.value, code)
             for e, code in zip(entries, codes, strict=True)
@@ -247,7 +246,7 @@ class Runs:
 
     def _cast(self, step: Step, node: Node, value: Value, code: str) -> str:
         """A feed is cast as NumPy casts, which `convert_to_tensor` only does to floats, and only eagerly."""
-        dtype = dtype_of(node)
+        dtype = fed_dtype(node)
         if node in step.request.flags or dtype is None:
             return code
         if (
@@ -276,14 +275,9 @@ class Runs:
         if not isinstance(feeds, Map) or given is None:
             return
         used = {e.key_node for e in feeds.entries.values() if step.draft and e.key in step.draft.inputs}
-        is_literal = isinstance(given, ast.Dict) and None not in given.keys
-        unused = (
-            [v for k, v in zip(given.keys, given.values, strict=True) if k not in used]
-            if is_literal
-            else []
-            if used
-            else [given]
-        )  # type: ignore[attr-defined]
+        unused = [] if used else [given]
+        if isinstance(given, ast.Dict) and None not in given.keys:
+            unused = [value for key, value in zip(given.keys, given.values, strict=True) if key not in used]
         for value in unused:
             if not self.shared.purity.of_expression(value):
                 raise Blocked(step.run.step, "this run is fed the result of a call that it does not need")

@@ -6,7 +6,7 @@ import ast
 import keyword
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Sighting, Trace
@@ -51,10 +51,10 @@ class Shared:
             if not (stale := self.roles.stale_tensors()):
                 break
             self.staging.mark(stale)
-        self.modules = {frame.module.tree: frame.module for frame in trace.frames}
+        self.modules: dict[ast.AST, Module] = {frame.module.tree: frame.module for frame in trace.frames}
         self.twins = self._find_twins()
         self._in_twin = {frame for frame in trace.frames if any(f in self.twins for f in frame.callers())}
-        self.hoists: dict[ast.expr, Hoist] = {}
+        self.hoists: dict[ast.AST, Hoist] = {}
         self.promoted: dict[tuple[ast.AST, str], str] = {}  # (function, local) to its attribute on `self`
         self.carried: dict[ast.stmt, dict[str, None]] = defaultdict(dict)  # what a loop hands to its slices
         self.definitions: dict[Module, dict[str, Lines]] = defaultdict(dict)  # small classes to add
@@ -102,10 +102,8 @@ class Shared:
     @property
     def size(self) -> int:
         """Grows while writing finds more to share; the text is final once it stops."""
-        nested = (*self.carried.values(), *self.threaded.values())
-        return sum(
-            map(len, (self.hoists, self.promoted, self.built_with, self.called_with, self.declared, *nested))
-        )
+        found: list[Sized] = [self.hoists, self.promoted, self.built_with, self.called_with, self.declared]
+        return sum(map(len, [*found, *self.carried.values(), *self.threaded.values()]))
 
     def _find_twins(self) -> dict[Frame, Frame]:
         """Calls that only reuse the variables of an earlier call of the same function."""
@@ -132,7 +130,7 @@ class Shared:
 
     def module_of(self, node: ast.AST) -> Module:
         *_, tree = node, *ancestors(node)
-        return self.modules[tree]  # type: ignore[index]
+        return self.modules[tree]
 
     def layout(self, node: ast.AST) -> Layout:
         module = self.module_of(node)
@@ -204,7 +202,8 @@ class Shared:
     def expression_of(self, node: Node, is_own: Callable[[Frame], bool]) -> ast.expr | None:
         """The first expression, in certain frames, whose value holds a node."""
         own = (seen for seen in self._first_seen[node] if is_own(self.units.lexical_frame(seen[2])))
-        return min(own, key=lambda seen: seen[0], default=(0, None))[1]  # type: ignore[return-value]
+        first = min(own, key=lambda seen: seen[0], default=None)
+        return first[1] if first and isinstance(first[1], ast.expr) else None
 
     def is_whole(self, loop: ast.stmt) -> bool:
         """Whether a loop moves as it is, since no part of it stays."""
@@ -227,8 +226,8 @@ class Shared:
         if expression not in self.hoists:
             statement = statement_of(expression)
             inside = list(ancestors(expression))
-            guards = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
-            guards += () if isinstance(expression, ast.Name) or what != "value" else (ast.IfExp,)  # type: ignore[assignment]
+            guards: tuple[type, ...] = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
+            guards += () if isinstance(expression, ast.Name) or what != "value" else (ast.IfExp,)
             is_guarded = any(isinstance(above, guards) for above in inside[: inside.index(statement)])
             is_elif = self.layout(statement).source(statement).startswith("elif")
             in_inner_function = any(above in self.roles.moved for above in ancestors(statement))

@@ -64,14 +64,11 @@ def new_parameters(shared: Shared, function: ast.FunctionDef) -> list[str]:
         return old + extra_parameters(shared, function)
     gone = gone_parameters(shared, function)
     if form is Form.LAYER:
-        reads = shared.module_of(function).index.reads
+        index = shared.module_of(function).index
+        own = index.scopes[function]
         used = {
-            name
-            for name in old
-            if any(
-                scope.owner(name) and scope.owner(name).node is function for _, scope in reads.get(name, ())
-            )
-        }  # type: ignore[union-attr]
+            name for name in old if any(scope.owner(name) is own for _, scope in index.reads.get(name, ()))
+        }
         return [name for name in old if (function, name) in shared.built_with or name not in used | gone]
     added = list(shared.threaded.get(function, ()))
     kept = [name for name in old if name not in gone or name in added]

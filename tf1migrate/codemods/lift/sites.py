@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import (
@@ -19,19 +20,19 @@ from tf1migrate.analysis.graph.values import (
     upstream,
 )
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.drafts import Assembly, Draft, route
+from tf1migrate.codemods.lift.fetches import fed_dtype
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import blocks_of, own_expressions
 from tf1migrate.codemods.lift.library import Library, folded
 from tf1migrate.codemods.lift.paths import path_within
 from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.slices import Request, SliceWriter, structure
+from tf1migrate.codemods.lift.slices import Request, SliceWriter
 from tf1migrate.codemods.lift.staging import UPDATES, fed_nodes
 from tf1migrate.codemods.lift.units import Form, is_named
-from tf1migrate.codemods.lift.writer import Writer
+from tf1migrate.codemods.lift.writer import Writer, structure
 
 _CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
 
@@ -142,13 +143,8 @@ class Sites:
         if named := writer.container(step.run, step.value):
             return named
         text = structure(writer, step.value, lambda leaf: writer.fetched(leaf, step.run), near)
-        is_bare = (
-            isinstance(step.value, Seq)
-            and not step.value.fields
-            and "\n" not in text
-            and len(step.value.items) > 1
-        )
-        is_flat = is_bare and (step.targets or all(map(fetches.is_plain, step.value.items)))  # type: ignore[union-attr]
+        parts = step.value.items if isinstance(step.value, Seq) and not step.value.fields else []
+        is_flat = len(parts) > 1 and "\n" not in text and (step.targets or all(map(fetches.is_plain, parts)))
         return text[1:-1] if is_flat else text
 
     def _stem(self, step: Step) -> str:
@@ -276,12 +272,13 @@ class Sites:
             request.flags = {other for other in needed if _is_flag(shared, other)}
             assembly = Assembly(shared, request, self.library.add)
             request.supplied = [other for other in request.iterators if assembly.home(other) is assembly.root]
-            value = None if fetches.is_operation(node) else node
-            found.append(
-                assembly.draft(lambda w, v=value: v and w.computed(v, v.step.statement), shared.name_of(node))
-            )  # type: ignore[misc]
+            found.append(assembly.draft(partial(_value_of, node), shared.name_of(node)))
             covered.update(shared.units.anchor(other.step).statement for other in needed)
         return found
+
+
+def _value_of(node: Node, writer: SliceWriter) -> str | None:
+    return None if fetches.is_operation(node) else writer.computed(node, node.step.statement)
 
 
 def _outline(step: Step) -> object:
@@ -313,7 +310,7 @@ def _check_feeds(run: Run, request: Request) -> None:
             if (
                 entry.key.role is not Role.TENSOR
                 or entry.key.op != "placeholder"
-                and not (dtype_of(entry.key) and fetches.is_plain(entry.key))
+                and not (fed_dtype(entry.key) and fetches.is_plain(entry.key))
             ):
                 raise Blocked(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
@@ -327,8 +324,8 @@ def _iterator_of(run: Run, read: Node) -> Node:
     entry = run.feeds.entries.get(iterator.arguments["string_handle"]) if isinstance(run.feeds, Map) else None
     if not (entry and isinstance(entry.value, Node) and entry.value.role is Role.HANDLE):
         raise Blocked(run.step, "it is not known which iterator this run's handle stands for")
-    iterator = entry.value.facts["iterator"]
-    return iterator
+    chosen: Node = entry.value.facts["iterator"]
+    return chosen
 
 
 def _is_flag(shared: Shared, node: Node) -> bool:
@@ -349,7 +346,11 @@ def _can_compile(shared: Shared, step: Step) -> bool:
         is_steering = node.arguments.get("training") if node.op in ("layer", "plain_layer") else None
         if isinstance(is_steering, Node) and is_steering not in step.request.flags or node.step is statement:
             return False
-        if node.op == "placeholder" and node not in step.request.flags and dtype_of(node) in (None, "string"):
+        if (
+            node.op == "placeholder"
+            and node not in step.request.flags
+            and fed_dtype(node) in (None, "string")
+        ):
             return False
     entries = step.run.feeds.entries if isinstance(step.run.feeds, Map) else {}
     return all(

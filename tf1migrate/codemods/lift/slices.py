@@ -20,7 +20,6 @@ from tf1migrate.analysis.graph.values import (
     Step,
     Value,
     leaves,
-    literal,
     nodes_in,
 )
 from tf1migrate.analysis.scopes import ancestors, statement_of
@@ -34,7 +33,7 @@ from tf1migrate.codemods.lift.roles import GATHERING
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import UPDATES, has_effect
 from tf1migrate.codemods.lift.units import Unit, nodes_under
-from tf1migrate.codemods.lift.writer import Writer
+from tf1migrate.codemods.lift.writer import structure
 
 
 @dataclass
@@ -245,7 +244,9 @@ class SliceWriter(DeferredWriter):
                 if s.binding and isinstance(s.value, Container) and self.staging.is_gone(s.value)
             ]
             holders = [s for s in holders if not self.is_inside_statement(s.binding)]
-            is_loose = any(not self._is_real(s.binding) or self._holds_unneeded(s.value) for s in holders)  # type: ignore[arg-type]
+            is_loose = any(
+                not (s.binding and self._is_real(s.binding)) or self._holds_unneeded(s.value) for s in holders
+            )
             if is_loose and all(isinstance(s.value, Node | Container) for s in sightings):
                 return agreed(
                     (self.value_text(s.value, s.frame, expression) for s in sightings),
@@ -295,15 +296,16 @@ class SliceWriter(DeferredWriter):
 
     def fetched(self, value: Value, run: Run) -> str:
         """The code for one fetch. An expression that the run itself wrote is used as it stands."""
-        near = self.unit.frames[-1].node.body[0]  # type: ignore[attr-defined]
+        near = self.unit.frames[-1].body[0]
         is_own = (
             isinstance(value, Node)
             and self.is_own(run.step.frame)
             and self.units.anchor(value.step) is run.step
         )
         if is_own and value not in self.staging.per_run:
-            written = next(e for e in ast.walk(run.fetches_node) if value in self.shared.trace.values(e))
-            return self.text(written)  # type: ignore[arg-type]
+            parts = (part for part in ast.walk(run.fetches_node) if isinstance(part, ast.expr))
+            written = next(part for part in parts if value in self.shared.trace.values(part))
+            return self.text(written)
         if (
             self.find(value, run.step.frame, run.time)
             or isinstance(value, Node)
@@ -425,11 +427,9 @@ class SliceWriter(DeferredWriter):
         self.wanted[statement], self.before, self.forward = [], [], []
         if len({step.frame for step in steps}) > 1:
             raise Blocked(steps[0], "this method builds part of the graph each time that it is called")
-        self._use_time = (
-            max(s.time for node in ast.walk(statement) for s in [*self.sightings(node), *steps])
-            if not blocks_of(statement)
-            else self.deadline
-        )
+        if not blocks_of(statement):
+            seen = [sighting.time for node in ast.walk(statement) for sighting in self.sightings(node)]
+            self._use_time = max([*seen, *(step.time for step in steps)])
         if blocks_of(statement) and not isinstance(statement, ast.FunctionDef):
             self.header(statement, self.shared.layout(statement).clauses(statement)[0])
         else:
@@ -477,7 +477,7 @@ class SliceWriter(DeferredWriter):
                 raise Blocked(node, "this needs a feed that one of the runs of its statement does not give")
 
     def items(self) -> list[Item]:
-        found = [item for frame in self.unit.frames for item in self._block(frame.node.body)]  # type: ignore[attr-defined]
+        found = [item for frame in self.unit.frames for item in self._block(frame.body)]
         return sorted(found, key=lambda item: item.time) if len(self.unit.frames) > 1 else found
 
     def _block(self, block: list[ast.stmt]) -> list[Item]:
@@ -510,25 +510,3 @@ class SliceWriter(DeferredWriter):
         )
         nodes = [node for item in inner for node in item.nodes]
         return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]
-
-
-def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: ast.AST) -> str:
-    """A literal with the form of a list, tuple or dict."""
-    if isinstance(value, Map):
-        keys = [literal(entry.key) for entry in value.entries.values()]
-        if ... in keys:
-            raise Blocked(writer.shared.at(near), "the keys of this dict of graph values are not known")
-        texts = [writer.shared.string(key, near) if isinstance(key, str) else repr(key) for key in keys]
-        pairs = [
-            f"{key}: {structure(writer, e.value, leaf, near)}"
-            for key, e in zip(texts, value.entries.values(), strict=True)
-        ]
-        return "{" + writer.call("", pairs, near)[1:-1] + "}"
-    if not isinstance(value, Seq):
-        return leaf(value)
-    items = [structure(writer, item, leaf, near) for item in value.items]
-    if value.maker:
-        seen = writer.shared.sightings(value.maker)[0]
-        return writer.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items, near)
-    inside = writer.call("", items, near)[1:-1]
-    return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"

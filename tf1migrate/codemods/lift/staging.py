@@ -29,7 +29,7 @@ GRADIENTS = ("minimize", "gradients", "compute_gradients")
 
 
 def is_lazy(node: Node) -> bool:
-    """A Keras layer has no variables until its first call, nor has code that takes their shape from its input."""
+    """Made at the first step: by a Keras layer, or by code that takes the shape from its input."""
     return node.role is Role.VARIABLE and ("part" in node.facts or "deferred" in node.facts)
 
 

@@ -47,6 +47,7 @@ _SCHEDULES = {
     "cosine_decay": ("CosineDecay", "learning_rate decay_steps", "alpha"),
     "piecewise_constant": ("PiecewiseConstantDecay", "boundaries values", ""),
 }
+_LONGEST_LIST = 120  # characters; past that, the tape lists the variables
 _ROW_LOOKUPS = (
     "nn.embedding_lookup",
     "gather",
@@ -165,7 +166,7 @@ def _variables(writer: Writer, node: Node) -> str:
         and all(v.step.control == node.step.control[: len(v.step.control)] for v in variables)
         and isinstance(writer, SliceWriter)
     )
-    if is_listed and sum(map(len, set(paths))) < 120:  # type: ignore[arg-type]
+    if is_listed and sum(len(path or "") for path in set(paths)) < _LONGEST_LIST:
         return _named(
             writer,
             node,
@@ -189,7 +190,7 @@ def _check_watched(node: Node, sources: list[Node]) -> None:
 
 def _apply(writer: Writer, node: Node, pairs: str) -> str:
     optimizer, near = node.facts["optimizer"], node.expression
-    name = writer.text(near.func.value)  # type: ignore[attr-defined]
+    name = writer.text(node.receiver_source)
     if _rate_varies(optimizer):
         rate = writer.reach(optimizer.arguments["learning_rate"], node.step.frame, node.time, near)
         writer.before.append(f"{name}.learning_rate.assign({rate})")

@@ -170,7 +170,7 @@ class Units:
             passes_on = frame.result is not None and self.staging.computed_in(frame.result)
             if not passes_on or any(node.role in STATE_ROLES for node in made):
                 return Form.HOST
-        if frame.function and frame.function.node.name == "__init__":  # type: ignore[union-attr]
+        if frame.name == "__init__":
             return Form.MEMBER
         if frame in self._starters and not self.staging.computed_in(frame.result or Value()):
             return Form.HOST
@@ -196,8 +196,9 @@ class Units:
         """The unit whose slices hold a frame's statements, or the calls that stand for them."""
         while self.is_summarised(frame):
             frame = frame.caller.frame if frame.caller else frame.outer or frame
-        is_member = self.form(frame) is Form.MEMBER and isinstance(frame.receiver, Instance)
-        return self.of_home(frame.receiver if is_member else frame)  # type: ignore[arg-type]
+        if self.form(frame) is Form.MEMBER and isinstance(frame.receiver, Instance):
+            return self.of_home(frame.receiver)
+        return self.of_home(frame)
 
     def of_home(self, home: Frame | Instance) -> Unit:
         if home not in self._units:

@@ -1,25 +1,16 @@
-"""Variables, collections, placeholders and iterator reads in their TF2 forms."""
+"""Variables in their TF2 forms."""
 
 from __future__ import annotations
 
 import ast
 import re
 
-from tf1migrate.analysis.graph.values import External, Node, Role, Seq, literal, nodes_in
+from tf1migrate.analysis.graph.values import External, Node, Role, Seq, literal
 from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.drafts import default_of
 from tf1migrate.codemods.lift.layout import operand
-from tf1migrate.codemods.lift.slices import SliceWriter
 from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, translates
 from tf1migrate.core.imports import TF
-
-_PENALTIES = {
-    "l2_regularizer": f"{TF}.nn.l2_loss({{}})",
-    "l1_regularizer": f"{TF}.reduce_sum({TF}.abs({{}}))",
-    "l2": f"{TF}.reduce_sum({TF}.square({{}}))",
-    "l1": f"{TF}.reduce_sum({TF}.abs({{}}))",
-}
 
 
 def only(node: Node, allowed: str) -> None:
@@ -120,7 +111,7 @@ def _variable(writer: Writer, node: Node) -> str | None:
     name = (
         shared.string(node.facts["name"], node.expression)
         if len(names) == 1 and None not in names
-        else writer.argument(node, "name")
+        else writer.argument(node, "name") or ""
     )
     return writer.call(
         f"{TF}.Variable",
@@ -150,13 +141,12 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
         return None
     if any(run.time < node.time for run in writer.shared.trace.runs) or node in writer.staging.evaluated:
         raise Blocked(node, "this reads the first shape of a variable whose shape changes")
-    holder = node.expression.func if isinstance(node.expression, ast.Call) else node.expression
-    return f"{writer.text(holder.value)}.read_value().shape"  # type: ignore[attr-defined]
+    return f"{writer.text(node.receiver_source)}.read_value().shape"
 
 
 @translates("initialized_value")
 def _initialized_value(writer: Writer, node: Node) -> str:
-    return f"{writer.text(node.expression.func.value)}.read_value()"  # type: ignore[attr-defined]
+    return f"{writer.text(node.receiver_source)}.read_value()"
 
 
 @translates("reuse")
@@ -166,87 +156,8 @@ def _reuse(writer: Writer, node: Node) -> str | None:
     return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
 
 
-@translates("collection")
-def _collection(writer: Writer, node: Node) -> str:
-    members, near = Seq(node.facts["members"], exact=node.facts["exact"]), node.expression
-    if all(isinstance(member, Node) and member.role is Role.VARIABLE for member in members.items):
-        if any("metric" in member.facts for member in nodes_in(members)):
-            raise Blocked(node, "the variables of a metric are used directly")
-        return writer.variable_list(members, node.step.frame, node.time, near)
-    return _members(writer, node)
-
-
-@translates("total_loss")
-def _total_loss(writer: Writer, node: Node) -> str:
-    return f"{TF}.add_n({_members(writer, node)})" if node.facts["members"] else f"{TF}.constant(0.0)"
-
-
-def _members(writer: Writer, node: Node) -> str:
-    if not node.facts["exact"]:
-        raise Blocked(node, "it is not known what this collection holds")
-    texts = [
-        _penalty(writer, member) if getattr(member, "op", "") == "penalty"
-        else writer.reach(member, node.step.frame, node.time, node.expression)
-        for member in node.facts["members"]
-    ]  # fmt: skip
-    return f"[{writer.call('', texts, node.expression)[1:-1]}]"
-
-
-def _penalty(writer: Writer, node: Node) -> str:
-    regularizer, place = node.facts["regularizer"], (node.step.frame, node.time, node.expression)
-    variable = writer.reach(node.inputs[0], *place)
-    form = _PENALTIES.get(regularizer.op.rpartition(".")[2]) if isinstance(regularizer, Node) else None
-    scale = next(iter(regularizer.arguments.values()), None) if form else None
-    is_named = writer.find(regularizer, node.step.frame, node.time) and (scale is None or literal(scale) != 0)
-    if form and scale and not is_named:
-        return f"{writer.reach(scale, *place)} * {form.format(variable)}"
-    return f"{writer.reach(regularizer, *place)}({variable})"
-
-
 @translates("close", "alias", "scope", "collect")
 def _nothing(writer: Writer, node: Node) -> str:
     if node.op == "collect":
         raise Blocked(node, "this adds to a collection in the middle of a step")
     return NOTHING
-
-
-@translates("placeholder")
-def _placeholder(writer: Writer, node: Node) -> str:
-    if not isinstance(writer, SliceWriter) or len(writer.nodes(node.expression)) > 1:
-        raise Blocked(node, "placeholders are made in a loop, or in the middle of other code")
-    request = writer.request
-    if not writer.is_needed(node):
-        return NOTHING
-    if node.facts["symbol"] == "sparse_placeholder":
-        raise Blocked(node, "sparse placeholders are not lifted")
-    has_default, is_fed = "input" in node.arguments, node in request.fed
-    code = (
-        writer.parameter(node)
-        if is_fed or default_of(node) is not ...
-        else writer.argument(node, "input") or ""
-    )
-    if node in request.flags:
-        return code
-    dtype = f"{TF}.{known}" if has_default and (known := dtype_of(node)) else writer.argument(node, "dtype")
-    if dtype is None:
-        raise Blocked(node, "the dtype of this placeholder is not known")
-    code = f"{TF}.convert_to_tensor({code}, {dtype})"
-    shape = writer.argument(node, "shape")
-    shape = f"{TF}.TensorShape({shape})" if isinstance(node.constant("shape"), int) else shape
-    return f"{TF}.ensure_shape({code}, {shape})" if shape else code
-
-
-@translates("get_next")
-def _get_next(writer: Writer, node: Node) -> str:
-    if (
-        not isinstance(writer, SliceWriter)
-        or sum(n.op == "get_next" for n in writer.nodes(node.expression)) > 1
-    ):
-        raise Blocked(node, "`get_next` is called in a loop, or in the middle of other code")
-    if node in writer.request.supplied:
-        return writer.parameter(node)
-    iterator = writer.request.iterators.get(node)
-    if iterator is None:
-        raise Blocked(node, "this shares a statement with what a run needs, but that run takes no element")
-    writer.rebinds |= iterator.facts["style"] != "one_shot"
-    return f"{writer.reach(iterator, node.step.frame, node.time, node.expression)}.get_next()"

@@ -7,7 +7,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from tf1migrate.analysis.graph.trace import Sighting
-from tf1migrate.analysis.graph.values import Frame, Node, Role, Seq, Value, literal, nodes_in
+from tf1migrate.analysis.graph.values import (
+    Frame,
+    Map,
+    Node,
+    Role,
+    Seq,
+    Value,
+    literal,
+    nodes_in,
+)
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.lift import layout
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
@@ -158,8 +167,8 @@ class Writer:
                 if layer
                 else []
             )
-            if variable in trained and all(part in value.items for part in trained):
-                texts[f"*{self.reach(layer, frame, time, near)}.trainable_variables"] = None  # type: ignore[arg-type]
+            if layer and variable in trained and all(part in value.items for part in trained):
+                texts[f"*{self.reach(layer, frame, time, near)}.trainable_variables"] = None
             else:
                 texts[self.reach(variable, frame, time, near)] = None
         if len(texts) == 1 and (only := next(iter(texts)))[0] == "*":
@@ -223,7 +232,8 @@ class Writer:
         if len(given) != len(call.args) + len(call.keywords):
             raise Blocked(self.shared.at(call), "a function that has to change takes `*` or `**` arguments")
         texts, by_position = [], True
-        keyword_only = {parameter.arg for parameter in frames[0].node.args.kwonlyargs}  # type: ignore[attr-defined]
+        function = frames[0].function
+        keyword_only = {parameter.arg for parameter in function.node.args.kwonlyargs} if function else set()
         for name in parameters:
             text = added.get(name) or (self.text(given[name]) if name in given else None)
             by_position &= (
@@ -251,3 +261,25 @@ def _parts(node: ast.AST) -> Iterator[ast.expr]:
                 yield child
         elif isinstance(child, ast.keyword | ast.comprehension | ast.arguments | ast.withitem):
             yield from _parts(child)
+
+
+def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: ast.AST) -> str:
+    """A literal with the form of a list, tuple or dict."""
+    if isinstance(value, Map):
+        keys = [literal(entry.key) for entry in value.entries.values()]
+        if ... in keys:
+            raise Blocked(writer.shared.at(near), "the keys of this dict of graph values are not known")
+        texts = [writer.shared.string(key, near) if isinstance(key, str) else repr(key) for key in keys]
+        pairs = [
+            f"{key}: {structure(writer, e.value, leaf, near)}"
+            for key, e in zip(texts, value.entries.values(), strict=True)
+        ]
+        return "{" + writer.call("", pairs, near)[1:-1] + "}"
+    if not isinstance(value, Seq):
+        return leaf(value)
+    items = [structure(writer, item, leaf, near) for item in value.items]
+    if value.maker:
+        seen = writer.shared.sightings(value.maker)[0]
+        return writer.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items, near)
+    inside = writer.call("", items, near)[1:-1]
+    return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"

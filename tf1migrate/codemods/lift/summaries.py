@@ -1,0 +1,68 @@
+"""Summary writers. A step returns the values, and they are logged where `add_summary` stood."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.graph.values import (
+    Node,
+    Role,
+    Unknown,
+    leaves,
+)
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.fetches import summaries_of
+from tf1migrate.codemods.lift.layout import indented, operand
+from tf1migrate.codemods.lift.variables import only
+from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
+from tf1migrate.core.imports import TF
+
+
+@translates("writer")
+def _summary_writer(writer: Writer, node: Node) -> str:
+    only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
+    arguments = [writer.argument(node, "logdir") or "", *writer.keywords(node, "max_queue filename_suffix")]
+    return writer.call(f"{TF}.summary.create_file_writer", arguments, node.expression)
+
+
+@translates("writer.add_graph")
+def _add_graph(writer: Writer, node: Node) -> str:
+    return NOTHING
+
+
+@translates("writer.add_summary")
+def _add_summary(writer: Writer, node: Node) -> str:
+    shared, given, near = writer.shared, node.arguments.get("summary"), node.expression
+    roots = given.roots() if isinstance(given, Unknown) else []
+    pairs = (
+        pair
+        for run in shared.trace.runs
+        for pair in zip(leaves(run.result), leaves(run.fetches), strict=False)
+    )
+    fetched = [
+        fetch
+        for result, fetch in pairs
+        if result in roots and isinstance(fetch, Node) and fetch.role is Role.SUMMARY
+    ]
+    kinds = {tuple((s.facts["tag"], s.facts["symbol"]) for s in summaries_of(fetch)) for fetch in fetched}
+    if len(kinds) != 1 or len(fetched) < len(roots) or not isinstance(parent(near), ast.Expr):
+        raise Blocked(node, "it is not known which summaries this writes")
+    values, step = writer.argument(node, "summary") or "", writer.argument(node, "global_step") or "0"
+    if not values.isidentifier():
+        name = shared.fresh((shared.module_of(near), "summary"), "summary_values", near)
+        writer.before += f"{name} = {values}".split("\n")
+        values = name
+    lines = []
+    for summary in summaries_of(fetched[0]):
+        only(summary, "tensor values max_outputs")
+        tag = shared.string(summary.facts["tag"], near)
+        if "image" in summary.facts["symbol"]:
+            raise Blocked(summary, "TF1 scaled the pixels of an image summary, and TF2 clips them")
+        lines.append(f"{TF}.{summary.facts['symbol']}({tag}, {values}[{tag}])")
+    target = operand(writer.text(node.receiver_source))
+    writer.before += [
+        f"with {target}.as_default(step={step}):",
+        *indented(lines or ["pass"], shared.module_of(near).indent_unit),
+    ]
+    return NOTHING
