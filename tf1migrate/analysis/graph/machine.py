@@ -63,6 +63,7 @@ class Arguments:
 @dataclass
 class VariableScope:
     name: str | None = ""  # None if it is not known
+    initializer: Node | None = None  # the scope that sets the default
     reuse: object = False  # True, False, "auto", or `...` if it is not known
 
 

@@ -36,6 +36,8 @@ _SCATTERS = ("update", "add", "sub", "mul", "div", "min", "max", "nd_update", "n
 
 def new_variable(call: Call, name: str | None, trainable: object, **facts: object) -> Node:
     variable = call.node(Role.VARIABLE, "variable", Kind.STATE, [], name=name, trainable=trainable, **facts)
+    variable.facts["name_scope"] = call.machine.name_scope
+    variable.facts["initializing_scope"] = call.machine.variable_scope.initializer
     call.machine.graphs[-1].variables.append(variable)
     return variable
 
@@ -116,8 +118,9 @@ def _in_variable_scope(machine: Machine, node: Node) -> Iterator[Value]:
         name = scope.name and scope.name.rpartition("/")[2]
     else:
         name = default_name(machine, node.constant("default_name")) if name is None else name
-        scope = VariableScope(scoped_name(machine, name), outside.reuse)
+        scope = VariableScope(scoped_name(machine, name), outside.initializer, outside.reuse)
     scope.reuse = reuse_of(node.arguments.get("reuse", Const(None))) or scope.reuse
+    scope.initializer = node if node.constant("initializer") is not None else scope.initializer
     node.facts["scope"] = machine.variable_scope = scope
     for _ in in_name_scope(machine, name) if name != "" else [None]:
         yield node

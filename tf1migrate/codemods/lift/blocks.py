@@ -27,6 +27,7 @@ from tf1migrate.codemods.lift.layout import (
 from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.sessions import managed_block
 from tf1migrate.codemods.lift.shared import Hoist
+from tf1migrate.core.imports import TF
 
 _OPENED = ("session", "default_session", "default_graph", "variable_scope", "control_dependencies")
 GAP = "\ue002"  # stands for the blank lines around a definition, until its depth is known
@@ -112,10 +113,7 @@ class BlockWriter:
         )
         if statement not in self.shared.shown:
             lines = [*layout.comments_of("\n".join(self.source.whole(statement))), *lines]
-        if (
-            isinstance(statement, ast.Return)
-            and statement is not getattr(function_of(statement), "body", [None])[-1]
-        ):
+        if isinstance(statement, ast.Return) and not _is_final(statement):
             lines.append("return")
         return lines
 
@@ -247,6 +245,7 @@ class BlockWriter:
         writer, [clause] = self.writer, self.source.clauses(statement)
         body = self.block(statement.body)
         kept: list[str] = []
+        is_changed = False
         before: Lines = []
         after: tuple[str, ...] = ()
         for item in statement.items:
@@ -260,7 +259,11 @@ class BlockWriter:
                 and not self.shared.staging.is_gone_at(item.optional_vars)
                 and getattr(item.optional_vars, "id", "") in self.module.index.reads
             )
-            if nodes:
+            if nodes and nodes[0].op == "variable_scope" and self.shared.keeps_names and _has_work(body):
+                kept.append(f"{TF}.name_scope({writer.argument(nodes[0], 'name_or_scope')})")
+                is_changed = True
+            elif nodes:
+                is_changed = True
                 before += writer.calls_in(item.context_expr)
                 start, manager, after = agreed(
                     (managed_block(writer, node, statement) for node in nodes), nodes[0], "the Session"
@@ -270,11 +273,7 @@ class BlockWriter:
                 target = f" as {writer.text(item.optional_vars)}" if item.optional_vars else ""
                 kept.append(writer.text(item.context_expr) + target)
         old = self.source.between(clause.start, clause.end, statement)
-        if len(kept) == len(statement.items) and not any(
-            n.op == "session"
-            for i in statement.items
-            for n in nodes_in(*self.shared.trace.values(i.context_expr))
-        ):
+        if len(kept) == len(statement.items) and not is_changed:
             return self._assembled(statement, [clause], [body])
         if not kept:
             return [*layout.comments_of(old), *before, *trimmed(body), *after]
@@ -330,6 +329,14 @@ class BlockWriter:
         old = self.source.source(drain.statement) + self.source.trail(drain.statement)
         lost = [comment for comment in layout.comments_of(old) if comment not in "\n".join(lines)]
         return [*lost, *lines]
+
+
+def _is_final(statement: ast.stmt) -> bool:
+    """Whether its function ends right after a statement in any case."""
+    owner = layout.owner_of(statement)
+    if layout.block_of(statement)[-1] is not statement:
+        return False
+    return isinstance(owner, ast.FunctionDef) or isinstance(owner, ast.With | ast.If) and _is_final(owner)
 
 
 def _has_work(body: Lines) -> bool:

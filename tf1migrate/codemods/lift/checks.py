@@ -51,10 +51,12 @@ def check_trace(trace: Trace) -> None:
             )
             problems.append((node.time, node.step, f"`{name}` has no eager form that keeps its meaning"))
         if node.op == "variable_scope" and (
-            extra := {"initializer", "regularizer", "custom_getter", "partitioner", "dtype", "constraint"}
+            extra := {"regularizer", "custom_getter", "partitioner", "dtype", "constraint"}
             & {k for k, v in node.arguments.items() if literal(v) is not None}
         ):
             problems.append((node.time, node.step, f"this scope sets the `{min(extra)}` of its variables"))
+        if "part" in node.facts and node.facts["initializing_scope"]:
+            problems.append((node.time, node.step, "a scope sets the initializer of this layer"))
         if node.op == "session" and (node.constant("target", "") != "" or node.constant("master", "") != ""):
             problems.append((node.time, node.step, "this Session runs on a cluster"))
         is_managed = node.op == "session" and node.facts["symbol"] not in ("Session", "InteractiveSession")
@@ -111,8 +113,29 @@ def _find_selections(shared: Shared) -> None:
             for v in values
         ):
             shared.selections.add(picker or read)
+        elif all(map(_keeps_its_name, shared.trace.values(read.value))) and _has_plain_scopes(shared):
+            shared.keeps_names = True
         elif not is_dropped:
             raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
+
+
+def _keeps_its_name(variable: Value) -> bool:
+    """Whether name scopes alone give a variable the name that TF1 gave it."""
+    if not isinstance(variable, Node) or variable.op != "variable" or is_lazy(variable):
+        return False
+    leaf = variable.constant("name") or (
+        "Variable" if variable.facts["symbol"] == "Variable" else "global_step"
+    )
+    return bool(variable.facts["name"] == f"{variable.facts['name_scope']}{leaf}")
+
+
+def _has_plain_scopes(shared: Shared) -> bool:
+    """TF1 numbered a scope that was opened again, and TF2 does not."""
+    scopes = [node for node in shared.trace.nodes if node.op in ("variable_scope", "name_scope")]
+    prefixes = {node.facts["name_scope"] for node in shared.trace.nodes if node.op == "variable"}
+    labels = {node.constant("name_or_scope") or node.constant("name") for node in scopes}
+    parts = {part for prefix in prefixes for part in (prefix or "").split("/") if part}
+    return None not in prefixes and all(isinstance(label, str) for label in labels) and parts <= labels
 
 
 def _check_sessions(shared: Shared) -> None:

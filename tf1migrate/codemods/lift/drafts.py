@@ -82,7 +82,8 @@ class Assembly:
         if not involved:
             return self.shared.units.of(next(iter(self.request.needed)).step.frame)
         if plain := [unit for unit in involved if not unit.is_class]:
-            return max(plain, key=lambda unit: unit.home.born)
+            latest = {home: node.time for node, home in self.homes.items()}
+            return max(plain, key=lambda unit: (unit.home.born, latest[unit]))
         common = (
             unit for unit in involved[0].lineage() if all(unit in other.lineage() for other in involved)
         )
@@ -243,6 +244,8 @@ def route(writer: Writer, unit: Unit, frame: Frame, time: int) -> str | None:
     if isinstance(writer, SliceWriter) and writer.unit is unit:
         return "self."
     path = writer.find(unit, frame, time)
+    if path is None and unit.frames and writer.shared.imports_from(frame.module, unit.frames[0]):
+        return ""
     return path and f"{path}."
 
 

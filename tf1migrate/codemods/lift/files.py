@@ -58,7 +58,38 @@ class ModuleWriter(BlockWriter):
             line for lines in self.shared.definitions[self.module].values() for line in (GAP, *lines, GAP)
         ]
         lines = joined(joined([*head, *added], rest), self.source.tail())
-        return layout.finished(_spaced(lines))
+        return self._with_step_imports(layout.finished(_spaced(lines)))
+
+    def _with_step_imports(self, text: str) -> str:
+        """`from model import x, loss` now imports the steps in place of the graph values."""
+        shared, index = self.shared, self.module.index
+        for source in {f.node: f for f in shared.trace.frames if f.outer is None}.values():
+            gone = {binding.name for binding in source.history if shared.roles.is_dropped(binding)}
+            steps = [d.name for d in self.library.functions.values() if d.unit.definition is source.node]
+            for statement in shared.imports_from(self.module, source) if gone else ():
+                old = self.module.source(statement)
+                rest = text.replace(old, "", 1)
+                used = [name for name in steps if re.search(rf"(?<![\w.]){name}\b(?!\s*=[^=])", rest)]
+                lost = [alias for alias in statement.names if alias.name in gone]
+                if any(
+                    len(index.top.bindings.get(name, ())) > any(a.name == name and not a.asname for a in lost)
+                    or any(
+                        name in scope.bindings for scope in index.scopes.values() if scope is not index.top
+                    )
+                    for name in used
+                ):
+                    raise Blocked(shared.at(statement), "the name of a step that this has to import is taken")
+                if statement.names[0].name == "*" or not (lost or used):
+                    continue
+                if "#" in old or statement.names == lost and not used:
+                    raise Blocked(shared.at(statement), "this import of graph values cannot be rewritten")
+                names = [ast.unparse(alias) for alias in statement.names if alias not in lost] + used
+                text = text.replace(
+                    old, f"from {'.' * statement.level}{statement.module or ''} import {', '.join(names)}", 1
+                )
+                shared.new_imports.add(statement)
+                steps = []
+        return text
 
     def function(self, function: ast.FunctionDef) -> Lines:
         shared, writer = self.shared, self.writer

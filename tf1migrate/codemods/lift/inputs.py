@@ -22,7 +22,11 @@ def _placeholder(writer: Writer, node: Node) -> str:
     if not writer.is_needed(node):
         return NOTHING
     if node.facts["symbol"] == "sparse_placeholder":
-        raise Blocked(node, "sparse placeholders are not lifted")
+        name, dtype = writer.parameter(node), writer.argument(node, "dtype")
+        values = f"{TF}.cast({name}[1], {dtype})" if dtype_of(node) != "string" else f"{name}[1]"
+        if dtype_of(node) in (None, "float64"):
+            raise Blocked(node, "the values of this sparse placeholder cannot be cast exactly")
+        return f"{TF}.SparseTensor({name}[0], {values}, {name}[2])"
     has_default, is_fed = "input" in node.arguments, node in request.fed
     code = (
         writer.parameter(node)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Sighting, Trace
-from tf1migrate.analysis.graph.values import Binding, Frame, Graph, Node, Value, nodes_in
+from tf1migrate.analysis.graph.values import Binding, Frame, Graph, Imported, Node, Value, leaves, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
@@ -67,6 +67,8 @@ class Shared:
         self.replacements: dict[ast.AST, str] = {}
         self.selections: set[ast.AST] = set()  # expressions that pick variables by name
         self.saves: list[Node] = []  # calls that write or read checkpoints
+        self.new_imports: set[ast.stmt] = set()
+        self.keeps_names = False  # the program reads the names of its variables
         self.edited: set[Module] = set()
         self.lasting: dict[ast.expr, bool] = {}
         self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
@@ -169,6 +171,22 @@ class Shared:
             )
             given.add(self._names[key])
         return self._names[key]
+
+    def imports_from(self, module: Module, source: Frame) -> list[ast.ImportFrom]:
+        """The top-level `from source import ...` statements of a module."""
+        tops = (frame for frame in self.trace.frames if frame.module is module and frame.outer is None)
+        steps = (
+            step
+            for binding in (binding for frame in tops for binding in frame.history)
+            for value in leaves(binding.value)
+            if isinstance(value, Imported) and value.path == source.module.path and source.outer is None
+            for step in binding.steps
+        )
+        return [
+            s
+            for s in dict.fromkeys(step.statement for step in steps)
+            if isinstance(s, ast.ImportFrom) and s in module.tree.body
+        ]
 
     def builtin(self, name: str, near: ast.AST) -> str:
         """TF1 tutorials like to call an iterator `iter`."""

@@ -97,7 +97,11 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
             source = project.find(module, statement.module or "", statement.level)
             tops = (frame for frame in trace.frames if frame.module.path == source and frame.outer is None)
             gone = {binding.name for frame in tops for binding in frame.history if roles.is_dropped(binding)}
-            if lost := gone.intersection(alias.name for alias in statement.names):
+            lost = gone.intersection(alias.name for alias in statement.names)
+            unseen = [
+                read for name in lost for read, _ in index.reads.get(name, ()) if read not in trace.sightings
+            ]
+            if lost and (unseen or statement not in shared.new_imports):
                 raise Blocked(
                     module.location(statement), f"the graph value `{min(lost)}` is imported by name"
                 )

@@ -29,6 +29,8 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
     if variable.facts["symbol"] != "get_variable":
         return "0"
     given, code = variable.arguments.get("initializer"), writer.argument(variable, "initializer")
+    if code is None and (scope := variable.facts["initializing_scope"]):
+        given, code = scope.arguments["initializer"], _scope_initializer(writer, variable, scope)
     is_callable = isinstance(given, External) or isinstance(given, Node) and given.role is Role.OBJECT
     if code and not is_callable:
         if "shape" in variable.arguments and literal(variable.arguments["shape"]) is not None:
@@ -59,6 +61,17 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
             else f"{TF}.TensorShape({shape})"
         )
     return writer.call(operand(code), [shape, dtype or f"{TF}.float32"], variable.expression)
+
+
+def _scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
+    source, place = scope.sources["initializer"], (variable.step.frame, variable.time, variable.expression)
+    names = (node for node in ast.walk(source) if isinstance(node, ast.Name))
+    is_plain = all(
+        isinstance(value, External) for name in names for value in writer.shared.trace.values(name)
+    )
+    if is_plain and scope.step.frame.module is variable.step.frame.module:
+        return writer.text(source)
+    return writer.reach(scope.arguments["initializer"], *place)
 
 
 def _filled_tensor(
@@ -110,7 +123,7 @@ def _variable(writer: Writer, node: Node) -> str | None:
     names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == "variable"}
     name = (
         shared.string(node.facts["name"], node.expression)
-        if len(names) == 1 and None not in names
+        if len(names) == 1 and None not in names and not shared.keeps_names
         else writer.argument(node, "name") or ""
     )
     return writer.call(
