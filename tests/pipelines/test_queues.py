@@ -101,8 +101,8 @@ def test_the_code_between_read_and_batch_moves_with_its_comments(convert):
 def test_an_emptied_try_gives_way_to_its_body(convert):
     _, after, _ = convert(CONVERTED["request_stop ends the loop"])
     assert after["main.py"].endswith(
-        "with tf.Session() as sess:\n    while True:\n        value = sess.run(number)\n        print(value)\n"
-        "        if value == 3:\n            break\n    # the threads end here\n"
+        "with tf.Session() as sess:\n    while True:\n        value = sess.run(number)\n"
+        "        print(value)\n        if value == 3:\n            break\n    # the threads end here\n"
     )
 
 

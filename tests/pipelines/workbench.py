@@ -46,7 +46,7 @@ def programs_in(name):
 def write_program(program):
     main, *rest = re.split(r"^--- (.+)\n", dedent(program).lstrip("\n"), flags=re.MULTILINE)
     files = {name: f"{_IMPORT}\n{text.rstrip()}\n" for name, text in zip(rest[::2], rest[1::2], strict=True)}
-    start = _IMPORT + (_SHOW if "fetch(" in main else "\n")
+    start = _IMPORT + (_SHOW if re.search(r"\bfetch\(", main) else "\n")
     return files | ({"main.py": f"{start}{main.rstrip()}\n"} if main.strip() else {})
 
 

@@ -136,6 +136,8 @@ def _check(trace: Trace, function: ast.FunctionDef, region: Region, openings: se
     frames = [frame for frame in trace.frames if frame.node is function]
     if not frames:
         return
+    if not trace.complete and region.moved:
+        raise Blocked(frames[0].module.location(function), "is in a program too large to follow to its end")
     inside = region.nodes(trace)
     check_inside(trace, region, inside)
     for escape in trace.escapes:

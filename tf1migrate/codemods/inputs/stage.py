@@ -17,7 +17,7 @@ from tf1migrate.codemods.inputs.iterators import iterator_at
 from tf1migrate.codemods.streams.callers import calls_of
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.forms import Form, must_stay_a_list
-from tf1migrate.codemods.streams.survey import Blocked, Survey, references
+from tf1migrate.codemods.streams.survey import Blocked, Place, Survey, references
 from tf1migrate.codemods.streams.variables import falls_through, home_of, returns_of
 from tf1migrate.core.edits import Plan, Span
 from tf1migrate.core.findings import Finding, Level
@@ -36,6 +36,7 @@ INPUT_FUNCTION = Rule(
 )
 _MAKES_ITERATOR = re.compile(r"make_(?:one_shot|initializable)_iterator")
 _RUNS = re.compile(r"\.(?:run|eval)\(")
+_MOST_FILES = 16  # that name a function; each costs a trace
 
 Functions = dict[ast.FunctionDef, Module]
 
@@ -55,7 +56,7 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
     """What the text alone allows, so that most files need no trace."""
     makers = (node for method in ITERATOR_METHODS for node in module.index.attributes.get(method, ()))
     for function in dict.fromkeys(map(home_of, makers)):
-        if not isinstance(function, ast.FunctionDef) or falls_through(function.body):
+        if not isinstance(function, ast.FunctionDef) or not _may_change(project, module, function):
             continue
         nexts = [n.value for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
         values = nexts or [statement.value for statement in returns_of(function) if statement.value]
@@ -66,7 +67,8 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
 
 
 def _plans(project: Project, functions: Functions) -> Iterator[Plan]:
-    survey = Survey(project, [(module, function.body[0]) for function, module in functions.items()])
+    places: list[Place] = [(module, function.body[0]) for function, module in functions.items()]
+    survey = Survey(project, places, partial(_may_change, project))
     work = _Work(survey)
     for function, module in functions.items():
         work.attempt(module, function)
@@ -82,7 +84,8 @@ class _Work:
         self.done: dict[ast.FunctionDef, tuple[Change, list[tuple[Module, ast.Call]]]] = {}
 
     def attempt(self, module: Module, function: ast.FunctionDef) -> None:
-        if function in self.done or not self.survey.frames(function) or _is_overriding(module, function):
+        is_seen = self.survey.frames(function)
+        if function in self.done or not is_seen or not _may_change(self.survey.project, module, function):
             return
         changed = {call: change for change, calls in self.done.values() for _, call in calls}
         try:
@@ -95,7 +98,7 @@ class _Work:
         self.done[function], self.order[function] = (change, calls), module
         for other, call in calls:
             home = home_of(call)
-            if isinstance(home, ast.FunctionDef) and not falls_through(home.body):
+            if isinstance(home, ast.FunctionDef):
                 self.attempt(other, home)
 
     def plans(self) -> Iterator[Plan]:
@@ -144,6 +147,12 @@ class _Work:
             "and no caller is in sight; an Estimator needs no change, and other callers loop over the dataset"
         )
         return INPUT_FUNCTION.finding(Level.REVIEW, place, message)
+
+
+def _may_change(project: Project, module: Module, function: ast.FunctionDef) -> bool:
+    if falls_through(function.body) or _is_overriding(module, function):
+        return False
+    return len({other for other, _ in references(project, module, function)}) <= _MOST_FILES
 
 
 def _is_overriding(module: Module, function: ast.FunctionDef) -> bool:

@@ -24,7 +24,7 @@ class Batch:
         if site.op.endswith("_join") and not self.copies:
             self.members = self.tensors.elts if isinstance(self.tensors, ast.List | ast.Tuple) else []
             if not self.members or any(isinstance(member, ast.Starred) for member in self.members):
-                raise site.blocked("joins a list of examples that is built step by step")
+                raise site.blocked("joins examples that are not plainly copies of one another")
         kinds = {self._kind(node.facts["example"]) for node in site.nodes}
         if len(kinds) > 1:
             raise site.blocked("batches a different structure for each of its callers")

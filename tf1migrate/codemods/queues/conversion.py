@@ -35,6 +35,7 @@ class Conversion:
         self.pipeline = pipeline
         self.drafts = drafts
         self.findings: list[Finding] = []
+        safety.check_sources(pipeline)
         self.routes = routes_of(pipeline)
         self.sites = {
             call: Site(call, nodes, drafts[nodes[0].step.frame.module])
@@ -87,7 +88,9 @@ class Conversion:
             return
         self._opened.add(call)
         if call in self.routes.flowing:
-            opening.expression = next((c.whole for c in self._copies if c.one is expression), expression)
+            for copies in self._copies:
+                if copies.one is expression and isinstance(copies.whole, ast.expr):
+                    opening.expression = copies.whole
             self.job(draft.module, call).openings.append(opening)
             return
         statement, code = statement_of(expression), opening.dataset()

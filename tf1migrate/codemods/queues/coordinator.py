@@ -8,9 +8,9 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods import statements
-from tf1migrate.codemods.streams.draft import Draft, shifted
+from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, path_of
-from tf1migrate.core.edits import Edit, Span, render, replace
+from tf1migrate.core.edits import Edit, Span, replace
 from tf1migrate.core.imports import TF
 from tf1migrate.source.tokens import comments
 
@@ -52,7 +52,7 @@ class Removal:
         blocks = {
             above for node in self.gone for above in ancestors(node) if isinstance(above, ast.Try | ast.If)
         }
-        bare, cut = [], []
+        cut = []
         for block in sorted(blocks, key=lambda block: -block.lineno):
             if isinstance(block, ast.If):
                 is_plain = not block.orelse and not any(isinstance(n, ast.Call) for n in ast.walk(block.test))
@@ -66,19 +66,18 @@ class Removal:
             is_bare = not has_finally and self.gone.issuperset(block.handlers)
             if is_bare and (block.orelse or block.body[0].lineno == block.lineno):
                 raise draft.blocked(block, "is a `try` that cannot be unwrapped")
-            bare += [block] * is_bare
+            if is_bare:
+                draft.unwrap(block)
             cut += [(span, block) for span in clauses]
         for node in self.gone:
             is_cut = any(span.start <= module.span(node).start < span.end for span, _ in cut)
             if isinstance(node, ast.stmt) and self.gone.isdisjoint(ancestors(node)) and not is_cut:
                 draft.drop(node)
-        edits = draft.edits()
+        edits = []
         for span, block in cut:
             kept = comments(module.text[span.start : span.end]).elements()
             edits.append(replace(span, *(f"{module.indent_of(block)}{comment}\n" for comment in kept)))
-        for block in bare:
-            edits = self._unwrapped(block, edits)
-        return edits
+        return draft.edits(edits)
 
     def _clause(self, header: ast.Try | ast.ExceptHandler, body: list[ast.stmt]) -> Span:
         module = self.draft.module
@@ -89,20 +88,6 @@ class Removal:
         while not module.lines[line - 2].strip():
             line -= 1
         return Span(module.line_starts[line - 1], statements.after(module, body[-1]))
-
-    def _unwrapped(self, block: ast.Try, edits: list[Edit]) -> list[Edit]:
-        """A `try` with no clause left gives way to its body."""
-        module = self.draft.module
-        start, body, end = (
-            *module.line_starts[block.lineno - 1 : block.lineno + 1],
-            statements.after(module, block.body[-1]),
-        )
-        inside = [edit for edit in edits if body <= edit.span.start < end]
-        moved = [replace(Span(span.start - body, span.end - body), *parts) for span, parts in inside]
-        text = "".join(f"{module.indent_of(block.body[0])}{c}\n" for c in comments(module.text[start:body]))
-        text += render(module.text[body:end], moved)
-        code = shifted(f"\n{text}", module.indent_of(block.body[0]), module.indent_of(block))[1:]
-        return [edit for edit in edits if edit not in inside] + [replace(Span(start, end), code)]
 
 
 class Coordinator:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.queues.site import Site
-from tf1migrate.codemods.streams.variables import Variables, home_of
+from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, shared
 from tf1migrate.core.edits import Span
 
 
@@ -15,14 +15,25 @@ from tf1migrate.core.edits import Span
 class Copies:
     """Threads that each run the same code come to one dataset, so the list gives way to one of its items."""
 
-    whole: ast.expr
+    whole: ast.expr | ast.For
     one: ast.expr
+    empty: ast.Assign | None = None  # the `examples = []` that a loop appends to
 
     @property
     def discarded(self) -> set[ast.AST]:
+        if self.empty:
+            return set()
         return set(ast.walk(self.whole)) - set(ast.walk(self.one)) - {self.whole}
 
     def keep_one(self, site: Site) -> None:
+        if self.empty and isinstance(self.whole, ast.For):
+            draft, append = site.draft, self.whole.body[-1]
+            draft.drop(self.empty)
+            draft.unwrap(self.whole)
+            outer, inner = draft.module.span(append), draft.module.span(self.one)
+            draft.replace(append, f"{draft.code(self.empty.targets[0])} = ", Span(outer.start, inner.start))
+            draft.replace(append, "", Span(inner.end, outer.end))
+            return
         outer, inner = site.draft.module.span(self.whole), site.draft.module.span(self.one)
         site.draft.replace(self.whole, "", Span(outer.start, inner.start))
         site.draft.replace(self.whole, "", Span(inner.end, outer.end))
@@ -33,10 +44,39 @@ def copies_in(site: Site, given: ast.expr) -> Copies | None:
     if isinstance(given, ast.Name):
         variables = Variables(site.draft.module, home_of(given))
         bindings = variables.scope.bindings.get(given.id, [])
-        is_only_joined = all(_is_joined(use) for use in variables.uses(given.id))
-        made = getattr(parent(bindings[0]), "value", None) if len(bindings) == 1 and is_only_joined else None
+        others = [use for use in variables.uses(given.id) if not _is_joined(use)]
+        if len(bindings) == len(others) == 1:
+            return _appended(parent(bindings[0]), others[0], variables)
+        made = getattr(parent(bindings[0]), "value", None) if len(bindings) == 1 and not others else None
     one = _copied(made)
     return Copies(made, one) if one and isinstance(made, ast.expr) else None
+
+
+def _appended(empty: ast.AST | None, use: ast.Name, variables: Variables) -> Copies | None:
+    """`examples = []`, then a counted loop that ends in `examples.append(x)`."""
+    append = statement_of(use)
+    loop, call = parent(append), getattr(append, "value", None)
+    if not (isinstance(empty, ast.Assign) and isinstance(loop, ast.For) and isinstance(call, ast.Call)):
+        return None
+    is_plain = (
+        loop in block_of(empty) and not loop.orelse and loop.iter.end_lineno == loop.lineno < append.lineno
+    )
+    is_last = loop.body[-1] is append and ast.unparse(call.func) == f"{use.id}.append" and len(call.args) == 1
+    if not (is_plain and is_last and ast.unparse(empty.value) == "[]" and _is_count(loop.iter)):
+        return None
+    # No pass may differ from another: by the counter, by what an earlier one left, or by a jump.
+    varying = variables.written(loop.target, *loop.body[:-1])
+    jumps = any(isinstance(node, ast.Break | ast.Continue) for node in ast.walk(loop))
+    is_counted = shared(variables.assigned(loop.target), variables.needed(following(loop)))
+    return (
+        None
+        if jumps or is_counted or shared(varying, variables.needed(loop.body))
+        else Copies(loop, call.args[0], empty)
+    )
+
+
+def _is_count(items: ast.expr) -> bool:
+    return isinstance(items, ast.Call) and ast.unparse(items.func).endswith("range")
 
 
 def _is_joined(use: ast.Name) -> bool:
@@ -53,8 +93,12 @@ def _copied(copies: ast.AST | None) -> ast.expr | None:
         return None if isinstance(copies.elts[0], ast.Starred) else copies.elts[0]
     if isinstance(copies, ast.ListComp) and len(copies.generators) == 1:
         [loop] = copies.generators
-        is_count = isinstance(loop.iter, ast.Call) and ast.unparse(loop.iter.func).endswith("range")
         names = {node.id for node in ast.walk(copies.elt) if isinstance(node, ast.Name)}
-        if is_count and not loop.ifs and isinstance(loop.target, ast.Name) and loop.target.id not in names:
+        if (
+            _is_count(loop.iter)
+            and not loop.ifs
+            and isinstance(loop.target, ast.Name)
+            and loop.target.id not in names
+        ):
             return copies.elt
     return None

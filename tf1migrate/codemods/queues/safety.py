@@ -27,6 +27,15 @@ def _is_summary(node: Node) -> bool:
     return node.op == "summary" or node.op.startswith("summary.") or node.op.endswith("_summary")
 
 
+def check_sources(pipeline: Pipeline) -> None:
+    for batches in pipeline.of(*BATCHES).values():
+        for node in upstream(batches):
+            if "DataProvider" in node.op or "parallel_read" in node.op:
+                raise Blocked(
+                    node.location, "reads through a slim data provider, which runs queues of its own"
+                )
+
+
 def silence_summaries(work: Conversion) -> set[ast.AST]:
     """A summary of a single example took one more from the queue, which a map function cannot do."""
     found: dict[ast.stmt, Node] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
 
@@ -42,6 +43,7 @@ class Draft:
         self._inserted: dict[int, list[str]] = defaultdict(list)
         self._moved: dict[ast.stmt, Span] = {}
         self._dropped: dict[ast.stmt, None] = {}
+        self._unwrapped: list[ast.For | ast.Try] = []
 
     def blocked(self, node: ast.AST, reason: str) -> Blocked:
         return Blocked(self.module.location(node), reason)
@@ -103,6 +105,10 @@ class Draft:
         self._forget(self.module.span(statement))
         self._dropped[statement] = None
 
+    def unwrap(self, block: ast.For | ast.Try) -> None:
+        """Remove a header of one line, and let the body take its place."""
+        self._unwrapped.append(block)
+
     def put_before(self, statement: ast.stmt, code: str, above_comments: bool = False) -> None:
         module = self.module
         self._check_lines(statement)
@@ -121,9 +127,9 @@ class Draft:
             0, start + shifted(f"\n{code}\n", new=self.module.indent_of(statement))[1:]
         )
 
-    def edits(self) -> list[Edit]:
+    def edits(self, more: Iterable[Edit] = ()) -> list[Edit]:
         module = self.module
-        edits = [replace(span, code) for span, (code, _) in self._replaced.items()]
+        edits = [*more, *(replace(span, code) for span, (code, _) in self._replaced.items())]
         edits += [insert(offset, *pieces) for offset, pieces in self._inserted.items()]
         gone = self._moved | {
             s: Span(module.line_starts[s.lineno - 1], statements.after(module, s))
@@ -136,7 +142,7 @@ class Draft:
             is_refilled = any(module.span(block[0]).start < at <= span.end for at in self._inserted)
             if not statements.has_its_lines(module, statement):
                 edits.append(replace(module.span(statement), "pass"))
-            elif is_emptied and not is_refilled and not isinstance(parent(statement), ast.Module):
+            elif is_emptied and not is_refilled and parent(statement) not in (module.tree, *self._unwrapped):
                 edits.append(replace(span, f"{module.indent_of(statement)}pass\n"))
             else:
                 edits.append(replace(span))
@@ -144,7 +150,20 @@ class Draft:
             *((span, held[1]) for span, held in self._replaced.items()),
             *((v, k) for k, v in gone.items()),
         ]
-        return self._with_lost_comments(edits, places)
+        edits = self._with_lost_comments(edits, places)
+        for outer in sorted(self._unwrapped, key=lambda block: -block.lineno):
+            edits = self._without_header(outer, edits)
+        return edits
+
+    def _without_header(self, block: ast.For | ast.Try, edits: list[Edit]) -> list[Edit]:
+        module, indent = self.module, self.module.indent_of(block.body[0])
+        start, body = module.line_starts[block.lineno - 1 : block.lineno + 1]
+        end = statements.after(module, block.body[-1])
+        inside = [edit for edit in edits if body <= edit.span.start < end]
+        moved = [replace(Span(span.start - body, span.end - body), *parts) for span, parts in inside]
+        text = "".join(f"{indent}{comment}\n" for comment in comments(module.text[start:body]))
+        code = shifted(f"\n{text}{render(module.text[body:end], moved)}", indent, module.indent_of(block))
+        return [*(edit for edit in edits if edit not in inside), replace(Span(start, end), code[1:])]
 
     def _with_lost_comments(self, edits: list[Edit], places: list[tuple[Span, ast.stmt]]) -> list[Edit]:
         """A comment inside rewritten code goes on a line of its own before the statement."""

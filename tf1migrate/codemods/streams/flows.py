@@ -112,7 +112,9 @@ class Job:
     kept: Input | None = None  # one that it leaves in an attribute
     kept_is_read: bool = False  # the attributes that held the element are still needed
     draws: set[ast.stmt] = field(default_factory=set)  # statements that make random numbers for each element
-    ignored: set[ast.AST] = field(default_factory=set)  # statements and comprehensions that are going away
+    ignored: set[ast.AST] = field(
+        default_factory=set
+    )  # statements, loops and comprehensions that are going away
 
 
 def assignments(name: str, chain: str) -> str:

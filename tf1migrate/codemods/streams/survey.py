@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis.graph.program import run_program
 from tf1migrate.analysis.graph.trace import Sighting, Trace
@@ -26,6 +26,7 @@ from tf1migrate.core.findings import Location
 _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
 
 Place = tuple[Module, ast.AST]
+MayChange = Callable[[Module, ast.FunctionDef], bool]
 
 
 class Blocked(Exception):
@@ -38,7 +39,8 @@ class Blocked(Exception):
 
 
 class Survey:
-    def __init__(self, project: Project, places: list[Place]) -> None:
+    def __init__(self, project: Project, places: list[Place], may_change: MayChange | None = None) -> None:
+        """The callers of a function are followed if it holds a place, or if `may_change` allows."""
         self.project = project
         self.traces: list[Trace] = []
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
@@ -48,7 +50,7 @@ class Survey:
         self._modules: dict[Module, None] = {}
         self._forced: set[ast.AST] = set()
         self._homes = {function_of(node) for _, node in places}
-        self._widen(places)
+        self._widen(places, may_change)
         self._trace()
 
     def sightings(self, expression: ast.AST) -> list[Sighting]:
@@ -66,7 +68,7 @@ class Survey:
     def callees(self, call: ast.AST) -> list[Frame]:
         return self._callees.get(call, [])
 
-    def _widen(self, places: list[Place]) -> None:
+    def _widen(self, places: list[Place], may_change: MayChange | None) -> None:
         for _ in range(_CALLER_DEPTH):
             further: list[Place] = []
             for module, node in places:
@@ -77,7 +79,8 @@ class Survey:
                     if isinstance(above, ast.FunctionDef) and above not in self._functions:
                         self._functions[above] = module
                         self._forced.update(n for n in ast.walk(above) if isinstance(n, ast.If | ast.IfExp))
-                        further += (found := references(self.project, module, above))
+                        is_followed = above in self._homes or not may_change or may_change(module, above)
+                        further += (found := references(self.project, module, above) if is_followed else [])
                         self._named.update([above] if found else [])
             places = further
 

@@ -52,7 +52,9 @@ class Walk:
 
     def block(self, block: Sequence[ast.stmt], state: State) -> None:
         for statement in block:
-            if statement not in self.holders:
+            if isinstance(statement, ast.For) and statement in self.job.ignored:
+                self.block(statement.body, state)
+            elif statement not in self.holders:
                 if (state.flows or state.spent or self.job.draws) and statement not in self.job.ignored:
                     state.take(statement, draws=not self.job.draws.isdisjoint(ast.walk(statement)))
             elif isinstance(statement, ast.With) and self.holders.isdisjoint(statement.items):
