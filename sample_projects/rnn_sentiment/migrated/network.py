@@ -1,0 +1,16 @@
+import numpy as np
+import tensorflow as tf
+
+
+def fixed_initializer(shape, dtype=tf.float32, partition_info=None):
+    """The same weights on every machine, so that runs can be compared."""
+    return tf.constant(np.random.RandomState(7).uniform(-0.5, 0.5, shape), dtype=dtype)
+
+
+def classify(words, lengths, vocab_size, hidden_size=6):
+    with tf.compat.v1.variable_scope("sentiment", initializer=fixed_initializer):
+        embeddings = tf.compat.v1.get_variable("embeddings", [vocab_size, 4])
+        inputs = tf.nn.embedding_lookup(embeddings, words)
+        cell = tf.compat.v1.nn.rnn_cell.LSTMCell(hidden_size, initializer=fixed_initializer)
+        _, state = tf.compat.v1.nn.dynamic_rnn(cell, inputs, sequence_length=lengths, dtype=tf.float32)
+        return tf.compat.v1.layers.dense(state.h, 2, kernel_initializer=fixed_initializer, name="output")
