@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, import_words, imported_paths, read_names
 from tf1migrate.analysis.spread import for_each, plans_of_each, survey
@@ -64,6 +65,7 @@ class Intake:
         project = self.workspace.take_as_original()
         if self.direct:  # later stages ask what a file read at first, when its tree has gone
             survey(project, map(project.modules.__getitem__, paths), import_words, imported_paths, read_names)
+        spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):

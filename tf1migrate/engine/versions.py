@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from tf1migrate.analysis.memory import collected_by_hand, spare_all, sweep
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.source.limits import MAX_DEPTH
@@ -20,14 +20,13 @@ _DRAFTS: WeakKeyDictionary[Project, dict[Path, Module]] = WeakKeyDictionary()
 @contextmanager
 def roomy() -> Iterator[None]:
     """Let rules recurse down to the nesting limit, and keep the collector from going over trees again."""
-    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, MAX_DEPTH * _FRAMES_PER_LEVEL))
-    gc.set_threshold(1_000_000, 50, 100)
     try:
-        yield
+        with collected_by_hand():
+            yield
     finally:
         sys.setrecursionlimit(limit)
-        gc.set_threshold(*thresholds)
 
 
 def set_parses(project: Project, verdicts: Mapping[Path, bool]) -> None:
@@ -48,6 +47,7 @@ def forget_facts(project: Project) -> None:
     """Facts hold syntax nodes, so they must go before any tree does."""
     project.forget_facts()
     project.original.forget_facts()
+    sweep()
 
 
 def free_tree(module: Module) -> None:
@@ -67,4 +67,5 @@ def advanced(project: Project, changed: Mapping[Path, str], side_files: dict[Pat
         modules[-1].parses = True  # it has been checked
     project = project.with_modules(modules)
     project.side_files = side_files
+    spare_all()
     return project

@@ -10,6 +10,7 @@ from tf1migrate.analysis.graph.machine import TooLarge
 from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Class, Function, Instance, Method, Value
+from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 
@@ -38,6 +39,7 @@ def trace_programs(
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
+    sweep_recent()  # earlier traces
     trace = interpreter.trace
     try:
         interpreter.load(trace.entry.path)
