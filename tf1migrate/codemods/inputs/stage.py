@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from tf1migrate.analysis.graph.lookups import is_called
 from tf1migrate.analysis.mentions import ITERATOR_METHODS
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -58,7 +59,10 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
     for function in dict.fromkeys(map(home_of, makers)):
         if not isinstance(function, ast.FunctionDef) or not _may_change(project, module, function):
             continue
-        nexts = [n.value for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
+        methods = [n for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
+        if _is_overriding(module, function) or methods and not any(map(is_called, methods)):
+            continue
+        nexts = [method.value for method in methods]
         values = nexts or [statement.value for statement in returns_of(function) if statement.value]
         made = [iterator_at(project, module, value) for value in values]
         is_own = made and all(found and (not nexts or "one_shot" in found.method) for found in made)

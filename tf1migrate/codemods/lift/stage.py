@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from os.path import commonprefix
 
 from tf1migrate.analysis.modes import entry_points_of, graph_reason
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.rules import SESSIONS
 from tf1migrate.core.edits import Edit, Plan, Span, replace
@@ -25,10 +27,33 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
         return
     openers = [module for module in project.modules.values() if _OPENS_SESSION.search(module.text)]
     entries = dict.fromkeys(entry for module in openers for entry in entry_points_of(project, module))
+    programs = sorted((e for e in entries if "TestCase" not in e.text), key=lambda module: module.path)
+    refusals = for_each(project, _quick_refusal, [(entry, ()) for entry in programs])
     settled: set[Module] = set()
-    for entry in sorted(entries, key=lambda module: module.path):
-        if entry not in settled and "TestCase" not in entry.text:
+    for entry, refusal in zip(programs, refusals, strict=True):
+        if entry in settled:
+            continue
+        if isinstance(refusal, Plan):
+            settled.update([entry] if refusal.findings else [])
+            yield refusal
+        else:
             yield from guarded(entry.path, _plan, project, entry, list(entries), settled)
+
+
+def _quick_refusal(project: Project, entry: Module) -> Plan | None:
+    """Most long programs show early that they cannot be lifted, and following them takes seconds."""
+    from tf1migrate.analysis.graph.scout import lost_trace
+    from tf1migrate.codemods.lift.checks import check_trace
+
+    has_session = entry.matches(_OPENS_SESSION)
+    with suppress(Exception):  # it is raised again, under a guard, by the lift itself
+        if trace := lost_trace(project, entry, has_session):
+            try:
+                check_trace(trace)
+            except Blocked as blocked:
+                has_session |= any(node.op == "session" for node in trace.nodes)
+                return Plan(SESSIONS.name, findings=[_leftover(project, entry, blocked)] * has_session)
+    return None
 
 
 def _plan(project: Project, entry: Module, candidates: list[Module], settled: set[Module]) -> Iterator[Plan]:

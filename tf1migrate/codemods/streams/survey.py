@@ -24,6 +24,8 @@ from tf1migrate.codemods.streams.follower import Follower
 from tf1migrate.core.findings import Location
 
 _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
+# Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
+LATER_EFFORT = 30_000
 
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
@@ -99,6 +101,8 @@ class Survey:
             return function.node in probed and function.node not in self._frames
 
         follower = Follower(self.project, entry, frozenset(self._forced), self._functions, self._homes)
+        if not all(trace.complete for trace in self.traces):
+            follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
         for frame in trace.frames:
