@@ -16,7 +16,10 @@ from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
 
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
-_MAY_MENTION = re.compile(r"tensorflow|tf_slim|\btf\b|\bimport\s+\*|\bslim\b|\bflags\b")
+# Each word looks back for its own start: with `\b` in front, the search takes many times as long.
+_MAY_MENTION = re.compile(
+    r"tf_slim|tf\b(?<!\wtf)|import(?<!\wimport)\s+\*|slim\b(?<!\wslim)|flags\b(?<!\wflags)"
+)
 _VERSION_TEST = re.compile(r"(?i)version|hasattr|\btf_?v?[12]|is_tf")
 _FALLBACK_ERRORS = re.compile(r"AttributeError|ImportError|ModuleNotFoundError")
 ITERATOR_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
@@ -99,7 +102,7 @@ def tensorflow_modules(project: Project) -> list[Module]:
 
 @summary
 def _uses_tensorflow(project: Project, module: Module) -> bool:
-    may_use = _MAY_MENTION.search(module.text) and module.parses
+    may_use = _may_mention(module) and module.parses
     return bool(may_use and (imported_names(module) or mentions(project, module)))
 
 
@@ -142,9 +145,13 @@ def is_version_guarded(node: ast.AST) -> bool:
     return False
 
 
+def _may_mention(module: Module) -> bool:
+    return "tensorflow" in module.text or module.matches(_MAY_MENTION)
+
+
 def _find(project: Project, module: Module) -> list[Mention]:
     found = []
-    if module.parses and _MAY_MENTION.search(module.text):
+    if module.parses and _may_mention(module):
         for reference in names_of(project, module).references("tensorflow", "tf_slim"):
             name = classify(reference.name)
             node: ast.expr = reference.node

@@ -129,9 +129,7 @@ def program(project: Project, entry: Module) -> Program:
     """All that an entry point can reach."""
 
     def find() -> Program:
-        own = parts(project, entry)
-        is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
-        first = own if is_driven else [LOAD, MAIN, "main"]
+        first = _first_parts(project, entry)
         found = _reach(project, entry, first, True)
         if Need.PLUGINS in found.needs and (Need.SWITCH in found.needs or is_tf1(project, entry)):
             return _reach(project, entry, first, True, _plugins(project))
@@ -145,10 +143,17 @@ def loading(project: Project, module: Module) -> Program:
     return project.fact((loading, module), lambda: _reach(project, module, [LOAD], False))
 
 
+def _first_parts(project: Project, entry: Module) -> Iterable[str]:
+    is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
+    return parts(project, entry) if is_driven else [LOAD, MAIN, "main"]
+
+
 @summary
 def _builds_graphs(project: Project, entry: Module) -> bool:
-    needs = program(project, entry).needs
-    return bool(graph_reason(project, entry) or {Need.OWN_GRAPH, Need.ESTIMATOR} & needs.keys())
+    signs = frozenset([Need.OWN_GRAPH, Need.ESTIMATOR])
+    if signs & _reach(project, entry, _first_parts(project, entry), True, until=signs).needs.keys():
+        return True
+    return bool(graph_reason(project, entry) or signs & program(project, entry).needs.keys())
 
 
 def _own_reason(project: Project, entry: Module) -> Location | None:
@@ -256,17 +261,24 @@ def _reach(
     first_parts: Iterable[str],
     follows_any: bool,
     plugins: Iterable[Module] = (),
+    until: frozenset[Need] = frozenset(),
 ) -> Program:
+    """The search ends early once it meets a need in `until`."""
     relevant = _leading_to_tensorflow(project)
+    imports: dict[Module, list[Module]] = project.fact(_reach, dict)
+    loads: dict[Module, Part] = project.fact(LOAD, dict)
 
-    def imports(module: Module) -> list[Module]:
-        return project.fact((_reach, module), lambda: [m for m in project.imports(module) if m in relevant])
+    def relevant_imports(module: Module) -> list[Module]:
+        if module not in imports:
+            imports[module] = [m for m in project.imports(module) if m in relevant]
+            loads[module] = parts(project, module)[LOAD]
+        return imports[module]
 
-    found = Program(project.closure([start, *plugins], imports))
+    found = Program(project.closure([start, *plugins], relevant_imports))
     loaded = set(found.modules)
     own = parts(project, start)
     pending = [(start, own[name], False) for name in first_parts if name in own]
-    pending += [(module, parts(project, module)[LOAD], False) for module in found.modules[1:]]
+    pending += [(module, loads[module], False) for module in found.modules[1:]]
     seen = {(part, False) for _, part, _ in pending}
     named: set[tuple[str, bool]] = set()
     definitions = _definitions(project)
@@ -274,6 +286,8 @@ def _reach(
         for need, place in part.needs.items():
             is_sheltered = in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING)
             found.needs.setdefault(Need.OWN_GRAPH if is_sheltered else need, place)
+        if part.needs and not until.isdisjoint(found.needs):
+            break
         siblings, names = _links(project, module, part)
         targets = [(module, sibling, in_graph) for sibling in siblings]
         for name, is_inside in names:

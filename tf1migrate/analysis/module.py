@@ -29,6 +29,12 @@ class Module:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
+        self._matches: dict[re.Pattern[str], bool] = {}
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        if pattern not in self._matches:
+            self._matches[pattern] = bool(pattern.search(self.text))
+        return self._matches[pattern]
 
     @cached_property
     def folder(self) -> Path:

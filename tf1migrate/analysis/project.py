@@ -15,6 +15,9 @@ from tf1migrate.analysis.module import Module
 
 T = TypeVar("T")
 
+_LASTING: set[str] = set()
+_UNKNOWN: Any = object()
+
 
 class Project:
     """One version of every file. Modules are parsed only when something asks for their tree."""
@@ -24,16 +27,23 @@ class Project:
         self.modules = {module.path: module for module in modules}
         self.writable = writable
         self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
-        self._found: dict[tuple[Path, str, int], Path | None] = {}
+        self._found: dict[tuple[str, str, int], Path | None] = {}
+        self._located: dict[tuple[Path, str], Path | None] = {}
         self._imports: dict[Path, list[Module]] = {}
+        self._importers: dict[Module, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
         self.summaries: dict[tuple[str, Path], Any] = {}  # see spread.py, as for `runner`
         self.runner: Callable[..., list[Any]] | None = None
         self.original = self  # before any stage edited it
 
     def with_modules(self, changed: Iterable[Module]) -> Project:
-        project = Project(self.root, [*self.modules.values(), *changed], self.writable)
-        project._found = self._found
+        fresh = {module.path: module for module in changed}
+        project = Project(self.root, (), self.writable)
+        project.modules = self.modules | fresh
+        project.summaries = {
+            key: found for key, found in self.summaries.items() if key[0] in _LASTING and key[1] not in fresh
+        }
+        project._found, project._located = self._found, self._located
         project.side_files = self.side_files
         project.original = self.original
         return project
@@ -50,31 +60,33 @@ class Project:
 
     def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:
         """The modules whose text matches, and that parse: the cheap first test of every stage."""
-        return [module for module in self.modules.values() if pattern.search(module.text) and module.parses]
+        return [module for module in self.modules.values() if module.matches(pattern) and module.parses]
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
-        key = (importer.folder, name, level)
-        if key not in self._found:
-            self._found[key] = self._search(*key)
-        return self._found[key]
+        return self._find_from(importer.folder, name, level)
 
     def submodule(self, package: Path, name: str) -> Path | None:
-        if package.name == "__init__.py":
-            package = package.parent
-        return self._at(package / name)
+        key = (package, name)
+        if key not in self._located:
+            self._located[key] = self._at(
+                (package.parent if package.name == "__init__.py" else package) / name
+            )
+        return self._located[key]
 
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""
         if module.path not in self._imports:
             paths = imported_paths(self, module)
-            self._imports[module.path] = [
-                self.modules[p] for p in paths if p in self.modules and p != module.path
-            ]
+            found = (self.modules.get(path) for path in paths if path)
+            itself = self.modules.get(module.path)
+            self._imports[module.path] = [other for other in found if other and other is not itself]
         return self._imports[module.path]
 
     def importers(self, module: Module) -> list[Module]:
-        return self.fact((Project.importers, module), lambda: self._find_importers(module))
+        if module not in self._importers:
+            self._importers[module] = self._find_importers(module)
+        return self._importers[module]
 
     def _find_importers(self, module: Module) -> list[Module]:
         path = module.path
@@ -92,9 +104,9 @@ class Project:
         found = list(dict.fromkeys(start))
         seen = set(found)
         for module in found:
-            fresh = [other for other in step(module) if other not in seen]
-            seen.update(fresh)
-            found += fresh
+            if not seen.issuperset(others := step(module)):
+                found += [other for other in others if other not in seen]
+                seen.update(others)
         return found
 
     def imported_by(self, module: Module, statement: ast.Import | ast.ImportFrom) -> list[Module]:
@@ -116,17 +128,23 @@ class Project:
                 parts = name.split(".")
                 yield from (self.find(module, ".".join(parts[:n]), level) for n in range(1, len(parts) + 1))
 
+    def _find_from(self, folder: Path, name: str, level: int) -> Path | None:
+        key = (str(folder), name, level)  # equal paths are slow to compare
+        if key not in self._found:
+            self._found[key] = self._search(folder, name, level)
+        return self._found[key]
+
     def _search(self, folder: Path, name: str, level: int) -> Path | None:
         parts = name.split(".") if name else []
         if level:
             return self._at([folder, *folder.parents][min(level - 1, len(folder.parents))].joinpath(*parts))
         if len(parts) > 1:
-            package = self._search(folder, ".".join(parts[:-1]), 0)
+            package = self._find_from(folder, ".".join(parts[:-1]), 0)
             return package and self.submodule(package, parts[-1])
         if name in ("tensorflow", "numpy", "absl"):
             return None
         for base in (folder, *folder.parents):
-            if found := self._at(base / name):
+            if found := self.submodule(base, name):
                 return found
             if base == self.root.parent:
                 break
@@ -136,8 +154,8 @@ class Project:
 
     def _at(self, stem: Path) -> Path | None:
         for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
-            if path in self.modules:
-                return path
+            if module := self.modules.get(path):
+                return module.path  # tables find the very same object fastest
         return stem if stem in self._folders else None
 
     @cached_property
@@ -172,31 +190,37 @@ def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Modu
         if project.modules.get(module.path) is not module:
             return work_out(project, module)
         key = (work_out.__qualname__, module.path)
-        if key not in project.summaries:
-            project.summaries[key] = work_out(project, module)
-        found: T = project.summaries[key]
+        found: T = project.summaries.get(key, _UNKNOWN)
+        if found is _UNKNOWN:
+            found = project.summaries[key] = work_out(project, module)
         return found
 
     return remembered
 
 
-@summary
+def lasting_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+    """A summary that no other module's text bears on, so it holds until its own module is edited."""
+    _LASTING.add(work_out.__qualname__)
+    return summary(work_out)
+
+
+@lasting_summary
 def import_words(project: Project, module: Module) -> set[str]:
     return module.import_words
 
 
-@summary
+@lasting_summary
 def imported_paths(project: Project, module: Module) -> list[Path | None]:
     return list(dict.fromkeys(project._imported_paths(module, module.index.imports))) if module.parses else []
 
 
-@summary
+@lasting_summary
 def read_names(project: Project, module: Module) -> dict[str, bool]:
     """The names that a module reads, and whether its own top level binds each."""
     return {name: name in module.index.top.bindings for name in module.index.reads} if module.parses else {}
 
 
-@summary
+@lasting_summary
 def taken_names(project: Project, module: Module) -> list[tuple[Path | None, list[str]]]:
     """The source and the names of each `from ... import ...`."""
     return [

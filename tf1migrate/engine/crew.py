@@ -51,7 +51,7 @@ class Crew:
         self._share_summaries()
         self.tell("advance", changed, project.side_files)
         self.project, project.runner = project, self.run
-        self.told[False] = 0
+        self.told[False] = len(project.summaries)  # those that last, which the workers keep too
 
     def take_as_original(self) -> None:
         self._share_summaries()

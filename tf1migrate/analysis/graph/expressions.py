@@ -91,7 +91,9 @@ class Expressions(Machine):
             value, binding = self.read_attribute(self.evaluate(node.value), node)
         else:
             value = getattr(self, f"_{type(node).__name__}", self._other)(node)
-        self.trace.sightings[node].append(Sighting(value, self.frame, self.step, self.tick(), binding))
+        # The busiest line of the interpreter; a named tuple's own constructor takes twice as long.
+        seen = tuple.__new__(Sighting, (value, self.frame, self.step, self.tick(), binding))
+        self.trace.sightings[node].append(seen)
         return value
 
     def key(self, node: ast.expr) -> Value:

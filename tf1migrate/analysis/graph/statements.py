@@ -163,7 +163,7 @@ class Interpreter(Calls):
             self._arm(header, statement.body)
 
         # A loop that builds a graph is followed item by item; one that runs it, only in general.
-        jumps = any(isinstance(node, ast.Break | ast.Continue | ast.Return) for node in ast.walk(statement))
+        jumps = not _kinds_in(statement).isdisjoint((ast.Break, ast.Continue, ast.Return))
         is_countable = found.exact and 0 < len(items) <= UNROLL_LIMIT and not jumps
         if is_countable and (not is_data(found) or self._builds(statement)):
             for item in items:
@@ -203,7 +203,7 @@ class Interpreter(Calls):
                 for one in passes:
                     one()
                     self.widen(writes, start, test)
-                has_branches = any(isinstance(node, ast.If | ast.IfExp) for node in ast.walk(statement))
+                has_branches = not _kinds_in(statement).isdisjoint((ast.If, ast.IfExp))
                 if (nodes, runs) == (len(self.trace.nodes), len(self.trace.runs)) and not has_branches:
                     break
         if statement.orelse:
@@ -296,7 +296,7 @@ class Interpreter(Calls):
         path = self.project.find(self.frame.module, name, level)
         if path is None:
             return Unknown() if level else External(name)
-        if path in self.project.modules and _BUILDS_ON_IMPORT.search(self.project.modules[path].text):
+        if path in self.project.modules and self.project.modules[path].matches(_BUILDS_ON_IMPORT):
             self.load(path)
         return Imported(path)
 
@@ -309,3 +309,11 @@ class Interpreter(Calls):
             self.frame = self.frame.outer
         self.step = Step(function.node, self.frame, self.tick(), ())
         self.branch(function.node, [lambda: bool(self.call(callee, Arguments(open=True))), lambda: True])
+
+
+def _kinds_in(loop: ast.stmt) -> set[type]:
+    """Kept on the node, as a loop is met many times."""
+    if "kinds" not in loop.__dict__:
+        loop.__dict__["kinds"] = set(map(type, ast.walk(loop)))
+    kinds: set[type] = loop.__dict__["kinds"]
+    return kinds

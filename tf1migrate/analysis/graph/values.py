@@ -190,9 +190,12 @@ class Class(Value):
     body: Frame
     bases: list[Value]
 
-    def lineage(self) -> list[Class]:
+    def __post_init__(self) -> None:
         inherited = [found for base in self.bases if isinstance(base, Class) for found in base.lineage()]
-        return [self, *reversed(dict.fromkeys(reversed(inherited)))]
+        self._lineage = [self, *reversed(dict.fromkeys(reversed(inherited)))]
+
+    def lineage(self) -> list[Class]:
+        return list(self._lineage)
 
 
 @dataclass(eq=False)
@@ -321,12 +324,16 @@ def members(value: Value) -> list[Value]:
     return list(value.options) if isinstance(value, Choice) else []
 
 
+_STRUCTURES = (Container, Choice)
+_PLAIN = (Unknown, Const, External)
+
+
 def leaves(value: Value) -> Iterator[Value]:
     """What a structure holds, in order. A dict's keys are not among them."""
     pending, seen = [value], set()
     while pending:
         found = pending.pop()
-        if not isinstance(found, Container | Choice):
+        if not isinstance(found, _STRUCTURES):
             yield found
         elif found not in seen:
             seen.add(found)
@@ -334,18 +341,27 @@ def leaves(value: Value) -> Iterator[Value]:
 
 
 def nodes_in(*values: Value) -> list[Node]:
-    return [leaf for value in values for leaf in leaves(value) if isinstance(leaf, Node)]
+    nodes = []
+    for value in values:
+        if isinstance(value, Node):
+            nodes.append(value)
+        elif isinstance(value, _STRUCTURES):
+            nodes += [leaf for leaf in leaves(value) if isinstance(leaf, Node)]
+    return nodes
 
 
 def graph_values_in(*values: Value) -> list[Node]:
-    keys = [entry.key for value in values if isinstance(value, Map) for entry in value.entries.values()]
-    return [node for node in nodes_in(*values, *keys) if node.role is not Role.OBJECT]
+    nodes = nodes_in(*values)
+    for value in values:
+        if isinstance(value, Map):
+            nodes += nodes_in(*[entry.key for entry in value.entries.values()])
+    return nodes and [node for node in nodes if node.role is not Role.OBJECT]
 
 
 def is_data(value: Value) -> bool:
     """Whether nothing is lost by forgetting all about it."""
-    return not graph_values_in(value) and all(
-        isinstance(leaf, Unknown | Const | External | Node) for leaf in leaves(value)
+    return isinstance(value, _PLAIN) or (
+        not graph_values_in(value) and all(isinstance(leaf, (*_PLAIN, Node)) for leaf in leaves(value))
     )
 
 

@@ -48,7 +48,10 @@ def _is_named_elsewhere(file: File, function: Function | ast.Lambda) -> bool:
     if isinstance(function, ast.Lambda):
         return False
     name = re.compile(rf"\b{function.name}\b")
-    return any(name.search(other.text) for other in file.names.project.importers(file.module))
+    return any(
+        function.name in other.text and name.search(other.text)
+        for other in file.names.project.importers(file.module)
+    )
 
 
 def _element(file: File, mapping: ast.Call) -> ast.expr | None:
