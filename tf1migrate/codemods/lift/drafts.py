@@ -80,7 +80,9 @@ class Assembly:
     def _root(self) -> Unit:
         involved = list(dict.fromkeys(self.homes.values()))
         if not involved:
-            return self.shared.units.of(next(iter(self.request.needed)).step.frame)
+            first = next(iter(self.request.needed))
+            is_own_reset = first.op == "reset" and "dataset" not in first.sources
+            return self.shared.units.of((first.facts["iterator"] if is_own_reset else first).step.frame)
         if plain := [unit for unit in involved if not unit.is_class]:
             latest = {home: node.time for node, home in self.homes.items()}
             return max(plain, key=lambda unit: (unit.home.born, latest[unit]))

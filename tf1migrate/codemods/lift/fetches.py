@@ -176,6 +176,8 @@ def may_be_sparse(shared: Shared, value: Value) -> bool:
 def _check_dense_gradient(node: Node) -> None:
     if any(other.op in ("nn.embedding_lookup", "gather") for other in upstream([node])):
         raise Blocked(node, "a fetched gradient may be sparse")
+    if any(other.op in ("cond", "case", "while_loop") for other in upstream([node])):
+        raise Blocked(node, "the gradient through a branch that is not taken was zero, and would be None")
 
 
 def to_numpy(shared: Shared, code: str, value: Value, near: ast.AST, is_unpacked: bool = False) -> str:

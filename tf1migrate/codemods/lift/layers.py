@@ -190,13 +190,13 @@ def _metric(writer: Writer, node: Node) -> str:
             arguments = [
                 f"{TF}.{'square' if 'squared' in kind else 'abs'}({' - '.join(map(operand, arguments))})"
             ]
-        elif kind == "accuracy":
-            arguments = [
-                f"{TF}.reshape({code}, [-1])" if "weights" not in node.arguments else code
-                for code in arguments
-            ]
-        elif kind != "mean" and "error" not in kind:
+        elif kind not in ("mean", "accuracy", "root_mean_squared_error"):
             arguments = [f"{TF}.cast({code}, {TF}.bool)" for code in arguments]
+        # Keras averages the rows' means, and TF1 all the values.
+        shape = getattr(spec_of(node.arguments[_METRICS[kind][1].split()[0]]), "shape", None)
+        is_flat = kind == "mean" and shape is not None and len(shape) < 2
+        if (kind == "accuracy" or "mean" in kind) and not is_flat and "weights" not in node.arguments:
+            arguments = [f"{TF}.reshape({code}, [-1])" for code in arguments]
         if "weights" in node.arguments and kind not in ("mean", "accuracy"):
             raise Blocked(node, "Keras weighs this metric in another way")
         parts[1] = writer.call(metric, [*arguments, *writer.keywords(node, "weights:sample_weight")], near)

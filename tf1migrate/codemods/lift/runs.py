@@ -232,6 +232,8 @@ class Runs:
             codes = [writer.text(sources[entry.key_node]) for entry in entries]
         else:
             holder = writer.text(given)
+            if len({self.shared.key_of(node) for node in step.request.fed}) < len(step.request.fed):
+                raise Blocked(run.step, "this dict feeds two tensors that one line made")
             if not isinstance(given, ast.Name | ast.Attribute):
                 name = self.shared.fresh((statement_of(given), "feed"), "feed", given)
                 writer.before += f"{name} = {holder}".split("\n")

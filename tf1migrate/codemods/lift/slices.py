@@ -463,7 +463,13 @@ class SliceWriter(DeferredWriter):
                 if node in self.request.fed and node.op != "placeholder":
                     raise Blocked(node, "this is fed by a run that also needs the rest of its statement")
                 continue
-            is_optional = node.op == "metric_update" and node.step in steps
+            # A metric's update, and with it the arguments, are only written for a run that needs it.
+            is_optional = any(
+                other.op == "metric_update"
+                and not self.is_needed(other)
+                and contains(other.expression, node.expression)
+                for other in (node.step.nodes if node.step in steps else ())
+            )
             if has_effect(node) and not is_optional:
                 raise Blocked(node, "this has an effect, and shares a statement with what another run needs")
             if (

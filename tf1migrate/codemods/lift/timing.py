@@ -20,6 +20,7 @@ def check_timing(shared: Shared) -> None:
     _check_fields(shared)
     _check_handlers(shared)
     _check_open_dimensions(shared)
+    _check_early_saves(shared)
 
 
 def _check_fields(shared: Shared) -> None:
@@ -76,3 +77,26 @@ def _check_open_dimensions(shared: Shared) -> None:
 def _is_dimension(shared: Shared, value: object) -> bool:
     is_shape = isinstance(value, Node) and value.role is Role.SHAPE and value in shared.staging.per_run
     return is_shape and isinstance(value, Node) and (value.op == "item" or value.constant("key") == "value")
+
+
+def _check_early_saves(shared: Shared) -> None:
+    """Keras makes the variables of a layer or an optimizer at its first step, so no earlier save has them."""
+    needed, nodes = shared.staging.needed, shared.trace.nodes
+    last_restore = max((node.time for node in nodes if node.op == "restore"), default=0)
+    for save in (node for node in nodes if node.op == "save" and node.time < last_restore):
+        made = {_made_late(node) for run in needed if run.time < save.time for node in needed[run]}
+        later = {
+            _made_late(node)
+            for run in needed
+            if run.time < last_restore and run.session.graph is save.graph
+            for node in needed[run]
+        }
+        if later - made - {None}:
+            raise Blocked(
+                save, "this saves before the first step, which makes a layer's or an optimizer's state"
+            )
+
+
+def _made_late(node: Node) -> Node | None:
+    thing: Node | None = node.facts.get("layer") or node.facts.get("optimizer")
+    return None if thing is None or "GradientDescent" in thing.facts["symbol"] else thing

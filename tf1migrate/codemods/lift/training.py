@@ -67,6 +67,10 @@ def _rate_varies(optimizer: Node) -> bool:
     )
 
 
+def _has_sparse_gradients(writer: Writer, variables: list[Node]) -> bool:
+    return any(user.op in _ROW_LOOKUPS for variable in variables for user in writer.staging.users[variable])
+
+
 @translates("optimizer")
 def _optimizer(writer: Writer, node: Node) -> str:
     kind, near, shared = _kind(node), node.expression, writer.shared
@@ -82,9 +86,7 @@ def _optimizer(writer: Writer, node: Node) -> str:
             updates[-1], "one optimizer trains two sets of variables, which a Keras optimizer cannot"
         )
     variables = [variable for update in updates for variable in update.facts["variables"]]
-    if kind in ("Momentum", "Adadelta", "RMSProp") and any(
-        u.op in _ROW_LOOKUPS for v in variables for u in shared.staging.users[v]
-    ):
+    if kind in ("Momentum", "Adadelta", "RMSProp") and _has_sparse_gradients(writer, variables):
         raise Blocked(node, "with sparse gradients, TF1 updated only the rows in use and Keras updates all")
     arguments = []
     if not _rate_varies(node) and (rate := writer.argument(node, "learning_rate")):
@@ -194,6 +196,9 @@ def _apply(writer: Writer, node: Node, pairs: str) -> str:
     if _rate_varies(optimizer):
         rate = writer.reach(optimizer.arguments["learning_rate"], node.step.frame, node.time, near)
         writer.before.append(f"{name}.learning_rate.assign({rate})")
+    if _kind(optimizer) != "GradientDescent" and _has_sparse_gradients(writer, node.facts["variables"]):
+        # TF1 added up the gradients of a row that is looked up twice. Keras squares them one by one.
+        pairs = f"[({TF}.convert_to_tensor(g), v) for g, v in {pairs} if g is not None]"
     writer.before += writer.call(f"{name}.apply_gradients", [pairs], near).split("\n")
     if step := writer.argument(node, "global_step"):
         writer.before.append(f"{operand(step)}.assign_add(1)")
