@@ -12,8 +12,8 @@ START = "sess = tf.Session()\nsess.run(tf.global_variables_initializer())"
 
 
 def programs(are_refused):
-    text = Path(__file__).with_name("tricky_programs.txt").read_text()
-    for section in re.split("^## ", text, flags=re.MULTILINE)[1:]:
+    texts = [path.read_text() for path in sorted(Path(__file__).parent.glob("*_programs.txt"))]
+    for section in (part for text in texts for part in re.split("^## ", text, flags=re.MULTILINE)[1:]):
         heading, _, body = section.partition("\n")
         name, _, reason = heading.partition(": ")
         if bool(reason) == are_refused:
