@@ -42,6 +42,7 @@ REGULARIZERS = Rule(
 )
 
 _KERAS = f"{TF}.keras.initializers"
+_KERAS_MODEL = re.compile(r"keras\.(models|Model|Sequential)|\b(from|import) .*keras")
 _ONE_VARIABLE = re.compile(r"add_weight|Dense|Conv\w+|Embedding")
 _NAMED = {
     "glorot_uniform": "GlorotUniform",
@@ -103,7 +104,7 @@ def truncated_normal(call: Call) -> str | None:
         return _plain(
             call, f"{TF}.random.truncated_normal({copy(call.module, given['shape'])}{options}{dtype})"
         )
-    if "keras" in call.module.text and not _calls_of(call):
+    if _KERAS_MODEL.search(call.module.text) and not _calls_of(call):
         stddev = "" if "stddev" in call else ", stddev=1.0"
         return _keras(call, f"TruncatedNormal({(options + stddev)[2:]})")
     draw = f"{TF}.random.truncated_normal(shape{options}, dtype=dtype)"

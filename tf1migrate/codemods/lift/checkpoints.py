@@ -6,7 +6,6 @@ import ast
 import re
 
 from tf1migrate.analysis.graph.values import (
-    Const,
     Map,
     Node,
     Role,
@@ -26,6 +25,14 @@ from tf1migrate.core.imports import TF, stand_in
 
 OS = stand_in("os")
 
+_ASKS_FOR_LATEST = re.compile(r"latest_checkpoint|get_checkpoint_state")
+_SAVE_AS_LATEST = '''\
+def {name}(checkpoint, path):
+>"""Save under exactly this name, where `latest_checkpoint` finds it."""
+>folder, name = {os}.path.split(checkpoint.write(path))
+>with {tf}.io.gfile.GFile({os}.path.join(folder, {q}checkpoint{q}), {q}w{q}) as state:
+>>state.write(f'model_checkpoint_path: "{{name}}"')
+>return path'''
 OLD_FILES = "checkpoints that TF1 wrote have other keys, and must be converted before they restore here"
 
 
@@ -106,15 +113,12 @@ def _save(writer: Writer, node: Node) -> str:
     path, step = writer.argument(node, "save_path") or "", writer.argument(node, "global_step")
     shared.saves.append(node)
     if step is None:
-        if not any(
-            re.search(r"latest_checkpoint|get_checkpoint_state", m.text) for m in shared.modules.values()
-        ):
+        if not any(_ASKS_FOR_LATEST.search(module.text) for module in shared.project.modules.values()):
             return f"{checkpoint}.write({path})"
-        if any(
-            n.op == "restore" and isinstance(n.arguments.get("save_path"), Const) for n in shared.trace.nodes
-        ):
-            raise Blocked(node, "this checkpoint is found both by its exact name and as the latest one")
-        step = "0"
+        module = shared.module_of(node.expression)
+        function = shared.fresh((module, "save"), "save_as_latest", node.expression)
+        shared.define(module, function, _SAVE_AS_LATEST.format(name=function, tf=TF, os=OS, q=module.quote))
+        return writer.call(function, [checkpoint, path], node.expression)
     keep = saver.constant("max_to_keep", 5)
     if keep is ...:
         keep = (
@@ -149,6 +153,6 @@ def _restore(writer: Writer, node: Node) -> str:
     shared = writer.shared
     if not any(other.op == "save" and other.time < node.time for other in shared.trace.nodes):
         shared.findings[CHECKPOINTS.finding(Level.REVIEW, node.location, OLD_FILES)] = None
-    shared.saves.append(node)
     checkpoint = operand(writer.text(node.receiver_source))
-    return f"{checkpoint}.restore({writer.argument(node, 'save_path')}).expect_partial()"
+    path = writer.argument(node, "save_path")
+    return f"{checkpoint}.restore({path}).expect_partial().assert_nontrivial_match()"

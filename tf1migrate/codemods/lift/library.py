@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
 
-from tf1migrate.analysis.graph.values import Instance
+from tf1migrate.analysis.graph.values import Instance, Node, Seq, literal, upstream
 from tf1migrate.codemods.lift import layout, signatures
 from tf1migrate.codemods.lift.drafts import Draft
 from tf1migrate.codemods.lift.items import Item
@@ -145,7 +145,8 @@ class Library:
         unit = draft.unit.frames[0].module.indent_unit
         parameters = ["self"] * draft.unit.is_class + draft.parameters
         head = f"{layout.call(f'def {draft.name}', parameters, unit * 2, layout.WIDTH - 12)}:".split("\n")
-        decorator = [f"@{TF}.function"] * draft.is_compiled
+        options = "(reduce_retracing=True)" if any(map(_varies_in_shape, draft.inputs)) else ""
+        decorator = [f"@{TF}.function{options}"] * draft.is_compiled
         return [*decorator, *head, *indented(body_of(self.shared, draft, unit), unit)]
 
 
@@ -182,6 +183,17 @@ def folded(draft: Draft) -> tuple[list[Item], str | None]:
     if draft.result is None:
         return [*draft.items[:-1], replace(last, lines=match[2].split("\n"))], None
     return (draft.items[:-1], match[2]) if match[1] == draft.result else (draft.items, draft.result)
+
+
+def _varies_in_shape(node: Node) -> bool:
+    """Whether more than the size of the batch may change, so that each step would be traced anew."""
+    if node.op == "get_next":
+        return any(
+            "padded" in other.op or "bucket" in other.op
+            for other in upstream([node.facts["iterator"].facts["dataset"]])
+        )
+    shape = node.arguments.get("shape")
+    return isinstance(shape, Seq) and any(literal(size) is None for size in shape.items[1:])
 
 
 def _is_shareable(item: Item) -> bool:

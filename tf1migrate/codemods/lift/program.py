@@ -39,7 +39,7 @@ class Lifted:
     texts: dict[Module, str]
     findings: list[Finding]
     sessions: list[Location]
-    has_checkpoints: bool
+    saves: list[Location]
 
 
 def lift(project: Project, entries: list[Module]) -> Lifted | None:
@@ -48,7 +48,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     if not any(node.op == "session" for node in trace.nodes):
         return None
     checks.check_trace(trace)
-    shared = Shared(trace)
+    shared = Shared(project, trace)
     checks.check_graph(shared)
     check_timing(shared)
     hoist_state(shared)
@@ -68,7 +68,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
         {m: texts[m] for m in texts if m in shared.edited},
         list(shared.findings),
         list(places),
-        bool(shared.saves),
+        [node.location for node in shared.saves],
     )
 
 

@@ -62,11 +62,13 @@ def managed_block(
     variables = [variable for variable in owner.facts["variables"] if not variable.facts.get("local")]
     folder = writer.argument(owner, parameter) or ""
     before = [f"{checkpoint} = {checkpoint_of(writer, node, variables, True)}"]
-    shared.saves.append(node)
     if owner.constant("save_model_secs", 1) == 0 or owner.constant("save_checkpoint_secs", 1) in (None, 0):
         before.append(f"{checkpoint}.restore({TF}.train.latest_checkpoint({folder})).expect_partial()")
         shared.findings[CHECKPOINTS.finding(Level.REVIEW, node.location, OLD_FILES)] = None
         return tuple("\n".join(before).split("\n")), manager, ()
+    if any(isinstance(inner, ast.Return) for inner in ast.walk(statement)):
+        raise Blocked(node, "this Session saves when it is left, which a `return` would now skip")
+    shared.saves.append(node)
     name = shared.string("model.ckpt", statement)
     before.append(f"{saver} = {manager_of(writer, node, checkpoint, folder, '5', name)}")
     before.append(f"{checkpoint}.restore({saver}.latest_checkpoint).expect_partial()")

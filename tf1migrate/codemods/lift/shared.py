@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from tf1migrate.analysis.graph.trace import Sighting, Trace
 from tf1migrate.analysis.graph.values import Binding, Frame, Graph, Imported, Node, Value, leaves, nodes_in
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import Layout, Lines, blocks_of
@@ -41,8 +42,8 @@ class Hoist:
 
 
 class Shared:
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
+    def __init__(self, project: Project, trace: Trace) -> None:
+        self.project, self.trace = project, trace
         self.staging = Staging(trace)
         while True:
             self.purity = Purity(self.staging)
@@ -66,7 +67,7 @@ class Shared:
         self.declared: set[ast.AST] = set()  # iterators that another function binds anew
         self.replacements: dict[ast.AST, str] = {}
         self.selections: set[ast.AST] = set()  # expressions that pick variables by name
-        self.saves: list[Node] = []  # calls that write or read checkpoints
+        self.saves: list[Node] = []  # calls that write checkpoints
         self.new_imports: set[ast.stmt] = set()
         self.keeps_names = False  # the program reads the names of its variables
         self.edited: set[Module] = set()

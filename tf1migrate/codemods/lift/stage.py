@@ -6,20 +6,24 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from os.path import commonprefix
+from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.modes import entry_points_of, graph_reason
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.rules import SESSIONS
+from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 
+if TYPE_CHECKING:
+    from tf1migrate.codemods.lift.program import Lifted
+
 _OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
-_SAVER = re.compile(r"\bSaver\s*\(")
+_READS_CHECKPOINT = re.compile(r"\.restore\(|import_meta_graph|CheckpointReader|init_from_checkpoint")
 
 
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
@@ -57,62 +61,76 @@ def _quick_refusal(project: Project, entry: Module) -> Plan | None:
 
 
 def _plan(project: Project, entry: Module, candidates: list[Module], settled: set[Module]) -> Iterator[Plan]:
-    from tf1migrate.codemods.lift.program import (
-        lift,  # most runs meet no Session, and start faster without it
-    )
-
     group = [entry]
     try:
-        while lifted := lift(project, group):
-            # A module that changes must suit every program that loads it.
-            others = [
-                e
-                for module in lifted.texts
-                for e in entry_points_of(project, module)
-                if e in candidates and e not in group
-            ]
-            if not others:
-                break
-            if early := next((other for other in others if other in settled), None):
-                raise Blocked(
-                    Location(early.path),
-                    "a module that has to change is shared with this program, which is not lifted",
-                )
-            group += dict.fromkeys(others)
+        lifted = _lift_with_others(project, group, candidates, settled)
         if lifted is None:
             return
-        for module in lifted.texts:
-            if module.path not in project.writable:
-                raise Blocked(
-                    Location(module.path), "this file has to change too, but is not among those to rewrite"
-                )
-        changed = project.with_modules(Module(module.path, text) for module, text in lifted.texts.items())
-        loaders = {e.path for module in lifted.texts for e in entry_points_of(project, module)} | {
-            e.path for e in group
-        }
-        for path in sorted(loaders):
-            is_lifted = any(member.path == path for member in group)
-            if is_lifted and (reason := graph_reason(changed, changed.modules[path])):
-                raise Blocked(
-                    reason
-                    if changed.modules[reason.path] is project.modules[reason.path]
-                    else Location(reason.path),
-                    "code that the program can reach still needs graph mode",
-                )
+        _check_result(project, group, lifted.texts)
     except Blocked as blocked:
         settled.add(entry)
-        yield Plan(SESSIONS.name, findings=[_leftover(project, entry, blocked)])
+        yield Plan(SESSIONS.name, findings=[_leftover(entry, blocked)])
         return
     settled.update(group)
-    findings = [
-        SESSIONS.finding(Level.MIGRATED, place, "the Session and its graph are now eager code")
-        for place in lifted.sessions
-    ]
+    message = "the Session and its graph are now eager code"
+    findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lifted.sessions]
+    findings += _old_readers(project, lifted)
     edits = {module.path: [_edit(module.text, text)] for module, text in lifted.texts.items()}
     yield Plan(SESSIONS.name, edits, [*findings, *lifted.findings])
 
 
-def _leftover(project: Project, entry: Module, blocked: Blocked) -> Finding:
+def _lift_with_others(
+    project: Project, group: list[Module], candidates: list[Module], settled: set[Module]
+) -> Lifted | None:
+    """A module that changes must suit every program that loads it, so those join the group."""
+    # Most runs meet no Session, and start faster without the lift.
+    from tf1migrate.codemods.lift.program import lift
+
+    while lifted := lift(project, group):
+        loaders = (entry for module in lifted.texts for entry in entry_points_of(project, module))
+        others = [entry for entry in dict.fromkeys(loaders) if entry in candidates and entry not in group]
+        if not others:
+            break
+        if early := next((other for other in others if other in settled), None):
+            raise Blocked(Location(early.path), "this program shares a module that would have to change")
+        group += others
+    return lifted
+
+
+def _check_result(project: Project, group: list[Module], texts: dict[Module, str]) -> None:
+    for module in texts:
+        if module.path not in project.writable:
+            raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
+    changed = project.with_modules(Module(module.path, text) for module, text in texts.items())
+    for entry in group:
+        if reason := graph_reason(changed, changed.modules[entry.path]):
+            line = changed.modules[reason.path].lines[reason.line - 1].strip()
+            old = [text.strip() for text in project.modules[reason.path].lines]
+            place = Location(reason.path, old.index(line) + 1 if line in old else 1)
+            raise Blocked(place, "the program can reach this, which needs graph mode")
+
+
+def _old_readers(project: Project, lifted: Lifted) -> list[Finding]:
+    """Another script may restore, by TF1's names, what this one now saves under other keys."""
+    if not lifted.saves:
+        return []
+    folder = lifted.saves[0].path.parent
+    for module in project.modules.values():
+        reader = (
+            module not in lifted.texts
+            and module.path.parent == folder
+            and _READS_CHECKPOINT.search(module.text)
+        )
+        if reader:
+            cause = Location(module.path, module.line_of(reader.start()))
+            message = (
+                "this now saves under TF2's keys; if {cause} reads these files, it must use a Checkpoint too"
+            )
+            return [CHECKPOINTS.finding(Level.REVIEW, lifted.saves[0], message, cause)]
+    return []
+
+
+def _leftover(entry: Module, blocked: Blocked) -> Finding:
     opening = _OPENS_SESSION.search(entry.text)
     place = Location(entry.path, entry.line_of(opening.start()) if opening else 1)
     message = f"this program stays in graph mode, because of {{cause}}: {blocked.reason}"
