@@ -40,7 +40,7 @@ def {name}(value):
 
 def fed_dtype(node: Node) -> str | None:
     """To a placeholder "float" is float32, though to NumPy it is float64."""
-    if node.facts.get("symbol") == "sparse_placeholder":
+    if node.op == "placeholder" and "sparse" in node.facts["symbol"]:
         return None  # it is fed three arrays
     return "float32" if node.op == "placeholder" and node.constant("dtype") == "float" else dtype_of(node)
 

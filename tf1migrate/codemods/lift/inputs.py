@@ -21,7 +21,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
     request = writer.request
     if not writer.is_needed(node):
         return NOTHING
-    if node.facts["symbol"] == "sparse_placeholder":
+    if "sparse" in node.facts["symbol"]:
         name, dtype = writer.parameter(node), writer.argument(node, "dtype")
         values = f"{TF}.cast({name}[1], {dtype})" if dtype_of(node) != "string" else f"{name}[1]"
         if dtype_of(node) in (None, "float64"):

@@ -70,7 +70,7 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
     latest: dict[str, Binding] = {}
     unsteady: set[str] = set()
     for binding in space.history:
-        if binding.time <= time:
+        if binding.time <= time and binding.name != "*":
             latest[binding.name] = binding
         elif (old := latest.get(binding.name)) and binding.value is not old.value:
             is_elsewhere = {step.statement for step in binding.steps} - {step.statement for step in old.steps}
