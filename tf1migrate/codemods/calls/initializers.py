@@ -194,7 +194,7 @@ def _keras(call: Call, construction: str) -> str | None:
         call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
     if _is_for_one_variable(call):
         return _plain(call, code)
-    if "keras" in call.module.text and not _calls_of(call):
+    if _KERAS_MODEL.search(call.module.text) and not _calls_of(call):
         return None  # a Keras model could not save a lambda
     return _plain(call, _as_function(call, f"{code}(shape, dtype)"))
 

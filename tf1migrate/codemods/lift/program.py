@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from tf1migrate.analysis.graph.program import trace_programs
@@ -14,6 +14,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift import checks, unseen
 from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.choices import split_runs
 from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
@@ -48,6 +49,11 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     if not any(node.op == "session" for node in trace.nodes):
         return None
     checks.check_trace(trace)
+    if split := split_runs(trace):
+        lifted = lift(project.with_modules(split.values()), [split.get(entry, entry) for entry in entries])
+        return lifted and replace(
+            lifted, texts={project.modules[m.path]: text for m, text in lifted.texts.items()}
+        )
     shared = Shared(project, trace)
     checks.check_graph(shared)
     check_timing(shared)
