@@ -295,6 +295,15 @@ def _add_to_collection(call: Call) -> Value | None:
     if not isinstance(key, str) or key in _KEYS.values():
         return None
     call.marker("collect")
+    reset = call["value"]
+    if (
+        key == "table_initializers"
+        and isinstance(reset, Node)
+        and reset.op == "reset"
+        and "dataset" not in reset.arguments
+    ):
+        # It starts once, with the tables.
+        reset.op, reset.inputs, reset.facts["iterator"].facts["style"] = "group", [], "one_shot"
     collect(call.machine, key, call["value"])
     return Const(None)
 

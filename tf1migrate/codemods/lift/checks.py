@@ -18,7 +18,7 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
     upstream,
 )
-from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.rules import UNINITIALIZED
@@ -94,6 +94,7 @@ def check_graph(shared: Shared) -> None:
             raise Blocked(node, "a variable is made inside a dataset's function")
         if node.op == "reset" and node.facts["iterator"].facts["style"] == "one_shot":
             raise Blocked(node, "a one-shot iterator has no initializer")
+    _check_resets(shared)
     _note_uninitialized(shared)
 
 
@@ -113,10 +114,23 @@ def _find_selections(shared: Shared) -> None:
             for v in values
         ):
             shared.selections.add(picker or read)
+        elif _only_names_an_operation(shared, read):
+            labels = {literal(value) for value in shared.trace.values(read)}
+            label = labels.pop() if len(labels) == 1 else None
+            shared.replacements[read] = shared.string(label, read) if isinstance(label, str) else "None"
         elif all(map(_keeps_its_name, shared.trace.values(read.value))) and _has_plain_scopes(shared):
             shared.keeps_names = True
         elif not is_dropped:
             raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
+
+
+def _only_names_an_operation(shared: Shared, read: ast.Attribute) -> bool:
+    """`tf.nn.relu(x, name=scope.name)`"""
+    keyword = parent(read)
+    if not (isinstance(keyword, ast.keyword) and keyword.arg == "name"):
+        return False
+    made = shared.staging.made_at.get(parent(keyword) or keyword, ())
+    return bool(made) and all(node.role is Role.TENSOR for node in made)
 
 
 def _keeps_its_name(variable: Value) -> bool:
@@ -223,6 +237,20 @@ def _is_training(shared: Shared, layer: Node, needed: dict[Node, None]) -> bool 
             any(user.op == "moving_update" and user in needed for user in shared.staging.users[layer]) or None
         )
     return None if known is ... else bool(known)
+
+
+def _check_resets(shared: Shared) -> None:
+    started = {node.facts["iterator"].expression for node in shared.staging.evaluated if node.op == "reset"}
+    for node in shared.trace.nodes:
+        iterator = (
+            node.facts["iterator"] if node.op == "get_next" and node in shared.staging.evaluated else None
+        )
+        if (
+            iterator
+            and iterator.facts["style"] in ("initializable", "structure")
+            and iterator.expression not in started
+        ):
+            raise Blocked(iterator, "no run is seen to initialize this iterator")
 
 
 def _note_uninitialized(shared: Shared) -> None:

@@ -96,6 +96,12 @@ class LayerWriter(DeferredWriter):
     def body(self, block: list[ast.stmt]) -> Lines:
         lines: Lines = []
         for statement in block:
+            if any(
+                node.op == "close"
+                for step in self.shared.trace.steps.get(statement, ())
+                for node in step.nodes
+            ):
+                continue
             if statement in self.shared.roles.moved or isinstance(statement, ast.Return):
                 own = self.moved_statement(statement)
                 self.shared.shown.add(statement)

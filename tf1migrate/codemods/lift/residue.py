@@ -65,7 +65,7 @@ class ResidueWriter(Writer):
                 for node in nodes_in(value)
             )
             return self.shared.string(agreed(keys, self.shared.at(expression), "this key"), expression)
-        if (text := self.shared.replacements.get(expression) or self.translated(expression)) is not None:
+        if (text := self.translated(expression)) is not None:
             return text
         if isinstance(expression, ast.Call) and (frames := self.staging.called_at.get(expression)):
             return self._project_call(expression, frames)

@@ -71,7 +71,7 @@ class Writer:
         raise NotImplementedError
 
     def text(self, expression: ast.expr) -> str:
-        found = self.special(expression)
+        found = self.shared.replacements.get(expression) or self.special(expression)
         return self.spliced(expression) if found is None else found
 
     def translated(self, expression: ast.expr) -> str | None:
