@@ -131,6 +131,15 @@ def _merge(call: Call) -> Value:
     return call.node(Role.SUMMARY, "merged", Kind.PURE)
 
 
+@function("Summary", "Summary.Value")
+def _own_summary(call: Call) -> Value:
+    """One that the program puts together from numbers."""
+    call.machine.lose_sight(
+        [value for value in call.arguments.values() if not isinstance(value, Seq)], "a summary"
+    )
+    return call.node(Role.CONTEXT, "own_summary" if "value" in call.arguments else "own_value", Kind.HOST, [])
+
+
 @function("summary.FileWriter")
 def _writer(call: Call) -> Value:
     return call.node(Role.WRITER, "writer", Kind.GRAPH, [])

@@ -187,6 +187,20 @@ def _assign(call: Call) -> Value | None:
     return call.node(Role.TENSOR, "assign", Kind.EFFECT, writes=variables)
 
 
+@method(Role.TENSOR, "assign", "value name")
+def _assign_slice(call: Call) -> Value | None:
+    whole = call.receiver.arguments.get("self")
+    if call.receiver.op != "item" or not (isinstance(whole, Node) and whole.role is Role.VARIABLE):
+        return None
+    return call.node(Role.TENSOR, "assign", Kind.EFFECT, writes=[whole])
+
+
+@method(Role.VARIABLE, "load", "value session")
+def _load(call: Call) -> Value:
+    call.marker("load", writes=[call.receiver])
+    return Const(None)
+
+
 @method(Role.VARIABLE, "initialized_value")
 def _initialized_value(call: Call) -> Value:
     return call.node(Role.TENSOR, "initialized_value")

@@ -258,7 +258,10 @@ def _note_uninitialized(shared: Shared) -> None:
         v for node in shared.staging.evaluated if node.op == "initialize" for v in node.facts["variables"]
     }
     started |= {
-        v for node in shared.trace.nodes if node.op in ("restore", "assign") for v in node.facts["writes"]
+        v
+        for node in shared.trace.nodes
+        if node.op in ("restore", "load", "assign")
+        for v in node.facts["writes"]
     }
     for run, needed in shared.staging.needed.items():
         if run.session.facts["symbol"] in ("Session", "InteractiveSession"):

@@ -14,7 +14,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift import checks, unseen
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.choices import split_runs
+from tf1migrate.codemods.lift.choices import respelled
 from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
@@ -49,7 +49,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     if not any(node.op == "session" for node in trace.nodes):
         return None
     checks.check_trace(trace)
-    if split := split_runs(trace):
+    if split := respelled(trace):
         lifted = lift(project.with_modules(split.values()), [split.get(entry, entry) for entry in entries])
         return lifted and replace(
             lifted, texts={project.modules[m.path]: text for m, text in lifted.texts.items()}

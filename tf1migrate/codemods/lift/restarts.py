@@ -36,7 +36,9 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
     if not initializers:
         return []
     earlier = [node for other in needed if other.time < run.time for node in needed[other]]
-    earlier += [node for node in shared.trace.nodes if node.op == "restore" and node.time < run.time]
+    earlier += [
+        node for node in shared.trace.nodes if node.op in ("restore", "load") and node.time < run.time
+    ]
     changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
     drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
     changed.update(v for v in drawn if v in earlier and shared.staging.is_random(v))

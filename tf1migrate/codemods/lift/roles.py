@@ -15,6 +15,7 @@ from tf1migrate.codemods.lift.units import Form, Units, is_inner, is_named
 _STAYING = (
     "save",
     "restore",
+    "load",
     "should_stop",
     "saver",
     "writer",

@@ -135,7 +135,11 @@ class Runs:
     def _converted(self, code: str, step: Step) -> str:
         if step.value is None:
             return code
-        return fetches.to_numpy(self.shared, code, step.value, step.run.call, bool(step.targets))
+        value = step.value
+        if isinstance(value, Map):  # it may have more entries at other times
+            others = (other.value for other in self.sites.steps.values() if other.run.call is step.run.call)
+            value = max((other for other in others if isinstance(other, Map)), key=lambda m: len(m.entries))
+        return fetches.to_numpy(self.shared, code, value, step.run.call, bool(step.targets))
 
     def _inline(self, step: Step) -> str:
         assert step.draft is not None
@@ -225,8 +229,18 @@ class Runs:
         run, writer = step.run, self.writer
         if not isinstance(run.feeds, Map) or run.feeds_node is None or step.draft is None:
             return {}
-        entries = [entry for entry in run.feeds.entries.values() if entry.key in step.draft.inputs]
         given = run.feeds_node
+        others = [] if isinstance(given, ast.Dict) else self.shared.staging.runs_at[run.call]
+        optional = {
+            key: e
+            for other in others
+            if isinstance(other.feeds, Map)
+            for key, e in other.feeds.entries.items()
+            if isinstance(e.key, Node) and default_of(e.key) is not ...
+        }
+        entries = [
+            entry for entry in (run.feeds.entries | optional).values() if entry.key in step.draft.inputs
+        ]
         if isinstance(given, ast.Dict) and None not in given.keys:
             sources = dict(zip(given.keys, given.values, strict=True))
             codes = [writer.text(sources[entry.key_node]) for entry in entries]
@@ -238,13 +252,20 @@ class Runs:
                 name = self.shared.fresh((statement_of(given), "feed"), "feed", given)
                 writer.before += f"{name} = {holder}".split("\n")
                 holder = name
-            keys = [self.shared.key_of(node) for node in nodes_in(*(entry.key for entry in entries))]
-            codes = [f"{holder}[{self.shared.string(key, given)}]" for key in keys]
+            codes = [self._entry(holder, node, step) for node in nodes_in(*(entry.key for entry in entries))]
         return {
             e.key: self._cast(step, e.key, e.value, code)
             for e, code in zip(entries, codes, strict=True)
             if isinstance(e.key, Node)
         }
+
+    def _entry(self, holder: str, node: Node, step: Step) -> str:
+        key = self.shared.string(self.shared.key_of(node), step.run.call)
+        entries = [
+            getattr(run.feeds, "entries", {}).get(node) for run in self.shared.staging.runs_at[step.run.call]
+        ]
+        is_optional = default_of(node) is not ... and not all(entry and entry.certain for entry in entries)
+        return f"{holder}.get({key}, {default_of(node)!r})" if is_optional else f"{holder}[{key}]"
 
     def _cast(self, step: Step, node: Node, value: Value, code: str) -> str:
         """A feed is cast as NumPy casts, which `convert_to_tensor` only does to floats, and only eagerly."""

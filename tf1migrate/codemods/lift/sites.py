@@ -22,7 +22,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.drafts import Assembly, Draft, route
+from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, route
 from tf1migrate.codemods.lift.fetches import fed_dtype
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import blocks_of, own_expressions
@@ -305,7 +305,7 @@ def _check_feeds(run: Run, request: Request) -> None:
     entries = run.feeds.entries.values() if isinstance(run.feeds, Map) else ()
     for entry in entries:
         if isinstance(entry.key, Node) and entry.key in request.needed:
-            if not entry.certain and "input" in entry.key.arguments:
+            if not entry.certain and "input" in entry.key.arguments and default_of(entry.key) is ...:
                 raise Blocked(run.step, "this run feeds a value only some of the time")
             if (
                 entry.key.role is not Role.TENSOR

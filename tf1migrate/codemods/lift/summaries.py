@@ -34,6 +34,8 @@ def _add_graph(writer: Writer, node: Node) -> str:
 @translates("writer.add_summary")
 def _add_summary(writer: Writer, node: Node) -> str:
     shared, given, near = writer.shared, node.arguments.get("summary"), node.expression
+    if isinstance(given, Node) and given.op == "own_summary":
+        return _add_own_summary(writer, node)
     roots = given.roots() if isinstance(given, Unknown) else []
     pairs = (
         pair
@@ -64,5 +66,30 @@ def _add_summary(writer: Writer, node: Node) -> str:
     writer.before += [
         f"with {target}.as_default(step={step}):",
         *indented(lines or ["pass"], shared.module_of(near).indent_unit),
+    ]
+    return NOTHING
+
+
+@translates("own_value")
+def _own_value(writer: Writer, node: Node) -> str:
+    if set(node.arguments) != {"tag", "simple_value"}:
+        raise Blocked(node, "this summary is not a tag with a number")
+    return f"({writer.argument(node, 'tag')}, {writer.argument(node, 'simple_value')})"
+
+
+@translates("own_summary")
+def _own_summary(writer: Writer, node: Node) -> str:
+    return writer.argument(node, "value") or "[]"
+
+
+def _add_own_summary(writer: Writer, node: Node) -> str:
+    shared, near = writer.shared, node.expression
+    module = shared.module_of(near)
+    tag, value = (shared.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
+    step, unit = writer.argument(node, "global_step") or "0", module.indent_unit
+    writer.before += [
+        f"with {operand(writer.text(node.receiver_source))}.as_default(step={step}):",
+        *indented(f"for {tag}, {value} in {writer.argument(node, 'summary')}:".split("\n"), unit),
+        f"{unit * 2}{TF}.summary.scalar({tag}, {value})",
     ]
     return NOTHING

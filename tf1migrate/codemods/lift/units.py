@@ -103,7 +103,9 @@ class Units:
         for frame in self.trace.frames:
             self.contexts[frame.node].append(frame)
         working = [run.step for run in self.trace.runs if staging.work_of(run) or not self._is_start(run)]
-        working += [node.step for node in self.trace.nodes if node.op in ("save", "restore", "should_stop")]
+        working += [
+            node.step for node in self.trace.nodes if node.op in ("save", "restore", "load", "should_stop")
+        ]
         self._drivers = {frame for step in working for frame in step.frame.callers()}
         self._starters = {frame for run in self.trace.runs for frame in run.step.frame.callers()}
         self.free_reads: dict[Frame, dict[Node, None]] = defaultdict(dict)

@@ -157,6 +157,11 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
     return f"{writer.text(node.receiver_source)}.read_value().shape"
 
 
+@translates("load")
+def _load(writer: Writer, node: Node) -> str:
+    return f"{operand(writer.text(node.receiver_source))}.assign({writer.argument(node, 'value')})"
+
+
 @translates("initialized_value")
 def _initialized_value(writer: Writer, node: Node) -> str:
     return f"{writer.text(node.receiver_source)}.read_value()"
