@@ -7,6 +7,7 @@ from collections import defaultdict
 
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import (
+    Frame,
     Node,
     Role,
     Seq,
@@ -251,6 +252,26 @@ def _check_resets(shared: Shared) -> None:
             and iterator.expression not in started
         ):
             raise Blocked(iterator, "no run is seen to initialize this iterator")
+
+
+def check_twins(shared: Shared) -> None:
+    """Calls that share variables share one module, so they must agree on all else that it keeps."""
+
+    def kept(frame: Frame, name: str) -> list[Value]:
+        hoists = (hoist for hoist in shared.hoists.values() if hoist.name == name and hoist.what == "value")
+        held = [value for hoist in hoists for holder, value in hoist.holds if holder is frame]
+        return held or [binding.value for binding in frame.history if binding.name == name]
+
+    for twin, first in shared.twins.items():
+        for name in (name for function, name in shared.promoted if function is twin.node):
+            given = {ast.dump(frame.arguments[name]) for frame in (twin, first) if name in frame.arguments}
+            for new, old in zip(kept(twin, name), kept(first, name), strict=False):
+                is_alike = literal(new) == literal(old) and (literal(new) is not ... or len(given) == 1)
+                if new is not old and not is_alike and not nodes_in(new):
+                    raise Blocked(
+                        twin.caller or twin.steps[0],
+                        f"this call reuses variables, but may have another `{name}`",
+                    )
 
 
 def _note_uninitialized(shared: Shared) -> None:

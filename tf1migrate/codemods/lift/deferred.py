@@ -11,7 +11,6 @@ from tf1migrate.analysis.graph.values import (
     Frame,
     Instance,
     Node,
-    Role,
     Unknown,
     Value,
     leaves,
@@ -357,13 +356,6 @@ class DeferredWriter(Writer):
             ):
                 raise Blocked(self.shared.at(statement), "this inner function uses graph-only operations")
             return self._inner_function(statement)
-        if isinstance(statement, ast.AugAssign) and any(
-            isinstance(v, Node) and v.role is Role.VARIABLE
-            for v in self.shared.trace.values(statement.target)
-        ):
-            raise Blocked(
-                self.shared.at(statement), "`+=` on a variable made a new tensor in TF1, and raises in TF2"
-            )
         if isinstance(statement, ast.AugAssign) and isinstance(statement.target, ast.Name | ast.Attribute):
             self._read(statement.target)
         value = getattr(statement, "value", None)

@@ -181,7 +181,11 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     label = next((text for text in labels if isinstance(text, str)), _target_name(call))
     name = getattr(function, "name", "")
     made = nodes_under(*frames[0].steps)
-    if len(sites) > 1 or len(frames) > 1:
+    if shared.units.form(frames[0]) is Form.BUILDER and any(
+        n.op in ("placeholder", "iterator") for n in made
+    ):
+        stem = "model" if any(node.role is Role.VARIABLE for node in made) else "inputs"
+    elif len(sites) > 1 or len(frames) > 1:
         stem = f"{label or name}_layer"
     elif any(node.op in UPDATES for node in made) and not any(node.op == "placeholder" for node in made):
         stem = "trainer"

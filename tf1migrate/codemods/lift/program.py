@@ -65,6 +65,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
             break
     else:
         raise Blocked(trace.frames[0].steps[-1], "the parts of this program depend on each other too deeply")
+    checks.check_twins(shared)
     shared.edited = {module for module, text in texts.items() if text != module.text}
     for module in shared.edited:
         unseen.check_builtins(module, texts[module])

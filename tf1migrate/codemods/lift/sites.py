@@ -70,7 +70,7 @@ class Sites:
             ):
                 working = runs
             steps = [self._step(run, is_passed=False) for run in working]
-            if not all(map(self._is_in_reach, steps)) or len({_outline(step) for step in steps}) > 1:
+            if not all(map(self._is_in_reach, steps)) or len({self._outline(step) for step in steps}) > 1:
                 steps = [self._step(run, is_passed=True) for run in working]
                 self._thread(call, steps)
             self.steps.update((step.run, step) for step in steps)
@@ -166,6 +166,15 @@ class Sites:
         return (
             names[0] if effects or len(names) == 1 else "_and_".join(names) if len(names) == 2 else "evaluate"
         )
+
+    def _outline(self, step: Step) -> object:
+        """Equal for the times that a run can be written in one way."""
+        draft, run = step.draft, step.run
+        if draft is None:
+            things = (reset.facts[part] for reset in step.resets for part in ("iterator", "dataset"))
+            return tuple(self.finder.find(thing, run.step.frame, run.time) for thing in things)
+        codes = (item.code for item in draft.items)
+        return draft.unit.definition, draft.place, draft.result, *draft.parameters, *codes
 
     def _is_in_reach(self, step: Step) -> bool:
         frame, time = step.run.step.frame, step.run.time
@@ -279,23 +288,6 @@ class Sites:
 
 def _value_of(node: Node, writer: SliceWriter) -> str | None:
     return None if fetches.is_operation(node) else writer.computed(node, node.step.statement)
-
-
-def _outline(step: Step) -> object:
-    draft = step.draft
-    if draft is None:
-        return tuple(
-            node.expression
-            for reset in step.resets
-            for node in (reset.facts["iterator"], reset.facts["dataset"])
-        )
-    return (
-        draft.unit.definition,
-        draft.place,
-        draft.result,
-        *draft.parameters,
-        *(item.code for item in draft.items),
-    )
 
 
 def _check_feeds(run: Run, request: Request) -> None:

@@ -27,6 +27,7 @@ from tf1migrate.codemods.lift.units import Form
 
 Translator = Callable[["Writer", Node], str | None]
 TRANSLATORS: dict[str, Translator] = {}
+_BLANK = ast.Name("")
 NOTHING = "None"  # what an operation with no value is written as; a statement of it is left out
 
 
@@ -203,7 +204,7 @@ class Writer:
     def simple(self, statement: ast.stmt, code: str | None = None) -> Lines:
         """A simple statement with what must precede it, and with every comment that it had."""
         source = self.shared.layout(statement)
-        code = self.spliced(statement) if code is None else code
+        code = (self._without_update(statement) or self.spliced(statement)) if code is None else code
         before, self.before = self.before, []
         lines = [*before, *(code.split("\n") if code else [])]
         old = source.source(statement)
@@ -219,6 +220,18 @@ class Writer:
         if trail := source.trail(statement):
             lines = [*lines[:-1], lines[-1] + trail] if lines else layout.comments_of(trail)
         return [*lost, *lines]
+
+    def _without_update(self, statement: ast.stmt) -> str | None:
+        """`variable += 1` made a new tensor in TF1, and raises in TF2."""
+        if not isinstance(statement, ast.AugAssign):
+            return None
+        if not any(
+            isinstance(v, Node) and v.role is Role.VARIABLE
+            for v in self.shared.trace.values(statement.target)
+        ):
+            return None
+        target, symbol = self.text(statement.target), ast.unparse(ast.BinOp(_BLANK, statement.op, _BLANK))
+        return f"{target} = {target}{symbol}{layout.operand(self.text(statement.value))}"
 
     def passed(self, call: ast.Call, parameters: Sequence[str], added: dict[str, str], callee: str) -> str:
         """A call of one of the project's functions, which now has these parameters."""
