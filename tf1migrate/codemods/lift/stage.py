@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from os.path import commonprefix
 from typing import TYPE_CHECKING
 
@@ -50,13 +49,12 @@ def _quick_refusal(project: Project, entry: Module) -> Plan | None:
     from tf1migrate.codemods.lift.checks import check_trace
 
     has_session = entry.matches(_OPENS_SESSION)
-    with suppress(Exception):  # it is raised again, under a guard, by the lift itself
-        if trace := lost_trace(project, entry, has_session):
-            try:
-                check_trace(trace)
-            except Blocked as blocked:
-                has_session |= any(node.op == "session" for node in trace.nodes)
-                return Plan(SESSIONS.name, findings=[_leftover(project, entry, blocked)] * has_session)
+    if trace := lost_trace(project, entry, has_session):
+        try:
+            check_trace(trace)
+        except Blocked as blocked:
+            has_session |= any(node.op == "session" for node in trace.nodes)
+            return Plan(SESSIONS.name, findings=[_leftover(entry, blocked)] * has_session)
     return None
 
 
