@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from importlib import import_module
 
 import click
 
 from tf1migrate import __version__
+from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.cli.console import Failure
 
 COMMANDS = ("rewrite", "explain", "inspect", "verify", "batch")
@@ -20,7 +23,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        with collected_by_hand():  # imports leave no garbage
+            command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> object:
@@ -43,3 +47,4 @@ def main() -> None:
 
     To see what would change, start with: tf1migrate rewrite --diff PATH
     """
+    atexit.register(gc.freeze)  # or Python spends seconds freeing syntax trees as it exits

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import warnings
+from contextlib import suppress
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -56,13 +57,20 @@ def _compile_error(module: Module) -> str | None:
             if module.path.suffix == ".ipynb":  # each cell is compiled on its own, and may await
                 for cell in MARK_LINE.split(module.text)[::2]:
                     compile(cell, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-            else:
+            elif not _tree_compiles(module):
                 compile(module.text, "<file>", "exec", dont_inherit=True)
     except SyntaxError as error:
         return f"{error.msg} in `{(error.text or '').strip()[:60]}`"
     except (ValueError, RecursionError, MemoryError) as error:
         return repr(error)
     return None
+
+
+def _tree_compiles(module: Module) -> bool:
+    """Quicker than compiling the text, which gives the better message, and takes deeper nesting."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return module.parses and bool(compile(module.tree, "<file>", "exec", dont_inherit=True))
+    return False
 
 
 def _newly_undefined(old: Module, new: Module) -> set[str]:
