@@ -94,14 +94,14 @@ def tensorflow_modules(project: Project) -> list[Module]:
     """The modules that import TensorFlow or use it through another module."""
 
     def find() -> list[Module]:
-        survey(project, project.modules.values(), _uses_tensorflow)
-        return [module for module in project.modules.values() if _uses_tensorflow(project, module)]
+        survey(project, project.modules.values(), uses_tensorflow)
+        return [module for module in project.modules.values() if uses_tensorflow(project, module)]
 
     return project.fact(tensorflow_modules, find)
 
 
 @summary
-def _uses_tensorflow(project: Project, module: Module) -> bool:
+def uses_tensorflow(project: Project, module: Module) -> bool:
     may_use = _may_mention(module) and module.parses
     return bool(may_use and (imported_names(module) or mentions(project, module)))
 

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from os.path import commonprefix
 from typing import TYPE_CHECKING
 
-from tf1migrate.analysis.modes import entry_points_of, graph_reason
+from tf1migrate.analysis.graph.scout import lost_trace, opens_session
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.modes import entry_points_of, graph_reason, with_texts
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each
@@ -36,25 +38,33 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
     for entry, refusal in zip(programs, refusals, strict=True):
         if entry in settled:
             continue
-        if isinstance(refusal, Plan):
-            settled.update([entry] if refusal.findings else [])
-            yield refusal
+        if refusal and not isinstance(refusal, Exception):
+            settled.update([entry] if refusal[0].findings else [])
+            yield from refusal
         else:
             yield from guarded(entry.path, _plan, project, entry, list(entries), settled)
 
 
-def _quick_refusal(project: Project, entry: Module) -> Plan | None:
+def _quick_refusal(project: Project, entry: Module) -> list[Plan]:
     """Most long programs show early that they cannot be lifted, and following them takes seconds."""
-    from tf1migrate.analysis.graph.scout import lost_trace
+
+    def refuse() -> Iterator[Plan]:
+        has_session = entry.matches(_OPENS_SESSION)
+        trace = lost_trace(project, entry, lambda trace: bool(_obstacle(trace)), has_session)
+        if trace and (blocked := _obstacle(trace)):
+            is_reported = has_session or opens_session(trace)
+            yield Plan(SESSIONS.name, findings=[_leftover(entry, blocked)] if is_reported else [])
+
+    return guarded(entry.path, refuse)
+
+
+def _obstacle(trace: Trace) -> Blocked | None:
     from tf1migrate.codemods.lift.checks import check_trace
 
-    has_session = entry.matches(_OPENS_SESSION)
-    if trace := lost_trace(project, entry, has_session):
-        try:
-            check_trace(trace)
-        except Blocked as blocked:
-            has_session |= any(node.op == "session" for node in trace.nodes)
-            return Plan(SESSIONS.name, findings=[_leftover(entry, blocked)] * has_session)
+    try:
+        check_trace(trace)
+    except Blocked as blocked:
+        return blocked
     return None
 
 
@@ -99,7 +109,7 @@ def _check_result(project: Project, group: list[Module], texts: dict[Module, str
     for module in texts:
         if module.path not in project.writable:
             raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
-    changed = project.with_modules(Module(module.path, text) for module, text in texts.items())
+    changed = with_texts(project, texts)
     for entry in group:
         if reason := graph_reason(changed, changed.modules[entry.path]):
             line = changed.modules[reason.path].lines[reason.line - 1].strip()
