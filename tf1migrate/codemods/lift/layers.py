@@ -192,13 +192,23 @@ def _metric(writer: Writer, node: Node) -> str:
             ]
         elif kind not in ("mean", "accuracy", "root_mean_squared_error"):
             arguments = [f"{TF}.cast({code}, {TF}.bool)" for code in arguments]
-        # Keras averages the rows' means, and TF1 all the values.
-        shape = getattr(spec_of(node.arguments[_METRICS[kind][1].split()[0]]), "shape", None)
-        is_flat = kind == "mean" and shape is not None and len(shape) < 2
-        if (kind == "accuracy" or "mean" in kind) and not is_flat and "weights" not in node.arguments:
-            arguments = [f"{TF}.reshape({code}, [-1])" for code in arguments]
-        if "weights" in node.arguments and kind not in ("mean", "accuracy"):
-            raise Blocked(node, "Keras weighs this metric in another way")
-        parts[1] = writer.call(metric, [*arguments, *writer.keywords(node, "weights:sample_weight")], near)
+        parts[1] = writer.call(metric, _flattened(writer, node, arguments), near)
     writer.halves[near] = parts
     return f"({', '.join(parts)})"
+
+
+def _flattened(writer: Writer, node: Node, arguments: list[str]) -> list[str]:
+    """An update's arguments and weights. Keras averages the rows' means, and TF1 all the values."""
+    kind, weights = _kind(node), writer.argument(node, "weights")
+    first = _METRICS[kind][1].split()[0]
+    if weights and kind not in ("mean", "accuracy"):
+        raise Blocked(node, "Keras weighs this metric in another way")
+    shape = getattr(spec_of(node.arguments[first]), "shape", None)
+    is_flat = shape is not None and len(shape) < 2 and (kind == "mean" or weights)
+    if (kind == "accuracy" or "mean" in kind) and not is_flat:
+        if weights and not isinstance(node.sources[first], ast.Name | ast.Attribute | ast.Subscript):
+            raise Blocked(node, "the weights of this metric need the shape of a value that has no name")
+        if weights:
+            weights = f"{TF}.reshape({TF}.broadcast_to({weights}, {TF}.shape({arguments[0]})), [-1])"
+        arguments = [f"{TF}.reshape({code}, [-1])" for code in arguments]
+    return [*arguments, f"sample_weight={weights}"] if weights else arguments

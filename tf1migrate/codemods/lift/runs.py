@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Callable
 
 from tf1migrate.analysis.graph.trace import Run
@@ -20,6 +21,8 @@ from tf1migrate.codemods.lift.sites import Sites, Step, can_precede, element_pat
 from tf1migrate.codemods.lift.staging import is_lazy
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, structure
 from tf1migrate.core.imports import NUMPY, TF
+
+_READS_TEXT = re.compile(r"\bcsv\.(?:reader|DictReader)\(|\.split\([\"')]")
 
 
 class Runs:
@@ -282,9 +285,10 @@ class Runs:
         is_exact = type(known) is (bool if dtype == "bool" else int) and isinstance(
             ast.parse(f"({finished([code])})", mode="eval").body, ast.Constant
         )
-        if node.op == "placeholder" and (
-            dtype == "string" or not step.request.converted and (dtype.startswith("float") or is_exact)
-        ):
+        # Numbers that were read as text and never converted were parsed by the feed.
+        may_be_text = known is ... and any(_READS_TEXT.search(m.text) for m in self.shared.modules.values())
+        converts_itself = dtype.startswith("float") and not may_be_text or is_exact
+        if node.op == "placeholder" and (dtype == "string" or not step.request.converted and converts_itself):
             return code
         array = f"{NUMPY}.asarray({code}, {'bool' if dtype == 'bool' else f'{NUMPY}.{dtype}'})"
         return (
