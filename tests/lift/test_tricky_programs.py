@@ -17,7 +17,11 @@ def programs(are_refused):
         heading, _, body = section.partition("\n")
         name, _, reason = heading.partition(": ")
         if bool(reason) == are_refused:
-            files = {"main.py": IMPORTS + body.replace("START", START)}
+            parts = [
+                "main.py",
+                *re.split("^# file: (.*)\n", body.replace("START", START), flags=re.MULTILINE),
+            ]
+            files = {path: IMPORTS + code for path, code in zip(parts[::2], parts[1::2], strict=True)}
             yield pytest.param(*([files, reason] if reason else [files]), id=name)
 
 

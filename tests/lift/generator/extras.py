@@ -26,7 +26,8 @@ def running_total(draft):
     draft.add("""
         $total = tf.Variable(0.0, trainable=False)
         seen = tf.Variable(0, trainable=False)
-        $accumulate = tf.group($total.assign_add($loss), seen.assign_add(tf.shape($y)[0]))
+        row_count = tf.reduce_sum(tf.cast($y < 9, tf.int32))
+        $accumulate = tf.group($total.assign_add($loss), seen.assign_add(row_count))
         $average = $total / tf.cast(seen, tf.float32)
         $clear = tf.variables_initializer([$total, seen])
     """)

@@ -111,8 +111,8 @@ class Interpreter(Calls):
             return
         result = self.operate(statement.op, [old, operand], statement)
         if not isinstance(result, Node):
-            is_array = isinstance(old, Unknown) and old.origin and old.origin.name.startswith("numpy.")
-            self.note_change(old, surely=bool(is_array))
+            origins = [root.origin for root in (old, *old.roots())] if isinstance(old, Unknown) else []
+            self.note_change(old, surely=any(o and o.name.startswith("numpy.") for o in origins))
         self.assign(statement.target, result)
 
     def _Delete(self, statement: ast.Delete) -> None:

@@ -230,7 +230,9 @@ class DeferredWriter(Writer):
     def is_inside_statement(self, binding: Binding | None) -> bool:
         """Whether a name is that of a lambda, a comprehension or a function that moves whole."""
         owner = binding.owner if binding else None
-        return isinstance(owner, Frame) and self.units.lexical_frame(owner) is not owner
+        if not isinstance(owner, Frame) or isinstance(owner.node, ast.ClassDef):
+            return False
+        return self.units.lexical_frame(owner) is not owner
 
     def _build_loops(self, statement: ast.stmt, include_own: bool) -> list[ast.stmt]:
         """The loops around a statement that the new function holds a copy of, innermost first."""
@@ -286,7 +288,12 @@ class DeferredWriter(Writer):
             raise Blocked(
                 sighting.step, f"`{binding.name}` is changed in place after the graph is built from it"
             )
-        later = (b for b in binding.owner.history if b.name == binding.name and b.time in window)
+        # An object's own attribute hides that of its class.
+        heirs = (
+            i for i in self.shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage())
+        )
+        history = (b for space in (binding.owner, *heirs) for b in space.history)
+        later = (b for b in history if b.name == binding.name and b.time in window)
         others = [other for other in later if other.value is not value]
         if isinstance(value, Unknown) and any(
             isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps

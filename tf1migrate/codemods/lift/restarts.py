@@ -6,6 +6,7 @@ import ast
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Container, Node, Role, Unknown, nodes_in, upstream
+from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.shared import Shared
@@ -106,6 +107,13 @@ def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
             is_edited = (
                 value.changes if isinstance(value, Container) else isinstance(value, Unknown) and value.edits
             )
-            if not is_visible or is_rebound or is_edited:
+            is_drawn = any(node.kind is Kind.RANDOM for node in upstream(nodes_in(value)))
+            if (
+                not is_visible
+                or is_rebound
+                or is_edited
+                or is_drawn
+                and getattr(value, "role", None) is Role.TENSOR
+            ):
                 return False
     return True

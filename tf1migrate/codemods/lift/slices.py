@@ -11,7 +11,9 @@ from tf1migrate.analysis.graph.trace import Run, Sighting
 from tf1migrate.analysis.graph.values import (
     Binding,
     Container,
+    External,
     Frame,
+    Imported,
     Instance,
     Map,
     Node,
@@ -226,6 +228,8 @@ class SliceWriter(DeferredWriter):
 
     def special(self, expression: ast.expr) -> str | None:
         """A part picked out of a container that the slice does not hold is found by its node."""
+        if isinstance(expression, ast.Name) and self.unit.is_class:
+            self._check_same_global(expression)
         root = expression
         while isinstance(root, ast.Subscript | ast.Attribute) and not any(
             s.binding for s in self.sightings(root)
@@ -254,6 +258,20 @@ class SliceWriter(DeferredWriter):
                     "the part",
                 )
         return super().special(expression)
+
+    def _check_same_global(self, name: ast.Name) -> None:
+        """A base class's statement can move to a subclass in another file, which has other globals."""
+        old, new = self.shared.module_of(name), self.shared.module_of(self.unit.definition)
+        if old is new or old.index.scope_of(name).owner(name.id) is not old.index.top:
+            return
+        tops = (frame for frame in self.shared.trace.frames if frame.node in (old.tree, new.tree))
+        first, *others = (frame.slots[name.id].value if name.id in frame.slots else None for frame in tops)
+        for other in others:
+            is_same_import = isinstance(first, External | Imported) and other and vars(first) == vars(other)
+            if not is_same_import:
+                raise Blocked(
+                    self.shared.at(name), f"`{name.id}` means something else in the subclass's file"
+                )
 
     def _holds_unneeded(self, container: Value) -> bool:
         return any(
