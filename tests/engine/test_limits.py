@@ -71,6 +71,41 @@ def test_the_densest_file_within_the_limit_fits(tmp_path):
     assert "tf.math.log" in contents(tmp_path)["table.py"][:100]
 
 
+SESSION = "with tf.Session() as sess:\n    print(sess.run({}))\n"
+FAN_OUT = "".join(f"def f{n}(x):\n    return f{n + 1}(x) + f{n + 1}(x)\n" for n in range(30))
+CHAIN = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    "helpers, reason",
+    [
+        (FAN_OUT + "def f30(x):\n    return x\n", "too large to follow"),
+        (CHAIN + "def f60(x):\n    return x\n", "nested too deeply"),
+        ("def f0(x):\n    return f1(x) + f1(x)\ndef f1(x):\n    return f0(x) * f0(x)\n", "recursive"),
+        # The first obstacle is named only if the trace stops before it runs out of steps.
+        (FAN_OUT + "def f30(x):\n    return x\nseen = {x}\n", "a set"),
+    ],
+    ids=["fan-out", "depth", "mutual recursion", "obstacle before fan-out"],
+)
+def test_a_session_past_the_interpreters_limits_stays_in_graph_mode(tmp_path, helpers, reason):
+    save(tmp_path, {"main.py": HEAD + helpers + SESSION.format("f0(x)")})
+    output = capped_rewrite(tmp_path)
+    assert reason in output and "internal-error" not in output
+    assert "tf.compat.v1.Session()" in contents(tmp_path)["main.py"]
+
+
+def test_a_session_over_an_import_cycle_is_lifted(tmp_path):
+    helper = "import tensorflow as tf\nimport {}\ndef f(x):\n    return {}\n"
+    files = {
+        "a.py": helper.format("b", "b.f(x) + 1"),
+        "b.py": helper.format("a", "tf.log(x)"),
+        "main.py": "import a\n" + HEAD + SESSION.format("a.f(x)"),
+    }
+    save(tmp_path, files)
+    assert "internal-error" not in capped_rewrite(tmp_path)
+    assert "Session" not in contents(tmp_path)["main.py"]
+
+
 def test_import_cycles_recursion_and_fan_out_end(tmp_path):
     helpers = "".join(f"def f{n}(x):\n    return f{n + 1}(x) + f{n + 1}(x)\n" for n in range(40))
     run = "with tf.Session() as sess:\n    print(sess.run({}(x)))\n"
