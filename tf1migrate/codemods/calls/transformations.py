@@ -16,7 +16,11 @@ from tf1migrate.core.rules import Rule
 DATASET_METHODS = Rule(
     "dataset-methods",
     "contrib.data and deprecated data.experimental functions become Dataset methods.",
-    "contrib is gone, and tf.data now fuses the plain methods by itself.",
+    "contrib is gone, and tf.data now fuses the plain methods by itself. Parsing is faster after batching, "
+    "which is left to you: in place of `.map(parse).batch(n)` with tf.io.parse_single_example, write "
+    "`.batch(n).map(parse)` with tf.io.parse_example. The batches are the same if every feature is a "
+    "FixedLenFeature, the rest of `parse` works element by element, and no step between the two looks at "
+    "single examples.",
     before="dataset.apply(tf.contrib.data.map_and_batch(parse, 32))",
     after="dataset.map(parse, num_parallel_calls=tf.data.AUTOTUNE).batch(32)",
 )

@@ -9,7 +9,8 @@ QUEUE_PIPELINE = Rule(
     "An input producer, its reader and its batch become one tf.data pipeline.",
     "Queue runners need a graph and threads of their own. The code between the read and the batch becomes "
     "a map function, and the defaults that differ are spelled out: a producer shuffles and never ends, and "
-    "a batch drops a short last batch.",
+    "a batch drops a short last batch. Records are still parsed one by one; the page of dataset-methods says "
+    "when parsing after batching is exact, which is faster.",
     before="queue = tf.train.string_input_producer(files, shuffle=False)\n"
     "_, record = tf.TFRecordReader().read(queue)\n"
     "records = tf.train.batch([record], 32)",
