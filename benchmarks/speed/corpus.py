@@ -1,0 +1,130 @@
+"""The two tools side by side on real projects and on one small file."""
+
+from __future__ import annotations
+
+import ast
+import gc
+import json
+import os
+import subprocess
+import sys
+import time
+import warnings
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from measure import Cost, copy_of, judge, rewrite, upgrade
+
+_HERE = Path(__file__).parent
+_BASELINE_FORMAT = 1
+
+
+def download(folder: Path) -> Path:
+    """Unpack the pinned releases, without their dependencies."""
+    for release in (_HERE / "corpus.txt").read_text().split():
+        archives = folder / ".archives" / release
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--ignore-requires-python"]
+        subprocess.run([*pip, "--only-binary=:all:", "--dest", archives, release], check=True)
+        with zipfile.ZipFile(next(archives.iterdir())) as wheel:
+            wheel.extractall(folder / release.replace("==", "-"))
+    return folder
+
+
+def projects_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+
+
+def count_lines(project: Path) -> int:
+    return sum(path.read_bytes().count(b"\n") for path in project.rglob("*.py"))
+
+
+def compare_projects(projects: list[Path], baseline: Path | None) -> list[bool]:
+    theirs = _upgrade_costs(projects, baseline)
+    print(f"\n{'CPU seconds':26}{'lines':>8}{'parse':>8}{'tf_upgrade_v2':>15}{'tf1migrate':>12}{'ratio':>7}")
+    rows, ours = [], {}
+    for project in projects:
+        with copy_of(project) as copy:
+            ours[project] = rewrite(copy)
+        rows.append((count_lines(project), _parse_seconds(project), theirs[project].cpu, ours[project].cpu))
+        _print_row(project.name, *rows[-1])
+    lines, parse, old, new = map(sum, zip(*rows, strict=True))
+    _print_row("all", lines, parse, old, new)
+    largest = max(projects, key=count_lines)
+    peak, their_peak = ours[largest].peak_mb, theirs[largest].peak_mb
+    speed = f"{lines / new:,.0f} lines a CPU second, {new / parse:.1f} times the cost of parsing"
+    return [
+        judge(f"{old / new:.1f} times as fast; {speed}", old / new >= 7, "7"),
+        judge(
+            f"peak memory on {largest.name}: {peak:.0f} MB (tf_upgrade_v2: {their_peak:.0f} MB)",
+            peak < 250,
+            "under 250",
+        ),
+    ]
+
+
+def compare_small_file(repeats: int) -> list[bool]:
+    folder = _HERE / "programs" / "small"
+    best = []
+    for tool in (upgrade, rewrite):
+        walls = []
+        for _ in range(repeats):
+            with copy_of(folder) as copy:
+                walls.append(tool(copy).wall)
+        best.append(min(walls))
+    old, new = best
+    figure = f"\none {count_lines(folder)}-line pipeline, wall: {new:.2f} s against {old:.2f} s"
+    return [judge(f"{figure}, {old / new:.1f} times as fast, {_load()}", old / new >= 10, "10")]
+
+
+def compare_cores(project: Path) -> list[bool]:
+    costs, trees = [], []
+    for jobs in (1, 2):
+        with copy_of(project) as copy:
+            costs.append(rewrite(copy, jobs))
+            trees.append({p.relative_to(copy): p.read_bytes() for p in copy.rglob("*") if p.is_file()})
+    one, two = costs
+    ratio = one.wall / two.wall
+    print(f"\n{project.name}, one process: {one.wall:.1f} s wall, {one.cpu:.1f} s CPU, {one.peak_mb:.0f} MB")
+    print(f"{project.name}, two workers: {two.wall:.1f} s wall, {two.cpu:.1f} s CPU, {two.peak_mb:.0f} MB")
+    return [
+        judge(f"two cores against one: {ratio:.2f} times, {_load()}", ratio >= 1.6, "1.6"),
+        judge("the two outputs", trees[0] == trees[1], "identical"),
+    ]
+
+
+def _load() -> str:
+    return f"at load {os.getloadavg()[0]:.1f}"
+
+
+def _print_row(name: str, lines: float, parse: float, old: float, new: float) -> None:
+    print(f"{name:26}{lines:8,}{parse:8.2f}{old:15.1f}{new:12.2f}{old / new:7.1f}", flush=True)
+
+
+def _upgrade_costs(projects: list[Path], baseline: Path | None) -> dict[Path, Cost]:
+    known = {}
+    if baseline and baseline.exists():
+        stored = json.loads(baseline.read_text())
+        if stored.get("format") != _BASELINE_FORMAT:
+            sys.exit(f"{baseline} is not a baseline that this benchmark wrote")
+        known = stored["projects"]
+    for project in projects:
+        if project.name not in known:
+            with copy_of(project) as copy:
+                known[project.name] = upgrade(copy)._asdict()
+            if baseline:
+                baseline.write_text(json.dumps({"format": _BASELINE_FORMAT, "projects": known}, indent=1))
+    return {project: Cost(**known[project.name]) for project in projects}
+
+
+def _parse_seconds(project: Path) -> float:
+    """The limit for any tool written in Python: `ast.parse` and one walk, with no start-up or collector."""
+    sources = [path.read_bytes() for path in project.rglob("*.py")]
+    gc.disable()
+    start = time.process_time()
+    for source in sources:
+        with suppress(SyntaxError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            sum(1 for _ in ast.walk(ast.parse(source)))
+    gc.enable()
+    return time.process_time() - start

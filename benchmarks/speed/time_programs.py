@@ -1,0 +1,26 @@
+"""Run programs in turn in one process, and print the best time of each. This also runs on Python 3.7."""
+
+import io
+import json
+import runpy
+import sys
+import time
+from contextlib import ExitStack, redirect_stdout
+
+import tensorflow as tf
+
+
+def timed(program):
+    with ExitStack() as stack:
+        printed = stack.enter_context(redirect_stdout(io.StringIO()))
+        if not tf.executing_eagerly():
+            stack.enter_context(tf.Graph().as_default())
+        wall, cpu = time.perf_counter(), time.process_time()
+        runpy.run_path(program, run_name="__main__")
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return {"wall": wall, "cpu": cpu, "printed": printed.getvalue()}
+
+
+repeats, *programs = sys.argv[1:]
+rounds = [[timed(program) for program in programs] for _ in range(int(repeats))]
+print(json.dumps([min(runs, key=lambda run: run["wall"]) for runs in zip(*rounds)]))  # noqa: B905
