@@ -72,7 +72,13 @@ def call_external(machine: Machine, name: str, arguments: Arguments, site: ast.A
         except (TypeError, ValueError, OverflowError):
             return Unknown()
     package, last = name.partition(".")[0], name.rpartition(".")[2]
-    harmless = package in _HARMLESS_PACKAGES and last not in _IN_PLACE and "out" not in arguments.keywords
+    # NumPy changes only the arguments that are noted below.
+    harmless = (
+        package == "numpy"
+        or package in _HARMLESS_PACKAGES
+        and last not in _IN_PLACE
+        and "out" not in arguments.keywords
+    )
     graph_values = graph_values_in(*values)
     on_shapes = (
         package in ("builtins", "numpy", "math", "functools") and last != "print" and ".random" not in name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.lookups import is_called
-from tf1migrate.analysis.graph.values import Frame, Node, Role, Value
+from tf1migrate.analysis.graph.values import Frame, Node, Role, Value, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import blocks_of
@@ -129,9 +129,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
     ):
         thing = things[0]
         rivals = {
-            n.expression
-            for n in shared.trace.nodes
-            if n.op == thing.op and n.step.frame.module is thing.step.frame.module
+            n.expression for n in shared.trace.nodes if n.op == thing.op and n.step.frame is thing.step.frame
         }
         stem = _stem_of(thing, _target_name(expression), len(rivals) > 1)
         shared.hoist(expression, _MADE[thing.op], stem, [(node.step.frame, node) for node in things])
@@ -199,11 +197,17 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
 
 def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:
     if thing.op == "iterator":
-        return f"{target}_iterator" if has_rivals and target else "iterator"
+        return (
+            f"{target}_iterator" if has_rivals and target else "batches" if _is_batched(thing) else "iterator"
+        )
     if thing.op == "metric":
         return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
     named = thing.constant("name")
     return f"{named}_layer" if isinstance(named, str) else thing.facts["symbol"].rpartition(".")[2]
+
+
+def _is_batched(iterator: Node) -> bool:
+    return any("batch" in node.op for node in upstream([iterator.facts["dataset"]]))
 
 
 def _target_name(expression: ast.expr) -> str:

@@ -94,7 +94,7 @@ class Shared:
         self.findings: dict[Finding, None] = {}
         self._layouts: dict[Module, Layout] = {}
         self._names: dict[object, str] = {}
-        self._given: dict[Module, set[str]] = defaultdict(set)
+        self._given: dict[Module, dict[str, set[ast.AST | None]]] = defaultdict(dict)
         self.bindings_of: dict[Node, list[Binding]] = defaultdict(list)
         for binding in sorted(
             (b for s in (*trace.frames, *trace.instances) for b in s.history), key=lambda b: b.time
@@ -163,14 +163,19 @@ class Shared:
                 if any(getattr(use.value, "id", "") == "self" for use in uses)
             }
 
+            # A hoisted name is local to its function, so another top-level function may have it too.
+            top = next((above for above in ancestors(near) if above in module.tree.body), None)
+            home = top if key is near and isinstance(top, ast.FunctionDef) else None
+
             def is_free(name: str) -> bool:
                 is_used = index.is_taken(name) or name in attributes or name in _MODULE_ATTRIBUTES
-                return name not in given and (vacated and name == stem or not is_used)
+                is_given = name in given and (home is None or bool(given[name] & {None, home}))
+                return not is_given and (vacated and name == stem or not is_used)
 
             self._names[key] = next(
                 filter(is_free, (f"{stem}_{n}" if n > 1 else stem for n in range(1, 10_000)))
             )
-            given.add(self._names[key])
+            given.setdefault(self._names[key], set()).add(home)
         return self._names[key]
 
     def imports_from(self, module: Module, source: Frame) -> list[ast.ImportFrom]:
@@ -195,7 +200,7 @@ class Shared:
         return f"{stand_in('builtins')}.{name}" if any(name in scope.bindings for scope in scopes) else name
 
     def given(self, near: ast.AST) -> set[str]:
-        return self._given[self.module_of(near)]
+        return set(self._given[self.module_of(near)])
 
     def name_of(self, node: Node, default: str = "value") -> str:
         """What the program first called a node."""
