@@ -86,7 +86,7 @@ def _return_element(
     given = {parameter.arg for parameter in ast.walk(function.args) if isinstance(parameter, ast.arg)}
     if roots - variables.scope.bindings.keys() or roots & given - variables.assigned(*walk.mapper.moved):
         raise draft.blocked(function, "leaves its tensors in an object that outlives it")
-    for trace in survey.traces:
+    for trace in survey.reaching(function.body[0]):
         _check(trace, function, region, {opening.expression for opening in job.openings})
     for call in (node for opening in job.openings for node in ast.walk(opening.expression)):
         if isinstance(call, ast.Call):

@@ -45,6 +45,7 @@ class Survey:
         """The callers of a function are followed if it holds a place, or if `may_change` allows."""
         self.project = project
         self.traces: list[Trace] = []
+        self._reaching: dict[ast.AST, list[Trace]] = defaultdict(list)
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._functions: dict[ast.AST, Module] = {}  # that hold a place, or lead to one
@@ -55,14 +56,18 @@ class Survey:
         self._widen(places, may_change)
         self._trace()
 
+    def reaching(self, node: ast.AST) -> list[Trace]:
+        """The traces that evaluate an expression or run a statement."""
+        return self._reaching.get(node, [])
+
     def sightings(self, expression: ast.AST) -> list[Sighting]:
-        return [found for trace in self.traces for found in trace.sightings.get(expression, ())]
+        return [found for trace in self.reaching(expression) for found in trace.sightings.get(expression, ())]
 
     def values(self, expression: ast.AST) -> list[Value]:
         return [sighting.value for sighting in self.sightings(expression)]
 
     def steps(self, statement: ast.stmt) -> list[Step]:
-        return [step for trace in self.traces for step in trace.steps.get(statement, ())]
+        return [step for trace in self.reaching(statement) for step in trace.steps.get(statement, ())]
 
     def frames(self, function: ast.AST) -> list[Frame]:
         return self._frames.get(function, [])
@@ -105,6 +110,8 @@ class Survey:
             follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
+        for node in (*trace.sightings, *trace.steps):
+            self._reaching[node].append(trace)
         for frame in trace.frames:
             self._frames[frame.node].append(frame)
             if frame.call:
