@@ -16,9 +16,9 @@ from tf1migrate.records.example import Example, Feature, encode_example
 from tf1migrate.records.tfrecord import write_records
 
 _HERE = Path(__file__).parent
-_RECORDS = 20_000
+_RECORDS = 8000
 # How much work each program does: the pipelines read the file five times.
-_WORK = {"dataset": (5 * _RECORDS, "records"), "queues": (5 * _RECORDS, "records"), "train": (5000, "steps")}
+_WORK = {"dataset": (5 * _RECORDS, "records"), "queues": (5 * _RECORDS, "records"), "train": (3000, "steps")}
 
 
 def compare(tf1_python: str | None, repeats: int) -> list[bool]:

@@ -14,6 +14,6 @@ train = tf.train.GradientDescentOptimizer(0.001).minimize(loss)
 
 with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())
-    for step in range(5000):
+    for step in range(3000):
         _, value = sess.run([train, loss], feed_dict={x: inputs[step % 50], y: targets[step % 50]})
 print(value)

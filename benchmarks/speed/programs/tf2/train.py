@@ -18,6 +18,6 @@ def train(x, y):
     return loss
 
 
-for step in range(5000):
+for step in range(3000):
     value = train(inputs[step % 50], targets[step % 50])
 print(value.numpy())
