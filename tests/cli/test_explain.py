@@ -17,7 +17,8 @@ ROOT = Path(tf1migrate.__file__).parent.parent
 @pytest.mark.parametrize("rule", all_rules().values(), ids=lambda rule: rule.name)
 def test_every_rule_has_a_page(cli, rule):
     assert re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", rule.name)
-    assert rule.summary.strip() and rule.why.strip()
+    assert re.fullmatch(r"([A-Z]|\w+[._]\w).*\.", rule.summary), "a sentence, which may open with a name"
+    assert rule.why.strip()
     assert bool(rule.before) >= bool(rule.after)
     page = "".join(cli("explain", rule.name).stdout.split())
     for part in (rule.summary, rule.why, rule.before, rule.after, rule.recipe):

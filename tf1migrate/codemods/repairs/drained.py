@@ -22,7 +22,7 @@ from tf1migrate.core.rules import Rule
 
 DRAINED_DATASET = Rule(
     "drained-dataset",
-    "a dataset that is read into a list only to be padded is padded as it streams",
+    "A dataset that is read into a list only to be padded is padded as it streams.",
     "The list holds all the data in memory, and nothing starts until it is full. It is replaced only "
     "where the elements stay the same: there is a maxlen, and nothing before it is random.",
     before="rows = [row.numpy() for row in dataset]\n"

@@ -20,7 +20,7 @@ from tf1migrate.core.rules import Rule
 
 PAD_SEQUENCES = Rule(
     "pad-sequences",
-    "pad_sequences inside a dataset's function becomes slicing and tf.pad",
+    "pad_sequences inside a dataset's function becomes slicing and tf.pad.",
     "pad_sequences needs values, and a map function has only symbolic tensors. Its defaults are kept: it "
     "pads and truncates at the front, with zeros, and returns int32.",
     before="ids = pad_sequences([ids], maxlen=20)[0]",

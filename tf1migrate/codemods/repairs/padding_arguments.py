@@ -33,7 +33,7 @@ from tf1migrate.core.rules import Rule
 
 PADDED_SHAPES = Rule(
     "padded-shapes",
-    "padded_shapes gets the structure of the dataset's element",
+    "padded_shapes gets the structure of the dataset's element.",
     "padded_batch wants one shape for each component, in a tuple or dict like the element. To tf.data a "
     'list is not a structure. The error is "If shallow structure is a sequence".',
     before="pairs.padded_batch(8, padded_shapes=[[None], []])",
@@ -43,7 +43,7 @@ PADDED_SHAPES = Rule(
 )
 PADDING_VALUES = Rule(
     "padding-values",
-    "padding_values gets the structure and the dtypes of the dataset's element",
+    "padding_values gets the structure and the dtypes of the dataset's element.",
     "padded_batch wants one scalar for each component, of exactly its dtype. A Python int is an int32, "
     "so it cannot pad the int64 and float32 values that records hold.",
     before="pairs.padded_batch(8, ([None], [None]), padding_values=-1)",

@@ -22,7 +22,7 @@ from tf1migrate.core.rules import Rule
 
 UNEVEN_SLICES = Rule(
     "uneven-slices",
-    "lists of different lengths reach from_tensor_slices as a ragged tensor",
+    "Lists of different lengths reach from_tensor_slices as a ragged tensor.",
     "from_tensor_slices makes one tensor of a list, so its rows must have one length. The slices of a "
     "ragged tensor can be padded once they have been through a map; one is added if none follows.",
     before="tf.data.Dataset.from_tensor_slices([[1, 2], [3]]).padded_batch(2)",
@@ -32,7 +32,7 @@ UNEVEN_SLICES = Rule(
 )
 ARRAY_LIST = Rule(
     "array-list",
-    "a list of arrays reaches from_tensor_slices as one array",
+    "A list of arrays reaches from_tensor_slices as one array.",
     'In a graph, a list of NumPy arrays is refused with "Argument must be a dense tensor".',
     before="tf.data.Dataset.from_tensor_slices([np.zeros(3), np.ones(3)])",
     after="tf.data.Dataset.from_tensor_slices(np.array([np.zeros(3), np.ones(3)]))",

@@ -23,7 +23,7 @@ from tf1migrate.core.rules import Rule
 
 PADDED_BATCH_ARGUMENT = Rule(
     "padded-batch-argument",
-    "an argument that padded_batch does not take is removed",
+    "An argument that padded_batch does not take is removed.",
     "batch takes num_parallel_calls and deterministic. padded_batch never has, and raises a TypeError.",
     before="dataset.padded_batch(8, num_parallel_calls=4)",
     after="dataset.padded_batch(8)",
@@ -31,21 +31,21 @@ PADDED_BATCH_ARGUMENT = Rule(
 )
 VOCABULARY_SIZE = Rule(
     "vocabulary-size",
-    "vocab_size() of a Keras lookup layer becomes vocabulary_size()",
+    "vocab_size() of a Keras lookup layer becomes vocabulary_size().",
     "The method was renamed, and the old name is gone.",
     before="lookup.vocab_size()",
     after="lookup.vocabulary_size()",
 )
 FILTER_EQUALITY = Rule(
     "filter-equality",
-    "== or != on tensors in a TF1 filter is reported",
+    "A TF1 filter that uses == or != on tensors is reported.",
     "TF1 compares the objects, so == is always false and != always true. TF2 compares the values, so the "
     "filter starts to keep other elements.",
     recipe="If values were meant, write tf.equal or tf.not_equal. To keep the old result, remove the test.",
 )
 ASSIGN_SHAPE = Rule(
     "assign-shape",
-    "a variable that is assigned a value of another shape is reported",
+    "A variable that is assigned a value of another shape is reported.",
     "A variable keeps the shape that it was made with, and the assign raises a ValueError.",
     recipe="Correct the value. If the shape is meant to change, make the variable with "
     "shape=tf.TensorShape(None).",

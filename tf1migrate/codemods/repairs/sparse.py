@@ -38,7 +38,7 @@ from tf1migrate.core.rules import Rule
 
 SPARSE_PADDING = Rule(
     "sparse-padding",
-    "a sparse component is made dense before padded_batch",
+    "A sparse component is made dense before padded_batch.",
     "A VarLenFeature is parsed into a SparseTensor, and padded_batch takes only dense tensors. The change "
     "goes into the parse function, or into a map of its own if other code uses that function.",
     before="return parsed['ids'], parsed['label']",

@@ -29,7 +29,7 @@ from tf1migrate.core.rules import Rule
 
 UNEVEN_BATCH = Rule(
     "uneven-batch",
-    "batch becomes padded_batch where the length of a component varies",
+    "Dataset.batch becomes padded_batch where the length of a component varies.",
     'batch fails with "Cannot add tensor to the batch" at the first two elements that differ in length. '
     "Where all have one length, padded_batch yields the same batches.",
     before="dataset.map(parse).batch(32)",
