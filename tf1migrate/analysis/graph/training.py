@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tf1migrate.analysis.graph.sessions import unique_name
 from tf1migrate.analysis.graph.tensorflow import Call, function, method
 from tf1migrate.analysis.graph.values import (
@@ -113,9 +115,9 @@ def _save_or_restore(call: Call) -> Value:
 
 @function("summary.scalar", "summary.histogram", "summary.image")
 def _summary(call: Call) -> Value:
-    summary = call.node(
-        Role.SUMMARY, "summary", Kind.PURE, tag=unique_name(call.machine, literal(call["name"]))
-    )
+    name = literal(call["name"])
+    name = re.sub(r"[^-/\w.]", "_", name).lstrip("/") if isinstance(name, str) else name  # as TF1 cleans it
+    summary = call.node(Role.SUMMARY, "summary", Kind.PURE, tag=unique_name(call.machine, name))
     collect(call.machine, "summaries", summary)
     return summary
 

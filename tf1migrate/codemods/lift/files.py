@@ -23,6 +23,7 @@ from tf1migrate.codemods.lift.modules import LayerWriter
 from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.units import Form
 from tf1migrate.core.imports import TF
+from tf1migrate.source.document import CELL_MARK
 
 
 class ModuleWriter(BlockWriter):
@@ -181,7 +182,12 @@ def _spaced(lines: Lines) -> Lines:
         else:
             while result and layout.is_blank(result[-1]):
                 result.pop()
-            is_first = not result or re.search(r":\s*(#.*)?$", result[-1]) and is_code(result[-1])
+            is_first = (
+                not result
+                or CELL_MARK in result[-1]
+                or re.search(r":\s*(#.*)?$", result[-1])
+                and is_code(result[-1])
+            )
             result += [*[""] * (0 if is_first else gap if line[:1].isspace() else 2), line]
             gap = None
     return result if gap is None else [*result, ""]

@@ -60,7 +60,15 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
         kind = value.role.name.lower() if isinstance(value, Node) else "constant"
         target = _target_name(expression)
         stem = f"{target}_{kind}" if target else kind
-    return shared.hoist(expression, "value", stem, holds)
+    # `optimizer = Adam().minimize(loss)` named the step, and can now name the optimizer.
+    bindings = [binding for frame, _ in holds for binding in frame.history if binding.name == stem]
+    is_vacated = (
+        stem == "optimizer" == _target_name(expression)
+        and all(shared.staging.is_gone(b.value) for b in bindings)
+        and bool(bindings)
+        and stem not in shared.given(expression)
+    )
+    return shared.hoist(expression, "value", stem, holds, is_vacated)
 
 
 def hoist_state(shared: Shared) -> None:

@@ -78,7 +78,10 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
     for name, binding in latest.items():
         value = binding.value
         is_home = isinstance(value, Node) and value.role is Role.ITERATOR and value.step in binding.steps
-        if any(_in_build_loop(shared, step.statement) for step in binding.steps):
+        statements = [step.statement for step in binding.steps]
+        if any(
+            _in_build_loop(shared, s) or isinstance(s, ast.For) and _is_split(shared, s) for s in statements
+        ):
             continue
         is_kept = is_home or not shared.roles.is_dropped(binding)
         if is_kept and name not in unsteady and not _is_moved_out(shared, binding):

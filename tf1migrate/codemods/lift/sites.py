@@ -155,7 +155,7 @@ class Sites:
         names = [name for node in effects or fetched if (name := self.shared.name_of(node, ""))]
         if isinstance(step.run.fetches_node, ast.Name | ast.Attribute) and len(fetched) > 1:
             return str(getattr(step.run.fetches_node, "id", "") or getattr(step.run.fetches_node, "attr", ""))
-        if not names:
+        if not names or names == ["optimizer"]:
             return (
                 "train_step"
                 if any(node.op in UPDATES for node in step.request.needed)
