@@ -14,6 +14,7 @@ from tf1migrate.analysis.graph.values import (
     Node,
     Role,
     Value,
+    graph_values_in,
     nodes_in,
     upstream,
 )
@@ -157,6 +158,8 @@ class Staging:
             )
         if value not in self._gone:
             held = nodes_in(value, *(value.merged if isinstance(value, Container) else ()))
+            if isinstance(value, Map) and graph_values_in(*(entry.key for entry in value.entries.values())):
+                held = [node for node in held if node.role is not Role.HANDLE]  # a feed dict stays
             self._gone[value] = any(map(self.is_gone, held))
         return self._gone[value]
 

@@ -17,7 +17,7 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.lift import layout
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
@@ -149,6 +149,8 @@ class Writer:
         """The code for any value: per run, lasting or constant."""
         if isinstance(value, Node) and value in self.staging.per_run and value.role is not Role.VARIABLE:
             return self.computed(value, near)
+        if isinstance(value, Node) and value.role is Role.HANDLE and isinstance(parent(near), ast.Dict):
+            return NOTHING  # each run names the iterator that it reads
         if (known := literal(value)) is not ...:
             return self.shared.string(known, near) if isinstance(known, str) else repr(known)
         if found := self.find(value, frame, time):
