@@ -82,3 +82,9 @@ def test_a_caller_that_may_not_be_written_keeps_the_function(convert):
     program = f"from inputs import batches\nbatches()\n--- inputs.py\ndef batches():\n    return {NEXT}"
     before, after, _ = convert(program, exclude=("main.py",))
     assert after == before
+
+
+def test_a_dataset_from_code_out_of_sight_is_returned_by_the_first_run(convert):
+    program = "def batches(problem):\n    return problem.dataset().make_one_shot_iterator().get_next()\n"
+    _, after, _ = convert(f"import problems\n{program}x = batches(problems.first)")
+    assert "    return problem.dataset()\n" in "".join(after.values())

@@ -33,6 +33,7 @@ from tf1migrate.analysis.graph.values import (
     literal,
     view_of,
 )
+from tf1migrate.analysis.mentions import ITERATOR_METHODS
 
 _DEPTH_LIMIT = 40
 _TEXT_METHODS = ("format", "lower", "upper", "startswith", "endswith", "replace", "strip")
@@ -140,6 +141,8 @@ class Calls(Lookups):
             return containers.call_seq_method(self, owner, name, arguments, site)
         if isinstance(owner, Map):
             return containers.call_map_method(self, owner, name, arguments, site)
+        if name in ITERATOR_METHODS and isinstance(owner, Unknown) and not self._is_defined(name):
+            return tensorflow.call_function(self, f"tensorflow.data.{name}", Arguments([owner]), site)
         values = arguments.values()
         known = [literal(value) for value in (owner, *arguments.positional)]
         if (
@@ -173,6 +176,9 @@ class Calls(Lookups):
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
         result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
         return builtins.returned_by(self, f".{name}", arguments, result, owner)
+
+    def _is_defined(self, method: str) -> bool:
+        return any(f"def {method}" in module.text for module in self.project.modules.values())
 
     def _instantiate(self, cls: Class, arguments: Arguments, site: ast.Call | None) -> Value:
         bases = [base for ancestor in cls.lineage() for base in ancestor.bases]
