@@ -182,11 +182,7 @@ class BlockWriter:
         if not clauses[-1].step or self.source.source(statement).startswith("elif"):
             raise Blocked(self.shared.at(statement), "this `elif` tests something that no longer exists")
         kept = bodies[0] if taken else bodies[1] if len(bodies) > 1 else []
-        lost = [
-            c
-            for c in layout.comments_of(self.source.source(statement) + self.source.trail(statement))
-            if c not in "\n".join(kept)
-        ]
+        lost = layout.lost_comments(self.source.source(statement) + self.source.trail(statement), kept)
         return [*lost, *kept]
 
     def _comments_only(self, statement: ast.stmt, clauses: list[Clause], bodies: list[Lines]) -> Lines:
@@ -225,7 +221,8 @@ class BlockWriter:
                     ).split("\n"),
                 ]
             else:
-                lines += [*clause.lead, *head.split("\n"), *indented(filled(body), clause.step)]
+                lost = layout.lost_comments(self.source.between(clause.start, clause.end, statement), [head])
+                lines += [*clause.lead, *lost, *head.split("\n"), *indented(filled(body), clause.step)]
         return lines
 
     def is_unchanged_one_liner(self, statement: ast.stmt, clause: Clause, head: str, body: Lines) -> bool:
@@ -327,8 +324,10 @@ class BlockWriter:
         if drain.guard.finalbody and any(map(is_code, closing := self.block(drain.guard.finalbody))):
             lines = ["try:", *indented(lines, unit), "finally:", *indented(closing, unit)]
         old = self.source.source(drain.statement) + self.source.trail(drain.statement)
-        lost = [comment for comment in layout.comments_of(old) if comment not in "\n".join(lines)]
-        return [*lost, *lines]
+        # The lines may hold an equal comment that came from elsewhere, so the old statements are asked too.
+        kept = [*drain.body, *drain.ending, *drain.guard.finalbody]
+        own = [line for s in kept for line in (*self.source.lead(s), *self.source.whole(s))]
+        return [*max(layout.lost_comments(old, lines), layout.lost_comments(old, own), key=len), *lines]
 
 
 def _is_final(statement: ast.stmt) -> bool:

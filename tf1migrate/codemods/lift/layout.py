@@ -174,6 +174,17 @@ def comments_of(text: str) -> list[str]:
     return [token for token in _TOKENS.findall(text) if token.startswith("#")]
 
 
+def lost_comments(old: str, lines: Lines) -> list[str]:
+    """The comments of the old text that the lines lack. Equal comments count one by one."""
+    rest, lost = "\n".join(lines), []
+    for comment in comments_of(old):
+        if comment in rest:
+            rest = rest.replace(comment, "", 1)
+        else:
+            lost.append(comment)
+    return lost
+
+
 def split_lead(lead: Lines) -> tuple[Lines, Lines]:
     """What stays when a statement moves, and the comment right above it, which goes along."""
     cut = len(lead)

@@ -210,15 +210,7 @@ class Writer:
         before, self.before = self.before, []
         lines = [*before, *(code.split("\n") if code else [])]
         old = source.source(statement)
-        lost = (
-            [
-                comment
-                for comment in layout.comments_of(old)
-                if comment not in "\n".join([*self.forward, *lines])
-            ]
-            if "#" in old
-            else []
-        )
+        lost = layout.lost_comments(old, [*self.forward, *lines]) if "#" in old else []
         if trail := source.trail(statement):
             lines = [*lines[:-1], lines[-1] + trail] if lines else layout.comments_of(trail)
         return [*lost, *lines]
