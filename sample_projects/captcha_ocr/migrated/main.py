@@ -14,9 +14,9 @@ def recognize(images):
 if __name__ == '__main__':
     generate(['3a7f', 'hh42c', '9b2d', 'e5g6', '8c3a', 'd4f7', 'b6e29'])
 
-    iterator = iter(dataset.load())
+    batches = iter(dataset.load())
 
-    for images, labels in iterator:
+    for images, labels in batches:
         predictions = recognize(images)
         truth, guess = labels.numpy(), predictions.numpy()
         print('labels', truth.tolist())

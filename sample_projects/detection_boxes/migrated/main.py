@@ -6,9 +6,9 @@ from detector import box_ops, pipeline, records
 
 def main():
     records.convert('annotations.json', 'train.record')
-    iterator = iter(pipeline.build('train.record', batch_size=2))
+    batches = iter(pipeline.build('train.record', batch_size=2))
 
-    for batch in iterator:
+    for batch in batches:
         num_boxes = tf.math.count_nonzero(batch['labels'] >= 0, axis=1)
         largest = tf.reduce_max(box_ops.area(batch['boxes']), axis=1)
         values, counts, areas = tf.nest.map_structure(lambda t: t.numpy(), (

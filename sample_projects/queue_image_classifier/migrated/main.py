@@ -9,7 +9,7 @@ N_CLASSES = 3
 
 
 def run_training():
-    iterator = iter(input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6))
+    batches = iter(input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6))
     inference_layer = model.inference(N_CLASSES)
     trainer = model.training(learning_rate=0.5)
 
@@ -22,7 +22,7 @@ def run_training():
         return loss
 
     step = 0
-    for images, labels in iterator:
+    for images, labels in batches:
         loss_value = train_op(images, labels).numpy()
         if step % 3 == 0:
             print("Step %d, train loss = %.3f" % (step, loss_value))

@@ -7,7 +7,6 @@ class inference(tf.Module):
         with tf.name_scope("softmax_linear"):
             self.weights = tf.Variable(tf.zeros([16, n_classes]), name="weights")
             self.biases = tf.Variable(tf.zeros([n_classes]), name="biases")
-            return
 
     def __call__(self, images):
         return tf.matmul(tf.reshape(images, [-1, 16]), self.weights) + self.biases

@@ -7,9 +7,8 @@ from inputs import input_fn
 
 def train(vocabulary_size):
     counts = np.zeros((vocabulary_size, len(prepare.TAGS)), dtype=np.int64)
-    next_batch_iterator = iter(input_fn("train.tfrecord", batch_size=4, epochs=2, shuffle=True))
-    for next_batch in next_batch_iterator:
-        words, tags = [t.numpy() for t in next_batch]
+    batches = input_fn("train.tfrecord", batch_size=4, epochs=2, shuffle=True).as_numpy_iterator()
+    for words, tags in batches:
         real = tags >= 0
         np.add.at(counts, (words[real], tags[real]), 1)
     print("tag counts:", dict(zip(prepare.TAGS, counts.sum(axis=0).tolist())))
@@ -17,9 +16,9 @@ def train(vocabulary_size):
 
 
 def evaluate(best_tag):
-    next_batch_iterator_2 = input_fn("dev.tfrecord", batch_size=2).as_numpy_iterator()
+    batches = input_fn("dev.tfrecord", batch_size=2).as_numpy_iterator()
     for step in range(2):
-        words, tags = next(next_batch_iterator_2)
+        words, tags = next(batches)
         correct = (best_tag[words] == tags).sum()
         print("batch", step, "words", words.tolist(), "tags", tags.tolist())
         print("  %d of %d correct" % (correct, (tags >= 0).sum()))
