@@ -81,7 +81,7 @@ def _filled_tensor(
     given = variable.arguments.get("initializer")
     if not isinstance(variable.arguments.get("shape"), Seq) and not shape.endswith(".shape"):
         return None
-    if match := re.fullmatch(r"[\w.]+\.(zeros|ones)_initializer(\((\s|#.*\n)*\))?", initializer):
+    if match := re.fullmatch(r"[\w.]+\.(zeros|ones)_initializer(\((#.*\n|[^\w#)])*\))?", initializer):
         return f"{TF}.{match[1]}({', '.join(filter(None, [shape, dtype]))})"
     if isinstance(given, Node) and given.op == "initializers.constant" and dtype is None:
         value = given.sources.get("value")
