@@ -12,7 +12,7 @@ from tf1migrate.codemods.lift.stage import lift_graphs
 from tf1migrate.codemods.notebook_magics import notebook_magics
 from tf1migrate.codemods.queues.stage import convert_queues
 from tf1migrate.codemods.queues.threads import remove_threads
-from tf1migrate.codemods.repairs.stage import repair
+from tf1migrate.codemods.repairs.stage import repair, repair_lifted
 from tf1migrate.codemods.requirements import update_requirements
 from tf1migrate.codemods.switches import set_modes
 from tf1migrate.engine.workspace import Stage
@@ -25,6 +25,7 @@ STAGES: list[Stage] = [
     remove_threads,
     return_datasets,
     lift_graphs,
+    repair_lifted,
     parse_flags,
     rewrite_calls,
     rewrite_calls_again,

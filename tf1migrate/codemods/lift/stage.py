@@ -143,7 +143,7 @@ def _leftover(entry: Module, blocked: Blocked) -> Finding:
     place = Location(entry.path, entry.line_of(opening.start()) if opening else 1)
     message = f"this program stays in graph mode, because of {{cause}}: {blocked.reason}"
     return SESSIONS.finding(
-        Level.COMPAT, place, message, blocked.location, re.sub(r"`(?!tf\.).*?`", "a name", blocked.reason)
+        Level.COMPAT, place, message, blocked.location, re.sub(r"`(?!tf\.).*?`", "`...`", blocked.reason)
     )
 
 

@@ -54,6 +54,19 @@ def repair(project: Project, options: Options) -> Iterator[Plan]:
         yield plan
 
 
+def repair_lifted(project: Project, options: Options) -> Iterator[Plan]:
+    """A loop of runs only shows that it drains a dataset once the lift has made it a `for`."""
+    old = project.original.modules
+    lifted = [
+        module
+        for module in project.modules.values()
+        if "pad_sequences" in module.text
+        and module.text.count("Session(") < old[module.path].text.count("Session(")
+    ]
+    plans = plans_of_each(project, lifted, _repair_module, options)
+    yield from (plan for plan in plans if plan.rule == "drained-dataset")
+
+
 def _repair_module(project: Project, module: Module, options: Options) -> Iterator[Plan]:
     if not module.parses:
         return
