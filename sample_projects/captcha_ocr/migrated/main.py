@@ -14,7 +14,7 @@ def recognize(images):
 if __name__ == '__main__':
     generate(['3a7f', 'hh42c', '9b2d', 'e5g6', '8c3a', 'd4f7', 'b6e29'])
 
-    batches = iter(dataset.load())
+    batches = dataset.load()
 
     for images, labels in batches:
         predictions = recognize(images)

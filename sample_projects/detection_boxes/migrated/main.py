@@ -6,7 +6,7 @@ from detector import box_ops, pipeline, records
 
 def main():
     records.convert('annotations.json', 'train.record')
-    batches = iter(pipeline.build('train.record', batch_size=2))
+    batches = pipeline.build('train.record', batch_size=2)
 
     for batch in batches:
         num_boxes = tf.math.count_nonzero(batch['labels'] >= 0, axis=1)

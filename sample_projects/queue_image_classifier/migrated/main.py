@@ -9,7 +9,7 @@ N_CLASSES = 3
 
 
 def run_training():
-    batches = iter(input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6))
+    batches = input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6)
     inference_layer = model.inference(N_CLASSES)
     trainer = model.training(learning_rate=0.5)
 

@@ -32,6 +32,7 @@ class Iterators:
         self.drains: dict[ast.stmt, Drain] = {}
         self.loop_variables: dict[ast.AST, str] = {}
         self.elided: set[ast.AST] = set()  # by the expression that made the iterator
+        self._looped: set[ast.AST] = set()  # only one `for` reads these, so the dataset itself will do
         self.numpy: set[ast.AST] = set()
         self.declarations: dict[ast.AST, dict[str, None]] = defaultdict(dict)
         readers: dict[ast.AST, list[Step]] = defaultdict(list)
@@ -56,9 +57,11 @@ class Iterators:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
 
     def started(self, iterator: Node, dataset: str, near: ast.AST) -> str:
+        if iterator.expression in self.numpy:
+            return f"{operand(dataset)}.as_numpy_iterator()"
         return (
-            f"{operand(dataset)}.as_numpy_iterator()"
-            if iterator.expression in self.numpy
+            dataset
+            if iterator.expression in self._looped
             else f"{self.shared.builtin('iter', near)}({dataset})"
         )
 
@@ -78,9 +81,12 @@ class Iterators:
         own = list({step.run.call: drains[step.run.call] for step in steps}.values())
         iterators = {step: next(iter(step.request.iterators.values())) for step in steps}
         if not resets:
-            is_once = len(own) == 1
-            if is_once and all(self._is_single_pass(step, iterator) for step, iterator in iterators.items()):
-                self.elided.add(expression)
+            if len(own) == 1 and all(_is_single_pass(*pair) for pair in iterators.items()):
+                places = ((it.facts["dataset"], s.run.step.frame, s.run.time) for s, it in iterators.items())
+                if all(self.sites.finder.find(*place) for place in places):
+                    self.elided.add(expression)
+                elif expression in self.shared.hoists:
+                    self._looped.add(expression)
             return
         starts = [self._reset_before(drain, resets) for drain in own]
         if all(starts) and {step.run.call for step in resets} == {step.run.call for step in starts if step}:
@@ -115,16 +121,6 @@ class Iterators:
             if not isinstance(frame.node, ast.Lambda)
         )
         return is_drained or not (is_guarded or is_managed or is_lazy)
-
-    def _is_single_pass(self, step: Step, iterator: Node) -> bool:
-        run = step.run
-        loops = [
-            control
-            for control in run.step.control
-            if control.repeats and control not in iterator.step.control
-        ]
-        is_named = self.sites.finder.find(iterator.facts["dataset"], run.step.frame, run.time)
-        return len(loops) == 1 and bool(is_named) and iterator.step.frame is run.step.frame
 
     def _reset_before(self, drain: Drain, resets: list[Step]) -> Step | None:
         """The reset that always comes before the loop, with no other use of the iterator in between."""
@@ -241,6 +237,12 @@ class Iterators:
             and not any(f.name == "batch" for f in self.sites.library.functions.values())
             else self.shared.fresh((frame.node, "element"), "element", step.run.call)
         )
+
+
+def _is_single_pass(step: Step, iterator: Node) -> bool:
+    at = step.run.step
+    loops = [control for control in at.control if control.repeats and control not in iterator.step.control]
+    return len(loops) == 1 and iterator.step.frame is at.frame
 
 
 def _passes_through(step: Step, statement: ast.stmt) -> bool:
