@@ -61,7 +61,8 @@ def behaviour_on_tf1(python: str, sample: Path) -> dict[str, str]:
     if original.returncode == 0 or not errors:
         raise RecordingError("there is a correction.diff, but the original raises no error")
     corrected = run_main(python, sample / "original", correction)
-    error = re.sub(r"\{\{.*?\}\} ", "", errors[-1])  # The names of graph functions vary.
+    # The names of graph functions vary from run to run, and so do the shapes that a failed batch reports.
+    error = re.sub(r"\{\{.*?\}\} | Shapes are: .*", "", errors[-1])
     return {"output.txt": _stdout_of(corrected, "the corrected original"), "error.txt": f"{error}\n"}
 
 
