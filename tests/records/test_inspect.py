@@ -160,7 +160,7 @@ def test_a_record_larger_than_a_block(compression):
 
 
 @pytest.mark.parametrize(
-    "content", [b"id,label\n1,cat\n", b"hi", b"x^2 + 1 = 0\n", gzip.compress(b"text" * 9)]
+    "content", [b"id,label\n1,cat\n", b"hi", b"x^2 + 1 = 0\n", gzip.compress(b"text" * 9, mtime=0)]
 )
 def test_another_kind_of_file_is_named_as_such(content):
     Path("a").write_bytes(content)
