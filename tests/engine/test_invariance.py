@@ -175,10 +175,7 @@ def migration(folder, view):
 
 @pytest.mark.parametrize("vary", VARIATIONS)
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.parent.name)
-def test_the_same_verdict_and_the_same_program(request, tmp_path, sample, vary):
-    if (sample.parent.name, vary) == ("queue_image_classifier", with_joined_lines):
-        reason = "a queue pipeline is not converted if one of its statements shares a line"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_the_same_verdict_and_the_same_program(tmp_path, sample, vary):
     folder = shutil.copytree(sample, tmp_path / "project")
     view = meaning if vary is with_other_names else plain
     expected = migration(folder, view)

@@ -1,3 +1,5 @@
+import ast
+import contextlib
 import os
 import subprocess
 
@@ -11,6 +13,7 @@ from tf1migrate.engine.run import migrate
 
 CONVERTED = programs_in("queues.txt")
 REFUSED = programs_in("refusals.txt")
+PROGRAMS = CONVERTED | REFUSED | programs_in("inputs.txt")
 KEEP_THEIR_COORDINATOR = {"request_stop lets the pass finish"}
 RUN_EACH = """
 import runpy, sys, tensorflow as tf
@@ -182,3 +185,37 @@ def test_files_as_users_save_them(change, run, tmp_path):
     after = {name: (tmp_path / name).read_text() for name in before}
     assert "Reader" not in after["reading.py"]
     assert run(after) == run(before)
+
+
+def joined_wherever_possible(text):
+    lines, tree = text.split("\n"), ast.dump(ast.parse(text))
+    for index in reversed(range(len(lines) - 1)):
+        joint = " " if lines[index].endswith(":") else "; "
+        joined = [*lines[:index], lines[index] + joint + lines[index + 1].lstrip(), *lines[index + 2 :]]
+        with contextlib.suppress(SyntaxError):
+            lines = joined if ast.dump(ast.parse("\n".join(joined))) == tree else lines
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_statements_that_share_lines_are_migrated_the_same(name, tmp_path):
+    files, results = write_program(PROGRAMS[name]), []
+    for number, change in enumerate((str, joined_wherever_possible)):
+        folder = tmp_path / str(number)
+        migrate_files(folder, {path: change(text) for path, text in files.items()}, select=RULES)
+        results.append({path: ast.unparse(ast.parse((folder / path).read_text())) for path in files})
+    assert results[1] == results[0]
+
+
+def test_only_the_lines_of_the_pipeline_are_broken(convert):
+    _, after, _ = convert("""
+        a = 1; b = 2
+        if a: [number] = tf.train.slice_input_producer([[1, 2]], 1, False); print(number);  # shown
+    """)
+    assert after == write_program("""
+        a = 1; b = 2
+        if a:
+            dataset = tf.data.Dataset.from_tensor_slices(([1, 2],)).repeat(1)
+            [number] = dataset.make_one_shot_iterator().get_next()
+            print(number)  # shown
+    """)

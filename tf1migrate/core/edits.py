@@ -44,6 +44,7 @@ class Plan:
     edits: dict[Path, list[Edit]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)  # reported if it is applied
     if_skipped: list[Finding] = field(default_factory=list)  # reported if it is not
+    prepares: bool = False  # it only makes way: the stage runs again on its result
 
 
 class OverlapError(Exception):

@@ -56,7 +56,12 @@ class Workspace:
         self._suppressions: dict[Path, Suppressions] = {}
 
     def run(self, stage: Stage) -> None:
-        self.apply(self._plans(stage))
+        plans = self._plans(stage)
+        while preparing := [plan for plan in plans if plan.prepares]:
+            texts = self.texts
+            self.apply(_without_repeats(preparing))
+            plans = [p for p in plans if not p.prepares] if self.texts is texts else self._plans(stage)
+        self.apply(plans)
 
     def apply(self, plans: Iterable[Plan]) -> None:
         chosen = [plan for plan in plans if self._admit(plan)]
@@ -230,6 +235,15 @@ class Workspace:
                 self.note([failure(place, outcome, f"the rule {batch[0].rule}"), *batch[0].if_skipped])
                 faulty += batch
         return faulty
+
+
+def _without_repeats(plans: list[Plan]) -> list[Plan]:
+    """Several plans may make way at the same place."""
+    seen: set[tuple[Path, Edit]] = set()
+    for plan in plans:
+        plan.edits = {path: [e for e in edits if (path, e) not in seen] for path, edits in plan.edits.items()}
+        seen.update((path, edit) for path, edits in plan.edits.items() for edit in edits)
+    return plans
 
 
 def readable(text: str) -> str:

@@ -12,12 +12,13 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.inputs.iterators import iterator_at
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks, state_of
 from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.flows import Job, Opening
 from tf1migrate.codemods.streams.forms import NEXT, Form, form_of, must_stay_a_list
 from tf1migrate.codemods.streams.returns import return_sinks
-from tf1migrate.codemods.streams.survey import Blocked, Survey
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, falls_through, home_of, returns_of
 from tf1migrate.codemods.streams.walk import Walk
 
@@ -142,7 +143,7 @@ def _check(trace: Trace, function: ast.FunctionDef, region: Region, openings: se
     check_inside(trace, region, inside)
     for escape in trace.escapes:
         if region.holds(escape.step) and escape.step.statement not in region.rewritten - region.moved:
-            raise Blocked(escape.step.location, "cannot be followed")
+            raise Blocked(escape.step, "cannot be followed")
     elements = set(nodes_in(*(value for opening in openings for value in trace.values(opening))))
     results = nodes_in(*(frame.result for frame in frames if frame.result))
     for node in inside:
@@ -151,10 +152,10 @@ def _check(trace: Trace, function: ast.FunctionDef, region: Region, openings: se
             and node.role is not Role.CONTEXT
             and node.op != "io.read_file"
         ):
-            raise Blocked(node.location, "does more than work on the element")
+            raise Blocked(node, "does more than work on the element")
     for node in captured(inside, results, elements):
         if not _is_merge(node, function) and (state_of(node) or node.kind not in (Kind.PURE, Kind.HOST)):
-            raise Blocked(node.location, "makes a value that changes at each run")
+            raise Blocked(node, "makes a value that changes at each run")
     private = {node for node in (*inside, *elements) if node.role is Role.TENSOR}
     check_leaks(trace, region, private - upstream(results, private).keys())
 

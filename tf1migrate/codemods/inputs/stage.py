@@ -15,10 +15,11 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.inputs.conversion import Change, convert
 from tf1migrate.codemods.inputs.estimators import needs_no_change
 from tf1migrate.codemods.inputs.iterators import iterator_at
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.streams.callers import calls_of
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.forms import Form, must_stay_a_list
-from tf1migrate.codemods.streams.survey import Blocked, Place, Survey, references
+from tf1migrate.codemods.streams.survey import Place, Survey, references
 from tf1migrate.codemods.streams.variables import falls_through, home_of, returns_of
 from tf1migrate.core.edits import Plan, Span
 from tf1migrate.core.findings import Finding, Level
@@ -124,7 +125,7 @@ class _Work:
                 draft.replace(call, "list(" * is_list, Span(start, start))
             for function in group:
                 convert(self.survey, drafts[self.order[function]], function, changed)
-            yield Plan(INPUT_FUNCTION.name, drafts.edits(), [self._finding(function) for function in group])
+            yield drafts.plan(INPUT_FUNCTION.name, [self._finding(function) for function in group])
 
     def _groups(self) -> list[list[ast.FunctionDef]]:
         """Functions that call one another change together."""

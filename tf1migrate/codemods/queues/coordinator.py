@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, path_of
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.edits import Span
 from tf1migrate.core.imports import TF
-from tf1migrate.source.tokens import comments
 
 
 def uses_of(draft: Draft, statement: ast.Assign) -> list[ast.expr]:
@@ -30,8 +28,8 @@ def uses_of(draft: Draft, statement: ast.Assign) -> list[ast.expr]:
 class Removal:
     """Statements to take out of one module."""
 
-    def __init__(self, module: Module) -> None:
-        self.draft = Draft(module, set())
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
         self.gone: set[ast.AST] = set()  # statements and handlers
 
     def drop(self, node: ast.AST) -> None:
@@ -47,7 +45,7 @@ class Removal:
             raise self.draft.blocked(use, "uses the threads")
         self.draft.replace(call, f"{self.draft.code(call.func)}()")
 
-    def edits(self) -> list[Edit]:
+    def finish(self) -> None:
         module, draft = self.draft.module, self.draft
         blocks = {
             above for node in self.gone for above in ancestors(node) if isinstance(above, ast.Try | ast.If)
@@ -64,7 +62,7 @@ class Removal:
             if block.finalbody and not has_finally:
                 clauses.append(self._clause(block, block.finalbody))
             is_bare = not has_finally and self.gone.issuperset(block.handlers)
-            if is_bare and (block.orelse or block.body[0].lineno == block.lineno):
+            if is_bare and block.orelse:
                 raise draft.blocked(block, "is a `try` that cannot be unwrapped")
             if is_bare:
                 draft.unwrap(block)
@@ -73,11 +71,8 @@ class Removal:
             is_cut = any(span.start <= module.span(node).start < span.end for span, _ in cut)
             if isinstance(node, ast.stmt) and self.gone.isdisjoint(ancestors(node)) and not is_cut:
                 draft.drop(node)
-        edits = []
         for span, block in cut:
-            kept = comments(module.text[span.start : span.end]).elements()
-            edits.append(replace(span, *(f"{module.indent_of(block)}{comment}\n" for comment in kept)))
-        return draft.edits(edits)
+            draft.cut(span, block)
 
     def _clause(self, header: ast.Try | ast.ExceptHandler, body: list[ast.stmt]) -> Span:
         module = self.draft.module

@@ -10,12 +10,12 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, Role, upstream
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Pipeline
 from tf1migrate.codemods.queues.producers import MATCH_ONCE
 from tf1migrate.codemods.streams.captures import state_of
 from tf1migrate.codemods.streams.draft import Draft, Drafts
 from tf1migrate.codemods.streams.forms import NEXT
-from tf1migrate.codemods.streams.survey import Blocked
 from tf1migrate.codemods.streams.variables import following, home_of, is_unconditional
 from tf1migrate.core.imports import stand_in
 
@@ -40,11 +40,9 @@ def check_captured(node: Node) -> None:
     if needs_initializer(node) or node.op == "io.matching_files":
         return
     if state := state_of(node):
-        raise Blocked(node.location, f"makes {state} on which the examples depend")
+        raise Blocked(node, f"makes {state} on which the examples depend")
     if node.kind in (Kind.RANDOM, Kind.EFFECT):
-        raise Blocked(
-            node.location, "makes a value that changes at each run, and that a dataset would fix once"
-        )
+        raise Blocked(node, "makes a value that changes at each run, and that a dataset would fix once")
 
 
 class Iterators:

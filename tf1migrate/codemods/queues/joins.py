@@ -58,9 +58,7 @@ def _appended(empty: ast.AST | None, use: ast.Name, variables: Variables) -> Cop
     loop, call = parent(append), getattr(append, "value", None)
     if not (isinstance(empty, ast.Assign) and isinstance(loop, ast.For) and isinstance(call, ast.Call)):
         return None
-    is_plain = (
-        loop in block_of(empty) and not loop.orelse and loop.iter.end_lineno == loop.lineno < append.lineno
-    )
+    is_plain = loop in block_of(empty) and not loop.orelse and loop.iter.end_lineno == loop.lineno
     is_last = loop.body[-1] is append and ast.unparse(call.func) == f"{use.id}.append" and len(call.args) == 1
     if not (is_plain and is_last and ast.unparse(empty.value) == "[]" and _is_count(loop.iter)):
         return None

@@ -7,9 +7,10 @@ import ast
 from tf1migrate.analysis.graph.queues import DEQUEUES, READS, SLICE_PRODUCER
 from tf1migrate.analysis.graph.values import Node, Seq, Unknown, leaves, members, nodes_in, upstream
 from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Examples, exclude_each_other
 from tf1migrate.codemods.queues.site import Site
-from tf1migrate.codemods.streams.survey import Blocked, Survey
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import is_unconditional, path_of
 from tf1migrate.core.imports import TF
 
@@ -125,15 +126,15 @@ def check_consumers(examples: Examples, producer: Node, joined: set[ast.AST]) ->
     consumers = examples.consumers.get(producer, [])
     for number, node in enumerate(consumers):
         if node.op not in (*READS, *DEQUEUES):
-            raise Blocked(node.location, "uses the queue other than to read from it")
+            raise Blocked(node, "uses the queue other than to read from it")
         is_repeated = any(c.repeats and c not in producer.step.control for c in node.step.control)
         has_rival = any(not exclude_each_other(other, node) for other in consumers[:number])
         is_joined = all(other.expression in joined for other in consumers)
         if (is_repeated or has_rival) and not is_joined:
-            raise Blocked(node.location, "is one of several readers that share a queue")
+            raise Blocked(node, "is one of several readers that share a queue")
     for escape in examples.trace.escapes:
         if producer in escape.nodes and not escape.reason.endswith("`print`"):
-            raise Blocked(escape.step.location, "hands the queue to code that cannot be followed")
+            raise Blocked(escape.step, "hands the queue to code that cannot be followed")
 
 
 def patterns_of(examples: Examples, producer: Node) -> list[Node]:

@@ -8,9 +8,10 @@ import re
 from tf1migrate.analysis.graph.queues import READS
 from tf1migrate.analysis.graph.values import Node, literal, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Examples, exclude_each_other, frames_of, held_by
 from tf1migrate.codemods.queues.site import Site
-from tf1migrate.codemods.streams.survey import Blocked, Survey
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, following, home_of, path_of, shared
 from tf1migrate.core.findings import Location
 from tf1migrate.core.imports import TF
@@ -182,15 +183,15 @@ def check_reader(examples: Examples, reader: Node) -> None:
     reads = examples.consumers.get(reader, [])
     for number, node in enumerate(reads):
         if node.op not in READS:
-            raise Blocked(node.location, "uses the reader other than to read")
+            raise Blocked(node, "uses the reader other than to read")
         for other in reads[:number]:
             if other.arguments.get("queue") is not node.arguments.get("queue") and not exclude_each_other(
                 other, node
             ):
-                raise Blocked(node.location, "reads a second queue with the same reader")
+                raise Blocked(node, "reads a second queue with the same reader")
     for escape in examples.trace.escapes:
         if reader in escape.nodes:
-            raise Blocked(escape.step.location, "hands the reader to code that cannot be followed")
+            raise Blocked(escape.step, "hands the reader to code that cannot be followed")
 
 
 def remove_reader(survey: Survey, reader: Site) -> None:
@@ -206,5 +207,5 @@ def remove_reader(survey: Survey, reader: Site) -> None:
             if node is not reader.call and not isinstance(parent(node), ast.Attribute):
                 for sighting in sightings:
                     if sighting.value in made:
-                        raise Blocked(sighting.step.location, "passes the reader on")
+                        raise Blocked(sighting.step, "passes the reader on")
     draft.drop(above)

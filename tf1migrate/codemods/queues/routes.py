@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.values import Frame, Instance, Node, nodes_in
 from tf1migrate.analysis.module import Module
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import (
     Examples,
     Pipeline,
@@ -15,7 +16,6 @@ from tf1migrate.codemods.queues.pipelines import (
     held_by,
     is_source,
 )
-from tf1migrate.codemods.streams.survey import Blocked
 from tf1migrate.codemods.streams.variables import path_of
 
 
@@ -43,7 +43,7 @@ def routes_of(pipeline: Pipeline) -> Routes:
         for number, batch in enumerate(batches):
             for other in batches[:number]:
                 if other.step is not batch.step and not exclude_each_other(other, batch):
-                    raise Blocked(batch.location, "batches examples that another batch also takes")
+                    raise Blocked(batch, "batches examples that another batch also takes")
             _follow(routes, examples, source, batch)
     for examples, source in sources:
         site: ast.AST | None = source.expression
@@ -63,7 +63,7 @@ def _in(examples: Examples, nodes: list[Node]) -> frozenset[Node]:
 def _follow(routes: Routes, examples: Examples, source: Node, batch: Node) -> None:
     outward, inward = frames_of(source), frames_of(batch)
     if outward[-1] is not inward[-1]:
-        raise Blocked(batch.location, "batches examples that another file reads while it is imported")
+        raise Blocked(batch, "batches examples that another file reads while it is imported")
     outward, inward = [f for f in outward if f not in inward], [f for f in inward if f not in outward]
     for frame in inward:
         function = _function(routes, frame, batch)
@@ -108,7 +108,7 @@ def _keeper(routes: Routes, examples: Examples, source: Node, user: Frame, maker
 
 def _function(routes: Routes, frame: Frame, node: Node) -> ast.FunctionDef:
     if not isinstance(frame.node, ast.FunctionDef):
-        raise Blocked(node.location, "is a part of the pipeline that stands in a lambda or a class")
+        raise Blocked(node, "is a part of the pipeline that stands in a lambda or a class")
     routes.modules[frame.node] = frame.module
     return frame.node
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS
 from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.iterators import START, check_captured, is_managed
 from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_source
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks
-from tf1migrate.codemods.streams.survey import Blocked, stack
+from tf1migrate.codemods.streams.survey import stack
 from tf1migrate.codemods.streams.variables import block_of
 
 if TYPE_CHECKING:
@@ -31,9 +32,7 @@ def check_sources(pipeline: Pipeline) -> None:
     for batches in pipeline.of(*BATCHES).values():
         for node in upstream(batches):
             if "DataProvider" in node.op or "parallel_read" in node.op:
-                raise Blocked(
-                    node.location, "reads through a slim data provider, which runs queues of its own"
-                )
+                raise Blocked(node, "reads through a slim data provider, which runs queues of its own")
 
 
 def silence_summaries(work: Conversion) -> set[ast.AST]:
@@ -50,7 +49,7 @@ def silence_summaries(work: Conversion) -> set[ast.AST]:
                 n for step in examples.trace.steps.get(statement, ()) for n in step.nodes if _is_summary(n)
             )
             if not is_alone or not all(map(examples.is_batched, made)):
-                raise Blocked(node.location, "makes a summary, which a map function cannot do")
+                raise Blocked(node, "makes a summary, which a map function cannot do")
         draft = work.drafts[node.step.frame.module]
         lines = [f"# {line}" for line in draft.code(statement).split("\n")]
         is_needed = (
@@ -108,10 +107,10 @@ def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))
         if not trace.complete:
-            raise Blocked(nodes[0].location, "is in a program too large to follow to its end")
+            raise Blocked(nodes[0], "is in a program too large to follow to its end")
         for node in trace.nodes:
             if _OTHER_QUEUES.search(node.op) and examples.sources_of(node) & sources:
-                raise Blocked(node.location, "puts the examples into another kind of queue")
+                raise Blocked(node, "puts the examples into another kind of queue")
         inside = [node for node in region.nodes(trace) if node.step.statement not in silenced]
         check_inside(trace, region, inside)
         ends = [given for node in nodes if node.op in BATCHES for given in node.inputs]
@@ -119,7 +118,7 @@ def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
         for node in captured(inside, ends, sources | parts):
             if not examples.sources_of(node) & sources or node.op != "choice":
                 if examples.sources_of(node) and node.step.statement not in region.unbatched:
-                    raise Blocked(node.location, "works on a single example where it cannot be moved")
+                    raise Blocked(node, "works on a single example where it cannot be moved")
                 check_captured(node)
         handed_out = _handed_out(work, examples)
         private = {
@@ -151,7 +150,7 @@ def _check_merged_summaries(examples: Examples, silenced: set[ast.AST]) -> None:
         return
     for node in (node for run in trace.runs for node in nodes_in(run.fetches)):
         if node.facts.get("symbol") == "summary.merge_all":
-            raise Blocked(node.location, "merges summaries, and the queues' own are the only ones in sight")
+            raise Blocked(node, "merges summaries, and the queues' own are the only ones in sight")
 
 
 def uncounted_epochs(work: Conversion) -> list[Node]:

@@ -6,8 +6,9 @@ import ast
 from dataclasses import dataclass
 
 from tf1migrate.analysis.graph.values import Node
+from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.streams.draft import Draft
-from tf1migrate.codemods.streams.survey import Blocked
 
 
 @dataclass
@@ -17,6 +18,7 @@ class Site:
     draft: Draft
 
     def __post_init__(self) -> None:
+        self.draft.claim_lines(statement_of(self.call))
         if any(isinstance(a, ast.Starred) for a in self.call.args) or any(
             not k.arg for k in self.call.keywords
         ):

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, READERS
 from tf1migrate.analysis.mentions import mentions
 from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
 from tf1migrate.codemods.queues.pipelines import Pipeline, pipelines_in
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.queues.safety import uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.survey import Blocked, Place, Survey
+from tf1migrate.codemods.streams.survey import Place, Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level
@@ -55,13 +56,13 @@ def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
         work.run()
     except Blocked as blocked:
         message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
-        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.place)
+        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
         yield Plan(QUEUE_PIPELINE.name, findings=[] if is_idle_reader else [finding])
         return
     taken |= drafts.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
     findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
-    yield Plan(QUEUE_PIPELINE.name, drafts.edits(), findings)
+    yield drafts.plan(QUEUE_PIPELINE.name, findings)
 
 
 def _is_unused(pipeline: Pipeline) -> bool:

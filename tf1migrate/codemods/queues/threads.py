@@ -11,10 +11,12 @@ from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.coordinator import Coordinator, Removal, uses_of
 from tf1migrate.codemods.queues.iterators import START
 from tf1migrate.codemods.queues.rules import QUEUE_THREADS
-from tf1migrate.codemods.streams.survey import Blocked, references
+from tf1migrate.codemods.streams.draft import Drafts
+from tf1migrate.codemods.streams.survey import references
 from tf1migrate.codemods.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
@@ -48,19 +50,20 @@ def _plan(project: Project, module: Module) -> Iterator[Plan]:
             calls[mention.name.symbol.name].append(mention.call)
     if not calls[START] or not _has_no_queues(project, module):
         return
-    removal = Removal(module)
+    drafts = Drafts(set())
+    removal = Removal(drafts[module])
     try:
         threads = [use for call in calls[START] for use in _remove_start(removal, call)]
         for call in calls["train.Coordinator"]:
             Coordinator(project, removal, call, calls[START]).remove()
         for use in threads:
             removal.drop_argument(use)
-        edits = removal.edits()
+        removal.finish()
     except Blocked:
         return  # starting no threads does no harm
     message = "no queue is left, so there are no threads to start and stop"
     finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location(calls[START][0]), message)
-    yield Plan(QUEUE_THREADS.name, {module.path: edits}, [finding])
+    yield drafts.plan(QUEUE_THREADS.name, [finding])
 
 
 def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:

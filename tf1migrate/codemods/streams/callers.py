@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection, Iterator
 from tf1migrate.analysis.graph.values import Function, Method, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.streams.survey import Blocked, Survey, references
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.streams.survey import Survey, references
 from tf1migrate.codemods.streams.variables import Variables, home_of
 
 Excuse = Callable[[Module, ast.AST], bool]
@@ -51,7 +52,7 @@ def calls_of(
         if not frame.call or not frame.caller or frame.call in calls:
             continue
         if not needs_no_change(frame.caller.frame.module, frame.call):
-            raise Blocked(frame.caller.location, f"calls `{name}` under another name")
+            raise Blocked(frame.caller, f"calls `{name}` under another name")
     return [(other, call) for call, other in calls.items()]
 
 

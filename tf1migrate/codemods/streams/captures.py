@@ -10,7 +10,8 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, Role, Step, nodes_in, upstream
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.streams.survey import Blocked, stack
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.streams.survey import stack
 from tf1migrate.codemods.streams.walk import Walk
 
 _STATEFUL = {
@@ -69,13 +70,13 @@ def state_of(node: Node) -> str | None:
 def check_inside(trace: Trace, region: Region, inside: Iterable[Node]) -> None:
     for node in inside:
         if state := state_of(node):
-            raise Blocked(node.location, f"makes {state}, which a map function cannot do")
+            raise Blocked(node, f"makes {state}, which a map function cannot do")
     for run in trace.runs:
         if region.holds(run.step, run.call):
-            raise Blocked(run.step.location, "runs a single example, which is also batched")
+            raise Blocked(run.step, "runs a single example, which is also batched")
     for escape in trace.escapes:
         if ("`.run`" in escape.reason or "Session" in escape.reason) and region.holds(escape.step):
-            raise Blocked(escape.step.location, "runs a single example, which is also batched")
+            raise Blocked(escape.step, "runs a single example, which is also batched")
 
 
 def captured(inside: Collection[Node], ends: Iterable[Node], sources: Collection[Node]) -> list[Node]:
@@ -95,4 +96,4 @@ def check_leaks(trace: Trace, region: Region, private: Collection[Node]) -> None
             if time > (first or 0) and any(node in private and node.time < time for node in nodes_in(value)):
                 is_served = step.statement in region.rewritten or region.holds(step, expression)
                 if not is_served and region.unbatched.isdisjoint(s.statement for s in stack(step)):
-                    raise Blocked(step.location, "uses a single example beside its batch")
+                    raise Blocked(step, "uses a single example beside its batch")

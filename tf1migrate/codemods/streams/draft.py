@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import chain, count
-from pathlib import Path
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods import statements
-from tf1migrate.codemods.streams.survey import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.streams.lines import separated
 from tf1migrate.codemods.streams.variables import block_of
-from tf1migrate.core.edits import Edit, Span, insert, render, replace
+from tf1migrate.core.edits import Edit, Plan, Span, insert, render, replace
+from tf1migrate.core.findings import Finding
 from tf1migrate.core.imports import TF
 from tf1migrate.source.tokens import STRING, comments
 
@@ -42,11 +42,17 @@ class Draft:
         self._replaced: dict[Span, tuple[str, ast.stmt]] = {}
         self._inserted: dict[int, list[str]] = defaultdict(list)
         self._moved: dict[ast.stmt, Span] = {}
+        self._cut: list[Edit] = []
         self._dropped: dict[ast.stmt, None] = {}
         self._unwrapped: list[ast.For | ast.Try] = []
+        self.crowded: list[ast.stmt] = []  # share their lines, which spoils every edit here
 
     def blocked(self, node: ast.AST, reason: str) -> Blocked:
         return Blocked(self.module.location(node), reason)
+
+    def claim_lines(self, statement: ast.stmt) -> None:
+        if not statements.has_its_lines(self.module, statement):
+            self.crowded.append(statement)
 
     def new_name(self, near: ast.AST, *wishes: str) -> str:
         """A name that hides nothing, for a variable of the function that `near` is in."""
@@ -82,13 +88,15 @@ class Draft:
 
     def replace(self, node: ast.AST, code: str, span: Span | None = None) -> None:
         statement, span = statement_of(node), span or self.module.span(node)
+        if node is statement or "\n" in code:
+            self.claim_lines(statement)
         self._forget(span)
         self._replaced[span] = shifted(code, new=self.module.indent_of(statement)), statement
 
     def move(self, statement: ast.stmt) -> str:
         """Remove a statement, and return it with its comments and the blank line before it."""
         module = self.module
-        self._check_lines(statement)
+        self.claim_lines(statement)
         start = top = statements.before(module, statement)
         line = module.line_of(start)
         while line > 1 and not module.lines[line - 2].strip() and statement is not block_of(statement)[0]:
@@ -102,16 +110,23 @@ class Draft:
 
     def drop(self, statement: ast.stmt) -> None:
         """Remove a statement, and leave its comments."""
+        self.claim_lines(statement)
         self._forget(self.module.span(statement))
         self._dropped[statement] = None
 
+    def cut(self, lines: Span, block: ast.stmt) -> None:
+        """Remove a clause of a block, and leave its comments."""
+        kept = comments(self.module.text[lines.start : lines.end]).elements()
+        self._cut.append(replace(lines, *(f"{self.module.indent_of(block)}{comment}\n" for comment in kept)))
+
     def unwrap(self, block: ast.For | ast.Try) -> None:
         """Remove a header of one line, and let the body take its place."""
+        self.claim_lines(block.body[0])
         self._unwrapped.append(block)
 
     def put_before(self, statement: ast.stmt, code: str, above_comments: bool = False) -> None:
         module = self.module
-        self._check_lines(statement)
+        self.claim_lines(statement)
         own_line = module.line_starts[statement.lineno - 1]
         offset = statements.before(module, statement) if above_comments else own_line
         if code.startswith("def "):
@@ -119,7 +134,7 @@ class Draft:
         self._inserted[offset].append(shifted(f"\n{code}\n", new=module.indent_of(statement))[1:])
 
     def put_after(self, statement: ast.stmt, code: str) -> None:
-        self._check_lines(statement)
+        self.claim_lines(statement)
         offset = statements.after(self.module, statement)
         start = "" if self.module.text[offset - 1] == "\n" else "\n"
         code = "\n" * code.startswith("def ") + code
@@ -127,9 +142,9 @@ class Draft:
             0, start + shifted(f"\n{code}\n", new=self.module.indent_of(statement))[1:]
         )
 
-    def edits(self, more: Iterable[Edit] = ()) -> list[Edit]:
+    def edits(self) -> list[Edit]:
         module = self.module
-        edits = [*more, *(replace(span, code) for span, (code, _) in self._replaced.items())]
+        edits = [*self._cut, *(replace(span, code) for span, (code, _) in self._replaced.items())]
         edits += [insert(offset, *pieces) for offset, pieces in self._inserted.items()]
         gone = self._moved | {
             s: Span(module.line_starts[s.lineno - 1], statements.after(module, s))
@@ -140,9 +155,7 @@ class Draft:
             block = block_of(statement)
             is_emptied = statement is block[-1] and all(other in gone for other in block)
             is_refilled = any(module.span(block[0]).start < at <= span.end for at in self._inserted)
-            if not statements.has_its_lines(module, statement):
-                edits.append(replace(module.span(statement), "pass"))
-            elif is_emptied and not is_refilled and parent(statement) not in (module.tree, *self._unwrapped):
+            if is_emptied and not is_refilled and parent(statement) not in (module.tree, *self._unwrapped):
                 edits.append(replace(span, f"{module.indent_of(statement)}pass\n"))
             else:
                 edits.append(replace(span))
@@ -187,10 +200,6 @@ class Draft:
             return code
         return "\n" * max(0, wanted + 1 - above[len(above.rstrip()) :].count("\n")) + code
 
-    def _check_lines(self, statement: ast.stmt) -> None:
-        if not statements.has_its_lines(self.module, statement):
-            raise self.blocked(statement, "shares its line with another statement")
-
     def _rendered(self, span: Span) -> str:
         inside = [
             replace(Span(start - span.start, end - span.start), code)
@@ -212,5 +221,8 @@ class Drafts(dict[Module, Draft]):
         draft = self[module] = Draft(module, self.taken)
         return draft
 
-    def edits(self) -> dict[Path, list[Edit]]:
-        return {module.path: draft.edits() for module, draft in self.items()}
+    def plan(self, rule: str, findings: list[Finding]) -> Plan:
+        """Where statements share a line, the plan only separates them, and the stage starts again."""
+        if breaks := {m.path: separated(m, draft.crowded) for m, draft in self.items() if draft.crowded}:
+            return Plan(rule, breaks, prepares=True)
+        return Plan(rule, {module.path: draft.edits() for module, draft in self.items()}, findings)

@@ -21,7 +21,6 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import is_main_block
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.codemods.streams.follower import Follower
-from tf1migrate.core.findings import Location
 
 _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
 # Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
@@ -29,15 +28,6 @@ LATER_EFFORT = 30_000
 
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
-
-
-class Blocked(Exception):
-    """The change cannot be made exactly. The reason reads on from the place: "line 3 uses the key"."""
-
-    def __init__(self, place: Location, reason: str) -> None:
-        super().__init__(reason)
-        self.place = place
-        self.reason = reason
 
 
 class Survey:

@@ -72,6 +72,7 @@ class Walk:
                 self._simple(statement, state)
 
     def _simple(self, statement: ast.stmt, state: State) -> None:
+        self.draft.claim_lines(statement)
         openings = [o for o in self.job.openings if statement_of(o.expression) is statement]
         sinks = [sink for sink in self.job.sinks if statement_of(sink.node) is statement]
         are_alternatives = True in [self._is_alternative(sink.node) for sink in sinks]
