@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from functools import reduce
 
 from tf1migrate.analysis.graph.containers import copy_of, items_of, set_item, update
 from tf1migrate.analysis.graph.machine import Arguments, Machine
 from tf1migrate.analysis.graph.values import (
     Class,
     Const,
+    Control,
     Entry,
     External,
     Function,
@@ -221,6 +223,28 @@ def _map(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
         machine.call(_first(arguments), Arguments(items_of(machine, r, site).items)) for r in rows.items
     ]
     return machine.seq(results, exact=rows.exact)
+
+
+@_models("functools.reduce")
+def _reduce(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
+    if len(arguments.positional) < 2 or all(map(is_data, arguments.positional[1:])):
+        return None
+    function, given, *start = arguments.positional
+    found = items_of(machine, given, site)
+    if not found.exact or not (terms := [*start, *found.items]):
+        return None
+    return reduce(lambda total, term: machine.call(function, Arguments([total, term])), terms)
+
+
+@_models("threading.Thread")
+def _thread(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
+    """The target runs at a time that is not known, and perhaps never."""
+    target, given = arguments.keywords.get("target"), arguments.keywords.get("args", Seq([]))
+    if target is None or "kwargs" in arguments.keywords or not (isinstance(given, Seq) and given.exact):
+        return None
+    with machine.recording(Control(site, repeats=True)):
+        machine.call(target, Arguments(list(given.items)))
+    return Unknown()
 
 
 @_models("len")

@@ -31,6 +31,7 @@ from tf1migrate.analysis.graph.values import (
     is_data,
     key_of,
     literal,
+    nodes_in,
     view_of,
 )
 from tf1migrate.analysis.mentions import ITERATOR_METHODS
@@ -198,7 +199,7 @@ class Calls(Lookups):
         if len(same) > 1 and all(map(is_data, arguments.values())) and _is_plain_recursion(same[0]):
             self.note_change(*arguments.values())
             return view_of(arguments.values())
-        if len(callers) > _DEPTH_LIMIT or len(same) > 1:
+        if len(callers) > _DEPTH_LIMIT or len(same) > 1 and not self._counts_down(same, arguments):
             self.lose_sight(arguments.values(), "a call that is recursive, or nested too deeply")
             if (
                 len(callers) > _DEPTH_LIMIT
@@ -233,6 +234,12 @@ class Calls(Lookups):
         if function.style == "wrapped" and not is_data(frame.result):
             self.lose_sight([frame.result], "a decorator")
         return frame.result
+
+    def _counts_down(self, same: list[Frame], arguments: Arguments) -> bool:
+        """Whether a recursion builds a chain, and only known tests have led to this call."""
+        is_chain = all(sum(len(step.calls) for step in frame.steps) <= 1 for frame in same)
+        is_sure = same[-1].caller is not None and same[-1].caller.control == self.control
+        return is_chain and is_sure and not self.frame.may_have_left and bool(nodes_in(*arguments.values()))
 
     def _bind_parameters(self, function: Function, arguments: Arguments, receiver: Value | None) -> None:
         frame, signature = self.frame, function.node.args

@@ -169,6 +169,12 @@ def _dataset_method(call: Call) -> Value | None:
     return _transform(call, name, source, call.arguments)
 
 
+@method(Role.TENSOR, "batch padded_batch")
+def _batch_window(call: Call) -> Value | None:
+    """What `window` gives to a dataset's function is itself a dataset."""
+    return _dataset(call, None, "dataset.unknown") if call.machine.tracing else None
+
+
 @function("data.*", "contrib.*")
 def _source(call: Call) -> Value | None:
     name = call.name.rpartition(".")[2]

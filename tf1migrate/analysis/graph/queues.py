@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from tf1migrate.analysis.graph.containers import copy_of
 from tf1migrate.analysis.graph.tensorflow import Call, function, method
-from tf1migrate.analysis.graph.values import Const, Map, Node, Role, Seq, Value
+from tf1migrate.analysis.graph.values import Const, Map, Node, Role, Seq, Unknown, Value
 from tf1migrate.api.catalogue import Kind
 
 SLICE_PRODUCER = "train.slice_input_producer"
@@ -24,7 +24,13 @@ DEQUEUES = (".dequeue", ".dequeue_many", ".dequeue_up_to")
 BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
 
 
-@function(*PRODUCERS, *READERS, "train.Coordinator", "train.start_queue_runners")
+@function("train.start_queue_runners")
+def _start_threads(call: Call) -> Value:
+    call.marker("start_threads")
+    return Unknown()
+
+
+@function(*PRODUCERS, *READERS)
 def _queue(call: Call) -> Value:
     queue = call.node(Role.QUEUE, kind=Kind.GRAPH)
     if call.name != SLICE_PRODUCER:

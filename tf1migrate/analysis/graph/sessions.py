@@ -8,9 +8,21 @@ from collections.abc import Iterator
 from tf1migrate.analysis.graph import builtins
 from tf1migrate.analysis.graph.containers import map_leaves
 from tf1migrate.analysis.graph.machine import Arguments, Machine
+from tf1migrate.analysis.graph.names import tensor_named
 from tf1migrate.analysis.graph.tensorflow import Call, context, field, function, method
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Const, Graph, Node, Role, Unknown, Value, literal, nodes_in
+from tf1migrate.analysis.graph.values import (
+    Const,
+    Graph,
+    Map,
+    Node,
+    Role,
+    Unknown,
+    Value,
+    key_of,
+    literal,
+    nodes_in,
+)
 from tf1migrate.api.catalogue import Kind
 
 FETCHABLE = (Role.TENSOR, Role.VARIABLE, Role.OPERATION, Role.SUMMARY)
@@ -112,6 +124,7 @@ def _run(call: Call) -> Value:
     return _record(call, call.receiver, call["fetches"], call.sources.get("fetches"))
 
 
+@method(Role.VARIABLE, "eval", "session")
 @method(FETCHABLE, "eval run", "feed_dict session")
 def _eval(call: Call) -> Value:
     session = call["session"] if call.has("session") else next(reversed(call.machine.sessions), None)
@@ -140,8 +153,12 @@ def _record(call: Call, session: Value | None, fetches: Value, fetches_node: ast
 
     # Later changes to these lists and dicts are no part of this run.
     feeds = map_leaves(machine, call["feed_dict"], lambda leaf: leaf) if call.has("feed_dict") else None
-    fetches, result = map_leaves(machine, fetches, lambda leaf: leaf), map_leaves(machine, fetches, fetched)
-    feeds_node = call.sources.get("feed_dict")
+    fetches = map_leaves(machine, fetches, lambda leaf: tensor_named(session.graph, leaf) or leaf)
+    result, feeds_node = map_leaves(machine, fetches, fetched), call.sources.get("feed_dict")
+    if isinstance(feeds, Map) and isinstance(feeds_node, ast.Dict):
+        for entry in feeds.entries.values():
+            entry.key = tensor_named(session.graph, entry.key) or entry.key
+        feeds.entries = {key_of(entry.key): entry for entry in feeds.entries.values()}
     run = Run(
         call.site, machine.step, machine.tick(), session, fetches, fetches_node, feeds, feeds_node, result
     )

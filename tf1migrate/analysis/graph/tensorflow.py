@@ -74,6 +74,9 @@ class Call:
         kind = kind or self.kind
         node = self.machine.node(op or self.name, role, self.site, self.arguments, self.sources, kind, inputs)
         node.facts |= facts | {"symbol": self.name, "is_tf2": self.is_tf2}
+        if role is Role.TENSOR and "name" in self.arguments and not node.traced:
+            name = f"{self.machine.name_scope}{node.constant('name')}"
+            node.graph.named.setdefault(name.lower(), []).append(node)
         return node
 
     def marker(self, op: str, **facts: object) -> Node:

@@ -13,14 +13,16 @@ from tf1migrate.analysis.graph.values import (
     Seq,
     Unknown,
     Value,
+    leaves,
     literal,
+    members,
     nodes_in,
     upstream,
 )
-from tf1migrate.analysis.graph.variables import collect, trainable_variables
+from tf1migrate.analysis.graph.variables import collect, new_variable, trainable_variables
 from tf1migrate.api.catalogue import Kind
 
-OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp")
+OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp", "Ftrl")
 SCHEDULES = (
     "exponential_decay",
     "piecewise_constant",
@@ -94,7 +96,35 @@ def _gradients(call: Call) -> Value:
 @method(Role.OPTIMIZER, "apply_gradients", "grads_and_vars global_step name")
 def _apply_gradients(call: Call) -> Value:
     given = nodes_in(call["grads_and_vars"])
-    return _update(call, "apply_gradients", given, [node for node in given if node.role is Role.VARIABLE])
+    pairs = members(call["grads_and_vars"])
+    is_paired = all(isinstance(pair, Seq) and pair.exact and len(pair.items) == 2 for pair in pairs)
+    targets = nodes_in(*(members(pair)[1] for pair in pairs)) if pairs and is_paired else given
+    return _update(call, "apply_gradients", given, [node for node in targets if node.role is Role.VARIABLE])
+
+
+@function("train.ExponentialMovingAverage")
+def _averages(call: Call) -> Value:
+    return call.node(Role.AVERAGES, "averages", Kind.STATE, [], shadows={})
+
+
+@method(Role.AVERAGES, "apply", "var_list")
+def _update_averages(call: Call) -> Value:
+    averages, variables = call.receiver, nodes_in(_variables(call))
+    if not all(getattr(leaf, "role", None) is Role.VARIABLE for leaf in leaves(_variables(call))):
+        call.machine.escape("TF2 keeps no moving average of a tensor")
+    inputs = [*variables, *nodes_in(*averages.arguments.values())]
+    update = call.node(Role.OPERATION, "update_averages", Kind.EFFECT, inputs, writes=[])
+    for variable in variables:
+        name = variable.facts.get("name") and f"{variable.facts['name']}/ExponentialMovingAverage"
+        shadow = new_variable(call, name, False, owner=averages, average_of=variable)
+        update.facts["writes"].append(averages.facts["shadows"].setdefault(variable, shadow))
+    return update
+
+
+@method(Role.AVERAGES, "average", "var")
+def _average(call: Call) -> Value | None:
+    shadow = call.receiver.facts["shadows"].get(call["var"])
+    return shadow and call.node(Role.TENSOR, "average", Kind.PURE, [shadow])
 
 
 @function("train.Saver")

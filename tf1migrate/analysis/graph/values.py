@@ -242,6 +242,7 @@ class Role(Enum):
     LAYER = auto()
     METRIC = auto()
     OPTIMIZER = auto()
+    AVERAGES = auto()
     SAVER = auto()
     SUMMARY = auto()
     WRITER = auto()
@@ -299,6 +300,7 @@ class Graph:
     shared: dict[str, Node] = field(default_factory=dict)  # what `get_variable` made, by name
     collections: dict[str, list[tuple[Value, Step]]] = field(default_factory=dict)
     names: dict[str, int] = field(default_factory=dict)
+    named: dict[str, list[Node]] = field(default_factory=dict)  # what was given `name=`, in lower case
 
 
 def key_of(value: Value) -> object:

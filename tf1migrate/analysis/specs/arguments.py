@@ -46,6 +46,8 @@ def dtype_named(value: Value) -> str | None:
 
 def dtype_argument(node: Node, default: str | None, *names: str) -> str | None:
     names = names or ("dtype",)
+    if literal(argument(node, *names)) == "float":
+        return "float32"  # to NumPy it is float64
     return dtype_named(argument(node, *names)) if has(node, *names) else default
 
 

@@ -54,9 +54,9 @@ def _variable(node: Node) -> Spec:
     return Spec(dtype_argument(node, first.dtype), shape if is_fixed else None)
 
 
-@infers("assign initialized_value .read_value .value")
+@infers("assign initialized_value .read_value .value average")
 def _variable_value(node: Node) -> Spec:
-    return replace(operand(node, "self", "ref"), layout=Layout.DENSE)
+    return replace(operand(node, "var", "self", "ref"), layout=Layout.DENSE)
 
 
 @infers("layer plain_layer metric_value metric_update schedule")

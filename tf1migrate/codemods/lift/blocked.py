@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
@@ -16,6 +17,18 @@ class Blocked(Exception):
         super().__init__(reason)
         self.location = place if isinstance(place, Location) else place.location
         self.reason = reason
+
+
+class NeedsVariables(Blocked):
+    """The program can be lifted only if its layers make their variables before the first step."""
+
+
+class NeedsSlicing(Blocked):
+    """The program can be lifted only if a helper is split, so that each run calls just its own part."""
+
+    def __init__(self, place: Node, reason: str, helper: ast.AST) -> None:
+        super().__init__(place, reason)
+        self.helper = helper
 
 
 def agreed(answers: Iterable[T], place: Step | Node | Location, what: str) -> T:

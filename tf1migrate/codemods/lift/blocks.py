@@ -27,6 +27,7 @@ from tf1migrate.codemods.lift.layout import (
 from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.sessions import managed_block
 from tf1migrate.codemods.lift.shared import Hoist
+from tf1migrate.codemods.lift.tracings import build_lines
 from tf1migrate.core.imports import TF
 
 _OPENED = ("session", "default_session", "default_graph", "variable_scope", "control_dependencies")
@@ -78,11 +79,12 @@ class BlockWriter:
 
     def statement(self, statement: ast.stmt) -> Lines:
         shared, writer = self.shared, self.writer
-        hoisted = [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
+        hoisted = build_lines(writer, writer.runs.sites.tracings, statement)
+        hoisted += [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
         if statement in shared.roles.moved and not writer.is_pure:
             return [*hoisted, *self._remains(statement)]
         if statement in self.iterators.drains:
-            return self._drain(self.iterators.drains[statement])
+            return [*hoisted, *self._drain(self.iterators.drains[statement])]
         if isinstance(statement, ast.FunctionDef):
             return self.function(statement)
         if (

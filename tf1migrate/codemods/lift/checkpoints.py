@@ -13,7 +13,7 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.rules import CHECKPOINTS
 from tf1migrate.codemods.lift.shared import identifier
@@ -37,7 +37,7 @@ OLD_FILES = "checkpoints that TF1 wrote have other keys, and must be converted b
 
 
 def checkpoint_of(writer: Writer, node: Node, variables: list[Node], with_optimizers: bool) -> str:
-    things = list(dict.fromkeys(variable.facts.get("owner", variable) for variable in variables))
+    things = list(dict.fromkeys(v if "average_of" in v.facts else v.facts.get("owner", v) for v in variables))
     if with_optimizers:
         made = (
             n
@@ -55,11 +55,10 @@ def checkpoint_of(writer: Writer, node: Node, variables: list[Node], with_optimi
             raise Blocked(
                 thing, "this is made under a condition or in a loop, so a checkpoint cannot list it"
             )
-        if "deferred" in thing.facts and writer.units.form(thing.step.frame) is not Form.LAYER:
-            raise Blocked(
-                thing, "this variable is only made at the first step, so a checkpoint cannot list it"
-            )
-        kept = writer.units.of_home(thing.step.frame) if "deferred" in thing.facts else thing
+        is_missing = "deferred" in thing.facts and not writer.staging.builds_early
+        if is_missing and writer.units.form(thing.step.frame) is not Form.LAYER:
+            raise NeedsVariables(thing, "this is only made at the first step, so a checkpoint cannot list it")
+        kept = writer.units.of_home(thing.step.frame) if is_missing else thing
         path = writer.reach(kept, node.step.frame, node.time, node.expression)
         stem = identifier(thing.facts.get("name") or "optimizer" * (thing.role is Role.OPTIMIZER) or path)
         stem = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
-from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.trace import Run, Trace
 from tf1migrate.analysis.graph.values import (
     Frame,
     Node,
@@ -21,7 +21,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
 from tf1migrate.codemods.lift.rules import UNINITIALIZED
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import has_effect, is_lazy
@@ -78,15 +78,19 @@ def check_graph(shared: Shared) -> None:
     staging = shared.staging
     for escape in shared.trace.escapes:
         if any(node in staging.per_run for node in escape.nodes):
-            raise Blocked(escape.step, "the shape of a per-run tensor is used while the graph is built")
+            raise NeedsVariables(
+                escape.step, "the shape of a per-run tensor is used while the graph is built"
+            )
     for node in staging.initial:
         if node.op in ("placeholder", "get_next") or has_effect(node) or is_lazy(node):
-            raise Blocked(node, "a variable's first value depends on a run")
+            raise NeedsVariables(node, "a variable's first value depends on a run")
     _find_selections(shared)
     _check_sessions(shared)
     for run, needed in staging.needed.items():
         _check_choices(run.fetches, needed)
-        _check_layers(shared, needed)
+        _check_moving_updates(shared, needed)
+        if not staging.builds_early:
+            _check_made(shared, run)
     for node in shared.trace.nodes:
         results = [leaf for result in node.facts.get("callbacks", ()) for leaf in leaves(result)]
         if node.op in ("cond", "case") and any(not isinstance(leaf, Node) for leaf in results):
@@ -136,7 +140,12 @@ def _only_names_an_operation(shared: Shared, read: ast.Attribute) -> bool:
 
 def _keeps_its_name(variable: Value) -> bool:
     """Whether name scopes alone give a variable the name that TF1 gave it."""
-    if not isinstance(variable, Node) or variable.op != "variable" or is_lazy(variable):
+    if (
+        not isinstance(variable, Node)
+        or variable.op != "variable"
+        or is_lazy(variable)
+        or "owner" in variable.facts
+    ):
         return False
     leaf = variable.constant("name") or (
         "Variable" if variable.facts["symbol"] == "Variable" else "global_step"
@@ -205,20 +214,30 @@ def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
                 raise Blocked(node, "it is not known which of these effects take place")
 
 
-def _check_layers(shared: Shared, needed: dict[Node, None]) -> None:
+def _check_made(shared: Shared, run: Run) -> None:
+    """A run can only count on the late variables that it would make itself."""
+    needed = shared.staging.needed[run]
+    for variable in filter(is_lazy, nodes_in(run.fetches)):
+        steps = (nodes for other, nodes in shared.staging.needed.items() if other.time <= run.time)
+        if all(nodes.keys().isdisjoint(shared.staging.users[variable][:1]) for nodes in steps):
+            raise NeedsVariables(run.step, "a layer's variable is read before the layer is first called")
     called = {node.facts["layer"] for node in needed if node.op == "layer"}
     for node in needed:
         uses = [source for source in node.inputs if "part" in source.facts]
         if node.op not in ("layer", "gradients", "apply_gradients") and any(
             v.facts["owner"] not in called for v in uses
         ):
-            raise Blocked(node, "this uses a layer's variable in a run that does not call the layer")
+            raise NeedsVariables(node, "this uses a layer's variable in a run that does not call the layer")
         for variable in (source for source in node.inputs if "deferred" in source.facts):
-            first_user = shared.staging.users[variable][0]
-            if node.op not in ("gradients", "apply_gradients") and first_user not in needed:
-                raise Blocked(
-                    node, "this uses a variable in a run that does not reach the code that makes it"
-                )
+            first, *later = shared.staging.users[variable]
+            # A call that reuses the variable is a call of the same module, which makes it if need be.
+            makers = [first, *(user for user in later if user.expression is first.expression)]
+            if node.op not in ("gradients", "apply_gradients") and needed.keys().isdisjoint(makers):
+                raise NeedsVariables(node, "this uses a variable in a run that does not make it")
+
+
+def _check_moving_updates(shared: Shared, needed: dict[Node, None]) -> None:
+    for node in needed:
         updates = [user for user in shared.staging.users.get(node, ()) if user.op == "moving_update"]
         if updates and (updates[0] in needed) != _is_training(shared, node, needed):
             raise Blocked(

@@ -1,4 +1,4 @@
-"""Respell, still as TF1, the runs whose fetch is only chosen while the program runs. No line moves."""
+"""Respell, still as TF1, the statements that stand for several runs or several steps. No line moves."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from collections.abc import Iterator
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, nodes_in, upstream
 from tf1migrate.analysis.module import Module
+from tf1migrate.api.catalogue import Kind
 from tf1migrate.core.edits import Edit, Span, render, replace
 
 
 def respelled(trace: Trace) -> dict[Module, Module]:
     edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
-    for module, edit in list(_split_runs(trace)) or _passed_datasets(trace):
+    for module, edit in (
+        list(_split_runs(trace)) or list(_split_assignments(trace)) or _passed_datasets(trace)
+    ):
         edits[module][edit.span] = edit
     return {
         module: Module(module.path, render(module.text, found.values())) for module, found in edits.items()
@@ -33,6 +36,28 @@ def _split_runs(trace: Trace) -> Iterator[tuple[Module, Edit]]:
                 module,
                 replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")"),
             )
+
+
+def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+    """In `a, b = x, y`, a run may need only one of the placeholders or effects."""
+    inputs = (node for node in trace.nodes if node.op == "placeholder" or node.kind is Kind.EFFECT)
+    for statement, module in {node.step.statement: node.step.frame.module for node in inputs}.items():
+        target = (
+            statement.targets[0]
+            if isinstance(statement, ast.Assign) and len(statement.targets) == 1
+            else None
+        )
+        value = getattr(statement, "value", None)
+        if not (isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)):
+            continue
+        names = [ast.unparse(part) for part in target.elts if isinstance(part, ast.Name | ast.Attribute)]
+        reads = {ast.unparse(part) for part in ast.walk(value) if isinstance(part, ast.Name | ast.Attribute)}
+        is_plain = len(names) == len(target.elts) == len(value.elts) and not any(
+            isinstance(part, ast.Starred) for part in value.elts
+        )
+        if is_plain and reads.isdisjoint(names) and statement.lineno == statement.end_lineno:
+            parts = (f"{name} = {module.source(part)}" for name, part in zip(names, value.elts, strict=True))
+            yield module, replace(module.span(statement), "; ".join(parts))
 
 
 def _passed_datasets(trace: Trace) -> list[tuple[Module, Edit]]:

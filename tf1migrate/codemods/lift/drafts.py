@@ -12,8 +12,9 @@ from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import block_of, contains, owner_of
+from tf1migrate.codemods.lift.requests import Request
 from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.slices import Request, SliceWriter
+from tf1migrate.codemods.lift.slices import SliceWriter
 from tf1migrate.codemods.lift.staging import GRADIENTS, UPDATES
 from tf1migrate.codemods.lift.units import Unit
 from tf1migrate.codemods.lift.writer import Writer
@@ -56,6 +57,10 @@ def default_of(node: Node) -> object:
     return known if isinstance(known, bool | int | float | str) else ...
 
 
+def in_signature_order(inputs: dict[Node, str]) -> dict[Node, str]:
+    return dict(sorted(inputs.items(), key=lambda pair: (default_of(pair[0]) is not ..., pair[0].time)))
+
+
 class Assembly:
     def __init__(self, shared: Shared, request: Request, name: Callable[[Draft], str]) -> None:
         self.shared, self.request, self.name = shared, request, name
@@ -93,6 +98,10 @@ class Assembly:
 
     def home(self, node: Node) -> Unit:
         return self.homes.get(node) or self.shared.units.of(node.step.frame)
+
+    def own_reads(self) -> list[Node]:
+        """The `get_next` nodes whose elements the caller could pass."""
+        return [node for node in self.request.iterators if self.home(node) is self.root]
 
     def _child_for(self, node: Node, unit: Unit) -> Unit | None:
         home: Unit | None = self.home(node)
@@ -147,7 +156,7 @@ class Assembly:
             raise Blocked(
                 lost[0], "a statement that a run needs also uses this, which the run does not compute"
             )
-        inputs = dict(sorted(inputs.items(), key=lambda pair: (default_of(pair[0]) is not ..., pair[0].time)))
+        inputs = in_signature_order(inputs)
         items = [item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or _keep_comments(item)]
         items = _without_spare_names(_feeds_when_needed(_updates_last(items, self.request)), text)
         for code in writer.watched:

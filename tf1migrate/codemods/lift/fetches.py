@@ -21,7 +21,7 @@ from tf1migrate.analysis.graph.values import (
     upstream,
 )
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.analysis.specs import dtype_of, is_dense_tensor, is_sparse
+from tf1migrate.analysis.specs import is_dense_tensor, is_sparse
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.shared import Shared
@@ -36,13 +36,6 @@ def {name}(value):
 >if isinstance(value, {tf}.SparseTensor):
 >>return SparseValue(value.indices.numpy(), value.values.numpy(), value.dense_shape.numpy())
 >return value if value is None else value.numpy()"""
-
-
-def fed_dtype(node: Node) -> str | None:
-    """To a placeholder "float" is float32, though to NumPy it is float64."""
-    if node.op == "placeholder" and "sparse" in node.facts["symbol"]:
-        return None  # it is fed three arrays
-    return "float32" if node.op == "placeholder" and node.constant("dtype") == "float" else dtype_of(node)
 
 
 def is_operation(value: Value) -> bool:

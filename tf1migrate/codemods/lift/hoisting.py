@@ -11,7 +11,7 @@ from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import blocks_of
 from tf1migrate.codemods.lift.purity import STATE_ROLES
 from tf1migrate.codemods.lift.shared import Hoist, Shared
-from tf1migrate.codemods.lift.staging import UPDATES
+from tf1migrate.codemods.lift.staging import UPDATES, fed_dtype, fed_nodes
 from tf1migrate.codemods.lift.units import Form, nodes_under
 
 _MADE = {"weights": "layer", "metric": "metric", "iterator": "iterator"}
@@ -48,6 +48,8 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
     value = holds[0][1] if holds else None
     if isinstance(value, Node) and value.op == "optimizer":
         stem = "optimizer"
+    elif isinstance(value, Node) and value.role is Role.AVERAGES:
+        stem = "ema"
     elif (
         isinstance(value, Node)
         and isinstance(name := value.facts.get("name"), str)
@@ -84,13 +86,14 @@ def hoist_state(shared: Shared) -> None:
 
 
 def _name_datasets(shared: Shared) -> None:
-    """Each reset makes a new iterator, so the dataset needs a name that lasts."""
+    """A dataset needs a name that lasts if resets make new iterators of it, or its spec is asked for."""
+    fed = (node for run in shared.trace.runs for node in fed_nodes(run) if not fed_dtype(node))
+    described = {node.inputs[0].facts["iterator"] for node in fed if node.op == "component"}
     for node in shared.trace.nodes:
+        style = node.facts["style"] if node.op == "iterator" else None
+        is_described = style == "one_shot" and (node in described or shared.staging.builds_early)
         is_source = (
-            node.op == "iterator"
-            and node.facts["style"] == "initializable"
-            or node.op == "reset"
-            and "dataset" in node.sources
+            style == "initializable" or is_described or node.op == "reset" and "dataset" in node.sources
         )
         dataset = node.facts["dataset"] if is_source else None
         if dataset is None or dataset in shared.staging.per_run:
@@ -141,6 +144,8 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         }
         stem = _stem_of(thing, _target_name(expression), len(rivals) > 1)
         shared.hoist(expression, _MADE[thing.op], stem, [(node.step.frame, node) for node in things])
+    elif updates := [node for node in made if node.op == "update_averages"]:
+        shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
     elif late := [node for node in made if "deferred" in node.facts]:
         if len({node.step.frame for node in late}) < len(late):
             raise Blocked(late[0], "variables whose shape depends on a run are made in a loop")

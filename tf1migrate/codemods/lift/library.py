@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -72,6 +73,7 @@ class Library:
                 if isinstance(unit.home, Instance)
                 else not unit.is_class and index.is_taken(name)
             )
+            is_used = is_used or not unit.is_class and hasattr(builtins, name)
             return name not in taken and (name == stem and is_vacated or not is_used)
 
         names = (stem, f"compute_{stem}", *(f"{stem}_{n}" for n in range(2, 999)))

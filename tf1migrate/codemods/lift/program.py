@@ -13,7 +13,7 @@ from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, g
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift import checks, unseen
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsSlicing, NeedsVariables
 from tf1migrate.codemods.lift.choices import respelled
 from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
@@ -27,7 +27,7 @@ from tf1migrate.codemods.lift.sites import Sites
 from tf1migrate.codemods.lift.timing import check_timing
 from tf1migrate.core.findings import Finding, Location
 
-_TRANSLATORS = "checkpoints collections inputs layers sessions settings summaries training variables"
+_TRANSLATORS = "averages checkpoints collections inputs layers sessions settings summaries training variables"
 for _name in _TRANSLATORS.split():
     import_module(f"{__package__}.{_name}")
 
@@ -54,7 +54,23 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
         return lifted and replace(
             lifted, texts={project.modules[m.path]: text for m, text in lifted.texts.items()}
         )
-    shared = Shared(project, trace)
+    # The plainest form comes first. An attempt that fails may say what the next has to do.
+    builds_early, sliced = False, set[ast.AST]()
+    while True:
+        try:
+            return _lifted(Shared(project, trace, builds_early, sliced))
+        except NeedsVariables:
+            if builds_early:
+                raise
+            builds_early = True
+        except NeedsSlicing as need:
+            if need.helper in sliced:
+                raise
+            sliced.add(need.helper)
+
+
+def _lifted(shared: Shared) -> Lifted:
+    project, trace = shared.project, shared.trace
     checks.check_graph(shared)
     check_timing(shared)
     hoist_state(shared)

@@ -26,11 +26,21 @@ from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.layout import own_expressions
 from tf1migrate.codemods.lift.staging import Staging
 
-STATE_ROLES = (Role.VARIABLE, Role.LAYER, Role.METRIC, Role.OPTIMIZER, Role.TABLE, Role.SAVER, Role.WRITER)
+STATE_ROLES = (
+    Role.VARIABLE,
+    Role.LAYER,
+    Role.METRIC,
+    Role.OPTIMIZER,
+    Role.AVERAGES,
+    Role.TABLE,
+    Role.SAVER,
+    Role.WRITER,
+)
 _PURE_FUNCTIONS = re.compile(
     r"builtins\.(?!print|open|input|next|exec|eval|setattr|exit|quit)\w+$|math\.|os\.path\.join|functools\.|operator\."
     r"|numpy\.(?!random|load|save|from|gen|mem)|collections\.|six\.(moves\.)?(x?range|zip|iter\w+)$"
 )
+_CHANGING_TABLES = ("os.environ", "sys.argv", "collections.defaultdict")
 _PURE_METHODS = (
     *("format", "join", "lower", "upper", "split", "strip", "startswith", "endswith", "replace"),
     *("get", "items", "keys", "values", "reshape", "astype", "tolist", "sum", "mean", "std", "max", "min"),
@@ -47,7 +57,7 @@ class Purity:
         pending = [expression]
         while pending:
             node = pending.pop()
-            if isinstance(node, ast.Call) and not self._of_call(node, None):
+            if isinstance(node, ast.Call) and not self._of_call(node, None) or self._reads_outside(node):
                 return False
             if not isinstance(node, ast.Lambda):
                 pending += ast.iter_child_nodes(node)
@@ -68,10 +78,17 @@ class Purity:
                 and not any(
                     isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store) for node in nodes
                 )
-                and not any(self._stores_outside(node, frame) for node in nodes)
+                and not any(self._stores_outside(node, frame) or self._reads_outside(node) for node in nodes)
                 and all(self._of_call(node, frame) for node in nodes if isinstance(node, ast.Call))
             )
         return self._frames[frame]
+
+    def _reads_outside(self, node: ast.AST) -> bool:
+        """`os.environ[key]` may change unseen, and reading a `defaultdict` adds to it."""
+        if not isinstance(node, ast.Subscript):
+            return False
+        owners = (getattr(value, "origin", None) or value for value in self.trace.values(node.value))
+        return any(getattr(owner, "name", "") in _CHANGING_TABLES for owner in owners)
 
     def _stores_outside(self, node: ast.AST, frame: Frame) -> bool:
         """`counts[name] = 1`, on a list or dict of plain data that was there before the call."""

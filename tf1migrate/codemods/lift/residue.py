@@ -13,6 +13,7 @@ from tf1migrate.codemods.lift.fetches import picked
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Hoist, Shared
+from tf1migrate.codemods.lift.tracings import traced
 from tf1migrate.codemods.lift.units import Form, is_named
 from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer
 
@@ -55,6 +56,8 @@ class ResidueWriter(Writer):
             return self.local(hoist.holds[0][0], hoist.name)
         if isinstance(expression, ast.Call) and expression in self.staging.runs_at:
             return self.runs.text(expression)
+        if expression in self.runs.sites.picking_loops:
+            return self.runs.functions_to_pick(expression)
         runs = self.staging.runs_at.get(getattr(expression, "value", expression))
         if runs and isinstance(expression, ast.Subscript) and picked(runs[0]) is not None:
             return self.runs.text(runs[0].call)
@@ -65,6 +68,9 @@ class ResidueWriter(Writer):
                 for node in nodes_in(value)
             )
             return self.shared.string(agreed(keys, self.shared.at(expression), "this key"), expression)
+        if asked := [t for t in self.runs.sites.tracings if t.shape and t.shape.expression is expression]:
+            codes = (f"{traced(self, tracing)}.structured_outputs.shape" for tracing in asked)
+            return agreed(codes, asked[0].site, "the tensor whose shape is asked for")
         if (text := self.translated(expression)) is not None:
             return text
         if isinstance(expression, ast.Call) and (frames := self.staging.called_at.get(expression)):
@@ -202,6 +208,9 @@ class ResidueWriter(Writer):
     def hoisted(self, hoist: Hoist) -> Lines:
         self._making, expression = hoist.expression, hoist.expression
         things = [value for _, value in hoist.holds if isinstance(value, Node)]
+        if hoist.what == "averages":
+            starts = (TRANSLATORS["start averages"](self, thing) or "" for thing in things)
+            return agreed(starts, things[0], "the moving average").split("\n")
         if hoist.what in ("layer", "metric"):
             code = agreed(
                 (TRANSLATORS[f"new {hoist.what}"](self, thing) for thing in things), things[0], "the layer"

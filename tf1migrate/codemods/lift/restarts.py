@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Container, Node, Role, Unknown, nodes_in, upstream
+from tf1migrate.analysis.graph.values import Container, Node, Role, Step, Unknown, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.layout import Lines
@@ -63,7 +63,7 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
     if variable.role is Role.OPTIMIZER:
-        if any(kind in variable.facts["symbol"] for kind in ("Adagrad", "RMSProp")):
+        if any(kind in variable.facts["symbol"] for kind in ("Adagrad", "RMSProp", "Ftrl")):
             raise Blocked(
                 run.step, "initializing again would also have to restore the state of this optimizer"
             )
@@ -73,11 +73,11 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
         return f"{loop}\n{unit}if {slot}.name != {rate}:\n{unit * 2}{slot}.assign({TF}.zeros_like({slot}))"
     if metric := variable.facts.get("metric"):
         return f"{writer.reach(metric, frame, run.time, near)}.reset_state()"
-    if is_lazy(variable):
-        raise Blocked(run.step, "a layer's variables are initialized again")
+    if is_lazy(variable) or "owner" in variable.facts:
+        raise Blocked(run.step, "the variables of a layer or a moving average are initialized again")
     name = writer.reach(variable, frame, run.time, near)
     given = variable.sources.get("initial_value") or variable.sources.get("initializer")
-    if given and not _means_the_same(writer.shared, given, run):
+    if given and not means_the_same(writer.shared, given, run.step):
         raise Blocked(
             run.step, f"`{name}` is initialized again, but its first value cannot be worked out from here"
         )
@@ -85,16 +85,13 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
     return f"{name}.assign({value})"
 
 
-def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
-    """Whether evaluating an expression at a run gives what TF1 kept in the graph."""
+def means_the_same(shared: Shared, expression: ast.expr, step: Step) -> bool:
+    """Whether evaluating an expression at a later step gives what TF1 kept in the graph."""
     if not any(isinstance(node, ast.Name) for node in ast.walk(expression)):
         return True
-    if (
-        not shared.purity.of_expression(expression)
-        or shared.module_of(expression) is not run.step.frame.module
-    ):
+    if not shared.purity.of_expression(expression) or shared.module_of(expression) is not step.frame.module:
         return False
-    frame = run.step.frame
+    frame = step.frame
     for name in (node for node in ast.walk(expression) if isinstance(node, ast.Name)):
         seen = frame.module.index.scopes[frame.node].owner(name.id)
         for value, _, _, time, binding in shared.sightings(name):
@@ -103,7 +100,7 @@ def _means_the_same(shared: Shared, expression: ast.expr, run: Run) -> bool:
             is_visible = any(
                 f is binding.owner and (seen is None or seen.node is f.node) for f in frame.enclosing()
             )
-            is_rebound = any(b.name == name.id and time < b.time < run.time for b in binding.owner.history)
+            is_rebound = any(b.name == name.id and time < b.time < step.time for b in binding.owner.history)
             is_edited = (
                 value.changes if isinstance(value, Container) else isinstance(value, Unknown) and value.edits
             )

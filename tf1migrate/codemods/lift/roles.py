@@ -22,6 +22,7 @@ _STAYING = (
     "iterator",
     "optimizer",
     "session",
+    "start_threads",
     "writer.add_summary",
     "writer.add_graph",
 )
@@ -35,7 +36,7 @@ class Roles:
         self.moved: set[ast.stmt] = set()
         self.per_run_headers: set[ast.stmt] = set()  # `if` and `for` that a per-run value steers
         self._key_nodes = {node for node, _, _ in self.trace.keys}
-        self.is_hosting = cache(self._is_hosting)
+        self.is_hosting, self.is_menu = cache(self._is_hosting), cache(self._is_menu)
         for statement, steps in self.trace.steps.items():
             if self.units.form(steps[0].frame) is not Form.PURE:
                 self._classify(statement, steps)
@@ -142,7 +143,7 @@ class Roles:
         """Whether the graph values that a statement binds must be found by node, not by its text."""
         if statement not in self.moved:
             return not (isinstance(statement, ast.For) and statement in self.per_run_headers)
-        if isinstance(statement, ast.Return | ast.Delete):
+        if isinstance(statement, ast.Return | ast.Delete) or self.is_menu(statement):
             return True
         for step in self.trace.steps.get(statement, ()):
             if any(node.op in GATHERING and node.op != "moving_update" for node in step.nodes):
@@ -152,6 +153,20 @@ class Roles:
         values = self.trace.values(getattr(statement, "value", statement))
         held = [node for node in nodes_in(*values) if self.staging.is_gone(node)]
         return any(node.op in GATHERING or node not in self.staging.per_run for node in held)
+
+    def _is_menu(self, statement: ast.stmt) -> bool:
+        """Whether it spells out a list or dict of new operations, of which some run wants only a part."""
+        written = getattr(statement, "value", None)
+        is_dict_call = isinstance(written, ast.Call) and getattr(written.func, "id", "") == "dict"
+        if written is None or not (is_dict_call or isinstance(written, ast.Dict | ast.List)):
+            return False
+        for value, _, step, _, _ in self.trace.sightings.get(written, ()):
+            new = [node for node in self.staging.computed_in(value) if node.time > step.time]
+            is_fixed = isinstance(value, Container) and not value.changes and not step.control
+            wanted = (sum(node in needed for node in new) for needed in self.staging.needed.values())
+            if is_fixed and any(0 < count < len(new) for count in wanted):
+                return True
+        return False
 
     def gathering_hosts(self) -> set[ast.stmt]:
         """Statements that stay, but from which slices may take per-run expressions."""

@@ -7,18 +7,18 @@ import re
 from collections.abc import Callable
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Map, Node, Role, Seq, Value, literal, nodes_in
+from tf1migrate.analysis.graph.values import Frame, Map, Node, Role, Seq, Value, leaves, literal, nodes_in
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.lift import fetches
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.drafts import default_of, route
-from tf1migrate.codemods.lift.fetches import fed_dtype
 from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import Lines, finished
 from tf1migrate.codemods.lift.library import folded
+from tf1migrate.codemods.lift.paths import path_within
 from tf1migrate.codemods.lift.restarts import restart_lines
 from tf1migrate.codemods.lift.sites import Sites, Step, can_precede, element_path
-from tf1migrate.codemods.lift.staging import is_lazy
+from tf1migrate.codemods.lift.staging import fed_dtype
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, structure
 from tf1migrate.core.imports import NUMPY, TF
 
@@ -64,6 +64,23 @@ class Runs:
             else None
         )
 
+    def functions_to_pick(self, source: ast.expr) -> str:
+        """What a loop over fetches goes through, with each one's function in its place."""
+        steps, texts = self.sites.picking_loops[source], []
+        for value, frame, step, time, _ in self.shared.sightings(source):
+            if not (isinstance(value, Seq) and value.exact):
+                raise Blocked(step, "it is not known which fetches this loop goes through")
+
+            def spell(leaf: Value, frame: Frame = frame, time: int = time) -> str:
+                draft = steps[leaf].draft if leaf in steps else None
+                owner = draft and route(self.writer, draft.unit, frame, time)
+                if draft and owner is not None:
+                    return owner + draft.name
+                return self.writer.reach(leaf, frame, time, source)
+
+            texts.append(structure(self.writer, value, spell, source))
+        return agreed(texts, self.shared.at(source), "this list of fetches")
+
     def _lasting(self, run: Run) -> str:
         """Fetches of variables and constants need no step."""
         value, targets = fetches.wanted(self.shared, run)
@@ -71,9 +88,10 @@ class Runs:
             if not self.shared.purity.of_expression(run.fetches_node):
                 self.writer.before += self.writer.text(run.fetches_node).split("\n")
             return NOTHING
-        self._check_built(run)
         given = run.fetches_node
-        if not self.shared.staging.is_gone(run.fetches) and fetches.picked(run) is None:
+        written = (leaf for found in self.shared.trace.values(given) for leaf in leaves(found))
+        is_named = any(isinstance(literal(leaf), str) for leaf in written)
+        if not (is_named or self.shared.staging.is_gone(run.fetches)) and fetches.picked(run) is None:
             if (
                 isinstance(given, ast.List | ast.Tuple)
                 and isinstance(value, Seq)
@@ -86,15 +104,6 @@ class Runs:
         return self._each(
             value, lambda leaf: self.writer.reach(leaf, run.step.frame, run.time, given), bool(targets), given
         )
-
-    def _check_built(self, run: Run) -> None:
-        needed = self.shared.staging.needed
-        for variable in filter(is_lazy, nodes_in(run.fetches)):
-            if not any(
-                other.time < run.time and variable in needed[other] and self.shared.staging.work_of(other)
-                for other in needed
-            ):
-                raise Blocked(run.step, "a layer's variable is read before the layer is first called")
 
     def _listed(self, parts: list[str], value: Seq, is_unpacked: bool, near: ast.AST) -> str:
         inside = self.writer.call("", parts, near)[1:-1]
@@ -273,6 +282,13 @@ class Runs:
     def _cast(self, step: Step, node: Node, value: Value, code: str) -> str:
         """A feed is cast as NumPy casts, which `convert_to_tensor` only does to floats, and only eagerly."""
         dtype = fed_dtype(node)
+        if dtype is None and node.op == "component":
+            dataset = self.writer.reach(
+                node.arguments["dataset"], step.run.step.frame, step.run.time, step.run.call
+            )
+            path = path_within(self.shared, node.inputs[0].facts["element"], node)
+            spec = f"{dataset}.element_spec{path}"
+            return f"{TF}.convert_to_tensor({NUMPY}.asarray({code}, {spec}.dtype.as_numpy_dtype))"
         if node in step.request.flags or dtype is None:
             return code
         if (

@@ -11,12 +11,13 @@ from tf1migrate.analysis.graph.values import (
     leaves,
     nodes_in,
 )
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.checkpoints import OLD_FILES, checkpoint_of, manager_of
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.rules import CHECKPOINTS
 from tf1migrate.codemods.lift.variables import only
-from tf1migrate.codemods.lift.writer import Writer, translates
+from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF, stand_in
 
@@ -109,3 +110,9 @@ def _should_stop(writer: Writer, node: Node) -> str:
         else writer.reach(hook.arguments[parameter], node.step.frame, node.time, node.expression)
     )
     return f"({step} >= {operand(limit or '')})"
+
+
+@translates("start_threads")
+def _start_threads(writer: Writer, node: Node) -> str:
+    """A program that is lifted has no queue, and so no threads."""
+    return NOTHING if isinstance(parent(node.expression), ast.Expr) else "[]"

@@ -10,7 +10,17 @@ from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Sighting, Trace
-from tf1migrate.analysis.graph.values import Binding, Frame, Graph, Imported, Node, Value, leaves, nodes_in
+from tf1migrate.analysis.graph.values import (
+    Binding,
+    Frame,
+    Graph,
+    Imported,
+    Node,
+    Value,
+    leaves,
+    literal,
+    nodes_in,
+)
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
@@ -42,12 +52,12 @@ class Hoist:
 
 
 class Shared:
-    def __init__(self, project: Project, trace: Trace) -> None:
+    def __init__(self, project: Project, trace: Trace, builds_early: bool, sliced: set[ast.AST]) -> None:
         self.project, self.trace = project, trace
-        self.staging = Staging(trace)
+        self.staging = Staging(trace, builds_early)
         while True:
             self.purity = Purity(self.staging)
-            self.units = Units(self.staging, self.purity)
+            self.units = Units(self.staging, self.purity, sliced)
             self.roles = Roles(self.staging, self.units)
             if not (stale := self.roles.stale_tensors()):
                 break
@@ -204,11 +214,13 @@ class Shared:
 
     def name_of(self, node: Node, default: str = "value") -> str:
         """What the program first called a node."""
-        direct = (binding.name for binding in self.bindings_of.get(node, ()) if binding.value is node)
-        named = node.constant("name")
-        return next(
-            (name for name in direct if name != "_"), identifier(named) if isinstance(named, str) else default
-        )
+        bindings = self.bindings_of.get(node, ())
+        lasting = (b for b in bindings if not any(isinstance(step.statement, ast.For) for step in b.steps))
+        direct = (binding.name for binding in lasting if binding.value is node)
+        entries = (entry for binding in bindings for entry in getattr(binding.value, "entries", {}).values())
+        labels = (node.constant("name"), *(literal(entry.key) for entry in entries if entry.value is node))
+        label = next((identifier(text) for text in labels if isinstance(text, str)), default)
+        return next((name for name in direct if name != "_"), label)
 
     def key_of(self, node: Node) -> str:
         """The name that a fed or captured node goes by, as a parameter and as the key of a feed dict."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import partial
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import (
@@ -17,20 +16,21 @@ from tf1migrate.analysis.graph.values import (
     Value,
     literal,
     nodes_in,
-    upstream,
 )
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, route
-from tf1migrate.codemods.lift.fetches import fed_dtype
+from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, in_signature_order, route
 from tf1migrate.codemods.lift.items import Item
-from tf1migrate.codemods.lift.layout import blocks_of, own_expressions
+from tf1migrate.codemods.lift.layout import blocks_of, contains, own_expressions
 from tf1migrate.codemods.lift.library import Library, folded
 from tf1migrate.codemods.lift.paths import path_within
+from tf1migrate.codemods.lift.requests import Request, flags_in, is_traceable
 from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.slices import Request, SliceWriter
-from tf1migrate.codemods.lift.staging import UPDATES, fed_nodes
+from tf1migrate.codemods.lift.slices import SliceWriter
+from tf1migrate.codemods.lift.staging import UPDATES, fed_dtype, fed_nodes
+from tf1migrate.codemods.lift.tracings import Tracing, plan_tracings
+from tf1migrate.codemods.lift.unfetched import unfetched
 from tf1migrate.codemods.lift.units import Form, is_named
 from tf1migrate.codemods.lift.writer import Writer, structure
 
@@ -58,6 +58,8 @@ class Sites:
     library: Library
     steps: dict[Run, Step] = field(default_factory=dict)
     provided: dict[Frame, dict[str, Draft | None]] = field(default_factory=lambda: defaultdict(dict))
+    tracings: list[Tracing] = field(default_factory=list)
+    picking_loops: dict[ast.expr, dict[Value, Step]] = field(default_factory=dict)  # by what they go through
 
     def plan(self) -> None:
         staging = self.shared.staging
@@ -72,10 +74,13 @@ class Sites:
             steps = [self._step(run, is_passed=False) for run in working]
             if not all(map(self._is_in_reach, steps)) or len({self._outline(step) for step in steps}) > 1:
                 steps = [self._step(run, is_passed=True) for run in working]
-                self._thread(call, steps)
+                if loop := _picking_loop(self.shared, working):
+                    self._pick(loop, steps)
+                else:
+                    self._thread(call, steps)
             self.steps.update((step.run, step) for step in steps)
-        drafts = [step.draft for step in self.steps.values() if step.draft]
-        drafts += (spare := self._unfetched(drafts))
+        self.tracings = plan_tracings(self.shared, self.library)
+        spare = [*(tracing.draft for tracing in self.tracings), *unfetched(self.shared, self.library)]
         uses = Counter(
             s
             for s, _ in {
@@ -118,10 +123,10 @@ class Sites:
             raise Blocked(run.step, "this run both resets an iterator and computes something")
         if step.resets and not computed and not is_passed:
             return step
-        request.flags = {node for node in needed if _is_flag(shared, node)}
+        request.flags = flags_in(shared.staging, needed)
         assembly = Assembly(shared, request, self.library.add)
         if not is_passed:
-            own = (node for node in reads if assembly.home(node) is assembly.root)
+            own = assembly.own_reads()
             request.supplied = [
                 n for n in own if self.finder.find(request.iterators[n], run.step.frame, run.time)
             ]
@@ -174,7 +179,8 @@ class Sites:
             things = (reset.facts[part] for reset in step.resets for part in ("iterator", "dataset"))
             return tuple(self.finder.find(thing, run.step.frame, run.time) for thing in things)
         codes = (item.code for item in draft.items)
-        return draft.unit.definition, draft.place, draft.result, *draft.parameters, *codes
+        read = (step.request.iterators[node].expression for node in step.request.supplied)
+        return draft.unit.definition, draft.place, draft.result, *draft.parameters, *codes, *read
 
     def _is_in_reach(self, step: Step) -> bool:
         frame, time = step.run.step.frame, step.run.time
@@ -184,6 +190,16 @@ class Sites:
             if not all(self.finder.find(thing, frame, time) for thing in things):
                 return False
         return step.draft is None or route(self.finder, step.draft.unit, frame, time) is not None
+
+    def _pick(self, loop: ast.For, steps: list[Step]) -> None:
+        """A loop that went through fetches goes through their functions, which all take the same feeds."""
+        drafts = [step.draft for step in steps if step.draft]
+        inputs = {node: name for draft in drafts for node, name in draft.inputs.items()}
+        for step, draft in zip(steps, drafts, strict=True):
+            step.parameter = ast.unparse(step.run.fetches_node)
+            draft.inputs = in_signature_order(inputs | draft.inputs)
+        self.library.reserved.add(steps[0].parameter)
+        self.picking_loops[loop.iter] = {step.run.fetches: step for step in steps}
 
     def _thread(self, call: ast.AST, steps: list[Step]) -> None:
         """Have the callers of a helper pass it the function to call, in place of graph values."""
@@ -243,51 +259,20 @@ class Sites:
             and not (result and "#" in result)
         )
 
-    def _unfetched(self, drafts: list[Draft]) -> list[Draft]:
-        """Functions for the values that no run asks for, so that no code is lost."""
-        shared, found = self.shared, []
-        covered = {node.step.statement for node in shared.staging.evaluated}
-        for node in reversed(shared.trace.nodes):
-            anchor = shared.units.anchor(node.step)
-            is_value = (
-                node.role is Role.TENSOR
-                and node.op
-                not in ("placeholder", "component", "get_next", "item", "choice", "argument", "gradient")
-                or node.op in UPDATES
-            )
-            is_named_value = any(
-                b.value is node and b.owner is not None and shared.units.anchor(b.steps[0]) is b.steps[0]
-                for b in shared.bindings_of.get(node, ())
-                if b.steps
-            )
-            is_spare = (
-                node not in shared.staging.evaluated
-                and anchor.statement not in covered
-                and node in shared.staging.per_run
-            )
-            if not (is_value and is_spare and not node.traced and is_named_value):
-                continue
-            needed = upstream([node])
-            fed = [other for other in needed if other.op == "placeholder" and "input" not in other.arguments]
-            request = Request(
-                needed,
-                fed,
-                None,
-                max(run.time for run in shared.trace.runs)
-                if node.time < shared.trace.runs[-1].time
-                else node.time + 999,
-            )
-            request.iterators = {other: other.facts["iterator"] for other in needed if other.op == "get_next"}
-            request.flags = {other for other in needed if _is_flag(shared, other)}
-            assembly = Assembly(shared, request, self.library.add)
-            request.supplied = [other for other in request.iterators if assembly.home(other) is assembly.root]
-            found.append(assembly.draft(partial(_value_of, node), shared.name_of(node)))
-            covered.update(shared.units.anchor(other.step).statement for other in needed)
-        return found
 
-
-def _value_of(node: Node, writer: SliceWriter) -> str | None:
-    return None if fetches.is_operation(node) else writer.computed(node, node.step.statement)
+def _picking_loop(shared: Shared, runs: list[Run]) -> ast.For | None:
+    """The loop of `for op in ops: session.run(op)`, if nothing else uses its variable."""
+    fetch = runs[0].fetches_node
+    if not isinstance(fetch, ast.Name) or not all(isinstance(run.fetches, Node) for run in runs):
+        return None
+    binders = {
+        step.statement for seen in shared.sightings(fetch) if seen.binding for step in seen.binding.steps
+    }
+    loop = binders.pop() if len(binders) == 1 else None
+    if not isinstance(loop, ast.For) or not contains(loop, fetch):
+        return None
+    uses = (node for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return loop if [use for use in uses if use.id == fetch.id] == [fetch] else None
 
 
 def _check_feeds(run: Run, request: Request) -> None:
@@ -302,7 +287,9 @@ def _check_feeds(run: Run, request: Request) -> None:
             if (
                 entry.key.role is not Role.TENSOR
                 or entry.key.op != "placeholder"
-                and not (fed_dtype(entry.key) and fetches.is_plain(entry.key))
+                and not (
+                    fetches.is_plain(entry.key) and (fed_dtype(entry.key) or entry.key.op == "component")
+                )
             ):
                 raise Blocked(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
@@ -320,23 +307,12 @@ def _iterator_of(run: Run, read: Node) -> Node:
     return chosen
 
 
-def _is_flag(shared: Shared, node: Node) -> bool:
-    """A placeholder that only tells layers whether they are training."""
-    users = shared.staging.users.get(node, ())
-    return (
-        node.op == "placeholder"
-        and bool(users)
-        and all(user.arguments.get("training") is node for user in users)
-    )
-
-
 def _can_compile(shared: Shared, step: Step) -> bool:
     needed, statement = step.request.needed, step.run.step
-    if not any(node.op in UPDATES for node in needed):
+    if not any(node.op in UPDATES for node in needed) or not is_traceable(step.request):
         return False
     for node in needed:
-        is_steering = node.arguments.get("training") if node.op in ("layer", "plain_layer") else None
-        if isinstance(is_steering, Node) and is_steering not in step.request.flags or node.step is statement:
+        if node.step is statement:
             return False
         if (
             node.op == "placeholder"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Run, Sighting
 from tf1migrate.analysis.graph.values import (
@@ -31,27 +30,13 @@ from tf1migrate.codemods.lift.deferred import DeferredWriter
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains, split_lead
 from tf1migrate.codemods.lift.paths import path_to, path_within
+from tf1migrate.codemods.lift.requests import Request
 from tf1migrate.codemods.lift.roles import GATHERING
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import UPDATES, has_effect
+from tf1migrate.codemods.lift.surplus import check_surplus
 from tf1migrate.codemods.lift.units import Unit, nodes_under
 from tf1migrate.codemods.lift.writer import structure
-
-
-@dataclass
-class Request:
-    """What one run asks of the graph."""
-
-    needed: dict[Node, None]
-    fed: list[Node]
-    step: Step | None  # None for a value that nothing ever fetches
-    time: int
-    iterators: dict[Node, Node] = field(
-        default_factory=dict
-    )  # for each `get_next`, the iterator that it reads
-    supplied: list[Node] = field(default_factory=list)  # the `get_next` nodes whose element the caller passes
-    converted: bool = False  # the caller casts the feeds
-    flags: set[Node] = field(default_factory=set)  # placeholders that stay Python booleans
 
 
 class SliceWriter(DeferredWriter):
@@ -368,10 +353,7 @@ class SliceWriter(DeferredWriter):
     def _synthesized(self, node: Node, near: ast.AST) -> str:
         """A new statement for a node that was made in the middle of one that the slice does not hold."""
         expression = self.shared.expression_of(node, self.is_own)
-        if expression is None or any(
-            isinstance(above, ast.Lambda | ast.comprehension | ast.ListComp | ast.DictComp)
-            for above in ancestors(expression)
-        ):
+        if expression is None or _is_repeated(expression):
             raise Blocked(node, "a run needs this value, which has no name of its own")
         statement, sightings = statement_of(expression), self.sightings(expression)
         whole = next(
@@ -397,6 +379,8 @@ class SliceWriter(DeferredWriter):
         )
         if expression not in self.extras[statement]:
             self.extras[statement][expression] = item = Item([], sightings[0].time)
+            if isinstance(statement, ast.Expr) and statement.value is expression:
+                self.wanted[statement] = []  # the new statement is all of it
             outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
             self._use_time = sightings[0].time
             code = self.text(expression)
@@ -453,7 +437,7 @@ class SliceWriter(DeferredWriter):
         else:
             self.wanted[statement] = self.moved_statement(statement)
             self.taped[statement] = self.forward
-            self._check_surplus(steps)
+            check_surplus(self.shared, self.request, steps)
         self._use_time = self.deadline
         self.want_headers(statement)
 
@@ -473,32 +457,6 @@ class SliceWriter(DeferredWriter):
         return self.simple(
             statement, "\n".join(f"{self.text(t)} = {code}" for t, code in reversed(pairs) if code != "None")
         )
-
-    def _check_surplus(self, steps: list[Step]) -> None:
-        """A statement is held whole, so whatever else it computes must do no harm."""
-        for node in nodes_under(*steps):
-            if node.traced or self.is_needed(node) or node not in self.staging.per_run:
-                if node in self.request.fed and node.op != "placeholder":
-                    raise Blocked(node, "this is fed by a run that also needs the rest of its statement")
-                continue
-            # A metric's update, and with it the arguments, are only written for a run that needs it.
-            is_optional = any(
-                other.op == "metric_update"
-                and not self.is_needed(other)
-                and contains(other.expression, node.expression)
-                for other in (node.step.nodes if node.step in steps else ())
-            )
-            if has_effect(node) and not is_optional:
-                raise Blocked(node, "this has an effect, and shares a statement with what another run needs")
-            if (
-                node.op not in GATHERING
-                and not is_optional
-                and any(
-                    s.op == "placeholder" and s not in self.request.fed and "input" not in s.arguments
-                    for s in node.inputs
-                )
-            ):
-                raise Blocked(node, "this needs a feed that one of the runs of its statement does not give")
 
     def items(self) -> list[Item]:
         found = [item for frame in self.unit.frames for item in self._block(frame.body)]
@@ -534,3 +492,12 @@ class SliceWriter(DeferredWriter):
         )
         nodes = [node for item in inner for node in item.nodes]
         return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]
+
+
+def _is_repeated(expression: ast.expr) -> bool:
+    """Whether its statement may evaluate it several times, or later."""
+    for above in ancestors(expression):
+        first = above.generators[0].iter if hasattr(above, "generators") else None
+        if isinstance(above, ast.Lambda) or first and not contains(first, expression):
+            return True
+    return False

@@ -18,6 +18,7 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
     upstream,
 )
+from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked
 
@@ -31,7 +32,8 @@ GRADIENTS = ("minimize", "gradients", "compute_gradients")
 
 def is_lazy(node: Node) -> bool:
     """Made at the first step: by a Keras layer, or by code that takes the shape from its input."""
-    return node.role is Role.VARIABLE and ("part" in node.facts or "deferred" in node.facts)
+    is_unbuilt = "part" in node.facts and "is_built" not in node.facts
+    return node.role is Role.VARIABLE and (is_unbuilt or "deferred" in node.facts)
 
 
 def has_effect(node: Node) -> bool:
@@ -43,9 +45,29 @@ def fed_nodes(run: Run) -> list[Node]:
     return [entry.key for entry in entries if isinstance(entry.key, Node)]
 
 
+def fed_dtype(node: Node) -> str | None:
+    if node.op == "placeholder" and "sparse" in node.facts["symbol"]:
+        return None  # it is fed three arrays
+    return dtype_of(node)
+
+
+def _escaping_shapes(trace: Trace) -> dict[Node, None]:
+    """The `x.shape` of each `print(x.shape.as_list())`, which is asked once, while the graph is built."""
+    escaped = (node for escape in trace.escapes for node in escape.nodes)
+    others = [node for node in trace.nodes if node.role is not Role.SHAPE]
+    shapes = (node.inputs[0] for node in upstream(escaped, others) if node.op == ".as_list")
+    return dict.fromkeys(
+        shape for shape in shapes if shape.inputs[:1] and shape.inputs[0].role is Role.TENSOR
+    )
+
+
 class Staging:
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
+    def __init__(self, trace: Trace, builds_early: bool) -> None:
+        self.trace, self.builds_early = trace, builds_early
+        for node in trace.nodes if builds_early else ():
+            if "part" in node.facts:
+                node.facts["is_built"] = True
+        self.static_shapes = _escaping_shapes(trace)
         self.made_at: dict[ast.AST, list[Node]] = defaultdict(list)
         self.called_at: dict[ast.AST, list[Frame]] = defaultdict(list)
         self.runs_at: dict[ast.AST, list[Run]] = defaultdict(list)
@@ -59,13 +81,13 @@ class Staging:
                 self.called_at[frame.call].append(frame)
         for run in trace.runs:
             self.runs_at[run.call].append(run)
-        self.needed = {run: self._needed(run) for run in trace.runs}
+        self.needed = {run: self.evaluating(nodes_in(run.fetches), fed_nodes(run)) for run in trace.runs}
         self.per_run: set[Node] = set()
         self._gone: dict[Value, bool] = {}
         self.mark([node for run in trace.runs for node in fed_nodes(run)])
 
-    def _needed(self, run: Run) -> dict[Node, None]:
-        needed = upstream(nodes_in(run.fetches), fed_nodes(run))
+    def evaluating(self, outputs: list[Node], fed: list[Node]) -> dict[Node, None]:
+        needed = upstream(outputs, fed)
         shapes = [call for node in needed for call in node.facts.get("set_shape", ())]
         return needed | upstream(shapes, needed) if shapes else needed
 
@@ -77,6 +99,7 @@ class Staging:
     def changing(self) -> set[Node]:
         """The variables whose value is not always the first one."""
         found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
+        found.update(node for node in self.trace.nodes if "part" in node.facts)
         found.update(node.facts["of"] for node in self.trace.nodes if node.op == "reuse")
         # A tape only sees what is computed under it, so what is differentiated counts as changing too.
         found.update(v for node in self.trace.nodes if node.op in GRADIENTS for v in node.facts["variables"])
@@ -130,7 +153,7 @@ class Staging:
     def _is_per_run(self, node: Node) -> bool:
         if is_lazy(node):
             return True
-        if node.role not in _COMPUTED:
+        if node.role not in _COMPUTED or node in self.static_shapes:
             return False
         if any(source in self.per_run for source in node.inputs + node.controls):
             return True

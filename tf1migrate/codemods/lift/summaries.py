@@ -16,7 +16,16 @@ from tf1migrate.codemods.lift.fetches import summaries_of
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.variables import only
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import NUMPY, TF
+
+_TO_PIXELS = '''\
+def {name}(images):
+>"""Spread each image of floats over all shades, as TF1 did. TF2 would clip it at 0 and 1."""
+>if images.dtype == {np}.uint8:
+>>return images
+>scaled = images / {np}.abs(images).max((1, 2, 3), keepdims=True).clip(1e-6)
+>is_signed = images.min((1, 2, 3), keepdims=True) < 0
+>return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
 
 
 @translates("writer")
@@ -59,15 +68,27 @@ def _add_summary(writer: Writer, node: Node) -> str:
     for summary in summaries_of(fetched[0]):
         only(summary, "tensor values max_outputs")
         tag = shared.string(summary.facts["tag"], near)
+        arguments = [tag, f"{values}[{tag}]"]
         if "image" in summary.facts["symbol"]:
-            raise Blocked(summary, "TF1 scaled the pixels of an image summary, and TF2 clips them")
-        lines.append(f"{TF}.{summary.facts['symbol']}({tag}, {values}[{tag}])")
+            arguments[1:] = _image_arguments(writer, summary, arguments[1], node)
+        lines.append(f"{TF}.{summary.facts['symbol']}({', '.join(arguments)})")
     target = operand(writer.text(node.receiver_source))
     writer.before += [
         f"with {target}.as_default(step={step}):",
         *indented(lines or ["pass"], shared.module_of(near).indent_unit),
     ]
     return NOTHING
+
+
+def _image_arguments(writer: Writer, summary: Node, images: str, logging: Node) -> list[str]:
+    shared, near = writer.shared, logging.expression
+    module = shared.module_of(near)
+    function = shared.fresh((module, "to_pixels"), "to_pixels", near)
+    shared.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
+    if "max_outputs" not in summary.arguments:
+        return [f"{function}({images})"]
+    limit = writer.reach(summary.arguments["max_outputs"], logging.step.frame, logging.time, near)
+    return [f"{function}({images})", f"max_outputs={limit}"]
 
 
 @translates("own_value")

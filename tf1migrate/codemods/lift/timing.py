@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from tf1migrate.analysis.graph.values import Node, Role
+from tf1migrate.analysis.graph.values import Graph, Node, Role, nodes_in
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import fed_nodes
@@ -20,7 +20,9 @@ def check_timing(shared: Shared) -> None:
     _check_fields(shared)
     _check_handlers(shared)
     _check_open_dimensions(shared)
-    _check_early_saves(shared)
+    if not shared.staging.builds_early:
+        _check_early_saves(shared, "layer", NeedsVariables)
+    _check_early_saves(shared, "optimizer", Blocked)
 
 
 def _check_fields(shared: Shared) -> None:
@@ -79,24 +81,17 @@ def _is_dimension(shared: Shared, value: object) -> bool:
     return is_shape and isinstance(value, Node) and (value.op == "item" or value.constant("key") == "value")
 
 
-def _check_early_saves(shared: Shared) -> None:
+def _check_early_saves(shared: Shared, thing: str, refusal: type[Blocked]) -> None:
     """Keras makes the variables of a layer or an optimizer at its first step, so no earlier save has them."""
     needed, nodes = shared.staging.needed, shared.trace.nodes
     last_restore = max((node.time for node in nodes if node.op == "restore"), default=0)
+
+    def used_before(time: int, graph: Graph) -> set[Node]:
+        runs = (run for run in needed if run.time < time and run.session.graph is graph)
+        used = {node.facts[thing] for run in runs for node in needed[run] if thing in node.facts}
+        return {node for node in used if "GradientDescent" not in node.facts["symbol"]}
+
     for save in (node for node in nodes if node.op == "save" and node.time < last_restore):
-        made = {_made_late(node) for run in needed if run.time < save.time for node in needed[run]}
-        later = {
-            _made_late(node)
-            for run in needed
-            if run.time < last_restore and run.session.graph is save.graph
-            for node in needed[run]
-        }
-        if later - made - {None}:
-            raise Blocked(
-                save, "this saves before the first step, which makes a layer's or an optimizer's state"
-            )
-
-
-def _made_late(node: Node) -> Node | None:
-    thing: Node | None = node.facts.get("layer") or node.facts.get("optimizer")
-    return None if thing is None or "GradientDescent" in thing.facts["symbol"] else thing
+        graph = nodes_in(save.arguments["self"])[0].graph
+        if used_before(last_restore, graph) - used_before(save.time, graph):
+            raise refusal(save, f"this saves before the first step, which makes the {thing}'s variables")

@@ -1,45 +1,17 @@
-"""Optimizers, gradients and learning-rate schedules, with TF1's numbers."""
+"""Gradients and learning-rate schedules."""
 
 from __future__ import annotations
 
+import ast
+
 from tf1migrate.analysis.graph.values import Node, Role, Seq, nodes_in
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.layout import operand
+from tf1migrate.codemods.lift.optimizers import apply_gradients
 from tf1migrate.codemods.lift.slices import SliceWriter
-from tf1migrate.codemods.lift.staging import UPDATES
 from tf1migrate.codemods.lift.variables import only
-from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
+from tf1migrate.codemods.lift.writer import Writer, structure, translates
 from tf1migrate.core.imports import TF
 
-# The Keras class, the arguments that carry over, and the TF1 defaults that Keras does not share.
-_OPTIMIZERS = {
-    "GradientDescent": ("SGD", "", {}),
-    "Momentum": ("SGD", "momentum use_nesterov:nesterov", {}),
-    "Adam": ("Adam", "beta1:beta_1 beta2:beta_2 epsilon", {"epsilon": "1e-8"}),
-    "Adagrad": ("Adagrad", "initial_accumulator_value", {"epsilon": "0.0"}),
-    "Adadelta": ("Adadelta", "rho epsilon", {"epsilon": "1e-8"}),
-    "RMSProp": ("RMSprop", "decay:rho momentum epsilon centered", {"epsilon": "1e-10"}),
-}
-_RMSPROP = '''\
-class {name}({tf}.keras.optimizers.RMSprop):
->"""Starts the mean square at 1, as TF1 did. Keras starts it at 0."""
-
->def build(self, variables):
->>super().build(variables)
->>with {tf}.init_scope():
->>>for slot in self.variables:
->>>>if slot.name.endswith({q}velocity{q}):
->>>>>slot.assign({tf}.ones_like(slot))'''
-_MOMENTUM = '''\
-class {name}({tf}.keras.optimizers.SGD):
->"""Scales all of the momentum by the current rate, as TF1 did. Keras scales each gradient."""
-
->def update_step(self, gradient, variable, learning_rate):
->>gradient = {tf}.convert_to_tensor(gradient)
->>velocity = self.momentums[self._get_variable_index(variable)]
->>velocity.assign(self.momentum * velocity + gradient)
->>step = gradient + self.momentum * velocity if self.nesterov else velocity
->>variable.assign_sub({tf}.cast(learning_rate, variable.dtype) * step)'''
 _SCHEDULES = {
     "exponential_decay": ("ExponentialDecay", "learning_rate decay_steps decay_rate", "staircase"),
     "inverse_time_decay": ("InverseTimeDecay", "learning_rate decay_steps decay_rate", "staircase"),
@@ -48,73 +20,6 @@ _SCHEDULES = {
     "piecewise_constant": ("PiecewiseConstantDecay", "boundaries values", ""),
 }
 _LONGEST_LIST = 120  # characters; past that, the tape lists the variables
-_ROW_LOOKUPS = (
-    "nn.embedding_lookup",
-    "gather",
-    "nn.nce_loss",
-    "nn.sampled_softmax_loss",
-    "nn.embedding_lookup_sparse",
-)
-
-
-def _kind(optimizer: Node) -> str:
-    return str(optimizer.facts["symbol"]).removeprefix("train.").removesuffix("Optimizer")
-
-
-def _rate_varies(optimizer: Node) -> bool:
-    return bool(
-        nodes_in(*[optimizer.arguments[name] for name in ("learning_rate",) if name in optimizer.arguments])
-    )
-
-
-def _has_sparse_gradients(writer: Writer, variables: list[Node]) -> bool:
-    return any(user.op in _ROW_LOOKUPS for variable in variables for user in writer.staging.users[variable])
-
-
-@translates("optimizer")
-def _optimizer(writer: Writer, node: Node) -> str:
-    kind, near, shared = _kind(node), node.expression, writer.shared
-    keras_name, carried, defaults = _OPTIMIZERS[kind]
-    only(node, "learning_rate " + " ".join(name.partition(":")[0] for name in carried.split()))
-    if any(nodes_in(value) for name, value in node.arguments.items() if name != "learning_rate"):
-        raise Blocked(node, "a setting of this optimizer is a tensor")
-    updates = [
-        other for other in shared.trace.nodes if other.op in UPDATES and other.facts["optimizer"] is node
-    ]
-    if len({frozenset(update.facts["variables"]) for update in updates}) > 1:
-        raise Blocked(
-            updates[-1], "one optimizer trains two sets of variables, which a Keras optimizer cannot"
-        )
-    variables = [variable for update in updates for variable in update.facts["variables"]]
-    if kind in ("Momentum", "Adadelta", "RMSProp") and _has_sparse_gradients(writer, variables):
-        raise Blocked(node, "with sparse gradients, TF1 updated only the rows in use and Keras updates all")
-    arguments = []
-    if not _rate_varies(node) and (rate := writer.argument(node, "learning_rate")):
-        arguments.append(
-            f"learning_rate={rate if isinstance(node.constant('learning_rate'), float) else f'float({rate})'}"
-        )
-    arguments += writer.keywords(node, carried)
-    arguments += [
-        f"{name}={value}"
-        for name, value in defaults.items()
-        if not any(a.startswith(f"{name}=") for a in arguments)
-    ]
-    arguments = [
-        f"momentum=float({a[9:]})"
-        if a.startswith("momentum=") and not isinstance(node.constant("momentum"), float)
-        else a
-        for a in arguments
-    ]
-    function = f"{TF}.keras.optimizers.{keras_name}"
-    if kind == "RMSProp" or kind == "Momentum" and _rate_varies(node):
-        module = shared.module_of(near)
-        function = shared.fresh((module, kind), f"{kind}Optimizer", near)
-        shared.define(
-            module,
-            function,
-            (_RMSPROP if kind == "RMSProp" else _MOMENTUM).format(name=function, tf=TF, q=module.quote),
-        )
-    return writer.call(function, arguments, near)
 
 
 @translates("schedule")
@@ -190,34 +95,27 @@ def _check_watched(node: Node, sources: list[Node]) -> None:
         raise Blocked(node, "gradients are taken with respect to something that is no trainable variable")
 
 
-def _apply(writer: Writer, node: Node, pairs: str) -> str:
-    optimizer, near = node.facts["optimizer"], node.expression
-    name = writer.text(node.receiver_source)
-    if _rate_varies(optimizer):
-        rate = writer.reach(optimizer.arguments["learning_rate"], node.step.frame, node.time, near)
-        writer.before.append(f"{name}.learning_rate.assign({rate})")
-    if _kind(optimizer) != "GradientDescent" and _has_sparse_gradients(writer, node.facts["variables"]):
-        # TF1 added up the gradients of a row that is looked up twice. Keras squares them one by one.
-        pairs = f"[({TF}.convert_to_tensor(g), v) for g, v in {pairs} if g is not None]"
-    writer.before += writer.call(f"{name}.apply_gradients", [pairs], near).split("\n")
-    if step := writer.argument(node, "global_step"):
-        writer.before.append(f"{operand(step)}.assign_add(1)")
-    return NOTHING
-
-
 @translates("minimize")
 def _minimize(writer: Writer, node: Node) -> str:
     only(node, "loss global_step var_list")
     loss = _recorded(writer, node, "loss", "loss")
     variables = _variables(writer, node)
-    return _apply(
+    return apply_gradients(
         writer, node, f"zip({writer.tape(node.expression)}.gradient({loss}, {variables}), {variables})"
     )
 
 
 @translates("apply_gradients")
 def _apply_gradients(writer: Writer, node: Node) -> str:
-    return _apply(writer, node, writer.argument(node, "grads_and_vars") or "")
+    pairs, near = node.arguments["grads_and_vars"], node.expression
+    read = nodes_in(*(value for part in ast.walk(near) for value in writer.shared.trace.values(part)))
+    if getattr(pairs, "exact", False) and any(n.op == "gradient" and not writer.is_needed(n) for n in read):
+        # Gradients that other runs added up. The program found their variables beside fresh ones.
+        code = structure(
+            writer, pairs, lambda leaf: writer.reach(leaf, node.step.frame, node.time, near), near
+        )
+        return apply_gradients(writer, node, code)
+    return apply_gradients(writer, node, writer.argument(node, "grads_and_vars") or "")
 
 
 @translates("compute_gradients")

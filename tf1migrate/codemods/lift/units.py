@@ -5,7 +5,7 @@
 | `HOST` | runs the graph, or has nothing to do with what is per run | stays; steps are defined inside it |
 | `PURE` | only computes tensors from tensors | stays, and is called at each run |
 | `LAYER` | also makes variables | a `tf.Module`: state in `__init__`, the rest in `__call__` |
-| `BUILDER` | also makes placeholders or summaries | a `tf.Module` with a method per step |
+| `BUILDER` | also makes placeholders or summaries, or more than some run can compute | a `tf.Module` with a method per step |
 | `MEMBER` | keeps graph values on `self` | stays; its class gets a method per step |
 """
 
@@ -97,8 +97,8 @@ def nodes_under(*steps: Step) -> list[Node]:
 
 
 class Units:
-    def __init__(self, staging: Staging, purity: Purity) -> None:
-        self.staging, self.purity, self.trace = staging, purity, staging.trace
+    def __init__(self, staging: Staging, purity: Purity, sliced: set[ast.AST]) -> None:
+        self.staging, self.purity, self.trace, self._sliced = staging, purity, staging.trace, sliced
         self.contexts: dict[ast.AST, list[Frame]] = defaultdict(list)
         for frame in self.trace.frames:
             self.contexts[frame.node].append(frame)
@@ -153,7 +153,7 @@ class Units:
         for space in (*self.trace.frames, *self.trace.instances):
             for binding in space.history:
                 changes = getattr(binding.value, "changes", ()) if self.staging.is_gone(binding.value) else ()
-                for step in (*binding.steps, *changes):
+                for step in (*binding.steps, *(step for step in changes if step.time > binding.time)):
                     if (
                         step.frame is not space
                         and self.staging.computed_in(binding.value)
@@ -176,7 +176,11 @@ class Units:
             return Form.MEMBER
         if frame in self._starters and not self.staging.computed_in(frame.result or Value()):
             return Form.HOST
-        if frame in self._writes_outside or any(node.op in _BUILDING for node in made):
+        if (
+            frame in self._writes_outside
+            or frame.node in self._sliced
+            or any(node.op in _BUILDING for node in made)
+        ):
             return Form.BUILDER
         is_stateful = any(node.role in STATE_ROLES or node.op == "reuse" for node in made)
         return Form.LAYER if is_stateful or not self.purity.of_frame(frame) else Form.PURE

@@ -135,6 +135,10 @@ def _variable(writer: Writer, node: Node) -> str | None:
 
 @translates("assign")
 def _assign(writer: Writer, node: Node) -> str | None:
+    if "scatter" in node.facts["symbol"] and any(
+        "part" in variable.facts for variable in node.facts["writes"]
+    ):
+        raise Blocked(node, "the rows of a Keras layer's variable cannot be assigned one by one")
     if node.constant("validate_shape", True) is True:
         return None
     return f"{operand(writer.argument(node, 'ref') or '')}.assign({writer.argument(node, 'value')})"
@@ -144,6 +148,12 @@ def _assign(writer: Writer, node: Node) -> str | None:
 def _static_shape(writer: Writer, node: Node) -> str | None:
     """A variable of open shape no longer knows the shape that it started with."""
     owner = node.arguments["self"]
+    if node.constant("key") == "value" and isinstance(owner, Node) and owner.role is Role.SHAPE:
+        return writer.text(node.receiver_source)  # a dimension is a plain number now
+    if node in writer.staging.static_shapes and owner in writer.staging.per_run:
+        raise Blocked(node, "the shape of a per-run tensor is used while the graph is built")
+    if node.op == ".get_shape" and _is_of_a_layer(writer, node):
+        return f"{writer.text(node.receiver_source)}.shape"
     is_shape = node.op == ".get_shape" or node.constant("key") == "shape"
     if not (is_shape and isinstance(owner, Node) and owner.role is Role.VARIABLE):
         return None
@@ -162,15 +172,27 @@ def _load(writer: Writer, node: Node) -> str:
     return f"{operand(writer.text(node.receiver_source))}.assign({writer.argument(node, 'value')})"
 
 
-@translates("initialized_value")
-def _initialized_value(writer: Writer, node: Node) -> str:
-    return f"{writer.text(node.receiver_source)}.read_value()"
+@translates("initialized_value", ".read_value", ".value")
+def _value(writer: Writer, node: Node) -> str | None:
+    if _is_of_a_layer(writer, node):
+        return f"{TF}.identity({writer.text(node.receiver_source)})"
+    return f"{writer.text(node.receiver_source)}.read_value()" if node.op == "initialized_value" else None
+
+
+def _is_of_a_layer(writer: Writer, node: Node) -> bool:
+    """Whether the receiver may be a Keras variable, which lacks some methods of a `tf.Variable`."""
+    return any("part" in owner.facts for other in writer.nodes(node.expression) for owner in other.inputs[:1])
 
 
 @translates("reuse")
 def _reuse(writer: Writer, node: Node) -> str | None:
     if node.facts["of"].role is Role.LAYER:
         return TRANSLATORS["weights"](writer, node)
+    return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
+
+
+@translates("by_name")
+def _by_name(writer: Writer, node: Node) -> str:
     return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
 
 

@@ -155,6 +155,11 @@ class Writer:
             return self.shared.string(known, near) if isinstance(known, str) else repr(known)
         if found := self.find(value, frame, time):
             return found
+        if isinstance(value, Node) and "average_of" in value.facts:
+            averages, of = (
+                self.reach(value.facts[key], frame, time, near) for key in ("owner", "average_of")
+            )
+            return f"{averages}.average({of})"
         what = f"the {value.role.name.lower()}" if isinstance(value, Node) else "something"
         raise Blocked(self.shared.at(near), f"{what} that this needs has no name that can be seen from here")
 
