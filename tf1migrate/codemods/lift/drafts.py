@@ -39,6 +39,7 @@ class Draft:
     rebinds: bool = False
     statements: set[ast.stmt] = field(default_factory=set)
     name: str = ""
+    second_stem: str = ""  # for when the first is taken
     extra_parameters: list[str] = field(default_factory=list)  # of a function that others share
 
     @property
@@ -186,6 +187,7 @@ class Assembly:
         draft = self._slice(
             child, result, self.shared.name_of(updates[0], "train") if updates else "forward", name
         )
+        draft.second_stem = "_and_".join(filter(None, (self.shared.name_of(n, "") for n in outputs[:2])))
         arguments = [writer.tape(near)] if draft.takes_tape else []
         for node in draft.inputs:
             is_feed = node in self.request.fed or default_of(node) is not ...

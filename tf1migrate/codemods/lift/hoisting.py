@@ -201,7 +201,8 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     elif any(node.op in UPDATES for node in made) and not any(node.op == "placeholder" for node in made):
         stem = "trainer"
     elif shared.units.form(frames[0]) is Form.BUILDER or sum(node.role is Role.VARIABLE for node in made) > 2:
-        stem = f"{name}_model" if shared.module_of(call).index.is_taken("model") else "model"
+        is_taken = shared.module_of(call).index.is_taken("model") or "model" in shared.given(call)
+        stem = f"{name}_model" if is_taken else "model"
     else:
         stem = f"{name}_layer"
     holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]

@@ -76,13 +76,9 @@ class Library:
             is_used = is_used or not unit.is_class and hasattr(builtins, name)
             return name not in taken and (name == stem and is_vacated or not is_used)
 
-        names = (stem, f"compute_{stem}", *(f"{stem}_{n}" for n in range(2, 999)))
-        return next(
-            filter(
-                is_free,
-                names if draft.result and not draft.tapes else names[:1] + (f"run_{stem}",) + names[2:],
-            )
-        )
+        verb = "compute" if draft.result and not draft.tapes else "run"
+        names = (stem, f"{verb}_{draft.second_stem or stem}", *(f"{stem}_{n}" for n in range(2, 999)))
+        return next(filter(is_free, names))
 
     def share(self) -> None:
         """Statements that several functions hold in a row become a function of their own."""

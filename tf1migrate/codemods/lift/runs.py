@@ -73,7 +73,7 @@ class Runs:
 
             def spell(leaf: Value, frame: Frame = frame, time: int = time) -> str:
                 draft = steps[leaf].draft if leaf in steps else None
-                owner = draft and route(self.writer, draft.unit, frame, time)
+                owner = route(self.writer, draft.unit, frame, time) if draft else None
                 if draft and owner is not None:
                     return owner + draft.name
                 return self.writer.reach(leaf, frame, time, source)

@@ -5,7 +5,7 @@
 | `HOST` | runs the graph, or has nothing to do with what is per run | stays; steps are defined inside it |
 | `PURE` | only computes tensors from tensors | stays, and is called at each run |
 | `LAYER` | also makes variables | a `tf.Module`: state in `__init__`, the rest in `__call__` |
-| `BUILDER` | also makes placeholders or summaries, or more than some run can compute | a `tf.Module` with a method per step |
+| `BUILDER` | also makes placeholders or summaries, or must be split | a `tf.Module` with a method per step |
 | `MEMBER` | keeps graph values on `self` | stays; its class gets a method per step |
 """
 
