@@ -1,66 +1,127 @@
-"""Respell, still as TF1, the statements that stand for several runs or several steps. No line moves."""
+"""Respellings for the runs whose fetch is only chosen while the program runs."""
 
 from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
 
-from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Node, nodes_in, upstream
+from tf1migrate.analysis.graph.trace import Run, Trace
+from tf1migrate.analysis.graph.values import Choice, Node, Role, Value, nodes_in, upstream
 from tf1migrate.analysis.module import Module
-from tf1migrate.api.catalogue import Kind
-from tf1migrate.core.edits import Edit, Span, render, replace
+from tf1migrate.analysis.scopes import ancestors, parent, statement_of
+from tf1migrate.codemods.lift.layout import CONDITIONAL, operand
+from tf1migrate.core.edits import Edit, Part, Span, replace
+
+Edits = list[tuple[Module, Edit]]
 
 
-def respelled(trace: Trace) -> dict[Module, Module]:
-    edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
-    for module, edit in (
-        list(_split_runs(trace)) or list(_split_assignments(trace)) or _passed_datasets(trace)
-    ):
-        edits[module][edit.span] = edit
-    return {
-        module: Module(module.path, render(module.text, found.values())) for module, found in edits.items()
-    }
-
-
-def _split_runs(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+def forked_runs(trace: Trace) -> Edits:
     """`session.run(a if test else b)` is two runs, of which the test picks one."""
+    edits = {}
     for run in trace.runs:
-        module, call, choice = run.step.frame.module, run.call, run.fetches_node
-        if isinstance(choice, ast.IfExp) and call.args[:1] == [choice] and call.lineno == call.end_lineno:
-            whole, inner = module.span(call), module.span(choice)
-            head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
-            body, test, other = map(module.span, (choice.body, choice.test, choice.orelse))
-            yield (
-                module,
-                replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")"),
-            )
+        choice = next((part for part in _parts(trace, run) if isinstance(part, ast.IfExp)), None)
+        module = run.step.frame.module
+        if choice and (edit := _forked_statement(module, choice) or _forked_call(module, run.call, choice)):
+            edits.setdefault(statement_of(choice), (module, edit))
+    return list(edits.values())
 
 
-def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
-    """In `a, b = x, y`, a run may need only one of the placeholders or effects."""
-    inputs = (node for node in trace.nodes if node.op == "placeholder" or node.kind is Kind.EFFECT)
-    for statement, module in {node.step.statement: node.step.frame.module for node in inputs}.items():
-        target = (
-            statement.targets[0]
-            if isinstance(statement, ast.Assign) and len(statement.targets) == 1
-            else None
-        )
-        value = getattr(statement, "value", None)
-        if not (isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)):
+def _parts(trace: Trace, run: Run) -> list[ast.expr]:
+    """The code for each thing that a run fetches, and for each handle that it feeds."""
+    fetches = getattr(run.fetches_node, "elts", [run.fetches_node])
+    fed = run.feeds_node.values if isinstance(run.feeds_node, ast.Dict) else []
+    handles = [part for part in fed if any(n.role is Role.HANDLE for n in nodes_in(*trace.values(part)))]
+    return [*fetches, *handles]
+
+
+def _forked_statement(module: Module, choice: ast.IfExp) -> Edit | None:
+    statement, around = statement_of(choice), list(ancestors(choice))
+    whole, inner, indent = module.span(statement), module.span(choice), module.indent_of(statement)
+    earlier = (
+        n for n in ast.walk(statement) if isinstance(n, ast.Call) and module.span(n).end <= inner.start
+    )
+    rest = module.text[whole.end :].partition("\n")[0]
+    if (
+        not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+        or any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement)])
+        or any(earlier)
+        or module.text[: whole.start].rpartition("\n")[2] != indent
+        or ";" in rest.partition("#")[0]
+        or choice.lineno != choice.end_lineno
+    ):
+        return None
+    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
+    deeper = f":\n{indent}{module.indent_unit}"
+    parts: list[Part] = []
+    rest_of_chain: ast.expr = choice
+    while isinstance(arm := rest_of_chain, ast.IfExp):
+        test = f"{'el' * bool(parts)}if {module.source(arm.test)}{deeper}"
+        parts += [test, head, operand(module.source(arm.body)), tail, f"\n{indent}"]
+        rest_of_chain = arm.orelse
+    return replace(whole, *parts, f"else{deeper}", head, operand(module.source(rest_of_chain)), tail)
+
+
+def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Edit | None:
+    if call.args[:1] != [choice]:
+        return None
+    whole, inner = module.span(call), module.span(choice)
+    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
+    body, test, other = map(module.span, (choice.body, choice.test, choice.orelse))
+    return replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")")
+
+
+def labelled_choices(trace: Trace) -> Edits:
+    """A variable that holds now one fetch and now another holds their names, and each run asks which."""
+    places = {part: run for run in trace.runs for part in _parts(trace, run) if isinstance(part, ast.Name)}
+    for name, run in places.items():
+        module, values = run.step.frame.module, trace.values(name)
+        scope = module.index.scope_of(name)
+        is_late = any(isinstance(v, Choice) or _is_chosen_after(v, run.session) for v in values)
+        if not is_late or scope.owner(name.id) is not scope:
             continue
-        names = [ast.unparse(part) for part in target.elts if isinstance(part, ast.Name | ast.Attribute)]
-        reads = {ast.unparse(part) for part in ast.walk(value) if isinstance(part, ast.Name | ast.Attribute)}
-        is_plain = len(names) == len(target.elts) == len(value.elts) and not any(
-            isinstance(part, ast.Starred) for part in value.elts
-        )
-        if is_plain and reads.isdisjoint(names) and statement.lineno == statement.end_lineno:
-            parts = (f"{name} = {module.source(part)}" for name, part in zip(names, value.elts, strict=True))
-            yield module, replace(module.span(statement), "; ".join(parts))
+        reads = [(read, s) for read, s in module.index.reads[name.id] if s.owner(name.id) is scope]
+        options = [option for store in scope.bindings[name.id] for option in _options(store)]
+        if all(read in places and s is scope for read, s in reads) and all(
+            _is_steady(trace, o) for o in options
+        ):
+            labels = {option: f"{module.quote}{ast.unparse(option)}{module.quote}" for option in options}
+            *tested, last = {label: ast.unparse(option) for option, label in labels.items()}.items()
+            pick = "".join(f"{code} if {name.id} == {label} else " for label, code in tested) + last[1]
+            edits = [replace(module.span(option), label) for option, label in labels.items()]
+            return [(module, e) for e in (*edits, *(replace(module.span(read), pick) for read, _ in reads))]
+    return []
 
 
-def _passed_datasets(trace: Trace) -> list[tuple[Module, Edit]]:
+def _is_chosen_after(value: Value, session: Node) -> bool:
+    return isinstance(value, Node) and value.op == "choice" and value.time > session.time
+
+
+def _options(store: ast.AST) -> list[ast.AST]:
+    """What one binding may give a variable."""
+    statement = parent(store)
+    if not (isinstance(statement, ast.Assign) and statement.targets == [store]):
+        return [store]
+    found: list[ast.AST] = []
+    value = statement.value
+    while isinstance(value, ast.IfExp):
+        found, value = [*found, value.body], value.orelse
+    return [*found, value]
+
+
+def _is_steady(trace: Trace, option: ast.AST) -> bool:
+    """Whether it is a name, or a chain of attributes, that will still mean the same at the run."""
+    if not (isinstance(option, ast.Name | ast.Attribute) and trace.sightings.get(option)):
+        return False
+    for value, _, _, time, binding in trace.sightings[option]:
+        history = binding.owner.history if binding else []
+        if not binding or any(
+            b.name == binding.name and b.time > time and b.value is not value for b in history
+        ):
+            return False
+    return isinstance(option, ast.Name) or _is_steady(trace, option.value)
+
+
+def passed_datasets(trace: Trace) -> Edits:
     """Where one run gets any of an iterator's initializers, the program can pass the datasets instead."""
     resets = {
         run: [node for node in upstream(nodes_in(run.fetches)) if node.op == "reset"] for run in trace.runs

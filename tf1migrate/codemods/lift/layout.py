@@ -14,6 +14,7 @@ from tf1migrate.source.document import CELL_MARK
 
 Lines = list[str]  # relative to the indentation of the block that they will stand in
 WIDTH = 100
+CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
 _STRING_BREAK = "\ue000"  # a line break inside a string, which must not be indented
 _PINNED = "\ue001"  # starts a line that keeps its own indentation
 _TOKENS = re.compile(

@@ -14,13 +14,13 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift import checks, unseen
 from tf1migrate.codemods.lift.blocked import Blocked, NeedsSlicing, NeedsVariables
-from tf1migrate.codemods.lift.choices import respelled
 from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import block_of, contains
 from tf1migrate.codemods.lift.library import Library
 from tf1migrate.codemods.lift.residue import ResidueWriter
+from tf1migrate.codemods.lift.respelling import Respelling, respell
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.sites import Sites
@@ -49,11 +49,8 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     if not any(node.op == "session" for node in trace.nodes):
         return None
     checks.check_trace(trace)
-    if split := respelled(trace):
-        lifted = lift(project.with_modules(split.values()), [split.get(entry, entry) for entry in entries])
-        return lifted and replace(
-            lifted, texts={project.modules[m.path]: text for m, text in lifted.texts.items()}
-        )
+    if respelling := respell(trace):
+        return _lift_respelled(project, entries, respelling)
     # The plainest form comes first. An attempt that fails may say what the next has to do.
     builds_early, sliced = False, set[ast.AST]()
     while True:
@@ -67,6 +64,20 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
             if need.helper in sliced:
                 raise
             sliced.add(need.helper)
+
+
+def _lift_respelled(project: Project, entries: list[Module], respelling: Respelling) -> Lifted | None:
+    new, original = respelling.modules, respelling.original
+    try:
+        lifted = lift(project.with_modules(new.values()), [new.get(entry, entry) for entry in entries])
+    except Blocked as blocked:
+        raise Blocked(original(blocked.location), blocked.reason) from None
+    return lifted and Lifted(
+        {project.modules[module.path]: text for module, text in lifted.texts.items()},
+        [replace(finding, location=original(finding.location)) for finding in lifted.findings],
+        [*map(original, lifted.sessions)],
+        [*map(original, lifted.saves)],
+    )
 
 
 def _lifted(shared: Shared) -> Lifted:

@@ -20,6 +20,7 @@ class Request:
         default_factory=dict
     )  # for each `get_next`, the iterator that it reads
     supplied: list[Node] = field(default_factory=list)  # the `get_next` nodes whose element the caller passes
+    forced: list[Node] = field(default_factory=list)  # to be evaluated though nothing reads them
     converted: bool = False  # the caller casts the feeds
     flags: set[Node] = field(default_factory=set)  # placeholders that stay Python booleans
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Container, Node, Role, Step, Unknown, nodes_in, upstream
@@ -14,6 +15,18 @@ from tf1migrate.codemods.lift.staging import is_lazy
 from tf1migrate.codemods.lift.variables import initial_value
 from tf1migrate.codemods.lift.writer import Writer
 from tf1migrate.core.imports import TF
+
+_FILLED_SLOTS = {
+    "train.AdagradOptimizer": "accumulator",
+    "train.FtrlOptimizer": "accumulator",
+    "train.RMSPropOptimizer": "velocity",
+}
+_INITIALIZE = '''\
+def {name}(layer):
+>"""Give a layer new first values. A Keras initializer repeats itself, so each is made anew."""
+>for variable in layer.weights:
+>>old = getattr(layer, variable.name + {q}_initializer{q})
+>>variable.assign(old.from_config(old.get_config())(variable.shape, variable.dtype))'''
 
 
 def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
@@ -50,7 +63,8 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
         )
         if changed.intersection(sources) and any(source in sources for found in writes for source in found):
             changed.add(variable)  # its first value comes from a variable that has moved on
-    stale = [v for node in initializers for v in node.facts["variables"] if v in changed]
+    started = [variable for node in initializers for variable in node.facts["variables"]]
+    stale = [_whole_layer(variable, started) or variable for variable in started if variable in changed]
     graphs = [node.graph for node in initializers if "global" in node.facts["symbol"]]
     optimizers = (
         node.facts["optimizer"] for node in earlier if "optimizer" in node.facts and node.graph in graphs
@@ -60,17 +74,21 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
     )
 
 
+def _whole_layer(variable: Node, started: list[Node]) -> Node | None:
+    """A variable's layer, if it is a plain one and all of it starts again."""
+    layer: Node | None = variable.facts["owner"] if "part" in variable.facts else None
+    is_plain = layer and re.match(r"layers\.(dense|conv|batch_n)", layer.facts["symbol"], re.I)
+    return layer if layer and is_plain and all(part in started for part in layer.facts["variables"]) else None
+
+
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
     if variable.role is Role.OPTIMIZER:
-        if any(kind in variable.facts["symbol"] for kind in ("Adagrad", "RMSProp", "Ftrl")):
-            raise Blocked(
-                run.step, "initializing again would also have to restore the state of this optimizer"
-            )
-        unit, rate = frame.module.indent_unit, writer.shared.string("learning_rate", near)
-        slot = writer.shared.fresh((frame.module, "slot"), "slot", near)
-        loop = f"for {slot} in {writer.reach(variable, frame, run.time, near)}.variables:"
-        return f"{loop}\n{unit}if {slot}.name != {rate}:\n{unit * 2}{slot}.assign({TF}.zeros_like({slot}))"
+        return _restart_optimizer(writer, run, variable)
+    if variable.role is Role.LAYER:
+        name = writer.shared.fresh((frame.module, "initialize"), "initialize", near)
+        writer.shared.define(frame.module, name, _INITIALIZE.format(name=name, q=frame.module.quote))
+        return f"{name}({writer.reach(variable, frame, run.time, near)})"
     if metric := variable.facts.get("metric"):
         return f"{writer.reach(metric, frame, run.time, near)}.reset_state()"
     if is_lazy(variable) or "owner" in variable.facts:
@@ -83,6 +101,20 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
         )
     value = initial_value(writer, variable, f"{name}.shape", f"{name}.dtype")
     return f"{name}.assign({value})"
+
+
+def _restart_optimizer(writer: Writer, run: Run, optimizer: Node) -> str:
+    shared, frame, near = writer.shared, run.step.frame, run.call
+    slot, unit = shared.fresh((frame.module, "slot"), "slot", near), frame.module.indent_unit
+    value = f"{TF}.zeros_like({slot})"
+    if kept := _FILLED_SLOTS.get(optimizer.facts["symbol"]):
+        first = optimizer.constant("initial_accumulator_value", 1.0 if kept == "velocity" else 0.1)
+        if first is ...:
+            raise Blocked(run.step, "the first state of this optimizer is not known")
+        value += f" + ({first} if {slot}.name.endswith({shared.string(kept, near)}) else 0)"
+    loop = f"for {slot} in {writer.reach(optimizer, frame, run.time, near)}.variables:"
+    test = f"if {slot}.name != {shared.string('learning_rate', near)}:"
+    return f"{loop}\n{unit}{test}\n{unit * 2}{slot}.assign({value})"
 
 
 def means_the_same(shared: Shared, expression: ast.expr, step: Step) -> bool:

@@ -22,7 +22,7 @@ from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, in_signature_order, route
 from tf1migrate.codemods.lift.items import Item
-from tf1migrate.codemods.lift.layout import blocks_of, contains, own_expressions
+from tf1migrate.codemods.lift.layout import CONDITIONAL, blocks_of, contains, own_expressions
 from tf1migrate.codemods.lift.library import Library, folded
 from tf1migrate.codemods.lift.paths import path_within
 from tf1migrate.codemods.lift.requests import Request, flags_in, is_traceable
@@ -33,8 +33,6 @@ from tf1migrate.codemods.lift.tracings import Tracing, plan_tracings
 from tf1migrate.codemods.lift.unfetched import unfetched
 from tf1migrate.codemods.lift.units import Form, is_named
 from tf1migrate.codemods.lift.writer import Writer, structure
-
-_CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
 
 
 @dataclass(eq=False)
@@ -111,7 +109,7 @@ class Sites:
         ):
             raise Blocked(run.step, "it is not known what this run feeds")
         request = Request(needed, fed_nodes(run), run.step, run.time)
-        _check_feeds(run, request)
+        _check_feeds(shared, run, request)
         value, targets = fetches.wanted(shared, run)
         step = Step(run, request, value, targets, [node for node in needed if node.op == "reset"])
         reads = [node for node in needed if node.op == "get_next"]
@@ -275,25 +273,26 @@ def _picking_loop(shared: Shared, runs: list[Run]) -> ast.For | None:
     return loop if [use for use in uses if use.id == fetch.id] == [fetch] else None
 
 
-def _check_feeds(run: Run, request: Request) -> None:
+def _check_feeds(shared: Shared, run: Run, request: Request) -> None:
     for node in request.needed:
         if node.op == "placeholder" and node not in request.fed and "input" not in node.arguments:
             raise Blocked(run.step, "this run needs a placeholder that it does not feed")
-    entries = run.feeds.entries.values() if isinstance(run.feeds, Map) else ()
-    for entry in entries:
-        if isinstance(entry.key, Node) and entry.key in request.needed:
-            if not entry.certain and "input" in entry.key.arguments and default_of(entry.key) is ...:
+    for entry in run.feeds.entries.values() if isinstance(run.feeds, Map) else ():
+        node = entry.key
+        if isinstance(node, Node) and node in request.needed:
+            if not entry.certain and "input" in node.arguments and default_of(node) is ...:
                 raise Blocked(run.step, "this run feeds a value only some of the time")
-            if (
-                entry.key.role is not Role.TENSOR
-                or entry.key.op != "placeholder"
-                and not (
-                    fetches.is_plain(entry.key) and (fed_dtype(entry.key) or entry.key.op == "component")
-                )
-            ):
+            if not _can_be_fed(shared, node):
                 raise Blocked(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
                 )
+
+
+def _can_be_fed(shared: Shared, node: Node) -> bool:
+    if node.op == "component":
+        return not fetches.may_be_sparse(shared, node)  # its dataset knows the dtype
+    is_known = node.op == "placeholder" or bool(fed_dtype(node)) and fetches.is_plain(node)
+    return node.role is Role.TENSOR and is_known
 
 
 def _iterator_of(run: Run, read: Node) -> Node:
@@ -363,7 +362,7 @@ def can_precede(shared: Shared, run: Run) -> bool:
     statement = statement_of(run.call)
     around = list(ancestors(run.call))
     if blocks_of(statement) or any(
-        isinstance(above, _CONDITIONAL) for above in around[: around.index(statement)]
+        isinstance(above, CONDITIONAL) for above in around[: around.index(statement)]
     ):
         return False
     start = (run.call.lineno, run.call.col_offset)

@@ -412,12 +412,11 @@ class SliceWriter(DeferredWriter):
             return  # a header, which comes with its body
         if not self.shared.roles.is_virtual(step.statement):
             self.want(step.statement)
-        elif has_effect(node):
-            made = node.facts.get("element", node)
-            outermost = (
-                node.step.frame.result if node.step is not step and node.role is not Role.OPERATION else made
-            )
-            self._synthesized(next(iter(self.staging.computed_in(outermost or made)), node), step.statement)
+        elif has_effect(node) or node in self.request.forced:
+            helper = next((frame for frame in node.step.frame.callers() if frame.caller is step), None)
+            result = helper.result if helper and node.role is not Role.OPERATION else None
+            values = self.staging.computed_in(result or node.facts.get("element", node))
+            self._synthesized(next(iter(values), node), step.statement)
 
     def settle(self) -> None:
         while pending := [statement for statement, lines in self.wanted.items() if lines is None]:

@@ -117,7 +117,7 @@ class Staging:
     def is_random(self, variable: Node) -> bool:
         """Whether initializing it again gives another value."""
         sources = upstream(nodes_in(*variable.arguments.values()))
-        if variable.facts["symbol"] == "get_variable" and not sources:
+        if "part" in variable.facts or variable.facts["symbol"] == "get_variable" and not sources:
             return True
         fixed = ("constant", "zeros", "ones")
         return any(

@@ -35,6 +35,7 @@ class Tracing:
 def plan_tracings(shared: Shared, library: Library) -> list[Tracing]:
     def plan(site: Step, outputs: list[Node], shape: Node | None = None) -> Tracing:
         request = request_for(shared.staging, outputs, site, shape.time if shape else site.time)
+        request.forced = outputs
         assembly = Assembly(shared, request, library.add)
         request.supplied = assembly.own_reads()
         waiting = (it for read, it in request.iterators.items() if read not in request.supplied)

@@ -1,0 +1,75 @@
+"""Before a lift, respell as plainer TF1 the statements that stand for several runs or several steps."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import replace as changed
+from pathlib import Path
+
+from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.module import Module
+from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
+from tf1migrate.core.edits import Edit, Span, render, replace
+from tf1migrate.core.findings import Location
+
+_APART = ("placeholder", "session", "iterator", "graph", "layer")
+
+
+@dataclass
+class Respelling:
+    modules: dict[Module, Module]  # the old and the new
+    added: dict[Path, list[tuple[int, int]]]  # after which line, and how many lines
+
+    def original(self, place: Location) -> Location:
+        line = place.line
+        for start, count in self.added.get(place.path, ()):
+            line = max(start, line - count) if line > start else line
+        return changed(place, line=line)
+
+
+def respell(trace: Trace) -> Respelling | None:
+    edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
+    found = (
+        list(find(trace)) for find in (forked_runs, _split_assignments, passed_datasets, labelled_choices)
+    )
+    for module, edit in next(filter(None, found), []):
+        edits[module][edit.span] = edit
+    modules = {
+        module: Module(module.path, render(module.text, own.values())) for module, own in edits.items()
+    }
+    added = {module.path: sorted(_added(module, e) for e in own.values()) for module, own in edits.items()}
+    return Respelling(modules, added) if edits else None
+
+
+def _added(module: Module, edit: Edit) -> tuple[int, int]:
+    count = render(module.text, [edit]).count("\n") - module.text.count("\n")
+    return module.line_of(edit.span.start), count
+
+
+def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+    """In `a, b = x, y`, one part may have to go, or to move, without the other."""
+    made = (node for node in trace.nodes if node.op in _APART or node.kind is Kind.EFFECT)
+    for statement, module in {node.step.statement: node.step.frame.module for node in made}.items():
+        if (pairs := _independent_pairs(statement)) and "#" not in module.source(statement):
+            parts = (f"{ast.unparse(target)} = {module.source(value)}" for target, value in pairs)
+            yield module, replace(module.span(statement), "; ".join(parts))
+
+
+def _independent_pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    if not (isinstance(statement, ast.Assign) and len(statement.targets) == 1):
+        return []
+    target, value = statement.targets[0], statement.value
+    if not (
+        isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts)
+    ):
+        return []
+    reads = {ast.unparse(part) for part in ast.walk(value) if isinstance(part, ast.Name | ast.Attribute)}
+    is_free = all(
+        isinstance(t, ast.Name | ast.Attribute) and ast.unparse(t) not in reads for t in target.elts
+    )
+    is_whole = all(isinstance(part, ast.Call) or part.lineno == part.end_lineno for part in value.elts)
+    return list(zip(target.elts, value.elts, strict=True)) if is_free and is_whole else []
