@@ -1,9 +1,16 @@
-"""Layers and streaming metrics: calls that make variables out of sight."""
+"""The functions of `tf.layers` and `tf.losses`, and what all layers have in common.
+
+A layer is a node of role LAYER, whose facts hold its `kind`, its `variables` and its `calls`.
+Each call is a node with the op `layer`.
+"""
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Sequence
+
 from tf1migrate.analysis.graph.tensorflow import Call, function, trace_callback
-from tf1migrate.analysis.graph.values import Const, Node, Role, Value, literal, nodes_in
+from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, Value, literal, nodes_in
 from tf1migrate.analysis.graph.variables import (
     collect,
     default_name,
@@ -15,79 +22,137 @@ from tf1migrate.analysis.graph.variables import (
 )
 from tf1migrate.api.catalogue import Kind
 
-WITH_WEIGHTS = ("dense", "conv1d", "conv2d", "conv3d", "conv2d_transpose", "batch_normalization")
-WITHOUT_WEIGHTS = (
-    "flatten",
-    "dropout",
-    *(f"{way}_pooling{n}d" for way in ("max", "average") for n in (1, 2, 3)),
-)
-METRICS = (
-    *("accuracy", "mean", "precision", "recall", "mean_squared_error", "mean_absolute_error"),
-    *("root_mean_squared_error", "true_positives", "true_negatives", "false_positives", "false_negatives"),
-)
+CONVOLUTIONS = ("conv1d", "conv2d", "conv3d", "conv2d_transpose", "conv3d_transpose")
+# The variables of each kind, under their names in Keras.
+PARTS = {
+    **dict.fromkeys(("dense", *CONVOLUTIONS), "kernel bias"),
+    **dict.fromkeys(("separable_conv1d", "separable_conv2d"), "depthwise_kernel pointwise_kernel bias"),
+    "batch_normalization": "gamma beta moving_mean moving_variance",
+    "layer_normalization": "gamma beta",
+    "embedding": "embeddings",
+}
+_SWITCHES = {"bias": "use_bias", "gamma": "scale", "beta": "center"}
+# A second call that reuses the variables may differ in these, and one Keras layer cannot.
+_ARITHMETIC = ("activation", "strides", "padding", "dilation_rate", "axis", "momentum", "epsilon")
 
 
-@function(*(f"layers.{name}" for name in WITH_WEIGHTS))
+@function(*(f"layers.{kind}" for kind in PARTS if kind not in ("layer_normalization", "embedding")))
 def _layer(call: Call) -> Value:
-    machine, kind = call.machine, call.name.removeprefix("layers.")
-    reuse = reuse_of(call["reuse"]) or machine.variable_scope.reuse
-    name = literal(call["name"]) or (kind if reuse_of(call["reuse"]) else default_name(machine, kind))
-    full_name = scoped_name(machine, name)
-    found = find_shared(call, full_name, reuse)
-    layer = found if found and found.role is Role.LAYER else _new_layer(call, kind, full_name)
-    activation = trace_callback(call, call["activation"])
-    inputs = [*nodes_in(call["inputs"], call["training"], activation), *layer.facts["variables"]]
-    output = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=layer)
-    if kind == "batch_normalization" and literal(call["training"]) not in (False, None):
-        writes = [variable for variable in layer.facts["variables"] if not variable.facts["trainable"]]
-        collect(
-            machine,
-            "update_ops",
-            call.node(Role.OPERATION, "moving_update", Kind.PURE, [output], writes=writes),
-        )
-    return output
+    kind = call.name.removeprefix("layers.")
+    return apply_layer(call, shared_layer(call, kind, scope_of(call, kind)))
 
 
-def _new_layer(call: Call, kind: str, name: str | None) -> Node:
-    layer = call.machine.graphs[-1].shared[name or ""] = call.node(
-        Role.LAYER, "weights", Kind.STATE, [], name=name
-    )
-    optional = {"bias": "use_bias", "gamma": "scale", "beta": "center"}
-    parts = (
-        ["gamma", "beta", "moving_mean", "moving_variance"]
-        if kind == "batch_normalization"
-        else ["kernel", "bias"]
-    )
-    trainable = layer.constant("trainable", True)
-    layer.facts["variables"] = [
-        new_variable(
-            call, name and f"{name}/{part}", "moving" not in part and trainable, owner=layer, part=part
-        )
-        for part in parts
-        if layer.constant(optional.get(part, ""), True)
-    ]
+def scope_of(call: Call, stem: str) -> str | None:
+    """The full name of the variable scope that a layer function opens."""
+    given = call["name"]
+    if isinstance(given, Node) and "scope" in given.facts:
+        name: str | None = given.facts["scope"].name
+        return name
+    if call.has("name"):
+        return scoped_name(call.machine, literal(given))
+    return scoped_name(call.machine, stem if reuse_of(call["reuse"]) else default_name(call.machine, stem))
+
+
+def shared_layer(call: Call, kind: str, name: str | None, names: dict[str, str] | None = None) -> Node:
+    """The layer that a scope reuses under this name, or else a new one."""
+    machine = call.machine
+    found = find_shared(call, name, reuse_of(call["reuse"]) or machine.variable_scope.reuse)
+    if found and found.role is Role.LAYER:
+        if found.facts["kind"] != kind or not has_same_settings(found, call, _ARITHMETIC):
+            machine.escape("this reuses the variables of a layer that has other settings")
+        return found
+    layer = machine.graphs[-1].shared[name or ""] = new_layer(call, "weights", kind, name)
+    add_variables(call, layer, names)
     for variable in layer.facts["variables"]:
-        regularize(call, variable, f"{variable.facts['part']}_regularizer")
+        regularize(call, variable, regularizer_of(variable))
     return layer
 
 
-@function(*(f"layers.{name}" for name in WITHOUT_WEIGHTS))
-def _plain_layer(call: Call) -> Value:
-    return call.node(Role.TENSOR, "plain_layer", Kind.RANDOM if "dropout" in call.name else Kind.PURE)
+def new_layer(call: Call, op: str, kind: str, name: str | None = None) -> Node:
+    layer = call.node(Role.LAYER, op, Kind.STATE, [], name=name, variables=[], calls=[])
+    layer.facts["kind"] = kind
+    return layer
 
 
-@function(*(f"metrics.{name}" for name in METRICS))
-def _metric(call: Call) -> Value:
-    machine = call.machine
-    name = scoped_name(
-        machine, literal(call["name"]) or default_name(machine, call.name.removeprefix("metrics."))
+def add_variables(call: Call, layer: Node, names: dict[str, str] | None = None) -> None:
+    """`names` holds TF1's names for the parts, where they are not those of Keras."""
+    name, trainable = layer.facts["name"], layer.constant("trainable", True)
+    layer.facts["initializing_scope"] = call.machine.variable_scope.initializer
+    for part in PARTS.get(layer.facts["kind"], "").split():
+        if layer.constant(_SWITCHES.get(part, ""), True):
+            full_name = name and f"{name}/{(names or {}).get(part, part)}"
+            variable = new_variable(call, full_name, "moving" not in part and trainable, part=part)
+            variable.facts["owner"] = layer
+            layer.facts["variables"].append(variable)
+
+
+def regularizer_of(variable: Node) -> str:
+    return f"{variable.facts['part'].removesuffix('_kernel')}_regularizer"
+
+
+def has_same_settings(first: Node, second: Node | Call, parameters: Sequence[str]) -> bool:
+    return all(
+        is_alike(first.arguments.get(name, Const(None)), second.arguments.get(name, Const(None)))
+        or _is_written_alike(first, second, name)
+        for name in parameters
     )
-    metric = call.node(Role.METRIC, "metric", Kind.STATE, [])
-    state = new_variable(call, name and f"{name}/total", False, local=True, metric=metric, owner=metric)
-    value = call.node(Role.TENSOR, "metric_value", Kind.PURE, [state], metric=metric)
-    inputs = [*nodes_in(*call.arguments.values()), state]
-    update = call.node(Role.TENSOR, "metric_update", Kind.EFFECT, inputs, metric=metric, writes=[state])
-    return machine.seq([value, update], "tuple")
+
+
+def is_alike(one: Value, other: Value) -> bool:
+    if isinstance(one, External) and isinstance(other, External):
+        return one.name == other.name
+    if isinstance(one, Function) and isinstance(other, Function):
+        return one.node is other.node
+    return one is other or literal(one) is not ... and literal(one) == literal(other)
+
+
+def _is_written_alike(first: Node, second: Node | Call, name: str) -> bool:
+    """`FLAGS.rate` gives a new unknown value each time that it is read."""
+    one, other = first.sources.get(name), second.sources.get(name)
+    if one is None or other is None or isinstance(one, ast.Name):
+        return False
+    values = (first.arguments[name], second.arguments[name])
+    is_unknown = all(literal(value) is ... and not isinstance(value, External) for value in values)
+    return is_unknown and ast.dump(one) == ast.dump(other)
+
+
+def apply_layer(call: Call, layer: Node, inner: Sequence[Node] = ()) -> Node:
+    """Call a layer. `inner` holds the layers that it calls in turn."""
+    machine, start = call.machine, len(call.machine.trace.nodes)
+    activations = [
+        trace_callback(call, one.arguments.get("activation", Const(None))) for one in (layer, *inner)
+    ]
+    if any(node.kind is Kind.STATE for node in machine.trace.nodes[start:]):
+        machine.escape("the activation of this layer makes variables")
+    inputs = [*nodes_in(call["inputs"], call["training"], *activations), *layer.facts["variables"]]
+    output = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=layer)
+    for one in (layer, *inner):
+        one.facts["calls"].append(output)
+    if layer.facts["kind"] == "batch_normalization" and literal(call["training"]) not in (False, None):
+        _add_update(call, layer, output)
+    return output
+
+
+def _add_update(call: Call, layer: Node, output: Node) -> None:
+    """TF1 moved the averages in an operation of its own, which a run may leave out."""
+    writes = [variable for variable in layer.facts["variables"] if "moving" in variable.facts["part"]]
+    if "updates_collections" in call.arguments and not call.has("updates_collections"):
+        output.facts["writes"] = writes  # contrib's layer can also update as it goes
+    elif not layer.facts["symbol"].startswith("keras."):
+        scope, name = call.machine.name_scope, layer.facts["name"]
+        label = None if scope is None or name is None else scope + name.rpartition("/")[2]
+        update = call.node(Role.OPERATION, "moving_update", Kind.PURE, [output], writes=writes, name=label)
+        collect(call.machine, "update_ops", update)
+
+
+@function("layers.dropout")
+def dropout(call: Call) -> Value:
+    return call.node(Role.TENSOR, "dropout", Kind.RANDOM)
+
+
+@function("layers.flatten", *(f"layers.{way}_pooling{n}d" for way in ("max", "average") for n in (1, 2, 3)))
+def plain_layer(call: Call) -> Value:
+    return call.node(Role.TENSOR, "plain_layer", Kind.PURE)
 
 
 @function("losses.*")

@@ -86,6 +86,7 @@ class Machine:
         self.sessions: list[Node] = []
         self.controls: list[Node] = []
         self.variable_scope = VariableScope()
+        self.argument_scopes: list[Node] = []  # slim's
         self.name_scope: str | None = ""
         self._writes: list[Writes] = []
 

@@ -5,7 +5,18 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator
 
-from tf1migrate.analysis.graph import datasets, layers, queues, sessions, training, variables  # noqa: F401
+from tf1migrate.analysis.graph import (  # noqa: F401  (models)
+    cells,
+    datasets,
+    layer_objects,
+    layers,
+    metrics,
+    queues,
+    sessions,
+    slim,
+    training,
+    variables,
+)
 from tf1migrate.analysis.graph.machine import TooLarge
 from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace

@@ -293,6 +293,14 @@ def _get_collection(call: Call) -> Value | None:
         found = _select(machine, str(key), scope)
     elif isinstance(key, str) and scope is None:
         found = _collected(call, key)
+    elif key == "update_ops" and isinstance(scope, str):
+        found = _collected(call, key)
+        names = [update.facts.get("name") for update in nodes_in(found)]
+        if None in names or scope.count("/") > min((name.count("/") for name in names if name), default=0):
+            return None
+        found.items = [
+            item for item, name in zip(found.items, names, strict=True) if re.match(scope, str(name))
+        ]
     else:
         return None
     call.marker("collection", key=key, members=list(found.items), exact=found.exact)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.values import Node, Value
-from tf1migrate.analysis.specs import arithmetic, elements, inputs, reshaping  # noqa: F401  (rules)
+from tf1migrate.analysis.specs import arithmetic, elements, inputs, layers, reshaping  # noqa: F401  (rules)
 from tf1migrate.analysis.specs.infer import spec_of
 from tf1migrate.analysis.specs.spec import Layout, Spec, Structure, Varying
 

@@ -59,8 +59,8 @@ def _variable_value(node: Node) -> Spec:
     return replace(operand(node, "var", "self", "ref"), layout=Layout.DENSE)
 
 
-@infers("layer plain_layer metric_value metric_update schedule")
-def _layer(node: Node) -> Spec:
+@infers("metric_value metric_update schedule")
+def _one_tensor(node: Node) -> Spec:
     return Spec()
 
 

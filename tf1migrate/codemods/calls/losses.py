@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Callable
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.evidence import UNKNOWN, constant, is_number, is_repeatable, origin, tf_name
 from tf1migrate.codemods.calls.neural import fixed_labels
+from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.tensors import dtype_of, has_other_floats, rank_of
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -23,6 +25,18 @@ LOSSES = Rule(
 
 # After these a batch may be empty. TF1's mean of nothing is 0, and reduce_mean's is NaN.
 _FILTERING = re.compile(r"boolean_mask|dynamic_partition|gather_nd|gather\(.*where")
+_STEADY = (
+    "ones",
+    "ones_like",
+    "constant",
+    "cast",
+    "to_float",
+    "reshape",
+    "shape",
+    "sequence_mask",
+    "not_equal",
+)
+_SHORT = 40  # syntax nodes
 _BY_NONZERO = ("SUM_BY_NONZERO_WEIGHTS", "SUM_OVER_NONZERO_WEIGHTS")
 
 
@@ -143,8 +157,50 @@ def loss(call: Call) -> str | None:
     is_plain_mean = is_uniform if reduction in _BY_NONZERO else weight == 1 and reduction == "MEAN"
     if is_plain_mean or reduction == "SUM_OVER_BATCH_SIZE":
         return mean
-    if reduction not in ("MEAN", *_BY_NONZERO) or not is_repeatable(call.get("weights")):
+    if reduction not in ("MEAN", *_BY_NONZERO) or not _can_be_repeated(call, "weights"):
         return None
     # Means rather than sums, so that weights which are broadcast count in full.
     counted = call["weights"] if reduction == "MEAN" else f"{TF}.not_equal({_float(call, 'weights')}, 0)"
     return f"{TF}.math.divide_no_nan({mean}, {TF}.reduce_mean({TF}.cast({counted}, {TF}.float32)))"
+
+
+def _can_be_repeated(call: Call, name: str) -> bool:
+    """Whether an argument is short, and gives the same value when it is written twice."""
+    given = call.get(name)
+    parts = list(ast.walk(given)) if given else []
+    functions = (part.func for part in parts if isinstance(part, ast.Call))
+    is_steady = all(tf_name(call.file, function) in _STEADY for function in functions)
+    return is_repeatable(given) or is_steady and 0 < len(parts) < _SHORT
+
+
+@rewrites_call(LOSSES, "contrib.seq2seq.sequence_loss")
+def sequence_loss(call: Call) -> str | None:
+    switches = ("average_across_batch", "average_across_timesteps")
+    averaged = [constant(call.file, call.get(name), True) for name in switches]
+    if not (all(isinstance(switch, bool) for switch in averaged) and _can_be_repeated(call, "weights")):
+        return None
+    call.drop("name", *switches)
+    losses = _weighted_entropy(call["logits"], call["targets"], call.operand("weights"))
+    if not any(averaged):
+        return f"({losses})"
+    axis = "" if all(averaged) else f", {averaged.index(True)}"
+    return (
+        f"{TF}.math.divide_no_nan({TF}.reduce_sum({losses}{axis}), {TF}.reduce_sum({call['weights']}{axis}))"
+    )
+
+
+@rewrites_call(LOSSES, "contrib.legacy_seq2seq.sequence_loss_by_example")
+def sequence_loss_by_example(call: Call) -> str | None:
+    """Its usual form, in which all time steps are flattened into one."""
+    lists = [call.take(name) for name in ("logits", "targets", "weights")]
+    single = [given.elts[0] for given in lists if isinstance(given, ast.List) and len(given.elts) == 1]
+    if len(single) < 3 or not _can_be_repeated(call, "weights"):
+        return None
+    call.drop("name")
+    logits, targets, weights = (operand(call.module, element) for element in single)
+    losses = _weighted_entropy(logits, f"{TF}.reshape({targets}, [-1])", weights)
+    return f"({losses} / ({weights} + 1e-12))"
+
+
+def _weighted_entropy(logits: str, targets: str, weights: str) -> str:
+    return f"{TF}.nn.sparse_softmax_cross_entropy_with_logits(labels={targets}, logits={logits}) * {weights}"

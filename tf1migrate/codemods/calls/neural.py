@@ -96,11 +96,12 @@ def affine(call: Call) -> str:
 
 @rewrites_call(LAYERS, "layers.flatten", *slim_symbols("flatten"))
 def flatten(call: Call) -> str | None:
-    # A Keras layer casts other floats to float32.
-    if call.file.graph_mode or _has_scoped_defaults(call) or has_other_floats(call.module):
+    if call.file.graph_mode or _has_scoped_defaults(call):
         return None
     call.drop("name", "scope")
-    return f"{TF}.keras.layers.Flatten({call.keywords('data_format')[2:]})({call['inputs']})"
+    # A Keras layer casts other floats to float32.
+    options = call.keywords("data_format") + ", autocast=False" * has_other_floats(call.module)
+    return f"{TF}.keras.layers.Flatten({options[2:]})({call['inputs']})"
 
 
 @rewrites_call(LAYERS, *(f"layers.{kind}_pooling{n}d" for kind in ("max", "average") for n in (1, 2, 3)))
@@ -114,8 +115,9 @@ def pooling(call: Call) -> str | None:
 
 @rewrites_call(LAYERS, *slim_symbols("max_pool2d", "avg_pool2d"))
 def slim_pooling(call: Call) -> str | None:
-    if _has_scoped_defaults(call):
+    if _has_scoped_defaults(call) or constant(call.file, call.get("data_format"), "NHWC") != "NHWC":
         return None
+    call.drop("data_format")
     return _pool(call, call["kernel_size"], call.optional("stride", "2"), "scope")
 
 

@@ -30,7 +30,14 @@ from tf1migrate.codemods.lift.shared import Hoist
 from tf1migrate.codemods.lift.tracings import build_lines
 from tf1migrate.core.imports import TF
 
-_OPENED = ("session", "default_session", "default_graph", "variable_scope", "control_dependencies")
+_OPENED = (
+    "session",
+    "default_session",
+    "default_graph",
+    "variable_scope",
+    "control_dependencies",
+    "arg_scope",
+)
 GAP = "\ue002"  # stands for the blank lines around a definition, until its depth is known
 
 

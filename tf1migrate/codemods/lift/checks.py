@@ -11,7 +11,6 @@ from tf1migrate.analysis.graph.values import (
     Node,
     Role,
     Seq,
-    Unknown,
     Value,
     leaves,
     literal,
@@ -56,8 +55,6 @@ def check_trace(trace: Trace) -> None:
             & {k for k, v in node.arguments.items() if literal(v) is not None}
         ):
             problems.append((node.time, node.step, f"this scope sets the `{min(extra)}` of its variables"))
-        if "part" in node.facts and node.facts["initializing_scope"]:
-            problems.append((node.time, node.step, "a scope sets the initializer of this layer"))
         if node.op == "session" and (node.constant("target", "") != "" or node.constant("master", "") != ""):
             problems.append((node.time, node.step, "this Session runs on a cluster"))
         is_managed = node.op == "session" and node.facts["symbol"] not in ("Session", "InteractiveSession")
@@ -88,7 +85,6 @@ def check_graph(shared: Shared) -> None:
     _check_sessions(shared)
     for run, needed in staging.needed.items():
         _check_choices(run.fetches, needed)
-        _check_moving_updates(shared, needed)
         if not staging.builds_early:
             _check_made(shared, run)
     for node in shared.trace.nodes:
@@ -221,7 +217,7 @@ def _check_made(shared: Shared, run: Run) -> None:
         steps = (nodes for other, nodes in shared.staging.needed.items() if other.time <= run.time)
         if all(nodes.keys().isdisjoint(shared.staging.users[variable][:1]) for nodes in steps):
             raise NeedsVariables(run.step, "a layer's variable is read before the layer is first called")
-    called = {node.facts["layer"] for node in needed if node.op == "layer"}
+    called = {v.facts["owner"] for n in needed if n.op == "layer" for v in n.inputs if "part" in v.facts}
     for node in needed:
         uses = [source for source in node.inputs if "part" in source.facts]
         if node.op not in ("layer", "gradients", "apply_gradients") and any(
@@ -234,29 +230,6 @@ def _check_made(shared: Shared, run: Run) -> None:
             makers = [first, *(user for user in later if user.expression is first.expression)]
             if node.op not in ("gradients", "apply_gradients") and needed.keys().isdisjoint(makers):
                 raise NeedsVariables(node, "this uses a variable in a run that does not make it")
-
-
-def _check_moving_updates(shared: Shared, needed: dict[Node, None]) -> None:
-    for node in needed:
-        updates = [user for user in shared.staging.users.get(node, ()) if user.op == "moving_update"]
-        if updates and (updates[0] in needed) != _is_training(shared, node, needed):
-            raise Blocked(
-                node, "Keras updates the moving averages whenever it trains, and this program does not"
-            )
-
-
-def _is_training(shared: Shared, layer: Node, needed: dict[Node, None]) -> bool | None:
-    given = layer.arguments["training"]
-    run = next(run for run, nodes in shared.staging.needed.items() if nodes is needed)
-    entry = getattr(run.feeds, "entries", {}).get(given)
-    if isinstance(given, Node):
-        given = entry.value if entry else given.arguments.get("input", Unknown())
-    known = literal(given)
-    if known is ... and not isinstance(layer.arguments["training"], Node):
-        return (
-            any(user.op == "moving_update" and user in needed for user in shared.staging.users[layer]) or None
-        )
-    return None if known is ... else bool(known)
 
 
 def _check_resets(shared: Shared) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from tf1migrate.analysis.graph.values import Frame, Node, Role, literal, upstream
 from tf1migrate.codemods.lift import signatures
+from tf1migrate.codemods.lift.batch_norm import momentum_items
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import block_of, contains, owner_of
@@ -145,7 +146,7 @@ class Assembly:
         for statement in list(writer.extras):
             writer.want_headers(statement)
         writer.settle()
-        items = writer.items()
+        items = [*(momentum_items(writer) if unit is self.root else ()), *writer.items()]
         for item in loose:
             items.insert(
                 next((n for n, other in enumerate(items) if other.time > item.time), len(items)), item

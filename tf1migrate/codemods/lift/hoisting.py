@@ -217,7 +217,7 @@ def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:
     if thing.op == "metric":
         return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
     named = thing.constant("name")
-    return f"{named}_layer" if isinstance(named, str) else thing.facts["symbol"].rpartition(".")[2]
+    return f"{named}_layer" if isinstance(named, str) else thing.facts.get("stem", thing.facts["kind"])
 
 
 def _is_batched(iterator: Node) -> bool:

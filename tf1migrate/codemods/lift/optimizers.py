@@ -63,6 +63,8 @@ def _rate_varies(optimizer: Node) -> bool:
 
 
 def _has_sparse_gradients(writer: Writer, variables: list[Node]) -> bool:
+    if any(variable.facts.get("part", "").endswith("embeddings") for variable in variables):
+        return True
     return any(user.op in _ROW_LOOKUPS for variable in variables for user in writer.staging.users[variable])
 
 

@@ -186,7 +186,8 @@ def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Te
                 yield shared.units.of(frame), fixed("")
                 yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, frame, time))
     elif isinstance(value, Node) and value.role is Role.LAYER:
-        yield from ((variable, fixed(f".{variable.facts['part']}")) for variable in value.facts["variables"])
+        own = (v for v in value.facts["variables"] if v.facts["owner"] is value and v.facts["part"])
+        yield from ((variable, fixed(f".{variable.facts['part']}")) for variable in own)
     elif isinstance(value, Seq | Map):
         yield from ((inner, fixed(suffix)) for inner, suffix in positions(shared, value))
 

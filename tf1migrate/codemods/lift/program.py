@@ -27,7 +27,10 @@ from tf1migrate.codemods.lift.sites import Sites
 from tf1migrate.codemods.lift.timing import check_timing
 from tf1migrate.core.findings import Finding, Location
 
-_TRANSLATORS = "averages checkpoints collections inputs layers sessions settings summaries training variables"
+_TRANSLATORS = (
+    "averages checkpoints collections inputs layers metrics recurrent sessions settings summaries "
+    "training variables"
+)
 for _name in _TRANSLATORS.split():
     import_module(f"{__package__}.{_name}")
 

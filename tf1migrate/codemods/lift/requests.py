@@ -46,6 +46,6 @@ def flags_in(staging: Staging, needed: dict[Node, None]) -> set[Node]:
 
 def is_traceable(request: Request) -> bool:
     """Under `tf.function`, a layer must be told by a Python value whether it is training."""
-    layers = (node for node in request.needed if node.op in ("layer", "plain_layer"))
+    layers = (node for node in request.needed if node.op in ("layer", "dropout"))
     switches = (layer.arguments.get("training") for layer in layers)
     return all(switch in request.flags for switch in switches if isinstance(switch, Node))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import (
+    Entry,
     Frame,
     Map,
     Node,
@@ -282,7 +283,7 @@ def _check_feeds(shared: Shared, run: Run, request: Request) -> None:
         if isinstance(node, Node) and node in request.needed:
             if not entry.certain and "input" in node.arguments and default_of(node) is ...:
                 raise Blocked(run.step, "this run feeds a value only some of the time")
-            if not _can_be_fed(shared, node):
+            if not (_can_be_fed(shared, node) or _is_cell_state(run, entry, request)):
                 raise Blocked(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
                 )
@@ -293,6 +294,13 @@ def _can_be_fed(shared: Shared, node: Node) -> bool:
         return not fetches.may_be_sparse(shared, node)  # its dataset knows the dtype
     is_known = node.op == "placeholder" or bool(fed_dtype(node)) and fetches.is_plain(node)
     return node.role is Role.TENSOR and is_known
+
+
+def _is_cell_state(run: Run, entry: Entry, request: Request) -> bool:
+    """A structure of arrays, which a recurrent layer converts by itself."""
+    users = (node for node in request.needed if entry.key in node.inputs)
+    is_state = getattr(entry.key, "op", "") in ("zero_state", "state_tuple") and entry.certain
+    return is_state and entry.key not in nodes_in(run.fetches) and all("layers" in n.facts for n in users)
 
 
 def _iterator_of(run: Run, read: Node) -> Node:

@@ -52,7 +52,6 @@ class SliceWriter(DeferredWriter):
         self.aliases: dict[ast.stmt, dict[str, str]] = defaultdict(dict)  # and after it
         self.inputs: dict[Node, str] = {}  # parameters
         self.borrowed: dict[Node, str] = {}  # what other units compute
-        self.halves: dict[ast.AST, list[str]] = {}  # the value and the update of each metric
         self.watched: dict[str, None] = {}  # tensors that gradients are taken with respect to
         self.uses_tape = False
         self.rebinds = False  # it reads an iterator that is made anew at each reset
@@ -446,16 +445,6 @@ class SliceWriter(DeferredWriter):
                 break
             if isinstance(above, ast.stmt) and not self.is_transparent(above):
                 self.want(above)
-
-    def moved_statement(self, statement: ast.stmt) -> Lines:
-        lines = super().moved_statement(statement)
-        halves = self.halves.get(getattr(statement, "value", statement))
-        if not (halves and isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Tuple)):
-            return lines
-        pairs = list(zip(statement.targets[0].elts, halves, strict=False))
-        return self.simple(
-            statement, "\n".join(f"{self.text(t)} = {code}" for t, code in reversed(pairs) if code != "None")
-        )
 
     def items(self) -> list[Item]:
         found = [item for frame in self.unit.frames for item in self._block(frame.body)]

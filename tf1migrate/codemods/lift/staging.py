@@ -151,7 +151,7 @@ class Staging:
             self.mark([])
 
     def _is_per_run(self, node: Node) -> bool:
-        if is_lazy(node):
+        if is_lazy(node) or node.role is Role.VARIABLE and "metric" in node.facts:
             return True
         if node.role not in _COMPUTED or node in self.static_shapes:
             return False

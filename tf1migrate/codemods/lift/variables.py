@@ -30,7 +30,7 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
         return "0"
     given, code = variable.arguments.get("initializer"), writer.argument(variable, "initializer")
     if code is None and (scope := variable.facts["initializing_scope"]):
-        given, code = scope.arguments["initializer"], _scope_initializer(writer, variable, scope)
+        given, code = scope.arguments["initializer"], scope_initializer(writer, variable, scope)
     is_callable = isinstance(given, External) or isinstance(given, Node) and given.role is Role.OBJECT
     if code and not is_callable:
         if "shape" in variable.arguments and literal(variable.arguments["shape"]) is not None:
@@ -63,7 +63,7 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
     return writer.call(operand(code), [shape, dtype or f"{TF}.float32"], variable.expression)
 
 
-def _scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
+def scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
     source, place = scope.sources["initializer"], (variable.step.frame, variable.time, variable.expression)
     names = (node for node in ast.walk(source) if isinstance(node, ast.Name))
     is_plain = all(

@@ -48,6 +48,7 @@ class Writer:
         self.shared, self.staging, self.units = shared, shared.staging, shared.units
         self.before: Lines = []  # statements that must precede the one being written
         self.forward: Lines = []  # those of them that a gradient tape must record
+        self.restated: dict[ast.stmt, str] = {}  # statements that a translator has written whole
 
     def sightings(self, expression: ast.AST) -> list[Sighting]:
         return self.shared.sightings(expression)
@@ -212,6 +213,7 @@ class Writer:
         """A simple statement with what must precede it, and with every comment that it had."""
         source = self.shared.layout(statement)
         code = (self._without_update(statement) or self.spliced(statement)) if code is None else code
+        code = self.restated.pop(statement, code)
         before, self.before = self.before, []
         lines = [*before, *(code.split("\n") if code else [])]
         old = source.source(statement)
