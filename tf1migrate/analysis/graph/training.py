@@ -8,11 +8,14 @@ from tf1migrate.analysis.graph.sessions import unique_name
 from tf1migrate.analysis.graph.tensorflow import Call, function, method
 from tf1migrate.analysis.graph.values import (
     Const,
+    Entry,
+    Map,
     Node,
     Role,
     Seq,
     Unknown,
     Value,
+    key_of,
     leaves,
     literal,
     members,
@@ -23,6 +26,7 @@ from tf1migrate.analysis.graph.variables import collect, new_variable, trainable
 from tf1migrate.api.catalogue import Kind
 
 OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp", "Ftrl")
+_AVERAGE = "/ExponentialMovingAverage"
 SCHEDULES = (
     "exponential_decay",
     "piecewise_constant",
@@ -115,7 +119,7 @@ def _update_averages(call: Call) -> Value:
     inputs = [*variables, *nodes_in(*averages.arguments.values())]
     update = call.node(Role.OPERATION, "update_averages", Kind.EFFECT, inputs, writes=[])
     for variable in variables:
-        name = variable.facts.get("name") and f"{variable.facts['name']}/ExponentialMovingAverage"
+        name = variable.facts.get("name") and variable.facts["name"] + _AVERAGE
         shadow = new_variable(call, name, False, owner=averages, average_of=variable)
         update.facts["writes"].append(averages.facts["shadows"].setdefault(variable, shadow))
     return update
@@ -125,6 +129,21 @@ def _update_averages(call: Call) -> Value:
 def _average(call: Call) -> Value | None:
     shadow = call.receiver.facts["shadows"].get(call["var"])
     return shadow and call.node(Role.TENSOR, "average", Kind.PURE, [shadow])
+
+
+@method(Role.AVERAGES, "variables_to_restore", "moving_avg_variables")
+def _variables_to_restore(call: Call) -> Value | None:
+    """Each variable, under the name of its average if it is trained."""
+    graph, entries = call.machine.graphs[-1], {}
+    variables = [variable for variable in graph.variables if not variable.facts.get("local")]
+    if call.has("moving_avg_variables") or any("owner" in v.facts or not v.facts["name"] for v in variables):
+        return None
+    for variable in variables:
+        name = Const(variable.facts["name"] + _AVERAGE * (variable.facts["trainable"] is True))
+        entries[key_of(name)] = Entry(name, variable)
+    found = Map(entries, control=call.machine.control)
+    call.marker("variables_to_restore", found=found)
+    return found
 
 
 @function("train.Saver")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf1migrate.analysis.graph.values import Node, Role, Seq, nodes_in
 from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
 from tf1migrate.codemods.lift.layout import operand
+from tf1migrate.codemods.lift.shared import identifier
 from tf1migrate.codemods.lift.staging import is_lazy
 from tf1migrate.codemods.lift.variables import only
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
@@ -43,3 +44,12 @@ def _update_call(writer: Writer, update: Node) -> str:
         variables, update.step.frame, update.time, near
     )
     return writer.call(f"{operand(writer.text(update.receiver_source))}.apply", [listed], near)
+
+
+@translates("variables_to_restore")
+def _variables_to_restore(writer: Writer, node: Node) -> str:
+    """With the keys that a lifted Saver gives to the averages."""
+    place = (node.step.frame, node.time, node.expression)
+    entries = node.facts["found"].entries.values()
+    pairs = [f"{identifier(entry.key.value)}={writer.reach(entry.value, *place)}" for entry in entries]
+    return writer.call("dict", pairs, node.expression)

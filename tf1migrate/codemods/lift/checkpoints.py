@@ -82,7 +82,12 @@ def _saver(writer: Writer, node: Node) -> str:
     if isinstance(given, Map):
         keys = [literal(entry.key) for entry in given.entries.values()]
         savers = sum(other.op == "saver" for other in writer.shared.trace.nodes)
-        if savers > 1 and not all(isinstance(key, str) and key == identifier(key) for key in keys):
+        is_rewritten = any(other.facts.get("found") is given for other in writer.shared.trace.nodes)
+        if (
+            savers > 1
+            and not is_rewritten
+            and not all(isinstance(key, str) and key == identifier(key) for key in keys)
+        ):
             raise Blocked(node, "these names would not match those that another checkpoint gives variables")
         return f"{TF}.train.Checkpoint(**{writer.argument(node, 'var_list')})"
     is_all = (

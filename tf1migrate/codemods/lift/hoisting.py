@@ -60,17 +60,33 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
         stem = f"initial_{getattr(expression, 'id', '') or getattr(expression, 'attr', '')}"
     else:
         kind = value.role.name.lower() if isinstance(value, Node) else "constant"
-        target = _target_name(expression)
+        target = target_name(expression)
         stem = f"{target}_{kind}" if target else kind
     # `optimizer = Adam().minimize(loss)` named the step, and can now name the optimizer.
     bindings = [binding for frame, _ in holds for binding in frame.history if binding.name == stem]
     is_vacated = (
-        stem == "optimizer" == _target_name(expression)
+        stem == "optimizer" == target_name(expression)
         and all(shared.staging.is_gone(b.value) for b in bindings)
         and bool(bindings)
         and stem not in shared.given(expression)
     )
     return shared.hoist(expression, "value", stem, holds, is_vacated)
+
+
+def name_variable(shared: Shared, variable: Node, viewer: Frame) -> None:
+    """Give a variable a name of its own, where the program dropped the one that it had or used it again."""
+    for frame in variable.step.frame.callers():
+        if shared.units.form(frame) >= Form.LAYER or frame in viewer.enclosing():
+            inner = next(
+                (f for f in variable.step.frame.callers() if f.caller and f.caller.frame is frame), None
+            )
+            call = inner.call if inner else variable.expression
+            own = [
+                sighting.value for sighting in shared.sightings(call or frame.node) if sighting.frame is frame
+            ]
+            if isinstance(call, ast.Call) and own == [variable] and call not in shared.hoists:
+                hoist_value(shared, call)
+            return
 
 
 def hoist_state(shared: Shared) -> None:
@@ -110,7 +126,7 @@ def _name_datasets(shared: Shared) -> None:
         if binding is None or rebound:
             holds = [(s.frame, s.value) for s in shared.sightings(given)]
             shared.hoist(
-                given, "value", f"{_target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
+                given, "value", f"{target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
             )
 
 
@@ -131,7 +147,11 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         return
     if is_lasting(shared, expression):
         is_reuse = any(node.op == "reuse" for node in made) or called and not frames
-        if is_moved and not is_reuse and not shared.purity.of_expression(expression):
+        if (
+            is_moved
+            and (expression in shared.mixed or not is_reuse)
+            and not shared.purity.of_expression(expression)
+        ):
             hoist_value(shared, expression)
         return
     things = [node for node in made if node.op in _MADE]
@@ -142,14 +162,15 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         rivals = {
             n.expression for n in shared.trace.nodes if n.op == thing.op and n.step.frame is thing.step.frame
         }
-        stem = _stem_of(thing, _target_name(expression), len(rivals) > 1)
-        shared.hoist(expression, _MADE[thing.op], stem, [(node.step.frame, node) for node in things])
+        stem = _stem_of(thing, target_name(expression), len(rivals) > 1)
+        held: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in things]
+        shared.hoist(expression, _MADE[thing.op], stem, held + _reused(shared, expression))
     elif updates := [node for node in made if node.op == "update_averages"]:
         shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
     elif late := [node for node in made if "deferred" in node.facts]:
-        if len({node.step.frame for node in late}) < len(late):
-            raise Blocked(late[0], "variables whose shape depends on a run are made in a loop")
-        stem = _target_name(expression) if parent(expression) is statement_of(expression) else "variable"
+        if len({node.step.frame for node in late}) < len(late) or expression in shared.mixed:
+            raise Blocked(late[0], "a variable whose shape depends on a run is made in a loop, or shared")
+        stem = target_name(expression) if parent(expression) is statement_of(expression) else "variable"
         frame = late[0].step.frame
         is_attribute = shared.units.form(frame) in (Form.LAYER, Form.BUILDER) and stem not in shared.given(
             expression
@@ -179,17 +200,10 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
 def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     if not frames:
         return
-    outer = [
-        frame
-        for frame in shared.staging.called_at[call]
-        if frame.caller and not shared.is_in_twin(frame.caller.frame)
-    ]
-    if len(outer) != len(frames):
-        raise Blocked(shared.at(call), "this call makes variables at one time and reuses them at another")
     function = frames[0].node
     sites = {f.call for f in shared.units.contexts[function] if not shared.is_in_twin(f)}
     labels = (getattr(argument, "value", None) for argument in frames[0].arguments.values())
-    label = next((text for text in labels if isinstance(text, str)), _target_name(call))
+    label = next((text for text in labels if isinstance(text, str)), target_name(call))
     name = getattr(function, "name", "")
     made = nodes_under(*frames[0].steps)
     if shared.units.form(frames[0]) is Form.BUILDER and any(
@@ -206,7 +220,11 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     else:
         stem = f"{name}_layer"
     holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]
-    shared.hoist(call, "module", stem.replace("layer_layer", "layer"), holds)
+    shared.hoist(call, "module", stem.replace("layer_layer", "layer"), holds + _reused(shared, call))
+
+
+def _reused(shared: Shared, expression: ast.expr) -> list[tuple[Frame, Value]]:
+    return [(frame, value) for frame, value in shared.mixed.get(expression, {}).items() if value]
 
 
 def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:
@@ -224,7 +242,7 @@ def _is_batched(iterator: Node) -> bool:
     return any("batch" in node.op for node in upstream([iterator.facts["dataset"]]))
 
 
-def _target_name(expression: ast.expr) -> str:
+def target_name(expression: ast.AST) -> str:
     statement = statement_of(expression)
     target: ast.AST | None = statement.targets[0] if isinstance(statement, ast.Assign) else None
     while isinstance(target, ast.Tuple) and parent(expression) is statement:

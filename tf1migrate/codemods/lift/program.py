@@ -90,7 +90,15 @@ def _lifted(shared: Shared) -> Lifted:
     hoist_state(shared)
     # Writing one part finds things that another has to keep or pass on, so write until nothing is new.
     for _ in range(_ROUNDS):
-        size, texts = shared.size, _write(shared)
+        size, hoists = shared.size, len(shared.hoists)
+        try:
+            texts = _write(shared)
+        except Blocked:
+            if len(shared.hoists) == hoists:
+                raise
+            # Two parts may have disagreed only because a new name came between them.
+            shared.threaded.clear()
+            continue
         if shared.size == size:
             break
     else:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.values import Binding, Frame, Node, Seq, Value, nodes_in
-from tf1migrate.analysis.scopes import function_of
+from tf1migrate.analysis.scopes import function_of, parent
 from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.drafts import route
 from tf1migrate.codemods.lift.fetches import picked
+from tf1migrate.codemods.lift.handing import handed_arguments, reused, unless_handed
 from tf1migrate.codemods.lift.layout import Lines
+from tf1migrate.codemods.lift.reuse import Reused
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Hoist, Shared
 from tf1migrate.codemods.lift.tracings import traced
@@ -28,6 +30,8 @@ class ResidueWriter(Writer):
 
     def nodes(self, expression: ast.AST) -> list[Node]:
         found = super().nodes(expression)
+        if expression in self.shared.mixed:
+            found = [node for node in found if node.op != "reuse"]
         return [node for node in found if not self.shared.is_in_twin(node.step.frame)] or found
 
     def local(self, frame: Frame, name: str) -> str:
@@ -54,6 +58,13 @@ class ResidueWriter(Writer):
         hoist = self.shared.hoists.get(expression)
         if hoist and hoist.what == "value" and expression is not self._making:
             return self.local(hoist.holds[0][0], hoist.name)
+        if expression in self.shared.mixed:
+            made = (
+                self.translated(expression) or self._project_call_at(expression) or self.spliced(expression)
+            )
+            code = unless_handed(self.shared, expression, made)
+            is_whole = expression is self._making or isinstance(parent(expression), ast.stmt)
+            return code if is_whole else f"({code})"
         if isinstance(expression, ast.Call) and expression in self.staging.runs_at:
             return self.runs.text(expression)
         if expression in self.runs.sites.picking_loops:
@@ -73,8 +84,8 @@ class ResidueWriter(Writer):
             return agreed(codes, asked[0].site, "the tensor whose shape is asked for")
         if (text := self.translated(expression)) is not None:
             return text
-        if isinstance(expression, ast.Call) and (frames := self.staging.called_at.get(expression)):
-            return self._project_call(expression, frames)
+        if expression in self.staging.called_at:
+            return self._project_call_at(expression)
         if expression in self.shared.selections:
             return self._selection(expression)
         if isinstance(expression, ast.Name | ast.Attribute | ast.Subscript) and (
@@ -84,6 +95,15 @@ class ResidueWriter(Writer):
         if isinstance(expression, ast.UnaryOp) and isinstance(expression.op, ast.Not):
             return self._negation(expression)
         return self.identity_form(expression)
+
+    def variable_reused(self, node: Node) -> str:
+        times = self.nodes(node.expression)
+        values: Reused = {other.step.frame: other.facts["of"] for other in times}
+        return (
+            reused(self, node.expression, values)
+            if len(values) == len(times)
+            else super().variable_reused(node)
+        )
 
     def _negation(self, expression: ast.UnaryOp) -> str | None:
         if not any(node.op == "should_stop" for node in self.nodes(expression.operand)):
@@ -142,7 +162,10 @@ class ResidueWriter(Writer):
             function or expression, ()
         )
 
-    def _project_call(self, call: ast.Call, frames: list[Frame]) -> str | None:
+    def _project_call_at(self, call: ast.expr) -> str | None:
+        frames = self.staging.called_at.get(call)
+        if not (frames and isinstance(call, ast.Call)):
+            return None
         own = [frame for frame in frames if frame.caller and not self.shared.is_in_twin(frame.caller.frame)]
         function = frames[0].node
         if (
@@ -165,6 +188,7 @@ class ResidueWriter(Writer):
         added = {
             name: self._passed_step(name, frames, call) for name in self.shared.threaded.get(function, ())
         }
+        added |= handed_arguments(self, call, frames)
         if form is Form.PURE:
             for name in signatures.extra_parameters(self.shared, function):
                 nodes = [signatures.captured(self.shared, frame).get(name) for frame in frames]
@@ -212,9 +236,9 @@ class ResidueWriter(Writer):
             starts = (TRANSLATORS["start averages"](self, thing) or "" for thing in things)
             return agreed(starts, things[0], "the moving average").split("\n")
         if hoist.what in ("layer", "metric"):
-            code = agreed(
-                (TRANSLATORS[f"new {hoist.what}"](self, thing) for thing in things), things[0], "the layer"
-            )
+            codes = (TRANSLATORS[f"new {hoist.what}"](self, thing) or "" for thing in things)
+            code = agreed(codes, things[0], "the layer")
+            code = unless_handed(self.shared, expression, code) if expression in self.shared.mixed else code
         else:
             code = NOTHING if hoist.what == "deferred" else self.text(expression)
         self._making = None

@@ -53,7 +53,9 @@ def _added(module: Module, edit: Edit) -> tuple[int, int]:
 def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """In `a, b = x, y`, one part may have to go, or to move, without the other."""
     made = (node for node in trace.nodes if node.op in _APART or node.kind is Kind.EFFECT)
-    for statement, module in {node.step.statement: node.step.frame.module for node in made}.items():
+    steps = dict.fromkeys(node.step for node in made)
+    steps |= dict.fromkeys(frame.caller for step in steps for frame in step.frame.callers() if frame.caller)
+    for statement, module in {step.statement: step.frame.module for step in steps}.items():
         if (pairs := _independent_pairs(statement)) and "#" not in module.source(statement):
             parts = (f"{ast.unparse(target)} = {module.source(value)}" for target, value in pairs)
             yield module, replace(module.span(statement), "; ".join(parts))

@@ -27,9 +27,10 @@ from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import Layout, Lines, blocks_of
 from tf1migrate.codemods.lift.purity import Purity
+from tf1migrate.codemods.lift.reuse import Reused, find_mixed, find_twins
 from tf1migrate.codemods.lift.roles import Roles
 from tf1migrate.codemods.lift.staging import Staging
-from tf1migrate.codemods.lift.units import Form, Units, nodes_under
+from tf1migrate.codemods.lift.units import Form, Units
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
 
@@ -63,8 +64,10 @@ class Shared:
                 break
             self.staging.mark(stale)
         self.modules: dict[ast.AST, Module] = {frame.module.tree: frame.module for frame in trace.frames}
-        self.twins = self._find_twins()
+        self.twins = find_twins(self.units)
         self._in_twin = {frame for frame in trace.frames if any(f in self.twins for f in frame.callers())}
+        self.mixed = find_mixed(self.units, self.twins, self._in_twin)
+        self.handed: dict[ast.AST, dict[str, Reused]] = defaultdict(dict)  # parameters for what is reused
         self.hoists: dict[ast.AST, Hoist] = {}
         self.promoted: dict[tuple[ast.AST, str], str] = {}  # (function, local) to its attribute on `self`
         self.carried: dict[ast.stmt, dict[str, None]] = defaultdict(dict)  # what a loop hands to its slices
@@ -116,24 +119,7 @@ class Shared:
     def size(self) -> int:
         """Grows while writing finds more to share; the text is final once it stops."""
         found: list[Sized] = [self.hoists, self.promoted, self.built_with, self.called_with, self.declared]
-        return sum(map(len, [*found, *self.carried.values(), *self.threaded.values()]))
-
-    def _find_twins(self) -> dict[Frame, Frame]:
-        """Calls that only reuse the variables of an earlier call of the same function."""
-        twins: dict[Frame, Frame] = {}
-        if not any(node.op == "reuse" for node in self.trace.nodes):
-            return twins
-        for frames in self.units.contexts.values():
-            firsts: dict[frozenset[Node], Frame] = {}
-            for frame in frames if len(frames) > 1 else ():
-                made = nodes_under(*frame.steps)
-                new = frozenset(n for n in made if n.op in ("variable", "weights") and "owner" not in n.facts)
-                reused = frozenset(node.facts["of"] for node in made if node.op == "reuse")
-                if new:
-                    firsts[new | reused] = frame
-                elif reused in firsts and not self.units.is_driver(frame):
-                    twins[frame] = firsts[reused]
-        return twins
+        return sum(map(len, [*found, *self.carried.values(), *self.threaded.values(), *self.handed.values()]))
 
     def is_in_twin(self, frame: Frame) -> bool:
         return self.units.lexical_frame(frame) in self._in_twin

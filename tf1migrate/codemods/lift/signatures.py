@@ -62,17 +62,17 @@ def new_parameters(shared: Shared, function: ast.FunctionDef) -> list[str]:
     old, form = parameters_of(shared, function), shared.units.forms.get(function, Form.HOST)
     if form is Form.PURE:
         return old + extra_parameters(shared, function)
-    gone = gone_parameters(shared, function)
+    gone, handed = gone_parameters(shared, function), list(shared.handed.get(function, ()))
     if form is Form.LAYER:
         index = shared.module_of(function).index
         own = index.scopes[function]
         used = {
             name for name in old if any(scope.owner(name) is own for _, scope in index.reads.get(name, ()))
         }
-        return [name for name in old if (function, name) in shared.built_with or name not in used | gone]
+        return [n for n in old if (function, n) in shared.built_with or n not in used | gone] + handed
     added = list(shared.threaded.get(function, ()))
     kept = [name for name in old if name not in gone or name in added]
-    return kept + [name for name in added if name not in old]
+    return kept + [name for name in added if name not in old] + handed
 
 
 def call_parameters(shared: Shared, function: ast.FunctionDef) -> list[str]:
@@ -108,7 +108,7 @@ def header(shared: Shared, function: ast.FunctionDef, name: str, parameters: Seq
         text = source.source(declared[parameter]) if parameter in declared else parameter
         if parameter in defaults:
             text, has_default = f"{text}={source.source(defaults[parameter])}", True
-        elif has_default:
+        elif has_default or parameter in shared.handed.get(function, ()):
             text += "=None"
         texts.append(text)
     return f"{layout.call(f'def {name}', texts, source.module.indent_unit * 2, layout.WIDTH - 12)}:".split(

@@ -23,7 +23,7 @@ from tf1migrate.analysis.graph.values import (
     leaves,
     nodes_in,
 )
-from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.deferred import DeferredWriter
@@ -352,6 +352,7 @@ class SliceWriter(DeferredWriter):
     def _synthesized(self, node: Node, near: ast.AST) -> str:
         """A new statement for a node that was made in the middle of one that the slice does not hold."""
         expression = self.shared.expression_of(node, self.is_own)
+        expression = expression and _with_comprehension(self.shared, expression, node)
         if expression is None or _is_repeated(expression):
             raise Blocked(node, "a run needs this value, which has no name of its own")
         statement, sightings = statement_of(expression), self.sightings(expression)
@@ -489,3 +490,13 @@ def _is_repeated(expression: ast.expr) -> bool:
         if isinstance(above, ast.Lambda) or first and not contains(first, expression):
             return True
     return False
+
+
+def _with_comprehension(shared: Shared, expression: ast.expr, node: Node) -> ast.expr:
+    """The list comprehension that collects an expression's values, if there is one."""
+    above = parent(expression)
+    if isinstance(above, ast.ListComp) and any(
+        path_within(shared, v, node) for v in shared.trace.values(above)
+    ):
+        return above
+    return expression

@@ -17,7 +17,7 @@ from tf1migrate.codemods.lift.units import Form
 
 
 def check_builtins(module: Module, text: str) -> None:
-    for name in ("zip", "list", "tuple", "float", "int", "len", "range", "isinstance", "super"):
+    for name in ("zip", "list", "tuple", "dict", "float", "int", "len", "range", "isinstance", "super"):
         bindings = [node for scope in module.index.scopes.values() for node in scope.bindings.get(name, ())]
         if (
             bindings

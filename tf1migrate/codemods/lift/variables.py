@@ -188,7 +188,7 @@ def _is_of_a_layer(writer: Writer, node: Node) -> bool:
 def _reuse(writer: Writer, node: Node) -> str | None:
     if node.facts["of"].role is Role.LAYER:
         return TRANSLATORS["weights"](writer, node)
-    return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
+    return writer.variable_reused(node)
 
 
 @translates("by_name")

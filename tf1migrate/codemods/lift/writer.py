@@ -20,6 +20,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.lift import layout
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.hoisting import name_variable
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.paths import path_to
 from tf1migrate.codemods.lift.shared import Shared
@@ -156,6 +157,10 @@ class Writer:
             return self.shared.string(known, near) if isinstance(known, str) else repr(known)
         if found := self.find(value, frame, time):
             return found
+        if isinstance(value, Node) and value.op == "variable" and "owner" not in value.facts:
+            name_variable(self.shared, value, frame)
+            if found := self.find(value, frame, time):
+                return found
         if isinstance(value, Node) and "average_of" in value.facts:
             averages, of = (
                 self.reach(value.facts[key], frame, time, near) for key in ("owner", "average_of")
@@ -163,6 +168,9 @@ class Writer:
             return f"{averages}.average({of})"
         what = f"the {value.role.name.lower()}" if isinstance(value, Node) else "something"
         raise Blocked(self.shared.at(near), f"{what} that this needs has no name that can be seen from here")
+
+    def variable_reused(self, node: Node) -> str:
+        return self.reach(node.facts["of"], node.step.frame, node.time, node.expression)
 
     def variable_list(self, value: Value, frame: Frame, time: int, near: ast.AST) -> str:
         """A list of these variables, with all those of a layer as `*layer.trainable_variables`."""
@@ -251,7 +259,10 @@ class Writer:
         for name in parameters:
             text = added.get(name) or (self.text(given[name]) if name in given else None)
             by_position &= (
-                text is not None and name not in keyword_only and (name in added or given[name] in call.args)
+                text is not None
+                and name not in keyword_only
+                and name not in self.shared.handed.get(frames[0].node, ())
+                and (name in added or given[name] in call.args)
             )
             if text is not None:
                 texts.append(text if by_position else f"{name}={text}")
