@@ -7,15 +7,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
 
 from tf1migrate.analysis.dialect import is_tf1, own_dialect
 from tf1migrate.analysis.mentions import tensorflow_modules, uses_tensorflow
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.programs import Program, atlas_of
 from tf1migrate.analysis.project import Project, summary
-from tf1migrate.analysis.reach import ANY, LOAD, MAIN, Need, Part, is_main_block, parts
+from tf1migrate.analysis.reach import LOAD, MAIN, Need, is_main_block, parts
 from tf1migrate.analysis.spread import survey
 from tf1migrate.core.findings import Location
 
@@ -29,20 +28,12 @@ _HIDDEN_GRAPH_CODE = re.compile(
 )
 
 
-@dataclass
-class Program:
-    """What some starting point can reach."""
-
-    modules: list[Module]
-    needs: dict[Need, Location] = field(default_factory=dict)  # a place for each, near the start
-
-
 def survey_modes(project: Project) -> None:
     """Work out, ahead of a stage, what questions about the mode need to know of each module."""
     original = project.original
     survey(original, tensorflow_modules(original), own_dialect)
-    survey(project, _leading_to_tensorflow(project), parts)
-    survey(original, (original.modules[m.path] for m in _leading_to_tensorflow(project)), _is_entry_point)
+    survey(project, atlas_of(project).modules, parts)
+    survey(original, (original.modules[m.path] for m in atlas_of(project).modules), _is_entry_point)
 
 
 def survey_graph_mode(project: Project) -> None:
@@ -67,7 +58,7 @@ def entry_points(project: Project) -> list[Module]:
     """The scripts, tests and notebooks that load TensorFlow, themselves or through other modules."""
 
     def find() -> list[Module]:
-        users = project.closure(tensorflow_modules(project), project.importers)
+        users = atlas_of(project).modules
         return sorted((m for m in users if is_entry_point(project, m)), key=lambda module: module.path)
 
     return project.fact(entry_points, find)
@@ -88,20 +79,33 @@ def entry_points_of(project: Project, module: Module) -> list[Module]:
 def graph_reason(project: Project, entry: Module) -> Location | None:
     """A place that keeps this entry point in graph mode, or None if it can run eagerly."""
     found = program(project, entry)
-    if surely_sets(project, entry, Need.EAGER) and Need.SWITCH not in found.needs:
+    if surely_sets(project, entry, Need.EAGER) and not found.has(Need.SWITCH):
         return None
-    if (reason := _own_reason(project, entry)) or Need.SWITCH not in found.needs:
+    if (reason := _own_reason(project, entry)) or not found.has(Need.SWITCH):
         return reason
     kept = (switch_reason(project, module) for module in found.modules if module is not entry)
     return next(filter(None, kept), None)
 
 
+def lasting_call(
+    project: Project, entry: Module, can_go: Callable[[str], bool]
+) -> tuple[str, Location] | None:
+    """A symbol and its call that would keep an entry point in graph mode even if all that `can_go` went."""
+    if surely_sets(project, entry, Need.EAGER):
+        return None
+    is_old = is_tf1(project, entry) and not _has_eager_code(project, entry)
+    for _, part, in_graph in program(project, entry).visits():
+        for symbol, (need, place) in () if in_graph else part.graph_calls.items():
+            if (is_old or need is Need.GRAPH) and not can_go(symbol):
+                return symbol, place
+    return None
+
+
 def surely_sets(project: Project, entry: Module, mode: Need) -> bool:
     """Whether a program sets its mode itself or as it loads. A call in a library's function may never run."""
-    if mode not in program(project, entry).needs:
-        return False
-    is_own = any(mode in part.needs for part in parts(project, entry).values())
-    return is_own or any(mode in parts(project, m)[LOAD].needs for m in program(project, entry).modules)
+    found = program(project, entry)
+    setters = atlas_of(project).needy[mode].intersection(found.modules)
+    return any(m is entry or mode in parts(project, m)[LOAD].needs for m in setters) and found.has(mode)
 
 
 def switch_reason(project: Project, module: Module) -> Location | None:
@@ -142,9 +146,9 @@ def program(project: Project, entry: Module) -> Program:
 
     def find() -> Program:
         first = _first_parts(project, entry)
-        found = _reach(project, entry, first, True)
-        if Need.PLUGINS in found.needs and (Need.SWITCH in found.needs or is_tf1(project, entry)):
-            return _reach(project, entry, first, True, _plugins(project))
+        found = Program(project, entry, first)
+        if (is_tf1(project, entry) or found.has(Need.SWITCH)) and found.has(Need.PLUGINS):
+            return Program(project, entry, first, project.fact(_plugins, lambda: _plugins(project)))
         return found
 
     return project.fact((program, entry), find)
@@ -152,7 +156,7 @@ def program(project: Project, entry: Module) -> Program:
 
 def loading(project: Project, module: Module) -> Program:
     """All that importing a module runs."""
-    return project.fact((loading, module), lambda: _reach(project, module, [LOAD], False))
+    return project.fact((loading, module), lambda: Program(project, module, [LOAD], follows_any=False))
 
 
 def _first_parts(project: Project, entry: Module) -> Iterable[str]:
@@ -162,31 +166,32 @@ def _first_parts(project: Project, entry: Module) -> Iterable[str]:
 
 @summary
 def _builds_graphs(project: Project, entry: Module) -> bool:
-    signs = frozenset([Need.OWN_GRAPH, Need.ESTIMATOR])
-    if signs & _reach(project, entry, _first_parts(project, entry), True, until=signs).needs.keys():
-        return True
-    return bool(graph_reason(project, entry) or signs & program(project, entry).needs.keys())
+    found = program(project, entry)
+    return found.has(Need.OWN_GRAPH, Need.ESTIMATOR) or bool(graph_reason(project, entry))
 
 
 def _own_reason(project: Project, entry: Module) -> Location | None:
     found = program(project, entry)
-    needs = found.needs
-    if Need.GRAPH in needs:
-        return needs[Need.GRAPH]
-    if Need.SWITCH in needs:
+    if place := found.place(Need.GRAPH):
+        return place
+    if switch := found.place(Need.SWITCH):
         for need in (Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR):
-            if need in needs:
-                return needs[need]
+            if place := found.place(need):
+                return place
         originals = (project.original.modules.get(module.path, module) for module in found.modules)
         pairs = zip(found.modules, originals, strict=True)
         # What an earlier stage wrote is meant to run eagerly, so a sign counts only if it was there before.
         if any(_hidden_signs(now) & _hidden_signs(before) for now, before in pairs):
-            return needs[Need.SWITCH]
-    place = needs.get(Need.GRAPH_MEANING)
-    if place is None or _EAGER_CODE.search(project.original.modules.get(entry.path, entry).text):
+            return switch
+    place = found.place(Need.GRAPH_MEANING)
+    if place is None or _has_eager_code(project, entry):
         return None
     # TF2 code that calls compat.v1 without a switch runs eagerly, and means to.
     return place if is_tf1(project, entry) or is_tf1(project, project.modules[place.path]) else None
+
+
+def _has_eager_code(project: Project, entry: Module) -> bool:
+    return project.original.modules.get(entry.path, entry).matches(_EAGER_CODE)
 
 
 def _hidden_signs(module: Module) -> set[str]:
@@ -229,86 +234,5 @@ def _is_action(module: Module, statement: ast.stmt) -> bool:
 
 def _plugins(project: Project) -> list[Module]:
     """The libraries that nothing imports by name, any of which a computed name may load."""
-    unused = (module for module in _leading_to_tensorflow(project) if not project.importers(module))
+    unused = (module for module in atlas_of(project).modules if not project.importers(module))
     return [module for module in unused if not is_entry_point(project, module)]
-
-
-def _definitions(project: Project) -> dict[str, list[tuple[Module, Part]]]:
-    """The parts of the modules that lead to TensorFlow, by name; no other can need anything."""
-
-    def find() -> dict[str, list[tuple[Module, Part]]]:
-        table = defaultdict(list)
-        for module in _leading_to_tensorflow(project):
-            for key, part in parts(project, module).items():
-                if key not in (LOAD, MAIN):
-                    table[key].append((module, part))
-                    table[ANY].append((module, part))
-        return dict(table)
-
-    return project.fact(_definitions, find)
-
-
-def _links(project: Project, module: Module, part: Part) -> tuple[list[Part], list[tuple[str, bool]]]:
-    """The parts of its own module that a part names, and the other names, with whether in an own graph."""
-
-    def find() -> tuple[list[Part], list[tuple[str, bool]]]:
-        siblings, known = parts(project, module), _definitions(project)
-        names = [(name, False) for name in part.foreign_names if name in known]
-        names += [(name, True) for name in part.graph_names if name in known]
-        return [siblings[name] for name in sorted(part.names)], sorted(names)
-
-    return project.fact(part, find)
-
-
-def _leading_to_tensorflow(project: Project) -> dict[Module, None]:
-    def find() -> dict[Module, None]:
-        return dict.fromkeys(project.closure(tensorflow_modules(project), project.importers))
-
-    return project.fact(_leading_to_tensorflow, find)
-
-
-def _reach(
-    project: Project,
-    start: Module,
-    first_parts: Iterable[str],
-    follows_any: bool,
-    plugins: Iterable[Module] = (),
-    until: frozenset[Need] = frozenset(),
-) -> Program:
-    """The search ends early once it meets a need in `until`."""
-    relevant = _leading_to_tensorflow(project)
-    imports: dict[Module, list[Module]] = project.fact(_reach, dict)
-    loads: dict[Module, Part] = project.fact(LOAD, dict)
-
-    def relevant_imports(module: Module) -> list[Module]:
-        if module not in imports:
-            imports[module] = [m for m in project.imports(module) if m in relevant]
-            loads[module] = parts(project, module)[LOAD]
-        return imports[module]
-
-    found = Program(project.closure([start, *plugins], relevant_imports))
-    loaded = set(found.modules)
-    own = parts(project, start)
-    pending = [(start, own[name], False) for name in first_parts if name in own]
-    pending += [(module, loads[module], False) for module in found.modules[1:]]
-    seen = {(part, False) for _, part, _ in pending}
-    named: set[tuple[str, bool]] = set()
-    definitions = _definitions(project)
-    for module, part, in_graph in pending:
-        for need, place in part.needs.items():
-            is_sheltered = in_graph and need in (Need.GRAPH, Need.GRAPH_MEANING)
-            found.needs.setdefault(Need.OWN_GRAPH if is_sheltered else need, place)
-        if part.needs and not until.isdisjoint(found.needs):
-            break
-        siblings, names = _links(project, module, part)
-        targets = [(module, sibling, in_graph) for sibling in siblings]
-        for name, is_inside in names:
-            key = (name, in_graph or is_inside)
-            if key not in named and (follows_any or name != ANY):
-                named.add(key)
-                targets += [(m, p, key[1]) for m, p in definitions[name] if m in loaded]
-        for target in targets:
-            if target[1:] not in seen:
-                seen.add(target[1:])
-                pending.append(target)
-    return found

@@ -28,6 +28,7 @@ _RAISES_EAGERLY = re.compile(
     r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
     r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
 )
+_OPENING = re.compile(r"ession(?:(?<=Session)\b|(?<=managed_session)|(?<=wait_for_session))")
 _IMPORTERS = ("__import__", "import_module")
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
 _KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
@@ -46,6 +47,10 @@ class Need(IntEnum):
     PLUGINS = auto()  # imports a module by a computed name
     SWITCH = auto()  # turns eager execution off
     EAGER = auto()  # turns it on
+    SESSION = auto()  # may open one
+
+
+GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
 
 
 @dataclass(eq=False)
@@ -54,6 +59,7 @@ class Part:
     foreign_names: set[str] = field(default_factory=set)  # of any module's
     graph_names: set[str] = field(default_factory=set)  # of either kind, named only inside an own graph
     needs: dict[Need, Location] = field(default_factory=dict)  # the first place for each
+    graph_calls: dict[str, tuple[Need, Location]] = field(default_factory=dict)  # the same, by symbol
 
 
 @summary
@@ -162,6 +168,8 @@ class _Survey:
         for mention in mentions(project, module):
             for need in needs_of(project, module, mention):
                 self._note(need, mention.node)
+                if need in GRAPH_NEEDS:
+                    self._note_call(need, mention)
         for call in iterator_calls(project, module):
             self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
         loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
@@ -169,6 +177,9 @@ class _Survey:
         for loader in loaders:
             if not all(isinstance(name, ast.Constant) for name in getattr(parent(loader), "args", [])[:1]):
                 self._note(Need.PLUGINS, loader)
+        for opening in _OPENING.finditer(module.text):
+            line = module.line_of(opening.start())
+            self._part_at[line].needs.setdefault(Need.SESSION, Location(module.path, line))
         if any(Need.KERAS in part.needs for part in self.parts.values()):
             for name in _KERAS_2_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
                 for method in module.index.attributes.get(name, ()):
@@ -181,10 +192,16 @@ class _Survey:
                         self._note(Need.GRAPH_MEANING, method)
 
     def _note(self, need: Need, node: ast.expr) -> None:
-        if node.lineno in self._graph_lines and need in (Need.GRAPH, Need.GRAPH_MEANING):
+        if node.lineno in self._graph_lines and need in GRAPH_NEEDS:
             need = Need.OWN_GRAPH
         if need not in (needs := self._part_at[node.lineno].needs):
             needs[need] = self.module.location(node)
+
+    def _note_call(self, need: Need, mention: Mention) -> None:
+        line, symbol = mention.node.lineno, mention.name.symbol
+        calls = self._part_at[line].graph_calls
+        if symbol and symbol.name not in calls and mention.call and line not in self._graph_lines:
+            calls[symbol.name] = need, self.module.location(mention.node)
 
     def _note_names(self) -> None:
         index = self.module.index

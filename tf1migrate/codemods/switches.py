@@ -10,7 +10,7 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import mentions, tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.reach import SWITCHES, Need, is_main_block, parts
+from tf1migrate.analysis.reach import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods import statements
@@ -24,8 +24,7 @@ from tf1migrate.core.options import Options
 
 KERAS_SETTING = "TF_USE_LEGACY_KERAS"
 _SWITCH = f"{TF}.compat.v1.disable_v2_behavior()"
-_TF1_NEEDS = {Need.GRAPH_MEANING, Need.ESTIMATOR}
-_GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
+_TF1_NEEDS = (Need.GRAPH_MEANING, Need.ESTIMATOR)
 
 
 def set_modes(project: Project, options: Options) -> Iterator[Plan]:
@@ -42,22 +41,22 @@ def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
 
 def keras_reason(project: Project, module: Module) -> Location | None:
     """A place that needs Keras 2, of all that this entry point or library can reach."""
-    needs = modes.program(project, module).needs
-    if Need.KERAS in needs and Need.KERAS_2 not in needs and is_tf1(project, module):
-        is_in_graph = Need.OWN_GRAPH in needs or modes.graph_reason(project, module)
-        return needs[Need.KERAS] if is_in_graph else None
-    return needs.get(Need.KERAS_2)
+    found = modes.program(project, module)
+    if not found.has(Need.KERAS_2) and is_tf1(project, module) and found.has(Need.KERAS):
+        is_in_graph = found.has(Need.OWN_GRAPH) or modes.graph_reason(project, module)
+        return found.place(Need.KERAS) if is_in_graph else None
+    return found.place(Need.KERAS_2)
 
 
 def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iterator[Plan]:
-    needs = modes.program(project, entry).needs
+    found = modes.program(project, entry)
     reason = modes.graph_reason(project, entry)
     if (
         options.target != "latest"
         and is_tf1(project, entry)
         and not modes.surely_sets(project, entry, Need.EAGER)
     ):
-        reason = reason or needs.get(Need.ESTIMATOR)
+        reason = reason or found.place(Need.ESTIMATOR)
     imports = _imports_of_tensorflow(project, entry)
     start = entry.location(imports[0] if imports else first_code(entry))
     if options.target == "latest" and (cause := keras_reason(project, entry)):
@@ -68,8 +67,10 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
         yield Plan(LEGACY_KERAS.name, {entry.path: edits}, [finding], [finding] * is_set)
     if reason:
         # A switch in a library's function is left to do its work, unless the script has graph code too.
-        has_graph_code = Need.GRAPH in needs or is_tf1(project, entry) and needs.keys() & _TF1_NEEDS
-        is_set = modes.surely_sets(project, entry, Need.SWITCH) or Need.SWITCH in needs and not has_graph_code
+        has_graph_code = found.has(Need.GRAPH) or is_tf1(project, entry) and found.has(*_TF1_NEEDS)
+        is_set = (
+            modes.surely_sets(project, entry, Need.SWITCH) or not has_graph_code and found.has(Need.SWITCH)
+        )
         edits = [] if is_set else [_switch_edit(project, entry, imports)]
         message = "this program stays in graph mode, with TF2 behaviour turned off, because of {cause}"
         finding = GRAPH_MODE.finding(Level.COMPAT, start, message, reason)
@@ -108,7 +109,7 @@ def _remove_spare_switches(project: Project, module: Module) -> Iterator[Plan]:
         elif name in ("enable_eager_execution", "enable_v2_behavior"):
             # Beside code that looks like graph code, it is what tells a later run to add no switch.
             programs = (modes.program(project, e) for e in modes.entry_points_of(project, module))
-            if not any(need in found.needs for found in programs for need in _GRAPH_NEEDS):
+            if not any(found.has(*GRAPH_NEEDS) for found in programs):
                 spare.append(statement)
     if spare:
         message = "TF2 runs eagerly, and nothing here needs another mode, so this call is gone"
@@ -150,7 +151,7 @@ def _for_itself(
 def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
     """Before the first tensor is made. A script that others import switches only when it is the one run."""
     main = next((s for s in entry.tree.body if is_main_block(s)), None)
-    at_load = modes.loading(project, entry).needs.keys() & {Need.TENSORS, *_GRAPH_NEEDS}
+    at_load = modes.loading(project, entry).has(Need.TENSORS, *GRAPH_NEEDS)
     is_shared = project.importers(entry) or not imports or imports[0] is main
     if isinstance(main, ast.If) and is_shared and not at_load:
         first = _after_imports(entry, main.body[0])
@@ -161,7 +162,7 @@ def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Ed
         return insert(statements.before(entry, early), line)
     own = [s for s in imports if "tensorflow" in entry.source(s) and not is_main_block(s)]
     last = [*own, *imports, first_code(entry)][0]
-    made = modes.loading(project, entry).needs.get(Need.TENSORS)
+    made = modes.loading(project, entry).place(Need.TENSORS)
     if own and made and made.path == entry.path and made.line < own[0].lineno:
         last = imports[0]
     if not is_import(last) and (last not in imports or is_main_block(last)):
@@ -178,7 +179,7 @@ def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Ed
 def _builds_at_load(project: Project, entry: Module, top: ast.stmt) -> bool:
     inner = (node for node in ast.walk(top) if isinstance(node, ast.Import | ast.ImportFrom))
     loaded = (module for statement in inner for module in project.imported_by(entry, statement))
-    return any(Need.TENSORS in modes.loading(project, module).needs for module in loaded)
+    return any(modes.loading(project, module).has(Need.TENSORS) for module in loaded)
 
 
 def _after_imports(module: Module, statement: ast.stmt) -> ast.stmt | None:

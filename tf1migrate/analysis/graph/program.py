@@ -19,6 +19,7 @@ from tf1migrate.analysis.graph import (  # noqa: F401  (models)
 )
 from tf1migrate.analysis.graph.machine import TooLarge
 from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.tensorflow import model_of
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Class, Function, Instance, Method, Value
 from tf1migrate.analysis.memory import sweep_recent
@@ -26,6 +27,14 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 
 Wanted = Callable[[Function, Value | None], bool]
+Watch = Callable[[Trace, int, bool], None]  # given the trace so far, its steps, and whether it is over
+
+_FIRST_LOOK = 2000  # steps
+
+
+def is_modelled(symbol: str) -> bool:
+    """Asked here, where all the models have been registered."""
+    return model_of(symbol) is not None
 
 
 def trace_program(
@@ -39,14 +48,31 @@ def trace_program(
 
 
 def trace_programs(
-    project: Project, entries: list[Module], probe: Wanted, forced: frozenset[ast.AST]
+    project: Project, entries: list[Module], probe: Wanted, forced: frozenset[ast.AST], watch: Watch
 ) -> Trace:
-    """One trace of several scripts, each of which starts afresh."""
-    interpreter = Interpreter(project, entries[0], forced)
+    """One trace of several scripts, each of which starts afresh. `watch` may end it by raising."""
+    interpreter = _Watched(project, entries[0], forced, watch)
     for entry in entries:
         interpreter.start(entry)
         run_program(interpreter, probe)
+    if interpreter.time > _FIRST_LOOK:
+        watch(interpreter.trace, interpreter.time, True)
     return interpreter.trace
+
+
+class _Watched(Interpreter):
+    """Shows a long trace to a watcher, between statements and at growing intervals."""
+
+    def __init__(self, project: Project, entry: Module, forced: frozenset[ast.AST], watch: Watch) -> None:
+        super().__init__(project, entry, forced)
+        self._watch = watch
+        self._next_look = _FIRST_LOOK
+
+    def _begin(self, statement: ast.stmt) -> None:
+        if self.time > self._next_look:
+            self._next_look = self.time * 5 // 4
+            self._watch(self.trace, self.time, False)
+        super()._begin(statement)
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:

@@ -128,6 +128,10 @@ def context(*ops: str) -> Callable[[Context], Context]:
     return register
 
 
+def model_of(name: str) -> Model | None:
+    return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{name.partition('.')[0]}.*")
+
+
 def canonical(name: str) -> str:
     symbol = lookup(name)
     return symbol.name if symbol else name
@@ -164,7 +168,7 @@ def call_function(machine: Machine, full_name: str, arguments: Arguments, site: 
         is_tf2, parameters = True, differing
     kind = symbol.kind if symbol else Kind.PURE if is_tf2 else Kind.HOST if "Example." in name else Kind.GONE
     call = Call(machine, name, kind, site, *bound(parameters or (), arguments), is_tf2)
-    model = _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{name.partition('.')[0]}.*")
+    model = model_of(name)
     if model and arguments.open:
         machine.escape(f"`*` or `**` hides the arguments of `tf.{name}`")
     return (model and model(call)) or _generic(call)

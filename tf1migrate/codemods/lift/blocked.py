@@ -31,6 +31,10 @@ class NeedsSlicing(Blocked):
         self.helper = helper
 
 
+class BlockedBeforeSession(Blocked):
+    """The program may open no Session at all."""
+
+
 def agreed(answers: Iterable[T], place: Step | Node | Location, what: str) -> T:
     """Code that runs several times is rewritten once, so every time must call for the same text."""
     distinct = list(dict.fromkeys(answers))

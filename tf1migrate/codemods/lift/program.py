@@ -19,6 +19,7 @@ from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import block_of, contains
 from tf1migrate.codemods.lift.library import Library
+from tf1migrate.codemods.lift.lookout import Lookout
 from tf1migrate.codemods.lift.residue import ResidueWriter
 from tf1migrate.codemods.lift.respelling import Respelling, respell
 from tf1migrate.codemods.lift.runs import Runs
@@ -144,7 +145,7 @@ def _trace(project: Project, entries: list[Module]) -> Trace:
     """Trace again, taking both sides of each test that hid graph code from the first trace."""
     forced: frozenset[ast.AST] = frozenset()
     while True:
-        trace = trace_programs(project, entries, _uses_graph, forced)
+        trace = trace_programs(project, entries, _uses_graph, forced, Lookout())
         hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
         if hidden <= forced or not trace.complete:
             return trace

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os.path import commonprefix
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from tf1migrate.analysis.graph.scout import lost_trace, opens_session
-from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.modes import entry_points_of, graph_reason, with_texts
+from tf1migrate.analysis.graph.program import is_modelled
+from tf1migrate.analysis.modes import (
+    entry_points_of,
+    graph_reason,
+    is_entry_point,
+    lasting_call,
+    program,
+    survey_modes,
+    with_texts,
+)
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import Need
 from tf1migrate.analysis.spread import for_each
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Finding, Level, Location
-from tf1migrate.core.guard import guarded
+from tf1migrate.core.guard import failed
 from tf1migrate.core.options import Options
 
 if TYPE_CHECKING:
@@ -25,84 +34,97 @@ if TYPE_CHECKING:
 
 _OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
 _READS_CHECKPOINT = re.compile(r"\.restore\(|import_meta_graph|CheckpointReader|init_from_checkpoint")
+_LARGE = 200_000  # characters that a program loads; below this, a trace is quick and names the nearest cause
+
+
+class _Attempt(NamedTuple):
+    plans: Sequence[Plan] = ()
+    others: Sequence[Path] = ()  # programs that load a module which changes, and so must be lifted with these
+    is_lifted: bool = False
 
 
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
-    if not options.enables(SESSIONS.name):
+    if not options.enables(SESSIONS.name) or not any(map(_opens_session, project.modules.values())):
         return
-    openers = [module for module in project.modules.values() if _OPENS_SESSION.search(module.text)]
-    entries = dict.fromkeys(entry for module in openers for entry in entry_points_of(project, module))
-    programs = sorted((e for e in entries if "TestCase" not in e.text), key=lambda module: module.path)
-    refusals = for_each(project, _quick_refusal, [(entry, ()) for entry in programs])
-    settled: set[Module] = set()
-    for entry, refusal in zip(programs, refusals, strict=True):
-        if entry in settled:
-            continue
-        if refusal and not isinstance(refusal, Exception):
-            settled.update([entry] if refusal[0].findings else [])
-            yield from refusal
-        else:
-            yield from guarded(entry.path, _plan, project, entry, list(entries), settled)
+    survey_modes(project)
+    programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
+    # Most programs stand alone, so workers can try them all at once.
+    ahead = for_each(project, _attempt, [(entry, ()) for entry in programs]) if project.runner else []
+    alone = dict(zip(programs, ahead, strict=False))
+    settled: set[Path] = set()
+    for entry in (entry for entry in programs if entry.path not in settled):
+        others: list[Path] = []
+        attempt = alone.get(entry) or _attempt(project, entry)
+        while isinstance(attempt, _Attempt) and attempt.others:
+            if early := next((other for other in attempt.others if other in settled), None):
+                reason = "this program shares a module that would have to change"
+                attempt = _refusal(entry, Blocked(Location(early), reason))
+            else:
+                others += attempt.others
+                [attempt] = for_each(project, _attempt, [(entry, tuple(others))])
+        if isinstance(attempt, Exception):
+            yield failed(entry.path, attempt)
+        elif attempt.plans:
+            settled.update([entry.path, *(others if attempt.is_lifted else ())])
+            yield from attempt.plans
 
 
-def _quick_refusal(project: Project, entry: Module) -> list[Plan]:
-    """Most long programs show early that they cannot be lifted, and following them takes seconds."""
-
-    def refuse() -> Iterator[Plan]:
-        has_session = entry.matches(_OPENS_SESSION)
-        trace = lost_trace(project, entry, lambda trace: bool(_obstacle(trace)), has_session)
-        if trace and (blocked := _obstacle(trace)):
-            is_reported = has_session or opens_session(trace)
-            yield Plan(SESSIONS.name, findings=[_leftover(entry, blocked)] if is_reported else [])
-
-    return guarded(entry.path, refuse)
+def _opens_session(module: Module) -> bool:
+    return "ession" in module.text and module.matches(_OPENS_SESSION)
 
 
-def _obstacle(trace: Trace) -> Blocked | None:
-    from tf1migrate.codemods.lift.checks import check_trace
+def _candidates(project: Project) -> set[Module]:
+    """The entry points that load a module with a Session in it."""
 
+    def find() -> set[Module]:
+        loaders = project.closure(filter(_opens_session, project.modules.values()), project.importers)
+        return {module for module in loaders if is_entry_point(project, module)}
+
+    return project.fact(_candidates, find)
+
+
+def _attempt(project: Project, entry: Module, *others: Path) -> _Attempt:
     try:
-        check_trace(trace)
+        if _opens_session(entry) or others or program(project, entry).has(Need.SESSION):
+            return _lift(project, [entry, *map(project.modules.__getitem__, others)])
     except Blocked as blocked:
-        return blocked
-    return None
+        if _opens_session(entry) or others or not isinstance(blocked, BlockedBeforeSession):
+            return _refusal(entry, blocked)
+    except Exception as error:
+        return _Attempt([failed(entry.path, error)])
+    return _Attempt()
 
 
-def _plan(project: Project, entry: Module, candidates: list[Module], settled: set[Module]) -> Iterator[Plan]:
-    group = [entry]
-    try:
-        lifted = _lift_with_others(project, group, candidates, settled)
-        if lifted is None:
-            return
-        _check_result(project, group, lifted.texts)
-    except Blocked as blocked:
-        settled.add(entry)
-        yield Plan(SESSIONS.name, findings=[_leftover(entry, blocked)])
-        return
-    settled.update(group)
+def _lift(project: Project, group: list[Module]) -> _Attempt:
+    for entry in group:
+        _check_reach(project, entry)
+    # Most runs meet no Session, and start faster without the lift.
+    from tf1migrate.codemods.lift.program import lift
+
+    lifted = lift(project, group)
+    if lifted is None:
+        return _Attempt()
+    loaders = dict.fromkeys(entry for module in lifted.texts for entry in entry_points_of(project, module))
+    if others := [entry.path for entry in loaders if entry in _candidates(project) and entry not in group]:
+        return _Attempt(others=others)
+    _check_result(project, group, lifted.texts)
     message = "the Session and its graph are now eager code"
     findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lifted.sessions]
     findings += _old_readers(project, lifted)
     edits = {module.path: [_edit(module.text, text)] for module, text in lifted.texts.items()}
-    yield Plan(SESSIONS.name, edits, [*findings, *lifted.findings])
+    return _Attempt([Plan(SESSIONS.name, edits, [*findings, *lifted.findings])], is_lifted=True)
 
 
-def _lift_with_others(
-    project: Project, group: list[Module], candidates: list[Module], settled: set[Module]
-) -> Lifted | None:
-    """A module that changes must suit every program that loads it, so those join the group."""
-    # Most runs meet no Session, and start faster without the lift.
-    from tf1migrate.codemods.lift.program import lift
+def _check_reach(project: Project, entry: Module) -> None:
+    """Refuse a large program without a trace, if it reaches graph code that the interpreter has no model of.
 
-    while lifted := lift(project, group):
-        loaders = (entry for module in lifted.texts for entry in entry_points_of(project, module))
-        others = [entry for entry in dict.fromkeys(loaders) if entry in candidates and entry not in group]
-        if not others:
-            break
-        if early := next((other for other in others if other in settled), None):
-            raise Blocked(Location(early.path), "this program shares a module that would have to change")
-        group += others
-    return lifted
+    Such a call blocks the lift if it runs, and fails `_check_result` if it does not.
+    """
+    is_large = sum(len(module.text) for module in program(project, entry).modules) > _LARGE
+    if is_large and (call := lasting_call(project, entry, is_modelled)):
+        symbol, place = call
+        reason = f"the program can reach `tf.{symbol}`, which has no eager form that keeps its meaning"
+        raise BlockedBeforeSession(place, reason)
 
 
 def _check_result(project: Project, group: list[Module], texts: dict[Module, str]) -> None:
@@ -138,13 +160,13 @@ def _old_readers(project: Project, lifted: Lifted) -> list[Finding]:
     return []
 
 
-def _leftover(entry: Module, blocked: Blocked) -> Finding:
+def _refusal(entry: Module, blocked: Blocked) -> _Attempt:
     opening = _OPENS_SESSION.search(entry.text)
     place = Location(entry.path, entry.line_of(opening.start()) if opening else 1)
     message = f"this program stays in graph mode, because of {{cause}}: {blocked.reason}"
-    return SESSIONS.finding(
-        Level.COMPAT, place, message, blocked.location, re.sub(r"`(?!tf\.).*?`", "`...`", blocked.reason)
-    )
+    topic = re.sub(r"`(?!tf\.).*?`", "`...`", blocked.reason)
+    finding = SESSIONS.finding(Level.COMPAT, place, message, blocked.location, topic)
+    return _Attempt([Plan(SESSIONS.name, findings=[finding])])
 
 
 def _edit(old: str, new: str) -> Edit:
