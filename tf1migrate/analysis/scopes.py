@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,16 +13,15 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DOTTED = (ast.Name, ast.Attribute)
 _LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "asname", "type_comment", "kind", "module"}
-_CHILD_FIELDS: dict[type, tuple[str, ...]] = {ast.Constant: ()}
 
 
 def parent(node: ast.AST) -> ast.AST | None:
     """Known once the module's index has been built."""
-    return node.__dict__.get("parent")
+    return getattr(node, "parent", None)
 
 
 def ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    while (above := parent(node)) is not None:
+    while (above := getattr(node, "parent", None)) is not None:
         yield above
         node = above
 
@@ -64,7 +63,8 @@ class Index:
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # by the name after the dot
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.aliases: set[str] = set()  # names that are imported, or assigned a dotted name, in any scope
-        self._nodes: list[ast.AST] = []
+        self._placed: list[Any] = []  # every node that has a line
+        self._unplaced: list[Any] = []
         self._walk(tree)
         self.reads, self.attributes = dict(self.reads), dict(self.attributes)
         for scope in self.scopes.values():
@@ -74,55 +74,80 @@ class Index:
                     owner.bindings.setdefault(name, []).extend(scope.bindings.pop(name))
 
     def scope_of(self, node: ast.AST) -> Scope:
-        return next((self.scopes[above] for above in ancestors(node) if above in self.scopes), self.top)
+        above = parent(node)
+        while above is not None and above not in self.scopes:
+            above = getattr(above, "parent", None)
+        return self.top if above is None else self.scopes[above]
 
     def is_taken(self, name: str) -> bool:
         return name in self.reads or any(name in scope.bindings for scope in self.scopes.values())
 
     def unlink(self) -> None:
         """Cut the links to parents, so that the tree can be freed without the slow cycle collector."""
-        for node in self._nodes:
-            node.__dict__.pop("parent", None)
+        for node in (*self._placed, *self._unplaced):
+            node.parent = None
+
+    def shift_lines(self, shifts: Sequence[int | None]) -> None:
+        """Move each node down by the shift of its first line. Those that have none are unlinked."""
+        for node in self._placed:
+            shift = shifts[node.lineno]
+            if shift:
+                node.lineno += shift
+                node.end_lineno += shift
+            elif shift is None:
+                node.parent = None
+        for node in self._unplaced:
+            node.parent = None
+        self._placed, self._unplaced = [], []
 
     def _walk(self, tree: ast.Module) -> None:
-        pending: list[tuple[Any, Scope]] = [(tree, self.top)]
+        """The hottest loop of a run, so the commonest kinds of node have lines of their own."""
+        scope, reads, attributes, placed = self.top, self.reads, self.attributes, self._placed
+        pending: list[Any] = [tree]  # nodes, and scopes that hold for the nodes below them
         while pending:
-            node, scope = pending.pop()
-            self._nodes.append(node)
+            node = pending.pop()
             kind = type(node)
+            while kind is ast.Attribute:
+                placed.append(node)
+                attributes[node.attr].append(node)
+                child = node.value
+                child.parent = node
+                node, kind = child, type(child)
             if kind is ast.Name:
+                placed.append(node)
                 if type(node.ctx) is ast.Load:
-                    self.reads[node.id].append((node, scope))
+                    reads[node.id].append((node, scope))
                 else:
-                    target = scope
-                    while type(node.parent) is ast.NamedExpr and isinstance(target.node, _COMPREHENSIONS):
-                        target = target.outer or self.top
-                    target.bindings.setdefault(node.id, []).append(node)
-                    if type(node.parent) is ast.Assign and type(node.parent.value) in _DOTTED:
-                        self.aliases.add(node.id)
-                continue
-            if kind is ast.Attribute:
-                self.attributes[node.attr].append(node)
+                    self._bind_name(node, scope)
+            elif kind is ast.Constant:
+                placed.append(node)
+            elif kind is Scope:
+                scope = node
             elif kind in _SCOPING:
-                self._enter(node, scope, pending)
-                continue
-            elif kind in _BINDING:
-                self._bind(node, scope)
-            fields = _CHILD_FIELDS.get(kind)
-            if fields is None:
-                fields = _CHILD_FIELDS[kind] = tuple(
-                    f for f in reversed(kind._fields) if f not in _LEAF_FIELDS
-                )
-            for name in fields:
-                value = getattr(node, name, None)
-                if type(value) is list:
-                    for child in reversed(value):
-                        if isinstance(child, ast.AST):
-                            child.__dict__["parent"] = node
-                            pending.append((child, scope))
-                elif isinstance(value, ast.AST):
-                    value.__dict__["parent"] = node
-                    pending.append((value, scope))
+                placed.append(node)
+                pending += self._enter(node, scope)
+            else:
+                (self._unplaced if kind in _UNPLACED else placed).append(node)
+                if kind in _BINDING:
+                    self._bind(node, scope)
+                for name in _CHILD_FIELDS[kind]:
+                    child = getattr(node, name)
+                    if type(child) is list:
+                        for item in child[::-1]:
+                            if isinstance(item, ast.AST):
+                                item.parent = node
+                                pending.append(item)
+                    elif isinstance(child, ast.AST):
+                        child.parent = node
+                        pending.append(child)
+
+    def _bind_name(self, node: Any, scope: Scope) -> None:
+        above = node.parent
+        while type(above) is ast.NamedExpr and isinstance(scope.node, _COMPREHENSIONS):
+            scope = scope.outer or self.top
+        scope.bindings.setdefault(node.id, []).append(node)
+        if type(above) is ast.Assign and type(above.value) in _DOTTED:
+            self.aliases.add(node.id)
 
     def _bind(self, node: ast.AST, scope: Scope) -> None:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -135,28 +160,47 @@ class Index:
         elif name := getattr(node, "name", None) or getattr(node, "rest", None):
             scope.bindings.setdefault(name, []).append(node)
 
-    def _enter(self, node: Any, scope: Scope, pending: list[tuple[Any, Scope]]) -> None:
-        """Queue a scope's children: defaults, decorators, bases and the first iterable belong outside it."""
+    def _enter(self, node: Any, scope: Scope) -> list[Any]:
+        """A scope's children, last first. Defaults, decorators, bases and the first iterable belong outside."""
         inner = self.scopes[node] = Scope(node, scope)
-        if hasattr(node, "name"):
+        is_named = hasattr(node, "name")
+        if is_named:
             scope.bindings.setdefault(node.name, []).append(node)
-        children: list[tuple[ast.AST, Scope]] = []
-        for child in ast.iter_child_nodes(node):
-            child.__dict__["parent"] = node
+        children: list[Any] = []
+        for child in _children(node):
             if isinstance(child, ast.arguments | ast.comprehension):
-                self._nodes.append(child)
-                for part in ast.iter_child_nodes(child):
-                    part.__dict__["parent"] = child
-                    if isinstance(part, ast.arg):
+                self._unplaced.append(child)
+                for part in _children(child):
+                    if type(part) is ast.arg:
                         inner.bindings.setdefault(part.arg, []).append(part)
-                    outside = isinstance(child, ast.arguments) or part is node.generators[0].iter
-                    children.append((part, scope if outside else inner))
+                    outside = type(child) is ast.arguments or part is node.generators[0].iter
+                    children += (scope if outside else inner, part)
             else:
-                inside = isinstance(child, ast.stmt) or not hasattr(node, "name")
-                children.append((child, inner if inside else scope))
-        pending.extend(reversed(children))
+                children += (inner if not is_named or isinstance(child, ast.stmt) else scope, child)
+        return [scope, *reversed(children)]
 
 
+def _children(node: Any) -> list[Any]:
+    """In the order of their fields. Each is told its parent."""
+    found = []
+    for name in reversed(_CHILD_FIELDS[type(node)]):
+        value = getattr(node, name)
+        for child in value if type(value) is list else [value]:
+            if isinstance(child, ast.AST):
+                child.parent = node
+                found.append(child)
+    return found
+
+
+def _kinds(base: type[ast.AST]) -> list[type[ast.AST]]:
+    return [kind for below in base.__subclasses__() for kind in (below, *_kinds(below))]
+
+
+_CHILD_FIELDS = {
+    kind: tuple(name for name in reversed(kind._fields) if name not in _LEAF_FIELDS)
+    for kind in _kinds(ast.AST)
+}
+_UNPLACED = {kind for kind in _CHILD_FIELDS if "end_lineno" not in kind._attributes}
 _SCOPING = {*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef}
 _BINDING = {
     *(ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.ExceptHandler),

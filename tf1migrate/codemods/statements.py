@@ -12,7 +12,8 @@ from tf1migrate.core.edits import Edit, Span, replace
 
 
 def first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return decorators[0].lineno if decorators else statement.lineno
 
 
 def before(module: Module, statement: ast.stmt) -> int:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import ast
 import builtins
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, read_names
+from tf1migrate.core.edits import Span
 from tf1migrate.core.imports import PREFIX
+from tf1migrate.engine.sketch import Sketch, can_sketch
 from tf1migrate.engine.versions import draft, free_tree
-from tf1migrate.source.document import MARK_LINE
+from tf1migrate.source.document import CELL_MARK, MARK_LINE
 from tf1migrate.source.tokens import comments
 
 _ALWAYS_DEFINED = {*vars(builtins), "__file__", "__path__", "__class__", "__builtins__"}
@@ -21,26 +24,40 @@ class BadOutput(Exception):
     """Text that a rule made failed a check."""
 
 
-def step_fault(project: Project, old: Module, text: str) -> BadOutput | None:
+def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span]) -> BadOutput | None:
     """Check what one stage did to one file. Stand-ins may still be in it."""
-    fault = _fault(old, draft(project, old.path, text))
+    if project.original.modules[old.path] is old:
+        read_names(project.original, old)  # later stages ask, when this tree has gone
+    fault = _fault(old, draft(project, old.path, text), edited)
     free_tree(old)
     return fault
 
 
-def _fault(old: Module, new: Module) -> BadOutput | None:
-    error = _compile_error(new)
-    if error and (not new.parses or (old.parses and not _compile_error(old))):
-        return BadOutput(f"the new code does not compile: {error}")
+def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None:
+    sketch = Sketch(old, new.text, edited) if can_sketch(old, new.text) else None
+    if sketch and (tree := sketch.tree()):
+        new.tree = tree
+        keeps_comments = comments(sketch.old_text) == comments(sketch.text)
+    else:
+        error = _compile_error(new)
+        if error and (not new.parses or (old.parses and not _compile_error(old))):
+            return BadOutput(f"the new code does not compile: {error}")
+        keeps_comments = False
     if old.parses and (fresh := _newly_undefined(old, new)):
         return BadOutput(f"the new code leaves `{min(fresh)}` undefined")
-    if MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
+    if CELL_MARK in old.text + new.text and MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
         return BadOutput("the new code does not keep the notebook's cells")
-    before, after = comments(old.text), comments(new.text)
+    if not keeps_comments and (comment := _lost_comment(old.text, new.text)):
+        return BadOutput(f"the new code loses the comment {comment[:60]!r}")
+    return None
+
+
+def _lost_comment(old: str, new: str) -> str | None:
+    before, after = comments(old), comments(new)
     for comment in before - after:
         # Comments of lines that were joined may now share one line.
         if sum(count * other.count(comment) for other, count in after.items()) < before[comment]:
-            return BadOutput(f"the new code loses the comment {comment[:60]!r}")
+            return comment
     return None
 
 
@@ -82,11 +99,10 @@ def _newly_undefined(old: Module, new: Module) -> set[str]:
 
 
 def _undefined(module: Module) -> set[str]:
-    return {
-        name
-        for name, reads in module.index.reads.items()
-        if name not in _ALWAYS_DEFINED
-        and name not in module.index.top.bindings
-        and not name.startswith(PREFIX)
-        and any(scope.owner(name) is None for _, scope in reads)
-    }
+    found, top = set(), module.index.top
+    for name, reads in module.index.reads.items():
+        if name not in _ALWAYS_DEFINED and name not in top.bindings and not name.startswith(PREFIX):
+            for _, scope in reads:
+                if name not in scope.bindings and scope.owner(name) is None:
+                    found.add(name)
+    return found

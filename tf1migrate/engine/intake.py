@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, import_words, imported_paths, read_names
+from tf1migrate.analysis.project import Project, import_words, imported_paths
 from tf1migrate.analysis.spread import for_each, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
@@ -63,8 +63,8 @@ class Intake:
         paths = sorted(self.project.modules.keys() & (self.tree.chosen if self.direct else self.tree.named))
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
         project = self.workspace.take_as_original()
-        if self.direct:  # later stages ask what a file read at first, when its tree has gone
-            survey(project, map(project.modules.__getitem__, paths), import_words, imported_paths, read_names)
+        if self.direct:
+            survey(project, map(project.modules.__getitem__, paths), import_words, imported_paths)
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:

@@ -210,7 +210,7 @@ class Workspace:
             except Exception as error:
                 outcomes[path] = error
         units = [
-            (self.project.modules[path], (text,))
+            (self.project.modules[path], (text, [edit.span for edit in edits[path]]))
             for path, text in outcomes.items()
             if path in self.project.modules and isinstance(text, str) and text != self.texts[path]
         ]

@@ -1,0 +1,152 @@
+"""Parse only what an edit touched, and take the rest of the tree from the version before.
+
+A sketch is the new text with each run of untouched statements replaced by an empty pair of brackets that
+starts and ends where the run does. Python's parser then places all else rightly, and the runs are put back.
+"""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tf1migrate.analysis.module import Module, parse
+from tf1migrate.codemods.statements import first_line
+from tf1migrate.core.edits import Span
+
+_SHORTEST_RUN = 60  # characters; a shorter one is as quickly parsed
+
+Context = tuple[tuple[type, str], ...]  # the statements around a block, each with the field that leads to it
+
+
+class _Run(NamedTuple):
+    statements: list[ast.stmt]
+    context: Context
+    line: int  # its first, in the old text
+    end_line: int
+    shift: int  # how many lines further down it now stands
+
+    @property
+    def place(self) -> tuple[int, int, int, int | None]:
+        column, end_column = self.statements[0].col_offset, self.statements[-1].end_col_offset
+        return self.line + self.shift, column, self.end_line + self.shift, end_column
+
+
+class Sketch:
+    def __init__(self, old: Module, text: str, edited: Iterable[Span]) -> None:
+        self._old = old
+        self._runs: dict[int, _Run] = {}  # by first line in the new text
+        old_pieces, pieces = [], []
+        old_done = done = line = 0
+        for statements, context in _untouched(old, edited):
+            first, last = first_line(statements[0]), statements[-1].end_lineno or 0
+            start, end = old.offset(first, statements[0].col_offset), old.span(statements[-1]).end
+            lines = old.text[old.line_starts[first - 1] : old.line_starts[last]]
+            if end - start < _SHORTEST_RUN or (at := _find_lines(text, lines, done)) < 0:
+                continue
+            line += text.count("\n", done, at)
+            run = self._runs[line + 1] = _Run(statements, context, first, last, line + 1 - first)
+            moved = at - old.line_starts[first - 1]
+            old_pieces.append(old.text[old_done:start])
+            pieces += [text[done : start + moved], _brackets(*run.place)]
+            old_done, done, line = end, end + moved, line + last - first
+        self.old_text = "()".join([*old_pieces, old.text[old_done:]])  # with the same runs left out
+        self.text = "".join([*pieces, text[done:]])
+
+    def tree(self) -> ast.Module | None:
+        """The new text's tree, which uses up the old one. None unless the new text is sure to compile."""
+        try:
+            tree = parse(self.text)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(tree, "<sketch>", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+        gaps = [
+            (block, position, run)
+            for block, context in _blocks(tree, ())
+            for position, statement in enumerate(block)
+            if (run := self._runs.get(statement.lineno))
+            and run.context == context
+            and _is_gap(statement, run)
+        ]
+        if len(gaps) != len(self._runs):
+            return None  # an edit has put a run in a string, say, or taken it out of its loop
+        self._shift_lines()
+        for block, position, run in reversed(gaps):
+            block[position : position + 1] = run.statements
+        return tree
+
+    def _shift_lines(self) -> None:
+        shifts: list[int | None] = [None] * (len(self._old.lines) + 1)
+        for run in self._runs.values():
+            shifts[run.line : run.end_line + 1] = [run.shift] * (run.end_line + 1 - run.line)
+        self._old.index.shift_lines(shifts)
+
+
+def can_sketch(old: Module, text: str) -> bool:
+    """A notebook's cells compile one by one, and whether `global x` does depends on all its function."""
+    if old.path.suffix == ".ipynb" or not old.parses:
+        return False
+    adds_declaration = any(text.count(word) > old.text.count(word) for word in ("global ", "nonlocal "))
+    return not adds_declaration and not any(scope.declared_outside for scope in old.index.scopes.values())
+
+
+def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[ast.stmt], Context]]:
+    """The longest runs of statements that share no line with an edit, in the order of the text."""
+    touched = bytearray(len(module.lines) + 1)
+    # Nothing may come before such an import, so the compiler has to see it.
+    header = Span(0, module.text.rfind("__future__"))
+    for start, end in [*edited, header] if header.end >= 0 else edited:
+        first, last = module.line_of(start), module.line_of(end)
+        touched[first : last + 1] = b"\1" * (last + 1 - first)
+
+    def search(node: ast.AST, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:
+        for block, context in _own_blocks(node, around):
+            run: list[ast.stmt] = []
+            for statement in block:
+                line = first_line(statement)
+                is_touched = touched.find(1, line, (statement.end_lineno or line) + 1) >= 0
+                if is_touched or module.lines[line - 1].startswith("elif", statement.col_offset):
+                    yield from [(run, context)] if run else ()
+                    yield from search(statement, context)
+                    run = []
+                else:
+                    run.append(statement)
+            yield from [(run, context)] if run else ()
+
+    return search(module.tree, ())
+
+
+def _own_blocks(node: Any, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:
+    for field in ("body", "handlers", "orelse", "finalbody") if hasattr(node, "body") else ():
+        block = getattr(node, field, None)
+        for statements in [handler.body for handler in block] if block and field == "handlers" else [block]:
+            if statements:
+                yield statements, (*around, (type(node), field))
+
+
+def _blocks(node: ast.AST, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:
+    for block, context in _own_blocks(node, around):
+        yield block, context
+        for statement in block:
+            if hasattr(statement, "body"):
+                yield from _blocks(statement, context)
+
+
+def _find_lines(text: str, lines: str, start: int) -> int:
+    if start == 0 and text.startswith(lines):
+        return 0
+    at = text.find("\n" + lines, start)
+    return at + (at >= 0)
+
+
+def _brackets(line: int, column: int, end_line: int, end_column: int | None) -> str:
+    taken = column + 1 if line == end_line else 0
+    return "(" + "\n" * (end_line - line) + ")".rjust((end_column or 0) - taken)
+
+
+def _is_gap(statement: ast.stmt, run: _Run) -> bool:
+    place = statement.lineno, statement.col_offset, statement.end_lineno, statement.end_col_offset
+    return isinstance(statement, ast.Expr) and place == run.place
