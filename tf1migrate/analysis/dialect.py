@@ -6,6 +6,7 @@ A file's own evidence decides. A file with none follows the modules that it runs
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -22,7 +23,7 @@ from tf1migrate.analysis.mentions import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project, summary
+from tf1migrate.analysis.project import Project, local_summary
 from tf1migrate.api.catalogue import Needs
 
 TF1_MARK = r"#\s*tf1migrate:\s*dialect=tf1\b"
@@ -51,9 +52,9 @@ def reads_as_tf1(project: Project, module: Module) -> bool:
     return project.fact((reads_as_tf1, module), judge)
 
 
-@summary
+@local_summary
 def own_dialect(project: Project, module: Module) -> Dialect | None:
-    if mark := _MARK.search(module.text):
+    if "tf1migrate:" in module.text and (mark := _MARK.search(module.text)):
         return Dialect(mark[1])
     if not module.parses:
         return None
@@ -71,7 +72,7 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
     return None
 
 
-@summary
+@local_summary
 def has_tf1_names(project: Project, module: Module) -> bool:
     """Whether a module has code that runs on TF1 only, and that a migration would not have left."""
     found = mentions(project, module)
@@ -116,7 +117,7 @@ def _has_keyword(mention: Mention, known: tuple[str, ...] | None, other: tuple[s
 
 
 def _of_surroundings(project: Project, module: Module) -> Dialect:
-    users = set(tensorflow_modules(project))
+    users = project.fact(_of_surroundings, lambda: set(tensorflow_modules(project)))
 
     def vote(modules: Iterable[Module]) -> Dialect | None:
         votes = Counter(own_dialect(project, other) for other in modules if other in users)
@@ -130,7 +131,8 @@ def _of_surroundings(project: Project, module: Module) -> Dialect:
     if found := vote(neighbours):
         return found
     for folder in module.path.parents:
-        inside = (other for other in users if folder in other.path.parents)
+        start = os.path.join(folder, "")
+        inside = (other for other in users if str(other.path).startswith(start))
         if found := project.fact((_of_surroundings, folder), lambda: vote(inside)):  # noqa: B023
             return found
         if folder == project.root:

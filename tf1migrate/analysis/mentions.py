@@ -6,11 +6,11 @@ import ast
 import re
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
+from functools import cache, cached_property
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, summary
+from tf1migrate.analysis.project import Project, local_summary
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
@@ -46,8 +46,13 @@ class Name:
     symbol: Symbol | None  # None if TF 1.15 did not have it
     is_new: bool = False  # only TF2 has it
 
+    @cached_property
+    def depth(self) -> int:
+        """How many attributes come after the symbol."""
+        return self.written[len(self.spelling) :].count(".") + bool(self.written and not self.spelling)
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False, slots=True)
 class Mention:
     name: Name
     root: ast.Name
@@ -87,7 +92,7 @@ def classify(full: str) -> Name:
 
 def mentions(project: Project, module: Module) -> list[Mention]:
     """In the order of the text, so an outer call comes before those in its arguments."""
-    return project.fact((Mention, module), lambda: _find(project, module))
+    return project.local_fact(Mention, module, lambda: _find(project, module))
 
 
 def tensorflow_modules(project: Project) -> list[Module]:
@@ -100,7 +105,7 @@ def tensorflow_modules(project: Project) -> list[Module]:
     return project.fact(tensorflow_modules, find)
 
 
-@summary
+@local_summary
 def uses_tensorflow(project: Project, module: Module) -> bool:
     may_use = _may_mention(module) and module.parses
     return bool(may_use and (imported_names(module) or mentions(project, module)))
@@ -155,7 +160,7 @@ def _find(project: Project, module: Module) -> list[Mention]:
         for reference in names_of(project, module).references("tensorflow", "tf_slim"):
             name = classify(reference.name)
             node: ast.expr = reference.node
-            extra = name.written[len(name.spelling) :].count(".") + bool(name.written and not name.spelling)
+            extra = name.depth
             while extra and isinstance(node, ast.Attribute):
                 node, extra = node.value, extra - 1
             found.append(Mention(name, reference.root, node, node is reference.root))

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from tf1migrate.analysis.dialect import is_tf1, own_dialect
-from tf1migrate.analysis.mentions import tensorflow_modules, uses_tensorflow
+from tf1migrate.analysis.mentions import tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.programs import Program, atlas_of
 from tf1migrate.analysis.project import Project, summary
@@ -40,18 +40,6 @@ def survey_graph_mode(project: Project) -> None:
     """The same, ahead of a stage that asks `runs_in_graph_mode`."""
     survey_modes(project)
     survey(project, entry_points(project), _builds_graphs)
-
-
-def with_texts(project: Project, texts: Mapping[Module, str]) -> Project:
-    """A trial version to ask about modes, in which only the edited modules and their users are read again."""
-    survey_modes(project)
-    trial = project.with_modules(Module(module.path, text) for module, text in texts.items())
-    stale = {module.path for module in project.closure(texts, project.importers)}
-    kept = (parts.__qualname__, uses_tensorflow.__qualname__)
-    trial.summaries |= {
-        k: found for k, found in project.summaries.items() if k[0] in kept and k[1] not in stale
-    }
-    return trial
 
 
 def entry_points(project: Project) -> list[Module]:

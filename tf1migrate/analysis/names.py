@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -24,8 +24,7 @@ def is_switch_to_v1(binding: ast.AST) -> bool:
     return is_candidate and ast.unparse(value or binding) == f"{ast.unparse(binding)}.compat.v1"
 
 
-@dataclass(frozen=True, eq=False)
-class Reference:
+class Reference(NamedTuple):
     """The longest dotted name at one place, such as `tf.train.Saver` or `flags.FLAGS.size`."""
 
     node: ast.Name | ast.Attribute
@@ -57,17 +56,22 @@ class Names:
 
     def references(self, *packages: str) -> Iterator[Reference]:
         """Every use of the given top-level packages, in no particular order."""
-        for name, reads in self.module.index.reads.items():
-            if not self._may_be_imported(name):
+        index = self.module.index
+        for name, reads in index.reads.items():
+            if name not in index.aliases and not name.startswith(PREFIX) and "*" not in index.aliases:
                 continue
+            last_scope = start = None
             for root, scope in reads:
-                full = self._root(scope.owner(name), name, 0)
-                if full is None or full.partition(".")[0] not in packages:
-                    continue
-                node: ast.Name | ast.Attribute = root
-                while isinstance(above := parent(node), ast.Attribute):
-                    node, full = above, f"{full}.{above.attr}"
-                yield Reference(node, root, full)
+                if scope is not last_scope:
+                    last_scope, start = scope, self._root(scope.owner(name), name, 0)
+                    start = start if start and start.partition(".")[0] in packages else None
+                if start:
+                    node: Any = root
+                    full = start
+                    while type(node.parent) is ast.Attribute:
+                        node = node.parent
+                        full = f"{full}.{node.attr}"
+                    yield Reference(node, root, full)
 
     def meaning_at_top(self, name: str) -> str | None:
         """What a name denotes in the module's own scope."""
@@ -76,10 +80,6 @@ class Names:
     def meaning_in(self, owner: Scope | None, name: str) -> str | None:
         """What the variable of a scope denotes."""
         return self._root(owner, name, 0)
-
-    def _may_be_imported(self, name: str) -> bool:
-        index = self.module.index
-        return name in index.aliases or name.startswith(PREFIX) or "*" in index.aliases
 
     def _root(self, owner: Scope | None, name: str, depth: int) -> str | None:
         key = (owner, name)
@@ -92,6 +92,8 @@ class Names:
         return self._roots[key]
 
     def _bound(self, owner: Scope, name: str, depth: int) -> str | None:
+        if name not in self.module.index.aliases:
+            return None
         meanings = [self._meaning(binding, depth) for binding in owner.bindings[name]]
         if V1 in meanings or any(map(is_switch_to_v1, owner.bindings[name])):
             return V1  # even beside a fallback to `import tensorflow` for old releases

@@ -16,6 +16,7 @@ from tf1migrate.analysis.module import Module
 T = TypeVar("T")
 
 _LASTING: set[str] = set()
+_LOCAL: set[str] = set()
 _UNKNOWN: Any = object()
 
 
@@ -32,6 +33,7 @@ class Project:
         self._imports: dict[Path, list[Module]] = {}
         self._importers: dict[Module, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
+        self.local_facts: dict[Module, dict[Hashable, Any]] = {}
         self.summaries: dict[tuple[str, Path], Any] = {}  # see spread.py, as for `runner`
         self.runner: Callable[..., list[Any]] | None = None
         self.original = self  # before any stage edited it
@@ -40,19 +42,47 @@ class Project:
         fresh = {module.path: module for module in changed}
         project = Project(self.root, (), self.writable)
         project.modules = self.modules | fresh
+        changed_paths = set(fresh)
+        stale = self._with_borrowers(changed_paths)
         project.summaries = {
-            key: found for key, found in self.summaries.items() if key[0] in _LASTING and key[1] not in fresh
+            key: found
+            for key, found in self.summaries.items()
+            if (
+                key[0] in _LOCAL and key[1] not in stale or key[0] in _LASTING and key[1] not in changed_paths
+            )
         }
+        project.local_facts = {m: dict(facts) for m, facts in self.local_facts.items() if m.path not in stale}
         project._found, project._located = self._found, self._located
         project.side_files = self.side_files
         project.original = self.original
         return project
+
+    def _with_borrowers(self, paths: set[Path]) -> set[Path]:
+        """These files, and all in which a name may get its meaning from them, as `tf` may from a star."""
+        stale = list(paths)
+        borrowers: dict[Path | None, list[Path]] = defaultdict(list)
+        for path in self.modules:
+            taken = self.summaries.get((taken_names.__qualname__, path))
+            stale += [path] if taken is None else []  # not worth a parse to find out
+            for source, _ in taken or ():
+                borrowers[source].append(path)
+        for lender in stale:
+            stale += borrowers.pop(lender, ())
+        return set(stale)
 
     def fact(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Something that is worked out once for this version of the project."""
         if key not in self._facts:
             self._facts[key] = work_out()
         found: T = self._facts[key]
+        return found
+
+    def local_fact(self, kind: Hashable, module: Module, work_out: Callable[[], T]) -> T:
+        """A fact that lasts as long as a `local_summary` does, and may hold nodes of its own module."""
+        facts = self.local_facts.setdefault(module, {})
+        if kind not in facts:
+            facts[kind] = work_out()
+        found: T = facts[kind]
         return found
 
     def forget_facts(self) -> None:
@@ -196,6 +226,12 @@ def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Modu
         return found
 
     return remembered
+
+
+def local_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+    """A summary that holds until its module is edited, or one that it imports names from."""
+    _LOCAL.add(work_out.__qualname__)
+    return summary(work_out)
 
 
 def lasting_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:

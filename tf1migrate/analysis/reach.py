@@ -15,7 +15,7 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, summary
+from tf1migrate.analysis.project import Project, local_summary
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.api.catalogue import Kind, Needs
 from tf1migrate.core.findings import Location
@@ -30,6 +30,7 @@ _RAISES_EAGERLY = re.compile(
 )
 _OPENING = re.compile(r"ession(?:(?<=Session)\b|(?<=managed_session)|(?<=wait_for_session))")
 _IMPORTERS = ("__import__", "import_module")
+_LOOKUPS = ("globals", "eval", *_IMPORTERS)
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
 _KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
 _CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
@@ -62,7 +63,7 @@ class Part:
     graph_calls: dict[str, tuple[Need, Location]] = field(default_factory=dict)  # the same, by symbol
 
 
-@summary
+@local_summary
 def parts(project: Project, module: Module) -> dict[str, Part]:
     return _Survey(project, module).parts
 
@@ -72,7 +73,7 @@ def is_main_block(statement: ast.stmt) -> bool:
     return isinstance(test, ast.Compare) and "__main__" in (code := ast.unparse(test)) and "==" in code
 
 
-def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
+def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
     route, symbol = mention.name.route, mention.name.symbol
     if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
         yield Need.KERAS_2
@@ -86,16 +87,11 @@ def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Nee
             yield Need.EAGER
     elif symbol.name.startswith("keras"):
         yield Need.KERAS
-    if (
-        mention.call
-        and symbol.kind is not Kind.HOST
-        and not isinstance(function_of(mention.node), ast.Lambda)
-    ):
-        yield Need.TENSORS
     if symbol.needs is Needs.TF_2_15 and symbol.kind is Kind.GONE:
         yield Need.ESTIMATOR
-    is_old = is_tf1(project, module)
-    if route is Route.V2 or route is Route.BARE and symbol.survives and not is_old:
+    if route is Route.V2 or symbol.kind is not Kind.GRAPH and symbol.needs is not Needs.KERAS_2:
+        return
+    if route is Route.BARE and symbol.survives and not is_tf1(project, module):
         return
     if symbol.needs is Needs.KERAS_2 and (route is Route.V1 or not symbol.survives):
         yield Need.KERAS_2
@@ -103,6 +99,12 @@ def needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Nee
         return
     is_run = symbol.name.endswith("Session") and {"run", "eval"} & module.index.attributes.keys()
     yield Need.GRAPH if is_run or _RAISES_EAGERLY.match(symbol.name) else Need.GRAPH_MEANING
+
+
+def _makes_tensors(mention: Mention) -> bool:
+    symbol = mention.name.symbol
+    is_operation = symbol is not None and not mention.name.is_new and symbol.kind is not Kind.HOST
+    return is_operation and bool(mention.call) and not isinstance(function_of(mention.node), ast.Lambda)
 
 
 def _has_own_graph(mention: Mention) -> bool:
@@ -166,7 +168,9 @@ class _Survey:
     def _note_needs(self) -> None:
         project, module = self.project, self.module
         for mention in mentions(project, module):
-            for need in needs_of(project, module, mention):
+            if Need.TENSORS not in self._part_at[mention.node.lineno].needs and _makes_tensors(mention):
+                self._note(Need.TENSORS, mention.node)
+            for need in _needs_of(project, module, mention):
                 self._note(need, mention.node)
                 if need in GRAPH_NEEDS:
                     self._note_call(need, mention)
@@ -205,20 +209,29 @@ class _Survey:
 
     def _note_names(self) -> None:
         index = self.module.index
+        known = {*index.aliases, *self.parts, *_LOOKUPS}
         for name, reads in index.reads.items():
+            if name not in known and "*" not in index.aliases:
+                continue
             bindings = index.top.bindings.get(name, [])
             imported = [b.name for b in bindings if isinstance(b, ast.alias)]
             if not bindings and "*" in index.aliases or name in index.aliases and not bindings:
                 imported = [name]
-            if name in ("globals", "eval", *_IMPORTERS):
+            if name in _LOOKUPS:
                 imported = [ANY]
             if imported or name in self.parts:
                 for node, _ in reads:
                     self._name(node, [name] if name in self.parts else [], imported)
+        special_lines, part_at = self._graph_lines.union(self._headers), self._part_at
         for name, attributes in index.attributes.items():
+            name = ANY if name == "import_module" else name
             for attribute in attributes:
-                if not isinstance(attribute.value, ast.Name) or attribute.value.id not in ("self", "tf"):
-                    self._name(attribute, [], [ANY if name == "import_module" else name])
+                if type(owner := attribute.value) is ast.Name and owner.id in ("self", "tf"):
+                    continue
+                if attribute.lineno in special_lines:
+                    self._name(attribute, [], [name])
+                else:  # the same, without a call for each of many thousands
+                    part_at[attribute.lineno].foreign_names.add(name)
         for node, _ in index.reads.get("getattr", ()):
             arguments = getattr(parent(node), "args", None)
             if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]

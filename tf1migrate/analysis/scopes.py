@@ -135,10 +135,10 @@ class Index:
                     if type(child) is list:
                         for item in child[::-1]:
                             if isinstance(item, ast.AST):
-                                item.parent = node
+                                item.parent = node  # type: ignore[attr-defined]
                                 pending.append(item)
                     elif isinstance(child, ast.AST):
-                        child.parent = node
+                        child.parent = node  # type: ignore[attr-defined]
                         pending.append(child)
 
     def _bind_name(self, node: Any, scope: Scope) -> None:
@@ -161,7 +161,7 @@ class Index:
             scope.bindings.setdefault(name, []).append(node)
 
     def _enter(self, node: Any, scope: Scope) -> list[Any]:
-        """A scope's children, last first. Defaults, decorators, bases and the first iterable belong outside."""
+        """A scope's children, last first. Defaults, decorators, bases and a first iterable are outside."""
         inner = self.scopes[node] = Scope(node, scope)
         is_named = hasattr(node, "name")
         if is_named:
@@ -187,7 +187,7 @@ def _children(node: Any) -> list[Any]:
         value = getattr(node, name)
         for child in value if type(value) is list else [value]:
             if isinstance(child, ast.AST):
-                child.parent = node
+                child.parent = node  # type: ignore[attr-defined]
                 found.append(child)
     return found
 

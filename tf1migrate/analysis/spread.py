@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.guard import failed, guarded
 
@@ -25,6 +25,10 @@ def survey(project: Project, modules: Iterable[Module], *summaries: Callable[[Pr
     unknown = (m for m in modules if any((name, m.path) not in project.summaries for name in names))
     for found in for_each(project, _summarise, [(module, (summaries,)) for module in unknown]):
         project.summaries.update(() if isinstance(found, Exception) else found)
+
+
+def survey_imports(project: Project, modules: Iterable[Module]) -> None:
+    survey(project, modules, import_words, imported_paths, taken_names)
 
 
 def plans_of_each(

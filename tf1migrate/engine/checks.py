@@ -29,7 +29,7 @@ def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span])
     if project.original.modules[old.path] is old:
         read_names(project.original, old)  # later stages ask, when this tree has gone
     fault = _fault(old, draft(project, old.path, text), edited)
-    free_tree(old)
+    free_tree(project, old)
     return fault
 
 

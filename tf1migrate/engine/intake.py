@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, import_words, imported_paths
-from tf1migrate.analysis.spread import for_each, plans_of_each, survey
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each, plans_of_each, survey_imports
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -64,7 +64,7 @@ class Intake:
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
         project = self.workspace.take_as_original()
         if self.direct:
-            survey(project, map(project.modules.__getitem__, paths), import_words, imported_paths)
+            survey_imports(project, map(project.modules.__getitem__, paths))
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:

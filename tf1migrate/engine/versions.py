@@ -38,7 +38,7 @@ def draft(project: Project, path: Path, text: str) -> Module:
     """A module for a new text. If that text is taken, so is the tree that its check has built."""
     drafts = _DRAFTS.setdefault(project, {})
     if path in drafts:
-        free_tree(drafts[path])
+        free_tree(project, drafts[path])
     drafts[path] = Module(path, text)
     return drafts[path]
 
@@ -50,7 +50,9 @@ def forget_facts(project: Project) -> None:
     sweep()
 
 
-def free_tree(module: Module) -> None:
+def free_tree(project: Project, module: Module) -> None:
+    project.local_facts.pop(module, None)
+    project.original.local_facts.pop(module, None)
     if "index" in module.__dict__:
         module.index.unlink()
     for cached in ("tree", "index", "lines", "line_starts"):
@@ -61,7 +63,7 @@ def advanced(project: Project, changed: Mapping[Path, str], side_files: dict[Pat
     drafts = _DRAFTS.pop(project, {})
     modules = []
     for path, text in changed.items():
-        free_tree(project.modules[path])
+        free_tree(project, project.modules[path])
         module = drafts.get(path)
         modules.append(module if module and module.text == text else Module(path, text))
         modules[-1].parses = True  # it has been checked

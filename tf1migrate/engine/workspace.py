@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
-from tf1migrate.analysis.spread import for_each, survey
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import for_each, survey_imports
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
 from tf1migrate.core.findings import Finding, Level, Location
@@ -108,8 +108,7 @@ class Workspace:
             self.project = advanced(self.project, changed, side_files)
             if self.crew:
                 self.crew.advance(self.project, changed)
-                parsed = [m for m in self.project.modules.values() if m.__dict__.get("parses")]
-                survey(self.project, parsed, import_words, imported_paths, taken_names)
+            survey_imports(self.project, map(self.project.modules.__getitem__, changed))
 
     def _tell(self, what: str, *args: object) -> None:
         if self.crew:

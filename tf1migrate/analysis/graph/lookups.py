@@ -52,6 +52,8 @@ class Lookups(Expressions):
         return frame
 
     def read_name(self, node: ast.Name) -> Found:
+        if binding := self.frame.slots.get(node.id):
+            return self._follow(binding)
         frame = self.owner_of(node.id)
         is_local = node.id in frame.module.index.scopes[frame.node].bindings
         while node.id not in frame.slots and frame.outer and isinstance(frame.node, ast.ClassDef):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Escape, Trace
@@ -40,6 +40,10 @@ from tf1migrate.api.catalogue import Kind
 EFFORT_LIMIT = 150_000  # statements and expressions; real programs need a tenth of it
 _CHOICE_LIMIT = 12
 _MERGE_DEPTH = 6
+# The method that interprets each kind of node, if there is one of this name.
+METHODS: dict[type, str] = {
+    kind: sys.intern(f"_{kind.__name__}") for base in (ast.expr, ast.stmt) for kind in base.__subclasses__()
+}
 
 Slot = tuple[Namespace, str]
 Writes = dict[Slot, list[Binding | None]]  # what each slot held before, then all that was written to it
@@ -49,7 +53,7 @@ class TooLarge(Exception):
     pass
 
 
-@dataclass
+@dataclass(slots=True)
 class Arguments:
     positional: list[Value] = field(default_factory=list)
     keywords: dict[str, Value] = field(default_factory=dict)
@@ -175,20 +179,9 @@ class Machine:
             self._writes[-1].setdefault(slot, [owner.slots.get(name)]).append(binding)
         owner.slots[name] = binding
 
-    @contextmanager
-    def recording(self, control: Control | None) -> Iterator[Writes]:
-        writes: Writes = {}
-        outside = self.control
-        self._writes.append(writes)
-        self.control += (control,) if control else ()
-        try:
-            yield writes
-        finally:
-            self.control = outside
-            self._writes.pop()
-            if self._writes:
-                for slot, held in writes.items():
-                    self._writes[-1].setdefault(slot, held[:1]).extend(held[1:])
+    def recording(self, control: Control | None) -> _Recording:
+        """For a `with` block, whose writes it gives."""
+        return _Recording(self, control)
 
     def widen(self, writes: Writes, since: int, test: Sequence[Node] = ()) -> None:
         """Let each slot hold anything that it held while these writes were made."""
@@ -203,13 +196,16 @@ class Machine:
         for arm in arms:
             with self.recording(Control(node, repeats=False)) as writes:
                 falls_through = arm()
-            writes = {slot: held for slot, held in writes.items() if slot[0].born < start}
-            outcomes.append((falls_through, {slot: slot[0].slots.get(slot[1]) for slot in writes}))
-            for (owner, name), (before, *_) in writes.items():
-                if before:
-                    owner.slots[name] = before
-                else:
-                    owner.slots.pop(name, None)
+            ends: dict[Slot, Binding | None] = {}
+            outcomes.append((falls_through, ends))
+            for slot, written in writes.items():
+                owner, name = slot
+                if owner.born < start:
+                    ends[slot] = owner.slots.get(name)
+                    if written[0]:
+                        owner.slots[name] = written[0]
+                    else:
+                        owner.slots.pop(name, None)
         for slot in dict.fromkeys(slot for _, ends in outcomes for slot in ends):
             before = slot[0].slots.get(slot[1])
             held = [
@@ -283,6 +279,28 @@ class Machine:
             changes = list(dict.fromkeys(step for one in maps for step in one.changes))
             return Map(entries, exact=all(one.exact for one in maps), changes=changes, merged=tuple(maps))
         return None
+
+
+class _Recording:
+    """A class, since a generator takes several times as long, and every branch needs one."""
+
+    __slots__ = ("_control", "_machine", "_outside")
+
+    def __init__(self, machine: Machine, control: Control | None) -> None:
+        self._machine, self._control, self._outside = machine, control, machine.control
+
+    def __enter__(self) -> Writes:
+        writes: Writes = {}
+        self._machine._writes.append(writes)
+        if self._control:
+            self._machine.control += (self._control,)
+        return writes
+
+    def __exit__(self, *_: object) -> None:
+        self._machine.control, stack = self._outside, self._machine._writes
+        writes = stack.pop()
+        for slot, held in writes.items() if stack else ():
+            stack[-1].setdefault(slot, held[:1]).extend(held[1:])
 
 
 def _identity(value: Value) -> object:

@@ -16,7 +16,6 @@ from tf1migrate.analysis.modes import (
     lasting_call,
     program,
     survey_modes,
-    with_texts,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -131,7 +130,7 @@ def _check_result(project: Project, group: list[Module], texts: dict[Module, str
     for module in texts:
         if module.path not in project.writable:
             raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
-    changed = with_texts(project, texts)
+    changed = project.with_modules(Module(module.path, text) for module, text in texts.items())
     for entry in group:
         if reason := graph_reason(changed, changed.modules[entry.path]):
             line = changed.modules[reason.path].lines[reason.line - 1].strip()

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from tf1migrate.analysis.graph.hurried import Hurried
 from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
 from tf1migrate.analysis.graph.program import run_program
-from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Function, Value
 from tf1migrate.analysis.module import Module
@@ -36,7 +36,8 @@ _INPUT_WORDS = (
 def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trace:
     """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
     is_script = any(function_of(call) is None for call in calls)
-    return _trace(project, module, _holders(calls), is_script, EFFORT_LIMIT if is_script else _EFFORT)
+    tracer = _Tracer(project, module, _leading_to(module, calls))
+    return tracer.run(_holders(calls), is_script, EFFORT_LIMIT if is_script else _EFFORT)
 
 
 def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> list[Trace]:
@@ -47,19 +48,26 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> li
     traces = []
     for entry in entries if len(entries) <= _CALLER_LIMIT else ():
         wanted = names if entry is module else _leading_to(entry, uses[entry])
-        traces.append(_trace(project, entry, wanted, True, _EFFORT))
+        traces.append(_Tracer(project, entry, names | wanted).run(wanted, True, _EFFORT))
         if not traces[-1].complete:
             return []
     return traces
 
 
-def _trace(project: Project, entry: Module, probed: set[str], as_script: bool, effort: int) -> Trace:
-    def is_wanted(function: Function, _: Value | None) -> bool:
-        return function.outer.module is entry and getattr(function.node, "name", "") in probed
+class _Tracer(Hurried):
+    def __init__(self, project: Project, entry: Module, leading: set[str]) -> None:
+        super().__init__(_without_models(project, entry), entry, frozenset())
+        self._leading = leading
 
-    interpreter = Interpreter(_without_models(project, entry), entry, frozenset())
-    interpreter.as_script, interpreter.effort = as_script, effort
-    return run_program(interpreter, is_wanted)
+    def must_follow(self, function: Function) -> bool:
+        return getattr(function.node, "name", "") in self._leading
+
+    def run(self, probed: set[str], as_script: bool, effort: int) -> Trace:
+        def is_wanted(function: Function, _: Value | None) -> bool:
+            return function.outer.module is self.trace.entry and getattr(function.node, "name", "") in probed
+
+        self.as_script, self.effort = as_script, effort
+        return run_program(self, is_wanted)
 
 
 def _without_models(project: Project, entry: Module) -> Project:

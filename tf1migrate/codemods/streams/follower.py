@@ -7,9 +7,9 @@ from collections.abc import Container
 from typing import Any
 
 from tf1migrate.analysis.graph.builtins import numbered
+from tf1migrate.analysis.graph.hurried import Hurried
 from tf1migrate.analysis.graph.machine import Arguments
 from tf1migrate.analysis.graph.queues import BATCHES
-from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.values import External, Function, Method, Node, Role, Unknown, Value, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -19,7 +19,7 @@ UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
 _MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 
-class Follower(Interpreter):
+class Follower(Hurried):
     def __init__(
         self,
         project: Project,
@@ -34,6 +34,13 @@ class Follower(Interpreter):
         self._single: set[Node] = set()  # made from a queue, and not yet batched
         self._batched: set[Node] = set()
         self._fetched: set[Node] = set()  # made from an iterator's element
+
+    def must_follow(self, function: Function) -> bool:
+        return function.node in self._leading
+
+    def is_input(self, node: Node) -> bool:
+        is_example = node in self._single or node.op in BATCHES or not self._single.isdisjoint(node.inputs)
+        return is_example or super().is_input(node)
 
     def node(self, *arguments: Any, **keywords: Any) -> Node:
         node = super().node(*arguments, **keywords)

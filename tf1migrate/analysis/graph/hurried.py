@@ -1,0 +1,65 @@
+"""An interpreter for questions about input, which stops following helpers that have no bearing on it."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from typing import Any
+
+from tf1migrate.analysis.graph import builtins
+from tf1migrate.analysis.graph.machine import Arguments
+from tf1migrate.analysis.graph.statements import Interpreter
+from tf1migrate.analysis.graph.values import Function, Instance, Node, Role, Unknown, Value, nodes_in
+
+_UNHURRIED = 4000  # steps; a shorter trace follows every call
+_ENOUGH_CALLS = 2
+_MODEL_ROLES = (Role.TENSOR, Role.SHAPE, Role.OBJECT, Role.CONTEXT, Role.VARIABLE, Role.LAYER, Role.OPERATION)
+
+
+class Hurried(Interpreter):
+    """Nested loops and layers call the same helpers thousands of times, and teach nothing new.
+
+    In a long trace, a helper counts as a library's once it has been followed twice, if it has never been
+    seen to run a graph, to touch input, or to assign to anything older than its call.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._idle_calls: Counter[ast.AST] = Counter()
+        self._involved: set[ast.AST] = set()
+        self._last_input = 0  # the time of the last node that had to do with input
+
+    def must_follow(self, function: Function) -> bool:
+        """Whether a function is known beforehand to lead to what is asked about."""
+        raise NotImplementedError
+
+    def is_input(self, node: Node) -> bool:
+        return node.role not in _MODEL_ROLES or node.traced or node.op == "get_next"
+
+    def node(self, *arguments: Any, **keywords: Any) -> Node:
+        node = super().node(*arguments, **keywords)
+        if self.is_input(node):
+            self._last_input = node.time
+        return node
+
+    def _enter(
+        self, function: Function, arguments: Arguments, site: ast.Call | None, receiver: Value | None = None
+    ) -> Value:
+        if self.tracing or self.must_follow(function):
+            self._last_input = self.tick()
+            return super()._enter(function, arguments, site, receiver)
+        if function.node in self._involved:
+            return super()._enter(function, arguments, site, receiver)
+        if self.time > _UNHURRIED and self._idle_calls[function.node] >= _ENOUGH_CALLS:
+            fields = [b.value for b in receiver.slots.values()] if isinstance(receiver, Instance) else []
+            if not any(map(self.is_input, nodes_in(*arguments.values(), *fields))):
+                self.note_change(*fields)
+                builtins.call_unseen(self, arguments, "a helper that is not followed again")
+                return Unknown()
+        start, runs = self.time, len(self.trace.runs)
+        with self.recording(None) as writes:
+            result = super()._enter(function, arguments, site, receiver)
+        if self._last_input > start or len(self.trace.runs) > runs or any(o.born <= start for o, _ in writes):
+            self._involved.add(function.node)
+        self._idle_calls[function.node] += 1
+        return result
