@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.pipelines.workbench import programs_in
+from tf1migrate.analysis.graph import machine
 from tf1migrate.core.findings import Level
 
 CONVERTED = programs_in("inputs.txt")
@@ -81,6 +82,17 @@ def test_with_no_caller_in_sight_it_is_for_review(convert):
 def test_a_caller_that_may_not_be_written_keeps_the_function(convert):
     program = f"from inputs import batches\nbatches()\n--- inputs.py\ndef batches():\n    return {NEXT}"
     before, after, _ = convert(program, exclude=("main.py",))
+    assert after == before
+
+
+def test_a_trace_that_is_cut_off_changes_nothing(convert, monkeypatch):
+    """Only past the cut does the program tell the list from a tuple."""
+    monkeypatch.setattr(machine, "EFFORT_LIMIT", 200)
+    pairs = "tf.data.Dataset.from_tensors((1, 2)).make_one_shot_iterator().get_next()"
+    filler = "size = 1 + 2\n" * 100
+    before, after, _ = convert(
+        f"def batches():\n    return list({pairs})\nx = batches()\n{filler}x.append(3)"
+    )
     assert after == before
 
 

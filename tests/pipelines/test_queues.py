@@ -34,7 +34,7 @@ def test_a_converted_program_prints_the_same(name, convert, run):
     before, after, findings = convert(CONVERTED[name])
     assert left_over(findings) == []
     text = "".join(after.values())
-    for word in ("input_producer", "Reader", "train.batch", "shuffle_batch", "start_queue_runners"):
+    for word in ("input_producer", "Reader", "train.batch", "shuffle_batch", "_queue_runner", "Queue"):
         assert word not in text
     assert ("Coordinator" in text) == (name in KEEP_THEIR_COORDINATOR)
     assert run(after) == run(before) != ""
@@ -101,6 +101,21 @@ def test_the_code_between_read_and_batch_moves_with_its_comments(convert):
     """)
 
 
+@pytest.mark.parametrize(
+    ("work", "threads", "is_parallel"),
+    [("tf.square(n)", 4, True), ("tf.square(n)", 1, False), ("tf.py_func(abs, [n], tf.int32)", 4, False)],
+)
+def test_the_threads_of_a_batch_also_serve_the_helper_that_reads(work, threads, is_parallel, convert):
+    _, after, _ = convert(f"""
+        def read():
+            [n] = tf.train.slice_input_producer([[1, 2]])
+            return {work}, n
+        square, _ = read()
+        tf.train.batch([square], 2, num_threads={threads}, shapes=[()])
+    """)
+    assert ("num_parallel_calls=tf.data.AUTOTUNE" in after["main.py"]) == is_parallel
+
+
 def test_an_emptied_try_gives_way_to_its_body(convert):
     _, after, _ = convert(CONVERTED["request_stop ends the loop"])
     assert after["main.py"].endswith(
@@ -149,6 +164,20 @@ def test_a_summary_of_one_example_is_commented_out_for_review(convert, run):
     assert run(after) == run(before)
 
 
+def test_a_summary_that_other_callers_need_stays(convert, run):
+    before, after, findings = convert("""
+        def prepare(number):
+            tf.summary.scalar("number", number)
+            return number + 1
+
+        [number] = tf.train.slice_input_producer([[1, 2]], 1, False)
+        print(fetch([tf.train.batch([prepare(number)], 2), prepare(tf.constant(5))]))
+        print(sum("number" in summary.name for summary in tf.get_collection("summaries")))
+    """)
+    assert [level for level, _ in left_over(findings)] == [Level.REVIEW]
+    assert run(after) == run(before).replace("\n2\n", "\n1\n")
+
+
 def test_a_reading_helper_with_no_caller_is_converted_for_review(convert):
     _, after, findings = convert("""
         --- reading.py
@@ -158,6 +187,36 @@ def test_a_reading_helper_with_no_caller_is_converted_for_review(convert):
     """)
     assert "tf.data.TextLineDataset(queue)" in after["reading.py"]
     assert [level for level, _ in left_over(findings)] == [Level.REVIEW, Level.REVIEW]
+
+
+def test_a_batching_helper_with_no_caller_takes_a_dataset_for_review(convert, run):
+    library = """
+        --- batching.py
+        def batches(size, number, square):
+            return tf.train.batch([number, square], size)
+    """
+    before, after, findings = convert(library)
+    assert [level for level, _ in left_over(findings)][0] is Level.REVIEW
+    old = "print(fetch(batching.batches(2, *tf.train.slice_input_producer([[2, 3], [4, 9]], 1, False))))"
+    new = "pairs = tf.data.Dataset.from_tensor_slices(([2, 3], [4, 9]))\n"
+    new += "print(fetch(list(batching.batches(2, pairs).make_one_shot_iterator().get_next())))"
+    assert run(after | write_program(f"import batching\n{new}")) == run(
+        before | write_program(f"import batching\n{old}")
+    )
+
+
+def test_an_initializer_that_no_caller_in_sight_runs_joins_those_of_the_tables(convert, run):
+    before, after, findings = convert("""
+        --- counting.py
+        def steps(limit):
+            with tf.control_dependencies([tf.assert_positive(limit)]):
+                limit = tf.identity(limit)
+            return tf.train.range_input_producer(limit, shuffle=False).dequeue()
+    """)
+    assert "input_producer" not in after["counting.py"]
+    assert [level for level, _ in left_over(findings)] == [Level.REVIEW]
+    caller = write_program("import counting\nprint(fetch(counting.steps(tf.constant(3)), 4))")
+    assert run(after | caller) == run(before | caller) == "[0, 1, 2, 0]\n"
 
 
 def test_a_caller_that_may_not_be_written_keeps_the_pipeline(tmp_path):

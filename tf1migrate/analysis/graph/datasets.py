@@ -36,6 +36,7 @@ _SAME_STRUCTURE = {
     *("batch", "padded_batch", "shuffle", "repeat", "prefetch", "take", "skip", "cache", "shard", "filter"),
     *(
         "unbatch",
+        "rebatch",
         "concatenate",
         "with_options",
         "shuffle_and_repeat",

@@ -18,6 +18,7 @@ from tf1migrate.analysis.graph.values import (
     External,
     Frame,
     Graph,
+    Imported,
     Map,
     Namespace,
     Node,
@@ -306,6 +307,8 @@ class _Recording:
 def _identity(value: Value) -> object:
     if isinstance(value, Const):
         return (type(value.value), repr(value.value))
+    if isinstance(value, Imported):
+        return (value.path, value.name)
     return value.name if isinstance(value, External) else value
 
 

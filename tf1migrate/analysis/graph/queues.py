@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from tf1migrate.analysis.graph.containers import copy_of
 from tf1migrate.analysis.graph.tensorflow import Call, function, method
-from tf1migrate.analysis.graph.values import Const, Map, Node, Role, Seq, Unknown, Value
+from tf1migrate.analysis.graph.values import Const, Map, Node, Role, Seq, Unknown, Value, nodes_in
 from tf1migrate.api.catalogue import Kind
 
 SLICE_PRODUCER = "train.slice_input_producer"
@@ -21,16 +21,26 @@ PRODUCERS = (
 READERS = ("TFRecordReader", "TextLineReader", "FixedLengthRecordReader", "WholeFileReader")
 READS = (".read", ".read_up_to")
 DEQUEUES = (".dequeue", ".dequeue_many", ".dequeue_up_to")
-BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
+PROVIDER = "contrib.slim.dataset_data_provider.DatasetDataProvider"
+SLIM_DATASET = "contrib.slim.dataset.Dataset"
+BUCKETS = "contrib.training.bucket_by_sequence_length"
+PREFETCH = "contrib.slim.prefetch_queue.prefetch_queue"
+QUEUES = ("queue.FIFOQueue", "queue.PaddingFIFOQueue", "queue.RandomShuffleQueue")
+RUNNER = "train.queue_runner.QueueRunner"
+START = "train.queue_runner.start_queue_runners"
+STARTED = "start_threads"  # the op of a call of it
+FILLING = "filling"  # the op of an enqueue, once a runner has taken it
+_PLAIN_BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
+BATCHES = (*_PLAIN_BATCHES, BUCKETS, PREFETCH, FILLING)  # all that take examples into a queue
 
 
-@function("train.start_queue_runners")
+@function(START)
 def _start_threads(call: Call) -> Value:
-    call.marker("start_threads")
+    call.marker(STARTED)
     return Unknown()
 
 
-@function(*PRODUCERS, *READERS)
+@function(*PRODUCERS, *READERS, PROVIDER)
 def _queue(call: Call) -> Value:
     queue = call.node(Role.QUEUE, kind=Kind.GRAPH)
     if call.name != SLICE_PRODUCER:
@@ -50,17 +60,71 @@ def _read(call: Call) -> Value:
 @method(Role.QUEUE, "dequeue")
 @method(Role.QUEUE, "dequeue_many dequeue_up_to", "n")
 def _dequeue(call: Call) -> Value:
-    return _dequeued(call, call.node(Role.TENSOR, kind=Kind.GRAPH), Const("value"))
+    whole = call.node(Role.TENSOR, kind=Kind.GRAPH)
+    return _like(call, whole, call.receiver.facts.get("example") or Const("value"))
 
 
-@function(*BATCHES)
+@function(*QUEUES)
+def _plain_queue(call: Call) -> Value:
+    return call.node(Role.QUEUE, inputs=[])
+
+
+@method(Role.QUEUE, "enqueue enqueue_many", "vals")
+def _enqueue(call: Call) -> Value:
+    call.receiver.facts.setdefault("example", call["vals"])
+    return call.node(Role.TENSOR, kind=Kind.GRAPH, queue=call.receiver, example=call["vals"])
+
+
+@function(RUNNER)
+def _runner(call: Call) -> Value:
+    runner, queue = call.node(Role.QUEUE, inputs=[]), call["queue"]
+    for enqueue in nodes_in(call["enqueue_ops"]):
+        if enqueue.facts.get("queue") is queue and isinstance(queue, Node) and queue.op in QUEUES:
+            enqueue.op, enqueue.inputs = FILLING, nodes_in(enqueue.facts["example"])
+            enqueue.facts["runner"] = runner
+            queue.facts.setdefault("fillings", {})[enqueue] = None
+        else:
+            runner.inputs.append(enqueue)
+    return runner
+
+
+@function(SLIM_DATASET)
+def _slim_dataset(call: Call) -> Value:
+    return call.node(Role.OBJECT)
+
+
+@method(Role.QUEUE, "get", "items")
+def _get(call: Call) -> Value:
+    items = call["items"]
+    names = items.items if isinstance(items, Seq) else [items]
+    decoded: list[Value] = [call.node(Role.TENSOR, "decoded") for _ in names]
+    return call.machine.seq(decoded, exact=isinstance(items, Seq) and items.exact)
+
+
+@function(PREFETCH)
+def _prefetch(call: Call) -> Value:
+    return call.node(Role.QUEUE, kind=Kind.GRAPH, example=call["tensors"])
+
+
+@function(BUCKETS)
+def _buckets(call: Call) -> Value:
+    whole = call.node(Role.TENSOR, example=call["tensors"])
+    lengths = _dequeued(call, whole, call["input_length"])
+    return call.machine.seq([lengths, _like(call, whole, call["tensors"], unwraps_one=False)], "tuple")
+
+
+@function(*_PLAIN_BATCHES)
 def _batch(call: Call) -> Value:
-    """A dict for a dict, a tensor for a list of one, and else a list."""
     whole = call.node(Role.TENSOR, kind=Kind.GRAPH)
     given = call.arguments.get("tensors") or call["tensors_list"]
     if call.name.endswith("_join") and isinstance(given, Seq) and given.items:
         given = given.items[0]
     whole.facts["example"] = given
+    return _like(call, whole, given)
+
+
+def _like(call: Call, whole: Node, given: Value, unwraps_one: bool = True) -> Value:
+    """A dict for a dict, a tensor for a list of one, and else a list."""
     if isinstance(given, Map):
         batch = copy_of(call.machine, given)
         for entry in batch.entries.values():
@@ -69,7 +133,8 @@ def _batch(call: Call) -> Value:
     if not isinstance(given, Seq):
         return _dequeued(call, whole, given)
     columns: list[Value] = [_dequeued(call, whole, item) for item in given.items]
-    return columns[0] if given.exact and len(columns) == 1 else call.machine.seq(columns, exact=given.exact)
+    is_one = unwraps_one and given.exact and len(columns) == 1
+    return columns[0] if is_one else call.machine.seq(columns, exact=given.exact)
 
 
 def _dequeued(call: Call, whole: Node, of: Value) -> Node:

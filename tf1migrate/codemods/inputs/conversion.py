@@ -72,7 +72,7 @@ def _return_element(
 ) -> Change:
     module = draft.module
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call) and home_of(node) is function]
-    job = Job(openings=[o for call in calls if (o := _opening(survey, draft, call, changed))])
+    job = Job(openings=[o for call in calls if (o := opening_at(survey, draft, call, changed))])
     if not job.openings:
         raise draft.blocked(function, "returns no element of a one-shot iterator")
     form, job.sinks = return_sinks(survey, draft, function)
@@ -95,7 +95,9 @@ def _return_element(
     return Change(NEXT, form)
 
 
-def _opening(survey: Survey, draft: Draft, call: ast.Call, changed: dict[ast.Call, Change]) -> Opening | None:
+def opening_at(
+    survey: Survey, draft: Draft, call: ast.Call, changed: dict[ast.Call, Change]
+) -> Opening | None:
     method = call.func
     if call in changed and changed[call].form:
         code = draft.code(call)
@@ -137,8 +139,6 @@ def _check(trace: Trace, function: ast.FunctionDef, region: Region, openings: se
     frames = [frame for frame in trace.frames if frame.node is function]
     if not frames:
         return
-    if not trace.complete and region.moved:
-        raise Blocked(frames[0].module.location(function), "is in a program too large to follow to its end")
     inside = region.nodes(trace)
     check_inside(trace, region, inside)
     for escape in trace.escapes:

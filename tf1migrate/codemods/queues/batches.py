@@ -5,20 +5,30 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.values import Map, Node, Seq, Value, nodes_in
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.queues.iterators import Iterators
 from tf1migrate.codemods.queues.joins import copies_in
 from tf1migrate.codemods.queues.producers import seed_of
 from tf1migrate.codemods.queues.site import Site
-from tf1migrate.codemods.streams.forms import Element, Form, form_of
+from tf1migrate.codemods.streams.draft import Draft, Drafts
+from tf1migrate.codemods.streams.flows import Chain
+from tf1migrate.codemods.streams.forms import Element, Form, form_of, must_stay_a_list
+from tf1migrate.codemods.streams.survey import Survey
+from tf1migrate.codemods.streams.variables import is_unconditional
 from tf1migrate.core.imports import TF
 
 _SPARSE_OPS = ("SparseTensor", "string_split", "strings.split", "sparse.reshape", "sparse.from_dense")
 
 
 class Batch:
-    def __init__(self, site: Site) -> None:
+    unwraps_one = True  # a list of one tensor comes out as that tensor
+
+    def __init__(self, survey: Survey, site: Site) -> None:
+        self.survey = survey
         self.site = site
-        self.tensors = site.required("tensors", "tensors_list")
+        self.tensors = site.required("tensors", "tensors_list", "vals")
+        self.carriers = [self.tensors]
+        self.replaced: list[ast.stmt] = []  # other statements that go with it
         self.copies = copies_in(site, self.tensors) if site.op.endswith("_join") else None
         self.members: list[ast.expr] = []  # of a `_join` form whose threads do not do the same
         if site.op.endswith("_join") and not self.copies:
@@ -34,31 +44,56 @@ class Batch:
                 raise site.blocked(f"has a tensor for its `{parameter}`")
 
     def _kind(self, example: Value) -> str:
+        """A "dict", a "list", the "one" item of a list, or "some": a list that may have only one."""
         if isinstance(example, Map) or isinstance(example, Node) and "parse_" in _maker(example).op:
             return "dict"
-        if isinstance(example, Seq) and example.exact:
-            return "one" if len(example.items) == 1 else "list"
-        # A list of one gives a tensor, so a list whose length is not known must be seen to be longer.
-        defaults = example.arguments.get("record_defaults") if isinstance(example, Node) else None
-        if isinstance(defaults, Seq) and defaults.exact:
-            return "one" if len(defaults.items) == 1 else "list"
-        targets = getattr(parent(self.site.call), "targets", [None])
-        is_list = isinstance(example, Seq) or form_of([example]) is Form.LIST
-        if is_list and len(getattr(targets[0], "elts", ())) > 1:
-            return "list"
+        listed = example.arguments.get("record_defaults") if isinstance(example, Node) else example
+        if isinstance(listed, Seq) and listed.exact:
+            return "one" if len(listed.items) == 1 and self.unwraps_one else "list"
         if not nodes_in(example):
             raise self.site.blocked("takes tensors that cannot be followed back to their source")
+        if isinstance(example, Seq) or form_of([example]) is Form.LIST:
+            return "some" if self.unwraps_one else "list"
         raise self.site.blocked("batches a structure of tensors whose form is not known")
 
     def element(self, tensors: ast.expr) -> Element:
         draft, items = self.site.draft, getattr(tensors, "elts", [])
         is_replaced = self.copies and tensors is self.copies.whole
         if items and not is_replaced and not any(isinstance(item, ast.Starred) for item in items):
-            return Element.of(self._with_shapes([draft.code(item) for item in items]))
+            return Element.of(self._with_shapes([draft.code(item) for item in items]), not self.unwraps_one)
         if self.site.argument("shapes") and self.site.flag("dynamic_pad", False) is False:
             raise self.site.blocked("gives `shapes` for tensors that it does not list")
         code = draft.operand(tensors)
-        return Element({"dict": code, "one": f"{code}[0]", "list": f"tuple({code})"}[self.kind])
+        return Element({"dict": code, "one": f"{code}[0]"}.get(self.kind, f"tuple({code})"))
+
+    def finish(self, chain: Chain, iterators: Iterators, drafts: Drafts) -> None:
+        call, steps = self.site.call, self.steps()
+        is_own_step = is_unconditional(call)
+        self.read(
+            chain.in_variable(self.site.draft, call, steps) if is_own_step else chain.code + steps,
+            iterators,
+            drafts,
+        )
+
+    def read(self, dataset: str, iterators: Iterators, drafts: Drafts) -> None:
+        """Take from the finished dataset what was taken from the queue."""
+        draft, call = self.site.draft, self.site.call
+        draft.replace(call, self.as_dequeued(draft, call, iterators.next_of(draft, call, dataset)))
+
+    def as_dequeued(self, draft: Draft, call: ast.Call, element: str) -> str:
+        """Code for an element in the form that the call gave it."""
+        if self.kind in ("list", "some") and must_stay_a_list(self.survey, call):
+            element = f"list({element})"
+        targets = getattr(parent(call), "targets", [None])
+        if self.kind != "some" or len(getattr(targets[0], "elts", ())) > 1:
+            return element
+        if not is_unconditional(call):
+            raise draft.blocked(call, "takes a list whose length is not known, inside a larger expression")
+        name = draft.new_name(call, "batch", "tensors")
+        draft.put_before(statement_of(call), f"{name} = {element}")
+        code = f"{name} if len({name}) > 1 else {name}[0]"
+        is_whole = isinstance(parent(call), ast.stmt) or call in getattr(parent(call), "args", ())
+        return code if is_whole else f"({code})"
 
     def _with_shapes(self, items: list[str]) -> list[str]:
         shapes, draft = self.site.argument("shapes"), self.site.draft
@@ -78,20 +113,27 @@ class Batch:
         if "shuffle" in site.op:
             code += f".shuffle({site.draft.code(site.required('capacity'))}{seed_of(site)})"
         arguments = [site.draft.code(site.required("batch_size"))]
-        is_padded = site.flag("dynamic_pad", False) is not False
-        if is_padded:
-            if any(_is_sparse(node) for made in site.nodes for node in nodes_in(made.facts["example"])):
-                raise site.blocked("pads a batch that holds a sparse tensor, which `padded_batch` refuses")
-            if site.argument("shapes"):
-                arguments.append(f"padded_shapes={self._padded_shapes()}")
-        smaller = site.flag("allow_smaller_final_batch", False)
-        if smaller is None:
-            arguments.append(
-                f"drop_remainder=not {site.draft.operand(site.required('allow_smaller_final_batch'))}"
-            )
-        elif not smaller:
-            arguments.append("drop_remainder=True")
+        is_padded = self.is_padded()
+        if is_padded and site.argument("shapes"):
+            arguments.append(f"padded_shapes={self._padded_shapes()}")
+        arguments += self.remainder()
         return f"{code}.{'padded_' * is_padded}batch({', '.join(arguments)}).prefetch({TF}.data.AUTOTUNE)"
+
+    def is_padded(self) -> bool:
+        site = self.site
+        if site.flag("dynamic_pad", False) is False:
+            return False
+        if any(_is_sparse(node) for made in site.nodes for node in nodes_in(made.facts["example"])):
+            raise site.blocked("pads a batch that holds a sparse tensor, which `padded_batch` refuses")
+        return True
+
+    def remainder(self) -> list[str]:
+        """The argument that drops a short last batch, if it is needed."""
+        smaller = self.site.flag("allow_smaller_final_batch", False)
+        if smaller is None:
+            test = self.site.draft.operand(self.site.required("allow_smaller_final_batch"))
+            return [f"drop_remainder=not {test}"]
+        return [] if smaller else ["drop_remainder=True"]
 
     def _padded_shapes(self) -> str:
         shapes, draft = self.site.required("shapes"), self.site.draft
@@ -105,6 +147,10 @@ class Batch:
         if (is_many := self.site.flag("enqueue_many", False)) is None:
             raise self.site.blocked("leaves `enqueue_many` to be decided when the program runs")
         return is_many
+
+    @property
+    def has_threads(self) -> bool:
+        return bool(self.parallel_calls) or self.site.op.endswith("_join")
 
     @property
     def parallel_calls(self) -> str:

@@ -5,28 +5,32 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, READERS
+from tf1migrate.analysis.graph.queues import BATCHES, BUCKETS, FILLING, PREFETCH, PRODUCERS, READERS
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.queues import helpers, safety
 from tf1migrate.codemods.queues.batches import Batch
+from tf1migrate.codemods.queues.buckets import Buckets
 from tf1migrate.codemods.queues.iterators import Iterators
-from tf1migrate.codemods.queues.pipelines import Pipeline, is_source
+from tf1migrate.codemods.queues.pipelines import Pipeline, is_filled, is_source
+from tf1migrate.codemods.queues.prefetching import Prefetch
 from tf1migrate.codemods.queues.producers import check_consumers, patterns_of
 from tf1migrate.codemods.queues.readers import check_reader
 from tf1migrate.codemods.queues.routes import routes_of
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.queues.runners import Filling
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.queues.sources import rewrite_sources
 from tf1migrate.codemods.streams.captures import Region
 from tf1migrate.codemods.streams.draft import Draft, Drafts
 from tf1migrate.codemods.streams.flows import Chain, Job, Opening, Sink
-from tf1migrate.codemods.streams.forms import must_stay_a_list
 from tf1migrate.codemods.streams.survey import Survey, stack
 from tf1migrate.codemods.streams.variables import home_of, is_unconditional
 from tf1migrate.codemods.streams.walk import Walk
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.imports import TF
+
+_KINDS = {BUCKETS: Buckets, PREFETCH: Prefetch, FILLING: Filling}
 
 
 class Conversion:
@@ -49,7 +53,7 @@ class Conversion:
             for pattern in patterns_of(examples, node)
         }
         self.iterators = Iterators(pipeline, drafts, self.globbed)
-        self._batches = [Batch(site) for site in self.of(*BATCHES)]
+        self._batches = [_KINDS.get(site.op, Batch)(survey, site) for site in self.of(*BATCHES)]
         self._copies = {batch.copies: batch.site for batch in self._batches if batch.copies}
         self._jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, Job]] = {}
         self._opened: set[ast.AST] = {node for copies in self._copies for node in copies.discarded}
@@ -58,18 +62,24 @@ class Conversion:
         joined = self._joined()
         for examples, nodes in self.pipeline.nodes.items():
             for node in nodes:
-                if node.op in PRODUCERS:
+                if node.op in PRODUCERS or is_filled(node):
                     check_consumers(examples, node, joined)
                 elif node.op in READERS:
                     check_reader(examples, node)
-        silenced = safety.silence_summaries(self)
+        silenced, shared = safety.silence_summaries(self)
         for copies, site in self._copies.items():
             copies.keep_one(site)
         rewrite_sources(self, joined)
         helpers.rewrite_helpers(self)
         for batch in self._batches:
             self._end(batch)
-        safety.check(self, self._walk(silenced), silenced)
+        safety.check(self, self._walk(silenced), silenced, shared)
+        if place := self.iterators.left_to_callers:
+            self.review(
+                place,
+                "this iterator needs an initializer, and no caller is in sight; callers must run "
+                "`tables_initializer()` where they started the queue runners, as a Supervisor does",
+            )
 
     def of(self, *ops: str) -> list[Site]:
         return [site for site in self.sites.values() if site.op in ops]
@@ -99,8 +109,9 @@ class Conversion:
             code = Chain(code, variable).in_variable(draft, expression)
         code = self.iterators.next_of(draft, expression, code)
         draft.replace(expression, f"list({code})" if opening.stays_a_list else code)
-        if opening.target and isinstance(statement, ast.Assign):
-            draft.replace(statement.targets[0], draft.code(opening.target))
+        target = opening.name or opening.target and draft.code(opening.target)
+        if target and isinstance(statement, ast.Assign):
+            draft.replace(statement.targets[0], target)
 
     def _joined(self) -> set[ast.AST]:
         """The reads that are made once for each copy of an example."""
@@ -114,6 +125,7 @@ class Conversion:
 
     def _end(self, batch: Batch) -> None:
         site, sinks = batch.site, self.job(batch.site.draft.module, batch.site.call).sinks
+        self.job(site.draft.module, site.call).ignored.update(batch.replaced)
         if batch.members:
             chains: list[Chain] = []
             for member in batch.members:
@@ -124,7 +136,7 @@ class Conversion:
         example = batch.tensors
         if batch.copies and example is batch.copies.whole and batch.copies.one not in self.routes.flowing:
             example = batch.copies.one
-        sink = Sink(site.call, [batch.tensors], partial(batch.element, example), partial(self._finish, batch))
+        sink = Sink(site.call, batch.carriers, partial(batch.element, example), partial(self._finish, batch))
         sink.parallel_calls = batch.parallel_calls
         if safety.takes_constants(self, site):
             sink.without_flow = lambda: f"{TF}.data.Dataset.from_tensors({sink.element().operand}).repeat()"
@@ -140,16 +152,14 @@ class Conversion:
             )
 
     def _finish(self, batch: Batch, chain: Chain) -> None:
-        call, draft = batch.site.call, batch.site.draft
-        steps = batch.steps()
-        dataset = chain.in_variable(draft, call, steps) if is_unconditional(call) else chain.code + steps
-        code = self.iterators.next_of(draft, call, dataset)
-        is_list = batch.kind == "list" and must_stay_a_list(self.survey, call)
-        draft.replace(call, f"list({code})" if is_list else code)
+        batch.finish(chain, self.iterators, self.drafts)
 
     def _walk(self, silenced: set[ast.AST]) -> Region:
         region, draws = Region(rewritten=set(silenced)), safety.draws_of(self.pipeline)
+        is_threaded = self._batches and all(batch.has_threads for batch in self._batches)
+        is_parallel = is_threaded and safety.may_run_in_parallel(self.pipeline)
         for home, (module, job) in self._jobs.items():
+            job.parallel_calls = f"{TF}.data.AUTOTUNE" if is_parallel else ""
             job.ignored |= {*silenced, *(copies.whole for copies in self._copies)}
             job.draws = {statement for statement in draws if home_of(statement) is home}
             walk = Walk(self.survey, self.drafts[module], home, job)

@@ -15,6 +15,7 @@ from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.flows import Chain, Input, Opening, Sink
 from tf1migrate.codemods.streams.forms import Element, Form, element_of, form_of, is_member, must_stay_a_list
 from tf1migrate.codemods.streams.returns import return_sinks
+from tf1migrate.codemods.streams.survey import references
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Span
 
@@ -101,6 +102,8 @@ def _take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, n
         if len(names) == 1
         else all(map(is_member, sum(given, [])))
     )
+    if function in work.routes.uncalled:
+        form, fits = _review_uncalled(work, module, function, names), True
     if len(parameters) != len(names) or form is None or not (fits or form is Form.UNSURE):
         raise draft.blocked(function, "takes its examples in a form that a dataset cannot hold")
     name = draft.new_name(function.body[0], "dataset", "examples")
@@ -117,6 +120,19 @@ def _take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, n
         work.job(other, call).sinks.append(
             Sink(call, carriers, element, partial(_pass, there, call, carriers, name))
         )
+
+
+def _review_uncalled(work: Conversion, module: Module, function: ast.FunctionDef, names: list[str]) -> Form:
+    if references(work.survey.project, module, function):
+        raise work.drafts[module].blocked(
+            function, "takes tensors that cannot be followed back to their source"
+        )
+    work.review(
+        module.location(function),
+        f"`{function.name}` now takes a dataset of `{Element.of(names).operand}` in place of single "
+        "examples, and no caller is in sight; change the code that calls it",
+    )
+    return Form.TUPLE if len(names) > 1 else Form.SINGLE
 
 
 def _arguments(draft: Draft, carriers: list[ast.expr], form: Form) -> Element:

@@ -5,21 +5,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS
+from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, STARTED
 from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Node, Role, upstream
+from tf1migrate.analysis.graph.values import Node, Role
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Pipeline
 from tf1migrate.codemods.queues.producers import MATCH_ONCE
-from tf1migrate.codemods.streams.captures import state_of
+from tf1migrate.codemods.streams.captures import evaluated, state_of
 from tf1migrate.codemods.streams.draft import Draft, Drafts
-from tf1migrate.codemods.streams.forms import NEXT
 from tf1migrate.codemods.streams.variables import following, home_of, is_unconditional
+from tf1migrate.core.findings import Location
 from tf1migrate.core.imports import stand_in
 
-START = "train.queue_runner.start_queue_runners"
 _V1 = stand_in("tensorflow.compat.v1")
 _COLLECTION = "iterator_initializers"
 _MANAGERS = ("Monitored", "Supervisor", "learning.train", "slim.evaluation", "estimator.", "contrib.learn.")
@@ -51,9 +50,10 @@ class Iterators:
         self._drafts = drafts
         self._started: set[ast.stmt] = set()
         self.are_initializable = False
+        self.left_to_callers: Location | None = None  # an iterator that no code in sight could initialise
         for nodes in pipeline.nodes.values():
             for node in (node for node in nodes if node.op in (*PRODUCERS, *BATCHES)):
-                inputs = [found for found in upstream(node.inputs) if found not in globbed]
+                inputs = [found for found in evaluated(node.inputs) if found not in globbed]
                 outside = inputs if node.op in PRODUCERS else [n for n in inputs if n.role is Role.TABLE]
                 self.are_initializable |= any(map(needs_initializer, outside))
                 for found in outside:
@@ -61,8 +61,12 @@ class Iterators:
 
     def next_of(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
         """Code to stand in place of an expression, for the next element of a dataset."""
+        return f"{self.over(draft, expression, dataset)}.get_next()"
+
+    def over(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
+        """Code to stand in place of an expression, for an iterator."""
         if not self.are_initializable:
-            return dataset + NEXT
+            return f"{dataset}.make_one_shot_iterator()"
         statement = statement_of(expression)
         if not is_unconditional(expression):
             raise draft.blocked(
@@ -71,7 +75,7 @@ class Iterators:
         name = draft.new_name(statement, "iterator")
         lines = [f"{name} = {dataset}.make_initializable_iterator()", *self._start(draft, statement, name)]
         draft.put_before(statement, "\n".join(lines))
-        return f"{name}.get_next()"
+        return name
 
     def _start(self, draft: Draft, statement: ast.stmt, name: str) -> Iterator[str]:
         """Run its initializer where the queue runners were started; yields what must follow its creation."""
@@ -80,13 +84,15 @@ class Iterators:
         traces = [trace for trace in self._traces if statement in trace.steps]
         for trace in (trace for trace in traces if not is_managed(trace)):
             time = trace.steps[statement][0].time
-            later = [node for node in trace.nodes if node.op == START and node.time > time]
-            if not later or len({node.expression for node in later}) > len({node.graph for node in later}):
+            later = [node for node in trace.nodes if node.op == STARTED and node.time > time]
+            if not later and time > trace.probes_start:
+                self.left_to_callers = draft.module.location(statement)
+            elif not later or len({node.expression for node in later}) > len({node.graph for node in later}):
                 raise draft.blocked(
                     statement, "needs an initializer, and no one place in sight starts its queues"
                 )
             starts |= {node.step.statement: node for node in later}
-        if any(map(is_managed, traces)):
+        if any(map(is_managed, traces)) or self.left_to_callers:
             yield f"{_V1}.add_to_collection({_V1}.GraphKeys.TABLE_INITIALIZERS, {name}.initializer)"
         block = {node for later in following(statement) for node in ast.walk(later)}
         is_sure = all(isinstance(a, ast.With) or a is home_of(statement) for a in _up_to_home(statement))

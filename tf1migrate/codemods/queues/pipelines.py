@@ -6,23 +6,42 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tf1migrate.analysis.graph.queues import BATCHES, DEQUEUES, PRODUCERS, READERS, READS, SLICE_PRODUCER
+from tf1migrate.analysis.graph.queues import (
+    BATCHES,
+    DEQUEUES,
+    PRODUCERS,
+    PROVIDER,
+    READERS,
+    READS,
+    SLICE_PRODUCER,
+)
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Frame, Instance, Node, Role, Value, leaves, nodes_in
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.streams.survey import Survey, stack
 from tf1migrate.codemods.streams.variables import falls_through
 
+GET_NEXT = "get_next"
 _NONE: frozenset[Node] = frozenset()
 
 
 def is_source(node: Node) -> bool:
     """Whether it yields one example at each run."""
-    return node.op == SLICE_PRODUCER or node.op in (*READS, *DEQUEUES) and _is_on_queue(node)
+    return (
+        node.op in (SLICE_PRODUCER, PROVIDER, GET_NEXT)
+        or node.op in (*READS, *DEQUEUES)
+        and _is_on_queue(node)
+    )
 
 
 def _is_on_queue(node: Node) -> bool:
-    return any(receiver.op in (*READERS, *PRODUCERS) for receiver in nodes_in(node.arguments["self"]))
+    receivers = nodes_in(node.arguments["self"])
+    return any(receiver.op in (*READERS, *PRODUCERS) or is_filled(receiver) for receiver in receivers)
+
+
+def is_filled(node: Node) -> bool:
+    """Whether it is a queue that the program gave a runner itself."""
+    return "fillings" in node.facts
 
 
 def held_by(value: Value | None) -> list[Node]:
@@ -101,7 +120,7 @@ class Pipeline:
     @property
     def first(self) -> Node:
         """Where to report it."""
-        found = self.of(*PRODUCERS) or self.of(*READS) or self.sites
+        found = self.of(*PRODUCERS) or self.of(*READS) or self.of(PROVIDER) or self.of(*BATCHES) or self.sites
         return next(iter(found.values()))[0]
 
 
@@ -117,10 +136,16 @@ def pipelines_in(survey: Survey) -> list[Pipeline]:
         groups[group_of(second)] = group_of(first)
 
     found: list[tuple[Examples, Node]] = []
-    for examples in map(Examples, survey.traces):
+    surveyed = [Examples(trace) for trace in survey.traces]
+    batched = {source.expression for examples in surveyed for source in examples.batches}
+    for examples in surveyed:
         for node in examples.trace.nodes:
-            if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node):
+            if node.op == GET_NEXT and node.expression not in batched:
+                continue
+            if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node) or is_filled(node):
                 found.append((examples, node))
+                for filling in node.facts.get("fillings", ()):
+                    join(filling.expression, node.expression)
                 for part in node.inputs if is_source(node) else ():
                     if part.role is Role.QUEUE:
                         join(part.expression, node.expression)

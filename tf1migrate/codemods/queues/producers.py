@@ -34,7 +34,7 @@ class Producer:
         return f".repeat({self.site.code('num_epochs')})"
 
     def dataset(self) -> str:
-        site, draft = self.site, self.site.draft
+        site = self.site
         if site.op == SLICE_PRODUCER:
             tensors, count = self._columns()
         elif site.op == "train.range_input_producer":
@@ -45,14 +45,7 @@ class Producer:
             tensors = self._once(self.items, "filenames" if "string" in site.op else "items")
             count = self._count(self.items, tensors)
         code = f"{TF}.data.Dataset.from_tensor_slices({tensors})"
-        if self.shuffles is not False:
-            if self.shuffles is None:
-                test = site.required("shuffle")
-                count += (
-                    f" if {draft.operand(test) if isinstance(test, ast.IfExp) else draft.code(test)} else 1"
-                )
-            code += f".shuffle({count}{seed_of(site)})"
-        return code + self.repeat
+        return code + ("" if self.shuffles is False else shuffle_step(site, count)) + self.repeat
 
     def _columns(self) -> tuple[str, str]:
         items, draft = self.items, self.site.draft
@@ -119,6 +112,15 @@ def seed_of(site: Site) -> str:
     return f", seed={site.code('seed')}" if site.argument("seed") else ""
 
 
+def shuffle_step(site: Site, size: str) -> str:
+    """For a call whose `shuffle` is on by default. A buffer of one keeps the order."""
+    shuffles, draft = site.flag("shuffle", True), site.draft
+    if shuffles is None:
+        test = site.required("shuffle")
+        size += f" if {draft.operand(test) if isinstance(test, ast.IfExp) else draft.code(test)} else 1"
+    return "" if shuffles is False else f".shuffle({size}{seed_of(site)})"
+
+
 def check_consumers(examples: Examples, producer: Node, joined: set[ast.AST]) -> None:
     """Each reader of a dataset gets all of its items, whereas the readers of a queue share them."""
     if producer.op == SLICE_PRODUCER:
@@ -127,6 +129,9 @@ def check_consumers(examples: Examples, producer: Node, joined: set[ast.AST]) ->
     for number, node in enumerate(consumers):
         if node.op not in (*READS, *DEQUEUES):
             raise Blocked(node, "uses the queue other than to read from it")
+        fillings = producer.facts.get("fillings", ())
+        if len(fillings) > 1 or any(node.time < filling.time for filling in fillings):
+            raise Blocked(node, "takes from a queue that is filled later, or from several places")
         is_repeated = any(c.repeats and c not in producer.step.control for c in node.step.control)
         has_rival = any(not exclude_each_other(other, node) for other in consumers[:number])
         is_joined = all(other.expression in joined for other in consumers)

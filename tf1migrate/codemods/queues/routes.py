@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.graph.queues import BATCHES
 from tf1migrate.analysis.graph.values import Frame, Instance, Node, nodes_in
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import (
     Examples,
@@ -31,6 +33,7 @@ class Routes:
     using: dict[ast.FunctionDef, ast.FunctionDef] = field(
         default_factory=dict
     )  # batch what another method kept
+    uncalled: set[ast.FunctionDef] = field(default_factory=set)  # of those that take one
     modules: dict[ast.AST, Module] = field(default_factory=dict)
     flowing: set[ast.AST] = field(default_factory=set)  # calls whose examples stay in their dataset
 
@@ -53,7 +56,24 @@ def routes_of(pipeline: Pipeline) -> Routes:
             if site and (examples.batches.get(source) or is_passed_on or is_kept):
                 routes.flowing.add(site)
             site = frame.call if frame.node in routes.returning else None
+    if not sources:
+        _follow_parameters(routes, pipeline)
     return routes
+
+
+def _follow_parameters(routes: Routes, pipeline: Pipeline) -> None:
+    """A function that nothing calls may plainly batch what it is given."""
+    for batch in (node for nodes in pipeline.sites.values() for node in nodes if node.op in BATCHES):
+        frame, given = batch.step.frame, batch.sources.get("tensors")
+        items = getattr(given, "elts", None) or getattr(given, "values", [])
+        names = {getattr(item, "id", "") for item in items}
+        is_plain = isinstance(frame.node, ast.FunctionDef) and parent(frame.node) is frame.module.tree
+        is_unset = not any(binding.steps and binding.name in names for binding in frame.history)
+        if is_plain and is_unset and names and frame.call is None and not nodes_in(batch.facts["example"]):
+            function = _function(routes, frame, batch)
+            if names.issubset(_parameters(function)):
+                routes.taking[function] = [name for name in _parameters(function) if name in names]
+                routes.uncalled.add(function)
 
 
 def _in(examples: Examples, nodes: list[Node]) -> frozenset[Node]:

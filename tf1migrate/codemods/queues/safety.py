@@ -6,21 +6,24 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
-from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS
+from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, PROVIDER, STARTED
 from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.queues.iterators import START, check_captured, is_managed
+from tf1migrate.codemods.queues.iterators import check_captured, is_managed
 from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_source
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks
-from tf1migrate.codemods.streams.survey import stack
+from tf1migrate.codemods.streams.follower import UNSEEN
+from tf1migrate.codemods.streams.survey import TOO_LARGE, stack
 from tf1migrate.codemods.streams.variables import block_of
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.queues.conversion import Conversion
 
 _OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
+_SUMMARY = "makes a summary, which a map function cannot do"
+_SILENCED = "# summary"  # noted among the names that plans take, as pipelines may share a helper
 _LOCAL_INITIALIZER = re.compile(r"local_variables|LOCAL_VARIABLES")
 
 
@@ -31,25 +34,34 @@ def _is_summary(node: Node) -> bool:
 def check_sources(pipeline: Pipeline) -> None:
     for batches in pipeline.of(*BATCHES).values():
         for node in upstream(batches):
-            if "DataProvider" in node.op or "parallel_read" in node.op:
-                raise Blocked(node, "reads through a slim data provider, which runs queues of its own")
+            if "DataProvider" in node.op and node.op != PROVIDER or "parallel_read" in node.op:
+                raise Blocked(node, "reads through a part of slim that runs queues of its own")
 
 
-def silence_summaries(work: Conversion) -> set[ast.AST]:
-    """A summary of a single example took one more from the queue, which a map function cannot do."""
+def silence_summaries(work: Conversion) -> tuple[set[ast.AST], set[ast.AST]]:
+    """A summary of a single example took one more from the queue, which a map function cannot do.
+
+    Returns the statements that are commented out, and those that stay because other code needs them.
+    """
     found: dict[ast.stmt, Node] = {}
     for examples, nodes in work.pipeline.nodes.items():
         for node in filter(_is_summary, examples.trace.nodes):
             if examples.is_batched(node) and not examples.sources_of(node).isdisjoint(nodes):
                 found[node.step.statement] = node
+    shared: set[ast.AST] = {statement for statement in found if _is_shared(work, statement)}
     for statement, node in found.items():
-        is_alone = isinstance(statement, ast.Expr) and statement.value is node.expression
-        for examples in work.pipeline.nodes:
-            made = (
-                n for step in examples.trace.steps.get(statement, ()) for n in step.nodes if _is_summary(n)
+        if not isinstance(statement, ast.Expr) or statement.value is not node.expression:
+            raise Blocked(node, _SUMMARY)
+        if statement in shared:
+            work.review(
+                node.location,
+                "this summary stays for its other callers, but is not written for the examples that are now "
+                "inside a dataset; make it from the batch if you need it",
             )
-            if not is_alone or not all(map(examples.is_batched, made)):
-                raise Blocked(node, "makes a summary, which a map function cannot do")
+            continue
+        if (statement, _SILENCED) in work.drafts.taken:
+            continue
+        work.drafts.taken.add((statement, _SILENCED))
         draft = work.drafts[node.step.frame.module]
         lines = [f"# {line}" for line in draft.code(statement).split("\n")]
         is_needed = (
@@ -61,7 +73,17 @@ def silence_summaries(work: Conversion) -> set[ast.AST]:
             "this summary of a single example is commented out, as it would now be inside the dataset; "
             "make it from the batch if you need it",
         )
-    return set(found)
+    return set(found.keys() - shared), shared
+
+
+def _is_shared(work: Conversion, summary: ast.stmt) -> bool:
+    """Whether it also runs for a tensor that is on its way to no batch."""
+    return any(
+        not examples.is_batched(node)
+        for examples in map(Examples, work.survey.reaching(summary))
+        for step in examples.trace.steps.get(summary, ())
+        for node in filter(_is_summary, step.nodes)
+    )
 
 
 def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
@@ -77,6 +99,16 @@ def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
                     )
                     found.update([step.statement for step in stack(node.step) if step.frame in homes][:1])
     return found
+
+
+def may_run_in_parallel(pipeline: Pipeline) -> bool:
+    """Whether no number of threads could change what becomes of an example, as it might with `py_func`."""
+    return not any(
+        node.op == UNSEEN or node.op.endswith(("py_func", "_function", "print", "Print"))
+        for examples, nodes in pipeline.nodes.items()
+        for node in examples.trace.nodes
+        if not examples.sources_of(node).isdisjoint(nodes)
+    )
 
 
 def takes_constants(work: Conversion, site: Site) -> bool:
@@ -100,21 +132,28 @@ def takes_constants(work: Conversion, site: Site) -> bool:
 
 
 def _is_many(batch: Node) -> bool:
-    return batch.constant("enqueue_many") is True
+    return batch.constant("enqueue_many") is True or batch.facts["symbol"] == ".enqueue_many"
 
 
-def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
+def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))
         if not trace.complete:
-            raise Blocked(nodes[0], "is in a program too large to follow to its end")
+            raise Blocked(nodes[0], TOO_LARGE)
         for node in trace.nodes:
-            if _OTHER_QUEUES.search(node.op) and examples.sources_of(node) & sources:
+            if (
+                node.op not in BATCHES
+                and _OTHER_QUEUES.search(node.op)
+                and examples.sources_of(node) & sources
+            ):
                 raise Blocked(node, "puts the examples into another kind of queue")
-        inside = [node for node in region.nodes(trace) if node.step.statement not in silenced]
+            if node.step.statement in shared and examples.is_batched(node) and not region.holds(node.step):
+                raise Blocked(node, _SUMMARY)
+        inside = [node for node in region.nodes(trace) if node.step.statement not in silenced | shared]
         check_inside(trace, region, inside)
         ends = [given for node in nodes if node.op in BATCHES for given in node.inputs]
         parts = {part for source in sources for part in examples.consumers.get(source, ())}
+        parts |= {n for n in trace.nodes if n.op == "builtins.list" and n.expression in region.opened}
         for node in captured(inside, ends, sources | parts):
             if not examples.sources_of(node) & sources or node.op != "choice":
                 if examples.sources_of(node) and node.step.statement not in region.unbatched:
@@ -127,7 +166,7 @@ def check(work: Conversion, region: Region, silenced: set[ast.AST]) -> None:
             if node.role is Role.TENSOR and (node not in handed_out or examples.is_batched(node))
         }
         check_leaks(trace, region, private)
-        _check_merged_summaries(examples, silenced)
+        _check_merged_summaries(examples, silenced | shared)
 
 
 def _handed_out(work: Conversion, examples: Examples) -> set[Node]:
@@ -159,7 +198,7 @@ def uncounted_epochs(work: Conversion) -> list[Node]:
     for examples, nodes in work.pipeline.nodes.items():
         trace = examples.trace
         texts = {frame.module.text for frame in trace.frames}
-        is_started = any(node.op == START and node.time < trace.probes_start for node in trace.nodes)
+        is_started = any(node.op == STARTED and node.time < trace.probes_start for node in trace.nodes)
         if (
             is_started
             and not is_managed(trace)

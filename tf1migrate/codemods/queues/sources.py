@@ -6,15 +6,17 @@ import ast
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tf1migrate.analysis.graph.queues import DEQUEUES, PRODUCERS, READERS, READS, SLICE_PRODUCER
-from tf1migrate.analysis.graph.values import Node, Unknown, leaves, nodes_in
+from tf1migrate.analysis.graph.queues import DEQUEUES, PRODUCERS, PROVIDER, READERS, READS, SLICE_PRODUCER
+from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.queues.pipelines import frames_of, held_by
+from tf1migrate.codemods.inputs.conversion import opening_at
+from tf1migrate.codemods.queues.pipelines import GET_NEXT, frames_of, held_by
 from tf1migrate.codemods.queues.producers import Producer
+from tf1migrate.codemods.queues.providers import rewrite_provider
 from tf1migrate.codemods.queues.readers import WHOLE_FILE, Read, means_the_same, remove_reader
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.flows import Opening, assignments
-from tf1migrate.codemods.streams.forms import Form, must_stay_a_list
+from tf1migrate.codemods.streams.forms import Form, form_of, must_stay_a_list
 from tf1migrate.codemods.streams.survey import references
 from tf1migrate.codemods.streams.variables import Variables, block_of, home_of
 from tf1migrate.core.imports import TF
@@ -49,12 +51,30 @@ def rewrite_sources(work: Conversion, joined: set[ast.AST]) -> None:
             code = read.dataset(draft.operand(read.site.required("queue")), readers)
         form = Form.TUPLE if read.uses_key else Form.SINGLE
         work.open(draft, Opening(expression, partial(str, code), form, read.noun, target), read.site.call)
+    for site in work.of(PROVIDER):
+        rewrite_provider(work, site)
+    for site in work.of(GET_NEXT):
+        opening = opening_at(work.survey, site.draft, site.call, {})
+        if opening is None:
+            raise site.blocked("reads an iterator in a way that cannot be followed")
+        work.open(site.draft, opening, site.call)
     for site in work.of(*DEQUEUES):
-        assert isinstance(site.call.func, ast.Attribute)
-        code = site.draft.operand(site.call.func.value)
-        if site.op != ".dequeue":
-            code += f".batch({site.code('n')}{', drop_remainder=True' * (site.op == '.dequeue_many')})"
-        work.open(site.draft, Opening(site.call, partial(str, code), Form.SINGLE, "item"), site.call)
+        work.open(site.draft, _dequeued(work, site), site.call)
+
+
+def _dequeued(work: Conversion, site: Site) -> Opening:
+    assert isinstance(site.call.func, ast.Attribute)
+    code, form = site.draft.operand(site.call.func.value), form_of(work.survey.values(site.call))
+    pads = {"Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"])}
+    if form is None or len(pads) > 1:
+        raise site.blocked("takes from queues of different kinds")
+    if site.op != ".dequeue":
+        if any(n.role is not Role.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
+            raise site.blocked("has a tensor for the number of its items")
+        remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
+        code += f".{'padded_' * pads.pop()}batch({site.code('n')}{remainder})"
+    is_list = form is Form.LIST and must_stay_a_list(work.survey, site.call)
+    return Opening(site.call, partial(str, code), form, "item", stays_a_list=is_list)
 
 
 def _rewrite_producer(work: Conversion, producer: Producer) -> None:

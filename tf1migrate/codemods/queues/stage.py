@@ -6,12 +6,13 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, READERS
+from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, PRODUCERS, PROVIDER, READERS, RUNNER
+from tf1migrate.analysis.graph.values import upstream
 from tf1migrate.analysis.mentions import mentions
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
-from tf1migrate.codemods.queues.pipelines import Pipeline, pipelines_in
+from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.queues.safety import uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
@@ -24,26 +25,47 @@ from tf1migrate.core.options import Options
 
 _QUEUE_WORDS = re.compile(
     r"input_producer|(?:Record|Line|File)Reader\(|train\.(?:shuffle_)?batch|shuffle_batch"
+    r"|DatasetDataProvider|bucket_by_sequence_length|QueueRunner\("
 )
+_BUFFER_WORDS = re.compile(r"prefetch_queue\(|get_next.*QueueRunner\(", re.DOTALL)
 
 
 def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
+    names = {*PRODUCERS, *READERS, PROVIDER, RUNNER, *BATCHES} - {PREFETCH}
+    return _convert(project, options, _QUEUE_WORDS, names)
+
+
+def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
+    """Queues that only pass batches on. They come later, when those batches are the elements of datasets."""
+    return _convert(project, options, _BUFFER_WORDS, {PREFETCH, RUNNER})
+
+
+def _convert(project: Project, options: Options, words: re.Pattern[str], names: set[str]) -> Iterator[Plan]:
     places: list[Place] = [
         (module, mention.node)
-        for module in project.mentioning(_QUEUE_WORDS)
+        for module in project.mentioning(words)
         for mention in mentions(project, module)
-        if mention.name.symbol and mention.name.symbol.name in (*PRODUCERS, *READERS, *BATCHES)
+        if mention.name.symbol and mention.name.symbol.name in names
     ]
     if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module, _ in places):
-        yield from guarded(places[0][0].path, _plans, project, places)
+        yield from guarded(places[0][0].path, _plans, project, places, PREFETCH in names)
 
 
-def _plans(project: Project, places: list[Place]) -> Iterator[Plan]:
+def _plans(project: Project, places: list[Place], buffers_only: bool) -> Iterator[Plan]:
     survey = Survey(project, places)
     taken: set[tuple[ast.AST, str]] = set()
     for pipeline in pipelines_in(survey):
+        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
+        if is_buffer != buffers_only or _follows_a_batch(pipeline):
+            continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
             yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+
+
+def _follows_a_batch(pipeline: Pipeline) -> bool:
+    """Such a queue is the end of that batch's pipeline, and waits until the batch is a dataset."""
+    buffers = [node for nodes in pipeline.of(PREFETCH, FILLING).values() for node in nodes]
+    return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
 
 
 def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
@@ -61,6 +83,8 @@ def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
         return
     taken |= drafts.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
+    if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
+        done = "this queue is now a step of the dataset that filled it"
     findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
     yield drafts.plan(QUEUE_PIPELINE.name, findings)
 

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tf1migrate.analysis.graph.queues import START
 from tf1migrate.analysis.mentions import mentions
 from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
@@ -13,7 +14,6 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.coordinator import Coordinator, Removal, uses_of
-from tf1migrate.codemods.queues.iterators import START
 from tf1migrate.codemods.queues.rules import QUEUE_THREADS
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.survey import references
@@ -26,7 +26,8 @@ from tf1migrate.core.options import Options
 _THREAD_WORDS = re.compile(r"start_queue_runners")
 _MAKES_RUNNERS = re.compile(
     r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
-    r"|^contrib\..*(provider|parallel_read|prefetch_queue|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
+    r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
+    r"|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
     r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\."
 )
 # Libraries, and ways of loading code, that may start queues where we cannot see them.

@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.values import Function, Method, Unknown, Value, l
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.streams.survey import Survey, references
+from tf1migrate.codemods.streams.survey import TOO_LARGE, Survey, references
 from tf1migrate.codemods.streams.variables import Variables, home_of
 
 Excuse = Callable[[Module, ast.AST], bool]
@@ -31,6 +31,8 @@ def calls_of(
     decorators = {module.source(decorator) for decorator in function.decorator_list}
     if decorators - {"staticmethod", "classmethod"} or name.startswith("__") and name.endswith("__"):
         raise Blocked(module.location(function), f"defines `{name}`, whose callers cannot all be found")
+    if survey.may_have_missed(module):
+        raise Blocked(module.location(function), TOO_LARGE)
     _check_lookups(survey, module, function)
     calls = {}
     uses = list(references(survey.project, module, function))

@@ -82,8 +82,14 @@ def check_inside(trace: Trace, region: Region, inside: Iterable[Node]) -> None:
 def captured(inside: Collection[Node], ends: Iterable[Node], sources: Collection[Node]) -> list[Node]:
     """What the map functions take from the graph around them."""
     own = {*inside, *sources}
-    found = upstream([*inside, *ends], sources)
+    found = evaluated([*inside, *ends], sources)
     return [node for node in found if node not in own and not node.traced and node.role is not Role.SHAPE]
+
+
+def evaluated(start: Collection[Node], stop: Collection[Node] = ()) -> dict[Node, None]:
+    """What running some nodes runs. A static shape is a Python value, which needs no run of its tensor."""
+    shapes = (node for node in upstream(start, stop) if node.role is Role.SHAPE)
+    return upstream(start, [*stop, *shapes])
 
 
 def check_leaks(trace: Trace, region: Region, private: Collection[Node]) -> None:

@@ -15,7 +15,7 @@ from tf1migrate.source.tokens import STRING
 
 _LONGEST_LINE = 92
 _STEP = re.compile(
-    rf"{STRING}|[][(){{}}]|(\.(?:map|flat_map|interleave|shuffle|unbatch|batch|padded_batch))(?=\()",
+    rf"{STRING}|[][(){{}}]|(\.(?:map|flat_map|interleave|shuffle|unbatch|batch|padded_batch|bucket_\w+|rebatch))(?=\()",
     re.DOTALL,
 )
 
@@ -30,6 +30,7 @@ class Opening:
     noun: str = "example"  # names the map function
     target: ast.expr | None = None  # the only one of the statement's targets that is still needed
     stays_a_list: bool = False
+    name: str = ""  # for the element, where the code that read the target has been rewritten to read this
 
 
 @dataclass
@@ -111,6 +112,7 @@ class Job:
     given: Input | None = None  # a dataset that it has from the start
     kept: Input | None = None  # one that it leaves in an attribute
     kept_is_read: bool = False  # the attributes that held the element are still needed
+    parallel_calls: str = ""  # for map functions whose sink asks for none
     draws: set[ast.stmt] = field(default_factory=set)  # statements that make random numbers for each element
     ignored: set[ast.AST] = field(
         default_factory=set

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Container
+from dataclasses import replace
 from typing import Any
 
 from tf1migrate.analysis.graph.builtins import numbered
+from tf1migrate.analysis.graph.containers import items_of
 from tf1migrate.analysis.graph.hurried import Hurried
 from tf1migrate.analysis.graph.machine import Arguments
 from tf1migrate.analysis.graph.queues import BATCHES
@@ -16,6 +18,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.api.catalogue import Kind
 
 UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
+_CALL_PYTHON = (".py_func", ".numpy_function")
 _MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 
@@ -53,6 +56,9 @@ class Follower(Hurried):
         return node
 
     def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
+        if isinstance(callee, External) and callee.name.endswith(_CALL_PYTHON):
+            arguments = replace(arguments, positional=list(map(self._unless_callback, arguments.positional)))
+            arguments.keywords = {name: self._unless_callback(v) for name, v in arguments.keywords.items()}
         is_skipped = site and self._is_model(callee, arguments)
         result = Unknown() if is_skipped else super().call(callee, arguments, site)
         if site and isinstance(result, Unknown) and (is_skipped or _may_make_tensors(callee)):
@@ -60,6 +66,19 @@ class Follower(Hurried):
             if any(node.role is Role.TENSOR for node in nodes_in(*values)):
                 return self.node(UNSEEN, Role.TENSOR, site, numbered(values), kind=Kind.GONE)
         return result
+
+    def operate(self, op: ast.AST, operands: list[Value], site: ast.AST) -> Value:
+        """`list(tensors)` is a list whatever it is made from, so `+` joins it to another."""
+        if isinstance(op, ast.Add):
+            operands = [
+                items_of(self, v, site) if getattr(v, "op", "") == "builtins.list" else v for v in operands
+            ]
+        return super().operate(op, operands, site)
+
+    def _unless_callback(self, value: Value) -> Value:
+        """What `py_func` calls works on arrays, and can be long."""
+        function = value.function if isinstance(value, Method) else value
+        return Unknown() if isinstance(function, Function) and function.node not in self._leading else value
 
     def _is_model(self, callee: Value, arguments: Arguments) -> bool:
         """Whether a call takes the pipeline's output, and has nothing more to do with the pipeline."""
@@ -77,6 +96,7 @@ class Follower(Hurried):
         given += nodes_in(*(binding.value for binding in slots.values()))
         return (
             self._single.isdisjoint(given)
+            and all(node.role is not Role.QUEUE for node in given)
             and "sess" not in function.outer.module.source(function.node).lower()
         )
 

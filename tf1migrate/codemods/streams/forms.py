@@ -85,6 +85,9 @@ def _node_form(node: Node) -> Form | None:
         return _node_form(source) if is_slice else Form.SINGLE
     if node.op == "component":
         made_of = node.arguments.get("of")
+        is_tuple = _node_form(made_of) is Form.TUPLE if isinstance(made_of, Node) else False
+        if is_tuple or isinstance(made_of, Seq) and made_of.kind == "tuple":  # of a length that is not known
+            return Form.TUPLE
         is_sure = made_of and (not isinstance(made_of, Node) or _node_form(made_of) is Form.SINGLE)
         is_sure = is_sure or getattr(node.arguments.get("dataset"), "op", "").endswith(_HOLD_TENSORS)
         return Form.SINGLE if is_sure else Form.UNSURE
@@ -102,9 +105,11 @@ def element_of(draft: Draft, expression: ast.expr, form: Form) -> Element:
 
 def must_stay_a_list(survey: Survey, expression: ast.AST) -> bool:
     """Whether the program could tell if this list became a tuple."""
-    lists = {value for value in survey.values(expression) if isinstance(value, Seq | Node)}
-    if _is_taken_apart(expression):
-        return False
+    return not _is_taken_apart(expression) and can_tell_from_a_tuple(survey, survey.values(expression))
+
+
+def can_tell_from_a_tuple(survey: Survey, values: Iterable[Value]) -> bool:
+    lists = {value for value in values if isinstance(value, Seq | Node)}
     return any(getattr(found, "changes", ()) for found in lists) or any(
         sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(survey, node)
         for trace in survey.traces

@@ -26,7 +26,8 @@ _FUNCTION_NAMES = {
 
 
 class Mapper:
-    def __init__(self, survey: Survey, draft: Draft, variables: Variables) -> None:
+    def __init__(self, survey: Survey, draft: Draft, variables: Variables, parallel_calls: str) -> None:
+        self._parallel_calls = parallel_calls
         self.survey = survey
         self.draft = draft
         self.variables = variables
@@ -53,7 +54,9 @@ class Mapper:
         parameters += self._defaults(flow, body, carriers, at)
         self.moved.update(body)
         head = ", ".join(parameters)
-        options = f", num_parallel_calls={parallel_calls}" if parallel_calls else ""
+        parallel_calls = parallel_calls or self._parallel_calls
+        has_work = body or any(isinstance(node, ast.Call) for part in carriers for node in ast.walk(part))
+        options = f", num_parallel_calls={parallel_calls}" if parallel_calls and has_work else ""
         if not body and not prologue and len(head + element.code) <= _LONGEST_LAMBDA:
             return f"{dataset}.map(lambda {head}: {element.operand}{options})"
         name = draft.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))

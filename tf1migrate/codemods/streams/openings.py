@@ -40,6 +40,7 @@ class Opener:
         else:
             self.draft.drop(statement)
         parameters = (f"*{names[0]}",) if opening.form.is_spread and not is_unpacked else tuple(names)
+        parameters = (opening.name,) if opening.name else parameters
         given = Input(variable, parameters, is_unpacked or opening.form.is_spread, is_own=bool(code))
         return Flow([given], set(names), statement, opening.noun)
 

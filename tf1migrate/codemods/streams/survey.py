@@ -26,6 +26,8 @@ _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with u
 # Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
 LATER_EFFORT = 30_000
 
+TOO_LARGE = "is in a program too large to follow to its end"
+
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
 
@@ -64,6 +66,11 @@ class Survey:
 
     def callees(self, call: ast.AST) -> list[Frame]:
         return self._callees.get(call, [])
+
+    def may_have_missed(self, module: Module) -> bool:
+        """Whether a program that can use a module was cut off, so that uses of it may be in no trace."""
+        cut_off = [trace.entry for trace in self.traces if not trace.complete]
+        return module in self.project.closure(cut_off, self.project.imports)
 
     def _widen(self, places: list[Place], may_change: MayChange | None) -> None:
         for _ in range(_CALLER_DEPTH):

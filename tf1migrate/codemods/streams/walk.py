@@ -35,7 +35,7 @@ class Walk:
         self.home = home
         self.job = job
         self.variables = Variables(draft.module, home)
-        self.mapper = Mapper(survey, draft, self.variables)
+        self.mapper = Mapper(survey, draft, self.variables, job.parallel_calls)
         self.opener = Opener(draft, self.variables)
         self.unbatched: list[ast.stmt] = []  # that take single elements from an iterator
         self.places = [*(opening.expression for opening in job.openings), *(sink.node for sink in job.sinks)]
