@@ -269,11 +269,26 @@ def _arithmetic(machine: Machine, arguments: Arguments, site: ast.AST) -> Value 
 def _dict(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
     result = Map({}, exact=not arguments.open, control=machine.control)
     for source in arguments.positional:
-        update(machine, result, source, site)
+        update(machine, result, _zipped_feeds(machine, source, site) or source, site)
     for keyword, value in arguments.keywords.items():
         set_item(machine, result, Const(keyword), value, None)
     result.changes.clear()
     return result
+
+
+def _zipped_feeds(machine: Machine, pairs: Value, site: ast.AST) -> Seq | None:
+    """In `dict(zip(placeholders, values))`, there is a value for each placeholder, or the run fails."""
+    zipped = site.args[0] if isinstance(site, ast.Call) and len(site.args) == 1 else None
+    if not (isinstance(zipped, ast.Call) and getattr(zipped.func, "id", "") == "zip" and zipped.args):
+        return None
+    keys = machine.trace.values(zipped.args[0])[-1:]
+    if not (keys and isinstance(keys[0], Seq) and keys[0].exact and isinstance(pairs, Seq)):
+        return None
+    nodes = nodes_in(keys[0])
+    if nodes != keys[0].items or any(node.op != "placeholder" or "input" in node.arguments for node in nodes):
+        return None
+    machine.trace.keys += [(zipped.args[0], machine.step, node) for node in nodes]
+    return machine.seq(pairs.items)
 
 
 @_models("copy.copy")

@@ -33,6 +33,8 @@ SCHEDULES = (
     "polynomial_decay",
     "inverse_time_decay",
     "cosine_decay",
+    "cosine_decay_restarts",
+    "natural_exp_decay",
 )
 
 

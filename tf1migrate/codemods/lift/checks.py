@@ -104,6 +104,11 @@ def _find_selections(shared: Shared) -> None:
     for read, step in shared.trace.name_reads:
         around = (above for above in ancestors(read) if isinstance(above, ast.ListComp))
         picker = next(around, None)
+        owner = (
+            read.value.value
+            if isinstance(read.value, ast.Attribute) and read.value.attr == "op"
+            else read.value
+        )
         values = shared.trace.values(picker) if picker else []
         is_dropped = any(
             n.op in ("variable_scope", "collection")
@@ -119,8 +124,10 @@ def _find_selections(shared: Shared) -> None:
             labels = {literal(value) for value in shared.trace.values(read)}
             label = labels.pop() if len(labels) == 1 else None
             shared.replacements[read] = shared.string(label, read) if isinstance(label, str) else "None"
-        elif all(map(_keeps_its_name, shared.trace.values(read.value))) and _has_plain_scopes(shared):
+        elif all(map(_keeps_its_name, shared.trace.values(owner))) and _has_plain_scopes(shared):
             shared.keeps_names = True
+            if owner is not read.value:
+                shared.op_names[read] = owner
         elif not is_dropped:
             raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
 

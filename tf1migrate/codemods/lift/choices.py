@@ -17,7 +17,7 @@ Edits = list[tuple[Module, Edit]]
 
 def forked_runs(trace: Trace) -> Edits:
     """`session.run(a if test else b)` is two runs, of which the test picks one."""
-    edits = {}
+    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
     for run in trace.runs:
         choice = next((part for part in _parts(trace, run) if isinstance(part, ast.IfExp)), None)
         module = run.step.frame.module

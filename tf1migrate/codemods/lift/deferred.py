@@ -259,8 +259,10 @@ class DeferredWriter(Writer):
     def _is_shadowed(self, read: ast.expr, binding: Binding) -> bool:
         """Whether moved code bound the same name earlier, and would now hide this value from the read."""
         roles = self.shared.roles
-        for other in binding.owner.history if isinstance(binding.owner, Frame) and binding.steps else ():
-            if other.name != binding.name or other.time >= binding.time:
+        if not (isinstance(binding.owner, Frame) and binding.steps):
+            return False
+        for other in self.shared.history(binding.owner, binding.name):
+            if other.time >= binding.time:
                 continue
             for statement in {s.statement for s in other.steps} - {s.statement for s in binding.steps}:
                 loops = [s for s in self._build_loops(statement, include_own=True) if not contains(s, read)]
@@ -292,8 +294,8 @@ class DeferredWriter(Writer):
         heirs = (
             i for i in self.shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage())
         )
-        history = (b for space in (binding.owner, *heirs) for b in space.history)
-        later = (b for b in history if b.name == binding.name and b.time in window)
+        history = (b for space in (binding.owner, *heirs) for b in self.shared.history(space, binding.name))
+        later = (b for b in history if b.time in window)
         others = [other for other in later if other.value is not value]
         if isinstance(value, Unknown) and any(
             isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps

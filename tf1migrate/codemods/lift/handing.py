@@ -15,7 +15,7 @@ from tf1migrate.codemods.lift.writer import Writer
 
 def unless_handed(shared: Shared, expression: ast.expr, made: str) -> str:
     """For code that makes something in one call of its function, and reuses it in another."""
-    name = _hand(shared, expression, _parameter(shared, expression), shared.mixed[expression])
+    name = _hand(shared, expression, _parameter(shared, expression), shared.reuse.across_calls[expression])
     return f"{made} if {name} is None else {name}"
 
 

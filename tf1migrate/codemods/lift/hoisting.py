@@ -99,6 +99,9 @@ def hoist_state(shared: Shared) -> None:
             for child in ast.iter_child_nodes(statement):
                 if isinstance(child, ast.expr) and child is getattr(statement, "value", None):
                     _visit(shared, child, statement in shared.roles.moved)
+    for expression in shared.reuse.across_passes:
+        if expression not in shared.hoists and isinstance(expression, ast.expr):
+            hoist_value(shared, expression)
 
 
 def _name_datasets(shared: Shared) -> None:
@@ -149,7 +152,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         is_reuse = any(node.op == "reuse" for node in made) or called and not frames
         if (
             is_moved
-            and (expression in shared.mixed or not is_reuse)
+            and (expression in shared.reuse or not is_reuse)
             and not shared.purity.of_expression(expression)
         ):
             hoist_value(shared, expression)
@@ -168,7 +171,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
     elif updates := [node for node in made if node.op == "update_averages"]:
         shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
     elif late := [node for node in made if "deferred" in node.facts]:
-        if len({node.step.frame for node in late}) < len(late) or expression in shared.mixed:
+        if len({node.step.frame for node in late}) < len(late) or expression in shared.reuse:
             raise Blocked(late[0], "a variable whose shape depends on a run is made in a loop, or shared")
         stem = target_name(expression) if parent(expression) is statement_of(expression) else "variable"
         frame = late[0].step.frame
@@ -224,7 +227,7 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
 
 
 def _reused(shared: Shared, expression: ast.expr) -> list[tuple[Frame, Value]]:
-    return [(frame, value) for frame, value in shared.mixed.get(expression, {}).items() if value]
+    return [(frame, value) for frame, value in shared.reuse.across_calls.get(expression, {}).items() if value]
 
 
 def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:

@@ -30,7 +30,7 @@ class Item:
         shared.shown.update(statement for statement in self.leads if not self.is_compound)
         return [line for lead in self.leads.values() for line in lead]
 
-    @property
+    @cached_property
     def code(self) -> str:
         return "\n".join(line for line in (*self.taped, *self.lines) if is_code(line))
 

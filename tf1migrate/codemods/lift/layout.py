@@ -236,3 +236,11 @@ def operand(text: str) -> str:
     if isinstance(node, ast.Constant) or is_atom and not re.search(r"\n\s*\.", text):
         return text
     return f"({text})"
+
+
+def names_in(code: str) -> set[str]:
+    return {node.id for node in ast.walk(ast.parse(finished([code]))) if isinstance(node, ast.Name)}
+
+
+def stored_in(statement: ast.stmt) -> set[str]:
+    return {n.id for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}

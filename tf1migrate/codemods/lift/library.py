@@ -48,7 +48,7 @@ class Library:
     def _name(self, draft: Draft) -> str:
         unit, stem = draft.unit, draft.stem
         homes = [unit.home] if isinstance(unit.home, Instance) or not unit.is_class else []
-        bindings = [binding for home in homes for binding in home.history if binding.name == stem]
+        bindings = [binding for home in homes for binding in self.shared.history(home, stem)]
         is_vacated = bool(bindings) and all(self.shared.staging.computed_in(b.value) for b in bindings)
         index = unit.frames[0].module.index
         if isinstance(unit.home, Instance):
@@ -212,15 +212,18 @@ def _common_stretch(drafts: list[Draft]) -> tuple[list[Item], list[Draft]] | Non
             draft.items, lambda item: holders.get(item.code, []) if _is_shareable(item) else []
         ):
             stretch = list(run)
-            while len(users) > 1 and draft in users and stretch:
+            while len(users) > 1 and any(map(_does_work, stretch)) and draft in users:
                 length = next(
                     n for n in range(len(stretch), 0, -1) if all(_holds(user, stretch[:n]) for user in users)
                 )
                 part, stretch = stretch[:length], stretch[length:]
-                work = [item for item in part if any(node.op != "placeholder" for node in item.nodes)]
-                if work and sum(len(item.lines) for item in part) >= _WORTH_SHARING:
+                if any(map(_does_work, part)) and sum(len(item.lines) for item in part) >= _WORTH_SHARING:
                     return part, users
     return None
+
+
+def _does_work(item: Item) -> bool:
+    return any(node.op != "placeholder" for node in item.nodes)
 
 
 def _holds(draft: Draft, stretch: list[Item]) -> bool:

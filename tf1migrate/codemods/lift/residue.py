@@ -11,13 +11,13 @@ from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.drafts import route
 from tf1migrate.codemods.lift.fetches import picked
 from tf1migrate.codemods.lift.handing import handed_arguments, reused, unless_handed
-from tf1migrate.codemods.lift.layout import Lines
+from tf1migrate.codemods.lift.layout import Lines, names_in, stored_in
 from tf1migrate.codemods.lift.reuse import Reused
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Hoist, Shared
 from tf1migrate.codemods.lift.tracings import traced
 from tf1migrate.codemods.lift.units import Form, is_named
-from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer
+from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, structure
 
 
 class ResidueWriter(Writer):
@@ -30,7 +30,7 @@ class ResidueWriter(Writer):
 
     def nodes(self, expression: ast.AST) -> list[Node]:
         found = super().nodes(expression)
-        if expression in self.shared.mixed:
+        if expression in self.shared.reuse:
             found = [node for node in found if node.op != "reuse"]
         return [node for node in found if not self.shared.is_in_twin(node.step.frame)] or found
 
@@ -58,7 +58,7 @@ class ResidueWriter(Writer):
         hoist = self.shared.hoists.get(expression)
         if hoist and hoist.what == "value" and expression is not self._making:
             return self.local(hoist.holds[0][0], hoist.name)
-        if expression in self.shared.mixed:
+        if expression in self.shared.reuse.across_calls:
             made = (
                 self.translated(expression) or self._project_call_at(expression) or self.spliced(expression)
             )
@@ -73,14 +73,13 @@ class ResidueWriter(Writer):
         if runs and isinstance(expression, ast.Subscript) and picked(runs[0]) is not None:
             return self.runs.text(runs[0].call)
         if self.shared.roles.is_key(expression) and self.staging.is_gone_at(expression) and not self.is_pure:
-            keys = (
-                self.shared.key_of(node)
-                for value in self.shared.trace.values(expression)
-                for node in nodes_in(value)
-            )
-            return self.shared.string(agreed(keys, self.shared.at(expression), "this key"), expression)
+            keys = (self._key(value, expression) for value in self.shared.trace.values(expression))
+            return agreed(keys, self.shared.at(expression), "this key")
         if asked := [t for t in self.runs.sites.tracings if t.shape and t.shape.expression is expression]:
-            codes = (f"{traced(self, tracing)}.structured_outputs.shape" for tracing in asked)
+            codes = (
+                f"{traced(self, tracing)}.structured_outputs.{getattr(expression, 'attr', 'shape')}"
+                for tracing in asked
+            )
             return agreed(codes, asked[0].site, "the tensor whose shape is asked for")
         if (text := self.translated(expression)) is not None:
             return text
@@ -104,6 +103,15 @@ class ResidueWriter(Writer):
             if len(values) == len(times)
             else super().variable_reused(node)
         )
+
+    def _key(self, value: Value, near: ast.expr) -> str:
+        """A feed dict that is kept has the placeholders' names as keys."""
+
+        def name(leaf: Value) -> str:
+            names = (self.shared.key_of(node) for node in nodes_in(leaf))
+            return self.shared.string(agreed(names, self.shared.at(near), "this key"), near)
+
+        return structure(self, value, name, near)
 
     def _negation(self, expression: ast.UnaryOp) -> str | None:
         if not any(node.op == "should_stop" for node in self.nodes(expression.operand)):
@@ -238,10 +246,18 @@ class ResidueWriter(Writer):
         if hoist.what in ("layer", "metric"):
             codes = (TRANSLATORS[f"new {hoist.what}"](self, thing) or "" for thing in things)
             code = agreed(codes, things[0], "the layer")
-            code = unless_handed(self.shared, expression, code) if expression in self.shared.mixed else code
+            code = (
+                unless_handed(self.shared, expression, code)
+                if expression in self.shared.reuse.across_calls
+                else code
+            )
         else:
             code = NOTHING if hoist.what == "deferred" else self.text(expression)
         self._making = None
+        if expression in self.shared.reuse.across_passes and names_in(code) & stored_in(hoist.statement):
+            raise Blocked(
+                self.shared.at(expression), "a loop reuses this, but makes it from one pass's values"
+            )
         before, self.before = self.before, []
         if code == NOTHING and hoist.what == "iterator" and expression not in self.shared.declared:
             return before

@@ -13,6 +13,7 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
+from tf1migrate.codemods.lift.getters import plain_fields
 from tf1migrate.codemods.lift.keywords import inlined_keywords
 from tf1migrate.core.edits import Edit, Span, render, replace
 from tf1migrate.core.findings import Location
@@ -34,7 +35,14 @@ class Respelling:
 
 def respell(trace: Trace) -> Respelling | None:
     edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
-    ways = (forked_runs, _split_assignments, inlined_keywords, passed_datasets, labelled_choices)
+    ways = (
+        forked_runs,
+        _split_assignments,
+        plain_fields,
+        inlined_keywords,
+        passed_datasets,
+        labelled_choices,
+    )
     found = (list(find(trace)) for find in ways)
     for module, edit in next(filter(None, found), []):
         edits[module][edit.span] = edit

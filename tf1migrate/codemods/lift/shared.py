@@ -7,7 +7,7 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tf1migrate.analysis.graph.trace import Sighting, Trace
 from tf1migrate.analysis.graph.values import (
@@ -15,6 +15,7 @@ from tf1migrate.analysis.graph.values import (
     Frame,
     Graph,
     Imported,
+    Namespace,
     Node,
     Value,
     leaves,
@@ -25,9 +26,9 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.layout import Layout, Lines, blocks_of
+from tf1migrate.codemods.lift.layout import Layout, Lines, block_of, blocks_of
 from tf1migrate.codemods.lift.purity import Purity
-from tf1migrate.codemods.lift.reuse import Reused, find_mixed, find_twins
+from tf1migrate.codemods.lift.reuse import Reuse, Reused, find_twins
 from tf1migrate.codemods.lift.roles import Roles
 from tf1migrate.codemods.lift.staging import Staging
 from tf1migrate.codemods.lift.units import Form, Units
@@ -45,11 +46,8 @@ class Hoist:
     name: str
     expression: ast.expr
     what: str  # "value", or the "layer", "metric", "module" or "iterator" that the expression makes
-    holds: list[tuple[Frame, Value]] = field(default_factory=list)
-
-    @property
-    def statement(self) -> ast.stmt:
-        return statement_of(self.expression)
+    holds: list[tuple[Frame, Value]]
+    statement: ast.stmt  # that it goes before: its own, or a loop that makes it once and then reuses it
 
 
 class Shared:
@@ -66,7 +64,7 @@ class Shared:
         self.modules: dict[ast.AST, Module] = {frame.module.tree: frame.module for frame in trace.frames}
         self.twins = find_twins(self.units)
         self._in_twin = {frame for frame in trace.frames if any(f in self.twins for f in frame.callers())}
-        self.mixed = find_mixed(self.units, self.twins, self._in_twin)
+        self.reuse = Reuse(self.units, self.twins, self._in_twin)
         self.handed: dict[ast.AST, dict[str, Reused]] = defaultdict(dict)  # parameters for what is reused
         self.hoists: dict[ast.AST, Hoist] = {}
         self.promoted: dict[tuple[ast.AST, str], str] = {}  # (function, local) to its attribute on `self`
@@ -83,6 +81,7 @@ class Shared:
         self.saves: list[Node] = []  # calls that write checkpoints
         self.new_imports: set[ast.stmt] = set()
         self.keeps_names = False  # the program reads the names of its variables
+        self.op_names: dict[ast.AST, ast.expr] = {}  # each `variable.op.name`, with its variable
         self.edited: set[Module] = set()
         self.lasting: dict[ast.expr, bool] = {}
         self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
@@ -108,10 +107,13 @@ class Shared:
         self._layouts: dict[Module, Layout] = {}
         self._names: dict[object, str] = {}
         self._given: dict[Module, dict[str, set[ast.AST | None]]] = defaultdict(dict)
+        self._firsts: dict[ast.stmt, ast.stmt] = {}
+        self._histories: dict[tuple[Namespace, str], list[Binding]] = defaultdict(list)
         self.bindings_of: dict[Node, list[Binding]] = defaultdict(list)
         for binding in sorted(
             (b for s in (*trace.frames, *trace.instances) for b in s.history), key=lambda b: b.time
         ):
+            self._histories[binding.owner, binding.name].append(binding)
             for node in nodes_in(binding.value):
                 self.bindings_of[node].append(binding)
 
@@ -126,6 +128,16 @@ class Shared:
 
     def sightings(self, expression: ast.AST) -> list[Sighting]:
         return self.trace.sightings.get(expression, [])
+
+    def first_of_block(self, statement: ast.stmt) -> ast.stmt:
+        if statement not in self._firsts:
+            block = block_of(statement)
+            self._firsts.update(dict.fromkeys(block, block[0]))
+        return self._firsts[statement]
+
+    def history(self, space: Namespace, name: str) -> list[Binding]:
+        """All the bindings of one name."""
+        return self._histories.get((space, name), [])
 
     def module_of(self, node: ast.AST) -> Module:
         *_, tree = node, *ancestors(node)
@@ -264,9 +276,9 @@ class Shared:
                     self.at(expression),
                     "this must be evaluated once, but stands in code that runs with each step",
                 )
-            self.hoists[expression] = Hoist(
-                self.fresh(expression, stem, expression, vacated), expression, what, holds
-            )
+            name = self.fresh(expression, stem, expression, vacated)
+            place = self.reuse.across_passes.get(expression, statement)
+            self.hoists[expression] = Hoist(name, expression, what, holds, place)
         return self.hoists[expression]
 
     def define(self, module: Module, name: str, text: str) -> None:

@@ -279,11 +279,10 @@ def _check_feeds(shared: Shared, run: Run, request: Request) -> None:
         if node.op == "placeholder" and node not in request.fed and "input" not in node.arguments:
             raise Blocked(run.step, "this run needs a placeholder that it does not feed")
     for entry in run.feeds.entries.values() if isinstance(run.feeds, Map) else ():
-        node = entry.key
-        if isinstance(node, Node) and node in request.needed:
-            if not entry.certain and "input" in node.arguments and default_of(node) is ...:
+        if isinstance(fed := entry.key, Node) and fed in request.needed:
+            if not entry.certain and "input" in fed.arguments and default_of(fed) is ...:
                 raise Blocked(run.step, "this run feeds a value only some of the time")
-            if not (_can_be_fed(shared, node) or _is_cell_state(run, entry, request)):
+            if not (_can_be_fed(shared, fed) or _is_cell_state(run, entry, request)):
                 raise Blocked(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
                 )
@@ -381,7 +380,7 @@ def can_precede(shared: Shared, run: Run) -> bool:
 def is_vacant(shared: Shared, frame: Frame, name: str) -> bool:
     """Whether the code that stays has no use for a name."""
     index = frame.module.index
-    bindings = [binding for binding in frame.history if binding.name == name]
+    bindings = shared.history(frame, name)
     if bindings:
         return all(shared.staging.computed_in(b.value) and b.steps for b in bindings)
     return (

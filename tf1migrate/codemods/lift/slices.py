@@ -57,6 +57,7 @@ class SliceWriter(DeferredWriter):
         self.rebinds = False  # it reads an iterator that is made anew at each reset
         self._names: dict[object, str] = {}
         self._use_time = request.time
+        self._held: dict[ast.stmt, list[ast.stmt]] = {}  # by the first statement of their block
         frames = request.step.frame.callers() if request.step else ()
         callers = [request.step, *(frame.caller for frame in frames)]
         self.site = (
@@ -308,11 +309,7 @@ class SliceWriter(DeferredWriter):
             parts = (part for part in ast.walk(run.fetches_node) if isinstance(part, ast.expr))
             written = next(part for part in parts if value in self.shared.trace.values(part))
             return self.text(written)
-        if (
-            self.find(value, run.step.frame, run.time)
-            or isinstance(value, Node)
-            and value in self.staging.per_run
-        ):
+        if value in self.staging.per_run or self.find(value, run.step.frame, run.time):
             return self.reach(value, run.step.frame, run.time, near)
         return self.reach(value, run.step.frame, run.time, run.call)
 
@@ -334,8 +331,8 @@ class SliceWriter(DeferredWriter):
         name = self._want_binding(binding)
         later = [
             b
-            for b in binding.owner.history
-            if b.name == binding.name and binding.time < b.time <= self._use_time
+            for b in self.shared.history(binding.owner, binding.name)
+            if binding.time < b.time <= self._use_time
         ]
         if not any(
             b.value is not binding.value and self.shared.roles.is_dropped(b) and self._is_real(b)
@@ -448,12 +445,22 @@ class SliceWriter(DeferredWriter):
                 self.want(above)
 
     def items(self) -> list[Item]:
+        held = (
+            above
+            for statement in (*self.wanted, *self.extras)
+            for above in (statement, *ancestors(statement))
+        )
+        self._held = defaultdict(list)
+        for statement in sorted(
+            {s for s in held if isinstance(s, ast.stmt)}, key=lambda s: (s.lineno, s.col_offset)
+        ):
+            self._held[self.shared.first_of_block(statement)].append(statement)
         found = [item for frame in self.unit.frames for item in self._block(frame.body)]
         return sorted(found, key=lambda item: item.time) if len(self.unit.frames) > 1 else found
 
     def _block(self, block: list[ast.stmt]) -> list[Item]:
         items: list[Item] = []
-        for statement in block:
+        for statement in self._held[block[0]] if block else ():
             items += sorted(self.extras.get(statement, {}).values(), key=lambda item: item.time)
             is_compound = blocks_of(statement) and not isinstance(statement, ast.FunctionDef | ast.ClassDef)
             if isinstance(statement, ast.ClassDef):

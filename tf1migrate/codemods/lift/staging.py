@@ -26,6 +26,7 @@ from tf1migrate.codemods.lift.blocked import Blocked
 _VANISHING = (Role.SESSION, Role.GRAPH, Role.CONFIG, Role.HOOK, Role.SUPERVISOR, Role.HANDLE, Role.ITERATOR)
 _COMPUTED = (Role.TENSOR, Role.OPERATION, Role.SHAPE, Role.DATASET, Role.SUMMARY, Role.OBJECT)
 _ALWAYS_PER_RUN = ("placeholder", "gradients", "compute_gradients", "layer", "metric_value")
+_PLAIN = {".as_list", "builtins.int", "builtins.len", "value", "ndims", "name"}
 UPDATES = ("minimize", "apply_gradients")
 GRADIENTS = ("minimize", "gradients", "compute_gradients")
 
@@ -53,11 +54,16 @@ def fed_dtype(node: Node) -> str | None:
 
 def _escaping_shapes(trace: Trace) -> dict[Node, None]:
     """The `x.shape` of each `print(x.shape.as_list())`, which is asked once, while the graph is built."""
-    escaped = (node for escape in trace.escapes for node in escape.nodes)
     others = [node for node in trace.nodes if node.role is not Role.SHAPE]
-    shapes = (node.inputs[0] for node in upstream(escaped, others) if node.op == ".as_list")
+    escaped = [node for escape in trace.escapes for node in escape.nodes]
+    # A TensorShape and a Dimension print differently in TF2, so only plain values may come out.
+    plain = [node for node in upstream(escaped, others) if _PLAIN & {node.op, str(node.constant("key"))}]
+    bare = upstream(escaped, [*others, *plain])
     return dict.fromkeys(
-        shape for shape in shapes if shape.inputs[:1] and shape.inputs[0].role is Role.TENSOR
+        node
+        for node in upstream(plain, others)
+        if node.role is Role.SHAPE and node.op in ("attribute", ".get_shape") and node not in bare
+        if node.inputs[0].role is Role.TENSOR
     )
 
 

@@ -17,6 +17,8 @@ _SCHEDULES = {
     "inverse_time_decay": ("InverseTimeDecay", "learning_rate decay_steps decay_rate", "staircase"),
     "polynomial_decay": ("PolynomialDecay", "learning_rate decay_steps", "end_learning_rate power cycle"),
     "cosine_decay": ("CosineDecay", "learning_rate decay_steps", "alpha"),
+    "cosine_decay_restarts": ("CosineDecayRestarts", "learning_rate first_decay_steps", "t_mul m_mul alpha"),
+    "natural_exp_decay": ("ExponentialDecay", "learning_rate decay_steps decay_rate", "staircase"),
     "piecewise_constant": ("PiecewiseConstantDecay", "boundaries values", ""),
 }
 _LONGEST_LIST = 120  # characters; past that, the tape lists the variables
@@ -29,6 +31,8 @@ def _schedule(writer: Writer, node: Node) -> str:
     ]
     only(node, f"{positional} {keywords} global_step x")
     arguments = [writer.argument(node, parameter) or "" for parameter in positional.split()]
+    if "natural" in node.facts["symbol"]:
+        arguments[-1] = f"{TF}.exp(-float({arguments[-1]}))"
     step = writer.argument(node, "x" if "x" in node.arguments else "global_step")
     schedule = writer.call(
         f"{TF}.keras.optimizers.schedules.{name}",

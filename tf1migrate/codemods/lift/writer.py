@@ -74,6 +74,8 @@ class Writer:
         raise NotImplementedError
 
     def text(self, expression: ast.expr) -> str:
+        if variable := self.shared.op_names.get(expression):
+            return f"{self.text(variable)}.name.removesuffix({self.shared.string(':0', expression)})"
         found = self.shared.replacements.get(expression) or self.special(expression)
         return self.spliced(expression) if found is None else found
 
