@@ -11,8 +11,8 @@ IMPORTS = "import numpy as np\nimport tensorflow as tf\n"
 START = "sess = tf.Session()\nsess.run(tf.global_variables_initializer())"
 
 
-def programs(are_refused):
-    texts = [path.read_text() for path in sorted(Path(__file__).parent.glob("*_programs.txt"))]
+def programs(are_refused, pattern="*_programs.txt"):
+    texts = [path.read_text() for path in sorted(Path(__file__).parent.glob(pattern))]
     for section in (part for text in texts for part in re.split("^## ", text, flags=re.MULTILINE)[1:]):
         heading, _, body = section.partition("\n")
         name, _, reason = heading.partition(": ")

@@ -73,8 +73,20 @@ def is_main_block(statement: ast.stmt) -> bool:
     return isinstance(test, ast.Compare) and "__main__" in (code := ast.unparse(test)) and "==" in code
 
 
+def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool:
+    """`slim = tf.contrib.slim`, once all that used it is native."""
+    above = parent(mention.node)
+    target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
+    if not isinstance(target, ast.Name):
+        return False
+    users = (m for m in project.closure([module], project.importers) if target.id in m.text and m.parses)
+    return not any(target.id in m.index.reads or m is not module for m in users)
+
+
 def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
     route, symbol = mention.name.route, mention.name.symbol
+    if route is Route.SLIM and _is_unused_alias(project, module, mention):
+        return
     if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
         yield Need.KERAS_2
     if symbol is None or mention.name.is_new:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from tf1migrate.analysis.graph.layers import has_same_settings, new_layer
+from tf1migrate.analysis.graph.layers import hand_to_maker, has_same_settings, new_layer, with_names
 from tf1migrate.analysis.graph.tensorflow import Call, field, function, method, trace_callback
 from tf1migrate.analysis.graph.values import (
     Choice,
@@ -50,7 +50,7 @@ class Place(NamedTuple):
     """Where a cell sits inside another. Either part is None if it is not known."""
 
     cell: Node
-    path: str | None  # of Python attributes
+    path: str | None  # of Python attributes, each followed by a dot
     scope: str | None
 
 
@@ -61,10 +61,7 @@ def _cell(call: Call) -> Value:
 
 @function("nn.rnn_cell.DropoutWrapper")
 def _dropout_wrapper(call: Call) -> Value | None:
-    names = {str(number): name for number, name in enumerate(_WRAPPER)}
-    arguments = {names.get(name, name): value for name, value in call.arguments.items()}
-    sources = {names.get(name, name): source for name, source in call.sources.items()}
-    call = replace(call, arguments=arguments, sources=sources)
+    call = with_names(call, {str(number): name for number, name in enumerate(_WRAPPER)})
     return new_layer(call, "cell", "dropout") if state_form(call["cell"]) else None
 
 
@@ -76,7 +73,7 @@ def _stack(call: Call) -> Value | None:
 
 
 def state_form(cell: Value) -> str | None:
-    """ "tensor", "pair" or "stack"; None for what is no cell."""
+    """One of "tensor", "pair" and "stack"; None for what is no cell."""
     if isinstance(cell, Choice):
         forms = set(map(state_form, cell.options))
         return forms.pop() if len(forms) == 1 else None
@@ -87,7 +84,7 @@ def state_form(cell: Value) -> str | None:
     return {"lstm": "pair", "stack": "stack"}.get(cell.facts["kind"], "tensor")
 
 
-def places(cell: Value, path: str | None = "cell", scope: str | None = "") -> Iterator[Place]:
+def places(cell: Value, path: str | None = "cell.", scope: str | None = "") -> Iterator[Place]:
     """A cell, and all the cells inside it."""
     if isinstance(cell, Choice):
         for option in cell.options:
@@ -96,11 +93,11 @@ def places(cell: Value, path: str | None = "cell", scope: str | None = "") -> It
     assert isinstance(cell, Node)
     yield Place(cell, path, scope)
     if cell.facts["kind"] == "dropout":
-        yield from places(cell.arguments["cell"], path and f"{path}.cell", scope)
+        yield from places(cell.arguments["cell"], None if path is None else f"{path}cell.", scope)
     elif isinstance(cells := cell.arguments.get("cells"), Seq):
         for number, inner in enumerate(cells.items):
             if cells.exact and scope is not None:
-                yield from places(inner, path and f"{path}.cells[{number}]", f"multi_rnn_cell/cell_{number}/")
+                yield from places(inner, path and f"{path}cells[{number}].", f"multi_rnn_cell/cell_{number}/")
             else:
                 yield from places(inner, None, None)
 
@@ -133,9 +130,7 @@ def _scope_of(call: Call, default: str) -> str | None:
 def _result(call: Call, layers: list[Node]) -> Node:
     cells = [place.cell for layer in layers for place in places(call[layer.facts["parameter"]])]
     data = [value for name, value in call.arguments.items() if not name.startswith(("cell", "scope"))]
-    data += [cell.arguments[name] for cell in cells for name in KEEP_PROBS if name in cell.arguments]
-    tracer = replace(call, arguments={"inputs": call["inputs"]})
-    data += [trace_callback(tracer, cell.arguments.get("activation", Const(None))) for cell in cells]
+    data += _settings_of(call, cells)
     inputs = [*nodes_in(*data), *(variable for layer in layers for variable in layer.facts["used"])]
     result = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=layers[-1], layers=layers)
     for one in (*layers, *cells):
@@ -143,12 +138,17 @@ def _result(call: Call, layers: list[Node]) -> Node:
     return result
 
 
+def _settings_of(call: Call, cells: list[Node]) -> list[Value]:
+    """What a call of these cells evaluates besides its arguments."""
+    tracer = replace(call, arguments={"inputs": call["inputs"]})
+    shares = [cell.arguments[name] for cell in cells for name in KEEP_PROBS if name in cell.arguments]
+    return shares + [trace_callback(tracer, cell.arguments.get("activation", Const(None))) for cell in cells]
+
+
 def _layer_for(call: Call, parameter: str, name: str | None) -> Node:
     machine, found = call.machine, list(places(call[parameter]))
     shared = machine.graphs[-1].shared
-    new = [
-        place for place in found if place.cell.facts["kind"] in _DENSE and not place.cell.facts["variables"]
-    ]
+    new = _unbuilt(found)
     own_reuse = (reuse_of(place.cell.arguments.get("reuse", Const(None))) for place in new)
     reuse = next(filter(None, own_reuse), machine.variable_scope.reuse)
     first = shared.get(name or "")
@@ -161,7 +161,7 @@ def _layer_for(call: Call, parameter: str, name: str | None) -> Node:
     kept = {key: source for key, source in call.sources.items() if key.startswith(("cell", "scope"))}
     layer = new_layer(replace(call, sources=kept), "weights", "rnn", name)
     for place in new:
-        _build(call, layer, place)
+        _build(call, layer, place, name)
     used = dict.fromkeys(variable for place in found for variable in place.cell.facts["variables"])
     layer.facts |= {
         "parameter": parameter,
@@ -171,6 +171,10 @@ def _layer_for(call: Call, parameter: str, name: str | None) -> Node:
     if new:
         shared[name or ""] = layer
     return layer
+
+
+def _unbuilt(found: list[Place]) -> list[Place]:
+    return [p for p in found if p.cell.facts["kind"] in _DENSE and not p.cell.facts["variables"]]
 
 
 def _runs_alike(layer: Node, parameter: str, found: list[Place]) -> bool:
@@ -195,19 +199,44 @@ def is_fed(cell: Node, parameter: str) -> bool:
     return parameter in KEEP_PROBS and bool(graph_values_in(cell.arguments.get(parameter, Const(None))))
 
 
-def _build(call: Call, layer: Node, place: Place) -> None:
-    cell = place.cell
+def _build(call: Call, owner: Node, place: Place, scope: str | None) -> None:
+    cell, variables = place.cell, []
     if cell.facts["variables"]:
         return  # a stack may hold one cell several times
     cell.facts["initializing_scope"] = call.machine.variable_scope.initializer
     label = cell.constant("name") or _CELLS[cell.facts["symbol"].rpartition(".")[2]][1]
-    is_named = layer.facts["name"] and place.scope is not None and isinstance(label, str)
+    is_named = scope is not None and place.scope is not None and isinstance(label, str)
     for dense, prefix in _DENSE[cell.facts["kind"]].items():
         for part in ("kernel", "bias"):
-            name = f"{layer.facts['name']}/{place.scope}{label}/{prefix}{part}" if is_named else None
-            path = f"{place.path}.{dense}.{part}" if place.path else ""
-            cell.facts["variables"].append(new_variable(call, name, True, owner=layer, part=path))
-    layer.facts["variables"] += cell.facts["variables"]
+            name = f"{scope}/{place.scope}{label}/{prefix}{part}".lstrip("/") if is_named else None
+            path = "" if place.path is None else f"{place.path}{dense}.{part}"
+            variables.append(new_variable(call, name, True, owner=owner, part=path))
+    cell.facts["variables"] = variables
+    if owner is not cell:
+        owner.facts["variables"] += variables
+
+
+def call_cell(call: Call) -> Value | None:
+    """`cell(inputs, state)`. The cell owns its variables, as a layer object does."""
+    cell, machine = call.receiver, call.machine
+    found = list(places(cell, "", ""))
+    if state_form(cell) == "stack" or call.arguments.keys() != {"self", "inputs", "state"}:
+        return None
+    new = _unbuilt(found)
+    taken = {None, *(variable.facts["name"] for variable in machine.graphs[-1].variables)} if new else set()
+    for place in new:
+        _build(call, cell, place, machine.variable_scope.name)
+        may_reuse = machine.variable_scope.reuse or place.cell.constant("reuse")
+        for variable in place.cell.facts["variables"]:
+            if may_reuse and variable.facts["name"] in taken or "is_replaced" in place.cell.facts:
+                machine.escape("a scope has this cell reuse the variables of another")
+            hand_to_maker(machine, variable, cell)
+    data = [call["inputs"], call["state"], *_settings_of(call, [place.cell for place in found])]
+    inputs = [*nodes_in(*data), *(v for place in found for v in place.cell.facts["variables"])]
+    result = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=cell)
+    for place in found:
+        place.cell.facts["calls"].append(result)
+    return result
 
 
 @method(Role.LAYER, "zero_state", "batch_size dtype")

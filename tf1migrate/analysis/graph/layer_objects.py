@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import re
 
-from tf1migrate.analysis.graph.layers import PARTS, add_variables, apply_layer, new_layer, regularizer_of
+from tf1migrate.analysis.graph.cells import call_cell
+from tf1migrate.analysis.graph.layers import (
+    PARTS,
+    add_variables,
+    apply_layer,
+    hand_to_maker,
+    new_layer,
+    regularizer_of,
+)
 from tf1migrate.analysis.graph.tensorflow import Call, field, function, method
 from tf1migrate.analysis.graph.values import Const, Node, Role, Seq, Unknown, Value, literal, nodes_in
 from tf1migrate.analysis.graph.variables import collect, default_name, scoped_name
@@ -64,9 +72,11 @@ def _stack(call: Call, model: Node, layer: Node) -> None:
         _build(call, model)  # as Keras does once it knows the shape
 
 
-@method(Role.LAYER, "__call__ apply", "inputs")
+@method(Role.LAYER, "__call__ apply", "inputs state")
 def _call(call: Call) -> Value | None:
     layer = call.receiver
+    if layer.op == "cell":
+        return call_cell(call)
     if layer.op != "layer_object" or call.arguments.keys() - {"self", "inputs", "training"}:
         return None
     _build(call, layer)
@@ -91,9 +101,7 @@ def _build(call: Call, layer: Node) -> None:
     if is_keras:
         layer.facts["initializing_scope"] = None
     for variable in [] if "layers" in layer.facts else layer.facts["variables"]:
-        # The statement that calls the layer only computes; the variables belong to the one that made it.
-        call.machine.step.nodes.remove(variable)
-        variable.step, variable.expression = layer.step, layer.step.statement
+        hand_to_maker(call.machine, variable, layer)
         regularizer = layer.arguments.get(regularizer_of(variable), Const(None))
         if not is_keras and not isinstance(regularizer, Const):
             collect(call.machine, "regularization_losses", Seq([variable, regularizer]))

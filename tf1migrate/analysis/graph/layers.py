@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from dataclasses import replace
 
+from tf1migrate.analysis.graph.machine import Machine
 from tf1migrate.analysis.graph.tensorflow import Call, function, trace_callback
 from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, Value, literal, nodes_in
 from tf1migrate.analysis.graph.variables import (
@@ -40,6 +42,13 @@ _ARITHMETIC = ("activation", "strides", "padding", "dilation_rate", "axis", "mom
 def _layer(call: Call) -> Value:
     kind = call.name.removeprefix("layers.")
     return apply_layer(call, shared_layer(call, kind, scope_of(call, kind)))
+
+
+def with_names(call: Call, names: dict[str, str]) -> Call:
+    """The call with some of its parameters renamed."""
+    arguments = {names.get(name, name): value for name, value in call.arguments.items()}
+    sources = {names.get(name, name): source for name, source in call.sources.items()}
+    return replace(call, arguments=arguments, sources=sources)
 
 
 def scope_of(call: Call, stem: str) -> str | None:
@@ -86,6 +95,12 @@ def add_variables(call: Call, layer: Node, names: dict[str, str] | None = None) 
             layer.facts["variables"].append(variable)
 
 
+def hand_to_maker(machine: Machine, variable: Node, layer: Node) -> None:
+    """The statement that first calls an object only computes; its variables belong where it was made."""
+    machine.step.nodes.remove(variable)
+    variable.step, variable.expression = layer.step, layer.step.statement
+
+
 def regularizer_of(variable: Node) -> str:
     return f"{variable.facts['part'].removesuffix('_kernel')}_regularizer"
 
@@ -125,12 +140,21 @@ def apply_layer(call: Call, layer: Node, inner: Sequence[Node] = ()) -> Node:
     if any(node.kind is Kind.STATE for node in machine.trace.nodes[start:]):
         machine.escape("the activation of this layer makes variables")
     inputs = [*nodes_in(call["inputs"], call["training"], *activations), *layer.facts["variables"]]
+    inputs += shaped_settings(layer) if layer.step is machine.step else []
     output = call.node(Role.TENSOR, "layer", Kind.PURE, inputs, layer=layer)
     for one in (layer, *inner):
         one.facts["calls"].append(output)
     if layer.facts["kind"] == "batch_normalization" and literal(call["training"]) not in (False, None):
         _add_update(call, layer, output)
     return output
+
+
+def shaped_settings(layer: Node) -> list[Node]:
+    """The settings that may have been worked out from the shape of a tensor."""
+    given = nodes_in(
+        *(value for name, value in layer.arguments.items() if name not in ("inputs", "training"))
+    )
+    return [node for node in given if node.role is Role.SHAPE or node.role is Role.OBJECT and node.inputs]
 
 
 def _add_update(call: Call, layer: Node, output: Node) -> None:
@@ -153,6 +177,15 @@ def dropout(call: Call) -> Value:
 @function("layers.flatten", *(f"layers.{way}_pooling{n}d" for way in ("max", "average") for n in (1, 2, 3)))
 def plain_layer(call: Call) -> Value:
     return call.node(Role.TENSOR, "plain_layer", Kind.PURE)
+
+
+@function("losses.add_loss")
+def _add_loss(call: Call) -> Value | None:
+    if "loss_collection" in call.arguments:
+        return None
+    call.marker("collect")
+    collect(call.machine, "losses", call["loss"])
+    return Const(None)
 
 
 @function("losses.*")

@@ -7,10 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tf1migrate.analysis.graph.containers import is_closed
-from tf1migrate.analysis.graph.layers import apply_layer, dropout, plain_layer, scope_of, shared_layer
+from tf1migrate.analysis.graph.layers import (
+    apply_layer,
+    dropout,
+    plain_layer,
+    scope_of,
+    shared_layer,
+    with_names,
+)
 from tf1migrate.analysis.graph.machine import Machine
 from tf1migrate.analysis.graph.tensorflow import Call, context, function, symbol_of
 from tf1migrate.analysis.graph.values import Const, External, Map, Node, Role, Value, leaves, literal
+from tf1migrate.api.catalogue import Kind
 
 _PACKAGE = "contrib.layers."
 _RELU = External("tensorflow.nn.relu")
@@ -31,6 +39,7 @@ _WITH_KERNEL = {
     "conv2d": ("conv2d", "Conv", _CONVOLUTION),
     "conv2d_transpose": ("conv2d_transpose", "Conv2d_transpose", _CONVOLUTION),
 }
+_PARTIALS: dict[str, Value] = {"linear": Const(None), "relu": _RELU, "relu6": External("tensorflow.nn.relu6")}
 _WITHOUT_VARIABLES = ("max_pool2d", "avg_pool2d", "flatten")
 _MODELLED = (*_WITH_KERNEL, *_WITHOUT_VARIABLES, "batch_norm", "layer_norm", "dropout")
 
@@ -46,6 +55,20 @@ def _with_kernel(call: Call) -> Value | None:
     if "bias_initializer" in call.arguments and not call.has("bias_initializer"):
         call = _without(call, "bias_initializer", use_bias=Const(False))
     return _apply_kernel(_without(call, "normalizer_params"), kind, name)
+
+
+@function(*(f"contrib.{package}.{name}" for package in ("layers", "slim") for name in _PARTIALS))
+def _partial(call: Call) -> Value | None:
+    """`linear` and its like are `fully_connected` with another activation."""
+    call = with_names(call, {"0": "inputs", "1": "num_outputs"})
+    call.arguments.setdefault("activation_fn", _PARTIALS[call.name.rpartition(".")[2]])
+    return _with_kernel(replace(call, name=f"{_PACKAGE}fully_connected"))
+
+
+@function(f"{_PACKAGE}repeat")
+def _repeat(call: Call) -> Value:
+    """The lift writes the layers out before it looks at them."""
+    return call.node(Role.TENSOR, "repeat_layer", Kind.PURE)
 
 
 def _apply_kernel(call: Call, kind: str, name: str | None) -> Node:
@@ -110,10 +133,8 @@ def _plain(call: Call) -> Value | None:
 
 
 def _renamed(call: Call, own: dict[str, str], **defaults: Value) -> Call:
-    names = _RENAMED | own
-    arguments = defaults | {names.get(name, name): value for name, value in call.arguments.items()}
-    sources = {names.get(name, name): source for name, source in call.sources.items()}
-    renamed = replace(call, arguments=arguments, sources=sources)
+    renamed = with_names(call, _RENAMED | own)
+    renamed.arguments = defaults | renamed.arguments
     return _without(renamed, "data_format") if literal(renamed["data_format"]) == "NHWC" else renamed
 
 

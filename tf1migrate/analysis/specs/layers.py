@@ -13,6 +13,8 @@ _STATE = Spec("float32", (None, None))  # the lift refuses cells of any other dt
 def _layer(node: Node) -> Structure:
     if "layers" in node.facts:
         return _recurrent(node)
+    if "state" in node.arguments:
+        return _STATE, _state(node.facts["layer"])
     layer, given = node.facts.get("layer", node), operand(node, "inputs")
     kind = layer.facts.get("kind", node.facts["symbol"])
     is_typed = "float" in (given.dtype or "") and kind not in ("embedding", "sequential")

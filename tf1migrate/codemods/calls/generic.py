@@ -104,6 +104,7 @@ def _is_only_named(mention: Mention) -> bool:
 def _fits_unseen_arguments(mention: Mention, symbol: Symbol, use: Use) -> bool:
     """Whether a function that is passed on, or called with `*` or `**`, takes what it used to."""
     old, new = symbol.parameters or (), symbol.native_parameters or ()
+    old = old[1:] if old[:1] == ("_sentinel",) else old  # it only made TF1 refuse positional arguments
     is_same = old == new[: len(old)] or not old
     if use.call is not None:
         is_hidden = any(isinstance(a, ast.Starred) for a in use.call.args)

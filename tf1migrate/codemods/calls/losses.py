@@ -25,16 +25,9 @@ LOSSES = Rule(
 
 # After these a batch may be empty. TF1's mean of nothing is 0, and reduce_mean's is NaN.
 _FILTERING = re.compile(r"boolean_mask|dynamic_partition|gather_nd|gather\(.*where")
-_STEADY = (
-    "ones",
-    "ones_like",
-    "constant",
-    "cast",
-    "to_float",
-    "reshape",
-    "shape",
-    "sequence_mask",
-    "not_equal",
+_STEADY = re.compile(
+    r"ones(_like)?|constant|cast|to_float|reshape|shape|squeeze|expand_dims|one_hot|sequence_mask"
+    r"|(math\.|nn\.)?(not_equal|sigmoid|softmax)"
 )
 _SHORT = 40  # syntax nodes
 _BY_NONZERO = ("SUM_BY_NONZERO_WEIGHTS", "SUM_OVER_NONZERO_WEIGHTS")
@@ -67,17 +60,22 @@ def _huber(call: Call) -> str:
 
 
 def _log(call: Call) -> str | None:
-    if not all(is_repeatable(call.arguments[n]) for n in ("labels", "predictions", "epsilon") if n in call):
+    if not all(_can_be_repeated(call, n) for n in ("labels", "predictions", "epsilon") if n in call):
         return None
     y, p = _float(call, "labels", True), _float(call, "predictions", True)
     epsilon = call.optional("epsilon", "1e-7")
     return f"(-{y} * {TF}.math.log({p} + {epsilon}) - (1 - {y}) * {TF}.math.log(1 - {p} + {epsilon}))"
 
 
+def _cosine(call: Call) -> str:
+    product = f"{_float(call, 'labels', True)} * {_float(call, 'predictions', True)}"
+    return f"(1 - {TF}.reduce_sum({product}, {call[call.first('axis', 'dim')]}, keepdims=True))"
+
+
 def _softmax(call: Call) -> str | None:
     labels = fixed_labels(call, "onehot_labels")
     if smoothing := _smoothing(call):
-        if not is_repeatable(call.get("logits")) or has_other_floats(call.module):
+        if not _can_be_repeated(call, "logits") or has_other_floats(call.module):
             return None
         classes = f"{TF}.cast({TF}.shape({call['logits']})[-1], {TF}.float32)"
         hard = f"{TF}.stop_gradient({_float(call, 'onehot_labels')})"
@@ -100,7 +98,7 @@ def _sparse_softmax(call: Call) -> str | None:
         return None
     labels = call["labels"]
     if rank_of(call.file, call.get("labels")) != 1:
-        if not is_repeatable(call.get("logits")):
+        if not _can_be_repeated(call, "logits"):
             return None
         labels = f"{TF}.reshape({labels}, {TF}.shape({call['logits']})[:-1])"
     return f"{TF}.nn.sparse_softmax_cross_entropy_with_logits(labels={labels}, logits={call['logits']})"
@@ -127,6 +125,7 @@ _ELEMENTS: dict[str, Callable[[Call], str | None]] = {
     "hinge_loss": _hinge,
     "huber_loss": _huber,
     "log_loss": _log,
+    "cosine_distance": _cosine,
     "softmax_cross_entropy": _softmax,
     "sigmoid_cross_entropy": _sigmoid,
     "sparse_softmax_cross_entropy": _sparse_softmax,
@@ -169,7 +168,7 @@ def _can_be_repeated(call: Call, name: str) -> bool:
     given = call.get(name)
     parts = list(ast.walk(given)) if given else []
     functions = (part.func for part in parts if isinstance(part, ast.Call))
-    is_steady = all(tf_name(call.file, function) in _STEADY for function in functions)
+    is_steady = all(_STEADY.fullmatch(tf_name(call.file, function)) for function in functions)
     return is_repeatable(given) or is_steady and 0 < len(parts) < _SHORT
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.trace import Run
-from tf1migrate.analysis.graph.values import Const, Node, Unknown, literal
+from tf1migrate.analysis.graph.values import Const, Node, Role, Unknown, literal
 from tf1migrate.analysis.graph.variables import collection_key
 from tf1migrate.analysis.specs import spec_of
 from tf1migrate.codemods.lift.blocked import Blocked
@@ -20,13 +20,14 @@ class {name}({tf}.keras.layers.BatchNormalization):
 
 >def call(self, inputs, training=False):
 >>outputs = super().call(inputs, training=training)
->>if training and self.trainable and len(inputs.shape) {test}:
->>>variance = {tf}.math.reduce_variance(inputs, [a for a in range({rank}) if a != self.axis % {rank}])
+>>rank = len(inputs.shape)
+>>if training and self.trainable and rank {test}:
+>>>variance = {tf}.math.reduce_variance(inputs, [a for a in range(rank) if a != self.axis % rank])
 >>>count = {tf}.cast({tf}.size(inputs) // {tf}.size(variance), variance.dtype)
 >>>self.moving_variance.assign_add((1 - self.momentum) * variance / {tf}.maximum(count - 1, 1))
 >>return outputs'''
-_OF_IMAGES = {"what": "images", "test": "== 4", "rank": "4"}
-_OF_ROWS_TOO = {"what": "rows and images", "test": "in (2, 4)", "rank": "len(inputs.shape)"}
+_OF_IMAGES = {"what": "images", "test": "== 4"}
+_OF_ROWS_TOO = {"what": "rows and images", "test": "in (2, 4)"}
 _LEAST_EPSILON = 1e-5  # the fused operation took no smaller one
 
 
@@ -44,9 +45,8 @@ def _is_called(shared: Shared, run: Run, call: Node) -> bool:
     """A step holds a statement whole, so it also calls the layers there that the run had no need of."""
     needed, anchor = shared.staging.needed[run], shared.units.anchor(call.step)
     steps = (step for step in shared.trace.steps[anchor.statement] if step.frame is anchor.frame)
-    return call in needed or not needed.keys().isdisjoint(
-        node for node in nodes_under(*steps) if node in shared.staging.per_run
-    )
+    computed = (n for n in nodes_under(*steps) if n in shared.staging.per_run and n.role is not Role.VARIABLE)
+    return call in needed or not needed.keys().isdisjoint(computed)
 
 
 def _moves(shared: Shared, run: Run, layer: Node) -> bool | None:

@@ -40,7 +40,7 @@ class {name}({tf}.keras.layers.Layer):
 >>i, j, f, o = {tf}.split(self.gates({tf}.concat([inputs, h], 1)), 4, 1)
 >>c = c * {tf}.sigmoid(f + self.forget_bias) + {tf}.sigmoid(i) * self.activation(j)
 >>h = self.activation(c) * {tf}.sigmoid(o)
->>return h, [c, h]'''
+>>return h, {state}(c, h)'''
 _GRU = '''\
 class {name}({tf}.keras.layers.Layer):
 >"""TF1's GRU cell: kernels over input and state, and gates whose bias starts at 1."""

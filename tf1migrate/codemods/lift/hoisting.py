@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.graph.layers import shaped_settings
 from tf1migrate.analysis.graph.lookups import is_called
 from tf1migrate.analysis.graph.values import Frame, Node, Role, Value, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
@@ -162,6 +163,9 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         things[0].op != "iterator" or expression is not getattr(statement_of(expression), "value", None)
     ):
         thing = things[0]
+        if thing.op == "weights" and any(staging.per_run.intersection(shaped_settings(t)) for t in things):
+            for layer in things:
+                layer.facts["deferred"] = True
         rivals = {
             n.expression for n in shared.trace.nodes if n.op == thing.op and n.step.frame is thing.step.frame
         }

@@ -12,9 +12,10 @@ from tf1migrate.analysis.specs import dtype_of, spec_of
 from tf1migrate.codemods.lift import batch_norm
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.deferred import DeferredWriter
-from tf1migrate.codemods.lift.layout import operand
+from tf1migrate.codemods.lift.layout import indented, operand
+from tf1migrate.codemods.lift.units import is_named
 from tf1migrate.codemods.lift.variables import only, scope_initializer
-from tf1migrate.codemods.lift.writer import TRANSLATORS, Writer, translates
+from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, translates
 from tf1migrate.core.imports import TF
 
 _KERNEL = "activation use_bias kernel_initializer bias_initializer trainable"
@@ -65,6 +66,8 @@ _LAYERS = {
         for n in "12"
     },
 }
+# Arguments that Keras now asks for.
+_DEFAULTS = {"dropout": ("rate", "0.5"), **{f"average_pooling{n}d": ("pool_size", "2") for n in "123"}}
 # What a layer's call, the penalties or the shape of its input take care of.
 _ELSEWHERE = (
     "inputs reuse training input_shape input_dim input_length dtype fused updates_collections "
@@ -132,12 +135,18 @@ def _new_layer(writer: Writer, layer: Node) -> str | None:
         return None
     if kind == "rnn":
         return TRANSLATORS["new rnn"](writer, layer)
+    return NOTHING if "deferred" in layer.facts else _constructor(writer, layer)
+
+
+def _constructor(writer: Writer, layer: Node) -> str:
+    kind = layer.facts["kind"]
     name, positional, keywords = _LAYERS[kind]
     _check_settings(layer, f"{positional} {keywords} {_ELSEWHERE} {'activation' * (kind in _NORMALIZING)}")
     codes = {p: _constructor_argument(writer, layer, p) for p in f"{positional} {keywords}".split()}
     function = f"{TF}.keras.layers.{name}"
-    if kind == "dropout":
-        codes["rate"] = codes["rate"] or "0.5"
+    if kind in _DEFAULTS:
+        parameter, default = _DEFAULTS[kind]
+        codes[parameter] = codes[parameter] or default
     elif kind == "batch_normalization":
         function = batch_norm.class_of(writer, layer) or function
         codes["momentum"] = "1.0" if batch_norm.never_moves(writer.shared, layer) else codes["momentum"]
@@ -223,7 +232,10 @@ def _applied(writer: Writer, call: Node) -> str:
     layer, first = call.facts["layer"], call.facts.get("first")
     inputs = _applied(writer, first) if first else writer.argument(call, "inputs") or ""
     arguments = [inputs, *settings(writer, call, "training")]
-    code = writer.call(made_object(writer, call, layer), arguments, call.expression)
+    name = made_object(writer, call, layer)
+    if "deferred" in layer.facts:
+        _make_at_first_step(writer, call, name)
+    code = writer.call(name, arguments, call.expression)
     activation = call.arguments.get("activation", Const(None))
     if layer.facts["kind"] not in _NORMALIZING or literal(activation) is None:
         return code
@@ -232,11 +244,26 @@ def _applied(writer: Writer, call: Node) -> str:
     return writer.call(operand(setting(writer, call, "activation") or ""), [code], call.expression)
 
 
+def _make_at_first_step(writer: Writer, call: Node, name: str) -> None:
+    """A setting comes from the shape of the layer's input, which is only known at a step."""
+    layer, near = call.facts["layer"], call.expression
+    alike = [node for node in writer.staging.made_at[near] if node.op == "weights"]
+    is_plain = isinstance(writer, DeferredWriter) and layer.step is call.step
+    if not is_plain or len({node.step.frame for node in alike}) < len(alike):
+        raise Blocked(call, "a layer whose settings depend on a run is made in a loop, or reused elsewhere")
+    if name.isidentifier():
+        writer.before.append(f"{'nonlocal' if is_named(layer.step.frame) else 'global'} {name}")
+    lines = f"{name} = {_constructor(writer, layer)}".split("\n")
+    writer.before += [f"if {name} is None:", *indented(lines, writer.shared.module_of(near).indent_unit)]
+
+
 @translates("layer")
 def _object_call(writer: Writer, call: Node) -> str | None:
     site = call.expression
     if not isinstance(site, ast.Call):
         return None
+    if call.facts["layer"].op == "cell":
+        return TRANSLATORS["cell step"](writer, call)
     if call.facts["symbol"] == ".__call__" and call.sources.get("inputs") in site.args:
         return None
     layer = call.receiver_source if call.facts["symbol"] == ".apply" else site.func
@@ -256,6 +283,11 @@ def _plain_layer(writer: Writer, node: Node) -> str | None:
     others = " ".join(name for name in node.arguments if name != "inputs")
     arguments = [writer.argument(node, "inputs") or "", *settings(writer, node, others)]
     return writer.call(writer.text(site.func), arguments, site)
+
+
+@translates("repeat_layer")
+def _repeat(writer: Writer, node: Node) -> str:
+    raise Blocked(node, "the layers that this repeats cannot be written out")
 
 
 @translates("dropout")

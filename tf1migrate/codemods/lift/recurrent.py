@@ -10,13 +10,11 @@ from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.cells import check_float32, state_tuple
 from tf1migrate.codemods.lift.layers import made_object, setting, unpacked_into
-from tf1migrate.codemods.lift.layout import Lines, indented
+from tf1migrate.codemods.lift.layout import CONDITIONAL, Lines, indented, operand
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import fed_nodes
 from tf1migrate.codemods.lift.writer import Writer, translates
 from tf1migrate.core.imports import TF
-
-_GUARDS = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.DictComp, ast.GeneratorExp)
 
 
 @translates("new rnn")
@@ -54,7 +52,9 @@ def _rnn(writer: Writer, call: Node) -> str:
     targets, layers = unpacked_into(call.expression), call.facts["layers"]
     names = [writer.text(target) for target in targets or ()]
     is_direct = len(layers) == 1 and bool(names) and all(map(str.isidentifier, names))
-    writer.before += _keep_prob_lines(writer, call)
+    for layer in layers:
+        cells = list(places(call.arguments[layer.facts["parameter"]]))
+        writer.before += _keep_prob_lines(writer, call, cells, made_object(writer, call, layer))
     sequences, mask = _inputs(writer, call)
     results = [_run(writer, call, layer, [sequences], mask, names if is_direct else []) for layer in layers]
     parts = _shaped(writer.shared, call, [outputs for outputs, _ in results], [state for _, state in results])
@@ -68,14 +68,18 @@ def _rnn(writer: Writer, call: Node) -> str:
 
 def _check(shared: Shared, call: Node) -> None:
     check_float32(call)
-    around = list(ancestors(call.expression))
-    if any(isinstance(above, _GUARDS) for above in around[: around.index(call.step.statement)]):
-        raise Blocked(call, "this runs a cell in the middle of an expression")
+    _check_place(shared, call)
     if call.constant("time_major", False) not in (True, False):
         raise Blocked(call, "it is not known whether this sequence is time-major")
     length = 3 if call.facts["symbol"] == "nn.static_bidirectional_rnn" else 2
     if len(unpacked_into(call.expression) or range(length)) != length:
         raise Blocked(call, f"this call returns {length} values")
+
+
+def _check_place(shared: Shared, call: Node) -> None:
+    around = list(ancestors(call.expression))
+    if any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement_of(call.expression))]):
+        raise Blocked(call, "this runs a cell in the middle of an expression")
     for run in shared.trace.runs:
         parts = (node for node in fed_nodes(run) if node.op in ("item", "attribute"))
         if any(_whole_of(part).op in ("zero_state", "state_tuple") for part in parts):
@@ -155,33 +159,47 @@ def _feeds_a_layer(shared: Shared, node: Node) -> bool:
     return any(user.op == "layer" for user in users) or any(_feeds_a_layer(shared, user) for user in passing)
 
 
-def _keep_prob_lines(writer: Writer, call: Node) -> Lines:
+@translates("cell step")
+def _cell_step(writer: Writer, call: Node) -> str:
+    """A Keras cell takes and gives a list where its state is one tensor."""
+    cell, site = call.facts["layer"], call.expression
+    assert isinstance(site, ast.Call)
+    _check_place(writer.shared, call)
+    name = operand(writer.text(call.receiver_source if call.facts["symbol"] == ".apply" else site.func))
+    writer.before += _keep_prob_lines(writer, call, list(places(cell, "")), name)
+    inputs, state = (writer.argument(call, parameter) or "" for parameter in ("inputs", "state"))
+    if state_form(cell) == "pair":
+        return writer.call(name, [inputs, state], site)
+    targets = unpacked_into(site)
+    if targets is None or len(targets) != 2:
+        raise Blocked(call, "the output and the state of this cell are not unpacked")
+    code = writer.call(name, [inputs, f"[{state}]"], site)
+    writer.restated[call.step.statement] = f"{writer.text(targets[0])}, [{writer.text(targets[1])}] = {code}"
+    return code
+
+
+def _keep_prob_lines(writer: Writer, call: Node, found: list[Place], name: str) -> Lines:
     """A cell lasts, so a share to keep that is a tensor is handed to it at each step."""
-    lines: dict[str, None] = {}
-    for layer in call.facts["layers"]:
-        cell, name = call.arguments[layer.facts["parameter"]], made_object(writer, call, layer)
-        found = list(places(cell))
-        for place in (place for place in found if place.path):
-            lines |= dict.fromkeys(_assignments(writer, call, place.cell, f"{name}.{place.path}"))
-        if any(is_fed(place.cell, share) for place in found if not place.path for share in KEEP_PROBS):
-            lines["\n".join(_stack_loop(writer, call, found, name))] = None
-    return [line for text in lines for line in text.split("\n")]
+    lines: Lines = []
+    for place in found:
+        if place.path is not None:
+            lines += _assignments(writer, call, place.cell, f"{name}.{place.path}")
+    unplaced = [p.cell for p in found if p.path is None and any(is_fed(p.cell, s) for s in KEEP_PROBS)]
+    if not unplaced:
+        return lines
+    # In a stack whose height is not known.
+    stack = next((place for place in found if place.path and place.cell.facts["kind"] == "stack"), None)
+    if stack is None or set(unplaced) != set(members(stack.cell.arguments["cells"])):
+        raise Blocked(call, "it is not known which of these cells drop a share that is a tensor")
+    each = writer.shared.fresh((call.expression, "cell"), "stacked_cell", call.expression)
+    body = agreed(
+        (_assignments(writer, call, cell, f"{each}.") for cell in unplaced), call, "the share to keep"
+    )
+    unit = writer.shared.module_of(call.expression).indent_unit
+    return [*lines, f"for {each} in {name}.{stack.path}cells:", *indented(list(body), unit)]
 
 
 def _assignments(writer: Writer, call: Node, cell: Node, path: str) -> tuple[str, ...]:
     place = (call.step.frame, call.time, call.expression)
     shares = (share for share in KEEP_PROBS if is_fed(cell, share))
-    return tuple(f"{path}.{share} = {writer.reach(cell.arguments[share], *place)}" for share in shares)
-
-
-def _stack_loop(writer: Writer, call: Node, found: list[Place], name: str) -> Lines:
-    """For a stack whose height is not known."""
-    stack = next((place for place in found if place.path and place.cell.facts["kind"] == "stack"), None)
-    cells = members(stack.cell.arguments["cells"]) if stack else []
-    fed = [p.cell for p in found if not p.path and any(is_fed(p.cell, share) for share in KEEP_PROBS)]
-    if stack is None or set(fed) != set(cells):
-        raise Blocked(call, "it is not known which of these cells drop a share that is a tensor")
-    each = writer.shared.fresh((call.expression, "cell"), "stacked_cell", call.expression)
-    body = agreed((_assignments(writer, call, cell, each) for cell in fed), call, "the share to keep")
-    unit = writer.shared.module_of(call.expression).indent_unit
-    return [f"for {each} in {name}.{stack.path}.cells:", *indented(list(body), unit)]
+    return tuple(f"{path}{share} = {writer.reach(cell.arguments[share], *place)}" for share in shares)

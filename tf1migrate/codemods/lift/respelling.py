@@ -14,7 +14,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
 from tf1migrate.codemods.lift.getters import plain_fields
-from tf1migrate.codemods.lift.keywords import inlined_keywords
+from tf1migrate.codemods.lift.layer_idioms import inlined_keywords, unrolled_repeats, untried_rnns
 from tf1migrate.core.edits import Edit, Span, render, replace
 from tf1migrate.core.findings import Location
 
@@ -40,6 +40,8 @@ def respell(trace: Trace) -> Respelling | None:
         _split_assignments,
         plain_fields,
         inlined_keywords,
+        untried_rnns,
+        unrolled_repeats,
         passed_datasets,
         labelled_choices,
     )

@@ -299,7 +299,7 @@ def _is_cell_state(run: Run, entry: Entry, request: Request) -> bool:
     """A structure of arrays, which a recurrent layer converts by itself."""
     users = (node for node in request.needed if entry.key in node.inputs)
     is_state = getattr(entry.key, "op", "") in ("zero_state", "state_tuple") and entry.certain
-    return is_state and entry.key not in nodes_in(run.fetches) and all("layers" in n.facts for n in users)
+    return is_state and entry.key not in nodes_in(run.fetches) and all(n.op == "layer" for n in users)
 
 
 def _iterator_of(run: Run, read: Node) -> Node:
