@@ -11,7 +11,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from tf1migrate.analysis.graph.layers import hand_to_maker, has_same_settings, new_layer, with_names
+from tf1migrate.analysis.graph.layers import (
+    given_scope,
+    hand_to_maker,
+    has_same_settings,
+    new_layer,
+    with_names,
+)
 from tf1migrate.analysis.graph.tensorflow import Call, field, function, method, trace_callback
 from tf1migrate.analysis.graph.values import (
     Choice,
@@ -22,11 +28,10 @@ from tf1migrate.analysis.graph.values import (
     Unknown,
     Value,
     graph_values_in,
-    literal,
     members,
     nodes_in,
 )
-from tf1migrate.analysis.graph.variables import find_shared, new_variable, reuse_of, scoped_name
+from tf1migrate.analysis.graph.variables import find_shared, new_variable, reuse_of
 from tf1migrate.api.catalogue import Kind
 
 # The kind of each cell, and the name of its scope.
@@ -120,11 +125,7 @@ def _bidirectional_rnn(call: Call) -> Value | None:
 
 
 def _scope_of(call: Call, default: str) -> str | None:
-    given = call["scope"]
-    if isinstance(given, Node) and "scope" in given.facts:
-        name: str | None = given.facts["scope"].name
-        return name
-    return scoped_name(call.machine, literal(given) or default)
+    return given_scope(call.machine, call["scope"] if call.has("scope") else Const(default))
 
 
 def _result(call: Call, layers: list[Node]) -> Node:

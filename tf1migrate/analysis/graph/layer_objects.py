@@ -103,7 +103,7 @@ def _build(call: Call, layer: Node) -> None:
     for variable in [] if "layers" in layer.facts else layer.facts["variables"]:
         hand_to_maker(call.machine, variable, layer)
         regularizer = layer.arguments.get(regularizer_of(variable), Const(None))
-        if not is_keras and not isinstance(regularizer, Const):
+        if not is_keras and literal(regularizer) is not None:
             collect(call.machine, "regularization_losses", Seq([variable, regularizer]))
 
 

@@ -12,7 +12,17 @@ from dataclasses import replace
 
 from tf1migrate.analysis.graph.machine import Machine
 from tf1migrate.analysis.graph.tensorflow import Call, function, trace_callback
-from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, Value, literal, nodes_in
+from tf1migrate.analysis.graph.values import (
+    Const,
+    External,
+    Frame,
+    Function,
+    Node,
+    Role,
+    Value,
+    literal,
+    nodes_in,
+)
 from tf1migrate.analysis.graph.variables import (
     collect,
     default_name,
@@ -53,13 +63,17 @@ def with_names(call: Call, names: dict[str, str]) -> Call:
 
 def scope_of(call: Call, stem: str) -> str | None:
     """The full name of the variable scope that a layer function opens."""
-    given = call["name"]
-    if isinstance(given, Node) and "scope" in given.facts:
-        name: str | None = given.facts["scope"].name
-        return name
     if call.has("name"):
-        return scoped_name(call.machine, literal(given))
+        return given_scope(call.machine, call["name"])
     return scoped_name(call.machine, stem if reuse_of(call["reuse"]) else default_name(call.machine, stem))
+
+
+def given_scope(machine: Machine, given: Value) -> str | None:
+    if not (isinstance(given, Node) and "scope" in given.facts):
+        return scoped_name(machine, literal(given))
+    if given.facts["scope"] is not machine.variable_scope:
+        machine.escape("this layer is given another scope than the one that it stands in")
+    return machine.variable_scope.name
 
 
 def shared_layer(call: Call, kind: str, name: str | None, names: dict[str, str] | None = None) -> Node:
@@ -121,14 +135,19 @@ def is_alike(one: Value, other: Value) -> bool:
     return one is other or literal(one) is not ... and literal(one) == literal(other)
 
 
-def _is_written_alike(first: Node, second: Node | Call, name: str) -> bool:
+def _is_written_alike(first: Node, second: Node | Call, parameter: str) -> bool:
     """`FLAGS.rate` gives a new unknown value each time that it is read."""
-    one, other = first.sources.get(name), second.sources.get(name)
-    if one is None or other is None or isinstance(one, ast.Name):
+    one, other = first.sources.get(parameter), second.sources.get(parameter)
+    if one is None or other is None or ast.dump(one) != ast.dump(other):
         return False
-    values = (first.arguments[name], second.arguments[name])
-    is_unknown = all(literal(value) is ... and not isinstance(value, External) for value in values)
-    return is_unknown and ast.dump(one) == ast.dump(other)
+    frames = (first.frame, second.frame if isinstance(second, Node) else second.machine.frame)
+    names = (part.id for part in ast.walk(one) if isinstance(part, ast.Name))
+    is_unknown = all(literal(given.arguments[parameter]) is ... for given in (first, second))
+    return is_unknown and all(is_alike(*(_meaning(frame, name) for frame in frames)) for name in names)
+
+
+def _meaning(frame: Frame, name: str) -> Value:
+    return next((f.slots[name].value for f in frame.enclosing() if name in f.slots), External(name))
 
 
 def apply_layer(call: Call, layer: Node, inner: Sequence[Node] = ()) -> Node:

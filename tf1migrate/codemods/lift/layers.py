@@ -163,6 +163,8 @@ def _check_settings(layer: Node, allowed: str) -> None:
         is_tensor = any(node.role in (Role.TENSOR, Role.VARIABLE) for node in nodes_in(value))
         if is_tensor and parameter not in ("inputs", "training"):
             raise Blocked(layer, f"the `{parameter}` of this layer is a tensor")
+        if parameter.endswith("_regularizer") and isinstance(literal(value), str):
+            raise Blocked(layer, "a regularizer of this layer is given by name")
     if layer.constant("activation") == "hard_sigmoid":
         raise Blocked(layer, "Keras has changed the slope of `hard_sigmoid`")
 

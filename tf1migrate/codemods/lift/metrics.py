@@ -97,12 +97,12 @@ def _update(writer: Writer, node: Node, metric: str) -> str:
     kind, near = _kind(node), node.expression
     arguments = [writer.argument(node, parameter) or "" for parameter in _operands(node)]
     weights = _weights(writer, node, arguments[0])
+    if _needs_flattening(node, weights):
+        arguments = [f"{TF}.reshape({code}, [-1])" for code in arguments]
     if kind in _ERRORS:
         arguments = [f"{TF}.{_ERRORS[kind]}({' - '.join(map(operand, arguments))})"]
     elif kind in _COUNTS:
         arguments = [f"{TF}.cast({code}, {TF}.bool)" for code in arguments]
-    if _needs_flattening(node, weights):
-        arguments = [f"{TF}.reshape({code}, [-1])" for code in arguments]
     arguments += [f"sample_weight={weights}"] if weights else []
     if kind not in _BY_CLASS:
         return writer.call(metric, arguments, near)

@@ -71,6 +71,9 @@ def _check(shared: Shared, call: Node) -> None:
     _check_place(shared, call)
     if call.constant("time_major", False) not in (True, False):
         raise Blocked(call, "it is not known whether this sequence is time-major")
+    others = (node for node in shared.staging.made_at[call.expression] if node.op == "layer")
+    forms = ((node.constant("sequence_length") is None, node.constant("time_major")) for node in others)
+    agreed(forms, call, "the form of these sequences")
     length = 3 if call.facts["symbol"] == "nn.static_bidirectional_rnn" else 2
     if len(unpacked_into(call.expression) or range(length)) != length:
         raise Blocked(call, f"this call returns {length} values")

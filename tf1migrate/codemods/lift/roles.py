@@ -118,7 +118,7 @@ class Roles:
         targets = (
             [statement.target] if isinstance(statement, ast.AugAssign) else getattr(statement, "targets", [])
         )
-        names = {ast.unparse(target) for target in targets}
+        names = {ast.unparse(part) for target in targets for part in getattr(target, "elts", [target])}
         for read in own_expressions(statement) if names else ():
             sightings = self.trace.sightings.get(read, ())
             is_repeated = isinstance(statement, ast.AugAssign) or len({s.binding for s in sightings}) > len(
