@@ -8,6 +8,7 @@ import pytest
 
 from tests.pipelines.workbench import RULES, programs_in, write_program
 from tests.support import migrate_files
+from tf1migrate.core.findings import Level
 
 RECORDS = """--- records.py
 slim = tf.contrib.slim
@@ -60,6 +61,11 @@ def test_the_migrations_print_what_tf1_did(data, tmp_path):
         for word in ("DataProvider", "prefetch_queue", "contrib", "train.batch", "start_queue_runners"):
             assert word not in text, name
     assert printed(sys.executable, "tf_slim", folders, data) == {n: out for n, (_, out) in PROGRAMS.items()}
+
+
+def test_an_image_handler_that_cannot_be_rewritten_is_blocked(tmp_path):
+    program = write_program("handler = tf.contrib.slim.tfexample_decoder.Image(repeated=True)")
+    assert max(finding.level for finding in migrate_files(tmp_path, program).findings) is Level.BLOCKED
 
 
 @pytest.mark.skipif(not os.environ.get("TF1_PYTHON"), reason="TF1_PYTHON is not set")

@@ -39,6 +39,7 @@ from tf1migrate.core.rules import Rule
 
 _SEED = re.compile(r"set_(random_)?seed\(|\bseed\s*=\s*(?!None)")
 _SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
+_SLIM_HANDLERS = ("tfexample_decoder.Image", "tfexample_decoder.BackupHandler")
 _IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")
 _IS_NOT_TF1 = re.compile(r"""!=\s*['"]?1\b|startswith\(['"]2|>=\s*[\w.(]*['"]?2(\.0)*['")]""")
 Verdict = tuple[Rule, Level, str]
@@ -103,6 +104,9 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
         cause = "needs slim's batch_norm, which tf-slim 1.1.0 cannot load on current tf-keras"
         step = "use --target 2.15, or tf.compat.v1.layers.batch_normalization"
         return SLIM, Level.BLOCKED, f"{name.written.removeprefix('contrib.')} {cause}; {step}"
+    if route is Route.SLIM and name.written.endswith(_SLIM_HANDLERS):
+        cause = "needs private functions that TF2 no longer has; use an ItemHandlerCallback"
+        return SLIM, Level.BLOCKED, f"{name.written.removeprefix('contrib.')} {cause}"
     if route is Route.SLIM and (symbol is None or symbol.compat or symbol.native):
         return (
             SLIM,

@@ -69,6 +69,7 @@ def _follow_parameters(routes: Routes, pipeline: Pipeline) -> None:
         names = {getattr(item, "id", "") for item in items}
         is_plain = isinstance(frame.node, ast.FunctionDef) and parent(frame.node) is frame.module.tree
         is_unset = not any(binding.steps and binding.name in names for binding in frame.history)
+        is_plain &= batch.constant("enqueue_many", False) is False  # or callers may pass whole arrays
         if is_plain and is_unset and names and frame.call is None and not nodes_in(batch.facts["example"]):
             function = _function(routes, frame, batch)
             if names.issubset(_parameters(function)):
