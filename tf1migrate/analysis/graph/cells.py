@@ -224,7 +224,7 @@ def call_cell(call: Call) -> Value | None:
     if state_form(cell) == "stack" or call.arguments.keys() != {"self", "inputs", "state"}:
         return None
     new = _unbuilt(found)
-    taken = {None, *(variable.facts["name"] for variable in machine.graphs[-1].variables)} if new else set()
+    taken = {None, *(variable.facts["name"] for variable in machine.variables())} if new else set()
     for place in new:
         _build(call, cell, place, machine.variable_scope.name)
         may_reuse = machine.variable_scope.reuse or place.cell.constant("reuse")

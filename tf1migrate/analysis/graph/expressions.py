@@ -166,7 +166,8 @@ class Expressions(Machine):
             by_identity = isinstance(op, ast.Is | ast.IsNot)
             if tensors and not by_identity:
                 self.trace.comparisons.append((node, self.step, self.tracing))
-            if tensors or by_identity and not shapes_in(left):
+            is_given = isinstance(left, Node | Function) and literal(right) is None  # `regularizer != None`
+            if tensors or (by_identity or is_given) and not shapes_in(left):
                 same = _same(left, right)
                 return Unknown() if same is None else Const(same == isinstance(op, ast.Is | ast.Eq))
         if len(operands) == 2 and isinstance(op, ast.In | ast.NotIn) and not shapes_in(right):

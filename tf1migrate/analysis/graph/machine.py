@@ -107,6 +107,22 @@ class Machine:
             raise TooLarge
         return self.time
 
+    def may_have_run(self, step: Step) -> bool:
+        """Whether an earlier step is not in another arm of a branch that we are in."""
+        return not any(
+            then is not now and then.fork and then.fork == now.fork
+            for then, now in zip(step.control, self.control, strict=False)
+        )
+
+    def variables(self, graph: Graph | None = None) -> list[Node]:
+        return [node for node in (graph or self.graphs[-1]).variables if self.may_have_run(node.step)]
+
+    def take_name(self, key: str) -> int:
+        """How many times the graph gave this name before."""
+        takers = self.graphs[-1].names.setdefault(key, [])
+        takers.append(self.step)
+        return sum(map(self.may_have_run, takers)) - 1 if self.control else len(takers) - 1
+
     def escape(self, reason: str) -> None:
         self.trace.escapes.append(Escape(self.step, reason))
 
@@ -195,7 +211,7 @@ class Machine:
         start = self.tick()
         outcomes: list[tuple[bool, dict[Slot, Binding | None]]] = []
         for arm in arms:
-            with self.recording(Control(node, repeats=False)) as writes:
+            with self.recording(Control(node, False, start)) as writes:
                 falls_through = arm()
             ends: dict[Slot, Binding | None] = {}
             outcomes.append((falls_through, ends))

@@ -49,7 +49,7 @@ def _session(call: Call) -> Value:
         session.graph = given.facts["graph"]
     elif call.has("graph"):
         call.machine.escape("the graph of this Session is not known")
-    session.facts["variables"] = list(session.graph.variables)
+    session.facts["variables"] = call.machine.variables(session.graph)
     if call.name == "InteractiveSession":
         call.machine.sessions.append(session)
         call.machine.graphs.append(session.graph)
@@ -102,9 +102,7 @@ def _should_stop(call: Call) -> Value:
 
 @function("train.Supervisor")
 def _supervisor(call: Call) -> Value:
-    return call.node(
-        Role.SUPERVISOR, "supervisor", inputs=[], variables=list(call.machine.graphs[-1].variables)
-    )
+    return call.node(Role.SUPERVISOR, "supervisor", inputs=[], variables=call.machine.variables())
 
 
 @function("train.StopAtStepHook")
@@ -254,6 +252,6 @@ def unique_name(machine: Machine, name: object) -> str | None:
         return None
     if name.endswith("/"):
         return name[:-1]
-    names, full = machine.graphs[-1].names, machine.name_scope + name
-    count = names[full.lower()] = names.get(full.lower(), -1) + 1
+    full = machine.name_scope + name
+    count = machine.take_name(full.lower())
     return f"{full}_{count}" if count else full

@@ -22,7 +22,13 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
     upstream,
 )
-from tf1migrate.analysis.graph.variables import collect, new_variable, trainable_variables
+from tf1migrate.analysis.graph.variables import (
+    added_to,
+    collect,
+    collection_key,
+    new_variable,
+    trainable_variables,
+)
 from tf1migrate.api.catalogue import Kind
 
 OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp", "Ftrl")
@@ -136,8 +142,8 @@ def _average(call: Call) -> Value | None:
 @method(Role.AVERAGES, "variables_to_restore", "moving_avg_variables")
 def _variables_to_restore(call: Call) -> Value | None:
     """Each variable, under the name of its average if it is trained."""
-    graph, entries = call.machine.graphs[-1], {}
-    variables = [variable for variable in graph.variables if not variable.facts.get("local")]
+    entries = {}
+    variables = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
     if call.has("moving_avg_variables") or any("owner" in v.facts or not v.facts["name"] for v in variables):
         return None
     for variable in variables:
@@ -150,9 +156,7 @@ def _variables_to_restore(call: Call) -> Value | None:
 
 @function("train.Saver")
 def _saver(call: Call) -> Value:
-    everything = [
-        variable for variable in call.machine.graphs[-1].variables if not variable.facts.get("local")
-    ]
+    everything = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
     variables = nodes_in(call["var_list"]) if call.has("var_list") else everything
     return call.node(Role.SAVER, "saver", Kind.GRAPH, [], variables=variables)
 
@@ -175,8 +179,9 @@ def _summary(call: Call) -> Value:
 
 @function("summary.merge_all")
 def _merge_all(call: Call) -> Value | None:
-    summaries = [value for value, _ in call.machine.graphs[-1].collections.get("summaries", [])]
-    return None if call.arguments else call.node(Role.SUMMARY, "merged", Kind.PURE, nodes_in(*summaries))
+    summaries = [value for value, _ in added_to(call.machine, "summaries")]
+    is_plain = set(call.arguments) <= {"key"} and collection_key(call["key"]) in (None, "summaries")
+    return call.node(Role.SUMMARY, "merged", Kind.PURE, nodes_in(*summaries)) if is_plain else None
 
 
 @function("summary.merge")
@@ -185,6 +190,7 @@ def _merge(call: Call) -> Value:
 
 
 @function("Summary", "Summary.Value")
+@function("core.framework.summary_pb2.Summary", "core.framework.summary_pb2.Summary.Value")
 def _own_summary(call: Call) -> Value:
     """One that the program puts together from numbers."""
     call.machine.lose_sight(

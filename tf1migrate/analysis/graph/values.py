@@ -66,6 +66,7 @@ class Control:
 
     node: ast.AST
     repeats: bool
+    fork: int = 0  # the same for the arms of one branch
 
 
 @dataclass(eq=False, kw_only=True)
@@ -299,7 +300,7 @@ class Graph:
     variables: list[Node] = field(default_factory=list)
     shared: dict[str, Node] = field(default_factory=dict)  # what `get_variable` made, by name
     collections: dict[str, list[tuple[Value, Step]]] = field(default_factory=dict)
-    names: dict[str, int] = field(default_factory=dict)
+    names: dict[str, list[Step]] = field(default_factory=dict)  # who took each, for TF1 numbered them
     named: dict[str, list[Node]] = field(default_factory=dict)  # what was given `name=`, in lower case
 
 

@@ -16,6 +16,7 @@ from tf1migrate.analysis.graph.values import (
     Node,
     Role,
     Seq,
+    Step,
     Unknown,
     Value,
     leaves,
@@ -66,6 +67,11 @@ def find_shared(call: Call, name: str | None, reuse: object) -> Node | None:
     """The variable or layer that a scope reuses under this name."""
     machine = call.machine
     found = machine.graphs[-1].shared.get(name or "")
+    found = found if found and machine.may_have_run(found.step) else None
+    if found and reuse and found.step.control != machine.control[: len(found.step.control)]:
+        first = found.facts.get("variables", [found])[0].facts["name"]
+        if sum(variable.facts["name"] == first for variable in machine.variables()) > 1:
+            machine.escape("each side of a branch makes the variable that is reused here")
     if reuse is ... and (found or name is None) or reuse and name is None or reuse is True and not found:
         machine.escape("it is not known which variable is reused here")
     if not (found and reuse):
@@ -87,8 +93,9 @@ def _get_variable(call: Call) -> Value:
 @function("train.get_or_create_global_step", "train.create_global_step", "train.get_global_step")
 @function("contrib.framework.get_or_create_global_step")
 def _global_step(call: Call) -> Value | None:
-    graph = call.machine.graphs[-1]
-    found = next((variable for variable in graph.variables if variable.facts["name"] == "global_step"), None)
+    found = next(
+        (variable for variable in call.machine.variables() if variable.facts["name"] == "global_step"), None
+    )
     if found:
         call.marker("reuse", of=found)
         return found
@@ -136,8 +143,7 @@ def default_name(machine: Machine, stem: object) -> str | None:
     full = scoped_name(machine, stem)
     if full is None or any(control.repeats for control in machine.control):
         return None
-    names = machine.graphs[-1].names
-    count = names[f"scope:{full}"] = names.get(f"scope:{full}", -1) + 1
+    count = machine.take_name(f"scope:{full}")
     return f"{stem}_{count}" if count else str(stem)
 
 
@@ -218,7 +224,7 @@ def _select(machine: Machine, key: str, scope: object = None) -> Seq:
         "metric_variables": lambda facts: facts.get("metric"),
         "trainable_variables": lambda facts: facts["trainable"],
     }
-    found = [variable for variable in machine.graphs[-1].variables if tests[key](variable.facts)]
+    found = [variable for variable in machine.variables() if tests[key](variable.facts)]
     exact = key != "trainable_variables" or all(variable.facts["trainable"] is True for variable in found)
     if scope is not None:
         if not isinstance(scope, str) or any(variable.facts["name"] is None for variable in found):
@@ -255,10 +261,14 @@ def regularize(call: Call, variable: Node, parameter: str) -> None:
         collect(call.machine, "regularization_losses", Seq([variable, call[parameter]]))
 
 
+def added_to(machine: Machine, key: str) -> list[tuple[Value, Step]]:
+    return [pair for pair in machine.graphs[-1].collections.get(key, ()) if machine.may_have_run(pair[1])]
+
+
 def _collected(call: Call, key: str) -> Seq:
     """A regularizer's penalty is worked out where it is asked for."""
     machine = call.machine
-    added = machine.graphs[-1].collections.get(key, [])
+    added = added_to(machine, key)
     is_sure = all(step.control == machine.control[: len(step.control)] for _, step in added)
     found = [
         call.node(Role.TENSOR, "penalty", Kind.PURE, nodes_in(value.items[0]), regularizer=value.items[1])

@@ -35,6 +35,10 @@ class BlockedBeforeSession(Blocked):
     """The program may open no Session at all."""
 
 
+class NeedsOwnStatement(Blocked):
+    """The program can be lifted only if calls that build part of the graph stand alone."""
+
+
 def agreed(answers: Iterable[T], place: Step | Node | Location, what: str) -> T:
     """Code that runs several times is rewritten once, so every time must call for the same text."""
     distinct = list(dict.fromkeys(answers))

@@ -42,7 +42,9 @@ def checkpoint_of(writer: Writer, node: Node, variables: list[Node], with_optimi
         made = (
             n
             for n in writer.shared.trace.nodes
-            if "optimizer" in n.facts and n.graph is node.graph and n.time < node.time
+            if "optimizer" in n.facts
+            and n.time < node.time
+            and not set(n.facts["variables"]).isdisjoint(variables)
         )
         things += dict.fromkeys(
             n.facts["optimizer"]

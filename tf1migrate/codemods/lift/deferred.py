@@ -18,7 +18,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift import signatures
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, agreed
 from tf1migrate.codemods.lift.hoisting import hoist_value, is_lasting
 from tf1migrate.codemods.lift.layout import Clause, Lines, blocks_of, contains, indented
 from tf1migrate.codemods.lift.shared import Hoist
@@ -130,7 +130,7 @@ class DeferredWriter(Writer):
             and self.staging.is_gone_at(call)
             and is_named(frames[0])
         ):
-            raise Blocked(
+            raise NeedsOwnStatement(
                 self.shared.at(call), "this call builds part of the graph in the middle of an expression"
             )
         if form is not Form.LAYER and (changed := self._changed_read(frames)):

@@ -29,7 +29,7 @@ from tf1migrate.source.document import CELL_MARK
 class ModuleWriter(BlockWriter):
     def __init__(self, writer: ResidueWriter, module: Module) -> None:
         super().__init__(writer, module)
-        for draft in self.library.functions.values():
+        for draft in self.library.functions:
             if draft.unit.frames[0].module is module or draft.unit.definition in module.index.scopes:
                 self.placed[draft.place or self._class_place(draft), draft.is_before].append(
                     self.library.lines(draft)
@@ -66,7 +66,7 @@ class ModuleWriter(BlockWriter):
         shared, index = self.shared, self.module.index
         for source in {f.node: f for f in shared.trace.frames if f.outer is None}.values():
             gone = {binding.name for binding in source.history if shared.roles.is_dropped(binding)}
-            steps = [d.name for d in self.library.functions.values() if d.unit.definition is source.node]
+            steps = [d.name for d in self.library.functions if d.unit.definition is source.node]
             for statement in shared.imports_from(self.module, source) if gone else ():
                 old = self.module.source(statement)
                 rest = text.replace(old, "", 1)

@@ -210,7 +210,7 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     function = frames[0].node
     sites = {f.call for f in shared.units.contexts[function] if not shared.is_in_twin(f)}
     labels = (getattr(argument, "value", None) for argument in frames[0].arguments.values())
-    label = next((text for text in labels if isinstance(text, str)), target_name(call))
+    label = next((text for text in labels if isinstance(text, str)), target_name(call).replace("_output", ""))
     name = getattr(function, "name", "")
     made = nodes_under(*frames[0].steps)
     if shared.units.form(frames[0]) is Form.BUILDER and any(

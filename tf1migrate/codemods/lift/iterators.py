@@ -10,7 +10,8 @@ from tf1migrate.analysis.graph.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.lift import fetches
 from tf1migrate.codemods.lift.layout import block_of, contains, operand, owner_of
-from tf1migrate.codemods.lift.sites import Sites, Step, can_precede, element_path, is_vacant
+from tf1migrate.codemods.lift.placing import can_precede, is_vacant
+from tf1migrate.codemods.lift.sites import Sites, Step, element_path
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Iterators:
                 self.loop_variables[step.run.call] = self._variables(step)
         spare = {
             n.facts["iterator"].expression
-            for d in sites.library.functions.values()
+            for d in sites.library.functions
             for item in d.items
             for n in item.nodes
             if n.op == "get_next"
@@ -165,7 +166,7 @@ class Iterators:
         ):
             return None
         outer = owner_of(inner)
-        if inner.body[0] is not first or not can_precede(self.shared, step.run):
+        if inner.body[0] is not first or not can_precede(self.shared, step.run.call):
             return None
         if (
             isinstance(inner, ast.Try)
@@ -234,7 +235,7 @@ class Iterators:
         return (
             "batch"
             if is_vacant(self.shared, frame, "batch")
-            and not any(f.name == "batch" for f in self.sites.library.functions.values())
+            and not any(f.name == "batch" for f in self.sites.library.functions)
             else self.shared.fresh((frame.node, "element"), "element", step.run.call)
         )
 

@@ -24,23 +24,23 @@ _WORTH_SHARING = 2  # lines
 class Library:
     def __init__(self, shared: Shared) -> None:
         self.shared = shared
-        self.functions: dict[tuple[object, str | None], Draft] = {}
+        self.functions: list[Draft] = []
+        self._folded: dict[tuple[object, ...], Draft] = {}
+        self._by_code: dict[tuple[object, ...], Draft] = {}
         self.reserved: set[str] = set()  # names that code written in place still binds
 
     def add(self, draft: Draft) -> str:
         """The name of the function, which is an earlier one's if they are the same."""
-        body = (
-            draft.unit.definition,
-            draft.place,
-            draft.is_compiled,
-            *draft.parameters,
-            *(item.code for item in draft.items),
-        )
-        twin = self.functions.get((body, draft.result))
+        items, result = folded(draft) if draft.result else (draft.items, None)
+        body = (draft.unit.definition, draft.place, draft.is_compiled, *draft.parameters)
+        whole = (*body, *(item.code for item in draft.items))
+        twin = self._folded.get((*body, result, *(item.code for item in items)))
         if twin is None and draft.result is None:
-            twin = next((other for (known, _), other in self.functions.items() if known == body), None)
+            twin = self._by_code.get(whole)  # whatever it returns is ignored
         if twin is None:
-            twin = self.functions[body, draft.result] = draft
+            twin = self._folded[(*body, result, *(item.code for item in items))] = draft
+            self._by_code.setdefault(whole, draft)
+            self.functions.append(draft)
             draft.name = self._name(draft)
         draft.name = twin.name
         return twin.name
@@ -57,7 +57,7 @@ class Library:
                 or stem not in index.attributes
                 and not any(stem in c.body.slots for c in unit.home.of.lineage())
             )
-        taken = {other.name for other in self.functions.values() if other.unit.definition is unit.definition}
+        taken = {other.name for other in self.functions if other.unit.definition is unit.definition}
         taken |= {
             name
             for (function, _), name in self.shared.promoted.items()
@@ -83,7 +83,7 @@ class Library:
     def share(self) -> None:
         """Statements that several functions hold in a row become a function of their own."""
         groups: dict[object, list[Draft]] = defaultdict(list)
-        for draft in self.functions.values():
+        for draft in self.functions:
             groups[draft.unit.definition, draft.place and id(block_of(draft.place))].append(draft)
         for drafts in groups.values():
             while found := _common_stretch(drafts):
@@ -108,7 +108,7 @@ class Library:
         made = []
         if common is None:
             earliest = min(users, key=lambda user: user.place.lineno if user.place else 0)
-            is_first = bool(parameters) and all(f.name != "forward" for f in self.functions.values())
+            is_first = bool(parameters) and all(f.name != "forward" for f in self.functions)
             items = [replace(item, is_recorded=False) for item in stretch]
             common = replace(
                 earliest,
@@ -123,7 +123,7 @@ class Library:
             )
             common.extra_parameters = parameters
             common.name = self._name(common)
-            self.functions = {(common, None): common, **self.functions}
+            self.functions.insert(0, common)
             made.append(common)
         callee = f"self.{common.name}" if common.unit.is_class else common.name
         code = layout.call(callee, parameters, common.unit.frames[0].module.indent_unit)

@@ -13,7 +13,7 @@ from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, g
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift import checks, unseen
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsSlicing, NeedsVariables
+from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, NeedsSlicing, NeedsVariables
 from tf1migrate.codemods.lift.files import ModuleWriter
 from tf1migrate.codemods.lift.hoisting import hoist_state
 from tf1migrate.codemods.lift.iterators import Iterators
@@ -21,7 +21,7 @@ from tf1migrate.codemods.lift.layout import block_of, contains
 from tf1migrate.codemods.lift.library import Library
 from tf1migrate.codemods.lift.lookout import Lookout
 from tf1migrate.codemods.lift.residue import ResidueWriter
-from tf1migrate.codemods.lift.respelling import Respelling, respell
+from tf1migrate.codemods.lift.respelling import Respelling, respell, with_calls_apart
 from tf1migrate.codemods.lift.runs import Runs
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.sites import Sites
@@ -58,8 +58,13 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     # The plainest form comes first. An attempt that fails may say what the next has to do.
     builds_early, sliced = False, set[ast.AST]()
     while True:
+        shared = Shared(project, trace, builds_early, sliced)
         try:
-            return _lifted(Shared(project, trace, builds_early, sliced))
+            return _lifted(shared)
+        except NeedsOwnStatement:
+            if respelling := with_calls_apart(shared):
+                return _lift_respelled(project, entries, respelling)
+            raise
         except NeedsVariables:
             if builds_early:
                 raise

@@ -11,10 +11,14 @@ from pathlib import Path
 
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
 from tf1migrate.codemods.lift.getters import plain_fields
 from tf1migrate.codemods.lift.layer_idioms import inlined_keywords, unrolled_repeats, untried_rnns
+from tf1migrate.codemods.lift.placing import can_precede
+from tf1migrate.codemods.lift.shared import Shared
+from tf1migrate.codemods.lift.units import Form, is_named
 from tf1migrate.core.edits import Edit, Span, render, replace
 from tf1migrate.core.findings import Location
 
@@ -34,7 +38,6 @@ class Respelling:
 
 
 def respell(trace: Trace) -> Respelling | None:
-    edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
     ways = (
         forked_runs,
         _split_assignments,
@@ -45,8 +48,34 @@ def respell(trace: Trace) -> Respelling | None:
         passed_datasets,
         labelled_choices,
     )
-    found = (list(find(trace)) for find in ways)
-    for module, edit in next(filter(None, found), []):
+    return _applied(next(filter(None, (list(find(trace)) for find in ways)), []))
+
+
+def with_calls_apart(shared: Shared) -> Respelling | None:
+    """`loss = f(network(x))` is two statements, if `network` becomes a module with a method per step."""
+    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
+    for frame in shared.trace.frames:
+        call, step, form = frame.call, frame.caller, shared.units.form(frame)
+        is_split = form in (Form.BUILDER, Form.MEMBER) or form is Form.HOST and is_named(frame)
+        if (
+            call
+            and step
+            and is_split
+            and shared.staging.is_gone_at(call)
+            and step.statement in shared.roles.moved
+        ):
+            statement, module = step.statement, step.frame.module
+            if parent(call) is not statement and statement not in edits and can_precede(shared, call):
+                name = shared.fresh((call, "output"), f"{frame.name.strip('_')}_output", call)
+                whole, inner = module.span(statement), module.span(call)
+                head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
+                edits[statement] = module, replace(whole, f"{name} = ", inner, "; ", head, name, tail)
+    return _applied(list(edits.values()))
+
+
+def _applied(found: list[tuple[Module, Edit]]) -> Respelling | None:
+    edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
+    for module, edit in found:
         edits[module][edit.span] = edit
     modules = {
         module: Module(module.path, render(module.text, own.values())) for module, own in edits.items()

@@ -16,8 +16,9 @@ from tf1migrate.codemods.lift.iterators import Iterators
 from tf1migrate.codemods.lift.layout import Lines, finished
 from tf1migrate.codemods.lift.library import folded
 from tf1migrate.codemods.lift.paths import path_within
+from tf1migrate.codemods.lift.placing import can_precede
 from tf1migrate.codemods.lift.restarts import restart_lines
-from tf1migrate.codemods.lift.sites import Sites, Step, can_precede, element_path
+from tf1migrate.codemods.lift.sites import Sites, Step, element_path
 from tf1migrate.codemods.lift.staging import fed_dtype
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, structure
 from tf1migrate.core.imports import NUMPY, TF
@@ -38,7 +39,7 @@ class Runs:
             answers.append((self._step(step) if step else self._lasting(run), tuple(writer.before)))
         code, lines = agreed(answers, runs[0].step, "the code for this run")
         before = [*restart_lines(writer, runs), *lines]
-        if before and not can_precede(self.shared, runs[0]):
+        if before and not can_precede(self.shared, runs[0].call):
             raise Blocked(
                 runs[0].step, "this run needs statements of its own, but stands inside an expression"
             )
@@ -160,7 +161,7 @@ class Runs:
             if (element := self._element(step, node)) != names:
                 self.writer.before.append(f"{names} = {element}")
         self.writer.before += [line for item in items for line in item.all_lines(self.shared)]
-        if len(items) < len(step.draft.items) and can_precede(self.shared, step.run):
+        if len(items) < len(step.draft.items) and can_precede(self.shared, step.run.call):
             self.writer.before += step.draft.items[-1].lead(self.shared)
         if result is None or step.value is None:
             return NOTHING

@@ -80,7 +80,7 @@ def managed_block(
 
 
 def _global_step(writer: Writer, session: Node, at: Node) -> str | None:
-    found = next((v for v in session.graph.variables if v.facts["name"] == "global_step"), None)
+    found = next((v for v in session.facts["variables"] if v.facts["name"] == "global_step"), None)
     return writer.reach(found, at.step.frame, at.time, at.expression) if found else None
 
 

@@ -18,14 +18,15 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, in_signature_order, route
 from tf1migrate.codemods.lift.items import Item
-from tf1migrate.codemods.lift.layout import CONDITIONAL, blocks_of, contains, own_expressions
+from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.library import Library, folded
 from tf1migrate.codemods.lift.paths import path_within
+from tf1migrate.codemods.lift.placing import can_precede, is_vacant
 from tf1migrate.codemods.lift.requests import Request, flags_in, is_traceable
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.slices import SliceWriter
@@ -253,7 +254,7 @@ class Sites:
         if not (items or draft.inputs):
             return not (result and "#" in result)
         return (
-            can_precede(self.shared, run)
+            can_precede(self.shared, run.call)
             and all(is_vacant(self.shared, run.step.frame, name) for name in names)
             and not (result and "#" in result)
         )
@@ -362,28 +363,3 @@ def element_path(shared: Shared, step: Step) -> str | None:
     if step.value is None or fetches.has_same_form(step.value, element, bool(step.targets) or is_flat):
         return ""
     return path_within(shared, element, step.value) if isinstance(step.value, Node) else None
-
-
-def can_precede(shared: Shared, run: Run) -> bool:
-    """Whether lines that stand before the run's statement do the same as they would at the run."""
-    statement = statement_of(run.call)
-    around = list(ancestors(run.call))
-    if blocks_of(statement) or any(
-        isinstance(above, CONDITIONAL) for above in around[: around.index(statement)]
-    ):
-        return False
-    start = (run.call.lineno, run.call.col_offset)
-    calls = (node for node in own_expressions(statement) if isinstance(node, ast.Call) and node not in around)
-    return all((call.lineno, call.col_offset) >= start or shared.purity.of_expression(call) for call in calls)
-
-
-def is_vacant(shared: Shared, frame: Frame, name: str) -> bool:
-    """Whether the code that stays has no use for a name."""
-    index = frame.module.index
-    bindings = shared.history(frame, name)
-    if bindings:
-        return all(shared.staging.computed_in(b.value) and b.steps for b in bindings)
-    return (
-        not any(frame.node in ancestors(node) for node, _ in index.reads.get(name, ()))
-        and name not in index.scopes[frame.node].bindings
-    )

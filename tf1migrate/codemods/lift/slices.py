@@ -212,37 +212,35 @@ class SliceWriter(DeferredWriter):
         return agreed(map(read, sightings), sightings[0].step, f"`{ast.unparse(expression)}`")
 
     def special(self, expression: ast.expr) -> str | None:
-        """A part picked out of a container that the slice does not hold is found by its node."""
         if isinstance(expression, ast.Name) and self.unit.is_class:
             self._check_same_global(expression)
-        root = expression
+        return self._part_by_node(expression) or super().special(expression)
+
+    def _part_by_node(self, expression: ast.expr) -> str | None:
+        """A part picked out of a container that the slice does not hold is found by its node."""
+        root, sightings = expression, self.sightings(expression)
         while isinstance(root, ast.Subscript | ast.Attribute) and not any(
             s.binding for s in self.sightings(root)
         ):
             root = root.value
-        sightings = self.sightings(expression)
+        is_read = isinstance(getattr(expression, "ctx", None), ast.Load) and not self.nodes(expression)
         if (
-            root is not expression
-            and sightings
-            and not self.nodes(expression)
-            and isinstance(getattr(expression, "ctx", None), ast.Load)
+            root is expression
+            or not is_read
+            or not all(isinstance(s.value, Node | Container) for s in sightings)
         ):
-            holders = [
-                s
-                for s in self.sightings(root)
-                if s.binding and isinstance(s.value, Container) and self.staging.is_gone(s.value)
-            ]
-            holders = [s for s in holders if not self.is_inside_statement(s.binding)]
-            is_loose = any(
-                not (s.binding and self._is_real(s.binding)) or self._holds_unneeded(s.value) for s in holders
-            )
-            if is_loose and all(isinstance(s.value, Node | Container) for s in sightings):
-                return agreed(
-                    (self.value_text(s.value, s.frame, expression) for s in sightings),
-                    sightings[0].step,
-                    "the part",
-                )
-        return super().special(expression)
+            return None
+        holders = [
+            seen.binding
+            for seen in self.sightings(root)
+            if seen.binding and isinstance(seen.value, Container) and self.staging.is_gone(seen.value)
+            if not self.is_inside_statement(seen.binding)
+        ]
+        is_one_part = len({sighting.value for sighting in sightings}) == 1
+        if not any(not self._is_real(b) or is_one_part and self._holds_unneeded(b.value) for b in holders):
+            return None
+        texts = (self.value_text(s.value, s.frame, expression) for s in sightings)
+        return agreed(texts, self.shared.at(expression), "the part")
 
     def _check_same_global(self, name: ast.Name) -> None:
         """A base class's statement can move to a subclass in another file, which has other globals."""
