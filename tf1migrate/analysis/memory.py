@@ -10,7 +10,12 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_MANY_OBJECTS = 150_000  # about 20 MB
+_MANY_STEPS = 40_000  # their records take about 15 MB
+
+
+class _Litter:
+    steps = 0  # traced since the last full sweep
+    recent_steps = 0  # since any sweep
 
 
 @contextmanager
@@ -31,14 +36,21 @@ def spare_all() -> None:
     gc.unfreeze()  # into the oldest generation
 
 
+def note_trace(steps: int) -> None:
+    """Count a trace, which will be garbage once its rule is done with it."""
+    _Litter.steps += steps
+    _Litter.recent_steps += steps
+
+
 def sweep_recent() -> None:
-    """Free the dead among the objects made since the last sweep, if there are many."""
-    if gc.get_count()[0] > _MANY_OBJECTS:
+    """Free the dead among the objects made since the last sweep, if many traces are among them."""
+    if _Litter.recent_steps > _MANY_STEPS:
+        _Litter.recent_steps = 0
         gc.collect(0)
 
 
 def sweep() -> None:
     """The same, for all that has not been spared."""
-    young, sweeps_since, _ = gc.get_count()
-    if young > _MANY_OBJECTS or sweeps_since:
+    if _Litter.steps > _MANY_STEPS // 2:
+        _Litter.steps = _Litter.recent_steps = 0
         gc.collect(1)

@@ -155,7 +155,7 @@ def _first_parts(project: Project, entry: Module) -> Iterable[str]:
 @summary
 def _builds_graphs(project: Project, entry: Module) -> bool:
     found = program(project, entry)
-    return found.has(Need.OWN_GRAPH, Need.ESTIMATOR) or bool(graph_reason(project, entry))
+    return bool(graph_reason(project, entry)) or found.has(Need.OWN_GRAPH, Need.ESTIMATOR)
 
 
 def _own_reason(project: Project, entry: Module) -> Location | None:

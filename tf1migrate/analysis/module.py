@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -65,13 +67,15 @@ class Module:
         return self.text.split("\n")
 
     @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+    def line_starts(self) -> Sequence[int]:
+        """And last, where a further line would start."""
+        return array("i", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
 
     def offset(self, line: int, utf8_column: int) -> int:
-        text = self.lines[line - 1]
-        column = utf8_column if text.isascii() else len(text.encode()[:utf8_column].decode())
-        return self.line_starts[line - 1] + column
+        start = self.line_starts[line - 1]
+        if self.text.isascii():  # which takes no time
+            return start + utf8_column
+        return start + len(self.text[start : start + utf8_column].encode()[:utf8_column].decode())
 
     def span(self, node: ast.AST) -> Span:
         """Where a node stands, without any parentheses around it."""
@@ -88,13 +92,13 @@ class Module:
         return bisect_right(self.line_starts, offset)
 
     def location(self, node: ast.AST) -> Location:
-        start = self.span(node).start
-        line = self.line_of(start)
-        return Location(self.path, line, start - self.line_starts[line - 1] + 1)
+        line, column = node.__dict__["lineno"], node.__dict__["col_offset"]
+        return Location(self.path, line, self.offset(line, column) - self.line_starts[line - 1] + 1)
 
     def indent_of(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""
-        line: str = self.lines[node.__dict__["lineno"] - 1]
+        number = node.__dict__["lineno"]
+        line = self.text[self.line_starts[number - 1] : self.line_starts[number] - 1]
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 
     @cached_property

@@ -242,7 +242,12 @@ def lasting_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Proje
 
 @lasting_summary
 def import_words(project: Project, module: Module) -> set[str]:
-    return module.import_words
+    """At least the words of every import statement. A module is not parsed for this."""
+    if "index" not in vars(module):
+        return module.import_words
+    statements = module.index.imports
+    names = [getattr(statement, "module", None) or "" for statement in statements]
+    return set(".".join(names + [alias.name for s in statements for alias in s.names]).split("."))
 
 
 @lasting_summary

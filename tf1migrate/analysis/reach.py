@@ -131,7 +131,7 @@ class _Survey:
     def __init__(self, project: Project, module: Module) -> None:
         self.project, self.module = project, module
         self.parts = {LOAD: Part(), MAIN: Part()}
-        self._part_at = [self.parts[LOAD]] * (len(module.lines) + 1)
+        self._part_at = [self.parts[LOAD]] * len(module.line_starts)
         self._headers: dict[int, Part] = {}
         self._graph_lines: set[int] = set()
         if module.parses:

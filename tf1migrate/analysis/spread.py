@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
 from tf1migrate.core.edits import Plan
@@ -28,7 +29,7 @@ def survey(project: Project, modules: Iterable[Module], *summaries: Callable[[Pr
 
 
 def survey_imports(project: Project, modules: Iterable[Module]) -> None:
-    survey(project, modules, import_words, imported_paths, taken_names)
+    survey(project, modules, imported_paths, import_words, taken_names)
 
 
 def plans_of_each(
@@ -59,6 +60,7 @@ def for_each(
 
 
 def _plans(project: Project, module: Module, work: Callable[..., Iterable[Plan]], *args: Any) -> list[Plan]:
+    sweep_recent()
     return guarded(module.path, work, project, module, *args)
 
 

@@ -37,7 +37,7 @@ from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
-_SEED = re.compile(r"set_(random_)?seed\(|\bseed\s*=\s*(?!None)")
+_SEED = re.compile(r"seed(?:(?<=_seed)\(|(?<!\wseed)\s*=\s*(?!None))")
 _SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
 _SLIM_HANDLERS = ("tfexample_decoder.Image", "tfexample_decoder.BackupHandler")
 _IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")

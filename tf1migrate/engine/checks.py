@@ -34,7 +34,7 @@ def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span])
 
 
 def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None:
-    sketch = Sketch(old, new.text, edited) if can_sketch(old, new.text) else None
+    sketch = Sketch(old, new.text, edited) if can_sketch(old) else None
     if sketch and (tree := sketch.tree()):
         new.tree = tree
         keeps_comments = comments(sketch.old_text) == comments(sketch.text)

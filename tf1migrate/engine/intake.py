@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
+from tf1migrate.analysis.mentions import tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of_each, survey_imports
+from tf1migrate.analysis.spread import for_each, plans_of_each, survey, survey_imports
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -65,6 +67,8 @@ class Intake:
         project = self.workspace.take_as_original()
         if self.direct:
             survey_imports(project, map(project.modules.__getitem__, paths))
+            if project.runner:  # or each worker would parse the others' files to learn their dialect
+                survey(project, tensorflow_modules(project), own_dialect)
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import replace
 from os.path import commonprefix
 
 from tf1migrate.core.findings import Location
@@ -19,7 +18,7 @@ class PlaceMap:
     def __init__(self, source: str, target: str) -> None:
         self.source = source.removesuffix("\n").split("\n")
         self.target = target.removesuffix("\n").split("\n")
-        source_code, target_code = ([line.strip() for line in side] for side in (self.source, self.target))
+        source_code, target_code = (list(map(str.strip, side)) for side in (self.source, self.target))
         self.pairs = [(-1, -1), *equal_lines(source_code, target_code), (len(self.source), len(self.target))]
         self.lines = dict(self.pairs)
         taken = set(self.lines.values())
@@ -37,7 +36,7 @@ class PlaceMap:
             self.lines[index] = self._edited(index)
         line = self.lines[index]
         column = _column(self.source[index], self.target[line], location.column - 1)
-        return replace(location, line=line + 1, column=column + 1)
+        return Location(location.path, line + 1, column + 1, location.cell)
 
     def _edited(self, index: int) -> int:
         """The changed line that shares most words with this one; else the one in its position."""

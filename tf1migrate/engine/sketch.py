@@ -63,9 +63,14 @@ class Sketch:
                 compile(tree, "<sketch>", "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
+        blocks = list(_blocks(tree, ()))
+        if any(
+            isinstance(statement, ast.Global | ast.Nonlocal) for block, _ in blocks for statement in block
+        ):
+            return None
         gaps = [
             (block, position, run)
-            for block, context in _blocks(tree, ())
+            for block, context in blocks
             for position, statement in enumerate(block)
             if (run := self._runs.get(statement.lineno))
             and run.context == context
@@ -79,23 +84,21 @@ class Sketch:
         return tree
 
     def _shift_lines(self) -> None:
-        shifts: list[int | None] = [None] * (len(self._old.lines) + 1)
+        shifts: list[int | None] = [None] * len(self._old.line_starts)
         for run in self._runs.values():
             shifts[run.line : run.end_line + 1] = [run.shift] * (run.end_line + 1 - run.line)
         self._old.index.shift_lines(shifts)
 
 
-def can_sketch(old: Module, text: str) -> bool:
+def can_sketch(old: Module) -> bool:
     """A notebook's cells compile one by one, and whether `global x` does depends on all its function."""
-    if old.path.suffix == ".ipynb" or not old.parses:
-        return False
-    adds_declaration = any(text.count(word) > old.text.count(word) for word in ("global ", "nonlocal "))
-    return not adds_declaration and not any(scope.declared_outside for scope in old.index.scopes.values())
+    is_plain = old.path.suffix != ".ipynb" and old.parses
+    return is_plain and not any(scope.declared_outside for scope in old.index.scopes.values())
 
 
 def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[ast.stmt], Context]]:
     """The longest runs of statements that share no line with an edit, in the order of the text."""
-    touched = bytearray(len(module.lines) + 1)
+    touched = bytearray(len(module.line_starts))
     # Nothing may come before such an import, so the compiler has to see it.
     header = Span(0, module.text.rfind("__future__"))
     for start, end in [*edited, header] if header.end >= 0 else edited:
@@ -108,7 +111,7 @@ def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[as
             for statement in block:
                 line = first_line(statement)
                 is_touched = touched.find(1, line, (statement.end_lineno or line) + 1) >= 0
-                if is_touched or module.lines[line - 1].startswith("elif", statement.col_offset):
+                if is_touched or _is_elif(module, statement):
                     yield from [(run, context)] if run else ()
                     yield from search(statement, context)
                     run = []
@@ -117,6 +120,11 @@ def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[as
             yield from [(run, context)] if run else ()
 
     return search(module.tree, ())
+
+
+def _is_elif(module: Module, statement: ast.stmt) -> bool:
+    """It cannot be left out, as it goes on with the statement around it."""
+    return isinstance(statement, ast.If) and module.text.startswith("elif", module.span(statement).start)
 
 
 def _own_blocks(node: Any, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:

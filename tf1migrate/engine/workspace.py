@@ -252,7 +252,7 @@ def readable(text: str) -> str:
         module = module_of(match[0]) or ""
         return _USUAL_NAMES.get(module, module.rpartition(".")[2])
 
-    return _STAND_IN.sub(usual_name, text)
+    return _STAND_IN.sub(usual_name, text) if PREFIX in text else text
 
 
 def relocated(finding: Finding, move: Callable[[Location], Location]) -> Finding:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.result import Result
+from tf1migrate.core.rules import REGISTRY
 from tf1migrate.report.words import count
 
 TOPICS_SHOWN = 6
@@ -39,7 +40,7 @@ class Cause:
 
     @property
     def recipe(self) -> str:
-        rule = all_rules().get(self.rule)
+        rule = REGISTRY.get(self.rule) or all_rules().get(self.rule)  # which loads every codemod
         return rule.recipe if rule else ""
 
 

@@ -34,14 +34,18 @@ def equal_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     """The longest ascending run of unique lines; failing those, of repeated lines paired in order."""
+    if set(old).isdisjoint(new):  # as in most gaps
+        return []
     in_old, in_new = Counter(old), Counter(new)
-    shared = {line for line, count in in_old.items() if count == 1 == in_new.get(line)}
-    shared = shared or in_old.keys() & in_new.keys()
-    places: dict[str, list[int]] = {}
-    for b in reversed(range(len(new))):
-        if new[b] in shared:
+    if unique := {line: b for b, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}:
+        candidates = [(a, unique[line]) for a, line in enumerate(old) if line in unique]
+    else:
+        places: dict[str, list[int]] = {}
+        for b in reversed(range(len(new))):
             places.setdefault(new[b], []).append(b)
-    candidates = [(a, places[line].pop()) for a, line in enumerate(old) if places.get(line)]
+        candidates = [(a, places[line].pop()) for a, line in enumerate(old) if places.get(line)]
+    if (order := [b for _, b in candidates]) == sorted(order):  # no line has moved
+        return candidates
 
     ends: list[int] = []
     lengths = []

@@ -176,11 +176,9 @@ def _batch_window(call: Call) -> Value | None:
     return _dataset(call, None, "dataset.unknown") if call.machine.tracing else None
 
 
-@function("data.*", "contrib.*")
+@function("data.*", "contrib.data.*")
 def _source(call: Call) -> Value | None:
     name = call.name.rpartition(".")[2]
-    if not call.name.startswith(("data.", "contrib.data.")):
-        return None
     if name == "from_generator":
         yields = call.machine.call(call["generator"], Arguments(open=call.has("args")))
         dataset = _dataset(call, call["output_types" if call.has("output_types") else "output_signature"])

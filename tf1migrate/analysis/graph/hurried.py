@@ -14,6 +14,8 @@ from tf1migrate.analysis.graph.values import Function, Instance, Node, Role, Unk
 _UNHURRIED = 4000  # steps; a shorter trace follows every call
 _ENOUGH_CALLS = 2
 _MODEL_ROLES = (Role.TENSOR, Role.SHAPE, Role.OBJECT, Role.CONTEXT, Role.VARIABLE, Role.LAYER, Role.OPERATION)
+# An object keeps these for some of its methods, which show themselves by using them.
+_SESSION_ROLES = (Role.SESSION, Role.GRAPH, Role.SAVER, Role.OPTIMIZER, Role.SUMMARY, Role.WRITER)
 
 
 class Hurried(Interpreter):
@@ -42,6 +44,11 @@ class Hurried(Interpreter):
             self._last_input = node.time
         return node
 
+    def _builds(self, loop: ast.For) -> bool:
+        function = self.frame.function
+        is_aside = self.time > _UNHURRIED and function and not self.tracing and not self.must_follow(function)
+        return not is_aside and super()._builds(loop)
+
     def _enter(
         self, function: Function, arguments: Arguments, site: ast.Call | None, receiver: Value | None = None
     ) -> Value:
@@ -52,7 +59,8 @@ class Hurried(Interpreter):
             return super()._enter(function, arguments, site, receiver)
         if self.time > _UNHURRIED and self._idle_calls[function.node] >= _ENOUGH_CALLS:
             fields = [b.value for b in receiver.slots.values()] if isinstance(receiver, Instance) else []
-            if not any(map(self.is_input, nodes_in(*arguments.values(), *fields))):
+            held = (node for node in nodes_in(*fields) if node.role not in _SESSION_ROLES)
+            if not any(map(self.is_input, (*nodes_in(*arguments.values()), *held))):
                 self.note_change(*fields)
                 builtins.call_unseen(self, arguments, "a helper that is not followed again")
                 return Unknown()

@@ -22,7 +22,7 @@ from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.tensorflow import model_of
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Class, Function, Instance, Method, Value
-from tf1migrate.analysis.memory import sweep_recent
+from tf1migrate.analysis.memory import note_trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 
@@ -76,8 +76,7 @@ class _Watched(Interpreter):
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
-    sweep_recent()  # earlier traces
-    trace = interpreter.trace
+    trace, start = interpreter.trace, interpreter.time
     try:
         interpreter.load(trace.entry.path)
         trace.probes_start = interpreter.tick()
@@ -85,6 +84,8 @@ def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
             _probe_uncalled(interpreter, probe)
     except (TooLarge, RecursionError):
         trace.complete = False
+    finally:
+        note_trace(interpreter.time - start)
     return trace
 
 

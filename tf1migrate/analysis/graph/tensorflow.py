@@ -129,7 +129,8 @@ def context(*ops: str) -> Callable[[Context], Context]:
 
 
 def model_of(name: str) -> Model | None:
-    return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{name.partition('.')[0]}.*")
+    first, second, *_ = f"{name}.".split(".")
+    return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{first}.{second}.*") or _FUNCTIONS.get(f"{first}.*")
 
 
 def canonical(name: str) -> str:

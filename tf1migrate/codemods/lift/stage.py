@@ -8,20 +8,18 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from tf1migrate.analysis.graph.program import is_modelled
+from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.modes import (
     entry_points_of,
     graph_reason,
     is_entry_point,
-    lasting_call,
-    program,
     survey_modes,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.reach import Need
 from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
+from tf1migrate.codemods.lift.prospects import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Finding, Level, Location
@@ -31,9 +29,7 @@ from tf1migrate.core.options import Options
 if TYPE_CHECKING:
     from tf1migrate.codemods.lift.program import Lifted
 
-_OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
 _READS_CHECKPOINT = re.compile(r"\.restore\(|import_meta_graph|CheckpointReader|init_from_checkpoint")
-_LARGE = 200_000  # characters that a program loads; below this, a trace is quick and names the nearest cause
 
 
 class _Attempt(NamedTuple):
@@ -43,7 +39,7 @@ class _Attempt(NamedTuple):
 
 
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
-    if not options.enables(SESSIONS.name) or not any(map(_opens_session, project.modules.values())):
+    if not options.enables(SESSIONS.name) or not any(map(opens_session, project.modules.values())):
         return
     survey_modes(project)
     programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
@@ -68,26 +64,23 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
             yield from attempt.plans
 
 
-def _opens_session(module: Module) -> bool:
-    return "ession" in module.text and module.matches(_OPENS_SESSION)
-
-
 def _candidates(project: Project) -> set[Module]:
     """The entry points that load a module with a Session in it."""
 
     def find() -> set[Module]:
-        loaders = project.closure(filter(_opens_session, project.modules.values()), project.importers)
+        loaders = project.closure(filter(opens_session, project.modules.values()), project.importers)
         return {module for module in loaders if is_entry_point(project, module)}
 
     return project.fact(_candidates, find)
 
 
 def _attempt(project: Project, entry: Module, *others: Path) -> _Attempt:
+    sweep_recent()
     try:
-        if _opens_session(entry) or others or program(project, entry).has(Need.SESSION):
+        if others or is_worth_tracing(project, entry):
             return _lift(project, [entry, *map(project.modules.__getitem__, others)])
     except Blocked as blocked:
-        if _opens_session(entry) or others or not isinstance(blocked, BlockedBeforeSession):
+        if opens_session(entry) or others or not isinstance(blocked, BlockedBeforeSession):
             return _refusal(entry, blocked)
     except Exception as error:
         return _Attempt([failed(entry.path, error)])
@@ -96,7 +89,7 @@ def _attempt(project: Project, entry: Module, *others: Path) -> _Attempt:
 
 def _lift(project: Project, group: list[Module]) -> _Attempt:
     for entry in group:
-        _check_reach(project, entry)
+        check_reach(project, entry)
     # Most runs meet no Session, and start faster without the lift.
     from tf1migrate.codemods.lift.program import lift
 
@@ -112,18 +105,6 @@ def _lift(project: Project, group: list[Module]) -> _Attempt:
     findings += _old_readers(project, lifted)
     edits = {module.path: [_edit(module.text, text)] for module, text in lifted.texts.items()}
     return _Attempt([Plan(SESSIONS.name, edits, [*findings, *lifted.findings])], is_lifted=True)
-
-
-def _check_reach(project: Project, entry: Module) -> None:
-    """Refuse a large program without a trace, if it reaches graph code that the interpreter has no model of.
-
-    Such a call blocks the lift if it runs, and fails `_check_result` if it does not.
-    """
-    is_large = sum(len(module.text) for module in program(project, entry).modules) > _LARGE
-    if is_large and (call := lasting_call(project, entry, is_modelled)):
-        symbol, place = call
-        reason = f"the program can reach `tf.{symbol}`, which has no eager form that keeps its meaning"
-        raise BlockedBeforeSession(place, reason)
 
 
 def _check_result(project: Project, group: list[Module], texts: dict[Module, str]) -> None:
@@ -160,7 +141,7 @@ def _old_readers(project: Project, lifted: Lifted) -> list[Finding]:
 
 
 def _refusal(entry: Module, blocked: Blocked) -> _Attempt:
-    opening = _OPENS_SESSION.search(entry.text)
+    opening = OPENS_SESSION.search(entry.text)
     place = Location(entry.path, entry.line_of(opening.start()) if opening else 1)
     message = f"this program stays in graph mode, because of {{cause}}: {blocked.reason}"
     topic = re.sub(r"`(?!tf\.).*?`", "`...`", blocked.reason)

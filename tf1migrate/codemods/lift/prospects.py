@@ -1,0 +1,49 @@
+"""What names alone tell of a program's chances of being lifted, before anything is traced."""
+
+from __future__ import annotations
+
+import re
+
+from tf1migrate.analysis.graph.program import is_modelled
+from tf1migrate.analysis.modes import lasting_call, program
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import Need
+from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
+
+OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
+_LARGE = 200_000  # characters that a program loads; below this, a trace is quick and names the nearest cause
+_MOST_GRAPH_FILES = 6
+
+
+def opens_session(module: Module) -> bool:
+    return "ession" in module.text and module.matches(OPENS_SESSION)
+
+
+def is_large(project: Project, entry: Module) -> bool:
+    return sum(len(module.text) for module in program(project, entry).modules) > _LARGE
+
+
+def is_worth_tracing(project: Project, entry: Module) -> bool:
+    """A script with no Session of its own must reach one, and not much of a large library beside it."""
+    found = program(project, entry)
+    if opens_session(entry) or not found.has(Need.SESSION):
+        return opens_session(entry)
+    graph_files = set()
+    for module, part, in_graph in found.visits() if is_large(project, entry) else ():
+        if part.graph_calls and not in_graph:
+            graph_files.add(module)
+            if len(graph_files) > _MOST_GRAPH_FILES:
+                return False
+    return True
+
+
+def check_reach(project: Project, entry: Module) -> None:
+    """Refuse a large program that reaches graph code of which the interpreter has no model.
+
+    Such a call blocks the lift if it runs, and keeps the lifted program in graph mode if it does not.
+    """
+    if is_large(project, entry) and (call := lasting_call(project, entry, is_modelled)):
+        symbol, place = call
+        reason = f"the program can reach `tf.{symbol}`, which has no eager form that keeps its meaning"
+        raise BlockedBeforeSession(place, reason)
