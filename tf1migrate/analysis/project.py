@@ -15,6 +15,7 @@ from tf1migrate.analysis.module import Module
 
 T = TypeVar("T")
 
+_LARGE = 200_000  # characters
 _LASTING: set[str] = set()
 _LOCAL: set[str] = set()
 _UNKNOWN: Any = object()
@@ -138,6 +139,12 @@ class Project:
                 found += [other for other in others if other not in seen]
                 seen.update(others)
         return found
+
+    def is_large(self, entry: Module) -> bool:
+        """Whether a program loads so much code that a trace of it would be mostly of libraries."""
+        return self.fact(
+            (_LARGE, entry), lambda: sum(len(m.text) for m in self.closure([entry], self.imports)) > _LARGE
+        )
 
     def imported_by(self, module: Module, statement: ast.Import | ast.ImportFrom) -> list[Module]:
         """The project's modules that one import statement loads."""

@@ -136,7 +136,8 @@ class Machine:
             for leaf in leaves(value):
                 for root in leaf.roots() if isinstance(leaf, Unknown) else ():
                     root.changes.append(self.time)
-                    root.edits += [self.time] * surely
+                    if surely:
+                        root.edits.append(self.time)
             if isinstance(value, Container) and getattr(value, "kind", "") != "tuple" and is_data(value):
                 value.changes += [self.step] * surely
                 value.exact = False
@@ -317,7 +318,10 @@ class _Recording:
         self._machine.control, stack = self._outside, self._machine._writes
         writes = stack.pop()
         for slot, held in writes.items() if stack else ():
-            stack[-1].setdefault(slot, held[:1]).extend(held[1:])
+            if outer := stack[-1].get(slot):
+                outer += held[1:]
+            else:
+                stack[-1][slot] = held.copy()
 
 
 def _identity(value: Value) -> object:

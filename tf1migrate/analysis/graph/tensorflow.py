@@ -129,8 +129,8 @@ def context(*ops: str) -> Callable[[Context], Context]:
 
 
 def model_of(name: str) -> Model | None:
-    first, second, *_ = f"{name}.".split(".")
-    return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{first}.{second}.*") or _FUNCTIONS.get(f"{first}.*")
+    namespace = "contrib.data" if name.startswith("contrib.data.") else name.partition(".")[0]
+    return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{namespace}.*")
 
 
 def canonical(name: str) -> str:

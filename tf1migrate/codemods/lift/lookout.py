@@ -7,7 +7,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
 from tf1migrate.codemods.lift.checks import check_trace
-from tf1migrate.codemods.lift.prospects import is_large, opens_session
+from tf1migrate.codemods.lift.prospects import opens_session
 from tf1migrate.core.findings import Location
 
 _PATIENCE = 8000  # further steps in which to come upon a Session
@@ -19,7 +19,7 @@ class Lookout:
 
     def __init__(self, project: Project, entries: list[Module]) -> None:
         self._is_long_shot = (
-            len(entries) == 1 and is_large(project, entries[0]) and not opens_session(entries[0])
+            len(entries) == 1 and project.is_large(entries[0]) and not opens_session(entries[0])
         )
         self._lost_at: int | None = None
 

@@ -12,16 +12,11 @@ from tf1migrate.analysis.reach import Need
 from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 
 OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
-_LARGE = 200_000  # characters that a program loads; below this, a trace is quick and names the nearest cause
 _MOST_GRAPH_FILES = 6
 
 
 def opens_session(module: Module) -> bool:
     return "ession" in module.text and module.matches(OPENS_SESSION)
-
-
-def is_large(project: Project, entry: Module) -> bool:
-    return sum(len(module.text) for module in program(project, entry).modules) > _LARGE
 
 
 def is_worth_tracing(project: Project, entry: Module) -> bool:
@@ -30,7 +25,7 @@ def is_worth_tracing(project: Project, entry: Module) -> bool:
     if opens_session(entry) or not found.has(Need.SESSION):
         return opens_session(entry)
     graph_files = set()
-    for module, part, in_graph in found.visits() if is_large(project, entry) else ():
+    for module, part, in_graph in found.visits() if project.is_large(entry) else ():
         if part.graph_calls and not in_graph:
             graph_files.add(module)
             if len(graph_files) > _MOST_GRAPH_FILES:
@@ -42,8 +37,9 @@ def check_reach(project: Project, entry: Module) -> None:
     """Refuse a large program that reaches graph code of which the interpreter has no model.
 
     Such a call blocks the lift if it runs, and keeps the lifted program in graph mode if it does not.
+    For a small program a trace is quick, and names the cause that comes first.
     """
-    if is_large(project, entry) and (call := lasting_call(project, entry, is_modelled)):
+    if project.is_large(entry) and (call := lasting_call(project, entry, is_modelled)):
         symbol, place = call
         reason = f"the program can reach `tf.{symbol}`, which has no eager form that keeps its meaning"
         raise BlockedBeforeSession(place, reason)

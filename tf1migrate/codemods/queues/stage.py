@@ -23,11 +23,12 @@ from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 
+# Each word starts with a rare character, which makes the search several times as quick.
 _QUEUE_WORDS = re.compile(
-    r"input_producer|(?:Record|Line|File)Reader\(|train\.(?:shuffle_)?batch|shuffle_batch"
-    r"|DatasetDataProvider|bucket_by_sequence_length|QueueRunner\("
+    r"_(?:producer|batch(?<=shuffle_batch)|by_sequence_length)|R(?:eader|unner)\(|\.batch(?<=train\.batch)"
+    r"|DatasetDataProvider"
 )
-_BUFFER_WORDS = re.compile(r"prefetch_queue\(|get_next.*QueueRunner\(", re.DOTALL)
+_BUFFER_WORDS = re.compile(r"_(?:queue\((?<=prefetch_queue\()|next(?<=get_next).*QueueRunner\()", re.DOTALL)
 
 
 def convert_queues(project: Project, options: Options) -> Iterator[Plan]:

@@ -37,7 +37,7 @@ def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trac
     """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
     is_script = any(function_of(call) is None for call in calls)
     tracer = _Tracer(project, module, _leading_to(module, calls))
-    return tracer.run(_holders(calls), is_script, EFFORT_LIMIT if is_script else _EFFORT)
+    return tracer.run(_holders(calls), is_script, to_the_end=is_script)
 
 
 def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> list[Trace]:
@@ -48,7 +48,7 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> li
     traces = []
     for entry in entries if len(entries) <= _CALLER_LIMIT else ():
         wanted = names if entry is module else _leading_to(entry, uses[entry])
-        traces.append(_Tracer(project, entry, names | wanted).run(wanted, True, _EFFORT))
+        traces.append(_Tracer(project, entry, names | wanted).run(wanted, as_script=True))
         if not traces[-1].complete:
             return []
     return traces
@@ -58,15 +58,16 @@ class _Tracer(Hurried):
     def __init__(self, project: Project, entry: Module, leading: set[str]) -> None:
         super().__init__(_without_models(project, entry), entry, frozenset())
         self._leading = leading
+        self._effort = _EFFORT // 2 if project.is_large(entry) else _EFFORT
 
     def must_follow(self, function: Function) -> bool:
         return getattr(function.node, "name", "") in self._leading
 
-    def run(self, probed: set[str], as_script: bool, effort: int) -> Trace:
+    def run(self, probed: set[str], as_script: bool, to_the_end: bool = False) -> Trace:
         def is_wanted(function: Function, _: Value | None) -> bool:
             return function.outer.module is self.trace.entry and getattr(function.node, "name", "") in probed
 
-        self.as_script, self.effort = as_script, effort
+        self.as_script, self.effort = as_script, EFFORT_LIMIT if to_the_end else self._effort
         return run_program(self, is_wanted)
 
 

@@ -25,6 +25,7 @@ from tf1migrate.codemods.streams.follower import Follower
 _CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
 # Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
 LATER_EFFORT = 30_000
+LARGE_EFFORT = 20_000  # a large program that needs more is deep in a model library
 
 TOO_LARGE = "is in a program too large to follow to its end"
 
@@ -105,6 +106,8 @@ class Survey:
         follower = Follower(self.project, entry, frozenset(self._forced), self._functions, self._homes)
         if not all(trace.complete for trace in self.traces):
             follower.effort = LATER_EFFORT
+        if self.project.is_large(entry):
+            follower.effort = LARGE_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
         for node in (*trace.sightings, *trace.steps):
