@@ -15,7 +15,8 @@ from tf1migrate.analysis.module import Module
 
 T = TypeVar("T")
 
-_LARGE = 200_000  # characters
+_LARGE = 300_000  # characters
+_TENSORFLOW = re.compile("tensorflow")
 _LASTING: set[str] = set()
 _LOCAL: set[str] = set()
 _UNKNOWN: Any = object()
@@ -141,10 +142,12 @@ class Project:
         return found
 
     def is_large(self, entry: Module) -> bool:
-        """Whether a program loads so much code that a trace of it would be mostly of libraries."""
-        return self.fact(
-            (_LARGE, entry), lambda: sum(len(m.text) for m in self.closure([entry], self.imports)) > _LARGE
-        )
+        """Whether a program loads so much TensorFlow code that a trace of it would be mostly of a library."""
+
+        def size() -> int:
+            return sum(len(m.text) for m in self.closure([entry], self.imports) if m.matches(_TENSORFLOW))
+
+        return self.fact((_LARGE, entry), size) > _LARGE
 
     def imported_by(self, module: Module, statement: ast.Import | ast.ImportFrom) -> list[Module]:
         """The project's modules that one import statement loads."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tf1migrate.analysis.memory import sweep_recent
@@ -15,6 +16,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.guard import failed, guarded
+from tf1migrate.core.options import Options
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,6 +52,24 @@ def plans_of_each(
     return plans
 
 
+def where_trees_are(
+    stage: Callable[[Project, Options], Iterable[Plan]],
+) -> Callable[[Project, Options], list[Plan]]:
+    """Have a stage that cannot be spread run in one worker, which has parsed much of what it will read."""
+
+    @wraps(stage)
+    def run(project: Project, options: Options) -> list[Plan]:
+        if project.runner:
+            [plans] = for_each(
+                project, _whole_stage, [(next(iter(project.modules.values())), (stage, options))]
+            )
+            if not isinstance(plans, Exception):
+                return plans
+        return list(stage(project, options))
+
+    return run
+
+
 def for_each(
     project: Project, work: Callable[..., T], units: list[tuple[Module, tuple[Any, ...]]]
 ) -> list[T | Exception]:
@@ -62,6 +82,12 @@ def for_each(
 def _plans(project: Project, module: Module, work: Callable[..., Iterable[Plan]], *args: Any) -> list[Plan]:
     sweep_recent()
     return guarded(module.path, work, project, module, *args)
+
+
+def _whole_stage(
+    project: Project, _: Module, stage: Callable[[Project, Options], Iterable[Plan]], options: Options
+) -> list[Plan]:
+    return list(stage(project, options))
 
 
 def _summarise(
