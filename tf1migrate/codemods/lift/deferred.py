@@ -7,14 +7,8 @@ import ast
 from tf1migrate.analysis.graph.trace import Sighting
 from tf1migrate.analysis.graph.values import (
     Binding,
-    Container,
     Frame,
-    Instance,
     Node,
-    Unknown,
-    Value,
-    leaves,
-    members,
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift import signatures
@@ -22,7 +16,8 @@ from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, agreed
 from tf1migrate.codemods.lift.hoisting import hoist_value, is_lasting
 from tf1migrate.codemods.lift.layout import Clause, Lines, blocks_of, contains, indented
 from tf1migrate.codemods.lift.shared import Hoist
-from tf1migrate.codemods.lift.units import Form, is_named, under
+from tf1migrate.codemods.lift.staleness import changed_read, changes
+from tf1migrate.codemods.lift.units import Form, is_named
 from tf1migrate.codemods.lift.writer import NOTHING, Writer
 
 _KEPT_BLOCKS = ("device",)
@@ -133,7 +128,7 @@ class DeferredWriter(Writer):
             raise NeedsOwnStatement(
                 self.shared.at(call), "this call builds part of the graph in the middle of an expression"
             )
-        if form is not Form.LAYER and (changed := self._changed_read(frames)):
+        if form is not Form.LAYER and (changed := changed_read(self.shared, frames, self.deadline)):
             if is_lasting(self.shared, call):
                 return self.kept(hoist_value(self.shared, call))
             raise Blocked(
@@ -168,19 +163,6 @@ class DeferredWriter(Writer):
             (self.reach(*first, call) for first in firsts), self.shared.at(call), "the reused module"
         )
 
-    def _changed_read(self, frames: list[Frame]) -> Sighting | None:
-        """A read, by a helper that will now be called at each step, of something that changes meanwhile."""
-        for frame in frames:
-            for inner in dict.fromkeys(step.frame for first in frame.steps for step in under(first)):
-                for sighting in self.shared.outer_reads.get(inner, ()):
-                    if (
-                        sighting.binding
-                        and sighting.binding.owner.born < frame.born
-                        and self._changes(sighting)
-                    ):
-                        return sighting
-        return None
-
     def _read(self, expression: ast.Name | ast.Attribute) -> str | None:
         sightings = self.sightings(expression)
         if isinstance(expression, ast.Name) and not sightings:
@@ -196,7 +178,9 @@ class DeferredWriter(Writer):
             if not self.shared.is_whole(loop):
                 self.shared.carried[loop][expression.id] = None
             return None
-        if any(map(self._changes, sightings)) or any(self._is_shadowed(expression, b) for b in bindings):
+        if any(changes(self.shared, sighting, self.deadline) for sighting in sightings) or any(
+            self._is_shadowed(expression, b) for b in bindings
+        ):
             return self.kept(hoist_value(self.shared, expression))
         owner = bindings[0].owner
         return (
@@ -269,41 +253,6 @@ class DeferredWriter(Writer):
                 if statement in roles.moved or any(n in roles.moved for s in loops for n in ast.walk(s)):
                     return True
         return False
-
-    def _changes(self, sighting: Sighting) -> bool:
-        binding, value = sighting.binding, sighting.value
-        assert binding is not None
-        if self.staging.is_gone(value):
-            return False
-        if value in self.shared.one_pass:
-            raise Blocked(sighting.step, f"`{binding.name}` can be gone through only once, not at each step")
-        window = range(sighting.time, self.deadline)
-        in_place = [
-            time
-            for leaf in leaves(value)
-            if isinstance(leaf, Unknown)
-            for root in leaf.roots()
-            for time in root.edits
-        ]
-        in_place += [step.time for container in _containers(value) for step in container.changes]
-        if any(time in window for time in in_place) and not isinstance(value, Instance):
-            raise Blocked(
-                sighting.step, f"`{binding.name}` is changed in place after the graph is built from it"
-            )
-        # An object's own attribute hides that of its class.
-        heirs = (
-            i for i in self.shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage())
-        )
-        history = (b for space in (binding.owner, *heirs) for b in self.shared.history(space, binding.name))
-        later = (b for b in history if b.time in window)
-        others = [other for other in later if other.value is not value]
-        if isinstance(value, Unknown) and any(
-            isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps
-        ):
-            raise Blocked(
-                sighting.step, f"`{binding.name}` may be changed in place after the graph is built from it"
-            )
-        return bool(others)
 
     def header(self, statement: ast.stmt, clause: Clause) -> Lines:
         if isinstance(statement, ast.For) and (names := list(self.shared.carried.get(statement, ()))):
@@ -397,16 +346,6 @@ class DeferredWriter(Writer):
                 start = span.end
         end = source.between(start, source.module.span(function).end, function)
         return "".join([*pieces, end, source.trail(function)]).split("\n")
-
-
-def _containers(value: Value) -> set[Container]:
-    found: set[Container] = set()
-    pending = [value]
-    while pending:
-        if isinstance(inner := pending.pop(), Container) and inner not in found:
-            found.add(inner)
-            pending += members(inner)
-    return found
 
 
 def _is_unconditional(statement: ast.stmt, loop: ast.stmt) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.values import Frame, Node, Role, literal, upstream
 from tf1migrate.codemods.lift import signatures
@@ -13,10 +13,12 @@ from tf1migrate.codemods.lift.batch_norm import momentum_items
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import block_of, contains, owner_of
+from tf1migrate.codemods.lift.outline import Outline
 from tf1migrate.codemods.lift.requests import Request
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.slices import SliceWriter
 from tf1migrate.codemods.lift.staging import GRADIENTS, UPDATES
+from tf1migrate.codemods.lift.tidying import check_order, tidied
 from tf1migrate.codemods.lift.units import Unit
 from tf1migrate.codemods.lift.writer import Writer
 
@@ -117,7 +119,7 @@ class Assembly:
             draft.takes_tape = False
             self._record(draft)
         self._unpack_elements(draft)
-        _check_order(draft, next(iter(self.request.needed)))
+        check_order(draft.items, draft.inputs, next(iter(self.request.needed)))
         return draft
 
     def _slice(self, unit: Unit, result: Result, stem: str, name: Callable[[Draft], str]) -> Draft:
@@ -146,7 +148,7 @@ class Assembly:
         for statement in list(writer.extras):
             writer.want_headers(statement)
         writer.settle()
-        items = [*(momentum_items(writer) if unit is self.root else ()), *writer.items()]
+        items = [*(momentum_items(writer) if unit is self.root else ()), *Outline(writer).items()]
         for item in loose:
             items.insert(
                 next((n for n, other in enumerate(items) if other.time > item.time), len(items)), item
@@ -159,8 +161,7 @@ class Assembly:
                 lost[0], "a statement that a run needs also uses this, which the run does not compute"
             )
         inputs = in_signature_order(inputs)
-        items = [item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or _keep_comments(item)]
-        items = _without_spare_names(_feeds_when_needed(_updates_last(items, self.request)), text)
+        items = tidied(items, self.request, text)
         for code in writer.watched:
             watch = Item([f"{signatures.TAPE}.watch({code})"], 0, is_watch=True)
             after = max(
@@ -261,82 +262,6 @@ def route(writer: Writer, unit: Unit, frame: Frame, time: int) -> str | None:
     if path is None and unit.frames and writer.shared.imports_from(frame.module, unit.frames[0]):
         return ""
     return path and f"{path}."
-
-
-def _keep_comments(item: Item) -> bool:
-    return any("#" in line for line in item.lines)
-
-
-def _updates_last(items: list[Item], request: Request) -> list[Item]:
-    """A run's other fetches saw the variables as they were before the update."""
-    used = {source for node in request.needed if node.op != "group" for source in node.inputs + node.controls}
-    early: list[Item] = []
-    late: list[Item] = []
-    for number, item in enumerate(items):
-        updates = [node for node in item.nodes if node.op in UPDATES]
-        rest = items[number + 1 :]
-        is_free = not any(
-            item.reads.intersection(o.writes) or o.reads.intersection(item.writes) for o in rest
-        )
-        (late if updates and is_free and not used.intersection(updates) else early).append(item)
-    return early + late
-
-
-def _feeds_when_needed(items: list[Item]) -> list[Item]:
-    """A feed is converted right before its first use, so that steps with other feeds can share the rest."""
-    ordered: list[Item] = []
-    waiting: list[Item] = []
-    for item in items:
-        if item.nodes and all(node.op == "placeholder" for node in item.nodes) and not item.is_compound:
-            waiting.append(item)
-            continue
-        due = [
-            feed
-            for feed in waiting
-            if {*item.reads, *item.writes} & set(feed.writes) or set(item.writes) & feed.reads
-        ]
-        ordered += [*due, item]
-        waiting = [feed for feed in waiting if feed not in due]
-    return ordered + waiting
-
-
-def _without_spare_names(items: list[Item], result: str | None) -> list[Item]:
-    """An effect whose value nothing reads needs no name."""
-    read = {name for item in items for name in item.reads} | set(re.findall(r"\w+", result or ""))
-    return [
-        replace(item, lines=[match[2], *item.lines[1:]])
-        if (match := re.match(r"(\w+) = (.*)", item.code))
-        and item.writes == [match[1]]
-        and match[1] not in read
-        and item.lines[0] == match[0]
-        else item
-        for item in items
-    ]
-
-
-def _check_order(draft: Draft, place: Node) -> None:
-    known = {name for names in draft.inputs.values() for name in names.split(", ")}
-    local = {name for item in draft.items for name in item.writes}
-    for item in draft.items:
-        is_one_step = (
-            len(item.tree.body) == 1
-            and not item.is_compound
-            and not isinstance(item.tree.body[0], ast.FunctionDef)
-        )
-        free = item.reads - _inner_names(item) - (set() if is_one_step else set(item.writes))
-        if early := (free & local) - known:
-            raise Blocked(
-                item.nodes[0] if item.nodes else place, f"`{min(early)}` would be used before it is computed"
-            )
-        known.update(item.writes)
-
-
-def _inner_names(item: Item) -> set[str]:
-    nodes = list(ast.walk(item.tree))
-    targets = (n for node in nodes if isinstance(node, ast.comprehension) for n in ast.walk(node.target))
-    return {n.id for n in targets if isinstance(n, ast.Name)} | {
-        n.arg for n in nodes if isinstance(n, ast.arg)
-    }
 
 
 def _place(draft: Draft, writer: SliceWriter) -> None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import (
-    Entry,
     Frame,
     Map,
     Node,
@@ -21,7 +20,8 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.lift import fetches, signatures
 from tf1migrate.codemods.lift.blocked import Blocked
-from tf1migrate.codemods.lift.drafts import Assembly, Draft, default_of, in_signature_order, route
+from tf1migrate.codemods.lift.drafts import Assembly, Draft, in_signature_order, route
+from tf1migrate.codemods.lift.feed_checks import check_feeds, iterator_of
 from tf1migrate.codemods.lift.items import Item
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.library import Library, folded
@@ -111,11 +111,11 @@ class Sites:
         ):
             raise Blocked(run.step, "it is not known what this run feeds")
         request = Request(needed, fed_nodes(run), run.step, run.time)
-        _check_feeds(shared, run, request)
+        check_feeds(shared, run, request)
         value, targets = fetches.wanted(shared, run)
         step = Step(run, request, value, targets, [node for node in needed if node.op == "reset"])
         reads = [node for node in needed if node.op == "get_next"]
-        request.iterators = {node: _iterator_of(run, node) for node in reads}
+        request.iterators = {node: iterator_of(run, node) for node in reads}
         if len(set(request.iterators.values())) < len(reads):
             raise Blocked(run.step, "this run takes two elements from one iterator, in no fixed order")
         computed = [node for node in shared.staging.work_of(run) if node.op != "reset"]
@@ -273,45 +273,6 @@ def _picking_loop(shared: Shared, runs: list[Run]) -> ast.For | None:
         return None
     uses = (node for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Name))
     return loop if [use for use in uses if use.id == fetch.id] == [fetch] else None
-
-
-def _check_feeds(shared: Shared, run: Run, request: Request) -> None:
-    for node in request.needed:
-        if node.op == "placeholder" and node not in request.fed and "input" not in node.arguments:
-            raise Blocked(run.step, "this run needs a placeholder that it does not feed")
-    for entry in run.feeds.entries.values() if isinstance(run.feeds, Map) else ():
-        if isinstance(fed := entry.key, Node) and fed in request.needed:
-            if not entry.certain and "input" in fed.arguments and default_of(fed) is ...:
-                raise Blocked(run.step, "this run feeds a value only some of the time")
-            if not (_can_be_fed(shared, fed) or _is_cell_state(run, entry, request)):
-                raise Blocked(
-                    run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
-                )
-
-
-def _can_be_fed(shared: Shared, node: Node) -> bool:
-    if node.op == "component":
-        return not fetches.may_be_sparse(shared, node)  # its dataset knows the dtype
-    is_known = node.op == "placeholder" or bool(fed_dtype(node)) and fetches.is_plain(node)
-    return node.role is Role.TENSOR and is_known
-
-
-def _is_cell_state(run: Run, entry: Entry, request: Request) -> bool:
-    """A structure of arrays, which a recurrent layer converts by itself."""
-    users = (node for node in request.needed if entry.key in node.inputs)
-    is_state = getattr(entry.key, "op", "") in ("zero_state", "state_tuple") and entry.certain
-    return is_state and entry.key not in nodes_in(run.fetches) and all(n.op == "layer" for n in users)
-
-
-def _iterator_of(run: Run, read: Node) -> Node:
-    iterator: Node = read.facts["iterator"]
-    if iterator.facts["style"] != "string_handle":
-        return iterator
-    entry = run.feeds.entries.get(iterator.arguments["string_handle"]) if isinstance(run.feeds, Map) else None
-    if not (entry and isinstance(entry.value, Node) and entry.value.role is Role.HANDLE):
-        raise Blocked(run.step, "it is not known which iterator this run's handle stands for")
-    chosen: Node = entry.value.facts["iterator"]
-    return chosen
 
 
 def _can_compile(shared: Shared, step: Step) -> bool:

@@ -10,9 +10,7 @@ from tf1migrate.analysis.graph.trace import Run, Sighting
 from tf1migrate.analysis.graph.values import (
     Binding,
     Container,
-    External,
     Frame,
-    Imported,
     Instance,
     Map,
     Node,
@@ -28,7 +26,7 @@ from tf1migrate.codemods.lift import signatures
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
 from tf1migrate.codemods.lift.deferred import DeferredWriter
 from tf1migrate.codemods.lift.items import Item
-from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains, split_lead
+from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains
 from tf1migrate.codemods.lift.paths import path_to, path_within
 from tf1migrate.codemods.lift.requests import Request
 from tf1migrate.codemods.lift.roles import GATHERING
@@ -36,6 +34,7 @@ from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.staging import UPDATES, has_effect
 from tf1migrate.codemods.lift.surplus import check_surplus
 from tf1migrate.codemods.lift.units import Unit, nodes_under
+from tf1migrate.codemods.lift.unseen import check_same_global
 from tf1migrate.codemods.lift.writer import structure
 
 
@@ -57,7 +56,6 @@ class SliceWriter(DeferredWriter):
         self.rebinds = False  # it reads an iterator that is made anew at each reset
         self._names: dict[object, str] = {}
         self._use_time = request.time
-        self._held: dict[ast.stmt, list[ast.stmt]] = {}  # by the first statement of their block
         frames = request.step.frame.callers() if request.step else ()
         callers = [request.step, *(frame.caller for frame in frames)]
         self.site = (
@@ -213,7 +211,7 @@ class SliceWriter(DeferredWriter):
 
     def special(self, expression: ast.expr) -> str | None:
         if isinstance(expression, ast.Name) and self.unit.is_class:
-            self._check_same_global(expression)
+            check_same_global(self.shared, expression, self.unit.definition)
         return self._part_by_node(expression) or super().special(expression)
 
     def _part_by_node(self, expression: ast.expr) -> str | None:
@@ -241,20 +239,6 @@ class SliceWriter(DeferredWriter):
             return None
         texts = (self.value_text(s.value, s.frame, expression) for s in sightings)
         return agreed(texts, self.shared.at(expression), "the part")
-
-    def _check_same_global(self, name: ast.Name) -> None:
-        """A base class's statement can move to a subclass in another file, which has other globals."""
-        old, new = self.shared.module_of(name), self.shared.module_of(self.unit.definition)
-        if old is new or old.index.scope_of(name).owner(name.id) is not old.index.top:
-            return
-        tops = (frame for frame in self.shared.trace.frames if frame.node in (old.tree, new.tree))
-        first, *others = (frame.slots[name.id].value if name.id in frame.slots else None for frame in tops)
-        for other in others:
-            is_same_import = isinstance(first, External | Imported) and other and vars(first) == vars(other)
-            if not is_same_import:
-                raise Blocked(
-                    self.shared.at(name), f"`{name.id}` means something else in the subclass's file"
-                )
 
     def _holds_unneeded(self, container: Value) -> bool:
         return any(
@@ -441,51 +425,6 @@ class SliceWriter(DeferredWriter):
                 break
             if isinstance(above, ast.stmt) and not self.is_transparent(above):
                 self.want(above)
-
-    def items(self) -> list[Item]:
-        held = (
-            above
-            for statement in (*self.wanted, *self.extras)
-            for above in (statement, *ancestors(statement))
-        )
-        self._held = defaultdict(list)
-        for statement in sorted(
-            {s for s in held if isinstance(s, ast.stmt)}, key=lambda s: (s.lineno, s.col_offset)
-        ):
-            self._held[self.shared.first_of_block(statement)].append(statement)
-        found = [item for frame in self.unit.frames for item in self._block(frame.body)]
-        return sorted(found, key=lambda item: item.time) if len(self.unit.frames) > 1 else found
-
-    def _block(self, block: list[ast.stmt]) -> list[Item]:
-        items: list[Item] = []
-        for statement in self._held[block[0]] if block else ():
-            items += sorted(self.extras.get(statement, {}).values(), key=lambda item: item.time)
-            is_compound = blocks_of(statement) and not isinstance(statement, ast.FunctionDef | ast.ClassDef)
-            if isinstance(statement, ast.ClassDef):
-                continue
-            if is_compound:
-                items += self._compound(statement)
-            elif statement in self.wanted:
-                steps = self.steps_of(statement)
-                aliases = [f"{alias} = {name}" for alias, name in self.aliases.get(statement, {}).items()]
-                lines = [*(self.wanted[statement] or []), *aliases]
-                nodes = [node for node in nodes_under(*steps) if self.is_needed(node)]
-                lead = split_lead(self.shared.layout(statement).lead(statement))[1]
-                items.append(
-                    Item(lines, steps[-1].time, self.taped.get(statement, []), nodes, {statement: lead})
-                )
-        return [item for item in items if item.lines or item.taped]
-
-    def _compound(self, statement: ast.stmt) -> list[Item]:
-        bodies = [self._block(block) for block in blocks_of(statement)]
-        inner = [item for body in bodies for item in body]
-        if not inner or self.is_transparent(statement):
-            return inner
-        lines = self.compound(
-            statement, [[line for item in body for line in item.all_lines(self.shared)] for body in bodies]
-        )
-        nodes = [node for item in inner for node in item.nodes]
-        return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]
 
 
 def _is_repeated(expression: ast.expr) -> bool:

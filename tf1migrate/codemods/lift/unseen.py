@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.values import (
+    External,
     Frame,
+    Imported,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -112,3 +114,16 @@ def _is_moved(shared: Shared, node: ast.AST) -> bool:
     return any(
         above in shared.roles.moved or shared.units.forms.get(above) is Form.PURE for above in ancestors(node)
     )
+
+
+def check_same_global(shared: Shared, name: ast.Name, definition: ast.AST) -> None:
+    """A base class's statement can move to a subclass in another file, which has other globals."""
+    old, new = shared.module_of(name), shared.module_of(definition)
+    if old is new or old.index.scope_of(name).owner(name.id) is not old.index.top:
+        return
+    tops = (frame for frame in shared.trace.frames if frame.node in (old.tree, new.tree))
+    first, *others = (frame.slots[name.id].value if name.id in frame.slots else None for frame in tops)
+    for other in others:
+        is_same_import = isinstance(first, External | Imported) and other and vars(first) == vars(other)
+        if not is_same_import:
+            raise Blocked(shared.at(name), f"`{name.id}` means something else in the subclass's file")
