@@ -7,7 +7,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
 
 from tf1migrate.analysis.graph.values import (
     Binding,
@@ -22,7 +21,6 @@ from tf1migrate.analysis.graph.values import (
     Value,
     literal,
 )
-from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.shared import Shared
 from tf1migrate.codemods.lift.units import Form, Unit
@@ -79,16 +77,14 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
         value = binding.value
         is_home = isinstance(value, Node) and value.role is Role.ITERATOR and value.step in binding.steps
         statements = [step.statement for step in binding.steps]
-        if any(
-            _in_build_loop(shared, s) or isinstance(s, ast.For) and _is_split(shared, s) for s in statements
-        ):
+        if any(shared.roles.is_in_split_loop(s) or s in shared.roles.split_loops for s in statements):
             continue
         is_kept = is_home or not shared.roles.is_dropped(binding)
         if is_kept and name not in unsteady and not _is_moved_out(shared, binding):
             yield name, value
     for hoist in list(shared.hoists.values()):
         held = [value for frame, value in hoist.holds if frame is space]
-        if held and not _in_build_loop(shared, hoist.statement):
+        if held and not shared.roles.is_in_split_loop(hoist.statement):
             made = [value for value in held if getattr(value, "time", 0) <= time]
             yield hoist.name, (made or held)[-1]
     for step in space.steps if isinstance(space, Frame) else ():
@@ -96,8 +92,8 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
         if (
             isinstance(loop, ast.For)
             and step.time < time
-            and _is_split(shared, loop)
-            and not _in_build_loop(shared, loop)
+            and loop in shared.roles.split_loops
+            and not shared.roles.is_in_split_loop(loop)
         ):
             yield shared.carrier(loop), _Passes(loop, step.frame)
 
@@ -150,17 +146,6 @@ def _is_moved_out(shared: Shared, binding: Binding) -> bool:
 
 def _is_self(binding: Binding) -> bool:
     return isinstance(binding.value, Instance)
-
-
-def _is_split(shared: Shared, loop: ast.For | ast.While) -> bool:
-    """Whether a loop builds the graph, so that part of it stays and a copy of it moves."""
-    is_driver = any(contains(loop, call) for call in shared.staging.runs_at)
-    return not is_driver and any(inner in shared.roles.moved for inner in ast.walk(loop))
-
-
-def _in_build_loop(shared: Shared, statement: ast.stmt) -> bool:
-    around = takewhile(lambda above: not isinstance(above, ast.FunctionDef), ancestors(statement))
-    return any(isinstance(above, ast.For | ast.While) and _is_split(shared, above) for above in around)
 
 
 def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Text]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from functools import cache
+from itertools import takewhile
 
 from tf1migrate.analysis.graph.values import Binding, Container, Frame, Function, Node, Role, Step, nodes_in
 from tf1migrate.analysis.scopes import ancestors
@@ -47,6 +48,10 @@ class Roles:
             self._take_starting_value(statement)
         for header in self.per_run_headers:
             self._take_whole(header)
+        # The loops that build the graph, so that part of each stays and a copy of it moves.
+        driving = {above for call in staging.runs_at for above in ancestors(call)}
+        holding = {above for statement in self.moved for above in ancestors(statement)} - driving
+        self.split_loops = {loop for loop in holding if isinstance(loop, ast.For | ast.While)}
 
     def _classify(self, statement: ast.stmt, steps: list[Step]) -> None:
         gone_at = self.staging.is_gone_at
@@ -135,6 +140,10 @@ class Roles:
         for inner in ast.walk(header):
             if isinstance(inner, ast.stmt) and not blocks_of(inner):
                 self.moved.add(inner)
+
+    def is_in_split_loop(self, statement: ast.stmt) -> bool:
+        around = takewhile(lambda above: not isinstance(above, ast.FunctionDef), ancestors(statement))
+        return bool(self.split_loops) and not self.split_loops.isdisjoint(around)
 
     def is_steered(self, statement: ast.stmt) -> bool:
         return any(above in self.per_run_headers for above in (statement, *ancestors(statement)))

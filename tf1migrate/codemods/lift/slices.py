@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 
 from tf1migrate.analysis.graph.trace import Run, Sighting
 from tf1migrate.analysis.graph.values import (
@@ -43,6 +44,8 @@ class SliceWriter(DeferredWriter):
         """`holds` says whether a node is made by this unit's own statements."""
         super().__init__(shared)
         self.unit, self.request, self.holds, self.deadline = unit, request, holds, request.time
+        self.steps_of = cache(self._steps_of)
+        self._sightings: dict[ast.AST, list[Sighting]] = {}
         self.wanted: dict[ast.stmt, Lines | None] = {}
         self.taped: dict[ast.stmt, Lines] = {}
         self.extras: dict[ast.stmt, dict[object, Item]] = defaultdict(
@@ -82,7 +85,7 @@ class SliceWriter(DeferredWriter):
         self.uses_tape = True
         return signatures.TAPE
 
-    def steps_of(self, statement: ast.stmt) -> list[Step]:
+    def _steps_of(self, statement: ast.stmt) -> list[Step]:
         steps = [
             s
             for s in self.shared.trace.steps.get(statement, ())
@@ -94,9 +97,11 @@ class SliceWriter(DeferredWriter):
         return steps[-1:] if is_rebuilt and not self._build_loops(statement, include_own=False) else steps
 
     def sightings(self, expression: ast.AST) -> list[Sighting]:
-        found = [s for s in super().sightings(expression) if self.is_own(self.units.lexical_frame(s.frame))]
-        steps = self.steps_of(statement_of(expression)) if found else []
-        return [s for s in found if s.step in steps] or found
+        if expression not in self._sightings:
+            own = [s for s in super().sightings(expression) if self.is_own(self.units.lexical_frame(s.frame))]
+            steps = self.steps_of(statement_of(expression)) if own else []
+            self._sightings[expression] = [s for s in own if s.step in steps] or own
+        return self._sightings[expression]
 
     def nodes(self, expression: ast.AST) -> list[Node]:
         steps = {s.step for s in self.sightings(expression)}

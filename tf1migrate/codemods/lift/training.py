@@ -71,7 +71,8 @@ def _variables(writer: Writer, node: Node) -> str:
     if given := writer.argument(node, "var_list"):
         return _named(writer, node, "variables", given)
     variables = node.facts["variables"]
-    paths = [writer.find(v.facts.get("owner", v), node.step.frame, node.time) for v in variables]
+    things = dict.fromkeys(variable.facts.get("owner", variable) for variable in variables)
+    paths = [writer.find(thing, node.step.frame, node.time) for thing in things]
     is_listed = (
         all(paths)
         and all(v.step.control == node.step.control[: len(v.step.control)] for v in variables)
