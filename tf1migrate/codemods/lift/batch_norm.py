@@ -20,9 +20,9 @@ class {name}({tf}.keras.layers.BatchNormalization):
 
 >def call(self, inputs, training=False):
 >>outputs = super().call(inputs, training=training)
->>rank = len(inputs.shape)
+>>rank, [axis] = len(inputs.shape), {tf}.nest.flatten(self.axis)
 >>if training and self.trainable and rank {test}:
->>>variance = {tf}.math.reduce_variance(inputs, [a for a in range(rank) if a != self.axis % rank])
+>>>variance = {tf}.math.reduce_variance(inputs, [a for a in range(rank) if a != axis % rank])
 >>>count = {tf}.cast({tf}.size(inputs) // {tf}.size(variance), variance.dtype)
 >>>self.moving_variance.assign_add((1 - self.momentum) * variance / {tf}.maximum(count - 1, 1))
 >>return outputs'''
