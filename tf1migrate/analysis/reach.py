@@ -77,7 +77,8 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
     """`slim = tf.contrib.slim`, once all that used it is native."""
     above = parent(mention.node)
     target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
-    if not isinstance(target, ast.Name):
+    before = project.original.modules.get(module.path, module)
+    if not (isinstance(target, ast.Name) and before.parses and target.id in before.index.reads):
         return False
     users = (m for m in project.closure([module], project.importers) if target.id in m.text and m.parses)
     return not any(target.id in m.index.reads or m is not module for m in users)
