@@ -7,7 +7,7 @@ freed without it, by cutting their links to parents. Only traces are left in cyc
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _MANY_STEPS = 40_000  # their records take about 15 MB
@@ -36,21 +36,28 @@ def spare_all() -> None:
     gc.unfreeze()  # into the oldest generation
 
 
-def note_trace(steps: int) -> None:
-    """Count a trace, which will be garbage once its rule is done with it."""
-    _Litter.steps += steps
-    _Litter.recent_steps += steps
+@contextmanager
+def littering(steps: Callable[[], int]) -> Iterator[None]:
+    """Around a trace, which is garbage once its rule is done with it. `steps` tells how far it has come."""
+    if not _Litter.steps:
+        spare_all()  # none of it is garbage
+    start = steps()
+    try:
+        yield
+    finally:
+        _Litter.steps += steps() - start
+        _Litter.recent_steps += steps() - start
 
 
 def sweep_recent() -> None:
-    """Free the dead among the objects made since the last sweep, if many traces are among them."""
+    """Between two pieces of work: free the latest traces, if they are many."""
     if _Litter.recent_steps > _MANY_STEPS:
         _Litter.recent_steps = 0
         gc.collect(0)
 
 
 def sweep() -> None:
-    """The same, for all that has not been spared."""
-    if _Litter.steps > _MANY_STEPS // 2:
-        _Litter.steps = _Litter.recent_steps = 0
+    """Between two stages: free all traces, unless they are too few to be worth it."""
+    if _Litter.steps > _MANY_STEPS // 4:
         gc.collect(1)
+    _Litter.steps = _Litter.recent_steps = 0

@@ -10,11 +10,11 @@ import re
 from collections.abc import Callable, Iterable
 
 from tf1migrate.analysis.dialect import is_tf1, own_dialect
-from tf1migrate.analysis.mentions import tensorflow_modules
+from tf1migrate.analysis.mentions import tensorflow_modules, uses_tensorflow
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.programs import Program, atlas_of
 from tf1migrate.analysis.project import Project, summary
-from tf1migrate.analysis.reach import LOAD, MAIN, Need, is_main_block, parts
+from tf1migrate.analysis.reach import GRAPH_NEEDS, LOAD, MAIN, Need, is_main_block, parts
 from tf1migrate.analysis.spread import survey
 from tf1migrate.core.findings import Location
 
@@ -39,7 +39,7 @@ def survey_modes(project: Project) -> None:
 def survey_graph_mode(project: Project) -> None:
     """The same, ahead of a stage that asks `runs_in_graph_mode`."""
     survey_modes(project)
-    survey(project, entry_points(project), _builds_graphs)
+    survey(project, (e for e in entry_points(project) if not _has_graph_code(project, e)), _builds_graphs)
 
 
 def entry_points(project: Project) -> list[Module]:
@@ -116,11 +116,9 @@ def runs_in_graph_mode(project: Project, module: Module) -> bool:
     """Whether graph mode, or a graph of its own, may reach any of a module's code."""
 
     def find() -> set[Module]:
-        starts = [entry for entry in entry_points(project) if _builds_graphs(project, entry)]
-        graph_needs = {Need.GRAPH, Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR}
-        for other in tensorflow_modules(project):
-            if any(graph_needs & part.needs.keys() for part in parts(project, other).values()):
-                starts.append(other)
+        starts = [other for other in tensorflow_modules(project) if _has_graph_code(project, other)]
+        others = (entry for entry in entry_points(project) if not _has_graph_code(project, entry))
+        starts += [entry for entry in others if _builds_graphs(project, entry)]
         # A library that builds on graph code is graph code too, whoever calls it.
         callers = project.closure(starts, project.importers)
         libraries = [m for m in callers if not is_entry_point(project, m)]
@@ -150,6 +148,12 @@ def loading(project: Project, module: Module) -> Program:
 def _first_parts(project: Project, entry: Module) -> Iterable[str]:
     is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
     return parts(project, entry) if is_driven else [LOAD, MAIN, "main"]
+
+
+def _has_graph_code(project: Project, module: Module) -> bool:
+    needy = atlas_of(project).needy
+    signs = (*GRAPH_NEEDS, Need.OWN_GRAPH, Need.ESTIMATOR)
+    return any(module in needy[need] for need in signs) and uses_tensorflow(project, module)
 
 
 @summary

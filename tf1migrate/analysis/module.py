@@ -9,7 +9,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 from pathlib import Path
 
 from tf1migrate.analysis.scopes import Index
@@ -69,7 +70,8 @@ class Module:
     @cached_property
     def line_starts(self) -> Sequence[int]:
         """And last, where a further line would start."""
-        return array("i", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
+        lengths = map(add, map(len, self.text.split("\n")), repeat(1))
+        return array("i", accumulate(lengths, initial=0))
 
     def offset(self, line: int, utf8_column: int) -> int:
         start = self.line_starts[line - 1]

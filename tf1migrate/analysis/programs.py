@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tf1migrate.analysis.mentions import tensorflow_modules
 from tf1migrate.analysis.module import Module
@@ -16,11 +15,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import ANY, GRAPH_NEEDS, LOAD, MAIN, Need, Part, parts
 from tf1migrate.core.findings import Location
 
-
-class Visit(NamedTuple):
-    module: Module
-    part: Part
-    in_graph: bool  # it is reached from inside a graph of the program's own
+Visit = tuple[Module, Part, bool]  # and whether it is reached from inside a graph of the program's own
 
 
 class Atlas:
@@ -40,6 +35,10 @@ class Atlas:
     @cached_property
     def parts(self) -> dict[Module, dict[str, Part]]:
         return {module: parts(self.project, module) for module in self.modules}
+
+    @cached_property
+    def loads(self) -> dict[Module, Visit]:
+        return {module: (module, named[LOAD], False) for module, named in self.parts.items()}
 
     @cached_property
     def definitions(self) -> dict[str, list[tuple[Module, Part]]]:
@@ -90,9 +89,9 @@ class Program:
         self.modules = project.closure([start, *plugins], atlas.imports)
         self._loaded = set(self.modules)
         own = parts(project, start)
-        self._visits = [Visit(start, own[name], False) for name in first_parts if name in own]
-        self._visits += [Visit(module, atlas.parts[module][LOAD], False) for module in self.modules[1:]]
-        self._seen = {(part, False) for _, part, _ in self._visits}
+        self._visits = [(start, own[name], False) for name in first_parts if name in own]
+        self._visits += map(atlas.loads.__getitem__, self.modules[1:])
+        self._seen = {False: {part for _, part, _ in self._visits}, True: set()}  # by `in_graph`
         self._named = set() if follows_any else {(ANY, False), (ANY, True)}
         self._followed = 0  # how many visits have had their names followed
         self._places: dict[Need, Location] = {}
@@ -140,6 +139,6 @@ class Program:
             for name, is_inside in sorted(fresh):
                 targets += [(m, p, is_inside) for m, p in self._atlas.definitions[name] if m in self._loaded]
         for target in targets:
-            if target[1:] not in self._seen:
-                self._seen.add(target[1:])
-                self._visits.append(Visit(*target))
+            if target[1] not in (seen := self._seen[target[2]]):
+                seen.add(target[1])
+                self._visits.append(target)

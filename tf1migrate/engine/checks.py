@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from tf1migrate.engine.versions import draft, free_tree
 from tf1migrate.source.document import CELL_MARK, MARK_LINE
 from tf1migrate.source.tokens import comments
 
+_COMMENT = re.compile("#.*")  # or the end of a line with `#` in a string
 _ALWAYS_DEFINED = {*vars(builtins), "__file__", "__path__", "__class__", "__builtins__"}
 
 
@@ -37,7 +39,7 @@ def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None
     sketch = Sketch(old, new.text, edited) if can_sketch(old) else None
     if sketch and (tree := sketch.tree()):
         new.tree = tree
-        keeps_comments = comments(sketch.old_text) == comments(sketch.text)
+        keeps_comments = _COMMENT.findall(sketch.old_text) == _COMMENT.findall(sketch.text)
     else:
         error = _compile_error(new)
         if error and (not new.parses or (old.parses and not _compile_error(old))):

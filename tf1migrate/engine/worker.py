@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tf1migrate.analysis.memory import sweep
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.engine import wire
@@ -29,6 +30,9 @@ class Replica:
 
     def forget_facts(self) -> None:
         forget_facts(self.project)
+
+    def sweep(self) -> None:
+        sweep()
 
     def advance(self, changed: Mapping[Path, str], side_files: dict[Path, str]) -> None:
         self.project = advanced(self.project, changed, side_files)

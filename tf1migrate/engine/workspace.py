@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from tf1migrate.analysis.memory import sweep
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each, survey_imports
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
@@ -70,6 +71,9 @@ class Workspace:
         if stale:
             forget_facts(self.project)
             self._tell("forget_facts")
+        else:
+            sweep()
+            self._tell("sweep")
         while stale:
             edits: dict[Path, list[Edit]] = {path: [] for path in sorted(stale)}
             for plan in chosen:

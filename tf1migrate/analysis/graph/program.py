@@ -22,7 +22,7 @@ from tf1migrate.analysis.graph.statements import Interpreter
 from tf1migrate.analysis.graph.tensorflow import model_of
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Class, Function, Instance, Method, Value
-from tf1migrate.analysis.memory import note_trace
+from tf1migrate.analysis.memory import littering
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 
@@ -76,16 +76,15 @@ class _Watched(Interpreter):
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
-    trace, start = interpreter.trace, interpreter.time
+    trace = interpreter.trace
     try:
-        interpreter.load(trace.entry.path)
-        trace.probes_start = interpreter.tick()
-        if probe:
-            _probe_uncalled(interpreter, probe)
+        with littering(lambda: interpreter.time):
+            interpreter.load(trace.entry.path)
+            trace.probes_start = interpreter.tick()
+            if probe:
+                _probe_uncalled(interpreter, probe)
     except (TooLarge, RecursionError):
         trace.complete = False
-    finally:
-        note_trace(interpreter.time - start)
     return trace
 
 

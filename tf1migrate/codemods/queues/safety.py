@@ -138,7 +138,7 @@ def _is_many(batch: Node) -> bool:
 def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))
-        if not trace.complete:
+        if not trace.complete or work.survey.may_have_missed(nodes[0].step.frame.module):
             raise Blocked(nodes[0], TOO_LARGE)
         for node in trace.nodes:
             if (

@@ -46,6 +46,7 @@ class Survey:
         self._modules: dict[Module, None] = {}
         self._forced: set[ast.AST] = set()
         self._homes = {function_of(node) for _, node in places}
+        self._holders = {module for module, _ in places}
         self._widen(places, may_change)
         self._trace()
 
@@ -99,10 +100,19 @@ class Survey:
             if missed or module.tree not in self._frames:
                 self._run(module, missed)
 
+    def _is_in_vain(self, entry: Module) -> bool:
+        """Whether a large program can reach only places that must stay as they are, whatever it shows."""
+        if all(trace.complete for trace in self.traces) or not self.project.is_large(entry):
+            return False
+        loaded = self.project.closure([entry], self.project.imports)
+        return all(map(self.may_have_missed, self._holders.intersection(loaded)))
+
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
             return function.node in probed and function.node not in self._frames
 
+        if self._is_in_vain(entry):
+            return
         follower = Follower(self.project, entry, frozenset(self._forced), self._functions, self._homes)
         if not all(trace.complete for trace in self.traces):
             follower.effort = LATER_EFFORT
