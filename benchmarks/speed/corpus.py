@@ -40,10 +40,10 @@ def count_lines(project: Path) -> int:
 
 
 def compare_projects(projects: list[Path], baseline: Path | None) -> list[bool]:
-    theirs = _upgrade_costs(projects, baseline)
     print(f"\n{'CPU seconds':26}{'lines':>8}{'parse':>8}{'tf_upgrade_v2':>15}{'tf1migrate':>12}{'ratio':>7}")
-    rows, ours = [], {}
-    for project in projects:
+    rows, theirs, ours = [], {}, {}
+    for project in projects:  # by turns, so that both tools meet the same load
+        theirs[project] = _upgrade_cost(project, baseline)
         with copy_of(project) as copy:
             ours[project] = rewrite(copy)
         rows.append((count_lines(project), _parse_seconds(project), theirs[project].cpu, ours[project].cpu))
@@ -89,6 +89,7 @@ def compare_cores(project: Path) -> list[bool]:
     print(f"{project.name}, two workers: {two.wall:.1f} s wall, {two.cpu:.1f} s CPU, {two.peak_mb:.0f} MB")
     return [
         judge(f"two cores against one: {ratio:.2f} times, {_load()}", ratio >= 1.6, "1.6"),
+        judge(f"peak memory with two workers: {two.peak_mb:.0f} MB", two.peak_mb < 250, "under 250"),
         judge("the two outputs", trees[0] == trees[1], "identical"),
     ]
 
@@ -101,20 +102,19 @@ def _print_row(name: str, lines: float, parse: float, old: float, new: float) ->
     print(f"{name:26}{lines:8,}{parse:8.2f}{old:15.1f}{new:12.2f}{old / new:7.1f}", flush=True)
 
 
-def _upgrade_costs(projects: list[Path], baseline: Path | None) -> dict[Path, Cost]:
+def _upgrade_cost(project: Path, baseline: Path | None) -> Cost:
     known = {}
     if baseline and baseline.exists():
         stored = json.loads(baseline.read_text())
         if stored.get("format") != _BASELINE_FORMAT:
             sys.exit(f"{baseline} is not a baseline that this benchmark wrote")
         known = stored["projects"]
-    for project in projects:
-        if project.name not in known:
-            with copy_of(project) as copy:
-                known[project.name] = upgrade(copy)._asdict()
-            if baseline:
-                baseline.write_text(json.dumps({"format": _BASELINE_FORMAT, "projects": known}, indent=1))
-    return {project: Cost(**known[project.name]) for project in projects}
+    if project.name not in known:
+        with copy_of(project) as copy:
+            known[project.name] = upgrade(copy)._asdict()
+        if baseline:
+            baseline.write_text(json.dumps({"format": _BASELINE_FORMAT, "projects": known}, indent=1))
+    return Cost(**known[project.name])
 
 
 def _parse_seconds(project: Path) -> float:

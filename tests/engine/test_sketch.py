@@ -1,0 +1,107 @@
+"""A tree that is put together after an edit must be the tree of the new text."""
+
+import ast
+import random
+from pathlib import Path
+
+import pytest
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.core.edits import Span, render, replace
+from tf1migrate.engine.sketch import Sketch, can_sketch
+
+LONG = "first_long_name = second_long_name(third_long_name, 'é', fourth_long_name)"
+SOURCE = f'''"""A docstring."""
+from __future__ import division
+import os
+
+@decorate(
+    1)
+def untouched(x):
+    {LONG}  # a comment
+
+class Model(Base):
+    def method(self):
+        for item in items:
+            with scope("a"):
+                {LONG}
+                text = """two
+lines"""; {LONG}
+                if item:
+                    {LONG}; break
+            if one:
+                {LONG}
+            elif two:
+                {LONG}
+            else:
+                {LONG}
+        try:
+            {LONG}
+        except Error:
+            return [{LONG.partition("= ")[2]},
+                    2]
+'''
+
+
+def edited(old, new, source=SOURCE):
+    start = source.index(old)
+    edit = replace(Span(start, start + len(old)), new)
+    text = render(source, [edit])
+    return Sketch(Module(Path("a.py"), source), text, [edit.span]), text
+
+
+def dump(tree):
+    return ast.dump(tree, include_attributes=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("import os\n", "import os\nimport sys\n"),
+        ("import os\n", ""),
+        ('scope("a")', 'other.scope(\n"a", "ü")'),
+        ("Base", "Other"),
+        ("if one", "if not one"),
+        ("elif two", "elif three"),
+        ("Error", "(A, B)"),
+    ],
+)
+def test_untouched_statements_are_not_parsed_again(old, new):
+    sketch, text = edited(old, new)
+    assert "decorate" not in sketch.text
+    assert dump(sketch.tree()) == dump(ast.parse(text))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("for item in items", "if items"),  # leaves a `break` outside any loop
+        ("import os\n", "text = '''\n"),
+        ('"""A docstring."""', "import sys"),  # before the import from __future__
+        ("import os\n", "import os\nglobal os\n"),
+        ("Error:", "Error"),
+    ],
+)
+def test_text_that_may_not_compile_gives_no_tree(old, new):
+    assert edited(old, new)[0].tree() is None
+
+
+def test_a_file_with_a_global_statement_is_parsed_whole():
+    assert can_sketch(Module(Path("a.py"), SOURCE))
+    assert not can_sketch(Module(Path("a.py"), SOURCE + "def f():\n    global x\n"))
+
+
+def test_any_edit_gives_the_right_tree_or_none():
+    chance, trees = random.Random(0), 0
+    pieces = ["", "\n", "x", "    ", "pass\n", "(", ")", "# c\n", "else:\n", "@d\n", "; y", '"""', "\\\n"]
+    starts = Module(Path("a.py"), SOURCE).line_starts[:-1]
+    for _ in range(1500):
+        start = chance.choice([chance.choice(starts), chance.randrange(len(SOURCE))])
+        end = chance.choice([start, start + 1, SOURCE.find("\n", start) + 1])
+        edit = replace(Span(start, min(max(start, end), len(SOURCE))), chance.choice(pieces))
+        text = render(SOURCE, [edit])
+        if tree := Sketch(Module(Path("a.py"), SOURCE), text, [edit.span]).tree():
+            trees += 1
+            compile(text, "a.py", "exec")
+            assert dump(tree) == dump(ast.parse(text)), edit
+    assert trees > 200
