@@ -29,6 +29,7 @@ FORMS = {
     "tf.assign(a or b, 1)": "(a or b).assign(1)",
     "w = v.initialized_value()": "w = v.read_value()",
     "x.get_shape()[-1].value": "x.get_shape()[-1]",
+    "map(lambda d: d.value, x.get_shape())": "map(lambda d: d, x.get_shape())",
     "input_shape[-1].value": "tf.compat.dimension_value(input_shape[-1])",
     "tf.name_scope('a', values=[tf.to_float(x.shape[0].value)])": "tf.name_scope('a')",
     "d.padded_batch(n, d.output_shapes, pad)": "d.padded_batch(n, padding_values=pad)",

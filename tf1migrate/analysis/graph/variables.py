@@ -68,14 +68,14 @@ def find_shared(call: Call, name: str | None, reuse: object) -> Node | None:
     machine = call.machine
     found = machine.graphs[-1].shared.get(name or "")
     found = found if found and machine.may_have_run(found.step) else None
-    if found and reuse and found.step.control != machine.control[: len(found.step.control)]:
-        first = found.facts.get("variables", [found])[0].facts["name"]
-        if sum(variable.facts["name"] == first for variable in machine.variables()) > 1:
-            machine.escape("each side of a branch makes the variable that is reused here")
     if reuse is ... and (found or name is None) or reuse and name is None or reuse is True and not found:
         machine.escape("it is not known which variable is reused here")
     if not (found and reuse):
         return None
+    if found.step.control != machine.control[: len(found.step.control)]:
+        first = found.facts.get("variables", [found])[0].facts["name"]
+        if sum(variable.facts["name"] == first for variable in machine.variables()) > 1:
+            machine.escape("each side of a branch makes the variable that is reused here")
     call.marker("reuse", of=found)
     return found
 

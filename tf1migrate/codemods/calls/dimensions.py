@@ -62,6 +62,9 @@ def _shape_behind(file: File, size: ast.expr) -> ast.expr | None:
     above = target and parent(target)
     if isinstance(above, ast.For | ast.comprehension):
         return above.iter
+    mapping = parent(parent(above) or above) if isinstance(above, ast.arguments) else None
+    if isinstance(mapping, ast.Call) and last_word(mapping.func) == "map" and len(mapping.args) == 2:
+        return mapping.args[1]
     whole = parent(above) if isinstance(above, ast.Tuple | ast.List) else None
     if isinstance(whole, ast.Assign):
         return whole.value

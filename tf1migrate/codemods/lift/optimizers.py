@@ -125,6 +125,7 @@ def _building(writer: Writer, update: Node, name: str) -> list[str]:
         return []
     if any(map(is_lazy, variables)):
         raise NeedsVariables(update, "one optimizer trains two sets of variables, some of them made late")
+    writer.shared.needs_keras_3 = True
     listed = writer.variable_list(Seq(list(variables)), update.step.frame, update.time, near)
     unit = writer.shared.module_of(near).indent_unit
     return [f"if not {name}.built:", *indented(f"{name}.build({listed})".split("\n"), unit)]

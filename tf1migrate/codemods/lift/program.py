@@ -45,6 +45,7 @@ class Lifted:
     findings: list[Finding]
     sessions: list[Location]
     saves: list[Location]
+    needs_keras_3: bool
 
 
 def lift(project: Project, entries: list[Module]) -> Lifted | None:
@@ -86,6 +87,7 @@ def _lift_respelled(project: Project, entries: list[Module], respelling: Respell
         [replace(finding, location=original(finding.location)) for finding in lifted.findings],
         [*map(original, lifted.sessions)],
         [*map(original, lifted.saves)],
+        lifted.needs_keras_3,
     )
 
 
@@ -120,6 +122,7 @@ def _lifted(shared: Shared) -> Lifted:
         list(shared.findings),
         list(places),
         [node.location for node in shared.saves],
+        shared.needs_keras_3,
     )
 
 

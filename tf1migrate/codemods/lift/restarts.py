@@ -83,6 +83,7 @@ def _whole_layer(variable: Node, started: list[Node]) -> Node | None:
 
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
+    writer.shared.needs_keras_3 |= variable.role in (Role.OPTIMIZER, Role.LAYER)
     if variable.role is Role.OPTIMIZER:
         return _restart_optimizer(writer, run, variable)
     if variable.role is Role.LAYER:

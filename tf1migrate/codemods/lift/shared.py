@@ -82,6 +82,7 @@ class Shared:
         self.new_imports: set[ast.stmt] = set()
         self.keeps_names = False  # the program reads the names of its variables
         self.op_names: dict[ast.AST, ast.expr] = {}  # each `variable.op.name`, with its variable
+        self.needs_keras_3 = False  # the new code would not work with Keras 2
         self.edited: set[Module] = set()
         self.lasting: dict[ast.expr, bool] = {}
         self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
@@ -287,6 +288,7 @@ class Shared:
             re.sub("^>+", lambda marks: module.indent_unit * len(marks[0]), line) for line in text.split("\n")
         ]
         self.definitions[module][name] = lines
+        self.needs_keras_3 |= ".keras." in text  # a subclass leans on how its base works
 
     def is_renamed(self, function: ast.AST, name: str) -> bool:
         """Whether a local that is kept on `self` is written as `self.name` throughout."""

@@ -21,6 +21,7 @@ from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
 from tf1migrate.codemods.lift.prospects import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
+from tf1migrate.codemods.switches import keras_reason
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import failed
@@ -44,19 +45,23 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
     survey_modes(project)
     programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
     # Most programs stand alone, so workers can try them all at once.
-    ahead = for_each(project, _attempt, [(entry, ()) for entry in programs]) if project.runner else []
+    ahead = (
+        for_each(project, _attempt, [(entry, (options.target,)) for entry in programs])
+        if project.runner
+        else []
+    )
     alone = dict(zip(programs, ahead, strict=False))
     settled: set[Path] = set()
     for entry in (entry for entry in programs if entry.path not in settled):
         others: list[Path] = []
-        attempt = alone.get(entry) or _attempt(project, entry)
+        attempt = alone.get(entry) or _attempt(project, entry, options.target)
         while isinstance(attempt, _Attempt) and attempt.others:
             if early := next((other for other in attempt.others if other in settled), None):
                 reason = "this program shares a module that would have to change"
                 attempt = _refusal(entry, Blocked(Location(early), reason))
             else:
                 others += attempt.others
-                [attempt] = for_each(project, _attempt, [(entry, tuple(others))])
+                [attempt] = for_each(project, _attempt, [(entry, (options.target, *others))])
         if isinstance(attempt, Exception):
             yield failed(entry.path, attempt)
         elif attempt.plans:
@@ -74,11 +79,11 @@ def _candidates(project: Project) -> set[Module]:
     return project.fact(_candidates, find)
 
 
-def _attempt(project: Project, entry: Module, *others: Path) -> _Attempt:
+def _attempt(project: Project, entry: Module, target: str, *others: Path) -> _Attempt:
     sweep_recent()
     try:
         if others or is_worth_tracing(project, entry):
-            return _lift(project, [entry, *map(project.modules.__getitem__, others)])
+            return _lift(project, [entry, *map(project.modules.__getitem__, others)], target)
     except Blocked as blocked:
         if opens_session(entry) or others or not isinstance(blocked, BlockedBeforeSession):
             return _refusal(entry, blocked)
@@ -87,7 +92,7 @@ def _attempt(project: Project, entry: Module, *others: Path) -> _Attempt:
     return _Attempt()
 
 
-def _lift(project: Project, group: list[Module]) -> _Attempt:
+def _lift(project: Project, group: list[Module], target: str) -> _Attempt:
     for entry in group:
         check_reach(project, entry)
     # Most runs meet no Session, and start faster without the lift.
@@ -99,7 +104,7 @@ def _lift(project: Project, group: list[Module]) -> _Attempt:
     loaders = dict.fromkeys(entry for module in lifted.texts for entry in entry_points_of(project, module))
     if others := [entry.path for entry in loaders if entry in _candidates(project) and entry not in group]:
         return _Attempt(others=others)
-    _check_result(project, group, lifted.texts)
+    _check_result(project, group, lifted, target)
     message = "the Session and its graph are now eager code"
     findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lifted.sessions]
     findings += _old_readers(project, lifted)
@@ -107,12 +112,16 @@ def _lift(project: Project, group: list[Module]) -> _Attempt:
     return _Attempt([Plan(SESSIONS.name, edits, [*findings, *lifted.findings])], is_lifted=True)
 
 
-def _check_result(project: Project, group: list[Module], texts: dict[Module, str]) -> None:
-    for module in texts:
+def _check_result(project: Project, group: list[Module], lifted: Lifted, target: str) -> None:
+    for module in lifted.texts:
         if module.path not in project.writable:
             raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
-    changed = project.with_modules(Module(module.path, text) for module, text in texts.items())
+    changed = project.with_modules(Module(module.path, text) for module, text in lifted.texts.items())
     for entry in group:
+        if lifted.needs_keras_3 and (
+            target != "latest" or keras_reason(changed, changed.modules[entry.path])
+        ):
+            raise Blocked(lifted.sessions[0], "its eager form needs Keras 3, and the program runs on Keras 2")
         if reason := graph_reason(changed, changed.modules[entry.path]):
             line = changed.modules[reason.path].lines[reason.line - 1].strip()
             old = [text.strip() for text in project.modules[reason.path].lines]
