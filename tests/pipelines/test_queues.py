@@ -103,7 +103,13 @@ def test_the_code_between_read_and_batch_moves_with_its_comments(convert):
 
 @pytest.mark.parametrize(
     ("work", "threads", "is_parallel"),
-    [("tf.square(n)", 4, True), ("tf.square(n)", 1, False), ("tf.py_func(abs, [n], tf.int32)", 4, False)],
+    [
+        ("tf.square(n)", 4, True),
+        ("n + tf.random_uniform([], 0, 9, tf.int32)", 4, True),
+        ("tf.square(n)", 1, False),
+        ("tf.py_func(abs, [n], tf.int32)", 4, False),
+        ("n + tf.random_uniform([], 0, 9, tf.int32, seed=1)", 4, False),
+    ],
 )
 def test_the_threads_of_a_batch_also_serve_the_helper_that_reads(work, threads, is_parallel, convert):
     _, after, _ = convert(f"""

@@ -123,7 +123,13 @@ def opening_at(
         and not _is_only_returned(draft.module, expression)
         and must_stay_a_list(survey, expression)
     )
-    return Opening(expression, partial(str, code), form, "batch", stays_a_list=is_list)
+    return Opening(expression, partial(str, code), form, _noun(survey, call), stays_a_list=is_list)
+
+
+def _noun(survey: Survey, element: ast.Call) -> str:
+    """It is a batch, unless it plainly comes straight from a file."""
+    datasets = nodes_in(*(node.arguments.get("dataset", node) for node in nodes_in(*survey.values(element))))
+    return "record" if datasets and all(node.op.endswith("RecordDataset") for node in datasets) else "batch"
 
 
 def _is_only_returned(module: Module, expression: ast.expr) -> bool:

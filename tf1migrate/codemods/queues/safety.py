@@ -6,12 +6,12 @@ import ast
 import re
 from typing import TYPE_CHECKING
 
-from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, PROVIDER, STARTED
+from tf1migrate.analysis.graph.queues import BATCHES, DEQUEUES, PRODUCERS, PROVIDER, QUEUES, STARTED
 from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.queues.iterators import check_captured, is_managed
-from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_source
+from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_filled, is_source
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks
 from tf1migrate.codemods.streams.follower import UNSEEN
@@ -34,6 +34,11 @@ def _is_summary(node: Node) -> bool:
 def check_sources(pipeline: Pipeline) -> None:
     for batches in pipeline.of(*BATCHES).values():
         for node in upstream(batches):
+            queues = nodes_in(node.arguments["self"]) if node.op in DEQUEUES else []
+            if any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
+                raise Blocked(
+                    node, "takes from a queue that is fed by hand, or by a runner that cannot be followed"
+                )
             if "DataProvider" in node.op and node.op != PROVIDER or "parallel_read" in node.op:
                 raise Blocked(node, "reads through a part of slim that runs queues of its own")
 
@@ -102,12 +107,19 @@ def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
 
 
 def may_run_in_parallel(pipeline: Pipeline) -> bool:
-    """Whether no number of threads could change what becomes of an example, as it might with `py_func`."""
+    """Whether no number of threads could change what becomes of an example.
+
+    Python code may keep state, and two operations with one seed draw alike only while they keep in step.
+    """
+    batches = [node for nodes in pipeline.of(*BATCHES).values() for node in nodes]
+    made = {*upstream(batches)}
+    for examples, nodes in pipeline.nodes.items():
+        made.update(node for node in examples.trace.nodes if not examples.sources_of(node).isdisjoint(nodes))
     return not any(
-        node.op == UNSEEN or node.op.endswith(("py_func", "_function", "print", "Print"))
-        for examples, nodes in pipeline.nodes.items()
-        for node in examples.trace.nodes
-        if not examples.sources_of(node).isdisjoint(nodes)
+        node.op == UNSEEN
+        or node.op.endswith(("py_func", "_function", "print", "Print"))
+        or (node.op not in (*BATCHES, *PRODUCERS, PROVIDER) and node.constant("seed") is not None)
+        for node in made
     )
 
 
