@@ -24,7 +24,8 @@ def check_feeds(shared: Shared, run: Run, request: Request) -> None:
             raise Blocked(run.step, "this run needs a placeholder that it does not feed")
     for entry in run.feeds.entries.values() if isinstance(run.feeds, Map) else ():
         if isinstance(fed := entry.key, Node) and fed in request.needed:
-            if not entry.certain and "input" in fed.arguments and default_of(fed) is ...:
+            has_fallback = "input" in fed.arguments or fed.op != "placeholder"
+            if not entry.certain and has_fallback and default_of(fed) is ...:
                 raise Blocked(run.step, "this run feeds a value only some of the time")
             if not (_can_be_fed(shared, fed) or _is_cell_state(run, entry, request)):
                 raise Blocked(
