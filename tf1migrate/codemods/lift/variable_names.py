@@ -10,6 +10,7 @@ from tf1migrate.analysis.graph.values import (
     Seq,
     Value,
     literal,
+    members,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.codemods.lift.blocked import Blocked
@@ -18,36 +19,37 @@ from tf1migrate.codemods.lift.staging import is_lazy
 
 
 def plan_name_reads(shared: Shared) -> None:
-    """A variable's name may only serve to pick variables, since TF2 names them differently."""
+    """TF2 names variables differently, so a name may pick variables, or be one that can be spelled out."""
     for read, step in shared.trace.name_reads:
-        around = (above for above in ancestors(read) if isinstance(above, ast.ListComp))
-        picker = next(around, None)
-        owner = (
-            read.value.value
-            if isinstance(read.value, ast.Attribute) and read.value.attr == "op"
-            else read.value
-        )
-        values = shared.trace.values(picker) if picker else []
-        is_dropped = any(
-            n.op in ("variable_scope", "collection")
-            for above in ancestors(read)
-            for n in shared.staging.made_at.get(above, ())
-        )
-        if values and all(
-            isinstance(v, Seq) and v.exact and all(getattr(i, "role", None) is Role.VARIABLE for i in v.items)
-            for v in values
-        ):
-            shared.selections.add(picker or read)
+        picker = next((above for above in ancestors(read) if isinstance(above, ast.ListComp)), None)
+        through_op = isinstance(read.value, ast.Attribute) and read.value.attr == "op"
+        owner = getattr(read.value, "value", read.value) if through_op else read.value
+        labels = {literal(value) for value in shared.trace.values(read)}
+        label = labels.pop() if len(labels) == 1 else None
+        if picker and all(map(_is_variable_list, shared.trace.values(picker))):
+            shared.selections.add(picker)
         elif _only_names_an_operation(shared, read):
-            labels = {literal(value) for value in shared.trace.values(read)}
-            label = labels.pop() if len(labels) == 1 else None
             shared.replacements[read] = shared.string(label, read) if isinstance(label, str) else "None"
         elif all(map(_keeps_its_name, shared.trace.values(owner))) and _has_plain_scopes(shared):
             shared.keeps_names = True
-            if owner is not read.value:
-                shared.op_names[read] = owner
-        elif not is_dropped:
+            shared.op_names |= {read: owner} if through_op else {}
+        elif _is_dropped(shared, read):
+            continue
+        elif isinstance(label, str):
+            shared.replacements[read] = shared.string(label, read)
+        else:
             raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
+
+
+def _is_variable_list(value: Value) -> bool:
+    is_known = isinstance(value, Seq) and value.exact
+    return is_known and all(getattr(item, "role", None) is Role.VARIABLE for item in members(value))
+
+
+def _is_dropped(shared: Shared, read: ast.Attribute) -> bool:
+    """Whether it is part of a call that goes. A summary's tag has been worked out already."""
+    made = (node for above in ancestors(read) for node in shared.staging.made_at.get(above, ()))
+    return any(node.op in ("variable_scope", "collection", "summary") for node in made)
 
 
 def _only_names_an_operation(shared: Shared, read: ast.Attribute) -> bool:
