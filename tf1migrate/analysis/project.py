@@ -38,32 +38,31 @@ class Project:
         self.local_facts: dict[Module, dict[Hashable, Any]] = {}
         self.summaries: dict[tuple[str, Path], Any] = {}  # see spread.py, as for `runner`
         self.runner: Callable[..., list[Any]] | None = None
+        self._layout = self  # resolves imports for every later version, which has no other files
         self.original = self  # before any stage edited it
 
-    def with_modules(self, changed: Iterable[Module]) -> Project:
+    def with_modules(self, changed: Iterable[Module], kept: Iterable[Module] | None = None) -> Project:
+        """The next version. With `kept`, it has no other modules than those and the changed ones."""
         fresh = {module.path: module for module in changed}
-        project = Project(self.root, (), self.writable)
-        project.modules = self.modules | fresh
-        changed_paths = set(fresh)
-        stale = self._with_borrowers(changed_paths)
-        project.summaries = {
-            key: found
-            for key, found in self.summaries.items()
-            if (
-                key[0] in _LOCAL and key[1] not in stale or key[0] in _LASTING and key[1] not in changed_paths
-            )
-        }
-        project.local_facts = {m: dict(facts) for m, facts in self.local_facts.items() if m.path not in stale}
-        project._found, project._located = self._found, self._located
+        project = Project(self.root, self.modules.values() if kept is None else kept, self.writable)
+        project.modules |= fresh
+        stale = self._with_borrowers(set(fresh), project.modules)
+        for path, module in project.modules.items():
+            for name in () if path in fresh else _LASTING if path in stale else _LASTING | _LOCAL:
+                if (found := self.summaries.get((name, path), _UNKNOWN)) is not _UNKNOWN:
+                    project.summaries[name, path] = found
+            if module in self.local_facts and path not in stale:
+                project.local_facts[module] = dict(self.local_facts[module])
+        project._layout = self._layout
         project.side_files = self.side_files
         project.original = self.original
         return project
 
-    def _with_borrowers(self, paths: set[Path]) -> set[Path]:
+    def _with_borrowers(self, paths: set[Path], among: Iterable[Path]) -> set[Path]:
         """These files, and all in which a name may get its meaning from them, as `tf` may from a star."""
         stale = list(paths)
         borrowers: dict[Path | None, list[Path]] = defaultdict(list)
-        for path in self.modules:
+        for path in among:
             taken = self.summaries.get((taken_names.__qualname__, path))
             stale += [path] if taken is None else []  # not worth a parse to find out
             for source, _ in taken or ():
@@ -96,15 +95,14 @@ class Project:
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
-        return self._find_from(importer.folder, name, level)
+        return self._layout._find_from(importer.folder, name, level)
 
     def submodule(self, package: Path, name: str) -> Path | None:
-        key = (package, name)
-        if key not in self._located:
-            self._located[key] = self._at(
-                (package.parent if package.name == "__init__.py" else package) / name
-            )
-        return self._located[key]
+        key, layout = (package, name), self._layout
+        if key not in layout._located:
+            folder = package.parent if package.name == "__init__.py" else package
+            layout._located[key] = layout._at(folder / name)
+        return layout._located[key]
 
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""

@@ -7,19 +7,14 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.graph.merging import merge
 from tf1migrate.analysis.graph.trace import Escape, Trace
 from tf1migrate.analysis.graph.values import (
     Binding,
-    Choice,
-    Const,
     Container,
     Control,
-    Entry,
-    External,
     Frame,
     Graph,
-    Imported,
-    Map,
     Namespace,
     Node,
     Role,
@@ -30,17 +25,13 @@ from tf1migrate.analysis.graph.values import (
     graph_values_in,
     is_data,
     leaves,
-    members,
     nodes_in,
-    view_of,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.api.catalogue import Kind
 
 EFFORT_LIMIT = 150_000  # statements and expressions; real programs need a tenth of it
-_CHOICE_LIMIT = 12
-_MERGE_DEPTH = 6
 # The method that interprets each kind of node, if there is one of this name.
 METHODS: dict[type, str] = {
     kind: sys.intern(f"_{kind.__name__}") for base in (ast.expr, ast.stmt) for kind in base.__subclasses__()
@@ -243,60 +234,8 @@ class Machine:
         slot[0].history.append(joined)
         return joined
 
-    def merge(self, values: Sequence[Value], test: Sequence[Node] = (), depth: int = 0) -> Value:
-        """One value that stands for all of these. `test` holds the shapes that decide between them."""
-        flat = (
-            option for value in values for option in (value.options if isinstance(value, Choice) else [value])
-        )
-        options = list({_identity(option): option for option in flat}.values())
-        if len(options) <= 1:
-            return options[0] if options else Unknown()
-        if depth < _MERGE_DEPTH and (container := self._merge_containers(options, test, depth + 1)):
-            return container
-        if not test and all(map(is_data, options)) and not nodes_in(*options):
-            for option in options:
-                if isinstance(option, Container) and getattr(option, "kind", "") != "tuple":
-                    option.exact = False  # a change through the merged value would go unseen
-            return view_of(options)
-        if role := _common_role(options, bool(test)):
-            return self._choice_node(options, role, test)
-        if len(options) > _CHOICE_LIMIT:
-            self.lose_sight(options, "a name that holds too many different things")
-            return Unknown()
-        return Choice(tuple(options))
-
-    def _choice_node(self, options: list[Value], role: Role, test: Sequence[Node]) -> Node:
-        choices = Seq(options, "tuple")
-        node = self.node("choice", role, self.step.statement, {"options": choices})
-        node.inputs += test
-        if role is Role.DATASET:
-            node.facts["element"] = self.merge([option.facts["element"] for option in nodes_in(choices)])
-        return node
-
-    def _merge_containers(self, options: list[Value], test: Sequence[Node], depth: int) -> Value | None:
-        seqs = [option for option in options if isinstance(option, Seq)]
-        maps = [option for option in options if isinstance(option, Map)]
-        if len(seqs) == len(options):
-            first = seqs[0]
-            exact = all(s.exact and (len(s.items), s.kind) == (len(first.items), first.kind) for s in seqs)
-            if exact:
-                items = [self.merge(column, test, depth) for column in zip(*map(members, seqs), strict=True)]
-            else:
-                items = list({_identity(item): item for seq in seqs for item in seq.items}.values())
-            changes = list(dict.fromkeys(step for seq in seqs for step in seq.changes))
-            return Seq(
-                items, first.kind, first.fields, first.maker, exact=exact, changes=changes, merged=tuple(seqs)
-            )
-        if len(maps) == len(options):
-            entries = {}
-            for key in dict.fromkeys(key for one in maps for key in one.entries):
-                found = [one.entries[key] for one in maps if key in one.entries]
-                value = self.merge([entry.value for entry in found], test, depth)
-                certain = len(found) == len(maps) and all(entry.certain for entry in found)
-                entries[key] = Entry(found[0].key, value, found[0].key_node, certain)
-            changes = list(dict.fromkeys(step for one in maps for step in one.changes))
-            return Map(entries, exact=all(one.exact for one in maps), changes=changes, merged=tuple(maps))
-        return None
+    def merge(self, values: Sequence[Value], test: Sequence[Node] = ()) -> Value:
+        return merge(self, values, test)
 
 
 class _Recording:
@@ -322,28 +261,3 @@ class _Recording:
                 outer += held[1:]
             else:
                 stack[-1][slot] = held.copy()
-
-
-def _identity(value: Value) -> object:
-    if isinstance(value, Const):
-        return (type(value.value), repr(value.value))
-    if isinstance(value, Imported):
-        return (value.path, value.name)
-    return value.name if isinstance(value, External) else value
-
-
-def _common_role(options: list[Value], shape_decides: bool) -> Role | None:
-    """The role of a node that can stand for all the options; plain numbers count as tensors."""
-    roles = set()
-    for option in options:
-        if isinstance(option, Node):
-            roles.add(option.role)
-        elif not (isinstance(option, Unknown) or isinstance(option, Const) and option.value is not None):
-            return None
-    if roles <= {Role.SHAPE} and (roles or shape_decides):
-        return Role.SHAPE
-    if Role.TENSOR in roles and roles <= {Role.TENSOR, Role.VARIABLE, Role.SHAPE}:
-        return Role.TENSOR
-    if roles in ({Role.DATASET}, {Role.OPERATION}) and all(isinstance(option, Node) for option in options):
-        return roles.pop()
-    return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,10 +13,12 @@ from tf1migrate.analysis.modes import (
     entry_points_of,
     graph_reason,
     is_entry_point,
+    program,
     survey_modes,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.reach import Need
 from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
 from tf1migrate.codemods.lift.prospects import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
@@ -116,7 +118,8 @@ def _check_result(project: Project, group: list[Module], lifted: Lifted, target:
     for module in lifted.texts:
         if module.path not in project.writable:
             raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
-    changed = project.with_modules(Module(module.path, text) for module, text in lifted.texts.items())
+    texts = (Module(module.path, text) for module, text in lifted.texts.items())
+    changed = project.with_modules(texts, _related(project, group))
     for entry in group:
         if lifted.needs_keras_3 and (
             target != "latest" or keras_reason(changed, changed.modules[entry.path])
@@ -127,6 +130,13 @@ def _check_result(project: Project, group: list[Module], lifted: Lifted, target:
             old = [text.strip() for text in project.modules[reason.path].lines]
             place = Location(reason.path, old.index(line) + 1 if line in old else 1)
             raise Blocked(place, "the program can reach this, which needs graph mode")
+
+
+def _related(project: Project, group: list[Module]) -> Iterable[Module]:
+    """What bears on these programs' mode. To ask about all files for each program takes quadratic time."""
+    if any(program(project, entry).has(Need.PLUGINS) for entry in group):
+        return project.modules.values()
+    return project.closure(group, lambda module: project.imports(module) + project.importers(module))
 
 
 def _old_readers(project: Project, lifted: Lifted) -> list[Finding]:
