@@ -223,3 +223,15 @@ LAYOUTS = [
 @pytest.mark.parametrize(("before", "after"), LAYOUTS)
 def test_comments_and_line_breaks_carry_over(tmp_path, before, after):
     assert migrated(tmp_path, before) == dedent(after).strip()
+
+
+def test_a_private_name_that_reads_like_its_public_one_still_changes(tmp_path):
+    source = """
+        import tensorflow as tf
+        from tensorflow.python.ops import control_flow_ops
+        def pick(test, x):
+            return control_flow_ops.cond(test, lambda: x, lambda: tf.to_float(x))
+    """
+    text, _ = migrate_source(tmp_path, source)
+    assert "return tf.cond(test, " in text
+    assert "control_flow_ops" not in text

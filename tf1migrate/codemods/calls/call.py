@@ -155,7 +155,9 @@ def plan(
     if edit is None:
         return None
     name = node.func if isinstance(node, ast.Call) else node
-    if ".compat.v1" not in (file.names.resolve(name) or ".compat.v1"):
+    written = file.names.resolve(name)
+    # Only a public TF2 name may stay as it is; `control_flow_ops.cond` reads like `tf.cond`, but is gone.
+    if written and not any(part in written for part in (".compat.v1", ".python.", ".contrib.")):
         old = module.source(node)
         if _bare(plain(module, edit).replace(TF, old.partition(".")[0])) == _bare(old):
             return Plan(rule.name)

@@ -10,15 +10,17 @@ from dataclasses import replace as changed
 from pathlib import Path
 
 from tf1migrate.analysis.graph.trace import Trace
+from tf1migrate.analysis.graph.values import Node, Role, Step, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
+from tf1migrate.codemods.lift.comprehensions import unrolled_comprehensions
 from tf1migrate.codemods.lift.getters import plain_fields
 from tf1migrate.codemods.lift.layer_idioms import inlined_keywords, unrolled_repeats, untried_rnns
 from tf1migrate.codemods.lift.placing import can_precede
 from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.units import Form, is_named
+from tf1migrate.codemods.lift.units import Form, is_named, nodes_under
 from tf1migrate.core.edits import Edit, Span, render, replace
 from tf1migrate.core.findings import Location
 
@@ -42,6 +44,7 @@ def respell(trace: Trace) -> Respelling | None:
         forked_runs,
         _split_assignments,
         plain_fields,
+        unrolled_comprehensions,
         inlined_keywords,
         untried_rnns,
         unrolled_repeats,
@@ -91,13 +94,20 @@ def _added(module: Module, edit: Edit) -> tuple[int, int]:
 
 def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """In `a, b = x, y`, one part may have to go, or to move, without the other."""
-    made = (node for node in trace.nodes if node.op in _APART or node.kind is Kind.EFFECT)
-    steps = dict.fromkeys(node.step for node in made)
-    steps |= dict.fromkeys(frame.caller for step in steps for frame in step.frame.callers() if frame.caller)
-    for statement, module in {step.statement: step.frame.module for step in steps}.items():
-        if (pairs := _independent_pairs(statement)) and "#" not in module.source(statement):
+    for statement, steps in trace.steps.items():
+        module = steps[0].frame.module
+        if not (pairs := _independent_pairs(statement)) or "#" in module.source(statement):
+            continue
+        if any(node.op in _APART or node.kind is Kind.EFFECT for node in _involved(steps)):
             parts = (f"{ast.unparse(target)} = {module.source(value)}" for target, value in pairs)
             yield module, replace(module.span(statement), "; ".join(parts))
+
+
+def _involved(steps: list[Step]) -> Iterator[Node]:
+    """What these steps make, and what their operations are computed from."""
+    made = nodes_under(*steps)
+    yield from made
+    yield from upstream(node for node in made if node.role is Role.TENSOR and not node.traced)
 
 
 def _independent_pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:

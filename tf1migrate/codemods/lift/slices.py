@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
+from itertools import count
 
 from tf1migrate.analysis.graph.trace import Run, Sighting
 from tf1migrate.analysis.graph.values import (
@@ -147,7 +148,7 @@ class SliceWriter(DeferredWriter):
                     owner is None or owner.node not in [f.node for f in frames] for owner in owners
                 )
 
-            self._names[key] = next(filter(is_free, (stem + "_" * n for n in range(99))))
+            self._names[key] = next(filter(is_free, (f"{stem}_{n}" if n > 1 else stem for n in count(1))))
         return self._names[key]
 
     def parameter(self, node: Node) -> str:
@@ -329,7 +330,7 @@ class SliceWriter(DeferredWriter):
         statement = binding.steps[-1].statement
         if len(binding.steps) > 1 or len(self.steps_of(statement)) > 1:
             raise Blocked(node, f"a run needs the value that `{binding.name}` has in the middle of a loop")
-        alias = self.name(node, f"{name}_{statement.lineno}")
+        alias = self.name(node, f"earlier_{name}")
         self.aliases[statement][alias] = name + path
         return alias
 
@@ -352,15 +353,7 @@ class SliceWriter(DeferredWriter):
             and any(has_effect(n) or n.kind.name == "RANDOM" for n in nodes_under(sightings[0].step))
         ):
             raise Blocked(node, "a run needs this value, which has no name of its own")
-        name = self.name(
-            expression,
-            "batch"
-            if node.op == "component"
-            else self.shared.name_of(node, "result")
-            if whole is node
-            else "results",
-            whole,
-        )
+        name = self._new_name(expression, whole, node)
         if expression not in self.extras[statement]:
             self.extras[statement][expression] = item = Item([], sightings[0].time)
             if isinstance(statement, ast.Expr) and statement.value is expression:
@@ -380,6 +373,12 @@ class SliceWriter(DeferredWriter):
             ]
             self.before, self.forward, self._use_time = outside
         return name + (path_within(self.shared, whole, node) or "")
+
+    def _new_name(self, expression: ast.expr, whole: Value, node: Node) -> str:
+        if whole is node and node.op == "placeholder" and node in self.request.fed:
+            return self.parameter(node)
+        stem = self.shared.name_of(node, "result") if whole is node else "results"
+        return self.name(expression, "batch" if node.op == "component" else stem, whole)
 
     def want_node(self, node: Node) -> None:
         """Make sure that a node is evaluated, whether or not anything reads its value."""

@@ -121,9 +121,10 @@ def _check_result(project: Project, group: list[Module], lifted: Lifted, target:
     texts = (Module(module.path, text) for module, text in lifted.texts.items())
     changed = project.with_modules(texts, _related(project, group))
     for entry in group:
-        if lifted.needs_keras_3 and (
-            target != "latest" or keras_reason(changed, changed.modules[entry.path])
-        ):
+        # The `tf.layers` calls that are left have no weights, and will not need Keras 2.
+        uses_keras = any("keras" in module.text for module in project.closure([entry], project.imports))
+        has_keras_2 = target != "latest" or uses_keras and keras_reason(changed, changed.modules[entry.path])
+        if lifted.needs_keras_3 and has_keras_2:
             raise Blocked(lifted.sessions[0], "its eager form needs Keras 3, and the program runs on Keras 2")
         if reason := graph_reason(changed, changed.modules[entry.path]):
             line = changed.modules[reason.path].lines[reason.line - 1].strip()
