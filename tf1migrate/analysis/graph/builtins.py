@@ -354,6 +354,8 @@ def run_main(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
 @_models("hasattr", "callable", "type", "id")
 def _inspection(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
     first = _first(arguments)
+    if isinstance(first, Instance) and getattr(getattr(site, "func", None), "id", "") in ("type", "id"):
+        return Unknown()  # its fields play no part
     if isinstance(first, Instance | Class):
         first = Seq([b.value for b in getattr(first, "slots", {}).values() if nodes_in(b.value)])
     machine.lose_sight([first], "code that inspects it")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
+from tf1migrate.analysis.graph.containers import is_closed
 from tf1migrate.analysis.graph.trace import Run, Trace
-from tf1migrate.analysis.graph.values import Choice, Node, Role, Value, nodes_in, upstream
+from tf1migrate.analysis.graph.values import Choice, Map, Node, Role, Value, literal, nodes_in, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift.layout import CONDITIONAL, operand
@@ -68,6 +69,34 @@ def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Edit | No
     head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
     body, test, other = map(module.span, (choice.body, choice.test, choice.orelse))
     return replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")")
+
+
+def looked_up_choices(trace: Trace) -> Edits:
+    """`handles[split]` is a test of `split` against each key."""
+    for run in trace.runs:
+        for part in _parts(trace, run):
+            if not (isinstance(part, ast.Subscript) and isinstance(part.slice, ast.Name)):
+                continue
+            tables = trace.values(part.value)
+            keys = {_text_keys(table) for table in tables}
+            is_late = any(
+                isinstance(v, Choice) or _is_chosen_after(v, run.session) for v in trace.values(part)
+            )
+            if is_late and isinstance(part.value, ast.Name | ast.Attribute) and len(keys) == 1 and all(keys):
+                module, table = run.step.frame.module, ast.unparse(part.value)
+                *tested, last = keys.pop()
+                tests = "".join(f"{table}[{key!r}] if {part.slice.id} == {key!r} else " for key in tested)
+                return [(module, replace(module.span(part), f"{tests}{table}[{last!r}]"))]
+    return []
+
+
+def _text_keys(table: Value) -> tuple[str, ...]:
+    keys = (
+        [literal(entry.key) for entry in table.entries.values()]
+        if isinstance(table, Map) and is_closed(table)
+        else []
+    )
+    return tuple(keys) if all(isinstance(key, str) for key in keys) else ()
 
 
 def labelled_choices(trace: Trace) -> Edits:

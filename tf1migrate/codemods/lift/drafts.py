@@ -55,9 +55,10 @@ class Draft:
 
 
 def default_of(node: Node) -> object:
-    known = (
-        literal(node.arguments["input"]) if node.op == "placeholder" and "input" in node.arguments else ...
-    )
+    given = node.arguments.get("input") if node.op == "placeholder" else None
+    if isinstance(given, Node) and given.op == "constant" and "shape" not in given.arguments:
+        given = given.arguments.get("value")
+    known = literal(given) if given else ...
     return known if isinstance(known, bool | int | float | str) else ...
 
 

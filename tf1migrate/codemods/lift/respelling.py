@@ -14,7 +14,7 @@ from tf1migrate.analysis.graph.values import Node, Role, Step, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, passed_datasets
+from tf1migrate.codemods.lift.choices import forked_runs, labelled_choices, looked_up_choices, passed_datasets
 from tf1migrate.codemods.lift.comprehensions import unrolled_comprehensions
 from tf1migrate.codemods.lift.getters import plain_fields
 from tf1migrate.codemods.lift.layer_idioms import inlined_keywords, unrolled_repeats, untried_rnns
@@ -49,6 +49,7 @@ def respell(trace: Trace) -> Respelling | None:
         untried_rnns,
         unrolled_repeats,
         passed_datasets,
+        looked_up_choices,
         labelled_choices,
     )
     return _applied(next(filter(None, (list(find(trace)) for find in ways)), []))

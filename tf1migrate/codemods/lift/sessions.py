@@ -34,7 +34,7 @@ def managed_block(
     owner = next(iter(nodes_in(node.arguments.get("self") or Seq([]))), node)
     only(
         node,
-        f"config hooks checkpoint_dir {_TIMERS}",
+        f"master config hooks checkpoint_dir {_TIMERS}",
     )
     if owner is not node:
         only(owner, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")

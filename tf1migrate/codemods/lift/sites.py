@@ -197,6 +197,10 @@ class Sites:
         inputs = {node: name for draft in drafts for node, name in draft.inputs.items()}
         for step, draft in zip(steps, drafts, strict=True):
             step.parameter = ast.unparse(step.run.fetches_node)
+            if any(contains(loop, statement) for statement in draft.statements):
+                raise Blocked(step.run.step, "this loop both builds and picks what it runs")
+            if draft.place and draft.place is not loop and contains(loop, draft.place):
+                draft.place, draft.is_before = loop, True
             draft.inputs = in_signature_order(inputs | draft.inputs)
         self.library.reserved.add(steps[0].parameter)
         self.picking_loops[loop.iter] = {step.run.fetches: step for step in steps}
