@@ -17,7 +17,7 @@ def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ..
     """The dtype and the shape that an argument has whenever a script of the project reaches the call."""
     # Most runs never get here, and should not pay for loading the interpreter.
     from tf1migrate.analysis.graph.program import trace_program
-    from tf1migrate.analysis.graph.values import Node
+    from tf1migrate.analysis.graph.values import Node, Unknown
     from tf1migrate.analysis.specs import Spec, spec_of
     from tf1migrate.analysis.specs.spec import join
 
@@ -33,7 +33,7 @@ def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ..
             return None, None
         unseen -= trace.steps.keys()
         values = (node.arguments.get(parameter) for node in trace.nodes if node.expression is call.node)
-        specs += [spec_of(value) if isinstance(value, Node) else None for value in values]
+        specs += [spec_of(value) if isinstance(value, Node | Unknown) else None for value in values]
     spec = join(specs)
     if unseen or not isinstance(spec, Spec):
         return None, None
