@@ -22,8 +22,8 @@ from tf1migrate.analysis.graph.values import (
     literal,
 )
 from tf1migrate.codemods.lift.layout import contains
-from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.units import Form, Unit
+from tf1migrate.codemods.lift.plan.shared import Shared
+from tf1migrate.codemods.lift.plan.units import Form, Unit
 
 Text = Callable[[], str]  # asked for only along the path that is chosen, since it may put a local on `self`
 Local = Callable[[Frame, str], str]

@@ -6,34 +6,33 @@ import ast
 import re
 from dataclasses import dataclass, replace
 from importlib import import_module
+from pkgutil import iter_modules
 
 from tf1migrate.analysis.graph.program import trace_programs
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, graph_values_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.lift import checks, unseen
+from tf1migrate.codemods.lift import translators
 from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, NeedsSlicing, NeedsVariables
-from tf1migrate.codemods.lift.files import ModuleWriter
-from tf1migrate.codemods.lift.hoisting import hoist_state
-from tf1migrate.codemods.lift.iterators import Iterators
+from tf1migrate.codemods.lift.checks import unseen
+from tf1migrate.codemods.lift.checks.graph import check_graph, check_trace, check_twins
+from tf1migrate.codemods.lift.checks.timing import check_timing
 from tf1migrate.codemods.lift.layout import block_of, contains
-from tf1migrate.codemods.lift.library import Library
 from tf1migrate.codemods.lift.lookout import Lookout
-from tf1migrate.codemods.lift.residue import ResidueWriter
-from tf1migrate.codemods.lift.respelling import Respelling, respell, with_calls_apart
-from tf1migrate.codemods.lift.runs import Runs
-from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.sites import Sites
-from tf1migrate.codemods.lift.timing import check_timing
+from tf1migrate.codemods.lift.plan.hoisting import hoist_state
+from tf1migrate.codemods.lift.plan.shared import Shared
+from tf1migrate.codemods.lift.residue.expressions import ResidueWriter
+from tf1migrate.codemods.lift.residue.files import ModuleWriter
+from tf1migrate.codemods.lift.respellings.apply import Respelling, respell, with_calls_apart
+from tf1migrate.codemods.lift.runs.calls import Runs
+from tf1migrate.codemods.lift.runs.iterators import Iterators
+from tf1migrate.codemods.lift.runs.sites import Sites
+from tf1migrate.codemods.lift.steps.library import Library
 from tf1migrate.core.findings import Finding, Location
 
-_TRANSLATORS = (
-    "averages checkpoints collections inputs layers metrics recurrent sessions settings summaries "
-    "training variables"
-)
-for _name in _TRANSLATORS.split():
-    import_module(f"{__package__}.{_name}")
+for _translator in iter_modules(translators.__path__):
+    import_module(f"{translators.__name__}.{_translator.name}")
 
 _ROUNDS = 12
 _GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
@@ -53,7 +52,7 @@ def lift(project: Project, entries: list[Module]) -> Lifted | None:
     trace = _trace(project, entries)
     if not any(node.op == "session" for node in trace.nodes):
         return None
-    checks.check_trace(trace)
+    check_trace(trace)
     if respelling := respell(trace):
         return _lift_respelled(project, entries, respelling)
     # The plainest form comes first. An attempt that fails may say what the next has to do.
@@ -93,7 +92,7 @@ def _lift_respelled(project: Project, entries: list[Module], respelling: Respell
 
 def _lifted(shared: Shared) -> Lifted:
     project, trace = shared.project, shared.trace
-    checks.check_graph(shared)
+    check_graph(shared)
     check_timing(shared)
     hoist_state(shared)
     # Writing one part finds things that another has to keep or pass on, so write until nothing is new.
@@ -111,7 +110,7 @@ def _lifted(shared: Shared) -> Lifted:
             break
     else:
         raise Blocked(trace.frames[0].steps[-1], "the parts of this program depend on each other too deeply")
-    checks.check_twins(shared)
+    check_twins(shared)
     shared.edited = {module for module, text in texts.items() if text != module.text}
     for module in shared.edited:
         unseen.check_builtins(module, texts[module])

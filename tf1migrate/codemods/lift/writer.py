@@ -20,11 +20,11 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.lift import layout
 from tf1migrate.codemods.lift.blocked import Blocked, agreed
-from tf1migrate.codemods.lift.hoisting import name_variable
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.paths import path_to
-from tf1migrate.codemods.lift.shared import Shared
-from tf1migrate.codemods.lift.units import Form
+from tf1migrate.codemods.lift.plan.hoisting import name_variable
+from tf1migrate.codemods.lift.plan.shared import Shared
+from tf1migrate.codemods.lift.plan.units import Form
 
 Translator = Callable[["Writer", Node], str | None]
 TRANSLATORS: dict[str, Translator] = {}

@@ -1,0 +1,1 @@
+"""Refuse the programs whose lift would not be exact."""

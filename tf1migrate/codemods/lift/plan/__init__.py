@@ -1,0 +1,1 @@
+"""Decide what is built once and stays, and what each run evaluates and so moves."""

@@ -1,0 +1,1 @@
+"""Write the code that stays where it is."""

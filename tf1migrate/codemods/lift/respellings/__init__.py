@@ -1,0 +1,1 @@
+"""Plainer TF1 for the idioms that the lift cannot take as they stand."""

@@ -1,0 +1,1 @@
+"""Write the new functions, each from the statements that one run needs."""
