@@ -23,6 +23,7 @@ from tf1migrate.codemods.lift.respellings.choices import (
     passed_datasets,
 )
 from tf1migrate.codemods.lift.respellings.comprehensions import unrolled_comprehensions
+from tf1migrate.codemods.lift.respellings.copies import copied_variables
 from tf1migrate.codemods.lift.respellings.getters import plain_fields
 from tf1migrate.codemods.lift.respellings.layer_idioms import inlined_keywords, unrolled_repeats, untried_rnns
 from tf1migrate.codemods.lift.runs.placing import can_precede
@@ -56,6 +57,7 @@ def respell(trace: Trace) -> Respelling | None:
         passed_datasets,
         looked_up_choices,
         labelled_choices,
+        copied_variables,
     )
     return _applied(next(filter(None, (list(find(trace)) for find in ways)), []))
 

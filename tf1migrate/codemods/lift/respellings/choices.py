@@ -13,6 +13,7 @@ from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.lift.layout import CONDITIONAL, operand
 from tf1migrate.core.edits import Edit, Part, Span, replace
 
+_MOST_KEYS = 4  # each becomes a branch
 Edits = list[tuple[Module, Edit]]
 
 
@@ -86,7 +87,7 @@ def looked_up_choices(trace: Trace) -> Edits:
                 module, table = run.step.frame.module, ast.unparse(part.value)
                 *tested, last = keys.pop()
                 tests = "".join(f"{table}[{key!r}] if {part.slice.id} == {key!r} else " for key in tested)
-                return [(module, replace(module.span(part), f"{tests}{table}[{last!r}]"))]
+                return [(module, replace(module.span(part), f"({tests}{table}[{last!r}])"))]
     return []
 
 
@@ -96,7 +97,7 @@ def _text_keys(table: Value) -> tuple[str, ...]:
         if isinstance(table, Map) and is_closed(table)
         else []
     )
-    return tuple(keys) if all(isinstance(key, str) for key in keys) else ()
+    return tuple(keys) if len(keys) <= _MOST_KEYS and all(isinstance(key, str) for key in keys) else ()
 
 
 def labelled_choices(trace: Trace) -> Edits:
@@ -117,7 +118,9 @@ def labelled_choices(trace: Trace) -> Edits:
             *tested, last = {label: ast.unparse(option) for option, label in labels.items()}.items()
             pick = "".join(f"{code} if {name.id} == {label} else " for label, code in tested) + last[1]
             edits = [replace(module.span(option), label) for option, label in labels.items()]
-            return [(module, e) for e in (*edits, *(replace(module.span(read), pick) for read, _ in reads))]
+            return [
+                (module, e) for e in (*edits, *(replace(module.span(read), f"({pick})") for read, _ in reads))
+            ]
     return []
 
 
