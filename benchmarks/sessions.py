@@ -14,10 +14,8 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.result import FileResult
 from tf1migrate.engine.run import migrate
 
-_OPENING = re.compile(
-    rb"^[^#\n]*?(?<!requests\.)\b(?:(?:Interactive|(?:Singular)?Monitored\w*)?Session|managed_session)\s*\(",
-    re.M,
-)
+_OPENERS = rb"(?:Interactive|(?:Singular)?Monitored\w*)?Session|(?:managed|prepare_or_wait_for)_session"
+_OPENING = re.compile(rb"^[^#\n]*?(?<!requests\.)\b(?:" + _OPENERS + rb")\s*\(", re.M)
 
 
 def kind_of(file: FileResult) -> str:
