@@ -50,8 +50,10 @@ def edited(old, new, source=SOURCE):
     return Sketch(Module(Path("a.py"), source), text, [edit.span]), text
 
 
-def dump(tree):
-    return ast.dump(tree, include_attributes=True)
+def dump(nodes):
+    places = {node: at for at, node in enumerate(nodes)}
+    links = [(type(node), places.get(node.parent)) for node in nodes]
+    return ast.dump(nodes[0], include_attributes=True), links
 
 
 @pytest.mark.parametrize(
@@ -69,7 +71,7 @@ def dump(tree):
 def test_untouched_statements_are_not_parsed_again(old, new):
     sketch, text = edited(old, new)
     assert "decorate" not in sketch.text
-    assert dump(sketch.tree()) == dump(ast.parse(text))
+    assert dump(sketch.nodes()) == dump(Module(Path("a.py"), text).nodes)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,7 @@ def test_untouched_statements_are_not_parsed_again(old, new):
     ],
 )
 def test_text_that_may_not_compile_gives_no_tree(old, new):
-    assert edited(old, new)[0].tree() is None
+    assert edited(old, new)[0].nodes() is None
 
 
 def test_a_file_with_a_global_statement_is_parsed_whole():
@@ -100,8 +102,8 @@ def test_any_edit_gives_the_right_tree_or_none():
         end = chance.choice([start, start + 1, SOURCE.find("\n", start) + 1])
         edit = replace(Span(start, min(max(start, end), len(SOURCE))), chance.choice(pieces))
         text = render(SOURCE, [edit])
-        if tree := Sketch(Module(Path("a.py"), SOURCE), text, [edit.span]).tree():
+        if nodes := Sketch(Module(Path("a.py"), SOURCE), text, [edit.span]).nodes():
             trees += 1
             compile(text, "a.py", "exec")
-            assert dump(tree) == dump(ast.parse(text)), edit
+            assert dump(nodes) == dump(Module(Path("a.py"), text).nodes), edit
     assert trees > 200

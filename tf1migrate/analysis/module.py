@@ -12,7 +12,9 @@ from functools import cached_property
 from itertools import accumulate, repeat
 from operator import add
 from pathlib import Path
+from typing import Any
 
+from tf1migrate.analysis.nodes import Nodes, compact, start_of
 from tf1migrate.analysis.scopes import Index
 from tf1migrate.core.edits import Span
 from tf1migrate.core.findings import Location
@@ -44,8 +46,13 @@ class Module:
         return self.path.parent
 
     @cached_property
+    def nodes(self) -> Nodes:
+        return compact(parse(self.text))
+
+    @property
     def tree(self) -> ast.Module:
-        return parse(self.text)
+        root: ast.Module = self.nodes[0]
+        return root
 
     @cached_property
     def parses(self) -> bool:
@@ -56,7 +63,7 @@ class Module:
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.tree)
+        return Index(self.nodes)
 
     @cached_property
     def import_words(self) -> set[str]:
@@ -81,10 +88,8 @@ class Module:
 
     def span(self, node: ast.AST) -> Span:
         """Where a node stands, without any parentheses around it."""
-        at = node.__dict__
-        return Span(
-            self.offset(at["lineno"], at["col_offset"]), self.offset(at["end_lineno"], at["end_col_offset"])
-        )
+        at: Any = node
+        return Span(self.offset(at.lineno, at.col_offset), self.offset(at.end_lineno, at.end_col_offset))
 
     def source(self, node: ast.AST) -> str:
         start, end = self.span(node)
@@ -94,12 +99,12 @@ class Module:
         return bisect_right(self.line_starts, offset)
 
     def location(self, node: ast.AST) -> Location:
-        line, column = node.__dict__["lineno"], node.__dict__["col_offset"]
+        line, column = start_of(node)
         return Location(self.path, line, self.offset(line, column) - self.line_starts[line - 1] + 1)
 
     def indent_of(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""
-        number = node.__dict__["lineno"]
+        number, _ = start_of(node)
         line = self.text[self.line_starts[number - 1] : self.line_starts[number] - 1]
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 

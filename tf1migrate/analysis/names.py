@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import Scope, parent
+from tf1migrate.analysis.scopes import ATTRIBUTE, Scope, parent
 from tf1migrate.api.catalogue import lookup, tf1_name
 from tf1migrate.core.imports import PREFIX, module_of
 
@@ -68,7 +68,7 @@ class Names:
                 if start:
                     node: Any = root
                     full = start
-                    while type(node.parent) is ast.Attribute:
+                    while type(node.parent) is ATTRIBUTE:
                         node = node.parent
                         full = f"{full}.{node.attr}"
                     yield Reference(node, root, full)

@@ -239,7 +239,7 @@ class _Survey:
         for name, attributes in index.attributes.items():
             name = ANY if name == "import_module" else name
             for attribute in attributes:
-                if type(owner := attribute.value) is ast.Name and owner.id in ("self", "tf"):
+                if isinstance(owner := attribute.value, ast.Name) and owner.id in ("self", "tf"):
                     continue
                 if attribute.lineno in special_lines:
                     self._name(attribute, [], [name])

@@ -1,22 +1,28 @@
-"""One walk over a syntax tree that records parents, scopes and the nodes that rules look up."""
+"""One walk over a syntax tree that records scopes and the nodes that rules look up."""
 
 from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+from tf1migrate.analysis.nodes import Nodes, compact_class, last_below
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_DOTTED = (ast.Name, ast.Attribute)
-_LEAF_FIELDS = {"ctx", "op", "ops", "id", "attr", "arg", "name", "asname", "type_comment", "kind", "module"}
+_DOTTED = NAME, ATTRIBUTE = compact_class(ast.Name), compact_class(ast.Attribute)
+_ASSIGN, _NAMED_EXPRESSION = compact_class(ast.Assign), compact_class(ast.NamedExpr)
+_SCOPING = set(map(compact_class, (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)))
+_STATEMENTS_THAT_BIND = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.ExceptHandler)
+_NOTABLE = _SCOPING.union(
+    map(compact_class, (*_STATEMENTS_THAT_BIND, ast.MatchAs, ast.MatchStar, ast.MatchMapping))
+)
 
 
 def parent(node: ast.AST) -> ast.AST | None:
-    """Known once the module's index has been built."""
     return getattr(node, "parent", None)
 
 
@@ -38,7 +44,7 @@ def function_of(node: ast.AST) -> Function | ast.Lambda | None:
     return next((above for above in ancestors(node) if isinstance(above, _FUNCTIONS)), None)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Scope:
     node: ast.AST
     outer: Scope | None
@@ -56,16 +62,14 @@ class Scope:
 
 
 class Index:
-    def __init__(self, tree: ast.Module) -> None:
-        self.top = Scope(tree, None)
-        self.scopes: dict[ast.AST, Scope] = {tree: self.top}
+    def __init__(self, nodes: Nodes) -> None:
+        self.top = Scope(nodes[0], None)
+        self.scopes: dict[ast.AST, Scope] = {nodes[0]: self.top}
         self.reads: dict[str, list[tuple[ast.Name, Scope]]] = defaultdict(list)
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # by the name after the dot
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.aliases: set[str] = set()  # names that are imported, or assigned a dotted name, in any scope
-        self._placed: list[Any] = []  # every node that has a line
-        self._unplaced: list[Any] = []
-        self._walk(tree)
+        self._walk(iter(nodes), self.top, None)
         self.reads, self.attributes = dict(self.reads), dict(self.attributes)
         for scope in self.scopes.values():
             for name in scope.declared_outside & scope.bindings.keys():
@@ -82,71 +86,32 @@ class Index:
     def is_taken(self, name: str) -> bool:
         return name in self.reads or any(name in scope.bindings for scope in self.scopes.values())
 
-    def unlink(self) -> None:
-        """Cut the links to parents, so that the tree can be freed without the slow cycle collector."""
-        for node in (*self._placed, *self._unplaced):
-            node.parent = None
-
-    def shift_lines(self, shifts: Sequence[int | None]) -> None:
-        """Move each node down by the shift of its first line. Those that have none are unlinked."""
-        for node in self._placed:
-            shift = shifts[node.lineno]
-            if shift:
-                node.lineno += shift
-                node.end_lineno += shift
-            elif shift is None:
-                node.parent = None
-        for node in self._unplaced:
-            node.parent = None
-        self._placed, self._unplaced = [], []
-
-    def _walk(self, tree: ast.Module) -> None:
-        """The hottest loop of a run, so the commonest kinds of node have lines of their own."""
-        scope, reads, attributes, placed = self.top, self.reads, self.attributes, self._placed
-        pending: list[Any] = [tree]  # nodes, and scopes that hold for the nodes below them
-        while pending:
-            node = pending.pop()
+    def _walk(self, nodes: Iterator[Any], scope: Scope, last: ast.AST | None) -> None:
+        """Take in the nodes up to `last`. The hottest loop of a run, so the commonest kinds come first."""
+        reads, attributes = self.reads, self.attributes
+        for node in nodes:
             kind = type(node)
-            while kind is ast.Attribute:
-                placed.append(node)
-                attributes[node.attr].append(node)
-                child = node.value
-                child.parent = node
-                node, kind = child, type(child)
-            if kind is ast.Name:
-                placed.append(node)
+            if kind is NAME:
                 if type(node.ctx) is ast.Load:
                     reads[node.id].append((node, scope))
                 else:
                     self._bind_name(node, scope)
-            elif kind is ast.Constant:
-                placed.append(node)
-            elif kind is Scope:
-                scope = node
-            elif kind in _SCOPING:
-                placed.append(node)
-                pending += self._enter(node, scope)
-            else:
-                (self._unplaced if kind in _UNPLACED else placed).append(node)
-                if kind in _BINDING:
+            elif kind is ATTRIBUTE:
+                attributes[node.attr].append(node)
+            elif kind in _NOTABLE:
+                if kind in _SCOPING:
+                    node = self._enter(node, scope, nodes)
+                else:
                     self._bind(node, scope)
-                for name in _CHILD_FIELDS[kind]:
-                    child = getattr(node, name)
-                    if type(child) is list:
-                        for item in child[::-1]:
-                            if isinstance(item, ast.AST):
-                                item.parent = node  # type: ignore[attr-defined]
-                                pending.append(item)
-                    elif isinstance(child, ast.AST):
-                        child.parent = node  # type: ignore[attr-defined]
-                        pending.append(child)
+            if node is last:
+                return
 
     def _bind_name(self, node: Any, scope: Scope) -> None:
         above = node.parent
-        while type(above) is ast.NamedExpr and isinstance(scope.node, _COMPREHENSIONS):
+        while type(above) is _NAMED_EXPRESSION and isinstance(scope.node, _COMPREHENSIONS):
             scope = scope.outer or self.top
         scope.bindings.setdefault(node.id, []).append(node)
-        if type(above) is ast.Assign and type(above.value) in _DOTTED:
+        if type(above) is _ASSIGN and type(above.value) in _DOTTED:
             self.aliases.add(node.id)
 
     def _bind(self, node: ast.AST, scope: Scope) -> None:
@@ -160,49 +125,27 @@ class Index:
         elif name := getattr(node, "name", None) or getattr(node, "rest", None):
             scope.bindings.setdefault(name, []).append(node)
 
-    def _enter(self, node: Any, scope: Scope) -> list[Any]:
-        """A scope's children, last first. Defaults, decorators, bases and a first iterable are outside."""
+    def _enter(self, node: Any, scope: Scope, nodes: Iterator[Any]) -> ast.AST:
+        """Take in a scope; return its last node. Defaults, bases and a first iterable are outside it."""
         inner = self.scopes[node] = Scope(node, scope)
-        is_named = hasattr(node, "name")
-        if is_named:
-            scope.bindings.setdefault(node.name, []).append(node)
-        children: list[Any] = []
-        for child in _children(node):
-            if isinstance(child, ast.arguments | ast.comprehension):
-                self._unplaced.append(child)
-                for part in _children(child):
-                    if type(part) is ast.arg:
-                        inner.bindings.setdefault(part.arg, []).append(part)
-                    outside = type(child) is ast.arguments or part is node.generators[0].iter
-                    children += (scope if outside else inner, part)
-            else:
-                children += (inner if not is_named or isinstance(child, ast.stmt) else scope, child)
-        return [scope, *reversed(children)]
-
-
-def _children(node: Any) -> list[Any]:
-    """In the order of their fields. Each is told its parent."""
-    found = []
-    for name in reversed(_CHILD_FIELDS[type(node)]):
-        value = getattr(node, name)
-        for child in value if type(value) is list else [value]:
-            if isinstance(child, ast.AST):
-                child.parent = node  # type: ignore[attr-defined]
-                found.append(child)
-    return found
-
-
-def _kinds(base: type[ast.AST]) -> list[type[ast.AST]]:
-    return [kind for below in base.__subclasses__() for kind in (below, *_kinds(below))]
-
-
-_CHILD_FIELDS = {
-    kind: tuple(name for name in reversed(kind._fields) if name not in _LEAF_FIELDS)
-    for kind in _kinds(ast.AST)
-}
-_UNPLACED = {kind for kind in _CHILD_FIELDS if "end_lineno" not in kind._attributes}
-_SCOPING = {*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef}
-_BINDING = {
-    *(ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.ExceptHandler),
-    *(ast.MatchAs, ast.MatchStar, ast.MatchMapping),
-}
+        stretches: list[tuple[Scope, ast.AST]]
+        if isinstance(node, _COMPREHENSIONS):
+            first = node.generators[0]
+            stretches = [(inner, first.target), (scope, first.iter)]
+            stretches += [(inner, node)] if first.ifs or len(node.generators) > 1 else []
+        elif isinstance(node, ast.ClassDef):
+            stretches = [(scope, base) for base in (*node.bases, *node.keywords)] + [(inner, node.body[-1])]
+        else:
+            stretches = [
+                (scope, node.args),
+                (inner, node.body if type(node.body) is not list else node.body[-1]),
+            ]
+            given = node.args
+            for parameter in (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg):
+                if parameter:
+                    inner.bindings.setdefault(parameter.arg, []).append(parameter)
+        if name := getattr(node, "name", None):
+            scope.bindings.setdefault(name, []).append(node)
+        for owner, end in stretches:
+            self._walk(nodes, owner, last := last_below(end))
+        return last

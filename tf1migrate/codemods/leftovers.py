@@ -18,7 +18,7 @@ from tf1migrate.analysis.mentions import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
-from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.api.advice import advice, why_compat
 from tf1migrate.api.catalogue import Needs
@@ -151,11 +151,7 @@ def _seed_note(project: Project, module: Module) -> Finding | None:
     calls = [
         m.call for m in mentions(project, module) if m.call and not m.name.spelling.startswith("contrib")
     ]
-    calls += [
-        c
-        for a in module.index.attributes.get("shuffle", ())
-        if isinstance(c := a.__dict__["parent"], ast.Call)
-    ]
+    calls += [c for a in module.index.attributes.get("shuffle", ()) if isinstance(c := parent(a), ast.Call)]
     for call in calls:
         seeds = (k.value for k in call.keywords if k.arg == "seed")
         if getattr(call.func, "attr", "").endswith("_seed") or any(

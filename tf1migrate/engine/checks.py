@@ -37,8 +37,8 @@ def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span])
 
 def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None:
     sketch = Sketch(old, new.text, edited) if can_sketch(old) else None
-    if sketch and (tree := sketch.tree()):
-        new.tree = tree
+    if sketch and (nodes := sketch.nodes()):
+        new.nodes = nodes
         keeps_comments = _COMMENT.findall(sketch.old_text) == _COMMENT.findall(sketch.text)
     else:
         error = _compile_error(new)

@@ -12,10 +12,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module, parse
+from tf1migrate.analysis.nodes import Nodes, compact, last_below, move_down, unlink
 from tf1migrate.codemods.statements import first_line
 from tf1migrate.core.edits import Span
 
 _SHORTEST_RUN = 60  # characters; a shorter one is as quickly parsed
+_GAP_NODES = 2  # a statement, and its empty tuple
+_DECLARATIONS = (ast.Global, ast.Nonlocal)
 
 Context = tuple[tuple[type, str], ...]  # the statements around a block, each with the field that leads to it
 
@@ -54,7 +57,7 @@ class Sketch:
         self.old_text = "()".join([*old_pieces, old.text[old_done:]])  # with the same runs left out
         self.text = "".join([*pieces, text[done:]])
 
-    def tree(self) -> ast.Module | None:
+    def nodes(self) -> Nodes | None:
         """The new text's tree, which uses up the old one. None unless the new text is sure to compile."""
         try:
             tree = parse(self.text)
@@ -63,31 +66,40 @@ class Sketch:
                 compile(tree, "<sketch>", "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
-        blocks = list(_blocks(tree, ()))
-        if any(
-            isinstance(statement, ast.Global | ast.Nonlocal) for block, _ in blocks for statement in block
-        ):
-            return None
-        gaps = [
-            (block, position, run)
+        nodes = compact(tree)
+        blocks = list(_blocks(nodes[0], ()))
+        gaps = {
+            statement.lineno: (block, statement)
             for block, context in blocks
-            for position, statement in enumerate(block)
+            for statement in block
             if (run := self._runs.get(statement.lineno))
             and run.context == context
             and _is_gap(statement, run)
-        ]
-        if len(gaps) != len(self._runs):
-            return None  # an edit has put a run in a string, say, or taken it out of its loop
-        self._shift_lines()
-        for block, position, run in reversed(gaps):
-            block[position : position + 1] = run.statements
-        return tree
+        }
+        statements = (statement for block, _ in blocks for statement in block)
+        # An edit may have put a run in a string, say, or taken it out of its loop.
+        if len(gaps) < len(self._runs) or any(isinstance(s, _DECLARATIONS) for s in statements):
+            unlink(nodes)
+            return None
+        return self._filled(nodes, [gaps[line] for line in self._runs])
 
-    def _shift_lines(self) -> None:
-        shifts: list[int | None] = [None] * len(self._old.line_starts)
-        for run in self._runs.values():
-            shifts[run.line : run.end_line + 1] = [run.shift] * (run.end_line + 1 - run.line)
-        self._old.index.shift_lines(shifts)
+    def _filled(self, sketched: Nodes, gaps: list[tuple[list[ast.stmt], Any]]) -> Nodes:
+        old, nodes, spare = self._old.nodes, [], []
+        done = old_done = 0
+        for run, (block, gap) in zip(self._runs.values(), gaps, strict=True):
+            at, start = sketched.index(gap, done), old.index(run.statements[0], old_done)
+            end = old.index(last_below(run.statements[-1]), start) + 1
+            kept = old[start:end]
+            move_down(kept, run.shift)
+            position = block.index(gap)
+            block[position : position + 1] = run.statements
+            for statement in run.statements:
+                statement.parent = gap.parent  # type: ignore[attr-defined]
+            nodes += sketched[done:at] + kept
+            spare += old[old_done:start] + sketched[at : at + _GAP_NODES]
+            done, old_done = at + _GAP_NODES, end
+        self._old.nodes = spare + old[old_done:]  # for `free_tree`
+        return nodes + sketched[done:]
 
 
 def can_sketch(old: Module) -> bool:

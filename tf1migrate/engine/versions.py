@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from tf1migrate.analysis.memory import collected_by_hand, spare_all, sweep
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.nodes import unlink
 from tf1migrate.analysis.project import Project
 from tf1migrate.source.limits import MAX_DEPTH
 
@@ -53,9 +54,8 @@ def forget_facts(project: Project) -> None:
 def free_tree(project: Project, module: Module) -> None:
     project.local_facts.pop(module, None)
     project.original.local_facts.pop(module, None)
-    if "index" in module.__dict__:
-        module.index.unlink()
-    for cached in ("tree", "index", "lines", "line_starts"):
+    unlink(module.__dict__.get("nodes", []))
+    for cached in ("nodes", "index", "lines", "line_starts"):
         module.__dict__.pop(cached, None)
 
 

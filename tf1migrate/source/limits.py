@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from typing import Any
 
 MAX_SOURCE_BYTES = 1_000_000  # of a file, or of a notebook's code
 MAX_NOTEBOOK_BYTES = 100_000_000
@@ -12,13 +13,12 @@ MAX_DEPTH = 500  # each `elif`, and each link in a chain of operators or calls, 
 
 def deepest_line(tree: ast.Module, line_starts: Sequence[int]) -> int | None:
     """A line that is nested past the limit, if there is one."""
-    pending: list[tuple[ast.AST, int, int]] = [(statement, 1, 1) for statement in tree.body]
+    pending: list[tuple[Any, int, int]] = [(statement, 1, 1) for statement in tree.body]
     while pending:
         node, depth, line = pending.pop()
-        place = node.__dict__
-        if "end_lineno" in place and not place.get("decorator_list"):
-            line = place["lineno"]
-            if depth + line_starts[place["end_lineno"]] - line_starts[line - 1] <= MAX_DEPTH:
+        if node._attributes and not getattr(node, "decorator_list", None):
+            line = node.lineno
+            if depth + line_starts[node.end_lineno] - line_starts[line - 1] <= MAX_DEPTH:
                 continue  # a level takes at least a character
         if depth > MAX_DEPTH:
             return line

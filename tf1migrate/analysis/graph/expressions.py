@@ -10,7 +10,7 @@ from typing import Any
 
 from tf1migrate.analysis.graph import containers
 from tf1migrate.analysis.graph.builtins import numbered
-from tf1migrate.analysis.graph.machine import METHODS, Machine
+from tf1migrate.analysis.graph.machine import Machine
 from tf1migrate.analysis.graph.trace import Sighting
 from tf1migrate.analysis.graph.values import (
     Binding,
@@ -83,14 +83,14 @@ class Expressions(Machine):
 
     def evaluate(self, node: ast.expr) -> Value:
         binding = None
-        if type(node) is ast.Name:
+        if isinstance(node, ast.Name):
             value, binding = self.read_name(node)
-        elif type(node) is ast.Attribute:
+        elif isinstance(node, ast.Attribute):
             value, binding = self.read_attribute(self.evaluate(node.value), node)
-        elif type(node) is ast.Constant:
+        elif isinstance(node, ast.Constant):
             value = Unknown() if node.value is ... else Const(node.value)
         else:
-            value = (getattr(self, METHODS[type(node)], None) or self._other)(node)
+            value = (self.methods.get(type(node)) or Expressions._other)(self, node)
         # The busiest line of the interpreter; a named tuple's own constructor takes twice as long.
         seen = tuple.__new__(Sighting, (value, self.frame, self.step, self.tick(), binding))
         self.trace.sightings[node].append(seen)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from tf1migrate.analysis.graph.merging import merge
 from tf1migrate.analysis.graph.trace import Escape, Trace
@@ -28,14 +29,11 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
 )
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.nodes import compact_class
 from tf1migrate.analysis.project import Project
 from tf1migrate.api.catalogue import Kind
 
 EFFORT_LIMIT = 150_000  # statements and expressions; real programs need a tenth of it
-# The method that interprets each kind of node, if there is one of this name.
-METHODS: dict[type, str] = {
-    kind: sys.intern(f"_{kind.__name__}") for base in (ast.expr, ast.stmt) for kind in base.__subclasses__()
-}
 
 Slot = tuple[Namespace, str]
 Writes = dict[Slot, list[Binding | None]]  # what each slot held before, then all that was written to it
@@ -70,6 +68,8 @@ class Machine:
     step: Step
 
     def __init__(self, project: Project, entry: Module, forced: frozenset[ast.AST]) -> None:
+        machine_class: Any = type(self)
+        self.methods = _methods_of(machine_class)
         self.project = project
         self.trace = Trace(entry)
         self.forced = forced  # tests whose branches are both taken, whatever is known
@@ -236,6 +236,13 @@ class Machine:
 
     def merge(self, values: Sequence[Value], test: Sequence[Node] = ()) -> Value:
         return merge(self, values, test)
+
+
+@cache
+def _methods_of(machine: type) -> dict[type, Callable[[Any, Any], Any]]:
+    """The method that interprets each kind of node: `_Call` for a call, and so on."""
+    kinds: list[Any] = [*ast.expr.__subclasses__(), *ast.stmt.__subclasses__()]
+    return {compact_class(k): method for k in kinds if (method := getattr(machine, f"_{k.__name__}", None))}
 
 
 class _Recording:

@@ -13,7 +13,7 @@ from typing import Any
 from tf1migrate.analysis.graph import containers, tensorflow
 from tf1migrate.analysis.graph.calls import Calls
 from tf1migrate.analysis.graph.expressions import UNROLL_LIMIT, shapes_in, truth
-from tf1migrate.analysis.graph.machine import METHODS, Arguments, VariableScope
+from tf1migrate.analysis.graph.machine import Arguments, VariableScope
 from tf1migrate.analysis.graph.trace import Sighting
 from tf1migrate.analysis.graph.values import (
     Class,
@@ -79,7 +79,7 @@ class Interpreter(Calls):
     def run_block(self, body: list[ast.stmt]) -> bool:
         for statement in body:
             self._begin(statement)
-            if (getattr(self, METHODS[type(statement)], None) or self._simple)(statement) is False:
+            if (self.methods.get(type(statement)) or Interpreter._simple)(self, statement) is False:
                 return False
         return True
 
@@ -314,6 +314,6 @@ class Interpreter(Calls):
 def _kinds_in(loop: ast.stmt) -> set[type]:
     """Kept on the node, as a loop is met many times."""
     if "kinds" not in loop.__dict__:
-        loop.__dict__["kinds"] = set(map(type, ast.walk(loop)))
+        loop.__dict__["kinds"] = {type(node).__base__ for node in ast.walk(loop)}
     kinds: set[type] = loop.__dict__["kinds"]
     return kinds

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from tf1migrate.analysis.nodes import start_of
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.use import File
 
@@ -99,10 +100,10 @@ def binding(file: File, name: ast.Name) -> ast.AST | None:
     if any(function_of(other) is not function for other in found):
         return None
     statement = statement_of(name)
-    earlier = [b for b in found if _start(b) < _start(statement)]
+    earlier = [b for b in found if start_of(b) < start_of(statement)]
     if not earlier:
         return None
-    nearest = max(earlier, key=_start)
+    nearest = max(earlier, key=start_of)
     if isinstance(nearest, ast.arg):
         around = list(ancestors(name))
     else:
@@ -212,10 +213,6 @@ def _may_change(file: File, node: ast.expr) -> bool:
         if isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load):
             return True
     return False
-
-
-def _start(node: ast.AST) -> tuple[int, int]:
-    return node.__dict__["lineno"], node.__dict__["col_offset"]
 
 
 def _holds(field: object, statement: ast.stmt) -> bool:

@@ -1,0 +1,98 @@
+"""Syntax nodes that know their parent, and keep their fields in slots.
+
+The parser gives each node a dict, which makes its trees three times as large. The copies made here are of
+subclasses with the same names, so `isinstance` and the `ast` module work on them; `type(node) is` needs
+`compact_class`.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+Nodes = list[Any]  # a whole tree: each node, then all that is below it, in the order of its fields
+
+# In a class's signature, as in `Call(expr func, expr* args, keyword* keywords)`. Operators are shared.
+_CHILD_FIELD = re.compile(
+    r"[( ](?!identifier|string|int|constant|\w+_context|\w*op\b|operator)\w+([*?]?) (\w+)"
+)
+
+
+def compact(tree: ast.Module) -> Nodes:
+    """A copy of the parser's tree, which it uses up."""
+    nodes: Nodes = []
+    _COPIERS[ast.Module](tree, None, nodes)
+    return nodes
+
+
+@cache
+def compact_class(kind: Any) -> type[Any]:
+    return type(kind.__name__, (kind,), {"__slots__": (*kind._fields, *kind._attributes, "parent")})
+
+
+def last_below(node: Any) -> ast.AST:
+    """The node with which this one's stretch of `Nodes` ends."""
+    for name in reversed(_child_fields(type(node).__base__)):
+        child = getattr(node, name)
+        if child := next(filter(None, reversed(child)), None) if type(child) is list else child:
+            return last_below(child)
+    found: ast.AST = node
+    return found
+
+
+def start_of(node: Any) -> tuple[int, int]:
+    """Its line, and its column in UTF-8 bytes."""
+    return node.lineno, node.col_offset
+
+
+def move_down(nodes: Nodes, lines: int) -> None:
+    for node in nodes if lines else ():
+        if node._attributes:
+            node.lineno += lines
+            node.end_lineno += lines
+
+
+def unlink(nodes: Nodes) -> None:
+    """Cut the links to parents, so that the nodes can be freed without the slow cycle collector."""
+    for node in nodes:
+        node.parent = None
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> dict[str, bool]:
+    """And whether each holds a list."""
+    return {name: count == "*" for count, name in _CHILD_FIELD.findall(kind.__doc__ or "")}
+
+
+def _first_copy(kind: Any, *arguments: Any) -> Any:
+    """Write a class's copier, as `dataclass` writes `__init__`: a loop over fields takes twice as long."""
+    lines = [
+        "def copy(old, parent, nodes):",
+        "node = new(kind)",
+        "node.parent = parent",
+        "nodes.append(node)",
+    ]
+    children = _child_fields(kind)
+    for name in (*kind._fields, *kind._attributes):
+        if name not in children:
+            lines.append(f"node.{name} = old.{name}")
+        elif children[name]:
+            lines.append(f"node.{name} = items = old.{name}")
+            lines.append("for at, item in enumerate(items):")
+            lines.append("    items[at] = item and copiers[type(item)](item, node, nodes)")
+        else:
+            lines.append(f"node.{name} = (item := old.{name}) and copiers[type(item)](item, node, nodes)")
+    names: dict[str, Any] = {"new": ast.AST.__new__, "kind": compact_class(kind), "copiers": _COPIERS}
+    exec("\n    ".join([*lines, "return node"]), names)
+    _COPIERS[kind] = names["copy"]
+    return _COPIERS[kind](*arguments)
+
+
+_COPIERS: dict[type, Callable[[Any, Any, Nodes], Any]] = {
+    kind: partial(_first_copy, kind)
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+}
