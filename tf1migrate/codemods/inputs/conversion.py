@@ -11,8 +11,8 @@ from tf1migrate.analysis.graph.values import Node, Role, nodes_in, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.inputs.iterators import iterator_at
-from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks, state_of
 from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.flows import Job, Opening

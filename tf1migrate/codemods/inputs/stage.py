@@ -12,10 +12,10 @@ from tf1migrate.analysis.mentions import ITERATOR_METHODS
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.inputs.conversion import Change, convert
 from tf1migrate.codemods.inputs.estimators import needs_no_change
 from tf1migrate.codemods.inputs.iterators import iterator_at
-from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.streams.callers import calls_of
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.forms import Form, must_stay_a_list

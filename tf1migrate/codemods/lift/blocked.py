@@ -1,4 +1,4 @@
-"""The way out of a lift that cannot be exact."""
+"""The kinds of `Blocked` that the lift acts on, and the check that a line always means one thing."""
 
 from __future__ import annotations
 
@@ -7,16 +7,10 @@ from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
 from tf1migrate.analysis.graph.values import Node, Step
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.core.findings import Location
 
 T = TypeVar("T", bound=Hashable)
-
-
-class Blocked(Exception):
-    def __init__(self, place: Step | Node | Location, reason: str) -> None:
-        super().__init__(reason)
-        self.location = place if isinstance(place, Location) else place.location
-        self.reason = reason
 
 
 class NeedsVariables(Blocked):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 from tf1migrate.codemods.lift.checks.graph import check_trace
 from tf1migrate.codemods.lift.prospects import opens_session
 from tf1migrate.core.findings import Location

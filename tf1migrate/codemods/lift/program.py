@@ -13,8 +13,9 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, graph_values_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift import translators
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, NeedsSlicing, NeedsVariables
+from tf1migrate.codemods.lift.blocked import NeedsOwnStatement, NeedsSlicing, NeedsVariables
 from tf1migrate.codemods.lift.checks import unseen
 from tf1migrate.codemods.lift.checks.graph import check_graph, check_trace, check_twins
 from tf1migrate.codemods.lift.checks.timing import check_timing

@@ -20,7 +20,8 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import Need
 from tf1migrate.analysis.spread import for_each
-from tf1migrate.codemods.lift.blocked import Blocked, BlockedBeforeSession
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 from tf1migrate.codemods.lift.prospects import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.codemods.switches import keras_reason

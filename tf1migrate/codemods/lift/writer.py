@@ -18,8 +18,9 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift import layout
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.paths import path_to
 from tf1migrate.codemods.lift.plan.hoisting import name_variable

@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, Role
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Pipeline
 from tf1migrate.codemods.queues.producers import MATCH_ONCE
 from tf1migrate.codemods.streams.captures import evaluated, state_of

@@ -8,7 +8,7 @@ from tf1migrate.analysis.graph.queues import DEQUEUES
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import leaves
 from tf1migrate.analysis.module import Module
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.batches import Batch
 from tf1migrate.codemods.queues.iterators import Iterators
 from tf1migrate.codemods.streams.draft import Drafts

@@ -7,7 +7,7 @@ import ast
 from tf1migrate.analysis.graph.queues import DEQUEUES, READS, SLICE_PRODUCER
 from tf1migrate.analysis.graph.values import Node, Seq, Unknown, leaves, members, nodes_in, upstream
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Examples, exclude_each_other
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.survey import Survey

@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.queues import SLIM_DATASET
 from tf1migrate.analysis.graph.tensorflow import symbol_of
 from tf1migrate.analysis.graph.values import External, Node, Unknown, Value, leaves, literal, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.iterators import check_captured
 from tf1migrate.codemods.queues.producers import shuffle_step
 from tf1migrate.codemods.queues.site import Site

@@ -8,7 +8,7 @@ import re
 from tf1migrate.analysis.graph.queues import READS
 from tf1migrate.analysis.graph.values import Node, literal, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import Examples, exclude_each_other, frames_of, held_by
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.survey import Survey

@@ -9,7 +9,7 @@ from tf1migrate.analysis.graph.queues import BATCHES
 from tf1migrate.analysis.graph.values import Frame, Instance, Node, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.pipelines import (
     Examples,
     Pipeline,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tf1migrate.analysis.graph.queues import BATCHES, DEQUEUES, PRODUCERS, PROVIDER, QUEUES, STARTED
 from tf1migrate.analysis.graph.values import Node, Role, Unknown, leaves, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.iterators import check_captured, is_managed
 from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_filled, is_source
 from tf1migrate.codemods.queues.site import Site

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.graph.values import Node
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.streams.draft import Draft
 
 

@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, PRODUCE
 from tf1migrate.analysis.graph.values import upstream
 from tf1migrate.analysis.mentions import mentions
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
 from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE

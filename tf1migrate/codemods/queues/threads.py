@@ -12,7 +12,7 @@ from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.coordinator import Coordinator, Removal, uses_of
 from tf1migrate.codemods.queues.rules import QUEUE_THREADS
 from tf1migrate.codemods.streams.draft import Drafts

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from tf1migrate.analysis.graph.values import Function, Method, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.streams.survey import TOO_LARGE, Survey, references
 from tf1migrate.codemods.streams.variables import Variables, home_of
 

@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, Role, Step, nodes_in, upstream
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.streams.survey import stack
 from tf1migrate.codemods.streams.walk import Walk
 

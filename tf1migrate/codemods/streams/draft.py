@@ -10,7 +10,7 @@ from itertools import chain, count
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods import statements
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.streams.lines import separated
 from tf1migrate.codemods.streams.variables import block_of
 from tf1migrate.core.edits import Edit, Plan, Span, insert, render, replace

@@ -19,7 +19,8 @@ from tf1migrate.analysis.graph.values import (
     upstream,
 )
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsVariables
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import has_effect, is_lazy
 from tf1migrate.codemods.lift.plan.variable_names import plan_name_reads

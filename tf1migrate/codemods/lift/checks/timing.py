@@ -7,7 +7,8 @@ import re
 
 from tf1migrate.analysis.graph.values import Graph, Node, Role, nodes_in
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsVariables
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_nodes

@@ -8,7 +8,7 @@ from tf1migrate.analysis.graph.layers import shaped_settings
 from tf1migrate.analysis.graph.lookups import is_called
 from tf1migrate.analysis.graph.values import Frame, Node, Role, Value, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import blocks_of
 from tf1migrate.codemods.lift.plan.purity import STATE_ROLES
 from tf1migrate.codemods.lift.plan.shared import Hoist, Shared

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.graph.values import Frame, Node, Value
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.units import Form, Units, nodes_under
 
 Reused = dict[Frame, Value | None]  # for each time that a function runs; None where it makes a new one

@@ -25,7 +25,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import Layout, Lines, block_of, blocks_of
 from tf1migrate.codemods.lift.plan.purity import Purity
 from tf1migrate.codemods.lift.plan.reuse import Reuse, Reused, find_twins

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Sequence
 
 from tf1migrate.analysis.graph.values import Frame, Node
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift import layout
-from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import GRADIENTS

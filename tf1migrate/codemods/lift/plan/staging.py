@@ -20,7 +20,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 
 # These have no counterpart in eager code, so whatever only passes them along goes.
 _VANISHING = (Role.SESSION, Role.GRAPH, Role.CONFIG, Role.HOOK, Role.SUPERVISOR, Role.HANDLE, Role.ITERATOR)

@@ -19,7 +19,7 @@ from enum import IntEnum
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Frame, Instance, Namespace, Node, Role, Step, Value, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.purity import STATE_ROLES, Purity
 from tf1migrate.codemods.lift.plan.staging import Staging
 

@@ -13,7 +13,7 @@ from tf1migrate.analysis.graph.values import (
     members,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import is_lazy
 

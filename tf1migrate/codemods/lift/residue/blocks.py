@@ -10,8 +10,9 @@ from tf1migrate.analysis.graph.expressions import truth
 from tf1migrate.analysis.graph.values import nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, function_of, statement_of
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift import layout
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import (
     Clause,
     Lines,

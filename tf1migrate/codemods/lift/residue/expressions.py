@@ -6,7 +6,8 @@ import ast
 
 from tf1migrate.analysis.graph.values import Binding, Frame, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import function_of, parent
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines, names_in, stored_in
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.reuse import Reused

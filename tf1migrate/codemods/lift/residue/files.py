@@ -6,8 +6,8 @@ import ast
 import re
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift import layout
-from tf1migrate.codemods.lift.blocked import Blocked
 from tf1migrate.codemods.lift.layout import (
     Clause,
     Lines,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.values import Frame
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.hoisting import target_name
 from tf1migrate.codemods.lift.plan.reuse import IN_A_LOOP, Reused
 from tf1migrate.codemods.lift.plan.shared import Shared

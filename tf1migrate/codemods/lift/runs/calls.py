@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Frame, Map, Node, Role, Seq, Value, leaves, literal, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines, finished
 from tf1migrate.codemods.lift.runs import fetches
 from tf1migrate.codemods.lift.runs.feeds import Feeds

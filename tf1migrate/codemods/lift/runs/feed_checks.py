@@ -10,7 +10,7 @@ from tf1migrate.analysis.graph.values import (
     Role,
     nodes_in,
 )
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_dtype
 from tf1migrate.codemods.lift.runs import fetches

@@ -7,7 +7,7 @@ import re
 
 from tf1migrate.analysis.graph.values import Map, Node, Value, literal, nodes_in
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import finished
 from tf1migrate.codemods.lift.paths import path_within
 from tf1migrate.codemods.lift.plan.staging import fed_dtype

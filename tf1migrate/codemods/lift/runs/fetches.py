@@ -22,7 +22,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.specs import is_dense_tensor, is_sparse
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.core.imports import TF, stand_in

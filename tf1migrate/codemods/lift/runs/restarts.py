@@ -8,7 +8,8 @@ import re
 from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Container, Node, Role, Step, Unknown, nodes_in, upstream
 from tf1migrate.api.catalogue import Kind
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import is_lazy

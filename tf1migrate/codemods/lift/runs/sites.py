@@ -18,7 +18,7 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.paths import path_within
 from tf1migrate.codemods.lift.plan import signatures

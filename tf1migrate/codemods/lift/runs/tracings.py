@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from tf1migrate.analysis.graph.values import Node, Role, Step, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_dtype

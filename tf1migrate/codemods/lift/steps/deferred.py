@@ -11,7 +11,8 @@ from tf1migrate.analysis.graph.values import (
     Node,
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsOwnStatement, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsOwnStatement, agreed
 from tf1migrate.codemods.lift.layout import Clause, Lines, blocks_of, contains, indented
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.hoisting import hoist_value, is_lasting

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.values import Frame, Node, Role, literal, upstream
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import block_of, contains, owner_of
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.shared import Shared

@@ -6,7 +6,8 @@ import ast
 
 from tf1migrate.analysis.graph.trace import Sighting
 from tf1migrate.analysis.graph.values import Frame, Node
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import Lines, blocks_of, split_lead
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.shared import Shared

@@ -24,7 +24,8 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.checks.unseen import check_same_global
 from tf1migrate.codemods.lift.layout import Lines, blocks_of, contains
 from tf1migrate.codemods.lift.paths import path_to, path_within

@@ -14,7 +14,7 @@ from tf1migrate.analysis.graph.values import (
     leaves,
     members,
 )
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.units import under
 

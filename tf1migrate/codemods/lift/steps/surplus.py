@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.values import Node, Step
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsSlicing
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsSlicing
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.plan.roles import GATHERING
 from tf1migrate.codemods.lift.plan.shared import Shared

@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from tf1migrate.analysis.graph.values import Node
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.staging import UPDATES
 from tf1migrate.codemods.lift.steps.items import Item
 from tf1migrate.codemods.lift.steps.requests import Request

@@ -6,7 +6,7 @@ from tf1migrate.analysis.graph.trace import Run
 from tf1migrate.analysis.graph.values import Const, Node, Role, Unknown, literal
 from tf1migrate.analysis.graph.variables import collection_key
 from tf1migrate.analysis.specs import spec_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.units import nodes_under
 from tf1migrate.codemods.lift.steps.items import Item

@@ -11,7 +11,7 @@ import ast
 from tf1migrate.analysis.graph.cells import KEEP_PROBS, is_fed, state_form
 from tf1migrate.analysis.graph.values import External, Function, Node, literal
 from tf1migrate.analysis.specs.arguments import dtype_argument
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.translators.layers import float_type, initializer, setting, settings
 from tf1migrate.codemods.lift.translators.variables import only

@@ -13,7 +13,8 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsVariables
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.plan.shared import identifier
 from tf1migrate.codemods.lift.plan.units import Form

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.values import Node, Role, Seq, literal, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.writer import Writer, translates
 from tf1migrate.core.imports import TF
 

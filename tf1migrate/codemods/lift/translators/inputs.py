@@ -6,7 +6,7 @@ from tf1migrate.analysis.graph.values import (
     Node,
 )
 from tf1migrate.analysis.specs import dtype_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.residue.expressions import ResidueWriter
 from tf1migrate.codemods.lift.steps.drafts import default_of
 from tf1migrate.codemods.lift.steps.slices import SliceWriter

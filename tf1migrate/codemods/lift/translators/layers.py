@@ -9,7 +9,7 @@ from tf1migrate.analysis.graph.tensorflow import symbol_of
 from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, literal, nodes_in
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.specs import dtype_of, spec_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.plan.units import is_named
 from tf1migrate.codemods.lift.steps.deferred import DeferredWriter

@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.graph.values import Node, nodes_in
 from tf1migrate.analysis.specs import spec_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.translators.layers import made_object, unpacked_into

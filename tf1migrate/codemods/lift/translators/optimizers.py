@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.graph.values import Node, Seq, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked, NeedsVariables
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import NeedsVariables
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.plan.staging import UPDATES, is_lazy
 from tf1migrate.codemods.lift.translators.variables import only

@@ -7,7 +7,8 @@ import ast
 from tf1migrate.analysis.graph.cells import KEEP_PROBS, Place, is_fed, places, state_form
 from tf1migrate.analysis.graph.values import Choice, Node, members, nodes_in
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.lift.blocked import Blocked, agreed
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.layout import CONDITIONAL, Lines, indented, operand
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_nodes

@@ -12,7 +12,7 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.rules import CHECKPOINTS
 from tf1migrate.codemods.lift.translators.checkpoints import OLD_FILES, checkpoint_of, manager_of

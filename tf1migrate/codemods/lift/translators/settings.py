@@ -7,7 +7,7 @@ from tf1migrate.analysis.graph.values import (
     Node,
     literal,
 )
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.rules import SESSIONS
 from tf1migrate.codemods.lift.translators.checkpoints import OS
 from tf1migrate.codemods.lift.writer import Writer, translates

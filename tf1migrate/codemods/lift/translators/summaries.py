@@ -11,7 +11,7 @@ from tf1migrate.analysis.graph.values import (
     leaves,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.runs.fetches import summaries_of
 from tf1migrate.codemods.lift.translators.variables import only

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.graph.values import Node, Role, Seq, nodes_in
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.translators.optimizers import apply_gradients
 from tf1migrate.codemods.lift.translators.variables import only

@@ -7,7 +7,7 @@ import re
 
 from tf1migrate.analysis.graph.values import External, Node, Role, Seq, literal
 from tf1migrate.analysis.specs import dtype_of
-from tf1migrate.codemods.lift.blocked import Blocked
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, translates
 from tf1migrate.core.imports import TF
