@@ -10,6 +10,7 @@ import re
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.operands import is_atom
 from tf1migrate.core.edits import Edit, Part, Span
 from tf1migrate.core.imports import PREFIX, TF
 
@@ -21,7 +22,6 @@ _STRING_OR_COMMENT = re.compile(
     re.DOTALL,
 )
 _STAND_IN = re.compile(rf"{PREFIX}(?:\w+__)?(\w+)")
-_PRIMARY = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Tuple, ast.Dict, ast.ListComp)
 
 
 def mark(span: Span) -> str:
@@ -37,7 +37,7 @@ def copy(module: Module, node: ast.expr) -> str:
 def operand(module: Module, node: ast.expr) -> str:
     """A node's code, to stand beside an operator or before a dot."""
     text = mark(module.span(node))
-    is_primary = isinstance(node, (*_PRIMARY, ast.Constant))
+    is_primary = is_atom(node) or isinstance(node, ast.Tuple)
     return text if is_primary and node.lineno == node.end_lineno else f"({text})"
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.codemods.operands import is_atom
 from tf1migrate.core.imports import PREFIX
 from tf1migrate.source.document import CELL_MARK
 
@@ -230,12 +231,8 @@ def call(function: str, arguments: Sequence[str], unit: str = "    ", room: int 
 def operand(text: str) -> str:
     """Code that can stand before a dot or beside an operator."""
     node = ast.parse(f"({finished([text])}\n)", mode="eval").body
-    is_atom = isinstance(
-        node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.Dict | ast.ListComp
-    )
-    if isinstance(node, ast.Constant) or is_atom and not re.search(r"\n\s*\.", text):
-        return text
-    return f"({text})"
+    is_broken_chain = not isinstance(node, ast.Constant) and re.search(r"\n\s*\.", text)
+    return text if is_atom(node) and not is_broken_chain else f"({text})"
 
 
 def names_in(code: str) -> set[str]:

@@ -11,10 +11,9 @@ from tf1migrate.analysis.graph.values import Map, Value, literal, members
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.operands import is_atom
 from tf1migrate.codemods.repairs.components import Code, Key, children, display, key_text, laid_out
 from tf1migrate.core.edits import Edit, Span, replace
-
-_ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.List, ast.Constant, ast.Dict, ast.ListComp)
 
 
 class CannotEdit(Exception):
@@ -23,7 +22,7 @@ class CannotEdit(Exception):
 
 def operand(module: Module, node: ast.expr) -> Code:
     """An expression, fit to be indexed or negated."""
-    return [module.span(node)] if isinstance(node, _ATOMS) else ["(", module.span(node), ")"]
+    return [module.span(node)] if is_atom(node) else ["(", module.span(node), ")"]
 
 
 def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Assign | None:

@@ -11,6 +11,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.operands import is_atom
 from tf1migrate.codemods.streams.lines import separated
 from tf1migrate.codemods.streams.variables import block_of
 from tf1migrate.core.edits import Edit, Plan, Span, insert, render, replace
@@ -21,7 +22,6 @@ from tf1migrate.source.tokens import STRING, comments
 _LINE_START = re.compile(rf"{STRING}|#[^\n]*|\n([ \t]*)(?=[^ \t\n])", re.DOTALL)
 _LINE_BREAK = re.compile(rf"{STRING}|((?:[ \t]*(?:#[^\n]*|\\)?\n[ \t]*)+)", re.DOTALL)
 _LONGEST_JOINED = 90
-_ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Constant, ast.List, ast.ListComp, ast.Dict)
 
 
 def shifted(code: str, old: str = "", new: str = "") -> str:
@@ -84,7 +84,7 @@ class Draft:
         return code if is_closed else f"({code})"
 
     def operand(self, node: ast.AST) -> str:
-        return self.code(node) if isinstance(node, _ATOMS) else f"({self.code(node)})"
+        return self.code(node) if is_atom(node) else f"({self.code(node)})"
 
     def replace(self, node: ast.AST, code: str, span: Span | None = None) -> None:
         statement, span = statement_of(node), span or self.module.span(node)
