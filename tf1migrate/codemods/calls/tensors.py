@@ -1,4 +1,9 @@
-"""The dtype and the shape of a tensor, where the expressions that lead to it show them."""
+"""The dtype and the shape of a tensor, where the expressions that lead to it show them.
+
+`analysis/specs` knows more, but needs a trace, and so speaks only of the paths that an entry point takes.
+Calls are rewritten in all code, reached or not, and tracing it would cost more than the rewriting. So this
+module reads one file's syntax, and knows only the operations that the call rules ask about.
+"""
 
 from __future__ import annotations
 
