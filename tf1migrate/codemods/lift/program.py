@@ -82,12 +82,12 @@ def _lift_respelled(project: Project, entries: list[Module], respelling: Respell
         lifted = lift(project.with_modules(new.values()), [new.get(entry, entry) for entry in entries])
     except Blocked as blocked:
         raise Blocked(original(blocked.location), blocked.reason) from None
-    return lifted and Lifted(
-        {project.modules[module.path]: text for module, text in lifted.texts.items()},
-        [replace(finding, location=original(finding.location)) for finding in lifted.findings],
-        [*map(original, lifted.sessions)],
-        [*map(original, lifted.saves)],
-        lifted.needs_keras_3,
+    return lifted and replace(
+        lifted,
+        texts={project.modules[module.path]: text for module, text in lifted.texts.items()},
+        findings=[replace(finding, location=original(finding.location)) for finding in lifted.findings],
+        sessions=[*map(original, lifted.sessions)],
+        saves=[*map(original, lifted.saves)],
     )
 
 

@@ -71,6 +71,9 @@ class Writer:
     def tape(self, near: ast.AST) -> str:
         raise Blocked(self.shared.at(near), "gradients are taken outside any step")
 
+    def iterator(self, node: Node) -> str:
+        raise Blocked(node, "an iterator is made in the middle of a step")
+
     def special(self, expression: ast.expr) -> str | None:
         raise NotImplementedError
 

@@ -21,6 +21,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import NeedsVariables
+from tf1migrate.codemods.lift.facts import is_managed
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import has_effect, is_lazy
 from tf1migrate.codemods.lift.plan.variable_names import plan_name_reads
@@ -58,9 +59,8 @@ def check_trace(trace: Trace) -> None:
             problems.append((node.time, node.step, f"this scope sets the `{min(extra)}` of its variables"))
         if node.op == "session" and (node.constant("target", "") != "" or node.constant("master", "") != ""):
             problems.append((node.time, node.step, "this Session runs on a cluster"))
-        is_managed = node.op == "session" and node.facts["symbol"] not in ("Session", "InteractiveSession")
         if (
-            is_managed
+            is_managed(node)
             and not node.facts.get("entered")
             or node.op in ("default_graph", "variable_scope")
             and not node.facts.get("entered")
@@ -118,11 +118,14 @@ def _check_sessions(shared: Shared) -> None:
                 or node.op == "get_next"
             ):
                 sessions = users[resource]
-                is_managed = session.facts["symbol"] not in ("Session", "InteractiveSession")
                 if (
                     sessions
                     and sessions[-1] is not session
-                    and (session in sessions or is_managed or resource.facts.get("style") == "one_shot")
+                    and (
+                        session in sessions
+                        or is_managed(session)
+                        or resource.facts.get("style") == "one_shot"
+                    )
                 ):
                     raise Blocked(
                         session, "two Sessions each keep their own state of one variable or iterator"
@@ -219,7 +222,7 @@ def _note_uninitialized(shared: Shared) -> None:
         for v in node.facts["writes"]
     }
     for run, needed in shared.staging.needed.items():
-        if run.session.facts["symbol"] in ("Session", "InteractiveSession"):
+        if not is_managed(run.session):
             for node in needed:
                 if node.role is Role.VARIABLE and node not in started:
                     message = "nothing initialized this variable, so TF1 failed; it now has its value"

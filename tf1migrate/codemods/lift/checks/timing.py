@@ -9,6 +9,7 @@ from tf1migrate.analysis.graph.values import Graph, Node, Role, nodes_in
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import NeedsVariables
+from tf1migrate.codemods.lift.facts import keeps_state
 from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_nodes
@@ -90,7 +91,7 @@ def _check_early_saves(shared: Shared, thing: str, refusal: type[Blocked]) -> No
     def used_before(time: int, graph: Graph) -> set[Node]:
         runs = (run for run in needed if run.time < time and run.session.graph is graph)
         used = {node.facts[thing] for run in runs for node in needed[run] if thing in node.facts}
-        return {node for node in used if "GradientDescent" not in node.facts["symbol"]}
+        return set(filter(keeps_state, used))
 
     for save in (node for node in nodes if node.op == "save" and node.time < last_restore):
         graph = nodes_in(save.arguments["self"])[0].graph

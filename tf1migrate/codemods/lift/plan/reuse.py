@@ -14,7 +14,6 @@ from tf1migrate.codemods.lift.plan.units import Form, Units, nodes_under
 
 Reused = dict[Frame, Value | None]  # for each time that a function runs; None where it makes a new one
 IN_A_LOOP = "this makes variables in some passes of a loop and reuses them in others"
-_MAKERS = ("variable", "weights")
 
 
 class _Use(NamedTuple):
@@ -31,13 +30,18 @@ def find_twins(units: Units) -> dict[Frame, Frame]:
         firsts: dict[object, Frame] = {}
         for frame in frames if len(frames) > 1 else ():
             made = nodes_under(*frame.steps)
-            new = frozenset(node for node in made if node.op in _MAKERS and "owner" not in node.facts)
+            new = frozenset(filter(_is_maker, made))
             reused = frozenset(node.facts["of"] for node in made if node.op == "reuse")
             if new:
                 firsts[frame.receiver, new | reused] = frame
             elif (frame.receiver, reused) in firsts and _can_be_left_out(units, frame):
                 twins[frame] = firsts[frame.receiver, reused]
     return twins
+
+
+def _is_maker(node: Node) -> bool:
+    """Whether it makes a layer's weights, or a variable that belongs to nothing else."""
+    return node.op in ("variable", "weights") and "owner" not in node.facts
 
 
 def _can_be_left_out(units: Units, frame: Frame) -> bool:
@@ -80,7 +84,7 @@ class Reuse:
 def _uses(units: Units, twins: dict[Frame, Frame]) -> dict[ast.AST, dict[Frame, list[_Use]]]:
     found: dict[ast.AST, dict[Frame, list[_Use]]] = defaultdict(lambda: defaultdict(list))
     for node in units.trace.nodes:
-        if node.op == "reuse" or node.op in _MAKERS and "owner" not in node.facts:
+        if node.op == "reuse" or _is_maker(node):
             found[node.expression][node.step.frame].append(
                 _Use(node.facts.get("of", node), node.op != "reuse")
             )

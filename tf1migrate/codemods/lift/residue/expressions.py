@@ -55,6 +55,9 @@ class ResidueWriter(Writer):
     def tape(self, near: ast.AST) -> str:
         return signatures.TAPE if self.is_pure else super().tape(near)
 
+    def iterator(self, node: Node) -> str:
+        return self.runs.iterators.made(self, node)
+
     def special(self, expression: ast.expr) -> str | None:
         hoist = self.shared.hoists.get(expression)
         if hoist and hoist.what == "value" and expression is not self._making:

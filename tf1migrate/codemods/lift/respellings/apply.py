@@ -96,7 +96,8 @@ def _applied(found: list[tuple[Module, Edit]]) -> Respelling | None:
 
 
 def _added(module: Module, edit: Edit) -> tuple[int, int]:
-    count = render(module.text, [edit]).count("\n") - module.text.count("\n")
+    old, *new = (p if isinstance(p, str) else module.text[p.start : p.end] for p in (edit.span, *edit.parts))
+    count = "".join(new).count("\n") - old.count("\n")
     return module.line_of(edit.span.start), count
 
 

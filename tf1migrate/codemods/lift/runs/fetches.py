@@ -23,6 +23,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.specs import is_dense_tensor, is_sparse
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import is_within_control, summaries_of
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.core.imports import TF, stand_in
@@ -42,21 +43,12 @@ def is_operation(value: Value) -> bool:
     return isinstance(value, Node) and value.role is Role.OPERATION
 
 
-def summaries_of(node: Node) -> list[Node]:
-    if node.op == "summary":
-        return [node]
-    return [summary for source in node.inputs for summary in summaries_of(source)]
-
-
 def spelled_out(run: Run, value: Value) -> Value:
     """The fetches, checked, with each summary as a dict from its tags to the values to log."""
     if isinstance(value, Node) and value.role is Role.SUMMARY:
         entries = {}
         for summary in summaries_of(value):
-            if (
-                not summary.facts["tag"]
-                or summary.step.control != value.step.control[: len(summary.step.control)]
-            ):
+            if not summary.facts["tag"] or not is_within_control(value.step, summary.step):
                 raise Blocked(summary, "the tag of this summary, or whether it is made at all, is not known")
             tag = Const(summary.facts["tag"])
             entries[key_of(tag)] = Entry(tag, summary.inputs[0] if summary.inputs else Const(...))

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.graph.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import is_managed
 from tf1migrate.codemods.lift.layout import block_of, contains, operand, owner_of
 from tf1migrate.codemods.lift.runs import fetches
 from tf1migrate.codemods.lift.runs.placing import can_precede, is_vacant
 from tf1migrate.codemods.lift.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.lift.writer import NOTHING, Writer
 
 
 @dataclass
@@ -56,6 +59,15 @@ class Iterators:
 
     def is_numpy(self, step: Step) -> bool:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
+
+    def made(self, writer: Writer, iterator: Node) -> str:
+        """What stands where an iterator was made. One that needs initializing starts at its reset."""
+        if iterator.facts["style"] != "one_shot" or iterator.expression in self.elided:
+            return NOTHING
+        if iterator.facts["dataset"] in writer.staging.per_run:
+            raise Blocked(iterator, "the dataset of this one-shot iterator depends on a run")
+        given = iterator.sources.get("dataset") or iterator.receiver_source
+        return self.started(iterator, writer.text(given), given)
 
     def started(self, iterator: Node, dataset: str, near: ast.AST) -> str:
         if iterator.expression in self.numpy:
@@ -112,7 +124,6 @@ class Iterators:
             for c in callers
             for above in ancestors(c)
         )
-        is_managed = step.run.session.facts["symbol"] not in ("Session", "InteractiveSession")
         is_lazy = any(
             frame.node.__dict__.get("is_generator")
             or frame.call is None
@@ -121,7 +132,7 @@ class Iterators:
             for frame in frames
             if not isinstance(frame.node, ast.Lambda)
         )
-        return is_drained or not (is_guarded or is_managed or is_lazy)
+        return is_drained or not (is_guarded or is_managed(step.run.session) or is_lazy)
 
     def _reset_before(self, drain: Drain, resets: list[Step]) -> Step | None:
         """The reset that always comes before the loop, with no other use of the iterator in between."""

@@ -10,6 +10,7 @@ from tf1migrate.analysis.graph.values import Container, Node, Role, Step, Unknow
 from tf1migrate.api.catalogue import Kind
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import agreed
+from tf1migrate.codemods.lift.facts import keeps_state
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import is_lazy
@@ -70,9 +71,7 @@ def stale_variables(shared: Shared, run: Run) -> list[Node]:
     optimizers = (
         node.facts["optimizer"] for node in earlier if "optimizer" in node.facts and node.graph in graphs
     )
-    return list(
-        dict.fromkeys([*stale, *(o for o in optimizers if "GradientDescent" not in o.facts["symbol"])])
-    )
+    return list(dict.fromkeys([*stale, *filter(keeps_state, optimizers)]))
 
 
 def _whole_layer(variable: Node, started: list[Node]) -> Node | None:

@@ -33,6 +33,7 @@ from tf1migrate.codemods.lift.steps.drafts import Assembly, Draft, in_signature_
 from tf1migrate.codemods.lift.steps.items import Item
 from tf1migrate.codemods.lift.steps.library import Library, folded
 from tf1migrate.codemods.lift.steps.requests import Request, flags_in, is_traceable
+from tf1migrate.codemods.lift.steps.results import fetch_text, named_container
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.steps.unfetched import unfetched
 from tf1migrate.codemods.lift.writer import Writer, structure
@@ -146,9 +147,9 @@ class Sites:
             return writer.reach(step.resets[0].facts["dataset"], frame, step.run.time, near)
         if step.value is None:
             return None
-        if named := writer.container(step.run, step.value):
+        if named := named_container(writer, step.run, step.value):
             return named
-        text = structure(writer, step.value, lambda leaf: writer.fetched(leaf, step.run), near)
+        text = structure(writer, step.value, lambda leaf: fetch_text(writer, leaf, step.run), near)
         parts = step.value.items if isinstance(step.value, Seq) and not step.value.fields else []
         is_flat = len(parts) > 1 and "\n" not in text and (step.targets or all(map(fetches.is_plain, parts)))
         return text[1:-1] if is_flat else text

@@ -13,6 +13,7 @@ from functools import partial
 from tf1migrate.analysis.graph.values import Node, Role, Step, nodes_in
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import agreed
+from tf1migrate.codemods.lift.facts import is_within_control
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import fed_dtype
@@ -62,7 +63,7 @@ def _builds(shared: Shared) -> Iterator[tuple[Step, list[Node]]]:
     makers = list(dict.fromkeys(user for variable in late for user in shared.staging.users[variable][:1]))
     for site, graph in sorted(_needs(shared), key=lambda need: need[0].time):
         due = [maker for maker in makers if maker.time < site.time and maker.graph is graph]
-        if any(maker.step.control[: len(site.control)] != site.control for maker in due):
+        if not all(is_within_control(maker.step, site) for maker in due):
             raise Blocked(site, "this needs a layer's variables early, under a condition or in a loop")
         if due:
             makers = [maker for maker in makers if maker not in due]

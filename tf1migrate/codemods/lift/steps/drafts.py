@@ -15,11 +15,11 @@ from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import GRADIENTS, UPDATES
 from tf1migrate.codemods.lift.plan.units import Unit
 from tf1migrate.codemods.lift.steps.items import Item
+from tf1migrate.codemods.lift.steps.moving_averages import momentum_items
 from tf1migrate.codemods.lift.steps.outline import Outline
 from tf1migrate.codemods.lift.steps.requests import Request
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.steps.tidying import check_order, tidied
-from tf1migrate.codemods.lift.translators.batch_norm import momentum_items
 from tf1migrate.codemods.lift.writer import Writer
 
 Result = Callable[[SliceWriter], str | None]

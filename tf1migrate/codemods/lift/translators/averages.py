@@ -5,6 +5,7 @@ from __future__ import annotations
 from tf1migrate.analysis.graph.values import Node, Role, Seq, nodes_in
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import NeedsVariables
+from tf1migrate.codemods.lift.facts import has_run_before
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.plan.shared import identifier
 from tf1migrate.codemods.lift.plan.staging import is_lazy
@@ -27,7 +28,7 @@ def _start(writer: Writer, update: Node) -> str:
         raise Blocked(update, "TF2 keeps no moving average of a Keras layer's variables")
     if any(map(is_lazy, variables)):
         raise NeedsVariables(update, "this averages variables that are only made at the first step")
-    if any(run.time < update.time and run.session.graph is update.graph for run in writer.shared.trace.runs):
+    if has_run_before(writer.shared.trace, update):
         raise Blocked(update, "these averages are made after the graph has run")
     return f"{_update_call(writer, update)}  # the first call only makes the averages"
 

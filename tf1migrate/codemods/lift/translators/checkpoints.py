@@ -15,6 +15,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import NeedsVariables
+from tf1migrate.codemods.lift.facts import is_within_control, keeps_state
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.plan.shared import identifier
 from tf1migrate.codemods.lift.plan.units import Form
@@ -47,14 +48,10 @@ def checkpoint_of(writer: Writer, node: Node, variables: list[Node], with_optimi
             and n.time < node.time
             and not set(n.facts["variables"]).isdisjoint(variables)
         )
-        things += dict.fromkeys(
-            n.facts["optimizer"]
-            for n in made
-            if "GradientDescent" not in n.facts["optimizer"].facts["symbol"]
-        )
+        things += dict.fromkeys(n.facts["optimizer"] for n in made if keeps_state(n.facts["optimizer"]))
     entries: dict[str, str] = {}
     for thing in things:
-        if thing.step.control != node.step.control[: len(thing.step.control)]:
+        if not is_within_control(node.step, thing.step):
             raise Blocked(
                 thing, "this is made under a condition or in a loop, so a checkpoint cannot list it"
             )

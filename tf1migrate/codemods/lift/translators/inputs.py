@@ -7,7 +7,6 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.lift.residue.expressions import ResidueWriter
 from tf1migrate.codemods.lift.steps.drafts import default_of
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
@@ -62,12 +61,4 @@ def _get_next(writer: Writer, node: Node) -> str:
 
 @translates("iterator")
 def _iterator(writer: Writer, node: Node) -> str:
-    if not isinstance(writer, ResidueWriter):
-        raise Blocked(node, "an iterator is made in the middle of a step")
-    iterators = writer.runs.iterators
-    if node.facts["style"] != "one_shot" or node.expression in iterators.elided:
-        return NOTHING
-    if node.facts["dataset"] in writer.staging.per_run:
-        raise Blocked(node, "the dataset of this one-shot iterator depends on a run")
-    given = node.sources.get("dataset") or node.receiver_source
-    return iterators.started(node, writer.text(given), given)
+    return writer.iterator(node)

@@ -8,11 +8,13 @@ from tf1migrate.analysis.graph.layers import is_alike
 from tf1migrate.analysis.graph.tensorflow import symbol_of
 from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, literal, nodes_in
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.specs import dtype_of, spec_of
+from tf1migrate.analysis.specs import dtype_of
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import input_rank
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.plan.units import is_named
 from tf1migrate.codemods.lift.steps.deferred import DeferredWriter
+from tf1migrate.codemods.lift.steps.moving_averages import never_moves
 from tf1migrate.codemods.lift.translators import batch_norm
 from tf1migrate.codemods.lift.translators.variables import only, scope_initializer
 from tf1migrate.codemods.lift.writer import NOTHING, TRANSLATORS, Writer, translates
@@ -149,7 +151,7 @@ def _constructor(writer: Writer, layer: Node) -> str:
         codes[parameter] = codes[parameter] or default
     elif kind == "batch_normalization":
         function = batch_norm.class_of(writer, layer) or function
-        codes["momentum"] = "1.0" if batch_norm.never_moves(writer.shared, layer) else codes["momentum"]
+        codes["momentum"] = "1.0" if never_moves(writer.shared, layer) else codes["momentum"]
     elif kind == "layer_normalization":
         function, codes = _layer_norm(layer, function, codes)
     arguments = [codes.pop(parameter) or "" for parameter in positional.split()]
@@ -182,10 +184,7 @@ def _layer_norm(
     layer: Node, function: str, codes: dict[str, str | None]
 ) -> tuple[str, dict[str, str | None]]:
     """contrib normalizes over all but the batch, and scales each channel: one group, to Keras."""
-    first, rank = (
-        layer.constant("begin_norm_axis", 1),
-        getattr(spec_of(layer.arguments["inputs"]), "rank", None),
-    )
+    first, rank = layer.constant("begin_norm_axis", 1), input_rank(layer)
     codes = {"epsilon": "1e-12", **codes}
     if first == -1 or rank and first == rank - 1:
         return function, codes

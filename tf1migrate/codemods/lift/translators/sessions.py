@@ -13,6 +13,7 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import has_run_before, is_managed
 from tf1migrate.codemods.lift.layout import operand
 from tf1migrate.codemods.lift.rules import CHECKPOINTS
 from tf1migrate.codemods.lift.translators.checkpoints import OLD_FILES, checkpoint_of, manager_of
@@ -28,7 +29,7 @@ def managed_block(
     writer: Writer, node: Node, statement: ast.With
 ) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
     """What comes before the block of a Session, the `with` item that replaces it, and what comes after."""
-    if node.op != "session" or node.facts["symbol"] in ("Session", "InteractiveSession"):
+    if not is_managed(node):
         return (), "", ()
     shared = writer.shared
     owner = next(iter(nodes_in(node.arguments.get("self") or Seq([]))), node)
@@ -93,8 +94,7 @@ def _should_stop(writer: Writer, node: Node) -> str:
     hook, step = hooks[0], _global_step(writer, session, node)
     parameter = "last_step" if hook.constant("last_step") is not None else "num_steps"
     is_counted_on = parameter == "num_steps" and (
-        session.constant("checkpoint_dir") is not None
-        or any(r.time < session.time and r.session.graph is session.graph for r in writer.shared.trace.runs)
+        session.constant("checkpoint_dir") is not None or has_run_before(writer.shared.trace, session)
     )
     if (
         len(hooks) > 1

@@ -12,8 +12,8 @@ from tf1migrate.analysis.graph.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import summaries_of
 from tf1migrate.codemods.lift.layout import indented, operand
-from tf1migrate.codemods.lift.runs.fetches import summaries_of
 from tf1migrate.codemods.lift.translators.variables import only
 from tf1migrate.codemods.lift.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import NUMPY, TF

@@ -6,6 +6,8 @@ import ast
 
 from tf1migrate.analysis.graph.values import Node, Role, Seq, nodes_in
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.lift.facts import is_within_control
+from tf1migrate.codemods.lift.plan.staging import GRADIENTS
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.translators.optimizers import apply_gradients
 from tf1migrate.codemods.lift.translators.variables import only
@@ -75,7 +77,7 @@ def _variables(writer: Writer, node: Node) -> str:
     paths = [writer.find(thing, node.step.frame, node.time) for thing in things]
     is_listed = (
         all(paths)
-        and all(v.step.control == node.step.control[: len(v.step.control)] for v in variables)
+        and all(is_within_control(node.step, v.step) for v in variables)
         and isinstance(writer, SliceWriter)
     )
     if is_listed and sum(len(path or "") for path in set(paths)) < _LONGEST_LIST:
@@ -86,9 +88,7 @@ def _variables(writer: Writer, node: Node) -> str:
             writer.variable_list(Seq(variables), node.step.frame, node.time, node.expression),
         )
     if sum(
-        other.op in ("minimize", "compute_gradients", "gradients")
-        and writer.is_needed(other)
-        and other.graph is node.graph
+        other.op in GRADIENTS and writer.is_needed(other) and other.graph is node.graph
         for other in writer.shared.trace.nodes
     ) > 1 and isinstance(writer, SliceWriter):
         raise Blocked(node, "the variables that this trains cannot be listed from here")

@@ -193,7 +193,7 @@ def _reuse(writer: Writer, node: Node) -> str | None:
 
 @translates("by_name")
 def _by_name(writer: Writer, node: Node) -> str:
-    return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
+    return writer.variable_reused(node)
 
 
 @translates("close", "alias", "scope", "collect")
