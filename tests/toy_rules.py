@@ -1,5 +1,6 @@
 """Small stages that let the engine be tested apart from the real rules."""
 
+import os
 import re
 from unittest import mock
 
@@ -56,6 +57,16 @@ def rewrite(*paths, **arguments):
     result = migrate(*paths, **arguments)
     run.write(result)
     return result
+
+
+def in_child(work):
+    """Run in a process of its own; returns its exit code, or minus the signal that ended it."""
+    if (pid := os.fork()) == 0:
+        try:
+            os._exit(work() or 0)
+        finally:
+            os._exit(99)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def leftovers(result):

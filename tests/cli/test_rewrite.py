@@ -188,5 +188,15 @@ def test_a_full_disk_under_stdout_is_an_error(project):
     assert (done.returncode, done.stderr) == (2, b"Error: [Errno 28] No space left on device\n")
 
 
+def test_ctrl_c_exits_with_130_and_changes_nothing(cli, project, monkeypatch):
+    def ctrl_c(*arguments):
+        raise KeyboardInterrupt
+
+    save(project, {"a.py": OLD})
+    monkeypatch.setattr("os.replace", ctrl_c)
+    assert cli("rewrite", ".").exit_code == 130
+    assert {path.name: path.read_bytes() for path in project.iterdir()} == {"a.py": OLD}
+
+
 def test_version(cli):
     assert cli("--version").stdout == f"tf1migrate, version {tf1migrate.__version__}\n"

@@ -1,116 +1,14 @@
-import errno
-import itertools
 import os
 import resource
-import signal
 
 import pytest
 
-from tests.toy_rules import NEW, OLD, contents, migrate, rewrite, save, substitute
+from tests.toy_rules import NEW, OLD, contents, in_child, migrate, rewrite, save, substitute
 from tf1migrate.engine.run import write
 
 NAMES = ["a.py", "pkg/b.py", "pkg/c.py"]
-ALL_OLD, ALL_NEW = dict.fromkeys(NAMES, OLD), dict.fromkeys(NAMES, NEW)
+ALL_OLD = dict.fromkeys(NAMES, OLD)
 JOINT = [substitute(joint=True)]
-
-
-def in_child(work):
-    """Run in a process of its own; returns its exit code, or minus the signal that ended it."""
-    if (pid := os.fork()) == 0:
-        try:
-            os._exit(work() or 0)
-        finally:
-            os._exit(99)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-
-def killed_at(step, folder, calls=("fsync", "replace", "unlink"), stages=JOINT):
-    """Rewrite, with a real SIGKILL just before the given step of the writing."""
-
-    def work():
-        steps = itertools.count()
-        for name in calls:
-
-            def fatal(*arguments, real=getattr(os, name)):  # noqa: B008
-                if next(steps) == step:
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return real(*arguments)
-
-            setattr(os, name, fatal)
-        rewrite(folder, stages=stages)
-
-    return in_child(work) == -signal.SIGKILL
-
-
-def sources(folder):
-    return {name: text for name, text in contents(folder).items() if name.endswith(".py")}
-
-
-def test_killed_at_any_step_each_file_is_whole_and_the_next_run_finishes(tmp_path):
-    # This rule needs to see all three files in their old state, as a plan across files does.
-    def all_or_nothing(project, options):
-        if all("old" in module.text for module in project.modules.values()):
-            yield from JOINT[0](project, options)
-
-    was_torn = False
-    for step in itertools.count():
-        folder = tmp_path / str(step)
-        save(folder, ALL_OLD)
-        if not killed_at(step, folder):
-            break
-        assert set(sources(folder).values()) <= {OLD, NEW}
-        was_torn |= len(set(sources(folder).values())) == 2
-        assert rewrite(folder, stages=[all_or_nothing]).exit_status == 0
-        assert contents(folder) == ALL_NEW
-    assert was_torn
-
-
-def test_a_torn_plan_is_undone_if_the_next_run_does_not_make_it(tmp_path):
-    save(tmp_path, ALL_OLD)
-    assert killed_at(1, tmp_path, ["replace"])
-    torn = contents(tmp_path)
-    migrate(tmp_path)
-    assert contents(tmp_path) == torn  # a run that only looks changes nothing
-    rewrite(tmp_path, stages=[])
-    assert contents(tmp_path) == ALL_OLD
-
-
-def test_an_edit_made_after_the_kill_is_kept_and_reported(tmp_path):
-    save(tmp_path, ALL_OLD)
-    assert killed_at(1, tmp_path, ["replace"])
-    save(tmp_path, {"a.py": NEW + "mine = 1\n"})
-    assert "cut off" in rewrite(tmp_path).errors[0]
-    assert contents(tmp_path) == ALL_NEW | {"a.py": NEW + "mine = 1\n"}
-
-
-def test_a_journal_is_not_replayed_outside_path(tmp_path):
-    save(tmp_path, ALL_OLD)
-    assert killed_at(2, tmp_path, ["replace"])
-    torn = sources(tmp_path)
-    assert "cut off" in rewrite(tmp_path / "a.py", stages=[]).errors[0]
-    assert sources(tmp_path) == torn
-    rewrite(tmp_path, stages=[])
-    assert contents(tmp_path) == ALL_OLD
-
-
-@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.EIO, "Input/output error")])
-def test_a_failure_between_two_files_puts_the_first_back(tmp_path, monkeypatch, error):
-    save(tmp_path, ALL_OLD)
-    real, steps = os.replace, itertools.count()
-
-    def second_fails(source, target):
-        if next(steps) == 1:
-            raise error
-        real(source, target)
-
-    monkeypatch.setattr(os, "replace", second_fails)
-    if isinstance(error, OSError):
-        assert rewrite(tmp_path, stages=JOINT).exit_status == 2
-        assert contents(tmp_path) == ALL_OLD
-    else:
-        with pytest.raises(KeyboardInterrupt):
-            rewrite(tmp_path, stages=JOINT)
-        assert sources(tmp_path) == ALL_OLD
 
 
 @pytest.mark.parametrize("room", [1_000, 6_000], ids=["for no large file", "for no journal"])

@@ -44,6 +44,13 @@ def load(journal: Path) -> list[list[Entry]]:
         return []
 
 
+def written_at(scrap: Path) -> int:
+    try:
+        return scrap.stat().st_mtime_ns
+    except OSError:  # another run has just removed it
+        return 0
+
+
 def replaced(group: Sequence[Entry], on_disk: Mapping[Path, bytes]) -> list[Entry]:
     """The files that hold just what the interrupted run wrote."""
     return [e for e in group if e.path in on_disk and _digest(on_disk[e.path]) == e.after_digest]

@@ -66,7 +66,8 @@ def _read_bytes(path: Path) -> bytes:
 def _before_interruption(tree: Tree, files: Files) -> dict[Path, bytes]:
     """What files held before a run that was cut off. Starting from that undoes the run, and redoes it."""
     earlier: dict[Path, bytes] = {}
-    for scrap in tree.scraps:
+    # A run that was putting things right may have been cut off too, so the latest is undone first.
+    for scrap in sorted(tree.scraps, key=journal.written_at, reverse=True):
         groups = journal.load(scrap) if scrap.suffix == journal.JOURNAL_SUFFIX else []
         missing = [e.path for group in groups for e in group if e.path not in tree.chosen and e.path.exists()]
         if missing:
@@ -75,9 +76,10 @@ def _before_interruption(tree: Tree, files: Files) -> dict[Path, bytes]:
             )
             continue
         files.scraps.append(scrap)
+        held = files.on_disk | earlier if groups else {}
         for group in groups:
-            new = journal.replaced(group, files.on_disk)
-            old = [entry for entry in group if files.on_disk.get(entry.path) == entry.before]
+            new = journal.replaced(group, held)
+            old = [entry for entry in group if held.get(entry.path) == entry.before]
             if new and len(new) + len(old) == len(group):
                 earlier |= {entry.path: entry.before for entry in new}
                 files.undone.append(frozenset(entry.path for entry in group))
