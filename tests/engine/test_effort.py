@@ -7,10 +7,9 @@ import pytest
 
 from tests.support import migrate_files
 from tf1migrate.analysis import project as project_module
-from tf1migrate.analysis.mentions import mentions
+from tf1migrate.analysis.mentions import mentions, survey_basics
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import survey_imports
 
 SCRIPT = """
 import tensorflow as tf
@@ -72,7 +71,7 @@ def test_what_a_module_mentions_follows_the_module_that_lends_it_tf():
     }
     a, _, c = modules = [Module(Path("/project", name), text) for name, text in texts.items()]
     project = Project(Path("/project"), modules, frozenset())
-    survey_imports(project, modules)
+    survey_basics(project, modules)
     assert [m.name.route.value for m in mentions(project, c)] == ["bare"]
     project = project.with_modules([Module(a.path, re.sub("flow", "flow.compat.v1", a.text))])
     assert [m.name.route.value for m in mentions(project, c)] == ["v1"]

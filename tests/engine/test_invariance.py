@@ -203,8 +203,7 @@ def test_the_standard_library_comes_out_byte_for_byte(tmp_path):
     assert [file.path.name for file in files if file.changed or file.findings] == ["main.py"]
 
 
-def test_the_number_of_jobs_changes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "CHARACTERS_PER_WORKER", 1)
+def test_the_number_of_jobs_changes_nothing(tmp_path, any_size):
     for sample in SAMPLES:
         shutil.copytree(sample, tmp_path / sample.parent.name)
     save(tmp_path, {"old.py": "import tensorflow as tf\nprint tf.log(1 / 2)\n"})

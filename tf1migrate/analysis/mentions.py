@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.project import Project, import_words, imported_paths, local_summary, taken_names
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
@@ -97,12 +98,14 @@ def mentions(project: Project, module: Module) -> list[Mention]:
 
 def tensorflow_modules(project: Project) -> list[Module]:
     """The modules that import TensorFlow or use it through another module."""
+    modules = project.modules.values()
+    return project.fact(tensorflow_modules, lambda: [m for m in modules if uses_tensorflow(project, m)])
 
-    def find() -> list[Module]:
-        survey(project, project.modules.values(), uses_tensorflow)
-        return [module for module in project.modules.values() if uses_tensorflow(project, module)]
 
-    return project.fact(tensorflow_modules, find)
+def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
+    """What nearly every stage asks about every module. `fresh` are those with a new text."""
+    survey(project, fresh, imported_paths, import_words, taken_names)
+    survey(project, project.modules.values(), uses_tensorflow)
 
 
 @local_summary
@@ -151,7 +154,7 @@ def is_version_guarded(node: ast.AST) -> bool:
 
 
 def _may_mention(module: Module) -> bool:
-    return "tensorflow" in module.text or module.matches(_MAY_MENTION)
+    return module.names_tensorflow or module.matches(_MAY_MENTION)
 
 
 def _find(project: Project, module: Module) -> list[Mention]:

@@ -42,6 +42,10 @@ class Module:
         return self._matches[pattern]
 
     @cached_property
+    def names_tensorflow(self) -> bool:
+        return "tensorflow" in self.text
+
+    @cached_property
     def folder(self) -> Path:
         return self.path.parent
 

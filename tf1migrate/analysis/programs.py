@@ -95,7 +95,7 @@ class Program:
         self._named = set() if follows_any else {(ANY, False), (ANY, True)}
         self._followed = 0  # how many visits have had their names followed
         self._places: dict[Need, Location] = {}
-        self._unread = self.visits()
+        self._read = 0  # how many have had their needs noted
 
     def has(self, *needs: Need) -> bool:
         """Whether it reaches any of these."""
@@ -106,7 +106,8 @@ class Program:
             return False
         places = self._places
         if places.keys().isdisjoint(needs):
-            for _, part, in_graph in self._unread:
+            for _, part, in_graph in self.visits(self._read):
+                self._read += 1
                 if part.needs:
                     for need, place in part.needs.items():
                         places.setdefault(Need.OWN_GRAPH if in_graph and need in GRAPH_NEEDS else need, place)
@@ -118,9 +119,9 @@ class Program:
         """Of the places that have a need, one near the start."""
         return self._places[need] if self.has(need) else None
 
-    def visits(self) -> Iterator[Visit]:
+    def visits(self, position: int = 0) -> Iterator[Visit]:
         """All that it reaches, nearest first."""
-        visits, position = self._visits, 0
+        visits = self._visits
         while position < len(visits) or self._followed < len(visits):
             if position < len(visits):
                 yield visits[position]

@@ -11,15 +11,15 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tf1migrate.analysis.finder import Finder
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.share import ALONE
 
 T = TypeVar("T")
 
 _LARGE = 300_000  # characters
-_TENSORFLOW = re.compile("tensorflow")
-_LASTING: set[str] = set()
-_LOCAL: set[str] = set()
-_UNKNOWN: Any = object()
+_LASTING: set[Summary[Any]] = set()
+_LOCAL: set[Summary[Any]] = set()
 
 
 class Project:
@@ -30,46 +30,50 @@ class Project:
         self.modules = {module.path: module for module in modules}
         self.writable = writable
         self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
-        self._found: dict[tuple[str, str, int], Path | None] = {}
-        self._located: dict[tuple[Path, str], Path | None] = {}
-        self._imports: dict[Path, list[Module]] = {}
+        self.share = ALONE
+        self.summaries: dict[Summary[Any], dict[Module, Any]] = defaultdict(dict)
+        self.surveyed: dict[Summary[Any], set[Module]] = defaultdict(set)  # every process has those
+        self.local_facts: dict[Module, dict[Hashable, Any]] = {}
+        self.earliest: Project | None = None  # None if no stage has edited it
+        self._finder = Finder(root, self.modules)
+        self._imports: dict[Module, list[Module]] = {}
         self._importers: dict[Module, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
-        self.local_facts: dict[Module, dict[Hashable, Any]] = {}
-        self.summaries: dict[tuple[str, Path], Any] = {}  # see spread.py, as for `runner`
-        self.runner: Callable[..., list[Any]] | None = None
-        self._layout = self  # resolves imports for every later version, which has no other files
-        self.original = self  # before any stage edited it
+
+    @property
+    def original(self) -> Project:
+        """The project before any stage edited it."""
+        return self.earliest or self
 
     def with_modules(self, changed: Iterable[Module], kept: Iterable[Module] | None = None) -> Project:
         """The next version. With `kept`, it has no other modules than those and the changed ones."""
         fresh = {module.path: module for module in changed}
         project = Project(self.root, self.modules.values() if kept is None else kept, self.writable)
         project.modules |= fresh
-        stale = self._with_borrowers(set(fresh), project.modules)
-        for path, module in project.modules.items():
-            for name in () if path in fresh else _LASTING if path in stale else _LASTING | _LOCAL:
-                if (found := self.summaries.get((name, path), _UNKNOWN)) is not _UNKNOWN:
-                    project.summaries[name, path] = found
-            if module in self.local_facts and path not in stale:
-                project.local_facts[module] = dict(self.local_facts[module])
-        project._layout = self._layout
+        unedited = set(project.modules.values()).difference(fresh.values())
+        unaffected = unedited - self._borrowers(fresh, unedited)
+        for kind in (_LASTING | _LOCAL).intersection(self.summaries):
+            known, valid = self.summaries[kind], unedited if kind in _LASTING else unaffected
+            project.summaries[kind] = {module: known[module] for module in valid if module in known}
+            project.surveyed[kind] = valid & self.surveyed[kind]
+        project.local_facts = {m: dict(self.local_facts[m]) for m in unaffected if m in self.local_facts}
+        project._finder = self._finder
         project.side_files = self.side_files
-        project.original = self.original
+        project.earliest = self.original
         return project
 
-    def _with_borrowers(self, paths: set[Path], among: Iterable[Path]) -> set[Path]:
-        """These files, and all in which a name may get its meaning from them, as `tf` may from a star."""
-        stale = list(paths)
-        borrowers: dict[Path | None, list[Path]] = defaultdict(list)
-        for path in among:
-            taken = self.summaries.get((taken_names.__qualname__, path))
-            stale += [path] if taken is None else []  # not worth a parse to find out
-            for source, _ in taken or ():
-                borrowers[source].append(path)
-        for lender in stale:
-            stale += borrowers.pop(lender, ())
-        return set(stale)
+    def _borrowers(self, lenders: Iterable[Path], among: Iterable[Module]) -> set[Module]:
+        """The modules in which a name may get its meaning from these files, as `tf` may from a star."""
+        known = self.summaries[taken_names]
+        found = [module for module in among if module not in known]  # not worth a parse to find out
+        takers: dict[Path | None, list[Module]] = defaultdict(list)
+        for module in among:
+            for source, _ in known.get(module, ()):
+                takers[source].append(module)
+        found += (module for lender in lenders for module in takers.pop(lender, ()))
+        for module in found:
+            found += takers.pop(module.path, ())
+        return set(found)
 
     def fact(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Something that is worked out once for this version of the project."""
@@ -95,23 +99,18 @@ class Project:
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
-        return self._layout._find_from(importer.folder, name, level)
+        return self._finder.find(importer.folder, name, level)
 
     def submodule(self, package: Path, name: str) -> Path | None:
-        key, layout = (package, name), self._layout
-        if key not in layout._located:
-            folder = package.parent if package.name == "__init__.py" else package
-            layout._located[key] = layout._at(folder / name)
-        return layout._located[key]
+        return self._finder.submodule(package, name)
 
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""
-        if module.path not in self._imports:
-            paths = imported_paths(self, module)
-            found = (self.modules.get(path) for path in paths if path)
+        if module not in self._imports:
+            found = (self.modules.get(path) for path in imported_paths(self, module))
             itself = self.modules.get(module.path)
-            self._imports[module.path] = [other for other in found if other and other is not itself]
-        return self._imports[module.path]
+            self._imports[module] = [other for other in found if other and other is not itself]
+        return self._imports[module]
 
     def importers(self, module: Module) -> list[Module]:
         if module not in self._importers:
@@ -143,7 +142,7 @@ class Project:
         """Whether a program loads so much TensorFlow code that a trace of it would be mostly of a library."""
 
         def size() -> int:
-            return sum(len(m.text) for m in self.closure([entry], self.imports) if m.matches(_TENSORFLOW))
+            return sum(len(m.text) for m in self.closure([entry], self.imports) if m.names_tensorflow)
 
         return self.fact((_LARGE, entry), size) > _LARGE
 
@@ -166,51 +165,6 @@ class Project:
                 parts = name.split(".")
                 yield from (self.find(module, ".".join(parts[:n]), level) for n in range(1, len(parts) + 1))
 
-    def _find_from(self, folder: Path, name: str, level: int) -> Path | None:
-        key = (str(folder), name, level)  # equal paths are slow to compare
-        if key not in self._found:
-            self._found[key] = self._search(folder, name, level)
-        return self._found[key]
-
-    def _search(self, folder: Path, name: str, level: int) -> Path | None:
-        parts = name.split(".") if name else []
-        if level:
-            return self._at([folder, *folder.parents][min(level - 1, len(folder.parents))].joinpath(*parts))
-        if len(parts) > 1:
-            package = self._find_from(folder, ".".join(parts[:-1]), 0)
-            return package and self.submodule(package, parts[-1])
-        if name in ("tensorflow", "numpy", "absl"):
-            return None
-        for base in (folder, *folder.parents):
-            if found := self.submodule(base, name):
-                return found
-            if base == self.root.parent:
-                break
-        # Reached through sys.path or an installed layout: trust the name only if it is unique.
-        matches = self._top_level.get(name, [])
-        return matches[0] if len(matches) == 1 else None
-
-    def _at(self, stem: Path) -> Path | None:
-        for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
-            if module := self.modules.get(path):
-                return module.path  # tables find the very same object fastest
-        return stem if stem in self._folders else None
-
-    @cached_property
-    def _folders(self) -> set[Path]:
-        folders = {path.parent for path in self.modules}
-        folders |= {above for folder in folders for above in folder.parents}
-        return folders - set(self.root.parents)
-
-    @cached_property
-    def _top_level(self) -> dict[str, list[Path]]:
-        names = defaultdict(list)
-        for path in self.modules:
-            stem = path.parent if path.name == "__init__.py" else path.with_suffix("")
-            if path.suffix == ".py" and stem.parent / "__init__.py" not in self.modules:
-                names[stem.name].append(path)
-        return names
-
     @cached_property
     def _import_words(self) -> dict[str, list[Module]]:
         words = defaultdict(list)
@@ -220,32 +174,32 @@ class Project:
         return words
 
 
-def summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+Summary = Callable[[Project, Module], T]
+
+
+def summary(work_out: Summary[T]) -> Summary[T]:
     """Marks a fact about one module that is plain data, with no syntax node or Module in it."""
 
     @wraps(work_out)
     def remembered(project: Project, module: Module) -> T:
-        if project.modules.get(module.path) is not module:
-            return work_out(project, module)
-        key = (work_out.__qualname__, module.path)
-        found: T = project.summaries.get(key, _UNKNOWN)
-        if found is _UNKNOWN:
-            found = project.summaries[key] = work_out(project, module)
-        return found
+        known: dict[Module, T] = project.summaries[remembered]
+        if module not in known:
+            known[module] = work_out(project, module)
+        return known[module]
 
     return remembered
 
 
-def local_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+def local_summary(work_out: Summary[T]) -> Summary[T]:
     """A summary that holds until its module is edited, or one that it imports names from."""
-    _LOCAL.add(work_out.__qualname__)
-    return summary(work_out)
+    _LOCAL.add(remembered := summary(work_out))
+    return remembered
 
 
-def lasting_summary(work_out: Callable[[Project, Module], T]) -> Callable[[Project, Module], T]:
+def lasting_summary(work_out: Summary[T]) -> Summary[T]:
     """A summary that no other module's text bears on, so it holds until its own module is edited."""
-    _LASTING.add(work_out.__qualname__)
-    return summary(work_out)
+    _LASTING.add(remembered := summary(work_out))
+    return remembered
 
 
 @lasting_summary
@@ -259,8 +213,9 @@ def import_words(project: Project, module: Module) -> set[str]:
 
 
 @lasting_summary
-def imported_paths(project: Project, module: Module) -> list[Path | None]:
-    return list(dict.fromkeys(project._imported_paths(module, module.index.imports))) if module.parses else []
+def imported_paths(project: Project, module: Module) -> list[Path]:
+    paths = project._imported_paths(module, module.index.imports if module.parses else [])
+    return [path for path in dict.fromkeys(paths) if path]
 
 
 @lasting_summary

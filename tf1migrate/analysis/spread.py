@@ -1,7 +1,9 @@
-"""Work on one module at a time, which the engine may spread over processes.
+"""Work on one module at a time, which may be spread over processes.
 
-Each process keeps the syntax trees of its own share of the modules. It can parse any other, but that
-costs time and memory, so what many modules need to know about one should be a `summary`.
+Every process runs the same stages on the same text, but keeps the syntax trees of only its share of the
+modules. So a stage must reach each call of this file in all processes or in none: never put one inside a
+`fact`, or under a test of what happens to be known. A process can parse any other module too, but that costs
+time and memory, so what many modules need to know about one should be a `summary`.
 """
 
 from __future__ import annotations
@@ -9,29 +11,45 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, import_words, imported_paths, taken_names
+from tf1migrate.analysis.project import Project, Summary
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.guard import failed, guarded
+from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def survey(project: Project, modules: Iterable[Module], *summaries: Callable[[Project, Module], Any]) -> None:
+def for_each(
+    project: Project, modules: list[Module], work: Callable[[Module], T], helps_out: bool = False
+) -> list[T]:
+    """The result for each module, which must be plain data. Uneven work should be done with `helps_out`."""
+    results = _gathered(project, "results", project.share.work_on(modules, work, helps_out))
+    return [results[module] for module in modules]
+
+
+def survey(project: Project, modules: Iterable[Module], *summaries: Summary[Any]) -> None:
     """Work out summaries now, each in the process that has its module's tree. This changes no result."""
-    names = [work_out.__qualname__ for work_out in summaries]
-    unknown = (m for m in modules if any((name, m.path) not in project.summaries for name in names))
-    for found in for_each(project, _summarise, [(module, (summaries,)) for module in unknown]):
-        project.summaries.update(() if isinstance(found, Exception) else found)
 
+    def summarise(module: Module) -> dict[int, Any]:
+        found = {}
+        for number, work_out in enumerate(summaries):
+            if module not in project.surveyed[work_out]:
+                with suppress(Exception):  # it is raised again, under a guard, when a rule asks
+                    found[number] = work_out(project, module)
+        return found
 
-def survey_imports(project: Project, modules: Iterable[Module]) -> None:
-    survey(project, modules, imported_paths, import_words, taken_names)
+    done = set.intersection(*(project.surveyed[work_out] for work_out in summaries))
+    own = project.share.work_on((module for module in modules if module not in done), summarise)
+    for module, found in _gathered(project, summaries[0].__name__, own).items():
+        for number, value in found.items():
+            project.summaries[summaries[number]].setdefault(module, value)
+            project.surveyed[summaries[number]].add(module)
 
 
 def plans_of_each(
@@ -39,62 +57,50 @@ def plans_of_each(
     modules: Iterable[Module],
     work: Callable[Concatenate[Project, Module, P], Iterable[Plan]],
     *args: P.args,
-    **_: P.kwargs,
+    **keywords: P.kwargs,
 ) -> list[Plan]:
-    """The plans of a top-level function for each module, in order, each call guarded.
+    """The plans of a function for each module, in order. The calls must not depend on one another.
 
-    The calls must not depend on one another, and `args` must be plain data.
+    A process does not get the plans that keep to one module of another's.
     """
-    units = [(module, (work, *args)) for module in modules]
-    plans = []
-    for (module, _args), found in zip(units, for_each(project, _plans, units), strict=True):
-        plans += [failed(module.path, found)] if isinstance(found, Exception) else found
-    return plans
+    modules = list(modules)
+    own = project.share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords))
+    wide = {m: plans for m, plans in own.items() if not all(_keeps_to(m.path, plan) for plan in plans)}
+    found = _gathered(project, work.__name__, wide) | own
+    return [plan for module in modules for plan in found.get(module, ())]
 
 
-def where_trees_are(
+def plans_of(
+    project: Project,
+    module: Module,
+    work: Callable[Concatenate[Project, Module, P], Iterable[Plan]],
+    *args: P.args,
+    **keywords: P.kwargs,
+) -> list[Plan]:
+    sweep_recent()
+    return guarded(module.path, work, project, module, *args, **keywords)
+
+
+def in_one_process(
     stage: Callable[[Project, Options], Iterable[Plan]],
 ) -> Callable[[Project, Options], list[Plan]]:
-    """Have a stage that cannot be spread run in one worker, which has parsed much of what it will read."""
+    """For a stage that looks at several files at once: only one process parses what it lacks of them."""
 
     @wraps(stage)
     def run(project: Project, options: Options) -> list[Plan]:
-        if project.runner:
-            [plans] = for_each(
-                project, _whole_stage, [(next(iter(project.modules.values())), (stage, options))]
-            )
-            if not isinstance(plans, Exception):
-                return plans
-        return list(stage(project, options))
+        first = list(project.modules.values())[:1]
+        return sum(for_each(project, first, lambda _: list(stage(project, options))), [])
 
     return run
 
 
-def for_each(
-    project: Project, work: Callable[..., T], units: list[tuple[Module, tuple[Any, ...]]]
-) -> list[T | Exception]:
-    """`work(project, module, *args)` for each unit; an exception in its place if that killed a process."""
-    if project.runner is None:
-        return [work(project, module, *args) for module, args in units]
-    return project.runner(project, work, units)
+def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module, T]:
+    if not project.share.has_company:
+        return own
+    messages = project.share.exchange(topic, {module.path: result for module, result in own.items()})
+    return {project.modules[path]: result for message in messages for path, result in message.items()}
 
 
-def _plans(project: Project, module: Module, work: Callable[..., Iterable[Plan]], *args: Any) -> list[Plan]:
-    sweep_recent()
-    return guarded(module.path, work, project, module, *args)
-
-
-def _whole_stage(
-    project: Project, _: Module, stage: Callable[[Project, Options], Iterable[Plan]], options: Options
-) -> list[Plan]:
-    return list(stage(project, options))
-
-
-def _summarise(
-    project: Project, module: Module, summaries: Iterable[Callable[[Project, Module], Any]]
-) -> dict[Any, Any]:
-    found = {}
-    for work_out in summaries:
-        with suppress(Exception):  # it is raised again, under a guard, when a rule asks
-            found[work_out.__qualname__, module.path] = work_out(project, module)
-    return found
+def _keeps_to(path: Path, plan: Plan) -> bool:
+    places = (finding.location.path for finding in (*plan.findings, *plan.if_skipped))
+    return not plan.prepares and all(other is path for other in (*plan.edits, *places))

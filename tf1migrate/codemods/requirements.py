@@ -57,6 +57,8 @@ def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
     code = sorted(
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
+    if any(path.suffix in (".txt", ".in") for path in project.side_files):
+        survey(project, tensorflow_modules(project), parts)
     setups = {path: module.text for path, module in project.modules.items() if path.name == "setup.py"}
     for path, text in sorted((project.side_files | setups).items()) if code else ():
         if path.suffix in (".txt", ".in"):
@@ -129,7 +131,6 @@ def _extra_packages(project: Project, path: Path, target: str) -> set[str]:
 
 
 def _needs(project: Project, target: str) -> Iterator[tuple[str, Module]]:
-    survey(project, tensorflow_modules(project), parts)
     for module in tensorflow_modules(project):
         if "tf_slim" in module.text and any(name.route is Route.SLIM for _, name in imported_names(module)):
             yield "tf-slim", module

@@ -35,13 +35,17 @@ def guarded(
         return [failed(place, error)]
 
 
+def is_debugging() -> bool:
+    return os.environ.get("TF1MIGRATE_DEBUG") == "1"
+
+
 def failed(place: Path | Location, error: Exception) -> Plan:
     return Plan(INTERNAL_ERROR.name, findings=[failure(place, error)])
 
 
 def failure(place: Path | Location, error: Exception, what: str = "a rule") -> Finding:
     """The finding for a bug. With TF1MIGRATE_DEBUG=1 the error is raised instead."""
-    if os.environ.get("TF1MIGRATE_DEBUG") == "1":
+    if is_debugging():
         raise error
     reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
     return INTERNAL_ERROR.finding(

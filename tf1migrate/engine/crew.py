@@ -1,163 +1,186 @@
-"""Worker processes, each with a copy of the project's text and the trees of its own share of the files."""
+"""Fork processes that run one function, each on its share of the files, and pass their messages on."""
 
 from __future__ import annotations
 
+import io
+import mmap
+import os
 import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import signal
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
-from tf1migrate.engine import wire
+from tf1migrate.analysis.share import Share
 
-Unit = tuple[Path, tuple[Any, ...]]
+T = TypeVar("T")
 
-# Run with -I, so that the current folder, which holds the user's code, is never on the path.
-_START = "import sys; sys.path[:] = sys.argv[1:]; from tf1migrate.engine.worker import serve; serve()"
+_STEP, _DONE, _FAILED = "<step>", "<done>", "<failed>"
 
 
-class WorkerDied(Exception):
-    pass
+class CrewFailed(Exception):
+    """The work has to start again. `path` is the file that a process had in hand when it died."""
+
+    def __init__(self, reason: str, path: Path | None = None) -> None:
+        super().__init__(reason)
+        self.path = path
 
 
 class Crew:
-    """All that workers must know goes into a log, so a new process can take the place of a dead one."""
-
-    def __init__(self, project: Project, size: int) -> None:
-        self.project = project
-        self.workers = [_Worker() for _ in range(size)]
-        self.log: list[bytes] = []
-        self.told: dict[bool, int] = {}
-        self.fatal: set[Path] = set()
-        self.owner: dict[Path, int] = {}
+    def __init__(self, weights: Mapping[Path, int], size: int) -> None:
+        self.size = size
+        self.paths = list(weights)
+        self.numbers = {path: number for number, path in enumerate(self.paths)}
+        self.owners: dict[Path, int] = {}
         loads = [0] * size
-        for module in sorted(project.modules.values(), key=_weight, reverse=True):
-            self.owner[module.path] = least = loads.index(min(loads))
-            loads[least] += _weight(module)
-        wire.PATHS.update((str(path), path) for path in project.modules)
-        texts = {path: module.text for path, module in project.modules.items()}
-        self.tell("start", project.root, texts, project.writable, project.side_files)
-        project.runner = self.run
+        for path in sorted(weights, key=weights.__getitem__, reverse=True):
+            self.owners[path] = least = loads.index(min(loads))
+            loads[least] += weights[path]
+        # Memory that all processes share. No lock is needed: at worst, two do the same piece of work.
+        self.in_hand = _shared_numbers(size)  # for each process, 1 + the number of its file
+        self.claims = _shared_numbers(len(self.paths))  # for each file, the last round in which it was taken
 
-    def tell(self, what: str, *args: Any) -> None:
-        """Have every worker call this method of its `Replica`, before its next piece of work."""
-        self.log.append(wire.dumps((what, args)))
+    def run(self, work: Callable[[Member], T], on_step: Callable[[], None]) -> list[T]:
+        """The result of each process."""
+        with ExitStack() as stack:
+            try:
+                lines = [self._fork(rank, work, stack) for rank in range(self.size)]
+            except OSError as error:
+                raise CrewFailed(f"no process can start: {error}") from None
+            while True:
+                topics, messages = zip(
+                    *(self._hear(rank, source, on_step) for rank, (source, _) in enumerate(lines)),
+                    strict=True,
+                )
+                if len(set(topics)) > 1:
+                    raise CrewFailed(f"the processes are out of step: {topics}")
+                if topics[0] == _DONE:
+                    return list(map(self.loads, messages))
+                for rank, (_, sink) in enumerate(lines):
+                    with suppress(OSError):  # `_hear` finds out
+                        _send(sink, messages[:rank] + messages[rank + 1 :])
 
-    def advance(self, project: Project, changed: Mapping[Path, str]) -> None:
-        self._share_summaries()
-        self.tell("advance", changed, project.side_files)
-        self.project, project.runner = project, self.run
-        self.told[False] = len(project.summaries)  # those that last, which the workers keep too
+    def dumps(self, message: object) -> bytes:
+        """Paths key nearly every table, so each arrives as the object that is there already."""
+        pickler = pickle.Pickler(buffer := io.BytesIO())
+        pickler.dispatch_table = {type(Path()): lambda path: (_path, (self.numbers.get(path, str(path)),))}
+        pickler.dump(message)
+        return buffer.getvalue()
 
-    def take_as_original(self) -> None:
-        self._share_summaries()
-        self.tell("take_as_original")
-        self.told[True] = len(self.project.summaries)
+    def loads(self, data: bytes) -> Any:
+        _PATHS[:] = self.paths
+        return pickle.loads(data)
 
-    def run(
-        self, project: Project, work: Callable[..., Any], units: Sequence[tuple[Module, tuple[Any, ...]]]
-    ) -> list[Any]:
-        if project is not self.project and project is not self.project.original:
-            return [work(project, module, *args) for module, args in units]
-        self._share_summaries()
-        results: dict[int, Any] = {}
-        shares: list[list[int]] = [[] for _ in self.workers]
-        for index, (module, _) in enumerate(units):
-            if module.path not in self.fatal:
-                shares[self.owner[module.path]].append(index)
+    def _fork(self, rank: int, work: Callable[[Member], Any], stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
+        (up_source, up_sink), (down_source, down_sink) = _pipe(stack), _pipe(stack)
+        if (pid := os.fork()) == 0:
+            try:
+                signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+                up_source.close()
+                down_sink.close()
+                Member(self, rank, down_source, up_sink).serve(work)
+            finally:
+                os._exit(0)
+        stack.callback(_end, pid)
+        up_sink.close()
+        down_source.close()
+        return up_source, down_sink
 
-        def send(worker: _Worker, share: list[int]) -> None:
-            some = [(units[index][0].path, units[index][1]) for index in share]
-            worker.send(self.log, wire.dumps(("work", (project is project.original, work, some))))
+    def _hear(self, rank: int, source: BinaryIO, on_step: Callable[[], None]) -> tuple[str, bytes]:
+        try:
+            while (message := pickle.load(source))[0] == _STEP:
+                on_step()
+        except (EOFError, pickle.UnpicklingError):
+            number = self.in_hand[rank]
+            raise CrewFailed("a process died", self.paths[number - 1] if number else None) from None
+        topic, data = message
+        if topic == _FAILED:
+            raise CrewFailed(data)
+        return topic, data
 
-        busy = [(worker, share) for worker, share in zip(self.workers, shares, strict=True) if share]
-        for worker, share in busy:
-            send(worker, share)
-        for worker, share in busy:
-            if (reply := worker.receive()) is not None:
-                results.update(zip(share, reply, strict=True))
-                continue
-            for index in share:  # one by one, to find out whether a file is to blame
-                module, args = units[index]
-                if not worker.can_start:
-                    results[index] = work(project, module, *args)
+
+class Member(Share):
+    """One process of a crew. While it works on a module, it is on its own."""
+
+    def __init__(self, crew: Crew, rank: int, source: BinaryIO, sink: BinaryIO) -> None:
+        self._crew, self._rank, self._source, self._sink = crew, rank, source, sink
+        self._round = 1
+        self.has_company = True
+
+    def serve(self, work: Callable[[Member], Any]) -> None:
+        try:
+            _send(self._sink, (_DONE, self._crew.dumps(work(self))))
+        except Exception:
+            _send(self._sink, (_FAILED, traceback.format_exc()))
+
+    def report_step(self) -> None:
+        if self._rank == 0:
+            _send(self._sink, (_STEP, b""))
+
+    def owns(self, path: Path) -> bool:
+        return not self.has_company or self._crew.owners.get(path, 0) == self._rank
+
+    def work_on(
+        self, modules: Iterable[Module], work: Callable[[Module], T], helps_out: bool = False
+    ) -> dict[Module, T]:
+        if not self.has_company:
+            return super().work_on(modules, work)
+        crew, modules, results = self._crew, list(modules), {}
+        chosen = [module for module in modules if self.owns(module.path)]
+        chosen += [module for module in reversed(modules) if helps_out and not self.owns(module.path)]
+        self.has_company = False
+        try:
+            for module in chosen:
+                number = crew.numbers[module.path]
+                if helps_out and crew.claims[number] == self._round:
                     continue
-                send(worker, [index])
-                if (reply := worker.receive()) is None:
-                    self.fatal.add(module.path)
-                else:
-                    results[index] = reply[0]
-        died = WorkerDied("the process that worked on this file ended")
-        return [results.get(index, died) for index in range(len(units))]
+                crew.claims[number], crew.in_hand[self._rank] = self._round, number + 1
+                results[module] = work(module)
+        finally:
+            self.has_company, crew.in_hand[self._rank] = True, 0
+        return results
 
-    def close(self) -> None:
-        for worker in self.workers:
-            worker.stop()
-        wire.PATHS.clear()
-
-    def _share_summaries(self) -> None:
-        for project in (self.project.original, self.project):
-            is_original = project is project.original
-            if fresh := list(project.summaries.items())[self.told.get(is_original, 0) :]:
-                self.tell("learn", is_original, fresh)
-                self.told[is_original] = len(project.summaries)
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.process: subprocess.Popen[bytes] | None = None
-        self.can_start = True
-        self._start()
-
-    def _start(self) -> None:
-        self.heard = 0
-        self.has_greeted = False
-        with suppress(OSError):
-            command = [sys.executable, "-I", "-c", _START, *_search_path()]
-            # In its own session, so that Ctrl-C reaches only the parent, which then ends it.
-            self.process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-            )
-
-    def send(self, log: list[bytes], request: bytes) -> None:
-        if self.process is None and self.can_start:
-            self._start()
-        if self.process and self.process.stdin:
-            with suppress(OSError):  # `receive` finds out
-                self.process.stdin.writelines([*log[self.heard :], request])
-                self.process.stdin.flush()
-            self.heard = len(log)
-
-    def receive(self) -> list[Any] | None:
-        """The results of the last request, or None if the process has ended."""
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
-            if self.process and self.process.stdout:
-                self.has_greeted = self.has_greeted or pickle.load(self.process.stdout)
-                reply: list[Any] | Exception = pickle.load(self.process.stdout)
-                if isinstance(reply, Exception):
-                    raise reply
-                return reply
-        self.can_start = self.has_greeted
-        self.stop()
-        return None
-
-    def stop(self) -> None:
-        if self.process:
-            with suppress(OSError), self.process:
-                self.process.kill()
-            self.process = None
+    def exchange(self, topic: str, message: T) -> list[T]:
+        if not self.has_company:
+            return [message]
+        self._round += 1
+        data = self._crew.dumps(message)
+        try:
+            _send(self._sink, (topic, data))
+            others = pickle.load(self._source)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            os._exit(1)  # the parent has gone
+        messages = list(map(self._crew.loads, others))
+        messages.insert(self._rank, message)
+        return messages
 
 
-def _search_path() -> list[str]:
-    """Where this package was found, and the rest of the path less the current folder."""
-    home = str(Path(__file__).parents[2])
-    others = [entry for entry in sys.path if Path(entry).absolute() != Path.cwd()]
-    return others if home in others else [home, *others]
+_PATHS: list[Path] = []
 
 
-def _weight(module: Module) -> int:
-    return len(module.text) * (4 if "tensorflow" in module.text else 1)
+def _path(key: int | str) -> Path:
+    return _PATHS[key] if isinstance(key, int) else Path(key)
+
+
+def _send(sink: BinaryIO, message: object) -> None:
+    pickle.dump(message, sink)
+    sink.flush()
+
+
+def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
+    source, sink = os.pipe()
+    stack.enter_context(suppress(BrokenPipeError))  # of a last flush to a dead process
+    return stack.enter_context(open(source, "rb")), stack.enter_context(open(sink, "wb"))
+
+
+def _shared_numbers(count: int) -> memoryview:
+    return memoryview(mmap.mmap(-1, 4 * count)).cast("i")
+
+
+def _end(pid: int) -> None:
+    with suppress(OSError):  # a host that ignores SIGCHLD has reaped it
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)

@@ -6,20 +6,20 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
-from tf1migrate.analysis.mentions import tensorflow_modules
+from tf1migrate.analysis.mentions import survey_basics, tensorflow_modules
 from tf1migrate.analysis.module import Module, parse
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of_each, survey, survey_imports
+from tf1migrate.analysis.spread import for_each, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
-from tf1migrate.core.guard import failed, guarded
+from tf1migrate.core.guard import guarded
 from tf1migrate.engine.python2 import conversion, has_python2_names, renames
 from tf1migrate.engine.workspace import Workspace
 from tf1migrate.source.discovery import Tree, is_side_file, shown
@@ -66,9 +66,8 @@ class Intake:
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
         project = self.workspace.take_as_original()
         if self.direct:
-            survey_imports(project, map(project.modules.__getitem__, paths))
-            if project.runner:  # or each worker would parse the others' files to learn their dialect
-                survey(project, tensorflow_modules(project), own_dialect)
+            survey_basics(project, map(project.modules.__getitem__, paths))
+            survey(project, tensorflow_modules(project), own_dialect)
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
@@ -85,29 +84,25 @@ class Intake:
             yield from self._cells_left_out(path)
 
     def _syntax_plans(self, modules: list[Module]) -> Iterator[Plan]:
-        parses: dict[Path, bool] = {}
         unparsed, renamed = [], []
-        inspections = for_each(self.project, _inspect, [(module, ()) for module in modules])
+        inspections = for_each(self.project, modules, partial(_inspect, self.project))
         for module, found in zip(modules, inspections, strict=True):
             path = module.path
-            parses[path] = not (isinstance(found, Exception) or found.is_unparsed or found.too_deep_at)
-            if isinstance(found, Exception):
-                yield failed(path, found)
-            elif found.too_deep_at and self._matters(path, as_helper=False):
+            module.parses = not (found.is_unparsed or found.too_deep_at)
+            if found.too_deep_at and self._matters(path, as_helper=False):
                 reason = f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up"
                 yield _refusal(Location(path, found.too_deep_at), reason)
             elif found.is_unparsed and self._matters(path):
                 unparsed.append(module)
             elif found.has_python2_names and (path in self.direct or path in self._program):
                 renamed.append(module)
-        self.workspace.set_parses(parses)
         for plan in plans_of_each(self.project, unparsed, _convert_or_refuse):
             if plan.edits.keys() <= self.direct or plan.edits.keys() <= self._program:
                 yield plan
         yield from plans_of_each(self.project, renamed, renames)
-        for module in modules if self.out_of_reach else ():
-            if module.path in self.direct:
-                yield from guarded(module.path, self._helpers_out_of_reach, module)
+        if self.out_of_reach:
+            users = (module for module in modules if module.path in self.direct)
+            yield from plans_of_each(self.project, users, self._helpers_out_of_reach)
 
     def _cells_left_out(self, path: Path) -> Iterator[Plan]:
         from tf1migrate.source.notebook import Notebook
@@ -123,8 +118,8 @@ class Intake:
                 reason = "its magic hides the code from the rules; move the code to a file, and run again"
                 yield _refusal(Location(path, cell=cell.number), reason, "cell")
 
-    def _helpers_out_of_reach(self, module: Module) -> Iterator[Plan]:
-        for helper in self.project.imports(module):
+    def _helpers_out_of_reach(self, project: Project, module: Module) -> Iterator[Plan]:
+        for helper in project.imports(module):
             if helper.path in self.out_of_reach and not helper.parses:
                 stem = helper.path.parent.name if helper.path.stem == "__init__" else helper.path.stem
                 imports: list[ast.stmt] = [n for n in module.index.imports if stem in module.source(n)]

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.ladder import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
@@ -45,18 +41,25 @@ class Outcome:
             self.noted[noted.finding.location.path].append(noted)
 
     def results(self, chosen: Iterable[Path]) -> list[FileResult]:
-        for path in self.workspace.project.writable:
+        share = self.workspace.share
+        errors = dict(self._errors(filter(share.owns, self.workspace.project.writable)))
+        for path, error in sorted(pair for some in share.exchange("errors", errors) for pair in some.items()):
+            self._revert(path, error)
+        paths = sorted(filter(share.owns, self.files.on_disk.keys() & chosen))
+        if self.workspace.options.todo:
+            for texts in share.exchange("todos", dict(self._with_todos(paths))):
+                self.final |= texts
+        before, after = self._placed(paths, self.original), self._placed(paths, self.final)
+        results = [self._result(path, before[path], after[path]) for path in paths]
+        return [file for file in results if file.changed or file.findings or not is_side_file(file.path)]
+
+    def _errors(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Exception]]:
+        for path in paths:
             try:
                 check_finished(self.original[path], self.final[path])
                 self.files.documents[path].encode(self.final[path])
             except Exception as error:
-                self._revert(path, error)
-        paths = sorted(self.files.on_disk.keys() & chosen)
-        if self.workspace.options.todo:
-            self._add_todos(paths)
-        before, after = self._placed(paths, self.original), self._placed(paths, self.final)
-        results = [self._result(path, before[path], after[path]) for path in paths]
-        return [file for file in results if file.changed or file.findings or not is_side_file(file.path)]
+                yield path, error
 
     def _revert(self, culprit: Path, error: Exception) -> None:
         groups = joined(self.workspace.together)
@@ -66,13 +69,13 @@ class Outcome:
             earlier = [noted for noted in self.noted[path] if noted.finding.rule == finding.rule]
             self.noted[path] = earlier or [Noted(finding, self.original)]  # the first fault is the cause
 
-    def _add_todos(self, paths: list[Path]) -> None:
+    def _with_todos(self, paths: list[Path]) -> Iterator[tuple[Path, str]]:
         project = self.workspace.project
         for path, findings in self._carried(paths, self.final).items():
             module = project.modules.get(path)
             if module and findings and path in project.writable and module.parses:
                 in_text = [finding for finding in findings if finding.location.cell is None]
-                self.final[path] = with_todos(self.final[path], in_text)
+                yield path, with_todos(self.final[path], in_text)
 
     def _result(self, path: Path, before: list[Finding], after: list[Finding]) -> FileResult:
         data = self.files.on_disk[path]
@@ -98,31 +101,21 @@ class Outcome:
 
     def _carried(self, paths: list[Path], target: Mapping[Path, str]) -> dict[Path, list[Finding]]:
         """The findings of each file, moved from the text that their stage saw to the target text."""
-        wanted: dict[tuple[Path, str], list[Location]] = defaultdict(list)
-        for finding, seen in (noted for path in paths for noted in self.noted[path]):
-            for place in filter(None, (finding.location, finding.cause)):
-                if place.cell is None and seen.get(place.path) != target.get(place.path):
-                    wanted[place.path, seen[place.path]].append(place)
-        project = self.workspace.project
-        in_code = [key for key in wanted if key[0] in project.modules]
-        units = [(project.modules[path], (text, target[path], wanted[path, text])) for path, text in in_code]
-        found = zip(in_code, for_each(project, _moves_in, units), strict=True)
-        moved = {key: moves for key, moves in found if not isinstance(moves, Exception)}
-        for path, text in wanted.keys() - moved.keys():
-            moved[path, text] = _moves(text, target[path], wanted[path, text])
+        maps: dict[tuple[Path, str], PlaceMap] = {}
 
         def move(seen: Mapping[Path, str], place: Location) -> Location:
-            return moved.get((place.path, seen.get(place.path, "")), {}).get(place, place)
+            path = place.path
+            if place.cell is not None or seen.get(path) == target.get(path):
+                return place
+            if (path, seen[path]) not in maps:
+                maps[path, seen[path]] = PlaceMap(seen[path], target[path])
+            return maps[path, seen[path]](place)
 
-        return {path: [relocated(f, partial(move, seen)) for f, seen in self.noted[path]] for path in paths}
-
-
-def _moves(source: str, target: str, places: list[Location]) -> dict[Location, Location]:
-    return dict(zip(places, map(PlaceMap(source, target), places), strict=True))
-
-
-def _moves_in(project: Project, module: Module, *args: Any) -> dict[Location, Location]:
-    return _moves(*args)
+        carried = {}
+        for path in paths:
+            carried[path] = [relocated(finding, partial(move, seen)) for finding, seen in self.noted[path]]
+            maps = {key: found for key, found in maps.items() if key[0] is not path}
+        return carried
 
 
 def _with_declines_merged(placed: dict[Finding, Finding]) -> dict[Finding, Finding]:

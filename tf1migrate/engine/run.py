@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
+import os
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.share import ALONE, Share
+from tf1migrate.core.guard import is_debugging
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import FileResult, Result
 from tf1migrate.engine.intake import Intake
 from tf1migrate.engine.outcome import Outcome, joined
+from tf1migrate.engine.stack import with_deep_stack
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
-from tf1migrate.engine.versions import roomy
 from tf1migrate.engine.workspace import Decide, Workspace
 from tf1migrate.source import git
 from tf1migrate.source.discovery import Tree, discover, is_side_file, real_path, shown
+from tf1migrate.source.document import Unreadable
 from tf1migrate.source.reading import Files, read
 from tf1migrate.source.writing import replace_files
 
 CHARACTERS_PER_WORKER = 150_000  # with less to do, starting a process costs more than it saves
+_ATTEMPTS = 5  # with workers that die; after that, the run goes on without any
 
 
 def migrate(
@@ -42,38 +50,76 @@ def migrate(
     trees = discover(paths, options.exclude, overrides)
     result = Result()
     done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES)
+
+    def step(tree: Tree) -> None:
+        nonlocal done
+        done += len(tree.chosen)
+        if progress:
+            progress(min(done, total), total)
+
     for tree in trees:
         files = read(tree, overrides)
-        workspace = Workspace(_project(tree, files), files.documents, options, decide)
-        with roomy(), _crewed(workspace):
-            Intake(tree, files, workspace).run()
-            for stage in STAGES if tree.chosen else ():
-                workspace.run(stage)
-                done += len(tree.chosen)
-                if progress:
-                    progress(done, total)
-            result.files += Outcome(workspace, files).results(tree.chosen)
-        result.together += joined([*workspace.together, *files.undone])
+        with collected_by_hand():
+            shares = None if decide else in_parallel(tree, files, options, partial(step, tree))
+            shares = shares or [migrate_share(tree, files, options, ALONE, partial(step, tree), decide)]
+        result.files += sorted((file for share in shares for file in share.files), key=lambda file: file.path)
+        result.together += joined([*shares[0].together, *files.undone])
         result.errors += files.errors
         result.scraps[tree.root] = files.scraps
     return result
 
 
-@contextmanager
-def _crewed(workspace: Workspace) -> Iterator[None]:
-    texts = (workspace.texts[path] for path in workspace.project.writable)
-    work = sum(len(text) for text in texts if "tensorflow" in text)
-    size = min(workspace.options.jobs, work // CHARACTERS_PER_WORKER)
-    if size < 2:
-        yield
-        return
-    from tf1migrate.engine.crew import Crew
+def migrate_share(
+    tree: Tree,
+    files: Files,
+    options: Options,
+    share: Share,
+    step: Callable[[], None],
+    decide: Decide | None = None,
+) -> Result:
+    """Run the stages. The result has only the files that this process owns."""
+    workspace = Workspace(_project(tree, files, share), files.documents, options, decide)
 
-    with closing(Crew(workspace.project, size)) as workspace.crew:
-        yield
+    def run() -> list[FileResult]:
+        Intake(tree, files, workspace).run()
+        for stage in STAGES if tree.chosen else ():
+            workspace.run(stage)
+            step()
+        return Outcome(workspace, files).results(tree.chosen)
+
+    return Result(with_deep_stack(run), list(workspace.together))
 
 
-def _project(tree: Tree, files: Files) -> Project:
+def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], None]) -> list[Result] | None:
+    """The result of each worker; None if the work is better done in this process."""
+    texts = {path: document.text for path, document in files.documents.items()}
+    work = sum(len(text) for path, text in texts.items() if path in tree.chosen and "tensorflow" in text)
+    size = min(options.jobs, work // CHARACTERS_PER_WORKER)
+    # A fork copies any lock that another thread holds.
+    if size < 2 or not hasattr(os, "fork") or threading.active_count() > 1:
+        return None
+    from tf1migrate.engine.crew import Crew, CrewFailed
+
+    weights = {path: len(text) * (4 if "tensorflow" in text else 1) for path, text in texts.items()}
+    suspects = set()
+    for _ in range(_ATTEMPTS):
+        try:
+            return Crew(weights, size).run(
+                lambda member: migrate_share(tree, files, options, member, member.report_step), step
+            )
+        except CrewFailed as error:
+            if error.path is None:
+                if is_debugging():
+                    raise
+                break
+            if error.path in suspects:
+                del files.documents[error.path]
+                files.unreadable[error.path] = Unreadable("each process that worked on it died; exclude it")
+            suspects.add(error.path)
+    return None
+
+
+def _project(tree: Tree, files: Files, share: Share) -> Project:
     texts = {path: document.text for path, document in files.documents.items()}
     side_files = {path: text for path, text in texts.items() if is_side_file(path)}
     writable = frozenset(
@@ -84,7 +130,7 @@ def _project(tree: Tree, files: Files) -> Project:
     project = Project(
         tree.root, [Module(p, text) for p, text in texts.items() if p not in side_files], writable
     )
-    project.side_files = side_files
+    project.side_files, project.share = side_files, share
     return project
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.spread import where_trees_are
+from tf1migrate.analysis.spread import in_one_process
 from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.dialect_marks import mark_dialects
@@ -22,13 +22,13 @@ from tf1migrate.engine.workspace import Stage
 STAGES: list[Stage] = [
     notebook_magics,
     repair,
-    where_trees_are(convert_queues),
-    where_trees_are(return_datasets),
-    where_trees_are(convert_buffers),
-    where_trees_are(remove_threads),
+    in_one_process(convert_queues),
+    in_one_process(return_datasets),
+    in_one_process(convert_buffers),
+    in_one_process(remove_threads),
     lift_graphs,
     repair_lifted,
-    where_trees_are(parse_flags),
+    in_one_process(parse_flags),
     rewrite_calls,
     rewrite_calls_again,
     set_modes,

@@ -1,38 +1,17 @@
-"""Step a project from one version to the next, holding the trees of only one. Every process does the same."""
+"""Step a project from one version to the next, holding the trees of only one."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from tf1migrate.analysis.memory import collected_by_hand, spare_all, sweep
+from tf1migrate.analysis.memory import spare_all, sweep
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.nodes import unlink
 from tf1migrate.analysis.project import Project
-from tf1migrate.source.limits import MAX_DEPTH
 
-_FRAMES_PER_LEVEL = 12
 _DRAFTS: WeakKeyDictionary[Project, dict[Path, Module]] = WeakKeyDictionary()
-
-
-@contextmanager
-def roomy() -> Iterator[None]:
-    """Let rules recurse down to the nesting limit, and keep the collector from going over trees again."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, MAX_DEPTH * _FRAMES_PER_LEVEL))
-    try:
-        with collected_by_hand():
-            yield
-    finally:
-        sys.setrecursionlimit(limit)
-
-
-def set_parses(project: Project, verdicts: Mapping[Path, bool]) -> None:
-    for path, parses in verdicts.items():
-        project.modules[path].parses = parses
 
 
 def draft(project: Project, path: Path, text: str) -> Module:
@@ -67,7 +46,7 @@ def advanced(project: Project, changed: Mapping[Path, str], side_files: dict[Pat
         module = drafts.get(path)
         modules.append(module if module and module.text == text else Module(path, text))
         modules[-1].parses = True  # it has been checked
-    project = project.with_modules(modules)
-    project.side_files = side_files
+    later = project.with_modules(modules)
+    later.side_files, later.share = side_files, project.share
     spare_all()
-    return project
+    return later

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tf1migrate.analysis.memory import sweep
+from tf1migrate.analysis.mentions import survey_basics
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, survey_imports
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
 from tf1migrate.core.findings import Finding, Level, Location
@@ -19,12 +19,9 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.result import Proposal
 from tf1migrate.engine.checks import step_fault
 from tf1migrate.engine.suppression import Suppressions
-from tf1migrate.engine.versions import advanced, forget_facts, set_parses
+from tf1migrate.engine.versions import advanced, forget_facts
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
-
-if TYPE_CHECKING:
-    from tf1migrate.engine.crew import Crew
 
 Stage = Callable[[Project, Options], Iterable[Plan]]
 Decide = Callable[[Proposal], bool]
@@ -42,7 +39,14 @@ class Noted(NamedTuple):
     texts: Mapping[Path, str]
 
 
+class _Fault(NamedTuple):
+    plan: Plan
+    finding: Finding
+
+
 class Workspace:
+    """It has every file's text, but edits, checks and keeps findings for only the files of its share."""
+
     def __init__(
         self, project: Project, documents: Mapping[Path, Document], options: Options, decide: Decide | None
     ) -> None:
@@ -50,7 +54,7 @@ class Workspace:
         self.documents = documents
         self.options = options
         self.decide = decide
-        self.crew: Crew | None = None
+        self.share = project.share
         self.texts = {path: document.text for path, document in documents.items()}
         self.noted: list[Noted] = []
         self.together: set[frozenset[Path]] = set()
@@ -66,43 +70,55 @@ class Workspace:
 
     def apply(self, plans: Iterable[Plan]) -> None:
         chosen = [plan for plan in plans if self._admit(plan)]
-        outcomes: dict[Path, str | Exception] = {}
         stale = {path for plan in chosen for path in plan.edits}
         if stale:
             forget_facts(self.project)
-            self._tell("forget_facts")
         else:
             sweep()
-            self._tell("sweep")
-        while stale:
-            edits: dict[Path, list[Edit]] = {path: [] for path in sorted(stale)}
-            for plan in chosen:
-                for path in stale.intersection(plan.edits):
-                    edits[path] += plan.edits[path]
-            outcomes |= self._edited(edits)
-            stale = set()
-            for path in (path for path in edits if isinstance(outcomes[path], Exception)):
-                faulty = self._faulty([plan for plan in chosen if path in plan.edits], path)
-                chosen = [plan for plan in chosen if not any(plan is other for other in faulty)]
-                stale.update([path], *(plan.edits for plan in faulty))
+        changed: dict[Path, str] = {}
+        while faults := self._edit(stale, chosen, changed):
+            for plan, finding in faults:
+                if plan in chosen:
+                    chosen.remove(plan)
+                    self.note([finding, *plan.if_skipped])
+            stale = {path for plan, _ in faults for path in plan.edits}
         for plan in chosen:
             self.note(plan.findings)
             if len(plan.edits) > 1:
                 self.together.add(frozenset(plan.edits))
-        self._advance(
-            {p: new for p, new in outcomes.items() if isinstance(new, str) and new != self.texts[p]}
-        )
+        self._advance({path: text for path, text in changed.items() if text != self.texts[path]})
 
     def take_as_original(self) -> Project:
         """What the rules take for the user's own code: after Python 2 is converted, so that it parses."""
-        if self.crew:
-            self.crew.take_as_original()
-        self.project.original = self.project
+        self.project.earliest = None
         return self.project
 
-    def set_parses(self, verdicts: Mapping[Path, bool]) -> None:
-        set_parses(self.project, verdicts)
-        self._tell("set_parses", verdicts)
+    def note(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            path, line = finding.location.path, finding.location.line
+            if finding.rule in self.options.ignore or not self.share.owns(path):
+                continue
+            if not (path in self.texts and self._comments_in(path).covers(finding.rule, line)):
+                self.noted.append(Noted(finding, self.texts))
+
+    def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, str]) -> list[_Fault]:
+        """Put the new text of each file in `changed`, or else return the plans that spoil it."""
+        plans_for: dict[Path, list[Plan]] = {path: [] for path in sorted(filter(self.share.owns, paths))}
+        for plan in plans:
+            for path in plan.edits:
+                plans_for.get(path, []).append(plan)
+        texts: dict[Path, str] = {}
+        faults: list[_Fault] = []
+        for path, some in plans_for.items():
+            outcome = self._edited(path, [edit for plan in some for edit in plan.edits[path]])
+            if isinstance(outcome, str):
+                texts[path] = outcome
+            else:
+                faults += self._faults(some, path)
+        messages = self.share.exchange("edits", (texts, faults))
+        for some_texts, _ in messages:
+            changed |= some_texts
+        return [fault for _, some_faults in messages for fault in some_faults]
 
     def _advance(self, changed: dict[Path, str]) -> None:
         if changed:
@@ -110,21 +126,7 @@ class Workspace:
             side_files = {path: self.texts[path] for path in self.project.side_files}
             changed = {path: text for path, text in changed.items() if path not in side_files}
             self.project = advanced(self.project, changed, side_files)
-            if self.crew:
-                self.crew.advance(self.project, changed)
-            survey_imports(self.project, map(self.project.modules.__getitem__, changed))
-
-    def _tell(self, what: str, *args: object) -> None:
-        if self.crew:
-            self.crew.tell(what, *args)
-
-    def note(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
-            place = finding.location
-            if finding.rule not in self.options.ignore and not (
-                place.path in self.texts and self._comments_in(place.path).covers(finding.rule, place.line)
-            ):
-                self.noted.append(Noted(finding, self.texts))
+            survey_basics(self.project, map(self.project.modules.__getitem__, changed))
 
     def _plans(self, stage: Stage) -> list[Plan]:
         try:
@@ -204,40 +206,35 @@ class Workspace:
         known = place.path in self.documents
         return self.documents[place.path].locate(self.texts[place.path], place) if known else place
 
-    def _edited(self, edits: Mapping[Path, Sequence[Edit]]) -> dict[Path, str | Exception]:
-        """The new text of each file, or why it is refused."""
-        outcomes: dict[Path, str | Exception] = {}
-        for path, some in edits.items():
-            try:
-                outcomes[path] = render(self.texts[path], some)
-            except Exception as error:
-                outcomes[path] = error
-        units = [
-            (self.project.modules[path], (text, [edit.span for edit in edits[path]]))
-            for path, text in outcomes.items()
-            if path in self.project.modules and isinstance(text, str) and text != self.texts[path]
-        ]
-        faults = zip(units, for_each(self.project, step_fault, units), strict=True)
-        return outcomes | {module.path: fault for (module, _), fault in faults if fault}
+    def _edited(self, path: Path, edits: Sequence[Edit]) -> str | Exception:
+        """A file's new text, or why it is refused."""
+        try:
+            text = render(self.texts[path], edits)
+        except Exception as error:
+            return error
+        module, spans = self.project.modules.get(path), [edit.span for edit in edits]
+        if module is None or text == module.text:
+            return text
+        return (
+            self.share.work_on([module], lambda old: step_fault(self.project, old, text, spans))[module]
+            or text
+        )
 
-    def _faulty(self, plans: list[Plan], path: Path) -> list[Plan]:
-        """Report the plans that spoil a file. They are found by halving, so many good ones stay cheap."""
+    def _faults(self, plans: list[Plan], path: Path) -> Iterator[_Fault]:
+        """The plans that spoil a file. They are found by halving, so many good ones stay cheap."""
         good: list[Edit] = []
-        faulty = []
-        pending = [plans] if plans else []
+        pending = [plans]
         while pending:
             batch = pending.pop()
             edits = [*good, *(edit for plan in batch for edit in plan.edits[path])]
-            outcome = self._edited({path: edits})[path]
-            if not isinstance(outcome, Exception):
+            outcome = self._edited(path, edits)
+            if isinstance(outcome, str):
                 good = edits
             elif len(batch) > 1:
                 pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             else:
                 place = self._place_of(batch[0]) or Location(path)
-                self.note([failure(place, outcome, f"the rule {batch[0].rule}"), *batch[0].if_skipped])
-                faulty += batch
-        return faulty
+                yield _Fault(batch[0], failure(place, outcome, f"the rule {batch[0].rule}"))
 
 
 def _without_repeats(plans: list[Plan]) -> list[Plan]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,26 +49,25 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
     survey_modes(project)
     programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
     # Most programs stand alone, so workers can try them all at once.
-    ahead = (
-        for_each(project, _attempt, [(entry, (options.target,)) for entry in programs])
-        if project.runner
-        else []
+    ahead = programs if project.share.has_company else []
+    attempts = for_each(
+        project, ahead, lambda entry: _attempt(project, entry, options.target), helps_out=True
     )
-    alone = dict(zip(programs, ahead, strict=False))
+    alone = dict(zip(ahead, attempts, strict=True))
     settled: set[Path] = set()
     for entry in (entry for entry in programs if entry.path not in settled):
         others: list[Path] = []
         attempt = alone.get(entry) or _attempt(project, entry, options.target)
-        while isinstance(attempt, _Attempt) and attempt.others:
+        while attempt.others:
             if early := next((other for other in attempt.others if other in settled), None):
                 reason = "this program shares a module that would have to change"
                 attempt = _refusal(entry, Blocked(Location(early), reason))
             else:
                 others += attempt.others
-                [attempt] = for_each(project, _attempt, [(entry, (options.target, *others))])
-        if isinstance(attempt, Exception):
-            yield failed(entry.path, attempt)
-        elif attempt.plans:
+                [attempt] = for_each(
+                    project, [entry], partial(_attempt, project, target=options.target, others=others)
+                )
+        if attempt.plans:
             settled.update([entry.path, *(others if attempt.is_lifted else ())])
             yield from attempt.plans
 
@@ -82,7 +82,7 @@ def _candidates(project: Project) -> set[Module]:
     return project.fact(_candidates, find)
 
 
-def _attempt(project: Project, entry: Module, target: str, *others: Path) -> _Attempt:
+def _attempt(project: Project, entry: Module, target: str, others: Sequence[Path] = ()) -> _Attempt:
     sweep_recent()
     try:
         if others or is_worth_tracing(project, entry):

@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ from tf1migrate.analysis.graph.values import Frame, Node, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import for_each, plans_of, plans_of_each
 from tf1migrate.codemods.calls.evidence import last_word
 from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     drained,
@@ -47,7 +49,8 @@ _Contexts = dict[tuple[ast.AST, Check], list[_Context]]
 
 def repair(project: Project, options: Options) -> Iterator[Plan]:
     made: set[tuple[Path, Edit]] = set()
-    for plan in plans_of_each(project, suspect_modules(project), _repair_module, options):
+    work = partial(plans_of, project, work=_repair_module, options=options)
+    for plan in chain.from_iterable(for_each(project, suspect_modules(project), work, helps_out=True)):
         # Two pipelines may need the same edit in the function that they share.
         plan.edits = {path: [e for e in edits if (path, e) not in made] for path, edits in plan.edits.items()}
         made.update((path, edit) for path, edits in plan.edits.items() for edit in edits)

@@ -80,7 +80,7 @@ def _without_models(project: Project, entry: Module) -> Project:
 
     def scope_of(modules: Iterable[Module]) -> Project:
         scope = Project(project.root, modules, project.writable)
-        scope.original = project.original
+        scope.earliest = project.original
         return scope
 
     shared = project.fact(_without_models, lambda: scope_of(filter(matters, project.modules.values())))
