@@ -231,7 +231,9 @@ class Writer:
         before, self.before = self.before, []
         lines = [*before, *(code.split("\n") if code else [])]
         old = source.source(statement)
-        lost = layout.lost_comments(old, [*self.forward, *lines]) if "#" in old else []
+        lost = layout.lost_comments(old, [code]) if "#" in old else []
+        # The lines above may have taken a comment along, but one that the file repeats may be another's.
+        lost = [c for c in lost if source.text.count(c) > 1 or c not in "\n".join([*self.forward, *before])]
         if trail := source.trail(statement):
             lines = [*lines[:-1], lines[-1] + trail] if lines else layout.comments_of(trail)
         return [*lost, *lines]
