@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.lift.runner import TensorFlows
 from tests.toy_rules import save
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.options import Options
@@ -120,6 +121,16 @@ def with_other_names(text, rng):
     return ast.unparse(tree) + "\n"
 
 
+def with_from_imports(text, rng):
+    """Half of what is used from `tf` gets an import and a name of its own."""
+    for name in sorted(set(re.findall(r"\btf\.(\w+)", text))):
+        if rng.random() < 0.5:
+            text = re.sub(rf"\btf\.{name}\b", f"the_{name}", text)
+            imported = f"from tensorflow import {name} as the_{name}"
+            text = re.sub(r"(?m)^import tensorflow as tf$", rf"\g<0>\n{imported}", text)
+    return text
+
+
 def as_saved_on_windows(text, rng):
     mixed = re.sub("\n", lambda _: rng.choice(["\r\n", "\r\n", "\n"]), text.rstrip())
     return codecs.BOM_UTF8 + mixed.encode()
@@ -184,7 +195,30 @@ def test_the_same_verdict_and_the_same_program(tmp_path, sample, vary):
     assert migration(folder, view) == expected
 
 
-@pytest.mark.parametrize("vary", VARIATIONS)
+@pytest.fixture(scope="module")
+def tensorflows():
+    with TensorFlows() as servers:
+        yield servers
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.parent.name)
+def test_with_all_of_it_changed_at_once_it_prints_what_tf1_did(tmp_path, sample, tensorflows):
+    folder = shutil.copytree(sample, tmp_path / "project")
+    expected = migration(folder, lambda source: None)
+    rng = random.Random(sample.parent.name)
+    layouts = [with_joined_lines, with_tabs, with_comments, with_breaks, as_saved_on_windows]
+    for path in sorted(folder.rglob("*.py")):
+        text = path.read_text()
+        for vary in [with_from_imports, with_other_names, *layouts]:
+            text = vary(text, rng)
+        path.write_bytes(text)
+    assert migration(folder, lambda source: None) == expected
+    run.write(run.migrate([folder], Options()))
+    finished = tensorflows.run_migrated(folder)
+    assert (finished.error, finished.output) == (None, (sample.parent / "output.txt").read_text())
+
+
+@pytest.mark.parametrize("vary", [*VARIATIONS, with_from_imports])
 def test_native_code_comes_out_byte_for_byte(tmp_path, vary):
     save(tmp_path, {"main.py": vary(NATIVE, random.Random(1))})
     (file,) = run.migrate([tmp_path], Options()).files

@@ -43,9 +43,9 @@ def write_until(step, fault, result, calls=None):
         if event != "c_call" or function.__name__ not in (calls or [function.__name__]):
             return
         on_stream = isinstance(getattr(function, "__self__", None), io.IOBase)
-        if (on_stream or function.__module__ in ("posix", "io", "_io")) and function is not os.fspath:
-            if next(steps) == step:
-                fault(function.__name__)
+        is_step = on_stream or function.__module__ in ("posix", "io", "_io") and function is not os.fspath
+        if is_step and next(steps) == step:
+            fault(function.__name__)
 
     sys.setprofile(watch)
     try:

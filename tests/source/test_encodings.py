@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save, substitute
+from tf1migrate.engine.stages import STAGES
 from tf1migrate.source.lines import equal_lines
 
 SAVED_AS = {
@@ -26,6 +27,34 @@ def test_only_the_edit_differs(tmp_path, data):
     save(tmp_path, {"a.py": data})
     assert rewrite(tmp_path).exit_status == 0
     assert (tmp_path / "a.py").read_bytes() == data.replace(b"old", b"new")
+
+
+PROGRAM = """\
+# coding: {0}
+import tensorflow as tf
+\f
+kept = "{1}" \t# {1}
+title = "{1}"; x = tf.placeholder(tf.float32); y = len("{1}") * tf.log(x)
+with tf.Session() as sess:
+\tfor n in 1.0, 2.0: print("{1}", sess.run(y, {{x: n}}))
+print(kept,  title)"""
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("utf-8", "模型🙂"), ("gbk", "模型"), ("shift_jis", "表ソ"), ("latin-1", "é\x85")]
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=["lf", "crlf"])
+def test_a_lift_is_that_of_the_same_file_in_ascii(tmp_path, encoding, word, line_end):
+    def saved(text):
+        return text.replace("WORD", word).replace("\n", line_end).encode(encoding)
+
+    clean = PROGRAM.format(encoding, "WORD")
+    save(tmp_path, {"clean/main.py": clean, "saved/main.py": saved(clean)})
+    assert rewrite(tmp_path / "clean", tmp_path / "saved", stages=STAGES).exit_status == 0
+    lifted = (tmp_path / "clean/main.py").read_text()
+    assert "Session" not in lifted and lifted.endswith("\nprint(kept,  title)")
+    assert '\n\f\nkept = "WORD" \t# WORD\n' in lifted
+    assert (tmp_path / "saved/main.py").read_bytes() == saved(lifted)
 
 
 def test_new_lines_end_like_their_neighbours(tmp_path):

@@ -158,8 +158,9 @@ def plan(
     written = file.names.resolve(name)
     # Only a public TF2 name may stay as it is; `control_flow_ops.cond` reads like `tf.cond`, but is gone.
     if written and not any(part in written for part in (".compat.v1", ".python.", ".contrib.")):
-        old = module.source(node)
-        if _bare(plain(module, edit).replace(TF, old.partition(".")[0])) == _bare(old):
+        old, new = module.source(node), plain(module, edit)
+        in_full = old.replace(module.source(name), written, 1)  # a from-import hides the path
+        if any(_bare(new.replace(TF, form.partition(".")[0])) == _bare(form) for form in (old, in_full)):
             return Plan(rule.name)
     finding = rule.finding(Level.MIGRATED, module.location(node), message)
     return Plan(rule.name, {module.path: [edit]}, [finding])
