@@ -51,7 +51,9 @@ def connect(address: str) -> Iterator[Cluster]:
         import dask.config
         import distributed
     except ImportError:
-        raise BatchError("--scheduler needs Dask: pip install 'tf1migrate[dask]'") from None
+        raise BatchError(
+            '--scheduler needs Dask; in a clone of tf1migrate, run: pip install ".[dask]"'
+        ) from None
     with contextlib.ExitStack() as stack:
         # A repository travels inside its task, so that Dask can run it again if a worker dies.
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))
