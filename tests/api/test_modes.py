@@ -131,3 +131,11 @@ def test_new_code_does_not_rely_on_a_star_import(tmp_path):
     )
     texts, _ = migrated(tmp_path, {"util.py": "import os\n" + clean(UTIL), "run.py": script})
     assert texts["run.py"].startswith("import os\nos.environ[")
+
+
+def test_the_switch_precedes_graph_code_on_the_line_of_the_import(tmp_path):
+    source = "import tensorflow as tf; x = tf.placeholder(\n'float')\ntf.train.import_meta_graph('a')\n"
+    texts, _ = migrated(tmp_path, {"main.py": source})
+    assert texts["main.py"].startswith(
+        f"import tensorflow as tf\n\n{SWITCH}\n\nx = tf.compat.v1.placeholder("
+    )

@@ -16,7 +16,7 @@ from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.imports.placing import first_code, is_import, package_of
 from tf1migrate.codemods.ladder import GRAPH_MODE, LEGACY_KERAS
-from tf1migrate.core.edits import Edit, Plan, insert
+from tf1migrate.core.edits import Edit, Plan, Span, insert, replace
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import TF, stand_in
@@ -170,6 +170,8 @@ def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Ed
     body = entry.tree.body
     for statement in body[body.index(last) + 1 :]:
         if not is_import(statement) and "compat.v1" not in entry.source(statement)[-9:]:
+            if statement.lineno == last.end_lineno:  # after a semicolon
+                return replace(Span(entry.span(last).end, entry.span(statement).start), f"\n\n{line}\n")
             break
         last = statement
     offset = statements.after(entry, last)
