@@ -11,7 +11,7 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.layout import blocks_of
 from tf1migrate.codemods.lift.plan.purity import STATE_ROLES
-from tf1migrate.codemods.lift.plan.shared import Hoist, Shared
+from tf1migrate.codemods.lift.plan.shared import Hoist, Shared, identifier
 from tf1migrate.codemods.lift.plan.staging import UPDATES, fed_dtype, fed_nodes
 from tf1migrate.codemods.lift.plan.units import Form, nodes_under
 
@@ -169,7 +169,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         rivals = {
             n.expression for n in shared.trace.nodes if n.op == thing.op and n.step.frame is thing.step.frame
         }
-        stem = _stem_of(thing, target_name(expression), len(rivals) > 1)
+        stem = _stem_of(shared, thing, target_name(expression), len(rivals) > 1)
         held: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in things]
         shared.hoist(expression, _MADE[thing.op], stem, held + _reused(shared, expression))
     elif updates := [node for node in made if node.op == "update_averages"]:
@@ -218,31 +218,39 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     ):
         stem = "model" if any(node.role is Role.VARIABLE for node in made) else "inputs"
     elif len(sites) > 1 or len(frames) > 1:
-        stem = f"{label or name}_layer"
+        stem = _layer_stem(shared, label or name, call)
     elif any(node.op in UPDATES for node in made) and not any(node.op == "placeholder" for node in made):
         stem = "trainer"
     elif shared.units.form(frames[0]) is Form.BUILDER or sum(node.role is Role.VARIABLE for node in made) > 2:
         is_taken = shared.module_of(call).index.is_taken("model") or "model" in shared.given(call)
         stem = f"{name}_model" if is_taken else "model"
     else:
-        stem = f"{name}_layer"
+        stem = _layer_stem(shared, name, call)
     holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]
-    shared.hoist(call, "module", stem.replace("layer_layer", "layer"), holds + _reused(shared, call))
+    shared.hoist(call, "module", stem, holds + _reused(shared, call))
 
 
 def _reused(shared: Shared, expression: ast.expr) -> list[tuple[Frame, Value]]:
     return [(frame, value) for frame, value in shared.reuse.across_calls.get(expression, {}).items() if value]
 
 
-def _stem_of(thing: Node, target: str, has_rivals: bool) -> str:
+def _layer_stem(shared: Shared, label: str, near: ast.AST) -> str:
+    """`hidden` gives `hidden_layer`. A label that has the word already does not get it twice."""
+    if "layer" not in label.lower():
+        return f"{label}_layer"
+    return f"{label}_module" if shared.module_of(near).index.is_taken(identifier(label)) else label
+
+
+def _stem_of(shared: Shared, thing: Node, target: str, has_rivals: bool) -> str:
     if thing.op == "iterator":
         return (
             f"{target}_iterator" if has_rivals and target else "batches" if _is_batched(thing) else "iterator"
         )
     if thing.op == "metric":
         return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
-    named = thing.constant("name")
-    return f"{named}_layer" if isinstance(named, str) else thing.facts.get("stem", thing.facts["kind"])
+    if isinstance(named := thing.constant("name"), str):
+        return _layer_stem(shared, named, thing.expression)
+    return str(thing.facts.get("stem", thing.facts["kind"]))
 
 
 def _is_batched(iterator: Node) -> bool:

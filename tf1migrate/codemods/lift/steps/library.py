@@ -116,7 +116,7 @@ class Library:
                 items=items,
                 inputs={},
                 result=result,
-                stem="forward" if is_first else f"compute_{outputs[-1] if outputs else 'step'}",
+                stem="forward" if is_first else _stem_for(outputs),
                 tapes=0,
                 takes_tape=False,
                 is_compiled=False,
@@ -200,6 +200,12 @@ def _is_shareable(item: Item) -> bool:
     return not (
         is_training or item.is_shared or item.taped or signatures.TAPE in item.reads or item.rebinds_outer
     )
+
+
+def _stem_for(outputs: list[str]) -> str:
+    """Named for its last result; for both of a pair such as `a, b`, where one says too little."""
+    named = outputs if len(outputs) == 2 and len(outputs[-1]) <= 2 else outputs[-1:]
+    return f"compute_{'_and_'.join(named) or 'step'}"
 
 
 def _common_stretch(drafts: list[Draft]) -> tuple[list[Item], list[Draft]] | None:
