@@ -30,6 +30,13 @@ def receiver_of(shared: Shared, function: ast.FunctionDef) -> str | None:
     )
 
 
+def self_in(shared: Shared, function: ast.AST | None) -> str:
+    """What the code that stays in a function calls its object. A method keeps its own word for it."""
+    if isinstance(function, ast.FunctionDef) and shared.units.forms.get(function) is Form.MEMBER:
+        return receiver_of(shared, function) or "self"
+    return "self"
+
+
 def gone_parameters(shared: Shared, function: ast.AST) -> set[str]:
     bindings = (binding for frame in shared.units.contexts[function] for binding in frame.history)
     return {

@@ -24,6 +24,7 @@ from tf1migrate.codemods.lift.layout import (
     split_lead,
     trimmed,
 )
+from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.shared import Hoist
 from tf1migrate.codemods.lift.residue.expressions import ResidueWriter
 from tf1migrate.codemods.lift.runs.iterators import Drain
@@ -137,7 +138,7 @@ class BlockWriter:
             if owner is function and not self.shared.is_renamed(owner, name)
         ]
         return [
-            f"self.{new} = {name}"
+            f"{signatures.self_in(self.shared, function)}.{new} = {name}"
             for name, new in names
             if scope
             and any(

@@ -44,7 +44,9 @@ class ResidueWriter(Writer):
         if name in signatures.parameters_of(self.shared, function):
             self.shared.built_with.add((function, name))
         attribute = self.shared.promoted.get((function, name))
-        return f"self.{attribute}" if attribute and self.shared.is_renamed(function, name) else name
+        if attribute and self.shared.is_renamed(function, name):
+            return f"{signatures.self_in(self.shared, function)}.{attribute}"
+        return name
 
     def computed(self, node: Node, near: ast.AST) -> str:
         frames = self.units.contexts.get(function_of(near) or near, [])

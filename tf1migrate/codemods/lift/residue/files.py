@@ -111,7 +111,7 @@ class ModuleWriter(BlockWriter):
             body = body[: -1 if len(body) == 1 or not layout.is_blank(body[-2]) else -2]
         parameters = signatures.new_parameters(shared, function)
         kept = [
-            f"self.{new} = {name}"
+            f"{signatures.self_in(shared, function)}.{new} = {name}"
             for (owner, name), new in shared.promoted.items()
             if owner is function and name in parameters
         ]

@@ -16,6 +16,7 @@ from tf1migrate.codemods.lift.blocked import agreed
 from tf1migrate.codemods.lift.facts import is_within_control
 from tf1migrate.codemods.lift.layout import Lines
 from tf1migrate.codemods.lift.plan.shared import Shared
+from tf1migrate.codemods.lift.plan.signatures import self_in
 from tf1migrate.codemods.lift.plan.staging import fed_dtype
 from tf1migrate.codemods.lift.runs.restarts import means_the_same
 from tf1migrate.codemods.lift.steps.drafts import Assembly, Draft, default_of, route
@@ -102,7 +103,8 @@ def build_lines(writer: Writer, tracings: list[Tracing], statement: ast.stmt) ->
 def traced(writer: Writer, tracing: Tracing) -> str:
     draft, site, near = tracing.draft, tracing.site, tracing.site.statement
     is_inside = draft.unit.is_class and site.frame in draft.unit.frames
-    owner = "self." if is_inside else route(writer, draft.unit, site.frame, site.time)
+    own = f"{self_in(writer.shared, site.frame.node)}."
+    owner = own if is_inside else route(writer, draft.unit, site.frame, site.time)
     if owner is None:
         raise Blocked(site, "this needs variables or shapes from code that cannot be reached from here")
     specs = [_spec(writer, tracing, node) for node in draft.inputs if default_of(node) is ...]
