@@ -5,6 +5,15 @@ import pytest
 from tests.api.checked import clean, migrated
 
 CASES = {
+    "on the line of an import from __future__": (
+        "from __future__ import division; import os; import tensorflow as tf\ntf.logging.info(tf.int32)\n",
+        "from __future__ import division; import os; from absl import logging\n"
+        "import tensorflow as tf\nlogging.info(tf.int32)\n",
+    ),
+    "on the line of the docstring": (
+        '"""Doc."""; import tensorflow as tf\ntf.logging.info(tf.int32)\n',
+        '"""Doc."""; from absl import logging\nimport tensorflow as tf\nlogging.info(tf.int32)\n',
+    ),
     "another alias": ("import tensorflow as T\ny = T.log\n", "import tensorflow as T\ny = T.math.log\n"),
     "from-import": (
         "from tensorflow import log, float32  # ops\n\ndef f(x):\n    return log(x), float32\n",

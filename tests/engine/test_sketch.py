@@ -88,9 +88,21 @@ def test_text_that_may_not_compile_gives_no_tree(old, new):
     assert edited(old, new)[0].nodes() is None
 
 
-def test_a_file_with_a_global_statement_is_parsed_whole():
-    assert can_sketch(Module(Path("a.py"), SOURCE))
-    assert not can_sketch(Module(Path("a.py"), SOURCE + "def f():\n    global x\n"))
+def test_a_function_with_a_global_statement_is_parsed_whole_or_not_at_all():
+    source = f"def f():\n    {LONG}\n    global x\n    x = 1\ndef g():\n    {LONG}\n    y = 2\n"
+
+    def sketch(old, new):
+        start = source.index(old)
+        edit = replace(Span(start, start + len(old)), new)
+        return Sketch(Module(Path("a.py"), source), render(source, [edit]), [edit.span])
+
+    assert sketch("y = 2", "y = 3").text.count(LONG) == 0
+    assert sketch("x = 1", "x = 2").text.count(LONG) == 1
+    assert sketch("y = 2", "y = 3").nodes() and sketch("x = 1", "x = 2").nodes()
+    assert sketch("x = 1", "global first_long_name").nodes() is None
+    assert sketch("y = 2", "global first_long_name").nodes() is None
+    assert can_sketch(Module(Path("a.py"), source))
+    assert not can_sketch(Module(Path("a.py"), source + "global z\n"))
 
 
 def test_any_edit_gives_the_right_tree_or_none():

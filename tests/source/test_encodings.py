@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save, substitute
 from tf1migrate.engine.stages import STAGES
-from tf1migrate.source.lines import equal_lines
+from tf1migrate.source.lines import differences, equal_lines
 
 SAVED_AS = {
     "bom": codecs.BOM_UTF8 + OLD.encode(),
@@ -108,3 +108,24 @@ def test_matched_lines_are_equal_and_ascend(old, new):
     assert all(old[i] == new[j] for i, j in pairs)
     assert all(a[0] < b[0] and a[1] < b[1] for a, b in zip(pairs, pairs[1:], strict=False))
     assert bool(pairs) == bool(set(old) & set(new))
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 199), st.integers(0, 30), st.lists(st.sampled_from(["", "5", "x"]))))
+)
+def test_differences_turn_the_old_lines_into_the_new(edits):
+    old = [str(number % 70) for number in range(200)]
+    new = old.copy()
+    for start, count, lines in edits:
+        new[start : start + count] = lines
+    gaps = list(differences(old, new))
+    for gap in reversed(gaps):
+        old[gap.old_start : gap.old_end] = new[gap.new_start : gap.new_end]
+    assert old == new
+
+
+def test_differences_leave_out_all_that_is_the_same():
+    old = [f"line {number}" for number in range(100)]
+    new = ["first", *old[:40], "edited", *old[41:70], *old[95:]]
+    assert list(differences(old, new)) == [(0, 0, 0, 1), (40, 41, 41, 42), (70, 95, 71, 71)]

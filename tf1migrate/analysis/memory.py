@@ -7,10 +7,12 @@ freed without it, by cutting their links to parents. Only traces are left in cyc
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _MANY_STEPS = 40_000  # their records take about 15 MB
+_MANY_BLOCKS = 1_600_000  # about 150 MB. Below that, to free a trace costs far more than fresh memory does
 
 
 class _Litter:
@@ -51,13 +53,13 @@ def littering(steps: Callable[[], int]) -> Iterator[None]:
 
 def sweep_recent() -> None:
     """Between two pieces of work: free the latest traces, if they are many."""
-    if _Litter.recent_steps > _MANY_STEPS:
+    if _Litter.recent_steps > _MANY_STEPS and sys.getallocatedblocks() > _MANY_BLOCKS:
         _Litter.recent_steps = 0
         gc.collect(0)
 
 
 def sweep() -> None:
     """Between two stages: free all traces, unless they are too few to be worth it."""
-    if _Litter.steps > _MANY_STEPS // 4:
+    if _Litter.steps > _MANY_STEPS // 4 and sys.getallocatedblocks() > _MANY_BLOCKS:
         gc.collect(1)
     _Litter.steps = _Litter.recent_steps = 0

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, import_words, imported_paths, local_summary, taken_names
+from tf1migrate.analysis.project import (
+    Project,
+    alias_names,
+    import_words,
+    imported_paths,
+    local_summary,
+    taken_names,
+)
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
@@ -104,14 +111,25 @@ def tensorflow_modules(project: Project) -> list[Module]:
 
 def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
     """What nearly every stage asks about every module. `fresh` are those with a new text."""
-    survey(project, fresh, imported_paths, import_words, taken_names)
-    survey(project, project.modules.values(), uses_tensorflow)
+    survey(project, fresh, imported_paths, import_words, taken_names, alias_names)
+    survey(project, project.modules.values(), uses_tensorflow, symbol_names)
 
 
 @local_summary
 def uses_tensorflow(project: Project, module: Module) -> bool:
     may_use = _may_mention(module) and module.parses
     return bool(may_use and (imported_names(module) or mentions(project, module)))
+
+
+@local_summary
+def symbol_names(project: Project, module: Module) -> set[str]:
+    """The TF1 symbols that a module mentions."""
+    found = mentions(project, module) if uses_tensorflow(project, module) else ()
+    return {mention.name.symbol.name for mention in found if mention.name.symbol}
+
+
+def mentioning_symbols(project: Project, names: Collection[str]) -> list[Module]:
+    return [m for m in tensorflow_modules(project) if not symbol_names(project, m).isdisjoint(names)]
 
 
 def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:
@@ -174,8 +192,8 @@ def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> 
     """A TensorFlow dataset is the only thing with this method, unless the project defines one."""
 
     def is_defined() -> bool:
-        definition = re.compile(rf"def\s+{method.attr}\b")
-        return any(definition.search(other.text) for other in project.modules.values())
+        texts = (other.text for other in project.modules.values() if method.attr in other.text)
+        return any(re.search(rf"def\s+{method.attr}\b", text) for text in texts)
 
     if not project.fact((_may_be_dataset, method.attr), is_defined):
         return project.fact(_may_be_dataset, lambda: bool(tensorflow_modules(project)))

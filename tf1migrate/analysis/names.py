@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, alias_names
 from tf1migrate.analysis.scopes import ATTRIBUTE, Scope, parent
 from tf1migrate.api.catalogue import lookup, tf1_name
 from tf1migrate.core.imports import PREFIX, module_of
@@ -120,7 +120,9 @@ class Names:
         if path is None:
             return None if statement.level else f"{statement.module}.{name}"
         source = self.project.modules.get(path)
-        if source is None or name not in source.text and "*" not in source.text or not source.parses:
+        if source is None or name not in source.text and "*" not in source.text:
+            return None
+        if alias_names(self.project, source).isdisjoint((name, "*")):  # known without its tree
             return None
         return names_of(self.project, source)._root(source.index.top.owner(name), name, depth + 1)
 

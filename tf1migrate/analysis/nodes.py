@@ -19,6 +19,9 @@ Nodes = list[Any]  # a whole tree: each node, then all that is below it, in the 
 _CHILD_FIELD = re.compile(
     r"[( ](?!identifier|string|int|constant|\w+_context|\w*op\b|operator)\w+([*?]?) (\w+)"
 )
+_LINE_FIELDS = ("lineno", "end_lineno")
+_SHARED = 10_000  # line numbers below this are shared, or each node would have two objects for them
+_NUMBERS = list(range(_SHARED))
 
 
 def compact(tree: ast.Module) -> Nodes:
@@ -30,14 +33,17 @@ def compact(tree: ast.Module) -> Nodes:
 
 @cache
 def compact_class(kind: Any) -> type[Any]:
-    return type(kind.__name__, (kind,), {"__slots__": (*kind._fields, *kind._attributes, "parent")})
+    slots, children = (*kind._fields, *kind._attributes, "parent"), tuple(_child_fields(kind))
+    return type(kind.__name__, (kind,), {"__slots__": slots, "fields_from_last": children[::-1]})
 
 
 def last_below(node: Any) -> ast.AST:
     """The node with which this one's stretch of `Nodes` ends."""
-    for name in reversed(_child_fields(type(node).__base__)):
+    for name in node.fields_from_last:
         child = getattr(node, name)
-        if child := next(filter(None, reversed(child)), None) if type(child) is list else child:
+        if child and type(child) is list:
+            child = child[-1] or next(filter(None, reversed(child)), None)  # defaults may be missing
+        if child:
             return last_below(child)
     found: ast.AST = node
     return found
@@ -51,8 +57,10 @@ def start_of(node: Any) -> tuple[int, int]:
 def move_down(nodes: Nodes, lines: int) -> None:
     for node in nodes if lines else ():
         if node._attributes:
-            node.lineno += lines
-            node.end_lineno += lines
+            first, last = node.lineno + lines, node.end_lineno + lines
+            node.lineno, node.end_lineno = (
+                (_NUMBERS[first], _NUMBERS[last]) if last < _SHARED else (first, last)
+            )
 
 
 def unlink(nodes: Nodes) -> None:
@@ -61,7 +69,6 @@ def unlink(nodes: Nodes) -> None:
         node.parent = None
 
 
-@cache
 def _child_fields(kind: type[ast.AST]) -> dict[str, bool]:
     """And whether each holds a list."""
     return {name: count == "*" for count, name in _CHILD_FIELD.findall(kind.__doc__ or "")}
@@ -77,7 +84,9 @@ def _first_copy(kind: Any, *arguments: Any) -> Any:
     ]
     children = _child_fields(kind)
     for name in (*kind._fields, *kind._attributes):
-        if name not in children:
+        if name in _LINE_FIELDS:
+            lines.append(f"node.{name} = numbers[line] if (line := old.{name}) < {_SHARED} else line")
+        elif name not in children:
             lines.append(f"node.{name} = old.{name}")
         elif children[name]:
             lines.append(f"node.{name} = items = old.{name}")
@@ -85,7 +94,8 @@ def _first_copy(kind: Any, *arguments: Any) -> Any:
             lines.append("    items[at] = item and copiers[type(item)](item, node, nodes)")
         else:
             lines.append(f"node.{name} = (item := old.{name}) and copiers[type(item)](item, node, nodes)")
-    names: dict[str, Any] = {"new": ast.AST.__new__, "kind": compact_class(kind), "copiers": _COPIERS}
+    names: dict[str, Any] = {"new": ast.AST.__new__, "kind": compact_class(kind)}
+    names |= {"copiers": _COPIERS, "numbers": _NUMBERS}
     exec("\n    ".join([*lines, "return node"]), names)
     _COPIERS[kind] = names["copy"]
     return _COPIERS[kind](*arguments)

@@ -232,3 +232,9 @@ def taken_names(project: Project, module: Module) -> list[tuple[Path | None, lis
         for node in (module.index.imports if module.parses else ())
         if isinstance(node, ast.ImportFrom)
     ]
+
+
+@lasting_summary
+def alias_names(project: Project, module: Module) -> set[str]:
+    """The names that may stand for something of another module, and `*` if any may."""
+    return module.index.aliases if module.parses else set()

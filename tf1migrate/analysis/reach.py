@@ -15,7 +15,7 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.project import Project, local_summary, read_names
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.api.catalogue import Kind, Needs
 from tf1migrate.core.findings import Location
@@ -78,10 +78,11 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
     above = parent(mention.node)
     target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
     before = project.original.modules.get(module.path, module)
-    if not (isinstance(target, ast.Name) and before.parses and target.id in before.index.reads):
+    if not isinstance(target, ast.Name) or target.id in module.index.reads:
         return False
-    users = (m for m in project.closure([module], project.importers) if target.id in m.text and m.parses)
-    return not any(target.id in m.index.reads or m is not module for m in users)
+    users = project.closure([module], project.importers)[1:]
+    was_read = target.id in read_names(project.original, before)
+    return was_read and not any(target.id in user.text and user.parses for user in users)
 
 
 def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:

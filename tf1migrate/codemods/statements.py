@@ -19,11 +19,23 @@ def first_line(statement: ast.stmt) -> int:
 def before(module: Module, statement: ast.stmt) -> int:
     """Where a line goes to come before a statement, and before the comment that belongs to it."""
     line = top = first_line(statement)
+    if _follows_the_header(module, statement):
+        return module.span(statement).start
     while top > 1 and re.match(r"\s*#(?!tf1migrate-cell)", module.lines[top - 2]):
         top -= 1
     is_licence = statement is module.tree.body[0] and (top == 1 or line - top > 1)
     is_header = is_licence or module.lines[top - 2].rstrip().endswith(('"""', "'''"))
     return module.line_starts[(line if is_header else top) - 1]
+
+
+def _follows_the_header(module: Module, statement: ast.stmt) -> bool:
+    """Whether it shares its line with the docstring or an import from `__future__`, which must stay first."""
+    body = module.tree.body
+    if not statement.col_offset or statement not in body[1:]:
+        return False
+    neighbours = [other for other in body[: body.index(statement)] if other.end_lineno == statement.lineno]
+    has_docstring = body[0] in neighbours and ast.get_docstring(module.tree, clean=False) is not None
+    return has_docstring or any(getattr(other, "module", None) == "__future__" for other in neighbours)
 
 
 def after(module: Module, statement: ast.stmt) -> int:

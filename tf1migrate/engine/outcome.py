@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tf1migrate.codemods.file_rules import DECLINED
@@ -36,6 +36,7 @@ class Outcome:
         self.files = files
         self.original = {path: document.text for path, document in files.documents.items()}
         self.final = dict(workspace.texts)
+        self._place_map = lru_cache(maxsize=32)(PlaceMap)
         self.noted: dict[Path, list[Noted]] = defaultdict(list)
         for noted in workspace.noted:
             self.noted[noted.finding.location.path].append(noted)
@@ -49,8 +50,7 @@ class Outcome:
         if self.workspace.options.todo:
             for texts in share.exchange("todos", dict(self._with_todos(paths))):
                 self.final |= texts
-        before, after = self._placed(paths, self.original), self._placed(paths, self.final)
-        results = [self._result(path, before[path], after[path]) for path in paths]
+        results = [self._result(path) for path in paths]
         return [file for file in results if file.changed or file.findings or not is_side_file(file.path)]
 
     def _errors(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Exception]]:
@@ -71,51 +71,43 @@ class Outcome:
 
     def _with_todos(self, paths: list[Path]) -> Iterator[tuple[Path, str]]:
         project = self.workspace.project
-        for path, findings in self._carried(paths, self.final).items():
+        for path in paths:
             module = project.modules.get(path)
-            if module and findings and path in project.writable and module.parses:
-                in_text = [finding for finding in findings if finding.location.cell is None]
+            if module and self.noted[path] and path in project.writable and module.parses:
+                in_text = [f for f in self._carried(path, self.final) if f.location.cell is None]
                 yield path, with_todos(self.final[path], in_text)
 
-    def _result(self, path: Path, before: list[Finding], after: list[Finding]) -> FileResult:
+    def _result(self, path: Path) -> FileResult:
         data = self.files.on_disk[path]
         file = FileResult(path, data, data, root=self.workspace.project.root)
         if document := self.files.documents.get(path):
             file.after = document.encode(self.final[path])
             file.changes = document.changes(document.text, self.final[path])
+        before, after = self._placed(path, self.original), self._placed(path, self.final)
         placed = _with_declines_merged(dict(zip(before, after, strict=True)))
         pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))
         file.findings, file.findings_after = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         return file
 
-    def _placed(self, paths: list[Path], target: Mapping[Path, str]) -> dict[Path, list[Finding]]:
+    def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
         """The findings as a person sees them in the target version: in a notebook, by cell."""
 
         def locate(place: Location) -> Location:
             is_final = place.cell is not None or place.path not in target
             return place if is_final else self.files.documents[place.path].locate(target[place.path], place)
 
-        return {
-            path: [relocated(f, locate) for f in some] for path, some in self._carried(paths, target).items()
-        }
+        return [relocated(finding, locate) for finding in self._carried(path, target)]
 
-    def _carried(self, paths: list[Path], target: Mapping[Path, str]) -> dict[Path, list[Finding]]:
-        """The findings of each file, moved from the text that their stage saw to the target text."""
-        maps: dict[tuple[Path, str], PlaceMap] = {}
+    def _carried(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
+        """A file's findings, moved from the text that their stage saw to the target text."""
 
         def move(seen: Mapping[Path, str], place: Location) -> Location:
-            path = place.path
-            if place.cell is not None or seen.get(path) == target.get(path):
-                return place
-            if (path, seen[path]) not in maps:
-                maps[path, seen[path]] = PlaceMap(seen[path], target[path])
-            return maps[path, seen[path]](place)
+            source, final = seen.get(place.path), target.get(place.path)
+            return (
+                place if place.cell is not None or source == final else self._place_map(source, final)(place)
+            )
 
-        carried = {}
-        for path in paths:
-            carried[path] = [relocated(finding, partial(move, seen)) for finding, seen in self.noted[path]]
-            maps = {key: found for key, found in maps.items() if key[0] is not path}
-        return carried
+        return [relocated(finding, partial(move, seen)) for finding, seen in self.noted[path]]
 
 
 def _with_declines_merged(placed: dict[Finding, Finding]) -> dict[Finding, Finding]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from functools import lru_cache
 from os.path import commonprefix
 
 from tf1migrate.core.findings import Location
-from tf1migrate.source.lines import equal_lines
+from tf1migrate.source.lines import Gap, differences
 
 _WORD = re.compile(r"\w+")
 _NEIGHBOURS = 60  # how many changed lines on each side are searched for one that is alike
@@ -16,47 +17,54 @@ _NEIGHBOURS = 60  # how many changed lines on each side are searched for one tha
 
 class PlaceMap:
     def __init__(self, source: str, target: str) -> None:
-        self.source = source.removesuffix("\n").split("\n")
-        self.target = target.removesuffix("\n").split("\n")
-        source_code, target_code = (list(map(str.strip, side)) for side in (self.source, self.target))
-        self.pairs = [(-1, -1), *equal_lines(source_code, target_code), (len(self.source), len(self.target))]
-        self.lines = dict(self.pairs)
-        taken = set(self.lines.values())
-        self.free = [index for index, code in enumerate(target_code) if code and index not in taken]
+        (self.source, source_code), (self.target, target_code) = _lines(source), _lines(target)
+        self.gaps = list(differences(source_code, target_code))
+        self.starts = [gap.old_start for gap in self.gaps]
+        self.free = [
+            line for gap in self.gaps for line in range(gap.new_start, gap.new_end) if target_code[line]
+        ]
         moved = defaultdict(list)
-        for index in reversed(self.free):
-            moved[target_code[index]].append(index)
-        for index, code in enumerate(source_code):
-            if index not in self.lines and moved.get(code):
-                self.lines[index] = moved[code].pop()
+        for line in reversed(self.free):
+            moved[target_code[line]].append(line)
+        changed = (index for gap in self.gaps for index in range(gap.old_start, gap.old_end))
+        self.lines = {index: same.pop() for index in changed if (same := moved.get(source_code[index]))}
 
     def __call__(self, location: Location) -> Location:
         index = min(max(location.line, 1), len(self.source)) - 1
         if index not in self.lines:
-            self.lines[index] = self._edited(index)
+            before = bisect_right(self.starts, index)
+            gap = self.gaps[before - 1] if before else Gap(0, 0, 0, 0)
+            is_edited = index < gap.old_end
+            self.lines[index] = self._edited(index, gap) if is_edited else index - gap.old_end + gap.new_end
         line = self.lines[index]
         column = _column(self.source[index], self.target[line], location.column - 1)
         return Location(location.path, line + 1, column + 1, location.cell)
 
-    def _edited(self, index: int) -> int:
+    def _edited(self, index: int, gap: Gap) -> int:
         """The changed line that shares most words with this one; else the one in its position."""
-        after = bisect_left(self.pairs, (index, 0))
-        (source_start, start), (source_end, end) = self.pairs[after - 1], self.pairs[after]
-        in_position = max(0, min(start + index - source_start, max(end - 1, start + 1), len(self.target) - 1))
+        start, end = gap.new_start, gap.new_end
+        in_position = max(0, min(start + index - gap.old_start, max(end - 1, start), len(self.target) - 1))
         words = set(_WORD.findall(self.source[index]))
 
         def likeness(line: int) -> float:
             others = set(_WORD.findall(self.target[line]))
             return len(words & others) / (len(words | others) or 1)
 
-        if source_end - source_start == end - start and likeness(in_position) >= 0.3:
+        if gap.old_end - gap.old_start == end - start and likeness(in_position) >= 0.3:
             return in_position
         middle = bisect_left(self.free, in_position)
         nearby = self.free[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]
         # A line between the same unchanged neighbours needs less likeness than one that has moved.
-        scores = {line: likeness(line) + (0.3 if start < line < end else 0) for line in nearby}
+        scores = {line: likeness(line) + (0.3 if start <= line < end else 0) for line in nearby}
         best = max(scores, key=lambda line: (scores[line], -abs(line - in_position)), default=in_position)
         return best if scores.get(best, 0) >= 0.4 else in_position
+
+
+@lru_cache(maxsize=4)  # the versions of one file, each of which is compared with several others
+def _lines(text: str) -> tuple[list[str], list[str]]:
+    """As they are, and without their indentation."""
+    lines = text.removesuffix("\n").split("\n")
+    return lines, list(map(str.strip, lines))
 
 
 def _column(source: str, target: str, column: int) -> int:

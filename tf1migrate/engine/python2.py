@@ -33,7 +33,7 @@ def conversion(module: Module, first_error: Location) -> Plan | None:
 
 
 def has_python2_names(project: Project, module: Module) -> bool:
-    return any(name in module.text for name in (*_BUILTINS, *_MODULES)) and any(renames(project, module))
+    return any(renames(project, module))
 
 
 def renames(project: Project, module: Module) -> Iterator[Plan]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module, parse
 from tf1migrate.analysis.nodes import Nodes, compact, last_below, move_down, unlink
+from tf1migrate.analysis.scopes import Function, ancestors
 from tf1migrate.codemods.statements import first_line
 from tf1migrate.core.edits import Span
 
@@ -76,9 +77,13 @@ class Sketch:
             and run.context == context
             and _is_gap(statement, run)
         }
-        statements = (statement for block, _ in blocks for statement in block)
+        declarations = (s for block, _ in blocks for s in block if isinstance(s, _DECLARATIONS))
+        declaring = set(map(_outermost_function, declarations))
+        is_partial = declaring and not declaring.isdisjoint(
+            [None, *(_outermost_function(g) for _, g in gaps.values())]
+        )
         # An edit may have put a run in a string, say, or taken it out of its loop.
-        if len(gaps) < len(self._runs) or any(isinstance(s, _DECLARATIONS) for s in statements):
+        if len(gaps) < len(self._runs) or is_partial:
             unlink(nodes)
             return None
         return self._filled(nodes, [gaps[line] for line in self._runs])
@@ -103,14 +108,24 @@ class Sketch:
 
 
 def can_sketch(old: Module) -> bool:
-    """A notebook's cells compile one by one, and whether `global x` does depends on all its function."""
-    is_plain = old.path.suffix != ".ipynb" and old.parses
-    return is_plain and not any(scope.declared_outside for scope in old.index.scopes.values())
+    """A notebook's cells compile one by one, and a `global x` at the top depends on all of its file."""
+    return old.path.suffix != ".ipynb" and old.parses and None not in _declaring(old)
+
+
+def _declaring(module: Module) -> set[ast.AST | None]:
+    """The functions that must be parsed whole or not at all, as `global x` depends on all that they hold."""
+    scopes = (scope for scope in module.index.scopes.values() if scope.declared_outside)
+    return {_outermost_function(scope.node) for scope in scopes}
+
+
+def _outermost_function(node: ast.AST) -> ast.AST | None:
+    functions = [above for above in (node, *ancestors(node)) if isinstance(above, Function)]
+    return functions[-1] if functions else None
 
 
 def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[ast.stmt], Context]]:
     """The longest runs of statements that share no line with an edit, in the order of the text."""
-    touched = bytearray(len(module.line_starts))
+    touched, declaring = bytearray(len(module.line_starts)), _declaring(module)
     # Nothing may come before such an import, so the compiler has to see it.
     header = Span(0, module.text.rfind("__future__"))
     for start, end in [*edited, header] if header.end >= 0 else edited:
@@ -125,7 +140,7 @@ def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[as
                 is_touched = touched.find(1, line, (statement.end_lineno or line) + 1) >= 0
                 if is_touched or _is_elif(module, statement):
                     yield from [(run, context)] if run else ()
-                    yield from search(statement, context)
+                    yield from () if statement in declaring else search(statement, context)
                     run = []
                 else:
                     run.append(statement)

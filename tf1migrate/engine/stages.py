@@ -11,8 +11,7 @@ from tf1migrate.codemods.inputs.stage import return_datasets
 from tf1migrate.codemods.leftovers import report_leftovers
 from tf1migrate.codemods.lift.stage import lift_graphs
 from tf1migrate.codemods.notebook_magics import notebook_magics
-from tf1migrate.codemods.queues.stage import convert_buffers, convert_queues
-from tf1migrate.codemods.queues.threads import remove_threads
+from tf1migrate.codemods.queues.stage import convert_buffers, convert_queues, remove_threads
 from tf1migrate.codemods.repairs.stage import repair, repair_lifted
 from tf1migrate.codemods.requirements import update_requirements
 from tf1migrate.codemods.switches import set_modes

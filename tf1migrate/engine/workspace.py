@@ -257,6 +257,8 @@ def readable(text: str) -> str:
 
 
 def relocated(finding: Finding, move: Callable[[Location], Location]) -> Finding:
-    cause = finding.cause and move(finding.cause)
+    place, cause = move(finding.location), finding.cause and move(finding.cause)
     message = readable(finding.message)
-    return Finding(finding.rule, finding.level, move(finding.location), message, cause, finding.topic)
+    if place is finding.location and cause is finding.cause and message is finding.message:
+        return finding
+    return Finding(finding.rule, finding.level, place, message, cause, finding.topic)

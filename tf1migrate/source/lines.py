@@ -4,9 +4,50 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 _DEPTH = 8  # bounds the time spent on very repetitive text
+_NEAR = 16  # lines; a longer edit is left to the slower search
+_WINDOW = 64  # lines in which one must be unique, to be taken for its like
+
+
+class Gap(NamedTuple):
+    """Lines of the old text, and those that stand in their place."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+def differences(old: list[str], new: list[str]) -> Iterator[Gap]:
+    """In order. The time goes by the number of edits, where they are small, and not by that of lines."""
+    i = j = 0
+    while True:
+        while (some := old[i : i + _NEAR]) and some == new[j : j + _NEAR]:
+            i, j = i + len(some), j + len(some)
+        while i < len(old) and j < len(new) and old[i] == new[j]:
+            i, j = i + 1, j + 1
+        if i == len(old) and j == len(new):
+            return
+        a, b = _next_anchor(old[i : i + _WINDOW], new[j : j + _WINDOW]) or (len(old) - i, len(new) - j)
+        done = new_done = 0
+        for end, new_end in [*equal_lines(old[i : i + a], new[j : j + b]), (a, b)]:
+            if end > done or new_end > new_done:
+                yield Gap(i + done, i + end, j + new_done, j + new_end)
+            done, new_done = end + 1, new_end + 1
+        i, j = i + a, j + b
+
+
+def _next_anchor(old: list[str], new: list[str]) -> tuple[int, int] | None:
+    """The first line that both have once, and that the same line follows."""
+    for a, line in enumerate(old[:_NEAR]):
+        if line and line in new[:_NEAR] and old.count(line) == 1 == new.count(line):
+            b = new.index(line)
+            if old[a + 1 : a + 2] == new[b + 1 : b + 2]:
+                return a, b
+    return None
 
 
 def equal_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:

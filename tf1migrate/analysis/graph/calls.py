@@ -179,7 +179,8 @@ class Calls(Lookups):
         return builtins.returned_by(self, f".{name}", arguments, result, owner)
 
     def _is_defined(self, method: str) -> bool:
-        return any(f"def {method}" in module.text for module in self.project.modules.values())
+        texts = (module.text for module in self.project.modules.values())
+        return self.project.fact(f"def {method}", lambda: any(f"def {method}" in text for text in texts))
 
     def _instantiate(self, cls: Class, arguments: Arguments, site: ast.Call | None) -> Value:
         bases = [base for ancestor in cls.lineage() for base in ancestor.bases]

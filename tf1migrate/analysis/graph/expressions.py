@@ -10,7 +10,7 @@ from typing import Any
 
 from tf1migrate.analysis.graph import containers
 from tf1migrate.analysis.graph.builtins import numbered
-from tf1migrate.analysis.graph.machine import Machine
+from tf1migrate.analysis.graph.machine import Machine, TooLarge
 from tf1migrate.analysis.graph.trace import Sighting
 from tf1migrate.analysis.graph.values import (
     Binding,
@@ -35,6 +35,8 @@ from tf1migrate.analysis.graph.values import (
     nodes_in,
     view_of,
 )
+from tf1migrate.analysis.nodes import compact_class
+from tf1migrate.analysis.scopes import ATTRIBUTE, NAME
 
 _FOLDS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -55,6 +57,8 @@ _FOLDS: dict[type, Callable[..., Any]] = {
     ast.NotIn: lambda a, b: a not in b,
 }
 UNROLL_LIMIT = 64
+_CONSTANT = compact_class(ast.Constant)
+_new_tuple = tuple.__new__
 
 
 def truth(value: Value) -> bool | None:
@@ -81,18 +85,21 @@ class Expressions(Machine):
     def read_attribute(self, owner: Value, node: ast.Attribute) -> tuple[Value, Binding | None]:
         raise NotImplementedError
 
-    def evaluate(self, node: ast.expr) -> Value:
-        binding = None
-        if isinstance(node, ast.Name):
+    def evaluate(self, node: Any) -> Value:
+        """The busiest method, so it tests exact types, and spells out `tick` and the making of a Sighting."""
+        kind, binding = type(node), None
+        if kind is NAME:
             value, binding = self.read_name(node)
-        elif isinstance(node, ast.Attribute):
+        elif kind is ATTRIBUTE:
             value, binding = self.read_attribute(self.evaluate(node.value), node)
-        elif isinstance(node, ast.Constant):
+        elif kind is _CONSTANT:
             value = Unknown() if node.value is ... else Const(node.value)
         else:
-            value = (self.methods.get(type(node)) or Expressions._other)(self, node)
-        # The busiest line of the interpreter; a named tuple's own constructor takes twice as long.
-        seen = tuple.__new__(Sighting, (value, self.frame, self.step, self.tick(), binding))
+            value = (self.methods.get(kind) or Expressions._other)(self, node)
+        self.time = time = self.time + 1
+        if time > self.effort:
+            raise TooLarge
+        seen = _new_tuple(Sighting, (value, self.frame, self.step, time, binding))
         self.trace.sightings[node].append(seen)
         return value
 

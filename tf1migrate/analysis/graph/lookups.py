@@ -44,9 +44,12 @@ class Lookups(Expressions):
         raise NotImplementedError
 
     def owner_of(self, name: str) -> Frame:
-        index = self.frame.module.index
-        scope = index.scopes[self.frame.node].owner(name) or index.top
         frame = self.frame
+        index = frame.module.index
+        scope = index.scopes[frame.node]
+        if name in scope.bindings:
+            return frame
+        scope = scope.owner(name) or index.top
         while frame.node is not scope.node and frame.outer:
             frame = frame.outer
         return frame
@@ -55,6 +58,8 @@ class Lookups(Expressions):
         if binding := self.frame.slots.get(node.id):
             return self._follow(binding)
         frame = self.owner_of(node.id)
+        if binding := frame.slots.get(node.id):
+            return self._follow(binding)
         is_local = node.id in frame.module.index.scopes[frame.node].bindings
         while node.id not in frame.slots and frame.outer and isinstance(frame.node, ast.ClassDef):
             frame = frame.outer

@@ -36,7 +36,7 @@ def merge(machine: Machine, values: Sequence[Value], test: Sequence[Node] = (), 
     flat = (
         option for value in values for option in (value.options if isinstance(value, Choice) else [value])
     )
-    options = list({_identity(option): option for option in flat}.values())
+    options = list({identity(option): option for option in flat}.values())
     if len(options) <= 1:
         return options[0] if options else Unknown()
     if depth < _MERGE_DEPTH and (container := _merge_containers(machine, options, test, depth + 1)):
@@ -74,7 +74,7 @@ def _merge_containers(
         if exact:
             items = [merge(machine, column, test, depth) for column in zip(*map(members, seqs), strict=True)]
         else:
-            items = list({_identity(item): item for seq in seqs for item in seq.items}.values())
+            items = list({identity(item): item for seq in seqs for item in seq.items}.values())
         changes = list(dict.fromkeys(step for seq in seqs for step in seq.changes))
         return Seq(
             items, first.kind, first.fields, first.maker, exact=exact, changes=changes, merged=tuple(seqs)
@@ -91,7 +91,7 @@ def _merge_containers(
     return None
 
 
-def _identity(value: Value) -> object:
+def identity(value: Value) -> object:
     if isinstance(value, Const):
         return (type(value.value), repr(value.value))
     if isinstance(value, Imported):

@@ -40,6 +40,8 @@ from tf1migrate.analysis.module import Module
 _BUILDS_ON_IMPORT = re.compile(
     r"^(?:with |[\w, ]+=\s*)(?:tf|tensorflow)\.(?!.*(?:flags|logging))[\w.]+\(", re.M
 )
+_MESSAGE_CLASSES = "_pb2.py"  # long, generated, and plain data to a graph
+_PLACE = ("frame", "step", "control", "tracing", "controls", "variable_scope", "name_scope", "_writes")
 _STYLES = {f"builtins.{style}": style for style in ("staticmethod", "classmethod", "property")}
 
 
@@ -50,31 +52,29 @@ class Interpreter(Calls):
 
     def start(self, entry: Module) -> None:
         self.trace.entry, self.loaded, self.graphs, self.sessions = entry, {}, [Graph()], []
-        vars(self).pop("step", None)
+        if hasattr(self, "step"):
+            del self.step
+
+    def follows(self, module: Module) -> bool:
+        """If not, all that comes from it is unknown, as from a library."""
+        return not module.path.name.endswith(_MESSAGE_CLASSES)
 
     def load(self, path: Path) -> Frame | None:
-        module = self.project.modules.get(path)
-        if path not in self.loaded and module and module.parses:
-            frame = self.loaded[path] = Frame(module, module.tree)
-            self.trace.frames.append(frame)
-            names = (
-                "frame",
-                "step",
-                "control",
-                "tracing",
-                "controls",
-                "variable_scope",
-                "name_scope",
-                "_writes",
-            )
-            outside = {name: getattr(self, name, None) for name in names}
-            self.frame, self.control, self.tracing, self.controls, self._writes = frame, (), False, [], []
-            self.variable_scope, self.name_scope = VariableScope(), ""
-            try:
-                self.run_block(module.tree.body)
-            finally:
-                vars(self).update({name: value for name, value in outside.items() if value is not None})
-        return self.loaded.get(path)
+        if (frame := self.loaded.get(path)) or not (module := self.project.modules.get(path)):
+            return frame
+        if not (module is self.trace.entry or self.follows(module)) or not module.parses:
+            return None
+        outside = {name: value for name in _PLACE if (value := getattr(self, name, None)) is not None}
+        frame = self.loaded[path] = Frame(module, module.tree)
+        self.trace.frames.append(frame)
+        self.frame, self.control, self.tracing, self.controls, self._writes = frame, (), False, [], []
+        self.variable_scope, self.name_scope = VariableScope(), ""
+        try:
+            self.run_block(module.tree.body)
+        finally:
+            for name, value in outside.items():
+                setattr(self, name, value)
+        return frame
 
     def run_block(self, body: list[ast.stmt]) -> bool:
         for statement in body:
@@ -84,9 +84,9 @@ class Interpreter(Calls):
         return True
 
     def _begin(self, statement: ast.stmt) -> None:
-        self.step = Step(statement, self.frame, self.tick(), self.control)
-        self.frame.steps.append(self.step)
-        self.trace.steps[statement].append(self.step)
+        self.step = step = Step(statement, self.frame, self.tick(), self.control, [], [])
+        self.frame.steps.append(step)
+        self.trace.steps[statement].append(step)
 
     def _simple(self, statement: ast.stmt) -> None:
         for child in ast.iter_child_nodes(statement):
@@ -94,6 +94,9 @@ class Interpreter(Calls):
                 self.evaluate(child)
         if hasattr(statement, "body") or hasattr(statement, "cases"):
             self.escape(f"`{type(statement).__name__.lower()}` statements are not followed")
+
+    def _Expr(self, statement: ast.Expr) -> None:
+        self.evaluate(statement.value)
 
     def _Assign(self, statement: ast.Assign) -> None:
         value = self.evaluate(statement.value)

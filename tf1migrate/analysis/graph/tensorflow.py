@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.graph.machine import Arguments, Machine
@@ -147,9 +148,14 @@ def short_name(full_name: str) -> str:
     return full_name.removeprefix(_TF2) if full_name.startswith(_TF2) else tf1_name(full_name) or full_name
 
 
+@cache
+def _positional_names(parameters: tuple[str, ...], count: int) -> tuple[str, ...]:
+    """Those past a `*` are numbered."""
+    return (*takewhile(lambda name: name[0] != "*", parameters), *map(str, range(count)))
+
+
 def bound(parameters: Sequence[str], arguments: Arguments) -> tuple[dict[str, Value], dict[str, ast.expr]]:
-    names = list(parameters[: next((n for n, p in enumerate(parameters) if p[0] == "*"), len(parameters))])
-    names += [str(n) for n in range(len(arguments.positional))]
+    names = _positional_names(tuple(parameters), len(arguments.positional))
     values = dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
     return values, {
         names[key] if isinstance(key, int) else key: node for key, node in arguments.sources.items()

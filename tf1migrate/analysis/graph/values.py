@@ -15,10 +15,10 @@ from tf1migrate.core.findings import Location
 
 
 class Value:
-    pass
+    __slots__ = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Origin:
     """A call into a library. A method is named `.method`, and its receiver comes first."""
 
@@ -35,7 +35,7 @@ class Origin:
         )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Unknown(Value):
     """Ordinary data. It holds no graph value: one that is put into it is recorded as an escape."""
 
@@ -48,19 +48,19 @@ class Unknown(Value):
         return list(self.sources) or [self]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Const(Value):
     value: Any
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class External(Value):
     """A name from outside the project: "numpy.zeros", "builtins.len"."""
 
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Control:
     """A loop or a branch: code that runs an unknown number of times."""
 
@@ -85,7 +85,7 @@ class Seq(Container):
     maker: ast.expr | None = None  # the expression that names a named tuple's class
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entry:
     key: Value
     value: Value
@@ -105,7 +105,7 @@ class Choice(Value):
     options: tuple[Value, ...]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Binding:
     owner: Namespace
     name: str
@@ -161,7 +161,7 @@ class Frame(Namespace):
             frame = frame.caller.frame if frame.caller else None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     """One execution of a statement, or of the header of a compound one."""
 
@@ -205,7 +205,7 @@ class Instance(Value, Namespace):
     step: Step
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Method(Value):
     receiver: Value
     function: Function | str  # a name, for the methods of built-in and TensorFlow objects

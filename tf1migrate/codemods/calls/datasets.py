@@ -83,7 +83,9 @@ def _is_output_attribute(file: File, node: ast.Attribute) -> bool:
     if is_dataset(file, node.value):
         return True
     word = last_word(node.value)
-    is_own = word in ("self", "cls") or project_mentions(file, rf"def {node.attr}\b|\.{node.attr} *=[^=]")
+    is_own = word in ("self", "cls") or project_mentions(
+        file, rf"def {node.attr}\b", rf"\.{node.attr} *=[^=]"
+    )
     return file.is_tf1 and not is_own and project_mentions(file, r"\.data\.|Dataset")
 
 
@@ -134,7 +136,7 @@ def seeded_shuffles(file: File) -> list[Plan]:
         if not node or not arguments or "buffer_size" not in arguments or _SHUFFLE[2] in arguments:
             continue
         call = _method_call(file, node, arguments)
-        is_seeded = "seed" in call or project_mentions(file, r"set_random_seed\(|random\.set_seed\(")
+        is_seeded = "seed" in call or project_mentions(file, r"set_random_seed\(", r"random\.set_seed\(")
         is_foreign = isinstance(parent(node), ast.Expr) or file.names.resolve(method)
         is_ours = not is_foreign and ("seed" in call or is_dataset(file, method.value))
         if is_seeded and is_ours and not _may_repeat(file, node):

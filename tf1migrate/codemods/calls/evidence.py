@@ -26,9 +26,15 @@ _PURE_CALLS = {"format", "str", "len", "int", "float", "list", "tuple", "values"
 _LIST_CHANGES = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update"}
 
 
-def project_mentions(file: File, pattern: str) -> bool:
+def project_mentions(file: File, *patterns: str) -> bool:
+    """Whether any matches. One that starts with plain text is searched ten times as fast as `a|b`."""
     project = file.names.project
-    return project.fact(pattern, lambda: any(re.search(pattern, m.text) for m in project.modules.values()))
+
+    def search() -> bool:
+        compiled = [*map(re.compile, patterns)]
+        return any(module.matches(pattern) for module in project.modules.values() for pattern in compiled)
+
+    return project.fact(patterns, search)
 
 
 def tf_name(file: File, node: ast.AST | None) -> str:

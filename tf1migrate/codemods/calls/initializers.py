@@ -104,7 +104,7 @@ def truncated_normal(call: Call) -> str | None:
         return _plain(
             call, f"{TF}.random.truncated_normal({copy(call.module, given['shape'])}{options}{dtype})"
         )
-    if _KERAS_MODEL.search(call.module.text) and not _calls_of(call):
+    if call.module.matches(_KERAS_MODEL) and not _calls_of(call):
         stddev = "" if "stddev" in call else ", stddev=1.0"
         return _keras(call, f"TruncatedNormal({(options + stddev)[2:]})")
     draw = f"{TF}.random.truncated_normal(shape{options}, dtype=dtype)"
@@ -194,7 +194,7 @@ def _keras(call: Call, construction: str) -> str | None:
         call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
     if _is_for_one_variable(call):
         return _plain(call, code)
-    if _KERAS_MODEL.search(call.module.text) and not _calls_of(call):
+    if call.module.matches(_KERAS_MODEL) and not _calls_of(call):
         return None  # a Keras model could not save a lambda
     return _plain(call, _as_function(call, f"{code}(shape, dtype)"))
 
@@ -204,7 +204,7 @@ def _as_function(call: Call, draw: str) -> str | None:
 
 
 def _is_seeded(call: Call) -> bool:
-    return project_mentions(call.file, r"set_random_seed\(|random\.set_seed\(")
+    return project_mentions(call.file, r"set_random_seed\(", r"random\.set_seed\(")
 
 
 def _is_for_one_variable(call: Call) -> bool:

@@ -37,9 +37,12 @@ _HAS_MESSAGES = (
     rf"logging\.(?:{'|'.join(_MESSAGES)}|log\w*|vlog)\b|logging (?:import|as)\b|= *[\w.]+\.logging\s"
 )
 _NEEDS_THE_LOGGER = (
-    r"""getLogger\(u?['"]tensorflow|get_logger\(\)\.(?:addHandler|handlers|propagate)|basicConfig\("""
-    r"|getattr\([\w.]*\.logging,|logging\.get_verbosity"
-    r"|\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])"
+    r"""getLogger\(u?['"]tensorflow""",
+    r"get_logger\(\)\.(?:addHandler|handlers|propagate)",
+    r"basicConfig\(",
+    r"getattr\([\w.]*\.logging,",
+    r"logging\.get_verbosity",
+    r"\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])",
 )
 
 
@@ -75,9 +78,9 @@ def _has_absl_level(use: Use, member: str) -> bool:
 def _goes_to_absl(file: File) -> bool:
     """One answer for the project, since a verbosity that one file sets must govern the others."""
     # Estimator and slim report progress through TensorFlow's logger, which only app.run ties to absl's.
-    trains_aloud = project_mentions(file, r"Estimator\(|LoggingTensorHook|learning\.train\(")
+    trains_aloud = project_mentions(file, r"Estimator\(", "LoggingTensorHook", r"learning\.train\(")
     return (
         project_mentions(file, _HAS_MESSAGES)
-        and not project_mentions(file, _NEEDS_THE_LOGGER)
+        and not project_mentions(file, *_NEEDS_THE_LOGGER)
         and not (trains_aloud and not project_mentions(file, r"app\.run\("))
     )

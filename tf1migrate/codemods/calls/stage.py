@@ -36,7 +36,8 @@ _METHODS = re.compile(r"numpy|_iterator\b|\.output_[cst]|\.value\b|\.to_?string\
 def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     users = tensorflow_modules(project)
     near = project.closure(project.closure(users, project.importers), project.imports)
-    modules = sorted({*users, *(m for m in near if _METHODS.search(m.text))}, key=lambda m: m.path)
+    others = (module for module in set(near).difference(users) if module.matches(_METHODS))
+    modules = sorted([*users, *others], key=lambda module: module.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
     survey_graph_mode(project)
     yield from plans_of_each(project, modules, _plan_module, options)

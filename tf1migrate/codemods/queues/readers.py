@@ -138,7 +138,7 @@ class Read:
         def is_key(node: Node) -> bool:
             return node.arguments.get("self") in nodes and node.constant("of") == "key"
 
-        for trace in self._survey.traces:
+        for trace in self._survey.reaching(self.site.call):
             for node, sightings in trace.sightings.items():
                 if last in (getattr(node, "id", None), getattr(node, "attr", None)):
                     for sighting in sightings:
@@ -201,11 +201,14 @@ def remove_reader(survey: Survey, reader: Site) -> None:
         return
     if not isinstance(above, ast.Assign) or len(above.targets) > 1 or not path_of(above.targets[0]):
         raise reader.blocked("makes a reader that is passed on")
-    for trace in survey.traces:
-        made = set(reader.nodes)
+    made = set(reader.nodes)
+    for trace in survey.reaching(reader.call):
         for node, sightings in trace.sightings.items():
-            if node is not reader.call and not isinstance(parent(node), ast.Attribute):
-                for sighting in sightings:
-                    if sighting.value in made:
-                        raise Blocked(sighting.step, "passes the reader on")
+            for sighting in sightings:
+                if (
+                    sighting.value in made
+                    and node is not reader.call
+                    and not isinstance(parent(node), ast.Attribute)
+                ):
+                    raise Blocked(sighting.step, "passes the reader on")
     draft.drop(above)

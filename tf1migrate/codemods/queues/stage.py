@@ -1,110 +1,50 @@
-"""The stage that turns queue pipelines into datasets."""
+"""The stages that turn queue pipelines into datasets. Few projects have any, so the rest is imported late."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
-from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, PRODUCERS, PROVIDER, READERS, RUNNER
-from tf1migrate.analysis.graph.values import upstream
-from tf1migrate.analysis.mentions import mentions
+from tf1migrate.analysis.graph.queues import BATCHES, PREFETCH, PRODUCERS, PROVIDER, READERS, RUNNER, START
+from tf1migrate.analysis.mentions import mentioning_symbols, mentions
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.queues.conversion import Conversion
-from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
-from tf1migrate.codemods.queues.safety import uncounted_epochs
-from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.survey import Place, Survey
-from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
-
-# Each word starts with a rare character, which makes the search several times as quick.
-_QUEUE_WORDS = re.compile(
-    r"_(?:producer|batch(?<=shuffle_batch)|by_sequence_length)|R(?:eader|unner)\(|\.batch(?<=train\.batch)"
-    r"|DatasetDataProvider"
-)
-_BUFFER_WORDS = re.compile(r"_(?:queue\((?<=prefetch_queue\()|next(?<=get_next).*QueueRunner\()", re.DOTALL)
 
 
 def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
     names = {*PRODUCERS, *READERS, PROVIDER, RUNNER, *BATCHES} - {PREFETCH}
-    return _convert(project, options, _QUEUE_WORDS, names)
+    return _convert(project, options, mentioning_symbols(project, names), names)
 
 
 def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
     """Queues that only pass batches on. They come later, when those batches are the elements of datasets."""
-    return _convert(project, options, _BUFFER_WORDS, {PREFETCH, RUNNER})
-
-
-def _convert(project: Project, options: Options, words: re.Pattern[str], names: set[str]) -> Iterator[Plan]:
-    places: list[Place] = [
-        (module, mention.node)
-        for module in project.mentioning(words)
-        for mention in mentions(project, module)
-        if mention.name.symbol and mention.name.symbol.name in names
+    names = {PREFETCH, RUNNER}
+    modules = [
+        m for m in mentioning_symbols(project, names) if "prefetch_queue" in m.text or "get_next" in m.text
     ]
-    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module, _ in places):
-        yield from guarded(places[0][0].path, _plans, project, places, PREFETCH in names)
+    return _convert(project, options, modules, names)
 
 
-def _plans(project: Project, places: list[Place], buffers_only: bool) -> Iterator[Plan]:
-    survey = Survey(project, places)
-    taken: set[tuple[ast.AST, str]] = set()
-    for pipeline in pipelines_in(survey):
-        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
-        if is_buffer != buffers_only or _follows_a_batch(pipeline):
-            continue
-        if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
-            yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
+    for module in mentioning_symbols(project, [START]):
+        if module.path in project.writable:
+            from tf1migrate.codemods.queues.threads import without_threads
+
+            yield from guarded(module.path, without_threads, project, module)
 
 
-def _follows_a_batch(pipeline: Pipeline) -> bool:
-    """Such a queue is the end of that batch's pipeline, and waits until the batch is a dataset."""
-    buffers = [node for nodes in pipeline.of(PREFETCH, FILLING).values() for node in nodes]
-    return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
+def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
+    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module in modules):
+        from tf1migrate.codemods.queues.planning import queue_plans
 
-
-def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
-    place, drafts = pipeline.first.location, Drafts(set(taken))
-    is_idle_reader = pipeline.first.op in READERS
-    try:
-        work = Conversion(survey, pipeline, drafts)
-        if is_idle_reader and not _is_unused(pipeline):
-            return
-        work.run()
-    except Blocked as blocked:
-        message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
-        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
-        yield Plan(QUEUE_PIPELINE.name, findings=[] if is_idle_reader else [finding])
-        return
-    taken |= drafts.taken
-    done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
-    if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
-        done = "this queue is now a step of the dataset that filled it"
-    findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
-    yield drafts.plan(QUEUE_PIPELINE.name, findings)
-
-
-def _is_unused(pipeline: Pipeline) -> bool:
-    """A reader that no trace used may still be read by code out of sight, unless it is a local variable."""
-    statement, module = pipeline.first.step.statement, pipeline.first.step.frame.module
-    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
-    home = home_of(statement)
-    return (
-        isinstance(target, ast.Name)
-        and home is not module.tree
-        and not Variables(module, home).uses(target.id)
-    )
-
-
-def _repairs(work: Conversion) -> list[Finding]:
-    message = (
-        "`num_epochs` is counted in a local variable that nothing initialised, so this failed on TF1; "
-        "the dataset counts its epochs itself"
-    )
-    return [QUEUE_PIPELINE.finding(Level.REPAIRED, node.location, message) for node in uncounted_epochs(work)]
+        places: list[tuple[Module, ast.AST]] = [
+            (module, mention.node)
+            for module in modules
+            for mention in mentions(project, module)
+            if mention.name.symbol and mention.name.symbol.name in names
+        ]
+        yield from guarded(modules[0].path, queue_plans, project, places, PREFETCH in names)

@@ -20,10 +20,7 @@ from tf1migrate.codemods.streams.survey import references
 from tf1migrate.codemods.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
-from tf1migrate.core.guard import guarded
-from tf1migrate.core.options import Options
 
-_THREAD_WORDS = re.compile(r"start_queue_runners")
 _MAKES_RUNNERS = re.compile(
     r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
     r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
@@ -38,13 +35,7 @@ _HIDDEN_RUNNERS = re.compile(
 )
 
 
-def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
-    for module in project.mentioning(_THREAD_WORDS):
-        if module.path in project.writable:
-            yield from guarded(module.path, _plan, project, module)
-
-
-def _plan(project: Project, module: Module) -> Iterator[Plan]:
+def without_threads(project: Project, module: Module) -> Iterator[Plan]:
     calls: dict[str, list[ast.Call]] = {START: [], "train.Coordinator": []}
     for mention in mentions(project, module):
         if mention.call and mention.name.symbol and mention.name.symbol.name in calls:

@@ -81,7 +81,8 @@ def _repair_module(project: Project, module: Module, options: Options) -> Iterat
     contexts = _contexts(programs[0], module, calls)
     is_lookup = any(last_word(call.func) == "vocab_size" for call in calls)
     if programs[0].trace.complete and (is_lookup or _needs_callers(contexts)):
-        programs += [Program(project, options, trace) for trace in trace_callers(project, module, calls)]
+        traces = trace_callers(project, module, calls, programs[0].trace)
+        programs += [Program(project, options, trace) for trace in traces]
     for program in programs[1:]:
         for key, found in _contexts(program, module, calls).items():
             contexts[key] += found

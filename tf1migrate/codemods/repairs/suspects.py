@@ -10,13 +10,14 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.calls.evidence import last_word
+from tf1migrate.codemods.calls.evidence import call_of, last_word
 
 _WORDS = (
     *("padded_batch", "bucket_by_sequence_length", "from_tensor_slices", "pad_sequences"),
     *(".batch(", "map_and_batch", "batch_and_drop_remainder", ".vocab_size(", ".filter(", ".assign("),
 )
 _SHORT = 4000
+_MAKERS = ("Variable", "get_variable")
 _VARYING = re.compile(
     r"VarLenFeature|SequenceFeature|from_generator|ragged\.|string_split|strings\.\w*(split|decode)"
 )
@@ -43,15 +44,12 @@ def _near(project: Project, module: Module, pattern: re.Pattern[str]) -> bool:
     """Whether the module matches, or one that is at most two imports away."""
 
     def search() -> bool:
-        matching = set(
-            project.fact(pattern, lambda: [m for m in project.modules.values() if pattern.search(m.text)])
-        )
-        if not matching or module in matching:
-            return bool(matching)
+        if module.matches(pattern):
+            return True
         first = [*project.imports(module), *project.importers(module)]
         # A long module imports all sorts of things, so only short ones are looked through.
         second = [o for other in first if len(other.text) < _SHORT for o in project.imports(other)]
-        return not matching.isdisjoint([*first, *second])
+        return any(other.matches(pattern) for other in (*first, *second))
 
     return project.fact((pattern, module), search)
 
@@ -94,10 +92,21 @@ def _assign(project: Project, module: Module, call: ast.Call) -> bool:
     given = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg in ("ref", "value"))]
     target = given[0] if len(given) > 1 else getattr(call.func, "value", call)
     name = last_word(target)
-    made = name and re.search(rf"\b{re.escape(name)} *= *[\w.]*(Variable|get_variable)\(", module.text)
+    made = name in project.fact((_assign, module), lambda: _variable_names(module))
     values = [argument for argument in call.args if argument is not target]
     is_update = any(isinstance(value, ast.BinOp) and name in module.source(value) for value in values)
-    return bool(made) and not is_update
+    return made and not is_update
+
+
+def _variable_names(module: Module) -> set[str]:
+    index = module.index
+    makers: list[ast.AST] = [
+        n for word, nodes in index.attributes.items() if word.endswith(_MAKERS) for n in nodes
+    ]
+    makers += [node for word, reads in index.reads.items() if word.endswith(_MAKERS) for node, _ in reads]
+    homes = (parent(call) for call in map(call_of, makers) if call)
+    targets = (target for home in homes for target in getattr(home, "targets", ()))
+    return set(map(last_word, targets)) - {""}
 
 
 _TESTS: dict[str, Callable[[Project, Module, ast.Call], bool]] = {

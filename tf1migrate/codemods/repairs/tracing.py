@@ -11,8 +11,9 @@ from tf1migrate.analysis.graph.program import run_program
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Function, Value
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, lasting_summary
 from tf1migrate.analysis.scopes import ancestors, function_of
+from tf1migrate.codemods.calls.evidence import last_word
 
 _CALLER_LIMIT = 8
 _EFFORT = 20_000  # about a quarter of a second
@@ -36,29 +37,44 @@ _INPUT_WORDS = (
 def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trace:
     """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
     is_script = any(function_of(call) is None for call in calls)
-    tracer = _Tracer(project, module, _leading_to(module, calls))
+    tracer = _Tracer(project, module, _leading_to(module, calls), module, calls)
     return tracer.run(_holders(calls), is_script, to_the_end=is_script)
 
 
-def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> list[Trace]:
+def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone: Trace) -> list[Trace]:
     """Each module that leads to the calls. If some are too large to follow, none: they may disagree."""
     names = _leading_to(module, calls)
     uses = {other: _mentions(other, names) for other in (module, *project.importers(module))}
     entries = [other for other, mentions in uses.items() if mentions]
     traces = []
     for entry in entries if len(entries) <= _CALLER_LIMIT else ():
+        if entry is module and names == _holders(calls) and "__name__" not in module.text:
+            traces.append(alone)  # there is no more to it
+            continue
         wanted = names if entry is module else _leading_to(entry, uses[entry])
-        traces.append(_Tracer(project, entry, names | wanted).run(wanted, as_script=True))
+        traces.append(_Tracer(project, entry, names | wanted, module, calls).run(wanted, as_script=True))
         if not traces[-1].complete:
             return []
     return traces
 
 
 class _Tracer(Hurried):
-    def __init__(self, project: Project, entry: Module, leading: set[str]) -> None:
-        super().__init__(_without_models(project, entry), entry, frozenset())
+    def __init__(
+        self, project: Project, entry: Module, leading: set[str], home: Module, calls: list[ast.Call]
+    ) -> None:
+        super().__init__(project, entry, frozenset())
         self._leading = leading
+        self._home = home  # of the calls
         self._effort = _EFFORT // 2 if project.is_large(entry) else _EFFORT
+        self._is_about_input = any(last_word(call.func) != "assign" for call in calls)
+
+    def follows(self, module: Module) -> bool:
+        """A long module is costly, so it counts as a library unless it bears on what is asked."""
+        is_short = len(module.text) < _SHORT or module.path.name == "__init__.py"
+        bears_on_it = (
+            is_short or module is self._home or self._is_about_input and _has_input(self.project, module)
+        )
+        return bears_on_it and super().follows(module)
 
     def must_follow(self, function: Function) -> bool:
         return getattr(function.node, "name", "") in self._leading
@@ -71,20 +87,9 @@ class _Tracer(Hurried):
         return run_program(self, is_wanted)
 
 
-def _without_models(project: Project, entry: Module) -> Project:
-    """Long modules that have nothing to do with input are costly to follow, so they count as libraries."""
-
-    def matters(module: Module) -> bool:
-        is_short = len(module.text) < _SHORT or module.path.name == "__init__.py"
-        return is_short or any(word in module.text for word in _INPUT_WORDS)
-
-    def scope_of(modules: Iterable[Module]) -> Project:
-        scope = Project(project.root, modules, project.writable)
-        scope.earliest = project.original
-        return scope
-
-    shared = project.fact(_without_models, lambda: scope_of(filter(matters, project.modules.values())))
-    return shared if entry.path in shared.modules else scope_of([*shared.modules.values(), entry])
+@lasting_summary
+def _has_input(project: Project, module: Module) -> bool:
+    return any(word in module.text for word in _INPUT_WORDS)
 
 
 def _holders(nodes: Iterable[ast.AST]) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.graph.merging import identity
 from tf1migrate.analysis.graph.values import (
     External,
     Frame,
@@ -124,6 +125,8 @@ def check_same_global(shared: Shared, name: ast.Name, definition: ast.AST) -> No
     tops = (frame for frame in shared.trace.frames if frame.node in (old.tree, new.tree))
     first, *others = (frame.slots[name.id].value if name.id in frame.slots else None for frame in tops)
     for other in others:
-        is_same_import = isinstance(first, External | Imported) and other and vars(first) == vars(other)
+        is_same_import = (
+            isinstance(first, External | Imported) and other and identity(first) == identity(other)
+        )
         if not is_same_import:
             raise Blocked(shared.at(name), f"`{name.id}` means something else in the subclass's file")

@@ -1,0 +1,79 @@
+"""Trace the programs that have queues, and make a plan for each pipeline."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, READERS
+from tf1migrate.analysis.graph.values import upstream
+from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.queues.conversion import Conversion
+from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
+from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.queues.safety import uncounted_epochs
+from tf1migrate.codemods.streams.draft import Drafts
+from tf1migrate.codemods.streams.survey import Place, Survey
+from tf1migrate.codemods.streams.variables import Variables, home_of
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.guard import guarded
+
+
+def queue_plans(project: Project, places: list[Place], buffers_only: bool) -> Iterator[Plan]:
+    survey = Survey(project, places)
+    taken: set[tuple[ast.AST, str]] = set()
+    for pipeline in pipelines_in(survey):
+        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
+        if is_buffer != buffers_only or _follows_a_batch(pipeline):
+            continue
+        if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
+            yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+
+
+def _follows_a_batch(pipeline: Pipeline) -> bool:
+    """Such a queue is the end of that batch's pipeline, and waits until the batch is a dataset."""
+    buffers = [node for nodes in pipeline.of(PREFETCH, FILLING).values() for node in nodes]
+    return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
+
+
+def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
+    place, drafts = pipeline.first.location, Drafts(set(taken))
+    is_idle_reader = pipeline.first.op in READERS
+    try:
+        work = Conversion(survey, pipeline, drafts)
+        if is_idle_reader and not _is_unused(pipeline):
+            return
+        work.run()
+    except Blocked as blocked:
+        message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
+        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
+        yield Plan(QUEUE_PIPELINE.name, findings=[] if is_idle_reader else [finding])
+        return
+    taken |= drafts.taken
+    done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
+    if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
+        done = "this queue is now a step of the dataset that filled it"
+    findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
+    yield drafts.plan(QUEUE_PIPELINE.name, findings)
+
+
+def _is_unused(pipeline: Pipeline) -> bool:
+    """A reader that no trace used may still be read by code out of sight, unless it is a local variable."""
+    statement, module = pipeline.first.step.statement, pipeline.first.step.frame.module
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    home = home_of(statement)
+    return (
+        isinstance(target, ast.Name)
+        and home is not module.tree
+        and not Variables(module, home).uses(target.id)
+    )
+
+
+def _repairs(work: Conversion) -> list[Finding]:
+    message = (
+        "`num_epochs` is counted in a local variable that nothing initialised, so this failed on TF1; "
+        "the dataset counts its epochs itself"
+    )
+    return [QUEUE_PIPELINE.finding(Level.REPAIRED, node.location, message) for node in uncounted_epochs(work)]
