@@ -56,7 +56,11 @@ def options_for(path: Path, flags: Mapping[str, object]) -> Options:
         if found is not None or (folder / ".git").exists():
             stored = found or {}
             break
-    return Options(**{"jobs": os.cpu_count() or 1, **stored, **check(flags)})
+    return Options(**{"jobs": _cores(), **stored, **check(flags)})
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _stored_in(folder: Path) -> dict[str, Any] | None:

@@ -30,9 +30,12 @@ class CrewFailed(Exception):
 
 
 class Crew:
-    def __init__(self, weights: Mapping[Path, int], size: int) -> None:
+    def __init__(self, weights: Mapping[Path, int], size: int, contents: Iterable[object]) -> None:
+        """The paths and the `contents` exist in every process, so a message only refers to them."""
         self.size = size
         self.paths = list(weights)
+        self._known = [*self.paths, *contents]
+        self._known_numbers = {id(value): number for number, value in enumerate(self._known)}
         self.numbers = {path: number for number, path in enumerate(self.paths)}
         self.owners: dict[Path, int] = {}
         loads = [0] * size
@@ -64,15 +67,15 @@ class Crew:
                         _send(sink, messages[:rank] + messages[rank + 1 :])
 
     def dumps(self, message: object) -> bytes:
-        """Paths key nearly every table, so each arrives as the object that is there already."""
-        pickler = pickle.Pickler(buffer := io.BytesIO())
-        pickler.dispatch_table = {type(Path()): lambda path: (_path, (self.numbers.get(path, str(path)),))}
+        pickler = _Pickler(buffer := io.BytesIO())
+        pickler.numbers = self._known_numbers
         pickler.dump(message)
         return buffer.getvalue()
 
     def loads(self, data: bytes) -> Any:
-        _PATHS[:] = self.paths
-        return pickle.loads(data)
+        unpickler = _Unpickler(io.BytesIO(data))
+        unpickler.known = self._known
+        return unpickler.load()
 
     def _fork(self, rank: int, work: Callable[[Member], Any], stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
         (up_source, up_sink), (down_source, down_sink) = _pipe(stack), _pipe(stack)
@@ -158,11 +161,18 @@ class Member(Share):
         return messages
 
 
-_PATHS: list[Path] = []
+class _Pickler(pickle.Pickler):
+    numbers: dict[int, int]
+
+    def persistent_id(self, value: object) -> int | None:
+        return self.numbers.get(id(value))
 
 
-def _path(key: int | str) -> Path:
-    return _PATHS[key] if isinstance(key, int) else Path(key)
+class _Unpickler(pickle.Unpickler):
+    known: list[object]
+
+    def persistent_load(self, number: int) -> object:
+        return self.known[number]
 
 
 def _send(sink: BinaryIO, message: object) -> None:

@@ -104,7 +104,7 @@ def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], N
     suspects = set()
     for _ in range(_ATTEMPTS):
         try:
-            return Crew(weights, size).run(
+            return Crew(weights, size, [*texts.values(), *files.on_disk.values()]).run(
                 lambda member: migrate_share(tree, files, options, member, member.report_step), step
             )
         except CrewFailed as error:

@@ -27,7 +27,7 @@ STAGES: list[Stage] = [
     in_one_process(remove_threads),
     lift_graphs,
     repair_lifted,
-    in_one_process(parse_flags),
+    parse_flags,
     rewrite_calls,
     rewrite_calls_again,
     set_modes,

@@ -22,13 +22,15 @@ COLOURS = {
     Level.BLOCKED: "red",
 }
 WIDTH = 100
+_BOLD = style("{}", bold=True)
+_COLOURED = {level: style("{}", fg=colour) for level, colour in COLOURS.items()}
 
 
 def finding_line(finding: Finding, base: Path) -> str:
-    where = style(printable(place(finding.location, base)), bold=True)
-    level = style(f"[{finding.level.label}]", fg=COLOURS[finding.level])
-    rule = style(finding.rule, fg=COLOURS[finding.level])
-    return f"{where}: {rule} {printable(message(finding, base))} {level}"
+    where = _BOLD.format(printable(place(finding.location, base)))
+    coloured = _COLOURED[finding.level].format
+    said = printable(message(finding, base))
+    return f"{where}: {coloured(finding.rule)} {said} {coloured(f'[{finding.level.label}]')}"
 
 
 def findings(result: Result, base: Path, *, verbose: bool) -> Iterator[str]:

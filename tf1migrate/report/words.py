@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from tf1migrate.core.findings import Finding, Level, Location
@@ -30,6 +31,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+@lru_cache(maxsize=64)  # a file's findings come one after another
 def relative(path: Path, base: Path) -> str:
     try:
         return os.path.relpath(path, base).replace(os.sep, "/")

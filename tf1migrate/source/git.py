@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 
@@ -20,9 +21,9 @@ def ignored(tree: Path) -> set[str] | None:
 def unrestorable(paths: Iterable[Path]) -> list[Path]:
     """The files whose present content git does not hold."""
     held: dict[Path | None, set[Path]] = {None: set()}
-    lost = []
+    lost, tree_of = [], cache(work_tree)
     for path in paths:
-        tree = work_tree(path.parent)
+        tree = tree_of(path.parent)
         if tree is not None and tree not in held:
             modified = set(_list_files(tree, "--modified") or ())
             held[tree] = {tree / name for name in _list_files(tree, "--cached") or () if name not in modified}

@@ -15,12 +15,15 @@ from tf1migrate.source.discovery import shown
 
 Group = Sequence[FileResult]
 
+_MANY_GROUPS = 64  # most of their time goes in waiting for the disk, so threads are worth starting
+_FLUSHES_AT_ONCE = 4
+
 
 def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
     """Write the groups of one project. Returns those that stay as they were, each with the reason."""
     transaction = _Transaction()
     try:
-        transaction.commit([group for group in groups if transaction.prepare(group)])
+        transaction.commit(transaction.prepare(groups))
     finally:
         for scrap in transaction.scraps:
             with suppress(OSError):
@@ -35,16 +38,31 @@ class _Transaction:
         self.failed: list[tuple[Group, str]] = []
         self.torn = False
 
-    def prepare(self, group: Group) -> bool:
-        """Put each new text beside its file. A full disk shows here, before anything is replaced."""
+    def prepare(self, groups: Sequence[Group]) -> list[Group]:
+        """Put each new text beside its file, and return the groups that are ready.
+
+        A full disk shows here, before anything is replaced.
+        """
+        if len(groups) < _MANY_GROUPS:
+            faults = list(map(self._prepare, groups))
+        else:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
+                faults = list(pool.map(self._prepare, groups))
+        for group, fault in zip(groups, faults, strict=True):
+            if fault:
+                self._fail(group, *fault)
+        return [group for group, fault in zip(groups, faults, strict=True) if not fault]
+
+    def _prepare(self, group: Group) -> tuple[FileResult, OSError] | None:
         for file in group:
             try:
                 _require_writable(file.path)
                 self.prepared[file.path] = self._copy_with(file.path, file.after)
             except OSError as error:
-                self._fail(group, file, error)
-                return False
-        return True
+                return file, error
+        return None
 
     def commit(self, groups: Sequence[Group]) -> None:
         if sum(map(len, groups)) <= 1:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.nodes import start_of
+from tf1migrate.analysis.project import Project, local_summary
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
+from tf1migrate.analysis.spread import for_each, survey
 from tf1migrate.codemods.calls.evidence import call_of, last_word
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
@@ -22,114 +26,116 @@ _METHODS_THAT_READ_NOTHING = {"is_parsed", "set_default", "mark_as_parsed", "rem
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-def flag_parsing(project: Project) -> FlagParsing:
-    return project.fact(FlagParsing, lambda: FlagParsing(project))
+class _Lead(NamedTuple):
+    """A top-level name of some module, which holds the flags object or else something that reads it."""
+
+    name: str
+    is_flags: bool
 
 
+@dataclass
 class FlagParsing:
     """Follows names, not values: whatever mentions something that reads a flag may read one too."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.unparsed: dict[Module, list[ast.stmt]] = {}  # top-level statements that may read a flag too soon
-        self._holders: set[tuple[Module, str]] = set()
-        self._readers: set[tuple[Module, str]] = set()
-        self._users: dict[Module, list[Module]] = {}
-        self._parses: dict[Module, list[ast.Call]] = {}
-        self._pending: list[tuple[Module, ast.AST, bool]] = []
-        for module in project.mentioning(_MAY_HOLD):
-            names = names_of(project, module)
-            for node in _mentions(module, "FLAGS"):
-                if _TF_FLAGS.match(names.resolve(node) or ""):
-                    self._pending.append((module, node, True))
-        while self._pending:
-            self._visit(*self._pending.pop())
+    unparsed: dict[Module, tuple[int, int]]  # the start of the first statement that may read a flag too soon
+    readers: set[Module]  # those that define something which reads a flag
 
-    @cached_property
-    def first_reads(self) -> dict[Module, tuple[ast.stmt, bool]]:
-        """The statement before which a module must parse, and whether the module is a script."""
-        found = {}
-        for module, statements in self.unparsed.items():
-            first = min(statements, key=lambda statement: statement.lineno)
-            starts_line = not module.lines[first.lineno - 1][: first.col_offset].strip()
-            if module.path in self.project.writable and starts_line and self._is_defined_by(module, first):
-                is_guarded = not isinstance(parent(first), ast.Module)
-                is_script = is_entry_point(self.project, module) and not self.project.importers(module)
-                found[module] = (first, is_guarded or is_script)
-        return found
 
-    def is_explicit(self, module: Module) -> bool:
-        """Whether some program reaches this module's flags, and each that does parses them first."""
-        users = self._users_of(module)
-        if any(user in self.unparsed for user in users):
-            return False
-        if any(user.path.name.startswith("test") and not self._parses_in(user) for user in users):
-            return False  # a test runner imports it, and parses nothing
-        if any(self._parses_in(user) for user in users):
-            return True
-        return is_entry_point(self.project, module) and not any(m is module for m, _ in self._readers)
+def flag_parsing(project: Project) -> FlagParsing:
+    return project.fact(FlagParsing, lambda: survey_flags(project))
 
-    def _visit(self, module: Module, node: ast.AST, is_flags: bool) -> None:
+
+def survey_flags(project: Project) -> FlagParsing:
+    """Follow the flags from module to module, in rounds. A stage calls this ahead of `flag_parsing`."""
+    found = FlagParsing({}, set())
+    followed: set[tuple[Module, _Lead]] = set()
+    pending: dict[Module, list[tuple[_Lead, bool]]] = {m: [] for m in project.mentioning(_MAY_HOLD)}
+    survey(project, project.closure(pending, project.importers), _parses_flags)
+    while pending:
+        given, pending = pending, defaultdict(list)
+        results = for_each(project, list(given), lambda m: _Uses(project, m).of(given[m]))  # noqa: B023
+        for module, (leads, starts) in zip(given, results, strict=True):
+            if starts:
+                found.unparsed[module] = min(found.unparsed.get(module, starts[0]), *starts)
+            for lead in (lead for lead in leads if (module, lead) not in followed):
+                followed.add((module, lead))
+                for user in (user for user in _users_of(project, module) if lead.name in user.text):
+                    pending[user].append((lead, user is module))
+    found.readers.update(module for module, lead in followed if not lead.is_flags)
+    return project.fact(FlagParsing, lambda: found)
+
+
+def first_read(project: Project, module: Module) -> tuple[ast.stmt, bool] | None:
+    """The statement before which a module must parse, and whether the module is a script."""
+    line, column = flag_parsing(project).unparsed[module]
+    first = next(n for n in module.nodes if isinstance(n, ast.stmt) and start_of(n) == (line, column))
+    if module.lines[line - 1][:column].strip() or not _is_defined_by(project, module, first):
+        return None
+    is_guarded = not isinstance(parent(first), ast.Module)
+    return first, is_guarded or is_entry_point(project, module) and not project.importers(module)
+
+
+def is_explicit(project: Project, module: Module) -> bool:
+    """Whether some program reaches this module's flags, and each that does parses them first."""
+    found, users = flag_parsing(project), _users_of(project, module)
+    if any(user in found.unparsed for user in users):
+        return False
+    if any(user.path.name.startswith("test") and not _parses_flags(project, user) for user in users):
+        return False  # a test runner imports it, and parses nothing
+    if any(_parses_flags(project, user) for user in users):
+        return True
+    return is_entry_point(project, module) and module not in found.readers
+
+
+class _Uses:
+    """What one module does with the flags, and with things that read them."""
+
+    def __init__(self, project: Project, module: Module) -> None:
+        self.project, self.module = project, module
+        self.leads: list[_Lead] = []
+        self.starts: list[tuple[int, int]] = []
+
+    def of(self, leads: list[tuple[_Lead, bool]]) -> tuple[list[_Lead], list[tuple[int, int]]]:
+        """Each lead says whether it is the module's own. With none, start from TensorFlow's FLAGS."""
+        names = names_of(self.project, self.module)
+        for node in () if leads else _mentions(self.module, "FLAGS"):
+            if _TF_FLAGS.match(names.resolve(node) or ""):
+                self._visit(node, True)
+        for lead, is_own in dict.fromkeys(leads) if self.module.parses else ():
+            self._follow(lead, is_own)
+        return list(dict.fromkeys(self.leads)), self.starts
+
+    def _follow(self, lead: _Lead, is_own: bool) -> None:
+        index = self.module.index
+        bound = index.top.bindings.get(lead.name, ())
+        has_another = not is_own and any(not isinstance(binding, ast.alias) for binding in bound)
+        for node in _mentions(self.module, lead.name):
+            if not (has_another and isinstance(node, ast.Name)):
+                self._visit(node, lead.is_flags)
+        aliases = (alias for statement in index.imports for alias in statement.names)
+        self.leads += [_Lead(a.asname, lead.is_flags) for a in aliases if a.name == lead.name and a.asname]
+
+    def _visit(self, node: ast.AST, is_flags: bool) -> None:
         """Take in one mention of the flags object, or of something that reads it."""
         above = parent(node)
         if is_flags and isinstance(above, ast.Assign) and all(map(last_word, above.targets)):
-            for target in above.targets:
-                self._follow(module, last_word(target), True)
+            self.leads += [_Lead(last_word(target), True) for target in above.targets]
             return
-        if is_flags and (call_of(node) or _reads_nothing(above)):
-            return
-        if self._is_after_parsing(module, node):
+        if is_flags and (call_of(node) or _reads_nothing(above)) or self._is_after_parsing(node):
             return
         statement = _top_statement(node)
         if isinstance(statement, _DEFINITIONS):
-            self._follow(module, statement.name, False)
+            self.leads.append(_Lead(statement.name, False))
         for function in ancestors(node):
             if isinstance(function, ast.FunctionDef) and isinstance(parent(function), ast.If | ast.Try):
-                self._follow(module, function.name, False)
-        is_base = isinstance(above, ast.ClassDef)
-        if (
-            _runs_on_import(node)
-            and not is_base
-            and (is_flags or call_of(node) or is_entry_point(self.project, module))
-        ):
-            self.unparsed.setdefault(module, []).append(statement)
+                self.leads.append(_Lead(function.name, False))
+        is_run = _runs_on_import(node) and not isinstance(above, ast.ClassDef)
+        if is_run and (is_flags or call_of(node) or is_entry_point(self.project, self.module)):
+            self.starts.append(start_of(statement))
 
-    def _follow(self, module: Module, name: str, is_flags: bool) -> None:
-        seen = self._holders if is_flags else self._readers
-        if (module, name) in seen:
-            return
-        seen.add((module, name))
-        for user in self._users_of(module):
-            if user is module or (name in user.text and user.parses):
-                bound = user.index.top.bindings.get(name, ())
-                has_its_own = user is not module and any(not isinstance(b, ast.alias) for b in bound)
-                nodes = (n for n in _mentions(user, name) if not (has_its_own and isinstance(n, ast.Name)))
-                self._pending += ((user, node, is_flags) for node in nodes)
-                for statement in user.index.imports:
-                    for alias in statement.names:
-                        if alias.name == name and alias.asname:
-                            self._follow(user, alias.asname, is_flags)
-
-    def _users_of(self, module: Module) -> list[Module]:
-        if module not in self._users:
-            self._users[module] = self.project.closure([module], self.project.importers)
-        return self._users[module]
-
-    def _parses_in(self, module: Module) -> list[ast.Call]:
-        if module not in self._parses:
-            names = names_of(self.project, module)
-            nodes = (node for word in ("run", "main", "FLAGS") for node in _mentions(module, word))
-            self._parses[module] = [
-                call
-                for node in nodes
-                if (call := call_of(node))
-                and (last_word(node) == "FLAGS" or _RUNNER.fullmatch(names.resolve(node) or ""))
-            ]
-        return self._parses[module]
-
-    def _is_after_parsing(self, module: Module, node: ast.AST) -> bool:
-        around = list(ancestors(node))
-        for call in self._parses_in(module):
+    def _is_after_parsing(self, node: ast.AST) -> bool:
+        module, around = self.module, list(ancestors(node))
+        for call in _parsing_calls(self.project, module):
             statement: ast.AST = statement_of(call)
             if call in around:
                 return last_word(call.func) != "FLAGS" and parent(node) in (call, *call.keywords)
@@ -141,19 +147,40 @@ class FlagParsing:
                 return True
         return False
 
-    def _is_defined_by(self, module: Module, statement: ast.stmt) -> bool:
-        """Whether every flag exists by then, or app.run parses again later."""
-        if any(last_word(call.func) != "FLAGS" for call in self._parses_in(module)):
-            return True
-        for other in self.project.closure([module], self.project.imports):
-            if "DEFINE_" in other.text:
-                words = [word for word in (*other.index.attributes, *other.index.reads) if "DEFINE_" in word]
-                for node in (node for word in words for node in _mentions(other, word)):
-                    if not _runs_on_import(node) or (other is module and node.lineno >= statement.lineno):
-                        return False
-        later = (i for i in module.index.imports if i.lineno > statement.lineno)
-        users = (user for user in self._users_of(module)[1:] if "DEFINE_" in user.text)
-        return not any(later) and all(self._parses_in(user) or user in self.unparsed for user in users)
+
+def _users_of(project: Project, module: Module) -> list[Module]:
+    return project.fact((_users_of, module), lambda: project.closure([module], project.importers))
+
+
+@local_summary
+def _parses_flags(project: Project, module: Module) -> bool:
+    return bool(_parsing_calls(project, module))
+
+
+def _parsing_calls(project: Project, module: Module) -> list[ast.Call]:
+    def find() -> list[ast.Call]:
+        names = names_of(project, module)
+        nodes = (node for word in ("run", "main", "FLAGS") for node in _mentions(module, word))
+        parsers = (n for n in nodes if last_word(n) == "FLAGS" or _RUNNER.fullmatch(names.resolve(n) or ""))
+        return list(filter(None, map(call_of, parsers)))
+
+    return project.local_fact(_parsing_calls, module, find)
+
+
+def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> bool:
+    """Whether every flag exists by then, or app.run parses again later."""
+    if any(last_word(call.func) != "FLAGS" for call in _parsing_calls(project, module)):
+        return True
+    for other in project.closure([module], project.imports):
+        if "DEFINE_" in other.text:
+            words = [word for word in (*other.index.attributes, *other.index.reads) if "DEFINE_" in word]
+            for node in (node for word in words for node in _mentions(other, word)):
+                if not _runs_on_import(node) or (other is module and node.lineno >= statement.lineno):
+                    return False
+    later = (i for i in module.index.imports if i.lineno > statement.lineno)
+    users = (user for user in _users_of(project, module)[1:] if "DEFINE_" in user.text)
+    unparsed = flag_parsing(project).unparsed
+    return not any(later) and all(_parses_flags(project, user) or user in unparsed for user in users)
 
 
 def _mentions(module: Module, word: str) -> Iterator[ast.expr]:

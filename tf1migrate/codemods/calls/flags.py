@@ -8,9 +8,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
-from tf1migrate.codemods.calls.flag_parsing import flag_parsing
+from tf1migrate.codemods.calls.flag_parsing import first_read, is_explicit, survey_flags
 from tf1migrate.codemods.calls.use import Use, rewrites
 from tf1migrate.core.edits import Plan, Span, insert, replace
 from tf1migrate.core.findings import Level
@@ -40,7 +42,7 @@ def flags_member(use: Use) -> Plan | None:
     if member.startswith(".tf_decorator"):
         return None
     if member.startswith(".FLAGS") or not member:
-        is_native = flag_parsing(use.file.names.project).is_explicit(module)
+        is_native = is_explicit(use.file.names.project, module)
         if not is_native and (member or "FLAGS" in module.text):
             return None
     plan = plan_name(ABSL_FLAGS, use, _FLAGS + member)
@@ -68,7 +70,13 @@ def run(call: Call) -> str:
 
 def parse_flags(project: Project, options: Options) -> Iterator[Plan]:
     """The stage that writes out the parsing which TF1 did at the first read of a flag."""
-    for module, (statement, is_script) in flag_parsing(project).first_reads.items():
+    modules = (module for module in survey_flags(project).unparsed if module.path in project.writable)
+    yield from plans_of_each(project, modules, _parse_before_reading)
+
+
+def _parse_before_reading(project: Project, module: Module) -> Iterator[Plan]:
+    if found := first_read(project, module):
+        statement, is_script = found
         lines = [f"{_FLAGS}.FLAGS({stand_in('sys')}.argv, known_only=True)"]
         if not is_script:
             lines = [f"if not {_FLAGS}.FLAGS.is_parsed():", module.indent_unit + lines[0]]

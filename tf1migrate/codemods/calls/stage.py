@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace as changed
 
 from tf1migrate.analysis.dialect import is_tf1
@@ -19,6 +20,7 @@ from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
+from tf1migrate.codemods.calls.flag_parsing import survey_flags
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
 from tf1migrate.core.edits import Edit, Plan, Span, replace
@@ -40,6 +42,8 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     modules = sorted([*users, *others], key=lambda module: module.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
     survey_graph_mode(project)
+    with suppress(Exception):  # it is raised again, under a guard, when a rule asks
+        survey_flags(project)
     yield from plans_of_each(project, modules, _plan_module, options)
 
 
