@@ -10,6 +10,7 @@ import signal
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
+from operator import add, mul, truediv
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -17,6 +18,8 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.share import Share
 
 T = TypeVar("T")
+
+Weight = tuple[int, ...]  # a measure for each kind of work
 
 _STEP, _DONE, _FAILED = "<step>", "<done>", "<failed>"
 
@@ -30,18 +33,14 @@ class CrewFailed(Exception):
 
 
 class Crew:
-    def __init__(self, weights: Mapping[Path, int], size: int, contents: Iterable[object]) -> None:
+    def __init__(self, weights: Mapping[Path, Weight], size: int, contents: Iterable[object]) -> None:
         """The paths and the `contents` exist in every process, so a message only refers to them."""
         self.size = size
         self.paths = list(weights)
         self._known = [*self.paths, *contents]
         self._known_numbers = {id(value): number for number, value in enumerate(self._known)}
         self.numbers = {path: number for number, path in enumerate(self.paths)}
-        self.owners: dict[Path, int] = {}
-        loads = [0] * size
-        for path in sorted(weights, key=weights.__getitem__, reverse=True):
-            self.owners[path] = least = loads.index(min(loads))
-            loads[least] += weights[path]
+        self.owners = _dealt(weights, size)
         # Memory that all processes share. No lock is needed: at worst, two do the same piece of work.
         self.in_hand = _shared_numbers(size)  # for each process, 1 + the number of its file
         self.claims = _shared_numbers(len(self.paths))  # for each file, the last round in which it was taken
@@ -173,6 +172,18 @@ class _Unpickler(pickle.Unpickler):
 
     def persistent_load(self, number: int) -> object:
         return self.known[number]
+
+
+def _dealt(weights: Mapping[Path, Weight], size: int) -> dict[Path, int]:
+    """An owner for each file, such that all have about as much of each kind of work."""
+    totals = [sum(kind) or 1 for kind in zip(*weights.values(), strict=True)]
+    shares = {path: [*map(truediv, weight, totals)] for path, weight in weights.items()}
+    loads, owners = [[0.0] * len(totals)] * size, {}
+    for path, share in sorted(shares.items(), key=lambda pair: sum(pair[1]), reverse=True):
+        overlaps = [sum(map(mul, load, share)) for load in loads]
+        owners[path] = rank = overlaps.index(min(overlaps))
+        loads[rank] = [*map(add, loads[rank], share)]
+    return owners
 
 
 def _send(sink: BinaryIO, message: object) -> None:

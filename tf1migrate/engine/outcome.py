@@ -11,6 +11,7 @@ from pathlib import Path
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.ladder import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import failure
 from tf1migrate.core.result import FileResult
 from tf1migrate.engine.checks import check_finished
@@ -19,15 +20,6 @@ from tf1migrate.engine.todo import with_todos
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
 from tf1migrate.source.discovery import is_side_file, shown
 from tf1migrate.source.reading import Files
-
-
-def joined(groups: Iterable[frozenset[Path]]) -> list[frozenset[Path]]:
-    """Merge the groups that share a file."""
-    group_of: dict[Path, frozenset[Path]] = {}
-    for group in groups:
-        merged = group.union(*{group_of[path] for path in group if path in group_of})
-        group_of |= dict.fromkeys(merged, merged)
-    return sorted(set(group_of.values()), key=min)
 
 
 class Outcome:

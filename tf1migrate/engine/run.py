@@ -14,11 +14,12 @@ from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.share import ALONE, Share
+from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import is_debugging
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import FileResult, Result
 from tf1migrate.engine.intake import Intake
-from tf1migrate.engine.outcome import Outcome, joined
+from tf1migrate.engine.outcome import Outcome
 from tf1migrate.engine.stack import with_deep_stack
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
@@ -100,7 +101,7 @@ def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], N
         return None
     from tf1migrate.engine.crew import Crew, CrewFailed
 
-    weights = {path: len(text) * (4 if "tensorflow" in text else 1) for path, text in texts.items()}
+    weights = {path: (len(text), text.count("tf.")) for path, text in texts.items()}  # to parse, and to edit
     suspects = set()
     for _ in range(_ATTEMPTS):
         try:

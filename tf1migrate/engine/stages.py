@@ -22,7 +22,7 @@ STAGES: list[Stage] = [
     notebook_magics,
     repair,
     in_one_process(convert_queues),
-    in_one_process(return_datasets),
+    return_datasets,
     in_one_process(convert_buffers),
     in_one_process(remove_threads),
     lift_graphs,

@@ -5,30 +5,33 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
+from typing import TypeVar
 
 from tf1migrate.core.result import FileResult
 from tf1migrate.source import journal
 from tf1migrate.source.discovery import shown
 
+T = TypeVar("T")
 Group = Sequence[FileResult]
 
 _MANY_GROUPS = 64  # most of their time goes in waiting for the disk, so threads are worth starting
-_FLUSHES_AT_ONCE = 4
+_THREADS = 4
 
 
 def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
     """Write the groups of one project. Returns those that stay as they were, each with the reason."""
     transaction = _Transaction()
     try:
-        transaction.commit(transaction.prepare(groups))
+        transaction.commit(list(compress(groups, _for_all(transaction.prepare, groups))))
     finally:
         for scrap in transaction.scraps:
             with suppress(OSError):
                 scrap.unlink()
-    return transaction.failed
+    return sorted(transaction.failed, key=lambda failure: failure[1])
 
 
 class _Transaction:
@@ -38,31 +41,16 @@ class _Transaction:
         self.failed: list[tuple[Group, str]] = []
         self.torn = False
 
-    def prepare(self, groups: Sequence[Group]) -> list[Group]:
-        """Put each new text beside its file, and return the groups that are ready.
-
-        A full disk shows here, before anything is replaced.
-        """
-        if len(groups) < _MANY_GROUPS:
-            faults = list(map(self._prepare, groups))
-        else:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
-                faults = list(pool.map(self._prepare, groups))
-        for group, fault in zip(groups, faults, strict=True):
-            if fault:
-                self._fail(group, *fault)
-        return [group for group, fault in zip(groups, faults, strict=True) if not fault]
-
-    def _prepare(self, group: Group) -> tuple[FileResult, OSError] | None:
+    def prepare(self, group: Group) -> bool:
+        """Put each new text beside its file. A full disk shows here, before anything is replaced."""
         for file in group:
             try:
                 _require_writable(file.path)
                 self.prepared[file.path] = self._copy_with(file.path, file.after)
             except OSError as error:
-                return file, error
-        return None
+                self._fail(group, file, error)
+                return False
+        return True
 
     def commit(self, groups: Sequence[Group]) -> None:
         if sum(map(len, groups)) <= 1:
@@ -77,8 +65,7 @@ class _Transaction:
                 self._fail(group, group[0], error)
             return
         self.scraps.remove(record)  # an interruption from here on leaves it for the next run
-        for group in groups:
-            self._replace(group)
+        _for_all(self._replace, groups)
         if not self.torn:
             self.scraps.append(record)
 
@@ -132,6 +119,19 @@ class _Transaction:
             stream.flush()
             os.fsync(stream.fileno())
         return path
+
+
+def _for_all(work: Callable[[Group], T], groups: Sequence[Group]) -> list[T]:
+    """If this is interrupted, the groups that are under way are finished first."""
+    if len(groups) < _MANY_GROUPS:
+        return list(map(work, groups))
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        return list(pool.map(work, groups))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _require_writable(path: Path) -> None:

@@ -6,7 +6,8 @@ import ast
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.streams.survey import Survey, references
+from tf1migrate.codemods.streams.references import references
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 
 _KEYWORDS = ("input_fn", "train_input_fn", "eval_input_fn")

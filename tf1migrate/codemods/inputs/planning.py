@@ -6,12 +6,15 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
+from pathlib import Path
 
 from tf1migrate.analysis.graph.lookups import is_called
 from tf1migrate.analysis.mentions import ITERATOR_METHODS
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.spread import for_each, plans_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.inputs.conversion import Change, convert
 from tf1migrate.codemods.inputs.estimators import needs_no_change
@@ -20,11 +23,12 @@ from tf1migrate.codemods.inputs.rules import INPUT_FUNCTION
 from tf1migrate.codemods.streams.callers import calls_of
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.forms import Form, must_stay_a_list
-from tf1migrate.codemods.streams.survey import Place, Survey, references
+from tf1migrate.codemods.streams.references import Approaches, Place, references
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import falls_through, home_of, returns_of
 from tf1migrate.core.edits import Plan, Span
 from tf1migrate.core.findings import Finding, Level
-from tf1migrate.core.guard import guarded
+from tf1migrate.core.groups import joined
 
 _RUNS = re.compile(r"\.(?:run|eval)\(")
 _MOST_FILES = 16  # that name a function; each costs a trace
@@ -33,8 +37,29 @@ Functions = dict[ast.FunctionDef, Module]
 
 
 def input_plans(project: Project, modules: list[Module]) -> Iterator[Plan]:
-    if functions := {function: module for module in modules for function in _candidates(project, module)}:
-        yield from guarded(next(iter(functions.values())).path, _plans, project, functions)
+    """Functions with no file in common among their callers are planned apart, and so may be at once."""
+    reaches = for_each(project, modules, partial(_files_involved, project))
+    groups = [
+        [m for m, own in zip(modules, reaches, strict=True) if own & files] for files in joined(reaches)
+    ]
+    group_of = {group[0]: group for group in groups}
+
+    def plans(first: Module) -> list[Plan]:
+        return plans_of(project, first, _plans, group_of[first])
+
+    return chain.from_iterable(for_each(project, list(group_of), plans, helps_out=True))
+
+
+def _files_involved(project: Project, module: Module) -> frozenset[Path]:
+    try:
+        places = _places(dict.fromkeys(_candidates(project, module), module))
+        return frozenset(m.path for m in Approaches(project, places, partial(_may_change, project)).modules)
+    except Exception:  # it is raised again, under a guard
+        return frozenset([module.path])
+
+
+def _places(functions: Functions) -> list[Place]:
+    return [(module, function.body[0]) for function, module in functions.items()]
 
 
 def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
@@ -54,9 +79,9 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
             yield function
 
 
-def _plans(project: Project, functions: Functions) -> Iterator[Plan]:
-    places: list[Place] = [(module, function.body[0]) for function, module in functions.items()]
-    survey = Survey(project, places, partial(_may_change, project))
+def _plans(project: Project, _: Module, modules: list[Module]) -> Iterator[Plan]:
+    functions = {function: module for module in modules for function in _candidates(project, module)}
+    survey = Survey(project, _places(functions), partial(_may_change, project))
     work = _Work(survey)
     for function, module in functions.items():
         work.attempt(module, function)

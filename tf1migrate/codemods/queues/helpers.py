@@ -14,8 +14,8 @@ from tf1migrate.codemods.streams.callers import calls_of
 from tf1migrate.codemods.streams.draft import Draft
 from tf1migrate.codemods.streams.flows import Chain, Input, Opening, Sink
 from tf1migrate.codemods.streams.forms import Element, Form, element_of, form_of, is_member, must_stay_a_list
+from tf1migrate.codemods.streams.references import references
 from tf1migrate.codemods.streams.returns import return_sinks
-from tf1migrate.codemods.streams.survey import references
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Span
 

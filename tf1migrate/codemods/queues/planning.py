@@ -14,7 +14,8 @@ from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_i
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.queues.safety import uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.survey import Place, Survey
+from tf1migrate.codemods.streams.references import Place
+from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level

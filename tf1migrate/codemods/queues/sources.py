@@ -17,7 +17,7 @@ from tf1migrate.codemods.queues.readers import WHOLE_FILE, Read, means_the_same,
 from tf1migrate.codemods.queues.site import Site
 from tf1migrate.codemods.streams.flows import Opening, assignments
 from tf1migrate.codemods.streams.forms import Form, form_of, must_stay_a_list
-from tf1migrate.codemods.streams.survey import references
+from tf1migrate.codemods.streams.references import references
 from tf1migrate.codemods.streams.variables import Variables, block_of, home_of
 from tf1migrate.core.imports import TF
 

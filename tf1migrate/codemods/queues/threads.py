@@ -16,7 +16,7 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.coordinator import Coordinator, Removal, uses_of
 from tf1migrate.codemods.queues.rules import QUEUE_THREADS
 from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.survey import references
+from tf1migrate.codemods.streams.references import references
 from tf1migrate.codemods.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from itertools import islice
 
 from tf1migrate.analysis.graph.hurried import Hurried
 from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
@@ -44,14 +45,19 @@ def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trac
 def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone: Trace) -> list[Trace]:
     """Each module that leads to the calls. If some are too large to follow, none: they may disagree."""
     names = _leading_to(module, calls)
-    uses = {other: _mentions(other, names) for other in (module, *project.importers(module))}
-    entries = [other for other, mentions in uses.items() if mentions]
+    # The text is asked first, and no further than the limit, since another process may have the trees.
+    near = (
+        m
+        for m in (module, *project.importers(module))
+        if any(name in m.text for name in names - {"__init__"})
+    )
+    entries = list(islice((other for other in near if _mentions(other, names)), _CALLER_LIMIT + 1))
     traces = []
     for entry in entries if len(entries) <= _CALLER_LIMIT else ():
         if entry is module and names == _holders(calls) and "__name__" not in module.text:
             traces.append(alone)  # there is no more to it
             continue
-        wanted = names if entry is module else _leading_to(entry, uses[entry])
+        wanted = names if entry is module else _leading_to(entry, _mentions(entry, names))
         traces.append(_Tracer(project, entry, names | wanted, module, calls).run(wanted, as_script=True))
         if not traces[-1].complete:
             return []

@@ -10,7 +10,8 @@ from tf1migrate.analysis.graph.values import Function, Method, Unknown, Value, l
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.streams.survey import TOO_LARGE, Survey, references
+from tf1migrate.codemods.streams.references import references
+from tf1migrate.codemods.streams.survey import TOO_LARGE, Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 
 Excuse = Callable[[Module, ast.AST], bool]
