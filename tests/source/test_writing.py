@@ -1,5 +1,7 @@
+import itertools
 import os
 import resource
+import signal
 
 import pytest
 
@@ -71,3 +73,41 @@ def test_awkward_names(tmp_path):
     save(tmp_path, dict.fromkeys(names, OLD))
     rewrite(tmp_path)
     assert contents(tmp_path) == dict.fromkeys(names, NEW)
+
+
+MANY = [f"file{number:03}.py" for number in range(200)]  # enough to be written by several threads
+
+
+def test_among_many_files_only_those_at_fault_stay(tmp_path):
+    save(tmp_path, dict.fromkeys(MANY, OLD))
+    result = migrate(tmp_path)
+    (tmp_path / MANY[150]).chmod(0o444)
+    save(tmp_path, {MANY[20]: "mine = 1\n"})
+    write(result)
+    assert contents(tmp_path) == dict.fromkeys(MANY, NEW) | {MANY[20]: "mine = 1\n", MANY[150]: OLD}
+    assert ["edited" in error for error in result.errors] == [True, False]
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+def test_ctrl_c_among_many_files_leaves_each_whole_and_the_next_run_ends_the_work(tmp_path, call):
+    save(tmp_path, dict.fromkeys(MANY, OLD))
+    real, calls = getattr(os, call), itertools.count()
+
+    def interrupting(*arguments):
+        if next(calls) == 50:
+            os.kill(os.getpid(), signal.SIGINT)
+        return real(*arguments)
+
+    def work():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        setattr(os, call, interrupting)
+        with pytest.raises(KeyboardInterrupt):
+            rewrite(tmp_path)
+        return 0
+
+    assert in_child(work) == 0
+    left = contents(tmp_path)
+    assert {left.pop(name) for name in MANY} <= {OLD, NEW}
+    assert all(name.endswith(".journal") for name in left)
+    rewrite(tmp_path)
+    assert contents(tmp_path) == dict.fromkeys(MANY, NEW)

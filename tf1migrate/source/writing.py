@@ -31,7 +31,7 @@ def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
         for scrap in transaction.scraps:
             with suppress(OSError):
                 scrap.unlink()
-    return sorted(transaction.failed, key=lambda failure: failure[1])
+    return sorted(transaction.failed, key=lambda failure: (not failure[0], failure[1]))
 
 
 class _Transaction:
