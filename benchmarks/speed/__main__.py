@@ -54,7 +54,7 @@ def main() -> int:
         if "small" in parts:
             met += corpus.compare_small_file(args.repeats)
         if "cores" in parts:
-            met += corpus.compare_cores(max(projects, key=corpus.count_lines))
+            met += corpus.compare_cores(max(projects, key=corpus.count_lines), args.repeats)
     if "scaling" in parts:
         met += scaling.compare(args.repeats)
     if "throughput" in parts:

@@ -13,8 +13,9 @@ import warnings
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
-from measure import Cost, copy_of, judge, rewrite, upgrade
+from measure import Cost, copy_of, judge, on_cores, rewrite, upgrade
 
 _HERE = Path(__file__).parent
 _BASELINE_FORMAT = 1
@@ -77,20 +78,26 @@ def compare_small_file(repeats: int) -> list[bool]:
     return [judge(f"{figure}, {old / new:.1f} times as fast, {_load()}", old / new >= 10, "10")]
 
 
-def compare_cores(project: Path) -> list[bool]:
-    costs, trees = [], []
-    for jobs in (1, 2):
-        with copy_of(project) as copy:
-            costs.append(rewrite(copy, jobs))
-            trees.append({p.relative_to(copy): p.read_bytes() for p in copy.rglob("*") if p.is_file()})
-    one, two = costs
-    ratio = one.wall / two.wall
-    print(f"\n{project.name}, one process: {one.wall:.1f} s wall, {one.cpu:.1f} s CPU, {one.peak_mb:.0f} MB")
-    print(f"{project.name}, two workers: {two.wall:.1f} s wall, {two.cpu:.1f} s CPU, {two.peak_mb:.0f} MB")
+def compare_cores(project: Path, repeats: int) -> list[bool]:
+    costs: dict[int, list[Cost]] = {1: [], 2: []}
+    outputs = set()
+    for cores in [1, 2] * repeats:
+        with copy_of(project) as copy, on_cores(cores):
+            costs[cores].append(rewrite(copy, jobs=cores))
+            outputs.add(
+                frozenset((p.relative_to(copy), p.read_bytes()) for p in copy.rglob("*") if p.is_file())
+            )
+    print(f"\n{project.name}, wall seconds")
+    for cores, some in costs.items():
+        walls = " ".join(f"{cost.wall:.1f}" for cost in some)
+        print(f"--jobs {cores}: {walls}; {max(cost.peak_mb for cost in some):.0f} MB")
+    one, two = ([cost.wall for cost in some] for some in costs.values())
+    ratio, peak = min(one) / min(two), max(cost.peak_mb for some in costs.values() for cost in some)
+    figure = f"two cores against one: {ratio:.2f} times at best, {median(one) / median(two):.2f} by medians"
     return [
-        judge(f"two cores against one: {ratio:.2f} times, {_load()}", ratio >= 1.6, "1.6"),
-        judge(f"peak memory with two workers: {two.peak_mb:.0f} MB", two.peak_mb < 250, "under 250"),
-        judge("the two outputs", trees[0] == trees[1], "identical"),
+        judge(f"{figure}, {_load()}", ratio >= 1.6, "1.6"),
+        judge(f"peak memory of a process: {peak:.0f} MB", peak < 250, "under 250"),
+        judge("the outputs", len(outputs) == 1, "identical"),
     ]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -34,6 +35,20 @@ def cost_of(command: list[str], folder: Path, success: tuple[int, ...] = (0,)) -
             output.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{output.read().decode(errors='replace')[-2000:]}")
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * _PEAK_UNIT / 1e6)
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Keep the commands that start meanwhile to this many cores, where the system can."""
+    if not hasattr(os, "sched_getaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, random.sample(sorted(cores), min(count, len(cores))))
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 @contextmanager
