@@ -38,13 +38,14 @@ def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
 
 
 def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
-    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module in modules):
+    places: list[tuple[Module, ast.AST]] = [
+        (module, mention.node)
+        for module in modules
+        for mention in mentions(project, module)
+        if (symbol := mention.name.symbol) and symbol.name in names
+        if mention.call or symbol.name not in READERS  # a class that slim is given starts no pipeline
+    ]
+    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module, _ in places):
         from tf1migrate.codemods.queues.planning import queue_plans
 
-        places: list[tuple[Module, ast.AST]] = [
-            (module, mention.node)
-            for module in modules
-            for mention in mentions(project, module)
-            if mention.name.symbol and mention.name.symbol.name in names
-        ]
-        yield from guarded(modules[0].path, queue_plans, project, places, PREFETCH in names)
+        yield from guarded(places[0][0].path, queue_plans, project, places, PREFETCH in names)
