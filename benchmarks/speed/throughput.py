@@ -16,7 +16,8 @@ from tf1migrate.records.example import Example, Feature, encode_example
 from tf1migrate.records.tfrecord import write_records
 
 _HERE = Path(__file__).parent
-_RECORDS = 8000
+_RECORDS = 4000
+_ROUNDS_PER_REPEAT = 5  # many short runs by turns, since the speed of a shared machine drifts
 # How much work each program does: the pipelines read the file five times.
 _WORK = {"dataset": (5 * _RECORDS, "records"), "queues": (5 * _RECORDS, "records"), "train": (3000, "steps")}
 
@@ -62,7 +63,7 @@ def _write_data(path: Path) -> None:
 
 
 def _run(python: str, programs: list[Path], folder: Path, repeats: int) -> dict[Path, Any]:
-    command = [python, str(_HERE / "time_programs.py"), str(repeats), *map(str, programs)]
+    command = [python, str(_HERE / "time_programs.py"), str(_ROUNDS_PER_REPEAT * repeats), *map(str, programs)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"a program failed under {python}:\n{done.stderr[-2000:]}")

@@ -1,4 +1,4 @@
-"""Run programs in turn in one process, and print the best time of each. This also runs on Python 3.7."""
+"""Run programs in turn in one process, and print the mean time of each. This also runs on Python 3.7."""
 
 import io
 import json
@@ -6,6 +6,7 @@ import runpy
 import sys
 import time
 from contextlib import ExitStack, redirect_stdout
+from statistics import mean
 
 import tensorflow as tf
 
@@ -21,6 +22,8 @@ def timed(program):
     return {"wall": wall, "cpu": cpu, "printed": printed.getvalue()}
 
 
-repeats, *programs = sys.argv[1:]
-rounds = [[timed(program) for program in programs] for _ in range(int(repeats))]
-print(json.dumps([min(runs, key=lambda run: run["wall"]) for runs in zip(*rounds)]))  # noqa: B905
+count, *programs = sys.argv[1:]
+warm_up, *rounds = [[timed(program) for program in programs] for _ in range(1 + int(count))]
+for result, runs in zip(warm_up, zip(*rounds)):  # noqa: B905
+    result.update({clock: mean(run[clock] for run in runs) for clock in ("wall", "cpu")})
+print(json.dumps(warm_up))

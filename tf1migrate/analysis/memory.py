@@ -18,10 +18,14 @@ _MANY_BLOCKS = 1_600_000  # about 150 MB. Below that, to free a trace costs far 
 class _Litter:
     steps = 0  # traced since the last full sweep
     recent_steps = 0  # since any sweep
+    settled_blocks = sys.getallocatedblocks()  # after the last full collection
 
 
 @contextmanager
 def collected_by_hand() -> Iterator[None]:
+    if sys.getallocatedblocks() > _Litter.settled_blocks + _MANY_BLOCKS // 2:
+        gc.collect()  # what earlier runs in this process have left
+        _Litter.settled_blocks = sys.getallocatedblocks()
     was_enabled = gc.isenabled()
     gc.disable()
     try:

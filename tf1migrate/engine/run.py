@@ -31,6 +31,7 @@ from tf1migrate.source.reading import Files, read
 from tf1migrate.source.writing import replace_files
 
 CHARACTERS_PER_WORKER = 150_000  # with less to do, starting a process costs more than it saves
+_MOST_WORKERS = 8  # each has all the text, and its own trees of the files that many programs load
 _ATTEMPTS = 5  # with workers that die; after that, the run goes on without any
 
 
@@ -95,7 +96,7 @@ def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], N
     """The result of each worker; None if the work is better done in this process."""
     texts = {path: document.text for path, document in files.documents.items()}
     work = sum(len(text) for path, text in texts.items() if path in tree.chosen and "tensorflow" in text)
-    size = min(options.jobs, work // CHARACTERS_PER_WORKER)
+    size = min(options.jobs, work // CHARACTERS_PER_WORKER, _MOST_WORKERS)
     # A fork copies any lock that another thread holds.
     if size < 2 or not hasattr(os, "fork") or threading.active_count() > 1:
         return None
