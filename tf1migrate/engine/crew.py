@@ -33,12 +33,9 @@ class CrewFailed(Exception):
 
 
 class Crew:
-    def __init__(self, weights: Mapping[Path, Weight], size: int, contents: Iterable[object]) -> None:
-        """The paths and the `contents` exist in every process, so a message only refers to them."""
+    def __init__(self, weights: Mapping[Path, Weight], size: int) -> None:
         self.size = size
         self.paths = list(weights)
-        self._known = [*self.paths, *contents]
-        self._known_numbers = {id(value): number for number, value in enumerate(self._known)}
         self.numbers = {path: number for number, path in enumerate(self.paths)}
         self.owners = _dealt(weights, size)
         # Memory that all processes share. No lock is needed: at worst, two do the same piece of work.
@@ -66,15 +63,19 @@ class Crew:
                         _send(sink, messages[:rank] + messages[rank + 1 :])
 
     def dumps(self, message: object) -> bytes:
-        pickler = _Pickler(buffer := io.BytesIO())
-        pickler.numbers = self._known_numbers
+        """Paths key nearly every table, so each travels as a number, to arrive as the same object."""
+        pickler = pickle.Pickler(buffer := io.BytesIO())
+        pickler.dispatch_table = {type(Path()): self._reduced}
         pickler.dump(message)
         return buffer.getvalue()
 
     def loads(self, data: bytes) -> Any:
         unpickler = _Unpickler(io.BytesIO(data))
-        unpickler.known = self._known
+        unpickler.paths = self.paths
         return unpickler.load()
+
+    def _reduced(self, path: Path) -> tuple[type, tuple[int | str]]:
+        return (_NumberedPath, (self.numbers[path],)) if path in self.numbers else (Path, (str(path),))
 
     def _fork(self, rank: int, work: Callable[[Member], Any], stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
         (up_source, up_sink), (down_source, down_sink) = _pipe(stack), _pipe(stack)
@@ -160,18 +161,15 @@ class Member(Share):
         return messages
 
 
-class _Pickler(pickle.Pickler):
-    numbers: dict[int, int]
-
-    def persistent_id(self, value: object) -> int | None:
-        return self.numbers.get(id(value))
+class _NumberedPath:
+    """Its name in a pickle stands for a look-up in the crew's paths."""
 
 
 class _Unpickler(pickle.Unpickler):
-    known: list[object]
+    paths: list[Path]
 
-    def persistent_load(self, number: int) -> object:
-        return self.known[number]
+    def find_class(self, module: str, name: str) -> Any:
+        return self.paths.__getitem__ if name == _NumberedPath.__name__ else super().find_class(module, name)
 
 
 def _dealt(weights: Mapping[Path, Weight], size: int) -> dict[Path, int]:

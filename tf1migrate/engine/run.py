@@ -50,7 +50,7 @@ def migrate(
     """
     overrides = {real_path(path): data for path, data in (overrides or {}).items()}
     trees = discover(paths, options.exclude, overrides)
-    result = Result()
+    result = Result(jobs=options.jobs)
     done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES)
 
     def step(tree: Tree) -> None:
@@ -106,7 +106,7 @@ def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], N
     suspects = set()
     for _ in range(_ATTEMPTS):
         try:
-            return Crew(weights, size, [*texts.values(), *files.on_disk.values()]).run(
+            return Crew(weights, size).run(
                 lambda member: migrate_share(tree, files, options, member, member.report_step), step
             )
         except CrewFailed as error:
@@ -145,7 +145,7 @@ def write(result: Result) -> None:
         if group := [changed[path] for path in sorted(paths) if path in changed]:
             by_project[group[0].root].append(group)
     for root in dict.fromkeys([*by_project, *result.scraps]):
-        failures = replace_files(by_project[root])
+        failures = replace_files(by_project[root], in_threads=result.jobs > 1)
         for files, reason in failures:
             result.errors.append(reason)
             for file in files:

@@ -9,24 +9,24 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from tf1migrate.core.result import FileResult
 from tf1migrate.source import journal
 from tf1migrate.source.discovery import shown
 
-T = TypeVar("T")
 Group = Sequence[FileResult]
+Work = Callable[[Group], Any]
 
 _MANY_GROUPS = 64  # most of their time goes in waiting for the disk, so threads are worth starting
 _THREADS = 4
 
 
-def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
+def replace_files(groups: Sequence[Group], in_threads: bool = False) -> list[tuple[Group, str]]:
     """Write the groups of one project. Returns those that stay as they were, each with the reason."""
-    transaction = _Transaction()
+    transaction = _Transaction(_in_threads if in_threads and len(groups) >= _MANY_GROUPS else _in_turn)
     try:
-        transaction.commit(list(compress(groups, _for_all(transaction.prepare, groups))))
+        transaction.commit(list(compress(groups, transaction.for_all(transaction.prepare, groups))))
     finally:
         for scrap in transaction.scraps:
             with suppress(OSError):
@@ -35,7 +35,8 @@ def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
 
 
 class _Transaction:
-    def __init__(self) -> None:
+    def __init__(self, for_all: Callable[[Work, Sequence[Group]], list[Any]]) -> None:
+        self.for_all = for_all
         self.scraps: list[Path] = []
         self.prepared: dict[Path, Path] = {}
         self.failed: list[tuple[Group, str]] = []
@@ -65,7 +66,7 @@ class _Transaction:
                 self._fail(group, group[0], error)
             return
         self.scraps.remove(record)  # an interruption from here on leaves it for the next run
-        _for_all(self._replace, groups)
+        self.for_all(self._replace, groups)
         if not self.torn:
             self.scraps.append(record)
 
@@ -103,10 +104,11 @@ class _Transaction:
         import shutil
 
         copy = self._create(path.parent, data)
-        status = path.stat()
-        with suppress(OSError, AttributeError):  # only root may give a file away
-            os.chown(copy, -1, status.st_gid)
-            os.chown(copy, status.st_uid, -1)
+        wanted, own = os.stat(path), os.stat(copy)
+        if (wanted.st_uid, wanted.st_gid) != (own.st_uid, own.st_gid):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(copy, -1, wanted.st_gid)
+                os.chown(copy, wanted.st_uid, -1)
         shutil.copystat(path, copy)
         os.utime(copy)
         return copy
@@ -121,10 +123,12 @@ class _Transaction:
         return path
 
 
-def _for_all(work: Callable[[Group], T], groups: Sequence[Group]) -> list[T]:
-    """If this is interrupted, the groups that are under way are finished first."""
-    if len(groups) < _MANY_GROUPS:
-        return list(map(work, groups))
+def _in_turn(work: Work, groups: Sequence[Group]) -> list[Any]:
+    return list(map(work, groups))
+
+
+def _in_threads(work: Work, groups: Sequence[Group]) -> list[Any]:
+    """Sooner done, for more CPU time. If it is interrupted, the groups under way are finished first."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(_THREADS)
