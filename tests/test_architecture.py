@@ -24,7 +24,7 @@ ORDERS = {
     """,
     "tf1migrate.codemods.lift": """
         blocked rules facts layout plan paths writer checks steps translators runs residue respellings
-        prospects lookout program stage
+        prospects lookout tracing program stage
     """,
 }
 

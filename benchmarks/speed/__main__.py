@@ -35,7 +35,7 @@ def main() -> int:
     parser.add_argument(
         "--tf1-python", default=os.environ.get("TF1_PYTHON"), help="a Python with TensorFlow 1.15"
     )
-    parser.add_argument("--repeats", type=int, default=3, help="runs for each best-of figure (default: 3)")
+    parser.add_argument("--repeats", type=int, default=3, help="runs behind each figure (default: 3)")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -50,7 +50,7 @@ def main() -> int:
         if {"corpus", "cores"}.intersection(parts):
             projects = corpus.projects_in(args.corpus or corpus.download(Path(downloads)))
         if "corpus" in parts:
-            met += corpus.compare_projects(projects, args.baseline)
+            met += corpus.compare_projects(projects, args.baseline, args.repeats)
         if "small" in parts:
             met += corpus.compare_small_file(args.repeats)
         if "cores" in parts:

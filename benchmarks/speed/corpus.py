@@ -13,7 +13,7 @@ import warnings
 import zipfile
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from measure import Cost, copy_of, judge, on_cores, rewrite, upgrade
 
@@ -40,13 +40,14 @@ def count_lines(project: Path) -> int:
     return sum(path.read_bytes().count(b"\n") for path in project.rglob("*.py"))
 
 
-def compare_projects(projects: list[Path], baseline: Path | None) -> list[bool]:
+def compare_projects(projects: list[Path], baseline: Path | None, repeats: int) -> list[bool]:
     print(f"\n{'CPU seconds':26}{'lines':>8}{'parse':>8}{'tf_upgrade_v2':>15}{'tf1migrate':>12}{'ratio':>7}")
     rows, theirs, ours = [], {}, {}
     for project in projects:  # by turns, so that both tools meet the same load
+        runs = [_rewrite_cost(project)]
         theirs[project] = _upgrade_cost(project, baseline)
-        with copy_of(project) as copy:
-            ours[project] = rewrite(copy)
+        runs += [_rewrite_cost(project) for _ in range(repeats - 1)]
+        ours[project] = Cost(*map(mean, zip(*runs, strict=True)))  # one short run is at the mercy of the load
         rows.append((count_lines(project), _parse_seconds(project), theirs[project].cpu, ours[project].cpu))
         _print_row(project.name, *rows[-1])
     lines, parse, old, new = map(sum, zip(*rows, strict=True))
@@ -107,6 +108,11 @@ def _load() -> str:
 
 def _print_row(name: str, lines: float, parse: float, old: float, new: float) -> None:
     print(f"{name:26}{lines:8,}{parse:8.2f}{old:15.1f}{new:12.2f}{old / new:7.1f}", flush=True)
+
+
+def _rewrite_cost(project: Path) -> Cost:
+    with copy_of(project) as copy:
+        return rewrite(copy)
 
 
 def _upgrade_cost(project: Path, baseline: Path | None) -> Cost:

@@ -63,7 +63,12 @@ def _write_data(path: Path) -> None:
 
 
 def _run(python: str, programs: list[Path], folder: Path, repeats: int) -> dict[Path, Any]:
-    command = [python, str(_HERE / "time_programs.py"), str(_ROUNDS_PER_REPEAT * repeats), *map(str, programs)]
+    command = [
+        python,
+        str(_HERE / "time_programs.py"),
+        str(_ROUNDS_PER_REPEAT * repeats),
+        *map(str, programs),
+    ]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"a program failed under {python}:\n{done.stderr[-2000:]}")

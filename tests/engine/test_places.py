@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ REPORT = substitute(by=None, level=Level.COMPAT)
 def test_a_finding_and_its_cause_are_placed_in_the_old_and_in_the_new_file(tmp_path):
     def with_cause(project, options):
         plan = next(REPORT(project, options))
-        plan.findings = [replace(f, cause=replace(f.location, line=2, column=1)) for f in plan.findings]
+        plan.findings = [f._replace(cause=f.location._replace(line=2, column=1)) for f in plan.findings]
         yield plan
 
     save(tmp_path, {"a.py": OLD})

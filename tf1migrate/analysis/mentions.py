@@ -112,7 +112,7 @@ def tensorflow_modules(project: Project) -> list[Module]:
 def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
     """What nearly every stage asks about every module. `fresh` are those with a new text."""
     survey(project, fresh, imported_paths, import_words, taken_names, alias_names)
-    survey(project, project.modules.values(), uses_tensorflow, symbol_names)
+    survey(project, project.modules.values(), uses_tensorflow)
 
 
 @local_summary
@@ -124,8 +124,7 @@ def uses_tensorflow(project: Project, module: Module) -> bool:
 @local_summary
 def symbol_names(project: Project, module: Module) -> set[str]:
     """The TF1 symbols that a module mentions."""
-    found = mentions(project, module) if uses_tensorflow(project, module) else ()
-    return {mention.name.symbol.name for mention in found if mention.name.symbol}
+    return {mention.name.symbol.name for mention in mentions(project, module) if mention.name.symbol}
 
 
 def mentioning_symbols(project: Project, names: Collection[str]) -> list[Module]:

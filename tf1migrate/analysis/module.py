@@ -9,8 +9,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, repeat
-from operator import add
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +80,7 @@ class Module:
     @cached_property
     def line_starts(self) -> Sequence[int]:
         """And last, where a further line would start."""
-        lengths = map(add, map(len, self.text.split("\n")), repeat(1))
-        return array("i", accumulate(lengths, initial=0))
+        return array("i", [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])])
 
     def offset(self, line: int, utf8_column: int) -> int:
         start = self.line_starts[line - 1]

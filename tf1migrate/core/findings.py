@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+from typing import NamedTuple
 
 
 class Level(IntEnum):
@@ -25,8 +25,7 @@ class Level(IntEnum):
         return self >= Level.REVIEW
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(NamedTuple):
     """A place in a file. Lines, columns and notebook cells count from 1."""
 
     path: Path
@@ -35,8 +34,7 @@ class Location:
     cell: int | None = None
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """One change made, or one thing left.
 
     Lines move as the stages edit a file, so a message never spells out a line number. It holds

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
-from tf1migrate.analysis.mentions import survey_basics, tensorflow_modules
+from tf1migrate.analysis.mentions import survey_basics, symbol_names, tensorflow_modules
 from tf1migrate.analysis.module import Module, parse
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each, plans_of_each, survey
@@ -67,7 +67,7 @@ class Intake:
         project = self.workspace.take_as_original()
         if self.direct:
             survey_basics(project, map(project.modules.__getitem__, paths))
-            survey(project, tensorflow_modules(project), own_dialect)
+            survey(project, tensorflow_modules(project), own_dialect, symbol_names)
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:

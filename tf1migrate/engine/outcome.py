@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -111,7 +110,7 @@ def _with_declines_merged(placed: dict[Finding, Finding]) -> dict[Finding, Findi
         if new.location not in broken or new.rule not in (DECLINED.name, REMOVED.name):
             merged[old] = new
         elif new.rule == DECLINED.name:
-            merged[replace(old, level=Level.BLOCKED)] = replace(new, level=Level.BLOCKED)
+            merged[old._replace(level=Level.BLOCKED)] = new._replace(level=Level.BLOCKED)
     return merged
 
 

@@ -6,7 +6,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +79,7 @@ class Notebook(Document):
     def locate(self, text: str, location: Location) -> Location:
         marks = [(text.count("\n", 0, mark.start()) + 1, int(mark[1])) for mark in MARK_LINE.finditer(text)]
         if not marks:
-            return replace(location, line=1, column=1)
+            return location._replace(line=1, column=1)
         line, number = max((mark for mark in marks if mark[0] <= location.line), default=marks[0])
         if line == marks[0][0]:  # what stands above the first mark goes into the first cell
             line = int(location.line > line)

@@ -126,9 +126,9 @@ class Machine:
         for value in values:
             for leaf in leaves(value):
                 for root in leaf.roots() if isinstance(leaf, Unknown) else ():
-                    root.changes.append(self.time)
+                    root.changes += (self.time,)
                     if surely:
-                        root.edits.append(self.time)
+                        root.edits += (self.time,)
             if isinstance(value, Container) and getattr(value, "kind", "") != "tuple" and is_data(value):
                 value.changes += [self.step] * surely
                 value.exact = False

@@ -39,8 +39,8 @@ class Origin:
 class Unknown(Value):
     """Ordinary data. It holds no graph value: one that is put into it is recorded as an escape."""
 
-    changes: list[int] = field(default_factory=list)  # times at which it may have been changed in place
-    edits: list[int] = field(default_factory=list)  # those of them at which it surely was
+    changes: tuple[int, ...] = ()  # times at which it may have been changed in place
+    edits: tuple[int, ...] = ()  # those of them at which it surely was
     sources: tuple[Unknown, ...] = ()  # the data that this may be, or be a view of
     origin: Origin | None = None  # the call that returned it
 

@@ -7,7 +7,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
-from tf1migrate.codemods.lift.checks.graph import check_trace
+from tf1migrate.codemods.lift.checks.trace import check_trace
 from tf1migrate.codemods.lift.prospects import opens_session
 from tf1migrate.core.findings import Location
 
@@ -19,9 +19,8 @@ class Lookout:
     """Watches a long trace as it grows, and ends it by raising Blocked."""
 
     def __init__(self, project: Project, entries: list[Module]) -> None:
-        self._is_long_shot = (
-            len(entries) == 1 and project.is_large(entries[0]) and not opens_session(entries[0])
-        )
+        self._opens_session = opens_session(entries[0])
+        self._is_long_shot = len(entries) == 1 and project.is_large(entries[0]) and not self._opens_session
         self._lost_at: int | None = None
 
     def __call__(self, trace: Trace, time: int, is_over: bool) -> None:
@@ -34,7 +33,7 @@ class Lookout:
             # Two looks must agree, since a `with` may be still to come for something just made.
             if self._lost_at is None and not is_over:
                 self._lost_at = time
-            elif has_session:
+            elif has_session or self._opens_session:
                 raise
             elif is_over or time > (self._lost_at or 0) + _PATIENCE:
                 raise BlockedBeforeSession(blocked.location, blocked.reason) from None

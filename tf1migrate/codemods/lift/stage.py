@@ -25,6 +25,7 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 from tf1migrate.codemods.lift.prospects import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
 from tf1migrate.codemods.lift.rules import CHECKPOINTS, SESSIONS
+from tf1migrate.codemods.lift.tracing import checked_trace
 from tf1migrate.codemods.switches import keras_reason
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Finding, Level, Location
@@ -98,10 +99,12 @@ def _attempt(project: Project, entry: Module, target: str, others: Sequence[Path
 def _lift(project: Project, group: list[Module], target: str) -> _Attempt:
     for entry in group:
         check_reach(project, entry)
-    # Most runs meet no Session, and start faster without the lift.
+    if (trace := checked_trace(project, group)) is None:
+        return _Attempt()
+    # Many runs never get here, and start faster without the rest of the lift.
     from tf1migrate.codemods.lift.program import lift
 
-    lifted = lift(project, group)
+    lifted = lift(project, group, trace)
     if lifted is None:
         return _Attempt()
     loaders = dict.fromkeys(entry for module in lifted.texts for entry in entry_points_of(project, module))

@@ -6,7 +6,6 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -175,4 +174,4 @@ def _agreed(verdicts: list[Verdict]) -> Iterator[Plan]:
     message = (
         f"left as it is, since its callers differ; one of them alone would have had this: {finding.message}"
     )
-    yield Plan(first.rule, findings=[replace(finding, level=Level.REVIEW, message=message)])
+    yield Plan(first.rule, findings=[finding._replace(level=Level.REVIEW, message=message)])

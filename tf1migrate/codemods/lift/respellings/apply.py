@@ -6,7 +6,6 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from dataclasses import replace as changed
 from pathlib import Path
 
 from tf1migrate.analysis.graph.trace import Trace
@@ -42,7 +41,7 @@ class Respelling:
         line = place.line
         for start, count in self.added.get(place.path, ()):
             line = max(start, line - count) if line > start else line
-        return changed(place, line=line)
+        return place._replace(line=line)
 
 
 def respell(trace: Trace) -> Respelling | None:
