@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _MANY_STEPS = 40_000  # their records take about 15 MB
-_MANY_BLOCKS = 1_900_000  # about 180 MB. Below that, to free a trace costs far more than fresh memory does
+_MANY_BLOCKS = 1_600_000  # about 150 MB. Below that, to free a trace costs far more than fresh memory does
 
 
 class _Litter:
