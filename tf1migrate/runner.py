@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -51,6 +50,8 @@ def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object
         if os.path.isdir(filename):
             raise SettingsError(f"{filename} is a folder; give the name of the file that the code stands for")
         return migrate([filename], options_for(filename, flags), overrides={filename: data}), Path.cwd()
+    import tempfile
+
     options = options_for(Path.cwd(), flags)
     with tempfile.TemporaryDirectory() as name:
         path = Path(name).resolve() / UNNAMED

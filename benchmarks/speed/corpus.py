@@ -67,14 +67,11 @@ def compare_projects(projects: list[Path], baseline: Path | None, repeats: int) 
 
 def compare_small_file(repeats: int) -> list[bool]:
     folder = _HERE / "programs" / "small"
-    best = []
-    for tool in (upgrade, rewrite):
-        walls = []
-        for _ in range(repeats):
-            with copy_of(folder) as copy:
-                walls.append(tool(copy).wall)
-        best.append(min(walls))
-    old, new = best
+    walls: dict[object, list[float]] = {upgrade: [], rewrite: []}
+    for tool in [rewrite, upgrade, rewrite] * repeats:  # by turns, so that both tools meet the same load
+        with copy_of(folder) as copy:
+            walls[tool].append(tool(copy).wall)
+    old, new = map(median, walls.values())
     figure = f"\none {count_lines(folder)}-line pipeline, wall: {new:.2f} s against {old:.2f} s"
     return [judge(f"{figure}, {old / new:.1f} times as fast, {_load()}", old / new >= 10, "10")]
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import runpy
 import sys
 import time
@@ -22,8 +23,16 @@ def timed(program):
     return {"wall": wall, "cpu": cpu, "printed": printed.getvalue()}
 
 
+def one_round(programs):
+    """In a new order each time, since a program is slowed by what the one before it leaves."""
+    return {program: timed(program) for program in random.sample(programs, len(programs))}
+
+
+def summary(runs):
+    means = {clock: mean(run[clock] for run in runs) for clock in ("wall", "cpu")}
+    return {**runs[0], **means}
+
+
 count, *programs = sys.argv[1:]
-warm_up, *rounds = [[timed(program) for program in programs] for _ in range(1 + int(count))]
-for result, runs in zip(warm_up, zip(*rounds)):  # noqa: B905
-    result.update({clock: mean(run[clock] for run in runs) for clock in ("wall", "cpu")})
-print(json.dumps(warm_up))
+warm_up, *rounds = [one_round(programs) for _ in range(1 + int(count))]
+print(json.dumps([summary([timings[program] for timings in rounds]) for program in programs]))

@@ -91,6 +91,9 @@ class Module:
     def span(self, node: ast.AST) -> Span:
         """Where a node stands, without any parentheses around it."""
         at: Any = node
+        if self.text.isascii():
+            starts = self.line_starts
+            return Span(starts[at.lineno - 1] + at.col_offset, starts[at.end_lineno - 1] + at.end_col_offset)
         return Span(self.offset(at.lineno, at.col_offset), self.offset(at.end_lineno, at.end_col_offset))
 
     def source(self, node: ast.AST) -> str:

@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -107,19 +108,29 @@ def bind(parameters: Sequence[str] | None, call: ast.Call) -> dict[str, ast.expr
     """
     if parameters is None or any(isinstance(argument, ast.Starred) for argument in call.args):
         return None
-    star = next((i for i, name in enumerate(parameters) if name.startswith("*")), len(parameters))
-    names = list(parameters[:star])
-    if star < len(parameters) and not parameters[star].startswith("**"):
-        names += [f"{parameters[star][1:]}[{i}]" for i in range(len(call.args))]
+    names, rest, takes_any = _layout(tuple(parameters))
     if len(call.args) > len(names):
-        return None
+        if rest is None:
+            return None
+        names += tuple(f"{rest}[{i}]" for i in range(len(call.args)))
     bound = dict(zip(names, call.args, strict=False))
-    takes_any = bool(parameters) and parameters[-1].startswith("**")
     for keyword in call.keywords:
         if keyword.arg is None or keyword.arg in bound or not (takes_any or keyword.arg in parameters):
             return None
         bound[keyword.arg] = keyword.value
     return bound
+
+
+@cache
+def _layout(parameters: tuple[str, ...]) -> tuple[tuple[str, ...], str | None, bool]:
+    """The positional parameters, the name after `*`, and whether there is a `**`."""
+    names = tuple(takewhile(lambda name: name[0] != "*", parameters))
+    star = parameters[len(names)] if len(names) < len(parameters) else "**"
+    return (
+        names,
+        None if star.startswith("**") else star[1:],
+        bool(parameters) and parameters[-1].startswith("**"),
+    )
 
 
 @cache

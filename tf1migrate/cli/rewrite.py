@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -25,8 +24,7 @@ from tf1migrate.settings import SettingsError
 _ANY_PATH = click.Path(readable=False, path_type=Path)  # one that cannot be read must not stop the others
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """The flags that decide what becomes of a result."""
 
     show_diff: bool
@@ -85,7 +83,7 @@ def rewrite(
       1  something is left, or with --diff or --check a file would change
       2  wrong usage, or a path cannot be read or written
     """
-    output = Output(**{name: flags.pop(name) for name in Output.__annotations__})
+    output = Output(**{name: flags.pop(name) for name in Output._fields})
     _check_usage(paths, interactive, stdin_filename, output)
     try:
         if paths == ("-",):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from tf1migrate.core.findings import Finding, Level
 
 
-@dataclass(frozen=True)
-class TextChange:
+class TextChange(NamedTuple):
     """A file, or one cell of a notebook, before and after: decoded, with LF line ends."""
 
     path: Path
@@ -18,8 +18,7 @@ class TextChange:
     after: str
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(NamedTuple):
     """A plan, as an interactive run shows it. Its findings are its reason, and are placed in `before`."""
 
     rule: str

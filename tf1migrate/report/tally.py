@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
@@ -16,8 +16,7 @@ TOPICS_SHOWN = 6
 NOTE_RULES = frozenset({"random-seed"})  # their findings at level `migrated` are told once, as a note
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     """The leftovers of one rule at one level."""
 
     rule: str

@@ -21,7 +21,7 @@ class Sighting(NamedTuple):
     binding: Binding | None  # what a name or an attribute read
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Run:
     """`session.run`, `tensor.eval` or `operation.run`."""
 
@@ -36,7 +36,7 @@ class Run:
     result: Value
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Escape:
     """Something that the interpreter cannot follow. A rewrite that needs the whole graph must give up."""
 

@@ -18,7 +18,7 @@ class Value:
     __slots__ = ()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Origin:
     """A call into a library. A method is named `.method`, and its receiver comes first."""
 
@@ -35,7 +35,7 @@ class Origin:
         )
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Unknown(Value):
     """Ordinary data. It holds no graph value: one that is put into it is recorded as an escape."""
 
@@ -48,19 +48,19 @@ class Unknown(Value):
         return list(self.sources) or [self]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Const(Value):
     value: Any
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class External(Value):
     """A name from outside the project: "numpy.zeros", "builtins.len"."""
 
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Control:
     """A loop or a branch: code that runs an unknown number of times."""
 
@@ -69,7 +69,7 @@ class Control:
     fork: int = 0  # the same for the arms of one branch
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Container(Value):
     exact: bool = True  # if not, its members are a sample: any may be absent, or there many times
     control: tuple[Control, ...] = ()
@@ -77,7 +77,7 @@ class Container(Value):
     merged: tuple[Container, ...] = ()  # the containers that it stands for after a branch
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Seq(Container):
     items: list[Value]
     kind: str = "list"  # or "tuple", "set"
@@ -85,7 +85,7 @@ class Seq(Container):
     maker: ast.expr | None = None  # the expression that names a named tuple's class
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Entry:
     key: Value
     value: Value
@@ -93,19 +93,19 @@ class Entry:
     certain: bool = True
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Map(Container):
     entries: dict[object, Entry]  # by `key_of`
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Choice(Value):
     """One of several values that are too unlike to merge, such as a tensor and None."""
 
     options: tuple[Value, ...]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Binding:
     owner: Namespace
     name: str
@@ -114,14 +114,14 @@ class Binding:
     time: int
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Namespace:
     slots: dict[str, Binding] = field(default_factory=dict)
     history: list[Binding] = field(default_factory=list)
     born: int = 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Frame(Namespace):
     """One execution of a module, function, class body, lambda or comprehension."""
 
@@ -161,7 +161,7 @@ class Frame(Namespace):
             frame = frame.caller.frame if frame.caller else None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Step:
     """One execution of a statement, or of the header of a compound one."""
 
@@ -177,7 +177,7 @@ class Step:
         return self.frame.module.location(self.statement)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Function(Value):
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     outer: Frame
@@ -186,7 +186,7 @@ class Function(Value):
     owner: Class | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Class(Value):
     body: Frame
     bases: list[Value]
@@ -199,31 +199,31 @@ class Class(Value):
         return list(self._lineage)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Instance(Value, Namespace):
     of: Class
     step: Step
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Method(Value):
     receiver: Value
     function: Function | str  # a name, for the methods of built-in and TensorFlow objects
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Partial(Value):
     function: Value
     positional: list[Value]
     keywords: dict[str, Value]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NamedTuple(Value):
     fields: tuple[str, ...]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Imported(Value):
     """A module of the project, or a name in one. It is run when something first looks into it."""
 
@@ -257,7 +257,7 @@ class Role(Enum):
     OBJECT = auto()  # means the same with no graph: feature specs, initializers, protos
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Node(Value):
     """An operation or a resource. `op` is a catalogue name, `.method`, or a word such as `item`."""
 
@@ -295,7 +295,7 @@ class Node(Value):
         return f"<{self.op} {self.role.name.lower()} line {self.step.statement.lineno}>"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Graph:
     variables: list[Node] = field(default_factory=list)
     shared: dict[str, Node] = field(default_factory=dict)  # what `get_variable` made, by name

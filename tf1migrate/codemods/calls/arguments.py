@@ -31,6 +31,8 @@ def bound_arguments(symbol: Symbol, call: ast.Call) -> dict[str, ast.expr] | Non
         if is_axis or symbol.name.startswith("nn.") and not isinstance(first, ast.Constant):
             parameters = _OLD_ORDER[symbol.name]
     bound = bind(parameters, call)
+    if not symbol.respelled:
+        return bound
     return bound and {symbol.respelled.get(name, name): value for name, value in bound.items()}
 
 

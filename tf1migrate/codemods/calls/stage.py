@@ -25,7 +25,7 @@ from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Level
-from tf1migrate.core.guard import guarded
+from tf1migrate.core.guard import failed, guarded
 from tf1migrate.core.imports import TF
 from tf1migrate.core.options import Options
 
@@ -101,7 +101,10 @@ def plan_file(file: File) -> list[Plan]:
     plans = []
     for mention in mentions(project, module):
         if _has_tf1_meaning(file, mention) and not is_left_to_its_alias(file, mention):
-            plans += guarded(module.location(mention.node), planner.plan, mention)
+            try:
+                plans += planner.plan(mention)
+            except Exception as error:
+                plans.append(failed(module.location(mention.node), error))
     for rule in FILE_RULES:
         plans += guarded(module.path, rule, file)
     return _without_covered(module, plans)
@@ -162,7 +165,7 @@ class _Planner:
             if not isinstance(above, ast.Attribute):
                 return None
             use = changed(use, node=above, call=None, arguments=None)
-        return handler(changed(use, symbol=spelling))
+        return handler(use if use.symbol == spelling else changed(use, symbol=spelling))
 
     def _native(self, mention: Mention, use: Use) -> Plan | None:
         edits, symbol = generic.native_edits(mention, use), mention.name.symbol

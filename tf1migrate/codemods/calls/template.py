@@ -16,6 +16,7 @@ from tf1migrate.core.imports import PREFIX, TF
 
 _LINE_LENGTH = 100
 _MUCH_LONGER = 30
+_NAME = re.compile(r"[\w.]+")
 _MARK = re.compile("\0(\\d+):(\\d+)\0")
 _STRING_OR_COMMENT = re.compile(
     r'"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|(#[^\n]*)',
@@ -47,6 +48,8 @@ def splice(module: Module, node: ast.AST, code: str, span: Span | None = None) -
     Strings in the code are written with double quotes, and take on the file's own.
     """
     span = span or module.span(node)
+    if _NAME.fullmatch(code) and _NAME.fullmatch(module.text, *span):
+        return Edit(span, (code,))  # the commonest case has nothing to lay out
     pieces = _MARK.split(code)
     texts = [text.replace('"', module.quote) for text in pieces[::3]]
     copies = [Span(int(start), int(end)) for start, end in zip(pieces[1::3], pieces[2::3], strict=True)]
