@@ -74,31 +74,30 @@ def _child_fields(kind: type[ast.AST]) -> dict[str, bool]:
     return {name: count == "*" for count, name in _CHILD_FIELD.findall(kind.__doc__ or "")}
 
 
-def _first_copy(kind: Any, *arguments: Any) -> Any:
+def _first_copy(kind: Any, old: Any, *arguments: Any) -> Any:
     """Write a class's copier, as `dataclass` writes `__init__`: a loop over fields takes twice as long."""
+    fields, children = list(vars(old)), _child_fields(kind)  # the parser always sets all, in one order
     lines = [
         "def copy(old, parent, nodes):",
-        "node = new(kind)",
+        "nodes.append(node := new(compact))",
         "node.parent = parent",
-        "nodes.append(node)",
+        f"[{', '.join(f'old_{name}' for name in fields)}] = old.__dict__.values()",
     ]
-    children = _child_fields(kind)
-    for name in (*kind._fields, *kind._attributes):
+    for name in fields:
+        value = f"old_{name}"
         if name in _LINE_FIELDS:
-            lines.append(f"node.{name} = numbers[line] if (line := old.{name}) < {_SHARED} else line")
-        elif name not in children:
-            lines.append(f"node.{name} = old.{name}")
-        elif children[name]:
-            lines.append(f"node.{name} = items = old.{name}")
-            lines.append("for at, item in enumerate(items):")
-            lines.append("    items[at] = item and copiers[type(item)](item, node, nodes)")
-        else:
-            lines.append(f"node.{name} = (item := old.{name}) and copiers[type(item)](item, node, nodes)")
-    names: dict[str, Any] = {"new": ast.AST.__new__, "kind": compact_class(kind)}
+            value = f"numbers[{value}] if {value} < {_SHARED} else {value}"
+        elif children.get(name):
+            lines.append(f"for at, item in enumerate({value}) if {value} else ():")
+            lines.append(f"    {value}[at] = item and copiers[type(item)](item, node, nodes)")
+        elif name in children:
+            value = f"{value} and copiers[type({value})]({value}, node, nodes)"
+        lines.append(f"node.{name} = {value}")
+    names: dict[str, Any] = {"new": ast.AST.__new__, "compact": compact_class(kind)}
     names |= {"copiers": _COPIERS, "numbers": _NUMBERS}
     exec("\n    ".join([*lines, "return node"]), names)
     _COPIERS[kind] = names["copy"]
-    return _COPIERS[kind](*arguments)
+    return _COPIERS[kind](old, *arguments)
 
 
 _COPIERS: dict[type, Callable[[Any, Any, Nodes], Any]] = {

@@ -10,13 +10,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from typing import Any
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, local_summary, read_names
-from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.analysis.scopes import NAME, ancestors, function_of, parent
 from tf1migrate.api.catalogue import Kind, Needs
 from tf1migrate.core.findings import Location
 
@@ -223,6 +224,7 @@ class _Survey:
 
     def _note_names(self) -> None:
         index = self.module.index
+        special_lines, part_at = self._graph_lines.union(self._headers), self._part_at
         known = {*index.aliases, *self.parts, *_LOOKUPS}
         for name, reads in index.reads.items():
             if name not in known and "*" not in index.aliases:
@@ -234,18 +236,21 @@ class _Survey:
             if name in _LOOKUPS:
                 imported = [ANY]
             if imported or name in self.parts:
-                for node, _ in reads:
-                    self._name(node, [name] if name in self.parts else [], imported)
-        special_lines, part_at = self._graph_lines.union(self._headers), self._part_at
+                own = [name] if name in self.parts else []
+                # One use in each part will do, of those on ordinary lines.
+                uses = {n if n.lineno in special_lines else part_at[n.lineno]: n for n, _ in reads}
+                for node in uses.values():
+                    self._name(node, own, imported)
         for name, attributes in index.attributes.items():
             name = ANY if name == "import_module" else name
             for attribute in attributes:
-                if isinstance(owner := attribute.value, ast.Name) and owner.id in ("self", "tf"):
+                owner: Any = attribute.value
+                if type(owner) is NAME and owner.id in ("self", "tf"):
                     continue
-                if attribute.lineno in special_lines:
+                if (line := attribute.lineno) in special_lines:
                     self._name(attribute, [], [name])
                 else:  # the same, without a call for each of many thousands
-                    part_at[attribute.lineno].foreign_names.add(name)
+                    part_at[line].foreign_names.add(name)
         for node, _ in index.reads.get("getattr", ()):
             arguments = getattr(parent(node), "args", None)
             if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]

@@ -30,9 +30,10 @@ def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span])
     """Check what one stage did to one file. Stand-ins may still be in it."""
     if project.original.modules[old.path] is old:
         read_names(project.original, old)  # later stages ask, when this tree has gone
-    fault = _fault(old, draft(project, old.path, text), edited)
-    free_tree(project, old)
-    return fault
+    try:
+        return _fault(old, draft(project, old.path, text), edited)
+    finally:
+        free_tree(project, old)
 
 
 def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None:

@@ -12,14 +12,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module, parse
-from tf1migrate.analysis.nodes import Nodes, compact, last_below, move_down, unlink
+from tf1migrate.analysis.nodes import Nodes, compact, compact_class, last_below, move_down, unlink
 from tf1migrate.analysis.scopes import Function, ancestors
 from tf1migrate.codemods.statements import first_line
 from tf1migrate.core.edits import Span
 
 _SHORTEST_RUN = 60  # characters; a shorter one is as quickly parsed
 _GAP_NODES = 2  # a statement, and its empty tuple
-_DECLARATIONS = (ast.Global, ast.Nonlocal)
+_DECLARATIONS = {compact_class(ast.Global), compact_class(ast.Nonlocal)}
 
 Context = tuple[tuple[type, str], ...]  # the statements around a block, each with the field that leads to it
 
@@ -68,22 +68,16 @@ class Sketch:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
         nodes = compact(tree)
-        blocks = list(_blocks(nodes[0], ()))
         gaps = {
             statement.lineno: (block, statement)
-            for block, context in blocks
+            for block, context in _blocks(nodes[0], ())
             for statement in block
             if (run := self._runs.get(statement.lineno))
             and run.context == context
             and _is_gap(statement, run)
         }
-        declarations = (s for block, _ in blocks for s in block if isinstance(s, _DECLARATIONS))
-        declaring = set(map(_outermost_function, declarations))
-        is_partial = declaring and not declaring.isdisjoint(
-            [None, *(_outermost_function(g) for _, g in gaps.values())]
-        )
         # An edit may have put a run in a string, say, or taken it out of its loop.
-        if len(gaps) < len(self._runs) or is_partial:
+        if len(gaps) < len(self._runs) or _declares_beside([gap for _, gap in gaps.values()], nodes):
             unlink(nodes)
             return None
         return self._filled(nodes, [gaps[line] for line in self._runs])
@@ -116,6 +110,12 @@ def _declaring(module: Module) -> set[ast.AST | None]:
     """The functions that must be parsed whole or not at all, as `global x` depends on all that they hold."""
     scopes = (scope for scope in module.index.scopes.values() if scope.declared_outside)
     return {_outermost_function(scope.node) for scope in scopes}
+
+
+def _declares_beside(gaps: list[ast.stmt], nodes: Nodes) -> bool:
+    """Whether the compiler saw a `global x` without all the code that it depends on."""
+    declaring = {_outermost_function(node) for node in nodes if type(node) in _DECLARATIONS}
+    return bool(declaring) and not declaring.isdisjoint([None, *map(_outermost_function, gaps)])
 
 
 def _outermost_function(node: ast.AST) -> ast.AST | None:

@@ -208,17 +208,15 @@ class Workspace:
 
     def _edited(self, path: Path, edits: Sequence[Edit]) -> str | Exception:
         """A file's new text, or why it is refused."""
+        module, spans = self.project.modules.get(path), [edit.span for edit in edits]
         try:
             text = render(self.texts[path], edits)
+            if module is None or text == module.text:
+                return text
+            faults = self.share.work_on([module], lambda old: step_fault(self.project, old, text, spans))
         except Exception as error:
             return error
-        module, spans = self.project.modules.get(path), [edit.span for edit in edits]
-        if module is None or text == module.text:
-            return text
-        return (
-            self.share.work_on([module], lambda old: step_fault(self.project, old, text, spans))[module]
-            or text
-        )
+        return faults[module] or text
 
     def _faults(self, plans: list[Plan], path: Path) -> Iterator[_Fault]:
         """The plans that spoil a file. They are found by halving, so many good ones stay cheap."""

@@ -53,11 +53,9 @@ class Hurried(Interpreter):
     def is_input(self, node: Node) -> bool:
         return node.role not in _MODEL_ROLES or node.traced or node.op == "get_next"
 
-    def node(self, *arguments: Any, **keywords: Any) -> Node:
-        node = super().node(*arguments, **keywords)
+    def note_node(self, node: Node) -> None:
         if self.is_input(node):
             self._last_input = node.time
-        return node
 
     def _builds(self, loop: ast.For) -> bool:
         function = self.frame.function

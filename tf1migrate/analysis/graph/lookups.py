@@ -98,9 +98,7 @@ class Lookups(Expressions):
         return value, binding
 
     def _member(self, path: Path, name: str, depth: int = 0) -> Found:
-        submodule = (
-            self.project.submodule(path, name) if path.suffix != ".py" or path.stem == "__init__" else None
-        )
+        submodule = self.project.submodule(path, name)
         frame = self.load(path)
         binding = frame.slots.get(name) if frame else None
         names_itself = binding and isinstance(binding.value, Imported) and binding.value.path == path

@@ -168,7 +168,11 @@ class Machine:
             node.controls = list(self.controls)
         self.step.nodes.append(node)
         self.trace.nodes.append(node)
+        self.note_node(node)
         return node
+
+    def note_node(self, node: Node) -> None:
+        """For a subclass that keeps track of some nodes."""
 
     def bind(self, owner: Namespace, name: str, value: Value, parameter: bool = False) -> None:
         binding = Binding(owner, name, value, () if parameter else (self.step,), self.tick())

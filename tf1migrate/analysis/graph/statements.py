@@ -96,7 +96,8 @@ class Interpreter(Calls):
             self.escape(f"`{type(statement).__name__.lower()}` statements are not followed")
 
     def _Expr(self, statement: ast.Expr) -> None:
-        self.evaluate(statement.value)
+        if not isinstance(statement.value, ast.Constant):  # a docstring
+            self.evaluate(statement.value)
 
     def _Assign(self, statement: ast.Assign) -> None:
         value = self.evaluate(statement.value)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Container
 from dataclasses import replace
-from typing import Any
 
 from tf1migrate.analysis.graph.builtins import numbered
 from tf1migrate.analysis.graph.containers import items_of
@@ -45,15 +44,14 @@ class Follower(Hurried):
         is_example = node in self._single or node.op in BATCHES or not self._single.isdisjoint(node.inputs)
         return is_example or super().is_input(node)
 
-    def node(self, *arguments: Any, **keywords: Any) -> Node:
-        node = super().node(*arguments, **keywords)
+    def note_node(self, node: Node) -> None:
+        super().note_node(node)
         if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
             self._batched.add(node)
         if node.op not in BATCHES and (node.role is Role.QUEUE or not self._single.isdisjoint(node.inputs)):
             self._single.add(node)
         if node.op == "get_next" or not self._fetched.isdisjoint(node.inputs):
             self._fetched.add(node)
-        return node
 
     def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
         if isinstance(callee, External) and callee.name.endswith(_CALL_PYTHON):
