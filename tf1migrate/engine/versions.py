@@ -39,6 +39,7 @@ def free_tree(project: Project, module: Module) -> None:
 
 
 def advanced(project: Project, changed: Mapping[Path, str], side_files: dict[Path, str]) -> Project:
+    forget_facts(project)  # a process that made no edit itself has not yet
     drafts = _DRAFTS.pop(project, {})
     modules = []
     for path, text in changed.items():

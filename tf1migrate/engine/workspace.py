@@ -114,7 +114,10 @@ class Workspace:
             if isinstance(outcome, str):
                 texts[path] = outcome
             else:
-                faults += self._faults(some, path)
+                # A failure that does not come again, as for want of memory, still leaves the file unedited.
+                faults += list(self._faults(some, path)) or [
+                    self._fault(plan, path, outcome) for plan in some
+                ]
         messages = self.share.exchange("edits", (texts, faults))
         for some_texts, _ in messages:
             changed |= some_texts
@@ -231,8 +234,10 @@ class Workspace:
             elif len(batch) > 1:
                 pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             else:
-                place = self._place_of(batch[0]) or Location(path)
-                yield _Fault(batch[0], failure(place, outcome, f"the rule {batch[0].rule}"))
+                yield self._fault(batch[0], path, outcome)
+
+    def _fault(self, plan: Plan, path: Path, error: Exception) -> _Fault:
+        return _Fault(plan, failure(self._place_of(plan) or Location(path), error, f"the rule {plan.rule}"))
 
 
 def _without_repeats(plans: list[Plan]) -> list[Plan]:
