@@ -108,7 +108,7 @@ def bind(parameters: Sequence[str] | None, call: ast.Call) -> dict[str, ast.expr
     """
     if parameters is None or any(isinstance(argument, ast.Starred) for argument in call.args):
         return None
-    names, rest, takes_any = _layout(tuple(parameters))
+    names, rest, takes_any = parameter_kinds(tuple(parameters))
     if len(call.args) > len(names):
         if rest is None:
             return None
@@ -122,7 +122,7 @@ def bind(parameters: Sequence[str] | None, call: ast.Call) -> dict[str, ast.expr
 
 
 @cache
-def _layout(parameters: tuple[str, ...]) -> tuple[tuple[str, ...], str | None, bool]:
+def parameter_kinds(parameters: tuple[str, ...]) -> tuple[tuple[str, ...], str | None, bool]:
     """The positional parameters, the name after `*`, and whether there is a `**`."""
     names = tuple(takewhile(lambda name: name[0] != "*", parameters))
     star = parameters[len(names)] if len(names) < len(parameters) else "**"

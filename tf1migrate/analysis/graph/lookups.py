@@ -57,10 +57,7 @@ class Lookups(Expressions):
     def read_name(self, node: ast.Name) -> Found:
         if binding := self.frame.slots.get(node.id):
             return self._follow(binding)
-        frame = self.owner_of(node.id)
-        if binding := frame.slots.get(node.id):
-            return self._follow(binding)
-        is_local = node.id in frame.module.index.scopes[frame.node].bindings
+        frame = owner = self.owner_of(node.id)
         while node.id not in frame.slots and frame.outer and isinstance(frame.node, ast.ClassDef):
             frame = frame.outer
         if binding := frame.slots.get(node.id):
@@ -73,7 +70,7 @@ class Lookups(Expressions):
                 if self.as_script and self.frame.module is self.trace.entry
                 else self.frame.module.path.stem
             ), None
-        if is_local:
+        if node.id in owner.module.index.scopes[owner.node].bindings:
             return Unknown(), None
         return External(module_of(node.id) or f"builtins.{node.id}"), None
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from itertools import takewhile
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.graph.machine import Arguments, Machine
@@ -25,7 +24,7 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.api.catalogue import Kind, Symbol, lookup, tf1_name
+from tf1migrate.api.catalogue import Kind, Symbol, lookup, parameter_kinds, tf1_name
 
 PACKAGES = ("tensorflow.", "tf_slim.", "tf_keras.")
 _TF2 = "tensorflow.compat.v2."
@@ -148,14 +147,10 @@ def short_name(full_name: str) -> str:
     return full_name.removeprefix(_TF2) if full_name.startswith(_TF2) else tf1_name(full_name) or full_name
 
 
-@cache
-def _positional_names(parameters: tuple[str, ...], count: int) -> tuple[str, ...]:
-    """Those past a `*` are numbered."""
-    return (*takewhile(lambda name: name[0] != "*", parameters), *map(str, range(count)))
-
-
 def bound(parameters: Sequence[str], arguments: Arguments) -> tuple[dict[str, Value], dict[str, ast.expr]]:
-    names = _positional_names(tuple(parameters), len(arguments.positional))
+    names, _, _ = parameter_kinds(tuple(parameters))
+    if len(arguments.positional) > len(names):
+        names += tuple(map(str, range(len(arguments.positional))))
     values = dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
     return values, {
         names[key] if isinstance(key, int) else key: node for key, node in arguments.sources.items()

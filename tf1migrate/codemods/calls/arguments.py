@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.api.catalogue import Symbol, bind
+from tf1migrate.api.catalogue import Symbol, bind, parameter_kinds
 from tf1migrate.core.edits import Edit, Span, insert, replace
 
 _FILLER = r"(?:\s|\\\n|#.*\n)*"
@@ -48,8 +48,7 @@ def refit(
     None if that would lose a comment.
     """
     edits: list[Edit] = []
-    star = next((i for i, name in enumerate(parameters) if name.startswith("*")), len(parameters))
-    takes_more = star < len(parameters) and not parameters[star].startswith("**")
+    positional, rest, _ = parameter_kinds(tuple(parameters))
     is_in_place = True
     end = module.span(call.func).end
     written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
@@ -68,7 +67,7 @@ def refit(
             if target != argument.arg:
                 edits.append(replace(Span(span.start, span.start + len(argument.arg or "")), target))
         else:
-            is_in_place &= parameters[position] == target if position < star else takes_more
+            is_in_place &= positional[position] == target if position < len(positional) else rest is not None
             if not is_in_place:
                 edits.append(insert(separator.end(), f"{target}="))
         end = span.end
