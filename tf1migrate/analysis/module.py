@@ -82,6 +82,11 @@ class Module:
         """And last, where a further line would start."""
         return array("i", [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])])
 
+    def line(self, number: int) -> str:
+        """Counted from 1; empty if there is no such line."""
+        starts = self.line_starts
+        return self.text[starts[number - 1] : starts[number] - 1] if 0 < number < len(starts) else ""
+
     def offset(self, line: int, utf8_column: int) -> int:
         start = self.line_starts[line - 1]
         if self.text.isascii():  # which takes no time
@@ -93,7 +98,8 @@ class Module:
         at: Any = node
         if self.text.isascii():
             starts = self.line_starts
-            return Span(starts[at.lineno - 1] + at.col_offset, starts[at.end_lineno - 1] + at.end_col_offset)
+            ends = starts[at.lineno - 1] + at.col_offset, starts[at.end_lineno - 1] + at.end_col_offset
+            return tuple.__new__(Span, ends)  # in half the time of `Span(*ends)`
         return Span(self.offset(at.lineno, at.col_offset), self.offset(at.end_lineno, at.end_col_offset))
 
     def source(self, node: ast.AST) -> str:
@@ -105,12 +111,13 @@ class Module:
 
     def location(self, node: ast.AST) -> Location:
         line, column = start_of(node)
-        return Location(self.path, line, self.offset(line, column) - self.line_starts[line - 1] + 1)
+        if not self.text.isascii():
+            column = self.offset(line, column) - self.line_starts[line - 1]
+        return Location(self.path, line, column + 1)
 
     def indent_of(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""
-        number, _ = start_of(node)
-        line = self.text[self.line_starts[number - 1] : self.line_starts[number] - 1]
+        line = self.line(start_of(node)[0])
         return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
 
     @cached_property

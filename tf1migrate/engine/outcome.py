@@ -65,7 +65,11 @@ class Outcome:
         for path in paths:
             module = project.modules.get(path)
             if module and self.noted[path] and path in project.writable and module.parses:
-                in_text = [f for f in self._carried(path, self.final) if f.location.cell is None]
+                in_text = [
+                    finding._replace(location=self._carried(finding.location, seen, self.final[path]))
+                    for finding, seen in self.noted[path]
+                    if finding.location.cell is None
+                ]
                 yield path, with_todos(self.final[path], in_text)
 
     def _result(self, path: Path) -> FileResult:
@@ -83,22 +87,20 @@ class Outcome:
     def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
         """The findings as a person sees them in the target version: in a notebook, by cell."""
 
-        def locate(place: Location) -> Location:
-            is_final = place.cell is not None or place.path not in target
-            return place if is_final else self.files.documents[place.path].locate(target[place.path], place)
+        def locate(seen: Mapping[Path, str], place: Location) -> Location:
+            if place.cell is not None or (text := target.get(place.path)) is None:
+                return place
+            return self.files.documents[place.path].locate(text, self._carried(place, seen, text))
 
-        return [relocated(finding, locate) for finding in self._carried(path, target)]
+        return [relocated(finding, partial(locate, seen)) for finding, seen in self.noted[path]]
 
-    def _carried(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
-        """A file's findings, moved from the text that their stage saw to the target text."""
-
-        def move(seen: Mapping[Path, str], place: Location) -> Location:
-            source, final = seen.get(place.path), target.get(place.path)
-            return (
-                place if place.cell is not None or source == final else self._place_map(source, final)(place)
-            )
-
-        return [relocated(finding, partial(move, seen)) for finding, seen in self.noted[path]]
+    def _carried(self, place: Location, seen: Mapping[Path, str], target: str) -> Location:
+        """A place, moved from the text that its stage saw to the target text."""
+        source = seen[place.path]
+        if source == target:
+            return place
+        history = self.workspace.histories[place.path]
+        return history.carried(place, source, target) or self._place_map(source, target)(place)
 
 
 def _with_declines_merged(placed: dict[Finding, Finding]) -> dict[Finding, Finding]:

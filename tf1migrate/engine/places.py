@@ -17,7 +17,8 @@ _NEIGHBOURS = 60  # how many changed lines on each side are searched for one tha
 
 class PlaceMap:
     def __init__(self, source: str, target: str) -> None:
-        (self.source, source_code), (self.target, target_code) = _lines(source), _lines(target)
+        self.source, self.target = _lines(source), _lines(target)
+        source_code, target_code = (list(map(str.strip, lines)) for lines in (self.source, self.target))
         self.gaps = list(differences(source_code, target_code))
         self.starts = [gap.old_start for gap in self.gaps]
         self.free = [
@@ -37,7 +38,7 @@ class PlaceMap:
             is_edited = index < gap.old_end
             self.lines[index] = self._edited(index, gap) if is_edited else index - gap.old_end + gap.new_end
         line = self.lines[index]
-        column = _column(self.source[index], self.target[line], location.column - 1)
+        column = column_in(self.source[index], self.target[line], location.column - 1)
         return Location(location.path, line + 1, column + 1, location.cell)
 
     def _edited(self, index: int, gap: Gap) -> int:
@@ -61,14 +62,13 @@ class PlaceMap:
 
 
 @lru_cache(maxsize=4)  # the versions of one file, each of which is compared with several others
-def _lines(text: str) -> tuple[list[str], list[str]]:
-    """As they are, and without their indentation."""
-    lines = text.removesuffix("\n").split("\n")
-    return lines, list(map(str.strip, lines))
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n")
 
 
-def _column(source: str, target: str, column: int) -> int:
-    if source == target:
+def column_in(source: str, target: str, column: int) -> int:
+    """Where a column of a line is, once the line is edited. Both count from 0."""
+    if source[: column + 1] == target[: column + 1]:
         return column
     source_indent, indent = (len(line) - len(line.lstrip()) for line in (source, target))
     same = len(commonprefix([source.lstrip(), target.lstrip()]))

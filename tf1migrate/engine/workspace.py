@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.memory import sweep
 from tf1migrate.analysis.mentions import survey_basics
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
@@ -18,10 +19,12 @@ from tf1migrate.core.imports import PREFIX, module_of
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import Proposal
 from tf1migrate.engine.checks import step_fault
+from tf1migrate.engine.history import History, gaps_of
 from tf1migrate.engine.suppression import Suppressions
 from tf1migrate.engine.versions import advanced, forget_facts
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
+from tf1migrate.source.lines import Gap
 
 Stage = Callable[[Project, Options], Iterable[Plan]]
 Decide = Callable[[Proposal], bool]
@@ -37,6 +40,11 @@ class Noted(NamedTuple):
 
     finding: Finding
     texts: Mapping[Path, str]
+
+
+class _Edited(NamedTuple):
+    text: str
+    gaps: list[Gap]
 
 
 class _Fault(NamedTuple):
@@ -56,6 +64,7 @@ class Workspace:
         self.decide = decide
         self.share = project.share
         self.texts = {path: document.text for path, document in documents.items()}
+        self.histories = {path: History(self._version(path)) for path in self.texts}
         self.noted: list[Noted] = []
         self.together: set[frozenset[Path]] = set()
         self._suppressions: dict[Path, Suppressions] = {}
@@ -75,7 +84,7 @@ class Workspace:
             forget_facts(self.project)
         else:
             sweep()
-        changed: dict[Path, str] = {}
+        changed: dict[Path, _Edited] = {}
         while faults := self._edit(stale, chosen, changed):
             for plan, finding in faults:
                 if plan in chosen:
@@ -86,7 +95,7 @@ class Workspace:
             self.note(plan.findings)
             if len(plan.edits) > 1:
                 self.together.add(frozenset(plan.edits))
-        self._advance({path: text for path, text in changed.items() if text != self.texts[path]})
+        self._advance({path: new for path, new in changed.items() if new.text != self.texts[path]})
 
     def take_as_original(self) -> Project:
         """What the rules take for the user's own code: after Python 2 is converted, so that it parses."""
@@ -101,18 +110,18 @@ class Workspace:
             if not (path in self.texts and self._comments_in(path).covers(finding.rule, line)):
                 self.noted.append(Noted(finding, self.texts))
 
-    def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, str]) -> list[_Fault]:
+    def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, _Edited]) -> list[_Fault]:
         """Put the new text of each file in `changed`, or else return the plans that spoil it."""
         plans_for: dict[Path, list[Plan]] = {path: [] for path in sorted(filter(self.share.owns, paths))}
         for plan in plans:
             for path in plan.edits:
                 plans_for.get(path, []).append(plan)
-        texts: dict[Path, str] = {}
+        texts: dict[Path, _Edited] = {}
         faults: list[_Fault] = []
         for path, some in plans_for.items():
-            outcome = self._edited(path, [edit for plan in some for edit in plan.edits[path]])
-            if isinstance(outcome, str):
-                texts[path] = outcome
+            edits = [edit for plan in some for edit in plan.edits[path]]
+            if isinstance(outcome := self._edited(path, edits), str):
+                texts[path] = _Edited(outcome, gaps_of(self.texts[path], outcome, edits))
             else:
                 # A failure that does not come again, as for want of memory, still leaves the file unedited.
                 faults += list(self._faults(some, path)) or [
@@ -123,13 +132,18 @@ class Workspace:
             changed |= some_texts
         return [fault for _, some_faults in messages for fault in some_faults]
 
-    def _advance(self, changed: dict[Path, str]) -> None:
-        if changed:
+    def _advance(self, edited: dict[Path, _Edited]) -> None:
+        if changed := {path: new.text for path, new in edited.items()}:
             self.texts = self.texts | changed
             side_files = {path: self.texts[path] for path in self.project.side_files}
             changed = {path: text for path, text in changed.items() if path not in side_files}
             self.project = advanced(self.project, changed, side_files)
+            for path, new in edited.items():
+                self.histories[path].add(self._version(path), new.gaps)
             survey_basics(self.project, map(self.project.modules.__getitem__, changed))
+
+    def _version(self, path: Path) -> Module:
+        return self.project.modules.get(path) or Module(path, self.texts[path])
 
     def _plans(self, stage: Stage) -> list[Plan]:
         try:
