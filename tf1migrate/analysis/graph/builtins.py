@@ -304,7 +304,7 @@ def _items(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
 
 @_models("isinstance")
 def _isinstance(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
-    value, kinds = _first(arguments), list(leaves(arguments.positional[-1])) if arguments.positional else []
+    value, kinds = _first(arguments), leaves(arguments.positional[-1]) if arguments.positional else []
     names = {kind.name if isinstance(kind, External) else "?" for kind in kinds}
     if all(name.startswith("builtins.") for name in names):
         if isinstance(value, Seq | Map):

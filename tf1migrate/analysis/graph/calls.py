@@ -64,7 +64,7 @@ class Calls(Lookups):
 
     def _Call(self, node: ast.Call) -> Value:
         callee = self.evaluate(node.func)
-        arguments = Arguments()
+        arguments = Arguments([], {}, {})
         for argument in node.args:
             if isinstance(argument, ast.Starred):
                 more = containers.items_of(self, self.evaluate(argument.value), argument)

@@ -84,7 +84,7 @@ class Machine:
         self.variable_scope = VariableScope()
         self.argument_scopes: list[Node] = []  # slim's
         self.name_scope: str | None = ""
-        self._writes: list[Writes] = []
+        self._recordings: list[_Recording] = []
 
     def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
         raise NotImplementedError
@@ -188,12 +188,12 @@ class Machine:
 
     def _set(self, slot: Slot, binding: Binding) -> None:
         owner, name = slot
-        if self._writes:
-            self._writes[-1].setdefault(slot, [owner.slots.get(name)]).append(binding)
+        if self._recordings and owner.born <= (recording := self._recordings[-1]).start:
+            recording.writes.setdefault(slot, [owner.slots.get(name)]).append(binding)
         owner.slots[name] = binding
 
     def recording(self, control: Control | None) -> _Recording:
-        """For a `with` block, whose writes it gives."""
+        """For a `with` block. It gives the block's writes to what is older than the block."""
         return _Recording(self, control)
 
     def widen(self, writes: Writes, since: int, test: Sequence[Node] = ()) -> None:
@@ -252,23 +252,24 @@ def _methods_of(machine: type) -> dict[type, Callable[[Any, Any], Any]]:
 class _Recording:
     """A class, since a generator takes several times as long, and every branch needs one."""
 
-    __slots__ = ("_control", "_machine", "_outside")
+    __slots__ = ("_control", "_machine", "_outside", "start", "writes")
 
     def __init__(self, machine: Machine, control: Control | None) -> None:
         self._machine, self._control, self._outside = machine, control, machine.control
+        self.start = machine.time
+        self.writes: Writes = {}
 
     def __enter__(self) -> Writes:
-        writes: Writes = {}
-        self._machine._writes.append(writes)
+        self._machine._recordings.append(self)
         if self._control:
             self._machine.control += (self._control,)
-        return writes
+        return self.writes
 
     def __exit__(self, *_: object) -> None:
-        self._machine.control, stack = self._outside, self._machine._writes
-        writes = stack.pop()
-        for slot, held in writes.items() if stack else ():
-            if outer := stack[-1].get(slot):
-                outer += held[1:]
-            else:
-                stack[-1][slot] = held.copy()
+        self._machine.control, stack = self._outside, self._machine._recordings
+        stack.pop()
+        for slot, held in self.writes.items() if stack else ():
+            if earlier := stack[-1].writes.get(slot):
+                earlier += held[1:]
+            elif slot[0].born <= stack[-1].start:
+                stack[-1].writes[slot] = held.copy()

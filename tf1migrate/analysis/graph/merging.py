@@ -33,6 +33,8 @@ _MERGE_DEPTH = 6
 
 def merge(machine: Machine, values: Sequence[Value], test: Sequence[Node] = (), depth: int = 0) -> Value:
     """One value that stands for all of these. `test` holds the shapes that decide between them."""
+    if len(values) == 1 and not isinstance(values[0], Choice):
+        return values[0]
     flat = (
         option for value in values for option in (value.options if isinstance(value, Choice) else [value])
     )

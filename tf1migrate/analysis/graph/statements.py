@@ -41,7 +41,7 @@ _BUILDS_ON_IMPORT = re.compile(
     r"^(?:with |[\w, ]+=\s*)(?:tf|tensorflow)\.(?!.*(?:flags|logging))[\w.]+\(", re.M
 )
 _MESSAGE_CLASSES = "_pb2.py"  # long, generated, and plain data to a graph
-_PLACE = ("frame", "step", "control", "tracing", "controls", "variable_scope", "name_scope", "_writes")
+_PLACE = ("frame", "step", "control", "tracing", "controls", "variable_scope", "name_scope", "_recordings")
 _STYLES = {f"builtins.{style}": style for style in ("staticmethod", "classmethod", "property")}
 
 
@@ -67,7 +67,7 @@ class Interpreter(Calls):
         outside = {name: value for name in _PLACE if (value := getattr(self, name, None)) is not None}
         frame = self.loaded[path] = Frame(module, module.tree)
         self.trace.frames.append(frame)
-        self.frame, self.control, self.tracing, self.controls, self._writes = frame, (), False, [], []
+        self.frame, self.control, self.tracing, self.controls, self._recordings = frame, (), False, [], []
         self.variable_scope, self.name_scope = VariableScope(), ""
         try:
             self.run_block(module.tree.body)

@@ -331,16 +331,23 @@ _STRUCTURES = (Container, Choice)
 _PLAIN = (Unknown, Const, External)
 
 
-def leaves(value: Value) -> Iterator[Value]:
+def leaves(value: Value) -> list[Value]:
     """What a structure holds, in order. A dict's keys are not among them."""
-    pending, seen = [value], set()
+    if not isinstance(value, _STRUCTURES):
+        return [value]
+    found: list[Value] = []
+    pending, seen = [iter(members(value))], {value}
     while pending:
-        found = pending.pop()
-        if not isinstance(found, _STRUCTURES):
-            yield found
-        elif found not in seen:
-            seen.add(found)
-            pending += reversed(members(found))
+        for member in pending[-1]:
+            if not isinstance(member, _STRUCTURES):
+                found.append(member)
+            elif member not in seen:
+                seen.add(member)
+                pending.append(iter(members(member)))
+                break
+        else:
+            pending.pop()
+    return found
 
 
 def nodes_in(*values: Value) -> list[Node]:

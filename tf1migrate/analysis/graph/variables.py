@@ -185,7 +185,7 @@ def _known_text(call: Call, text: str | None) -> Value:
 def _assign(call: Call) -> Value | None:
     target = call.arguments.get("self") or call["ref"]
     variables = [node for node in nodes_in(target) if node.role is Role.VARIABLE]
-    if len(variables) != len(list(leaves(target))):
+    if len(variables) != len(leaves(target)):
         return call.node(Role.TENSOR, kind=Kind.GRAPH)
     if call.has("validate_shape") and literal(call["validate_shape"]) is not True:
         for variable in variables:
@@ -348,7 +348,7 @@ def _initialize_all(call: Call) -> Value:
 
 @function("variables_initializer", "initialize_variables")
 def _initialize_some(call: Call) -> Value | None:
-    given = list(leaves(call["var_list"]))
+    given = leaves(call["var_list"])
     if not all(isinstance(node, Node) and node.role is Role.VARIABLE for node in given):
         return None
     return call.node(Role.OPERATION, "initialize", Kind.GRAPH, [], variables=given)

@@ -7,7 +7,17 @@ from tf1migrate.analysis.specs import arithmetic, elements, inputs, layers, resh
 from tf1migrate.analysis.specs.infer import spec_of
 from tf1migrate.analysis.specs.spec import Layout, Spec, Structure, Varying
 
-__all__ = ["Layout", "Spec", "Structure", "Varying", "dtype_of", "is_dense_tensor", "is_sparse", "spec_of"]
+__all__ = [
+    "Layout",
+    "Spec",
+    "Structure",
+    "Varying",
+    "dtype_of",
+    "is_dense_tensor",
+    "is_sparse",
+    "rank_of",
+    "spec_of",
+]
 
 
 def is_dense_tensor(node: Node) -> bool:
@@ -28,3 +38,7 @@ def dtype_of(value: Value) -> str | None:
     """The dtype's name in TensorFlow, such as "int64" or "string"."""
     spec = spec_of(value)
     return spec.dtype if isinstance(spec, Spec) else None
+
+
+def rank_of(value: Value) -> int | None:
+    return getattr(spec_of(value), "rank", None)

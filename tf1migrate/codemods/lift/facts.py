@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Node, Step
-from tf1migrate.analysis.specs import spec_of
 
 
 def is_managed(node: Node) -> bool:
@@ -24,10 +23,6 @@ def has_run_before(trace: Trace, node: Node) -> bool:
 def is_within_control(step: Step, other: Step) -> bool:
     """Whether a step is under all the conditions and loops that the other is."""
     return step.control[: len(other.control)] == other.control
-
-
-def input_rank(layer: Node) -> int | None:
-    return getattr(spec_of(layer.arguments["inputs"]), "rank", None)
 
 
 def summaries_of(node: Node) -> list[Node]:

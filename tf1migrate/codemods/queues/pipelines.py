@@ -46,7 +46,7 @@ def is_filled(node: Node) -> bool:
 
 def held_by(value: Value | None) -> list[Node]:
     """The nodes in a structure, and in the attributes of the objects in it."""
-    found = list(leaves(value)) if value else []
+    found = leaves(value) if value else []
     slots = (b.value for leaf in found if isinstance(leaf, Instance) for b in leaf.slots.values())
     return nodes_in(*found, *slots)
 

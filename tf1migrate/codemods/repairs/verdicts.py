@@ -93,7 +93,7 @@ def _inputs(result: Unknown) -> list[Value]:
         and _LINK.search(value.origin.name)
     ):
         value = value.origin.positional[0]
-    return [] if value is result else list(leaves(value))
+    return [] if value is result else leaves(value)
 
 
 def _probed(trace: Trace, frame: Frame, time: int) -> ast.AST | None:

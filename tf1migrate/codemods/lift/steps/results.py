@@ -18,11 +18,7 @@ from tf1migrate.codemods.lift.steps.slices import SliceWriter
 def named_container(writer: SliceWriter, run: Run, wanted: Value) -> str | None:
     """The name of a list or dict of fetches, if the slice can build it as the program did."""
     sightings = [s for s in writer.shared.sightings(run.fetches_node) if s.step is run.step and s.binding]
-    if (
-        not sightings
-        or not isinstance(wanted, Container)
-        or list(leaves(wanted)) != list(leaves(run.fetches))
-    ):
+    if not sightings or not isinstance(wanted, Container) or leaves(wanted) != leaves(run.fetches):
         return None
     binding = next(
         (

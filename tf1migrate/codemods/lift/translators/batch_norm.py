@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tf1migrate.analysis.graph.values import Node, literal
 from tf1migrate.analysis.graph.variables import collection_key
+from tf1migrate.analysis.specs import rank_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.lift.facts import input_rank
 from tf1migrate.codemods.lift.steps.moving_averages import outcomes_of
 from tf1migrate.codemods.lift.writer import Writer
 from tf1migrate.core.imports import TF
@@ -35,7 +35,9 @@ def class_of(writer: Writer, layer: Node) -> str | None:
         raise Blocked(layer, "a frozen batch norm still trained on each batch in TF1, and does not in Keras")
     if layer.facts["symbol"].startswith("contrib.") and "updates_collections" in layer.arguments:
         _check_collection(layer)
-    may_be_fused = any(input_rank(call) in (None, *ranks) for call in layer.facts["calls"]) and ranks
+    may_be_fused = (
+        any(rank_of(call.arguments["inputs"]) in (None, *ranks) for call in layer.facts["calls"]) and ranks
+    )
     epsilon = layer.constant("epsilon")
     if may_be_fused and isinstance(epsilon, float) and epsilon < _LEAST_EPSILON:
         raise Blocked(layer, "TF1 raised so small an epsilon for some shapes of input")

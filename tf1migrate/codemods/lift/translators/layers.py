@@ -8,9 +8,8 @@ from tf1migrate.analysis.graph.layers import is_alike
 from tf1migrate.analysis.graph.tensorflow import symbol_of
 from tf1migrate.analysis.graph.values import Const, External, Function, Node, Role, literal, nodes_in
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.specs import dtype_of
+from tf1migrate.analysis.specs import dtype_of, rank_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.lift.facts import input_rank
 from tf1migrate.codemods.lift.layout import indented, operand
 from tf1migrate.codemods.lift.plan.units import is_named
 from tf1migrate.codemods.lift.steps.deferred import DeferredWriter
@@ -184,7 +183,7 @@ def _layer_norm(
     layer: Node, function: str, codes: dict[str, str | None]
 ) -> tuple[str, dict[str, str | None]]:
     """contrib normalizes over all but the batch, and scales each channel: one group, to Keras."""
-    first, rank = layer.constant("begin_norm_axis", 1), input_rank(layer)
+    first, rank = layer.constant("begin_norm_axis", 1), rank_of(layer.arguments["inputs"])
     codes = {"epsilon": "1e-12", **codes}
     if first == -1 or rank and first == rank - 1:
         return function, codes

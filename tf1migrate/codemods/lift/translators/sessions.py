@@ -39,7 +39,7 @@ def managed_block(
     )
     if owner is not node:
         only(owner, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
-    hooks = list(leaves(node.arguments["hooks"])) if "hooks" in node.arguments else []
+    hooks = leaves(node.arguments["hooks"]) if "hooks" in node.arguments else []
     if not all(isinstance(hook, Node) and hook.role is Role.HOOK for hook in hooks):
         raise Blocked(node, "this Session has a hook other than StopAtStepHook")
     reads = any(
