@@ -61,6 +61,7 @@ def dump(nodes):
     [
         ("import os\n", "import os\nimport sys\n"),
         ("import os\n", ""),
+        ("\nclass", "x = 1\n\nclass"),
         ('scope("a")', 'other.scope(\n"a", "ü")'),
         ("Base", "Other"),
         ("if one", "if not one"),

@@ -15,6 +15,8 @@ class Finder:
         self._root = root
         self._paths = list(paths)
         self._found: dict[tuple[str, str, int], Path | None] = {}
+        self._ways: dict[tuple[str, str, int], list[Path]] = {}
+        self._surroundings: dict[str, list[dict[str, Path]]] = {}
 
     def find(self, folder: Path, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import in `folder` names."""
@@ -22,6 +24,15 @@ class Finder:
         if key not in self._found:
             self._found[key] = self._search(folder, name, level)
         return self._found[key]
+
+    def along(self, folder: Path, name: str, level: int = 0) -> list[Path]:
+        """What each start of a dotted name is, as far as they are the project's."""
+        key = (str(folder), name, level)
+        if key not in self._ways:
+            start, dot, _ = name.rpartition(".")
+            last = self.find(folder, name, level)
+            self._ways[key] = (self.along(folder, start, level) if dot else []) + ([last] if last else [])
+        return self._ways[key]
 
     def submodule(self, package: Path, name: str) -> Path | None:
         members = self._members.get(package)
@@ -46,8 +57,10 @@ class Finder:
 
     def _around(self, folder: Path) -> Iterable[dict[str, Path]]:
         """What each folder holds, from this one up to the one above the root."""
-        inside = len(folder.parts) - len(self._root.parts)
-        return filter(None, map(self._members.get, [folder, *folder.parents][: inside + 2]))
+        if (key := str(folder)) not in self._surroundings:
+            folders = [folder, *folder.parents][: len(folder.parts) - len(self._root.parts) + 2]
+            self._surroundings[key] = list(filter(None, map(self._members.get, folders)))
+        return self._surroundings[key]
 
     @cached_property
     def _members(self) -> dict[Path, dict[str, Path]]:

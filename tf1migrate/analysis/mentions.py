@@ -8,12 +8,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property
+from operator import attrgetter
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import (
     Project,
     alias_names,
+    defined_names,
     import_words,
     imported_paths,
     local_summary,
@@ -23,6 +25,7 @@ from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.spread import survey
 from tf1migrate.api.catalogue import Kind, Needs, Symbol, is_new, longest
 
+_PACKAGES = ("tensorflow", "tf_slim")
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
 # Each word looks back for its own start: with `\b` in front, the search takes many times as long.
 _MAY_MENTION = re.compile(
@@ -69,7 +72,7 @@ class Mention:
 
     @property
     def call(self) -> ast.Call | None:
-        above = parent(self.node)
+        above = self.node.parent  # type: ignore[attr-defined]
         return above if isinstance(above, ast.Call) and above.func is self.node else None
 
 
@@ -111,7 +114,7 @@ def tensorflow_modules(project: Project) -> list[Module]:
 
 def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
     """What nearly every stage asks about every module. `fresh` are those with a new text."""
-    survey(project, fresh, imported_paths, import_words, taken_names, alias_names)
+    survey(project, fresh, imported_paths, import_words, taken_names, alias_names, defined_names)
     survey(project, project.modules.values(), uses_tensorflow)
 
 
@@ -137,9 +140,9 @@ def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:
     for statement in module.index.imports:
         package = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
         for alias in statement.names:
-            full = (package + alias.name).removesuffix(".*")
-            if full.partition(".")[0] in ("tensorflow", "tf_slim") and not getattr(statement, "level", 0):
-                found.append((alias, classify(full)))
+            if (package or alias.name).startswith(_PACKAGES) and not getattr(statement, "level", 0):
+                full = (package + alias.name).removesuffix(".*")
+                found += [(alias, classify(full))] if full.partition(".")[0] in _PACKAGES else []
     return found
 
 
@@ -177,14 +180,13 @@ def _may_mention(module: Module) -> bool:
 def _find(project: Project, module: Module) -> list[Mention]:
     found = []
     if module.parses and _may_mention(module):
-        for reference in names_of(project, module).references("tensorflow", "tf_slim"):
-            name = classify(reference.name)
-            node: ast.expr = reference.node
+        for node, root, full in names_of(project, module).references(*_PACKAGES):
+            name = classify(full)
             extra = name.depth
             while extra and isinstance(node, ast.Attribute):
                 node, extra = node.value, extra - 1
-            found.append(Mention(name, reference.root, node, node is reference.root))
-    return sorted(found, key=lambda mention: (mention.root.lineno, mention.root.col_offset))
+            found.append(Mention(name, root, node, node is root))
+    return sorted(found, key=attrgetter("root.lineno", "root.col_offset"))
 
 
 def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, alias_names
@@ -24,17 +24,8 @@ def is_switch_to_v1(binding: ast.AST) -> bool:
     return is_candidate and ast.unparse(value or binding) == f"{ast.unparse(binding)}.compat.v1"
 
 
-class Reference(NamedTuple):
-    """The longest dotted name at one place, such as `tf.train.Saver` or `flags.FLAGS.size`."""
-
-    node: ast.Name | ast.Attribute
-    root: ast.Name
-    name: str  # in full: "tensorflow.train.Saver"
-
-    @property
-    def call(self) -> ast.Call | None:
-        above = parent(self.node)
-        return above if isinstance(above, ast.Call) and above.func is self.node else None
+# The longest dotted name at one place, its first word, and its meaning, such as "tensorflow.train.Saver".
+Reference = tuple[ast.expr, ast.Name, str]
 
 
 class Names:
@@ -71,7 +62,7 @@ class Names:
                     while type(node.parent) is ATTRIBUTE:
                         node = node.parent
                         full = f"{full}.{node.attr}"
-                    yield Reference(node, root, full)
+                    yield node, root, full
 
     def meaning_at_top(self, name: str) -> str | None:
         """What a name denotes in the module's own scope."""
@@ -94,12 +85,12 @@ class Names:
     def _bound(self, owner: Scope, name: str, depth: int) -> str | None:
         if name not in self.module.index.aliases:
             return None
-        meanings = [self._meaning(binding, depth) for binding in owner.bindings[name]]
-        if V1 in meanings or any(map(is_switch_to_v1, owner.bindings[name])):
+        if len(bindings := owner.bindings[name]) == 1 and isinstance(bindings[0], ast.alias):
+            return self._meaning(bindings[0], depth)  # the usual case, in a third of the time
+        meanings = [self._meaning(binding, depth) for binding in bindings]
+        if V1 in meanings or any(map(is_switch_to_v1, bindings)):
             return V1  # even beside a fallback to `import tensorflow` for old releases
-        imports = [
-            m for m, b in zip(meanings, owner.bindings[name], strict=True) if m and isinstance(b, ast.alias)
-        ]
+        imports = [m for m, b in zip(meanings, bindings, strict=True) if m and isinstance(b, ast.alias)]
         if imports:  # `try: import x` beside `except ImportError: x = None`
             return imports[-1] if len(imports) == len(meanings) else imports[0]
         return meanings[0] if len(set(meanings)) == 1 else None

@@ -54,6 +54,18 @@ def start_of(node: Any) -> tuple[int, int]:
     return node.lineno, node.col_offset
 
 
+def may_be_deeper(nodes: Nodes, limit: int) -> bool:
+    """Above a node that deep stands one whose stretch of the list is both long and deep, so samples do."""
+    step = limit // 3
+    for node in nodes[step::step]:
+        depth = 0
+        while node := node.parent:
+            depth += 1
+        if depth > step:
+            return True
+    return False
+
+
 def move_down(nodes: Nodes, lines: int) -> None:
     for node in nodes if lines else ():
         if node._attributes:

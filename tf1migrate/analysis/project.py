@@ -6,7 +6,7 @@ import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -150,20 +150,17 @@ class Project:
         """The project's modules that one import statement loads."""
         return [self.modules[p] for p in self._imported_paths(module, [statement]) if p in self.modules]
 
-    def _imported_paths(
-        self, module: Module, statements: list[ast.Import | ast.ImportFrom]
-    ) -> Iterator[Path | None]:
+    def _imported_paths(self, module: Module, statements: list[ast.Import | ast.ImportFrom]) -> list[Path]:
+        along, folder, found = self._finder.along, module.folder, []
         for node in statements:
             if isinstance(node, ast.Import):
-                names, level = [alias.name for alias in node.names], 0
-            else:
-                names = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names]
-                level = node.level
-                if level:
-                    yield self.find(module, "", level)
-            for name in names:
-                parts = name.split(".")
-                yield from (self.find(module, ".".join(parts[:n]), level) for n in range(1, len(parts) + 1))
+                for alias in node.names:
+                    found += along(folder, alias.name)
+            elif node.level or along(folder, node.module or ""):
+                found += along(folder, "", node.level) if node.level else ()
+                for alias in node.names:
+                    found += along(folder, f"{node.module or ''}.{alias.name}".strip("."), node.level)
+        return found
 
     @cached_property
     def _import_words(self) -> dict[str, list[Module]]:
@@ -214,14 +211,19 @@ def import_words(project: Project, module: Module) -> set[str]:
 
 @lasting_summary
 def imported_paths(project: Project, module: Module) -> list[Path]:
-    paths = project._imported_paths(module, module.index.imports if module.parses else [])
-    return [path for path in dict.fromkeys(paths) if path]
+    return list(dict.fromkeys(project._imported_paths(module, module.index.imports if module.parses else [])))
 
 
 @lasting_summary
 def read_names(project: Project, module: Module) -> dict[str, bool]:
     """The names that a module reads, and whether its own top level binds each."""
     return {name: name in module.index.top.bindings for name in module.index.reads} if module.parses else {}
+
+
+@lasting_summary
+def defined_names(project: Project, module: Module) -> list[str]:
+    """Its top-level functions and classes."""
+    return [s.name for s in (module.tree.body if module.parses else ()) if hasattr(s, "decorator_list")]  # type: ignore[attr-defined]
 
 
 @lasting_summary

@@ -10,13 +10,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from functools import cache
 from typing import Any
 
 from tf1migrate.analysis.dialect import is_tf1
-from tf1migrate.analysis.mentions import Mention, Route, iterator_calls, mentions
+from tf1migrate.analysis.mentions import Mention, Name, Route, iterator_calls, mentions, tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, local_summary, read_names
+from tf1migrate.analysis.project import Project, defined_names, local_summary, read_names
 from tf1migrate.analysis.scopes import NAME, ancestors, function_of, parent
 from tf1migrate.api.catalogue import Kind, Needs
 from tf1migrate.core.findings import Location
@@ -24,6 +25,7 @@ from tf1migrate.core.findings import Location
 LOAD, MAIN = "<load>", "<main>"
 ANY = "<any>"  # among the names of a part that looks up definitions by a computed name
 SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
+_NEEDY = (*SWITCHES, "enable_", "keras")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _RAISES_EAGERLY = re.compile(
     r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
@@ -71,7 +73,19 @@ def parts(project: Project, module: Module) -> dict[str, Part]:
 
 def is_main_block(statement: ast.stmt) -> bool:
     test = statement.test if isinstance(statement, ast.If) else None
-    return isinstance(test, ast.Compare) and "__main__" in (code := ast.unparse(test)) and "==" in code
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    return any(getattr(side, "value", None) == "__main__" for side in (test.left, *test.comparators))
+
+
+def _defined_anywhere(project: Project) -> set[str]:
+    """The attributes that may lead to a part. One that a later stage defines is new to unedited code."""
+
+    def find() -> set[str]:
+        users = project.closure(tensorflow_modules(project), project.importers)
+        return {"import_module"}.union(*(defined_names(project, module) for module in users))
+
+    return project.fact(_defined_anywhere, find)
 
 
 def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool:
@@ -84,6 +98,16 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
     users = project.closure([module], project.importers)[1:]
     was_read = target.id in read_names(project.original, before)
     return was_read and not any(target.id in user.text and user.parses for user in users)
+
+
+@cache
+def _may_need(name: Name) -> bool:
+    """Most names are plain operations, which need nothing wherever they stand."""
+    symbol = name.symbol
+    return name.route is Route.SLIM or (
+        symbol is not None
+        and (symbol.kind is Kind.GRAPH or symbol.needs is not Needs.NOTHING or symbol.name.startswith(_NEEDY))
+    )
 
 
 def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
@@ -123,8 +147,7 @@ def _makes_tensors(mention: Mention) -> bool:
 
 
 def _has_own_graph(mention: Mention) -> bool:
-    call = mention.call
-    if call is None or mention.name.spelling != "Session":
+    if mention.name.spelling != "Session" or (call := mention.call) is None:
         return False
     graph = next((keyword.value for keyword in call.keywords if keyword.arg == "graph"), None)
     return graph is not None and not isinstance(graph, ast.Constant) and "default" not in ast.unparse(graph)
@@ -185,7 +208,7 @@ class _Survey:
         for mention in mentions(project, module):
             if Need.TENSORS not in self._part_at[mention.node.lineno].needs and _makes_tensors(mention):
                 self._note(Need.TENSORS, mention.node)
-            for need in _needs_of(project, module, mention):
+            for need in _needs_of(project, module, mention) if _may_need(mention.name) else ():
                 self._note(need, mention.node)
                 if need in GRAPH_NEEDS:
                     self._note_call(need, mention)
@@ -241,9 +264,9 @@ class _Survey:
                 uses = {n if n.lineno in special_lines else part_at[n.lineno]: n for n, _ in reads}
                 for node in uses.values():
                     self._name(node, own, imported)
-        for name, attributes in index.attributes.items():
-            name = ANY if name == "import_module" else name
-            for attribute in attributes:
+        for word in _defined_anywhere(self.project).intersection(index.attributes):
+            name = ANY if word == "import_module" else word
+            for attribute in index.attributes[word]:
                 owner: Any = attribute.value
                 if type(owner) is NAME and owner.id in ("self", "tf"):
                     continue

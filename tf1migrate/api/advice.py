@@ -59,8 +59,15 @@ _ADVICE = {
 
 @cache
 def advice(name: str) -> str:
-    found = (text for pattern, text in _ADVICE.items() if re.match(pattern, name))
-    return next(found, "see the migration note in its TensorFlow documentation")
+    match = _patterns().match(name)
+    if match is None or match.lastgroup is None:
+        return "see the migration note in its TensorFlow documentation"
+    return list(_ADVICE.values())[int(match.lastgroup[1:])]
+
+
+@cache
+def _patterns() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<_{number}>{pattern})" for number, pattern in enumerate(_ADVICE)))
 
 
 def why_compat(symbol: Symbol) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import (
@@ -97,8 +98,11 @@ def _is_imported(module: Module, root: ast.Name) -> bool:
     return any(isinstance(binding, ast.alias) for binding in module.index.top.bindings.get(root.id, ()))
 
 
+@cache
 def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
     route, symbol, shown = name.route, name.symbol, f"tf.{name.spelling}".rstrip(".")
+    if route in (Route.BARE, Route.V2) and _is_native(name, is_old):
+        return None
     step = advice(symbol.name if symbol else name.spelling)
     if route is Route.SLIM and target == "latest" and _SLIM_BATCH_NORM.search(name.written):
         cause = "needs slim's batch_norm, which tf-slim 1.1.0 cannot load on current tf-keras"
@@ -125,17 +129,19 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
         return (
             None if is_proto else (PRIVATE_API, Level.COMPAT, f"tensorflow.{name.written} is private; {step}")
         )
-    if route in (Route.BARE, Route.V2):
-        is_fine = name.is_new or (
-            symbol.survives and not symbol.name.startswith("keras") if symbol else not is_old
-        )
-        if is_fine or symbol and symbol.name.startswith("keras") and (symbol.survives or not is_old):
-            return None
     if symbol and symbol.needs is Needs.TF_2_15:
         return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15, or {step}"
     if symbol and (symbol.native or symbol.compat):
         return REMOVED, Level.BLOCKED, f"{shown} is not in TF2 under this name, and was not rewritten; {step}"
     return REMOVED, Level.BLOCKED, f"{shown} is not in TF2; {step}"
+
+
+def _is_native(name: Name, is_old: bool) -> bool:
+    symbol = name.symbol
+    if symbol is None:
+        return name.is_new or not is_old
+    is_keras_of_tf2 = symbol.name.startswith("keras") and not is_old
+    return symbol.needs is not Needs.TF_2_15 and (name.is_new or symbol.survives or is_keras_of_tf2)
 
 
 def _topic(name: Name) -> str:

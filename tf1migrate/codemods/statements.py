@@ -21,10 +21,10 @@ def before(module: Module, statement: ast.stmt) -> int:
     line = top = first_line(statement)
     if _follows_the_header(module, statement):
         return module.span(statement).start
-    while top > 1 and re.match(r"\s*#(?!tf1migrate-cell)", module.lines[top - 2]):
+    while top > 1 and re.match(r"\s*#(?!tf1migrate-cell)", module.line(top - 1)):
         top -= 1
     is_licence = statement is module.tree.body[0] and (top == 1 or line - top > 1)
-    is_header = is_licence or module.lines[top - 2].rstrip().endswith(('"""', "'''"))
+    is_header = is_licence or module.line(top - 1).rstrip().endswith(('"""', "'''"))
     return module.line_starts[(line if is_header else top) - 1]
 
 
@@ -70,7 +70,7 @@ def remove(module: Module, statements: Collection[ast.stmt]) -> list[Edit]:
             whole.update(lines)
     for line in sorted(whole):
         if line - 1 not in whole:
-            last = next(n for n in range(line, len(module.lines) + 1) if n + 1 not in whole)
+            last = next(n for n in range(line, len(module.line_starts)) if n + 1 not in whole)
             # Of the blank lines on both sides, the longer run stays.
             above, below = _blanks(module, line, -1), _blanks(module, last, 1)
             spare = below if line == 1 else min(above, below)
@@ -89,7 +89,7 @@ def substitute(module: Module, statement: ast.stmt, code: str) -> Edit:
 
 def _blanks(module: Module, line: int, step: int) -> int:
     count = 0
-    while 0 < (line := line + step) < len(module.lines) and not module.lines[line - 1].strip():
+    while 0 < (line := line + step) < len(module.line_starts) - 1 and not module.line(line).strip():
         count += 1
     return count
 

@@ -14,6 +14,7 @@ from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.mentions import survey_basics, symbol_names, tensorflow_modules
 from tf1migrate.analysis.module import Module, parse
+from tf1migrate.analysis.nodes import may_be_deeper
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import for_each, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
@@ -152,11 +153,11 @@ class Intake:
 
 def _inspect(project: Project, module: Module) -> _Inspection:
     if module.parses:
-        too_deep_at = deepest_line(module.tree, module.line_starts)
+        too_deep_at = deepest_line(module.tree) if may_be_deeper(module.nodes, MAX_DEPTH) else None
         return _Inspection(False, too_deep_at, has_python2_names(project, module))
     error = syntax_error(module.text)
     if error is None:  # the parser took it, and it was too deep to copy
-        return _Inspection(too_deep_at=deepest_line(parse(module.text), module.line_starts))
+        return _Inspection(too_deep_at=deepest_line(parse(module.text)))
     is_parsers_limit = error.msg.startswith("too ")
     return _Inspection(too_deep_at=error.lineno or 1) if is_parsers_limit else _Inspection(is_unparsed=True)
 

@@ -123,30 +123,41 @@ def _outermost_function(node: ast.AST) -> ast.AST | None:
     return functions[-1] if functions else None
 
 
-def _untouched(module: Module, edited: Iterable[Span]) -> Iterator[tuple[list[ast.stmt], Context]]:
+def _untouched(module: Module, edited: Iterable[Span]) -> list[tuple[list[ast.stmt], Context]]:
     """The longest runs of statements that share no line with an edit, in the order of the text."""
-    touched, declaring = bytearray(len(module.line_starts)), _declaring(module)
+    touched, declaring = bytearray(len(module.line_starts)) + b"\1", _declaring(module)
     # Nothing may come before such an import, so the compiler has to see it.
     header = Span(0, module.text.rfind("__future__"))
     for start, end in [*edited, header] if header.end >= 0 else edited:
         first, last = module.line_of(start), module.line_of(end)
         touched[first : last + 1] = b"\1" * (last + 1 - first)
 
-    def search(node: ast.AST, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:
+    runs: list[tuple[list[ast.stmt], Context]] = []
+
+    def search(node: ast.AST, around: Context) -> None:
         for block, context in _own_blocks(node, around):
             run: list[ast.stmt] = []
+            next_touched = 0
             for statement in block:
                 line = first_line(statement)
-                is_touched = touched.find(1, line, (statement.end_lineno or line) + 1) >= 0
-                if is_touched or _is_elif(module, statement):
-                    yield from [(run, context)] if run else ()
-                    yield from () if statement in declaring else search(statement, context)
+                if run and line > next_touched:  # the edit lies between two statements
+                    runs.append((run, context))
                     run = []
-                else:
+                if line > next_touched:
+                    next_touched = touched.find(1, line)
+                if statement.end_lineno < next_touched and not _is_elif(module, statement):
                     run.append(statement)
-            yield from [(run, context)] if run else ()
+                    continue
+                if run:
+                    runs.append((run, context))
+                    run = []
+                if hasattr(statement, "body") and statement not in declaring:
+                    search(statement, context)
+            if run:
+                runs.append((run, context))
 
-    return search(module.tree, ())
+    search(module.tree, ())
+    return runs
 
 
 def _is_elif(module: Module, statement: ast.stmt) -> bool:
@@ -154,7 +165,7 @@ def _is_elif(module: Module, statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and module.text.startswith("elif", module.span(statement).start)
 
 
-def _own_blocks(node: Any, around: Context) -> Iterator[tuple[list[ast.stmt], Context]]:
+def _own_blocks(node: Any, around: Context) -> Iterator[tuple[list[Any], Context]]:
     for field in ("body", "handlers", "orelse", "finalbody") if hasattr(node, "body") else ():
         block = getattr(node, field, None)
         for statements in [handler.body for handler in block] if block and field == "handlers" else [block]:

@@ -50,29 +50,33 @@ def refit(
     edits: list[Edit] = []
     positional, rest, _ = parameter_kinds(tuple(parameters))
     is_in_place = True
-    end = module.span(call.func).end
     written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+
+    def separator(position: int) -> re.Match[str]:
+        end = module.span(written[position - 1] if position else call.func).end
+        found = _SEPARATOR.match(module.text, end)
+        assert found is not None
+        return found
+
     for position, argument in enumerate(written):
-        span = module.span(argument)
-        separator = _SEPARATOR.match(module.text, end)
-        assert separator is not None
         target = targets[argument.value if isinstance(argument, ast.keyword) else argument]
         if target is None:
-            gone = module.text[separator.start(1) : span.end]
+            span = Span(separator(position).start(1), module.span(argument).end)
+            gone = module.text[span.start : span.end]
             if position == 0 or "#" in gone or "(" in gone:
                 return None
-            edits.append(replace(Span(separator.start(1), span.end)))
+            edits.append(replace(span))
             is_in_place = False
         elif isinstance(argument, ast.keyword):
             if target != argument.arg:
-                edits.append(replace(Span(span.start, span.start + len(argument.arg or "")), target))
+                start = module.span(argument).start
+                edits.append(replace(Span(start, start + len(argument.arg or "")), target))
         else:
             is_in_place &= positional[position] == target if position < len(positional) else rest is not None
             if not is_in_place:
-                edits.append(insert(separator.end(), f"{target}="))
-        end = span.end
+                edits.append(insert(separator(position).end(), f"{target}="))
     if extra:
-        closing = module.span(call).end - 1
+        end, closing = module.span(written[-1] if written else call.func).end, module.span(call).end - 1
         before = re.sub(r"#.*", "", module.text[end:closing])
         lead = "" if not written else " " if "," in before else ", "
         code = ", ".join(f"{name}={value}" for name, value in extra.items())

@@ -69,7 +69,7 @@ def first_read(project: Project, module: Module) -> tuple[ast.stmt, bool] | None
     """The statement before which a module must parse, and whether the module is a script."""
     line, column = flag_parsing(project).unparsed[module]
     first = next(n for n in module.nodes if isinstance(n, ast.stmt) and start_of(n) == (line, column))
-    if module.lines[line - 1][:column].strip() or not _is_defined_by(project, module, first):
+    if module.line(line)[:column].strip() or not _is_defined_by(project, module, first):
         return None
     is_guarded = not isinstance(parent(first), ast.Module)
     return first, is_guarded or is_entry_point(project, module) and not project.importers(module)

@@ -82,7 +82,7 @@ def _parse_before_reading(project: Project, module: Module) -> Iterator[Plan]:
             lines = [f"if not {_FLAGS}.FLAGS.is_parsed():", module.indent_unit + lines[0]]
         indent = module.indent_of(statement)
         line = min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
-        while line > 1 and _is_comment_above(module.lines[line - 2], indent):
+        while line > 1 and _is_comment_above(module.line(line - 1), indent):
             line -= 1
         gap = "\n" * (2 if isinstance(statement, ast.FunctionDef | ast.ClassDef) else 0)
         edit = insert(module.line_starts[line - 1], "".join(f"{indent}{text}\n" for text in lines) + gap)

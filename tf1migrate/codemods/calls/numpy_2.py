@@ -74,9 +74,9 @@ def removed_names(file: File) -> list[Plan]:
 
 
 def _reference(file: File, reference: Reference) -> Plan | None:
-    name, *rest = reference.name.split(".")[1:] or [""]
-    node: ast.expr = reference.node
-    for _ in rest:
+    node, _, full = reference
+    name, *rest = full.split(".")[1:] or [""]
+    for _word in rest:
         node = node.value if isinstance(node, ast.Attribute) else node
     if not isinstance(node, ast.Attribute) or node.attr != name or not isinstance(node.ctx, ast.Load):
         return None

@@ -68,8 +68,7 @@ def plain(module: Module, edit: Edit) -> str:
 
 def _wrapped(module: Module, span: Span, parts: tuple[Part, ...]) -> tuple[Part, ...]:
     """Break a line that the new code would make much too long."""
-    number = module.line_of(span.start)
-    line = module.text[module.line_starts[number - 1] : module.line_starts[number] - 1]
+    line = module.line(module.line_of(span.start))
     pieces = [
         p for part in parts for p in (re.split(r"(, |[()])", part) if isinstance(part, str) else [part])
     ]

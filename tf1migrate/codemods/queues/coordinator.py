@@ -79,8 +79,8 @@ class Removal:
         line = header.lineno
         if isinstance(header, ast.Try):
             lines = range(body[0].lineno, header.lineno, -1)
-            line = next(n for n in lines if module.lines[n - 1].lstrip().startswith("finally"))
-        while not module.lines[line - 2].strip():
+            line = next(n for n in lines if module.line(n).lstrip().startswith("finally"))
+        while not module.line(line - 1).strip():
             line -= 1
         return Span(module.line_starts[line - 1], statements.after(module, body[-1]))
 

@@ -90,7 +90,7 @@ def display(like: Value, items: dict[Key, Code], quote: str = "'", first: str = 
 
 def laid_out(module: Module, span: Span, code: Code) -> Code:
     """Code that is to replace a span, with one member on each line if it is too long for one."""
-    line = module.lines[module.line_of(span.start) - 1]
+    line = module.line(module.line_of(span.start))
     text = "".join(part if isinstance(part, str) else module.text[slice(*part)] for part in code)
     width = span.start - module.line_starts[module.line_of(span.start) - 1] + len(text.replace(TF, "tf"))
     if width <= _WIDTH:

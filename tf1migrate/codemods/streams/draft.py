@@ -99,7 +99,7 @@ class Draft:
         self.claim_lines(statement)
         start = top = statements.before(module, statement)
         line = module.line_of(start)
-        while line > 1 and not module.lines[line - 2].strip() and statement is not block_of(statement)[0]:
+        while line > 1 and not module.line(line - 1).strip() and statement is not block_of(statement)[0]:
             line -= 1
             top = module.line_starts[line - 1]
         top = start if start in self._inserted else top
