@@ -8,7 +8,7 @@ import pytest
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.edits import Span, render, replace
-from tf1migrate.engine.sketch import Sketch, can_sketch
+from tf1migrate.engine.sketch import Sketch, can_sketch, declaring_functions
 
 LONG = "first_long_name = second_long_name(third_long_name, 'é', fourth_long_name)"
 SOURCE = f'''"""A docstring."""
@@ -43,11 +43,16 @@ lines"""; {LONG}
 '''
 
 
+def sketch_of(source, edit):
+    old = Module(Path("a.py"), source)
+    return Sketch(old, render(source, [edit]), [edit.span], declaring_functions(old))
+
+
 def edited(old, new, source=SOURCE):
     start = source.index(old)
     edit = replace(Span(start, start + len(old)), new)
     text = render(source, [edit])
-    return Sketch(Module(Path("a.py"), source), text, [edit.span]), text
+    return sketch_of(source, edit), text
 
 
 def dump(nodes):
@@ -93,9 +98,7 @@ def test_a_function_with_a_global_statement_is_parsed_whole_or_not_at_all():
     source = f"def f():\n    {LONG}\n    global x\n    x = 1\ndef g():\n    {LONG}\n    y = 2\n"
 
     def sketch(old, new):
-        start = source.index(old)
-        edit = replace(Span(start, start + len(old)), new)
-        return Sketch(Module(Path("a.py"), source), render(source, [edit]), [edit.span])
+        return edited(old, new, source)[0]
 
     assert sketch("y = 2", "y = 3").text.count(LONG) == 0
     assert sketch("x = 1", "x = 2").text.count(LONG) == 1
@@ -115,7 +118,7 @@ def test_any_edit_gives_the_right_tree_or_none():
         end = chance.choice([start, start + 1, SOURCE.find("\n", start) + 1])
         edit = replace(Span(start, min(max(start, end), len(SOURCE))), chance.choice(pieces))
         text = render(SOURCE, [edit])
-        if nodes := Sketch(Module(Path("a.py"), SOURCE), text, [edit.span]).nodes():
+        if nodes := sketch_of(SOURCE, edit).nodes():
             trees += 1
             compile(text, "a.py", "exec")
             assert dump(nodes) == dump(Module(Path("a.py"), text).nodes), edit

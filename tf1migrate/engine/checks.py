@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.nodes import unlink
 from tf1migrate.analysis.project import Project, read_names
-from tf1migrate.core.edits import Span
+from tf1migrate.core.edits import Edit
 from tf1migrate.core.imports import PREFIX
-from tf1migrate.engine.sketch import Sketch, can_sketch
+from tf1migrate.engine.renaming import renamed
+from tf1migrate.engine.sketch import Sketch, can_sketch, declaring_functions
 from tf1migrate.engine.versions import draft, free_tree
 from tf1migrate.source.document import CELL_MARK, MARK_LINE
 from tf1migrate.source.tokens import comments
@@ -26,26 +28,22 @@ class BadOutput(Exception):
     """Text that a rule made failed a check."""
 
 
-def step_fault(project: Project, old: Module, text: str, edited: Sequence[Span]) -> BadOutput | None:
+def step_fault(project: Project, old: Module, text: str, edits: Sequence[Edit]) -> BadOutput | None:
     """Check what one stage did to one file. Stand-ins may still be in it."""
     if project.original.modules[old.path] is old:
         read_names(project.original, old)  # later stages ask, when this tree has gone
     try:
-        return _fault(old, draft(project, old.path, text), edited)
+        return _fault(old, draft(project, old.path, text), edits)
     finally:
         free_tree(project, old)
 
 
-def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None:
-    sketch = Sketch(old, new.text, edited) if can_sketch(old) else None
-    if sketch and (nodes := sketch.nodes()):
-        new.nodes = nodes
-        keeps_comments = _COMMENT.findall(sketch.old_text) == _COMMENT.findall(sketch.text)
-    else:
+def _fault(old: Module, new: Module, edits: Sequence[Edit]) -> BadOutput | None:
+    is_compiled, keeps_comments = _take_tree(old, new, edits) if can_sketch(old) else (False, False)
+    if not is_compiled:
         error = _compile_error(new)
         if error and (not new.parses or (old.parses and not _compile_error(old))):
             return BadOutput(f"the new code does not compile: {error}")
-        keeps_comments = False
     if old.parses and (fresh := _newly_undefined(old, new)):
         return BadOutput(f"the new code leaves `{min(fresh)}` undefined")
     if CELL_MARK in old.text + new.text and MARK_LINE.findall(old.text) != MARK_LINE.findall(new.text):
@@ -53,6 +51,23 @@ def _fault(old: Module, new: Module, edited: Sequence[Span]) -> BadOutput | None
     if not keeps_comments and (comment := _lost_comment(old.text, new.text)):
         return BadOutput(f"the new code loses the comment {comment[:60]!r}")
     return None
+
+
+def _take_tree(old: Module, new: Module, edits: Sequence[Edit]) -> tuple[bool, bool]:
+    """Give `new` a tree that is made from the old one. Says if it surely compiles, and keeps all comments."""
+    declaring = declaring_functions(old)
+    between, edited = renamed(old, edits)
+    if between.text == new.text:
+        new.nodes = between.nodes
+        return True, True
+    sketch = Sketch(between, new.text, edited, declaring)
+    nodes = sketch.nodes()
+    if between is not old:
+        unlink(between.nodes)
+    if nodes is None:
+        return False, False
+    new.nodes = nodes
+    return True, _COMMENT.findall(sketch.old_text) == _COMMENT.findall(sketch.text)
 
 
 def _lost_comment(old: str, new: str) -> str | None:

@@ -22,6 +22,7 @@ _GAP_NODES = 2  # a statement, and its empty tuple
 _DECLARATIONS = {compact_class(ast.Global), compact_class(ast.Nonlocal)}
 
 Context = tuple[tuple[type, str], ...]  # the statements around a block, each with the field that leads to it
+Declaring = set[ast.AST | None]
 
 
 class _Run(NamedTuple):
@@ -38,12 +39,12 @@ class _Run(NamedTuple):
 
 
 class Sketch:
-    def __init__(self, old: Module, text: str, edited: Iterable[Span]) -> None:
+    def __init__(self, old: Module, text: str, edited: Iterable[Span], declaring: Declaring) -> None:
         self._old = old
         self._runs: dict[int, _Run] = {}  # by first line in the new text
         old_pieces, pieces = [], []
         old_done = done = line = 0
-        for statements, context in _untouched(old, edited):
+        for statements, context in _untouched(old, edited, declaring):
             first, last = first_line(statements[0]), statements[-1].end_lineno or 0
             start, end = old.offset(first, statements[0].col_offset), old.span(statements[-1]).end
             lines = old.text[old.line_starts[first - 1] : old.line_starts[last]]
@@ -103,10 +104,10 @@ class Sketch:
 
 def can_sketch(old: Module) -> bool:
     """A notebook's cells compile one by one, and a `global x` at the top depends on all of its file."""
-    return old.path.suffix != ".ipynb" and old.parses and None not in _declaring(old)
+    return old.path.suffix != ".ipynb" and old.parses and None not in declaring_functions(old)
 
 
-def _declaring(module: Module) -> set[ast.AST | None]:
+def declaring_functions(module: Module) -> Declaring:
     """The functions that must be parsed whole or not at all, as `global x` depends on all that they hold."""
     scopes = (scope for scope in module.index.scopes.values() if scope.declared_outside)
     return {_outermost_function(scope.node) for scope in scopes}
@@ -123,9 +124,11 @@ def _outermost_function(node: ast.AST) -> ast.AST | None:
     return functions[-1] if functions else None
 
 
-def _untouched(module: Module, edited: Iterable[Span]) -> list[tuple[list[ast.stmt], Context]]:
+def _untouched(
+    module: Module, edited: Iterable[Span], declaring: Declaring
+) -> list[tuple[list[ast.stmt], Context]]:
     """The longest runs of statements that share no line with an edit, in the order of the text."""
-    touched, declaring = bytearray(len(module.line_starts)) + b"\1", _declaring(module)
+    touched = bytearray(len(module.line_starts)) + b"\1"  # the last ends every search
     # Nothing may come before such an import, so the compiler has to see it.
     header = Span(0, module.text.rfind("__future__"))
     for start, end in [*edited, header] if header.end >= 0 else edited:

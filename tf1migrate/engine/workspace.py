@@ -225,12 +225,12 @@ class Workspace:
 
     def _edited(self, path: Path, edits: Sequence[Edit]) -> str | Exception:
         """A file's new text, or why it is refused."""
-        module, spans = self.project.modules.get(path), [edit.span for edit in edits]
+        module = self.project.modules.get(path)
         try:
             text = render(self.texts[path], edits)
             if module is None or text == module.text:
                 return text
-            faults = self.share.work_on([module], lambda old: step_fault(self.project, old, text, spans))
+            faults = self.share.work_on([module], lambda old: step_fault(self.project, old, text, edits))
         except Exception as error:
             return error
         return faults[module] or text
