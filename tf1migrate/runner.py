@@ -29,7 +29,7 @@ def migrate_paths(
     for path in map(real_path, paths):
         outermost = next((folder for folder in reversed(path.parents) if folder in given), path)
         groups[options_for(outermost, flags)].append(path)
-    whole = Result(jobs=min((options.jobs for options in groups), default=1))
+    whole = Result()
     for options, some in groups.items():
         part = migrate(some, options, decide=decide, progress=progress)
         whole.files += part.files

@@ -75,12 +75,12 @@ def test_awkward_names(tmp_path):
     assert contents(tmp_path) == dict.fromkeys(names, NEW)
 
 
-MANY = [f"file{number:03}.py" for number in range(200)]  # enough to be written by several threads
+MANY = [f"file{number:03}.py" for number in range(200)]
 
 
 def test_among_many_files_only_those_at_fault_stay(tmp_path):
     save(tmp_path, dict.fromkeys(MANY, OLD))
-    result = migrate(tmp_path, jobs=2)
+    result = migrate(tmp_path)
     (tmp_path / MANY[150]).chmod(0o444)
     save(tmp_path, {MANY[20]: "mine = 1\n"})
     write(result)
@@ -102,7 +102,7 @@ def test_ctrl_c_among_many_files_leaves_each_whole_and_the_next_run_ends_the_wor
         signal.signal(signal.SIGINT, signal.default_int_handler)
         setattr(os, call, interrupting)
         with pytest.raises(KeyboardInterrupt):
-            rewrite(tmp_path, jobs=2)
+            rewrite(tmp_path)
         return 0
 
     assert in_child(work) == 0

@@ -52,7 +52,6 @@ class Result:
     errors: list[str] = field(default_factory=list)  # paths that could not be read or written
     warnings: list[str] = field(default_factory=list)
     written: bool = False
-    jobs: int = field(default=1, compare=False)  # how many cores writing it may use
     scraps: dict[Path, list[Path]] = field(default_factory=dict)  # by project: left by an interrupted run
 
     @property

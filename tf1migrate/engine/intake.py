@@ -36,7 +36,7 @@ _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
 def uses_tensorflow(text: str) -> bool:
-    return "tensorflow" in text and bool(_IMPORTS_TENSORFLOW.search(text))
+    return "\nimport tensorflow " in text or "tensorflow" in text and bool(_IMPORTS_TENSORFLOW.search(text))
 
 
 class _Inspection(NamedTuple):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.ladder import REMOVED
@@ -17,8 +18,25 @@ from tf1migrate.engine.checks import check_finished
 from tf1migrate.engine.places import PlaceMap
 from tf1migrate.engine.todo import with_todos
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
-from tf1migrate.source.discovery import is_side_file, shown
+from tf1migrate.source.discovery import shown
 from tf1migrate.source.reading import Files
+
+
+class Finished(NamedTuple):
+    """What the stages made of one file: all that a worker has to send back."""
+
+    path: Path
+    text: str | None  # None if it is as it was read
+    findings: list[Finding]
+    findings_after: list[Finding]
+
+    def result(self, files: Files, root: Path) -> FileResult:
+        data = files.on_disk[self.path]
+        file = FileResult(self.path, data, data, self.findings, self.findings_after, root=root)
+        if document := files.documents.get(self.path):
+            text = document.text if self.text is None else self.text
+            file.after, file.changes = document.encode(text), document.changes(document.text, text)
+        return file
 
 
 class Outcome:
@@ -32,7 +50,7 @@ class Outcome:
         for noted in workspace.noted:
             self.noted[noted.finding.location.path].append(noted)
 
-    def results(self, chosen: Iterable[Path]) -> list[FileResult]:
+    def results(self, chosen: Iterable[Path]) -> list[Finished]:
         share = self.workspace.share
         errors = dict(self._errors(filter(share.owns, self.workspace.project.writable)))
         for path, error in sorted(pair for some in share.exchange("errors", errors) for pair in some.items()):
@@ -41,8 +59,7 @@ class Outcome:
         if self.workspace.options.todo:
             for texts in share.exchange("todos", dict(self._with_todos(paths))):
                 self.final |= texts
-        results = [self._result(path) for path in paths]
-        return [file for file in results if file.changed or file.findings or not is_side_file(file.path)]
+        return [self._finished(path) for path in paths]
 
     def _errors(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Exception]]:
         for path in paths:
@@ -72,17 +89,12 @@ class Outcome:
                 ]
                 yield path, with_todos(self.final[path], in_text)
 
-    def _result(self, path: Path) -> FileResult:
-        data = self.files.on_disk[path]
-        file = FileResult(path, data, data, root=self.workspace.project.root)
-        if document := self.files.documents.get(path):
-            file.after = document.encode(self.final[path])
-            file.changes = document.changes(document.text, self.final[path])
+    def _finished(self, path: Path) -> Finished:
         before, after = self._placed(path, self.original), self._placed(path, self.final)
         placed = _with_declines_merged(dict(zip(before, after, strict=True)))
         pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))
-        file.findings, file.findings_after = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        return file
+        text = None if self.final.get(path) is self.original.get(path) else self.final[path]
+        return Finished(path, text, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
 
     def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
         """The findings as a person sees them in the target version: in a notebook, by cell."""

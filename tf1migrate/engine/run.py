@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.analysis.module import Module
@@ -19,7 +20,7 @@ from tf1migrate.core.guard import is_debugging
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import FileResult, Result
 from tf1migrate.engine.intake import Intake
-from tf1migrate.engine.outcome import Outcome
+from tf1migrate.engine.outcome import Finished, Outcome
 from tf1migrate.engine.stack import with_deep_stack
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
@@ -33,6 +34,11 @@ from tf1migrate.source.writing import replace_files
 CHARACTERS_PER_WORKER = 150_000  # with less to do, starting a process costs more than it saves
 _MOST_WORKERS = 8  # each has all the text, and its own trees of the files that many programs load
 _ATTEMPTS = 5  # with workers that die; after that, the run goes on without any
+
+
+class _Done(NamedTuple):
+    files: list[Finished]  # only those that its process owns
+    together: set[frozenset[Path]]
 
 
 def migrate(
@@ -50,7 +56,7 @@ def migrate(
     """
     overrides = {real_path(path): data for path, data in (overrides or {}).items()}
     trees = discover(paths, options.exclude, overrides)
-    result = Result(jobs=options.jobs)
+    result = Result()
     done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES)
 
     def step(tree: Tree) -> None:
@@ -64,7 +70,9 @@ def migrate(
         with collected_by_hand():
             shares = None if decide else in_parallel(tree, files, options, partial(step, tree))
             shares = shares or [migrate_share(tree, files, options, ALONE, partial(step, tree), decide)]
-        result.files += sorted((file for share in shares for file in share.files), key=lambda file: file.path)
+        done_files = (finished.result(files, tree.root) for share in shares for finished in share.files)
+        told = (file for file in done_files if file.changed or file.findings or not is_side_file(file.path))
+        result.files += sorted(told, key=lambda file: file.path)
         result.together += joined([*shares[0].together, *files.undone])
         result.errors += files.errors
         result.scraps[tree.root] = files.scraps
@@ -78,21 +86,20 @@ def migrate_share(
     share: Share,
     step: Callable[[], None],
     decide: Decide | None = None,
-) -> Result:
-    """Run the stages. The result has only the files that this process owns."""
+) -> _Done:
     workspace = Workspace(_project(tree, files, share), files.documents, options, decide)
 
-    def run() -> list[FileResult]:
+    def run() -> list[Finished]:
         Intake(tree, files, workspace).run()
         for stage in STAGES if tree.chosen else ():
             workspace.run(stage)
             step()
         return Outcome(workspace, files).results(tree.chosen)
 
-    return Result(with_deep_stack(run), list(workspace.together))
+    return _Done(with_deep_stack(run), workspace.together)
 
 
-def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], None]) -> list[Result] | None:
+def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], None]) -> list[_Done] | None:
     """The result of each worker; None if the work is better done in this process."""
     texts = {path: document.text for path, document in files.documents.items()}
     work = sum(len(text) for path, text in texts.items() if path in tree.chosen and "tensorflow" in text)
@@ -145,7 +152,7 @@ def write(result: Result) -> None:
         if group := [changed[path] for path in sorted(paths) if path in changed]:
             by_project[group[0].root].append(group)
     for root in dict.fromkeys([*by_project, *result.scraps]):
-        failures = replace_files(by_project[root], in_threads=result.jobs > 1)
+        failures = replace_files(by_project[root])
         for files, reason in failures:
             result.errors.append(reason)
             for file in files:

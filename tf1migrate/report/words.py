@@ -24,14 +24,14 @@ MEANINGS = {
 
 def printable(text: str) -> str:
     """One line of someone else's text, with whatever a terminal would act on spelled out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-@lru_cache(maxsize=64)  # a file's findings come one after another
+@lru_cache(maxsize=1024)
 def relative(path: Path, base: Path) -> str:
     try:
         return os.path.relpath(path, base).replace(os.sep, "/")

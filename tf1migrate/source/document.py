@@ -70,7 +70,7 @@ class Document:
 
 
 def normalized(text: str) -> str:
-    text = _LINE_END.sub("\n", text)
+    text = _LINE_END.sub("\n", text) if "\r" in text else text
     return text if text.endswith("\n") or not text else text + "\n"
 
 

@@ -7,26 +7,21 @@ import os
 import stat
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import compress
 from pathlib import Path
-from typing import Any
 
 from tf1migrate.core.result import FileResult
 from tf1migrate.source import journal
 from tf1migrate.source.discovery import shown
 
 Group = Sequence[FileResult]
-Work = Callable[[Group], Any]
-
-_MANY_GROUPS = 64  # most of their time goes in waiting for the disk, so threads are worth starting
-_THREADS = 4
 
 
-def replace_files(groups: Sequence[Group], in_threads: bool = False) -> list[tuple[Group, str]]:
+def replace_files(groups: Sequence[Group]) -> list[tuple[Group, str]]:
     """Write the groups of one project. Returns those that stay as they were, each with the reason."""
-    transaction = _Transaction(_in_threads if in_threads and len(groups) >= _MANY_GROUPS else _in_turn)
+    transaction = _Transaction()
     try:
-        transaction.commit(list(compress(groups, transaction.for_all(transaction.prepare, groups))))
+        written = transaction.surviving(groups, transaction.start_copy)
+        transaction.commit(transaction.surviving(written, transaction.finish_copy))
     finally:
         for scrap in transaction.scraps:
             with suppress(OSError):
@@ -35,23 +30,32 @@ def replace_files(groups: Sequence[Group], in_threads: bool = False) -> list[tup
 
 
 class _Transaction:
-    def __init__(self, for_all: Callable[[Work, Sequence[Group]], list[Any]]) -> None:
-        self.for_all = for_all
+    def __init__(self) -> None:
         self.scraps: list[Path] = []
         self.prepared: dict[Path, Path] = {}
         self.failed: list[tuple[Group, str]] = []
         self.torn = False
 
-    def prepare(self, group: Group) -> bool:
-        """Put each new text beside its file. A full disk shows here, before anything is replaced."""
-        for file in group:
+    def surviving(self, groups: Sequence[Group], step: Callable[[FileResult], None]) -> list[Group]:
+        """The groups for all of whose files the step works."""
+        left = []
+        for group in groups:
             try:
-                _require_writable(file.path)
-                self.prepared[file.path] = self._copy_with(file.path, file.after)
+                for file in group:
+                    step(file)
+                left.append(group)
             except OSError as error:
                 self._fail(group, file, error)
-                return False
-        return True
+        return left
+
+    def start_copy(self, file: FileResult) -> None:
+        """Put the new text beside its file. It takes half as long if all are started before any wait."""
+        _require_writable(file.path)
+        self.prepared[file.path] = self._create(file.path.parent, file.after)
+
+    def finish_copy(self, file: FileResult) -> None:
+        """A full disk shows here at the latest, before anything is replaced."""
+        _make_like(file.path, _flushed(self.prepared[file.path]))
 
     def commit(self, groups: Sequence[Group]) -> None:
         if sum(map(len, groups)) <= 1:
@@ -60,13 +64,14 @@ class _Transaction:
             return
         folder = groups[0][0].path.parent
         try:
-            record = self._create(folder, journal.dumps(folder, groups), journal.JOURNAL_SUFFIX)
+            record = _flushed(self._create(folder, journal.dumps(folder, groups), journal.JOURNAL_SUFFIX))
         except OSError as error:
             for group in groups:
                 self._fail(group, group[0], error)
             return
         self.scraps.remove(record)  # an interruption from here on leaves it for the next run
-        self.for_all(self._replace, groups)
+        for group in groups:
+            self._replace(group)
         if not self.torn:
             self.scraps.append(record)
 
@@ -89,7 +94,8 @@ class _Transaction:
         for file in group:
             try:
                 if not self.prepared[file.path].exists() and file.path.read_bytes() == file.after:
-                    os.replace(self._copy_with(file.path, file.before), file.path)
+                    _make_like(file.path, copy := _flushed(self._create(file.path.parent, file.before)))
+                    os.replace(copy, file.path)
             except OSError:
                 self.torn = True
                 self.failed.append(([], f"cannot put {shown(file.path)} back; the next run will"))
@@ -99,43 +105,35 @@ class _Transaction:
         also = f"; left as they were, because they change with it: {others}" if others else ""
         self.failed.append((group, f"cannot write {shown(file.path)}: {error.strerror}{also}"))
 
-    def _copy_with(self, path: Path, data: bytes) -> Path:
-        """A file beside `path` with its owner, mode and extended attributes, and other content."""
-        import shutil
-
-        copy = self._create(path.parent, data)
-        wanted, own = os.stat(path), os.stat(copy)
-        if (wanted.st_uid, wanted.st_gid) != (own.st_uid, own.st_gid):
-            with suppress(OSError):  # only root may give a file away
-                os.chown(copy, -1, wanted.st_gid)
-                os.chown(copy, wanted.st_uid, -1)
-        shutil.copystat(path, copy)
-        os.utime(copy)
-        return copy
-
     def _create(self, folder: Path, data: bytes, suffix: str = "") -> Path:
         path = folder / f"{journal.SCRAP_PREFIX}{os.urandom(6).hex()}{suffix}"
         self.scraps.append(path)
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
             stream.write(data)
             stream.flush()
-            os.fsync(stream.fileno())
+            if hasattr(os, "posix_fadvise"):
+                with suppress(OSError):  # only a hint, which makes Linux start on the disk
+                    os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         return path
 
 
-def _in_turn(work: Work, groups: Sequence[Group]) -> list[Any]:
-    return list(map(work, groups))
+def _flushed(path: Path) -> Path:
+    with open(path, "r+b", buffering=0) as stream:
+        os.fsync(stream.fileno())
+    return path
 
 
-def _in_threads(work: Work, groups: Sequence[Group]) -> list[Any]:
-    """Sooner done, for more CPU time. If it is interrupted, the groups under way are finished first."""
-    from concurrent.futures import ThreadPoolExecutor
+def _make_like(original: Path, copy: Path) -> None:
+    """Give a copy the original's owner, mode and extended attributes."""
+    import shutil
 
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        return list(pool.map(work, groups))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    wanted, own = os.stat(original), os.stat(copy)
+    if (wanted.st_uid, wanted.st_gid) != (own.st_uid, own.st_gid):
+        with suppress(OSError):  # only root may give a file away
+            os.chown(copy, -1, wanted.st_gid)
+            os.chown(copy, wanted.st_uid, -1)
+    shutil.copystat(original, copy)
+    os.utime(copy)
 
 
 def _require_writable(path: Path) -> None:
