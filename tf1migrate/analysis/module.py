@@ -9,6 +9,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
+from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,8 @@ class Module:
     @cached_property
     def line_starts(self) -> Sequence[int]:
         """And last, where a further line would start."""
-        return array("i", [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])])
+        lines = BytesIO(self.text.encode("ascii", "replace") + b"\n")  # a byte for each character
+        return array("i", [0, *accumulate(map(len, lines))])
 
     def line(self, number: int) -> str:
         """Counted from 1; empty if there is no such line."""

@@ -34,7 +34,8 @@ def compact(tree: ast.Module) -> Nodes:
 @cache
 def compact_class(kind: Any) -> type[Any]:
     slots, children = (*kind._fields, *kind._attributes, "parent"), tuple(_child_fields(kind))
-    return type(kind.__name__, (kind,), {"__slots__": slots, "fields_from_last": children[::-1]})
+    members = {"__slots__": slots, "__init__": object.__init__, "fields_from_last": children[::-1]}
+    return type(kind.__name__, (kind,), members)
 
 
 def last_below(node: Any) -> ast.AST:
@@ -91,7 +92,7 @@ def _first_copy(kind: Any, old: Any, *arguments: Any) -> Any:
     fields, children = list(vars(old)), _child_fields(kind)  # the parser always sets all, in one order
     lines = [
         "def copy(old, parent, nodes):",
-        "nodes.append(node := new(compact))",
+        "nodes.append(node := compact())",
         "node.parent = parent",
         f"[{', '.join(f'old_{name}' for name in fields)}] = old.__dict__.values()",
     ]
@@ -100,16 +101,23 @@ def _first_copy(kind: Any, old: Any, *arguments: Any) -> Any:
         if name in _LINE_FIELDS:
             value = f"numbers[{value}] if {value} < {_SHARED} else {value}"
         elif children.get(name):
-            lines.append(f"for at, item in enumerate({value}) if {value} else ():")
-            lines.append(f"    {value}[at] = item and copiers[type(item)](item, node, nodes)")
+            lines += [
+                "at = 0",
+                f"for item in {value}:",
+                f"    {value}[at] = {_copy_of('item')}",
+                "    at += 1",
+            ]
         elif name in children:
-            value = f"{value} and copiers[type({value})]({value}, node, nodes)"
+            value = _copy_of(value)
         lines.append(f"node.{name} = {value}")
-    names: dict[str, Any] = {"new": ast.AST.__new__, "compact": compact_class(kind)}
-    names |= {"copiers": _COPIERS, "numbers": _NUMBERS}
+    names: dict[str, Any] = {"compact": compact_class(kind), "copiers": _COPIERS, "numbers": _NUMBERS}
     exec("\n    ".join([*lines, "return node"]), names)
     _COPIERS[kind] = names["copy"]
     return _COPIERS[kind](old, *arguments)
+
+
+def _copy_of(child: str) -> str:
+    return f"None if {child} is None else copiers[type({child})]({child}, node, nodes)"
 
 
 _COPIERS: dict[type, Callable[[Any, Any, Nodes], Any]] = {

@@ -10,12 +10,11 @@ from __future__ import annotations
 import ast
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _COLUMNS = 11
 
@@ -39,8 +38,7 @@ class Needs(Enum):
     TF_2_15 = "2.15"
 
 
-@dataclass(frozen=True)
-class Symbol:
+class Symbol(NamedTuple):
     name: str  # one spelling for all aliases, without "tensorflow.": "random.normal"
     kind: Kind
     parameters: tuple[str, ...] | None  # TF1's, in order, without `self`; None if it is not callable
@@ -52,9 +50,9 @@ class Symbol:
     surviving_parameters: tuple[str, ...] | None = None  # of that, if they differ from TF1's
     native_parameters: tuple[str, ...] | None = None
     required: frozenset[str] = frozenset()  # of the native parameters
-    renamed: Mapping[str, str] = field(default_factory=dict)  # TF1 parameter to native; "" if it must go
-    added: Mapping[str, str] = field(default_factory=dict)  # code for changed defaults; "" if there is none
-    respelled: Mapping[str, str] = field(default_factory=dict)  # a pre-1.0 parameter to that of TF 1.15
+    renamed: Mapping[str, str] = {}  # TF1 parameter to native; "" if it must go
+    added: Mapping[str, str] = {}  # code for changed defaults; "" if there is none
+    respelled: Mapping[str, str] = {}  # a pre-1.0 parameter to that of TF 1.15
 
 
 def tf1_name(full_name: str) -> str | None:
@@ -75,8 +73,14 @@ def lookup(name: str) -> Symbol | None:
         return _symbol(row)
     shared = lookup(row[1])
     assert shared is not None
-    alias = replace(shared, **_per_spelling(row))
-    return replace(alias, parameters=_names(row[7]), respelled=_pairs(row[9])) if row[7] else alias
+    alias = shared._replace(**_per_spelling(row))
+    return alias._replace(parameters=_names(row[7]), respelled=_pairs(row[9])) if row[7] else alias
+
+
+def canonical(name: str) -> str:
+    """The one spelling of all of a symbol's aliases. Any other name stays as it is."""
+    row = _row(name)
+    return row[1] if row and row[1] else name
 
 
 @cache

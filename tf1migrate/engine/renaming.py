@@ -117,7 +117,7 @@ def _respell(nodes: Nodes, at: int, words: list[str]) -> None:
     inner.id, inner.end_col_offset = words[0], whole.col_offset + len(words[0])
     between: Nodes = []
     for number, word in enumerate(words[1:], 2):
-        node = whole if number == len(words) else ast.AST.__new__(ATTRIBUTE)
+        node = whole if number == len(words) else ATTRIBUTE()
         node.value, node.attr, node.ctx, inner.parent = inner, word, _LOAD, node
         node.lineno = node.end_lineno = inner.lineno
         node.col_offset, node.end_col_offset = inner.col_offset, inner.end_col_offset + 1 + len(word)

@@ -24,7 +24,7 @@ from tf1migrate.analysis.graph.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.api.catalogue import Kind, Symbol, lookup, parameter_kinds, tf1_name
+from tf1migrate.api.catalogue import Kind, Symbol, canonical, lookup, parameter_kinds, tf1_name
 
 PACKAGES = ("tensorflow.", "tf_slim.", "tf_keras.")
 _TF2 = "tensorflow.compat.v2."
@@ -133,11 +133,6 @@ def model_of(name: str) -> Model | None:
     return _FUNCTIONS.get(name) or _FUNCTIONS.get(f"{namespace}.*")
 
 
-def canonical(name: str) -> str:
-    symbol = lookup(name)
-    return symbol.name if symbol else name
-
-
 @cache
 def symbol_of(full_name: str) -> Symbol | None:
     return lookup(short_name(full_name))
@@ -151,10 +146,11 @@ def bound(parameters: Sequence[str], arguments: Arguments) -> tuple[dict[str, Va
     names, _, _ = parameter_kinds(tuple(parameters))
     if len(arguments.positional) > len(names):
         names += tuple(map(str, range(len(arguments.positional))))
-    values = dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
-    return values, {
-        names[key] if isinstance(key, int) else key: node for key, node in arguments.sources.items()
-    }
+    values, sources = dict(zip(names, arguments.positional, strict=False)), {}
+    values |= arguments.keywords
+    for key, node in arguments.sources.items():
+        sources[names[key] if isinstance(key, int) else key] = node
+    return values, sources
 
 
 def call_function(machine: Machine, full_name: str, arguments: Arguments, site: ast.AST) -> Value:

@@ -7,12 +7,11 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from tf1migrate.analysis.graph.containers import is_closed
-from tf1migrate.analysis.graph.tensorflow import canonical
 from tf1migrate.analysis.graph.values import Map, Node, Role, Seq, Unknown, Value, literal, nodes_in
 from tf1migrate.analysis.specs.arguments import argument, shape_named
 from tf1migrate.analysis.specs.data import data_spec
 from tf1migrate.analysis.specs.spec import ANY_LAYOUT, Layout, Spec, Structure, Varying
-from tf1migrate.api.catalogue import Kind, is_new, lookup
+from tf1migrate.api.catalogue import Kind, canonical, is_new, lookup
 
 Inference = Callable[[Node], Structure]
 _RULES: dict[str, Inference] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from tf1migrate.analysis.mentions import Name, Route, imported_names, is_version_guarded, tensorflow_modules
 from tf1migrate.analysis.modes import survey_graph_mode
@@ -276,7 +277,8 @@ class _Imports:
             kept = [alias for alias in getattr(statement, "names", ()) if alias not in self.gone]
             code = heirs[statement] + self.rewritten.get(statement, [])
             if isinstance(statement, ast.Import | ast.ImportFrom) and kept:
-                shorter = type(statement)(**{**dict(ast.iter_fields(statement)), "names": kept})
+                kind: Any = ast.Import if isinstance(statement, ast.Import) else ast.ImportFrom
+                shorter = kind(**{**dict(ast.iter_fields(statement)), "names": kept})
                 code = [*code, ast.unparse(shorter)]
             if code:
                 edits.append(statements.substitute(module, statement, "\n".join(code)))

@@ -11,12 +11,12 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import Need
 from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 
-OPENS_SESSION = re.compile(r"Session\s*\(|\.managed_session\s*\(")
+OPENS_SESSION = re.compile(r"ession(?:(?<=Session)|(?<=\.managed_session))\s*\(")
 _MOST_GRAPH_FILES = 6
 
 
 def opens_session(module: Module) -> bool:
-    return "ession" in module.text and module.matches(OPENS_SESSION)
+    return module.matches(OPENS_SESSION)
 
 
 def is_worth_tracing(project: Project, entry: Module) -> bool:
