@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from statistics import mean, median
@@ -78,25 +79,39 @@ def compare_small_file(repeats: int) -> list[bool]:
 
 def compare_cores(project: Path, repeats: int) -> list[bool]:
     costs: dict[int, list[Cost]] = {1: [], 2: []}
-    outputs = set()
+    outputs, halves = set(), []
     for cores in [1, 2] * repeats:
         with copy_of(project) as copy, on_cores(cores):
             costs[cores].append(rewrite(copy, jobs=cores))
             outputs.add(
                 frozenset((p.relative_to(copy), p.read_bytes()) for p in copy.rglob("*") if p.is_file())
             )
+        if cores == 2:
+            halves.append(_two_at_once(project) / 2)
     print(f"\n{project.name}, wall seconds")
     for cores, some in costs.items():
         walls = " ".join(f"{cost.wall:.1f}" for cost in some)
         print(f"--jobs {cores}: {walls}; {max(cost.peak_mb for cost in some):.0f} MB")
     one, two = ([cost.wall for cost in some] for some in costs.values())
+    print(f"half of two separate runs at once: {' '.join(f'{wall:.1f}' for wall in halves)}")
+    print(f"the machine's own limit: {_gain(one, halves)}")
     ratio, peak = min(one) / min(two), max(cost.peak_mb for some in costs.values() for cost in some)
-    figure = f"two cores against one: {ratio:.2f} times at best, {median(one) / median(two):.2f} by medians"
+    figure = f"two cores against one: {_gain(one, two)}"
     return [
         judge(f"{figure}, {_load()}", ratio >= 1.6, "1.6"),
         judge(f"peak memory of a process: {peak:.0f} MB", peak < 250, "under 250"),
         judge("the outputs", len(outputs) == 1, "identical"),
     ]
+
+
+def _two_at_once(project: Path) -> float:
+    """Work that shares nothing and never waits, to show what the machine allows."""
+    with copy_of(project) as first, copy_of(project) as second, on_cores(2), ThreadPoolExecutor(2) as pool:
+        return max(cost.wall for cost in pool.map(rewrite, [first, second]))
+
+
+def _gain(slow: list[float], fast: list[float]) -> str:
+    return f"{min(slow) / min(fast):.2f} times at best, {median(slow) / median(fast):.2f} by medians"
 
 
 def _load() -> str:
