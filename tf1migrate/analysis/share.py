@@ -19,10 +19,13 @@ class Share:
     def owns(self, path: Path) -> bool:
         return True
 
+    def take_over(self, paths: Iterable[Path]) -> None:
+        """Become the owner of these files. Each process must call this, and before any file is edited."""
+
     def work_on(
-        self, modules: Iterable[Module], work: Callable[[Module], T], helps_out: bool = False
+        self, modules: Iterable[Module], work: Callable[[Module], T], spare: Iterable[Module] = ()
     ) -> dict[Module, T]:
-        """Do the work for the modules that it owns. If it `helps_out`, then for any that still wait."""
+        """Do the work for the modules that it owns, and then for any `spare` ones of them that still wait."""
         return {module: work(module) for module in modules}
 
     def exchange(self, topic: str, message: T) -> list[T]:

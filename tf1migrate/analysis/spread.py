@@ -29,7 +29,16 @@ def for_each(
     project: Project, modules: list[Module], work: Callable[[Module], T], helps_out: bool = False
 ) -> list[T]:
     """The result for each module, which must be plain data. Uneven work should be done with `helps_out`."""
-    results = _gathered(project, "results", project.share.work_on(modules, work, helps_out))
+    results = _gathered(project, "results", project.share.work_on(modules, work, modules * helps_out))
+    return [results[module] for module in modules]
+
+
+def first_look(project: Project, modules: list[Module], work: Callable[[Module], T]) -> list[T]:
+    """As `for_each`, for the first parse. Files without TensorFlow go to whichever process is free."""
+    spare = sorted((m for m in modules if not m.names_tensorflow), key=lambda m: -len(m.text))
+    own = project.share.work_on([m for m in modules if m.names_tensorflow] + spare, work, spare)
+    project.share.take_over(module.path for module in own if not module.names_tensorflow)
+    results = _gathered(project, "results", own)
     return [results[module] for module in modules]
 
 

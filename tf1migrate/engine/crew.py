@@ -1,27 +1,28 @@
-"""Fork processes that run one function, each on its share of the files, and pass their messages on."""
+"""Fork processes that run one function, each on its share of the files."""
 
 from __future__ import annotations
 
-import io
 import mmap
 import os
-import pickle
 import signal
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
+from itertools import combinations
 from operator import add, mul, truediv
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.share import Share
+from tf1migrate.engine.wire import BROKEN, Codec, Line, connection
 
 T = TypeVar("T")
 
 Weight = tuple[int, ...]  # a measure for each kind of work
 
-_STEP, _DONE, _FAILED = "<step>", "<done>", "<failed>"
+# What a member tells its parent. It is stranded if another has stopped, or has asked about another topic.
+_STEP, _DONE, _FAILED, _STRANDED = "step", "done", "failed", "stranded"
 
 
 class CrewFailed(Exception):
@@ -35,110 +36,107 @@ class CrewFailed(Exception):
 class Crew:
     def __init__(self, weights: Mapping[Path, Weight], size: int) -> None:
         self.size = size
-        self.paths = list(weights)
-        self.numbers = {path: number for number, path in enumerate(self.paths)}
+        self.codec = Codec(weights)
         self.owners = _dealt(weights, size)
         # Memory that all processes share. No lock is needed: at worst, two do the same piece of work.
         self.in_hand = _shared_numbers(size)  # for each process, 1 + the number of its file
-        self.claims = _shared_numbers(len(self.paths))  # for each file, the last round in which it was taken
+        self.claims = _shared_numbers(len(weights))  # for each file, the last round in which it was taken
 
     def run(self, work: Callable[[Member], T], on_step: Callable[[], None]) -> list[T]:
         """The result of each process."""
         with ExitStack() as stack:
             try:
-                lines = [self._fork(rank, work, stack) for rank in range(self.size)]
+                lines = self._start(work, stack)
             except OSError as error:
                 raise CrewFailed(f"no process can start: {error}") from None
-            while True:
-                topics, messages = zip(
-                    *(self._hear(rank, source, on_step) for rank, (source, _) in enumerate(lines)),
-                    strict=True,
-                )
-                if len(set(topics)) > 1:
-                    raise CrewFailed(f"the processes are out of step: {topics}")
-                if topics[0] == _DONE:
-                    return list(map(self.loads, messages))
-                for rank, (_, sink) in enumerate(lines):
-                    with suppress(OSError):  # `_hear` finds out
-                        _send(sink, messages[:rank] + messages[rank + 1 :])
+            results, stranded = [], []
+            for rank, line in enumerate(lines):
+                topic, data = self._last_word(rank, line, on_step)
+                if topic == _FAILED:
+                    raise CrewFailed(data.decode())
+                if topic == _STRANDED:  # a later one may show why
+                    stranded.append(data.decode())
+                else:
+                    results.append(self.codec.loads(data))
+            if stranded:
+                raise CrewFailed(f"the processes are out of step: {stranded}")
+            return results
 
-    def dumps(self, message: object) -> bytes:
-        """Paths key nearly every table, so each travels as a number, to arrive as the same object."""
-        pickler = pickle.Pickler(buffer := io.BytesIO())
-        pickler.dispatch_table = {type(Path()): self._reduced}
-        pickler.dump(message)
-        return buffer.getvalue()
+    def _start(self, work: Callable[[Member], Any], stack: ExitStack) -> list[Line]:
+        """Fork the members, with a line between each two processes. Returns those of the parent."""
+        lines: list[list[Line]] = [[] for _ in range(self.size + 1)]  # the parent comes last
+        for first, second in combinations(lines, 2):
+            one_end, other_end = connection(stack)
+            first.append(one_end)
+            second.append(other_end)
 
-    def loads(self, data: bytes) -> Any:
-        unpickler = _Unpickler(io.BytesIO(data))
-        unpickler.paths = self.paths
-        return unpickler.load()
+        def keep_only(own: list[Line]) -> list[Line]:
+            for line in (line for some in lines if some is not own for line in some):
+                line.close()  # or nobody would notice that its owner has died
+            return own
 
-    def _reduced(self, path: Path) -> tuple[type, tuple[int | str]]:
-        return (_NumberedPath, (self.numbers[path],)) if path in self.numbers else (Path, (str(path),))
+        for rank in range(self.size):
+            if (pid := os.fork()) == 0:
+                try:
+                    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+                    *peers, parent = keep_only(lines[rank])
+                    Member(self, rank, peers, parent).serve(work)
+                finally:
+                    os._exit(0)
+            stack.callback(_end, pid)
+        return keep_only(lines[-1])
 
-    def _fork(self, rank: int, work: Callable[[Member], Any], stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
-        (up_source, up_sink), (down_source, down_sink) = _pipe(stack), _pipe(stack)
-        if (pid := os.fork()) == 0:
+    def _last_word(self, rank: int, line: Line, on_step: Callable[[], None]) -> tuple[str, bytes]:
+        while True:
             try:
-                signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-                up_source.close()
-                down_sink.close()
-                Member(self, rank, down_source, up_sink).serve(work)
-            finally:
-                os._exit(0)
-        stack.callback(_end, pid)
-        up_sink.close()
-        down_source.close()
-        return up_source, down_sink
-
-    def _hear(self, rank: int, source: BinaryIO, on_step: Callable[[], None]) -> tuple[str, bytes]:
-        try:
-            while (message := pickle.load(source))[0] == _STEP:
-                on_step()
-        except (EOFError, pickle.UnpicklingError):
-            number = self.in_hand[rank]
-            raise CrewFailed("a process died", self.paths[number - 1] if number else None) from None
-        topic, data = message
-        if topic == _FAILED:
-            raise CrewFailed(data)
-        return topic, data
+                topic, data = line.receive()
+            except BROKEN:
+                number = self.in_hand[rank]
+                raise CrewFailed("a process died", self.codec.paths[number - 1] if number else None) from None
+            if topic != _STEP:
+                return topic, data
+            on_step()
 
 
 class Member(Share):
     """One process of a crew. While it works on a module, it is on its own."""
 
-    def __init__(self, crew: Crew, rank: int, source: BinaryIO, sink: BinaryIO) -> None:
-        self._crew, self._rank, self._source, self._sink = crew, rank, source, sink
+    def __init__(self, crew: Crew, rank: int, peers: list[Line], parent: Line) -> None:
+        self._crew, self._rank, self._peers, self._parent = crew, rank, peers, parent
         self._round = 1
         self.has_company = True
 
-    def serve(self, work: Callable[[Member], Any]) -> None:
+    def serve(self, work: Callable[[Member], Any]) -> NoReturn:
         try:
-            _send(self._sink, (_DONE, self._crew.dumps(work(self))))
+            self._stop(_DONE, self._crew.codec.dumps(work(self)))
         except Exception:
-            _send(self._sink, (_FAILED, traceback.format_exc()))
+            self._stop(_FAILED, traceback.format_exc().encode(errors="backslashreplace"))
 
     def report_step(self) -> None:
         if self._rank == 0:
-            _send(self._sink, (_STEP, b""))
+            self._parent.send(_STEP)
 
     def owns(self, path: Path) -> bool:
         return not self.has_company or self._crew.owners.get(path, 0) == self._rank
 
+    def take_over(self, paths: Iterable[Path]) -> None:
+        if self.has_company:
+            for rank, some in enumerate(self.exchange("owners", list(paths))):
+                self._crew.owners |= dict.fromkeys(some, rank)
+
     def work_on(
-        self, modules: Iterable[Module], work: Callable[[Module], T], helps_out: bool = False
+        self, modules: Iterable[Module], work: Callable[[Module], T], spare: Iterable[Module] = ()
     ) -> dict[Module, T]:
         if not self.has_company:
             return super().work_on(modules, work)
-        crew, modules, results = self._crew, list(modules), {}
+        crew, results, spare = self._crew, {}, list(spare)
         chosen = [module for module in modules if self.owns(module.path)]
-        chosen += [module for module in reversed(modules) if helps_out and not self.owns(module.path)]
+        chosen += [module for module in reversed(spare) if not self.owns(module.path)]
         self.has_company = False
         try:
             for module in chosen:
-                number = crew.numbers[module.path]
-                if helps_out and crew.claims[number] == self._round:
+                number = crew.codec.numbers[module.path]
+                if spare and crew.claims[number] == self._round:
                     continue
                 crew.claims[number], crew.in_hand[self._rank] = self._round, number + 1
                 results[module] = work(module)
@@ -150,26 +148,28 @@ class Member(Share):
         if not self.has_company:
             return [message]
         self._round += 1
-        data = self._crew.dumps(message)
-        try:
-            _send(self._sink, (topic, data))
-            others = pickle.load(self._source)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            os._exit(1)  # the parent has gone
-        messages = list(map(self._crew.loads, others))
+        data, answers = self._crew.codec.dumps(message), []
+        # The lower rank speaks first, and all take the others in order, so none waits for ever.
+        with suppress(*BROKEN):
+            for line in self._peers[: self._rank]:
+                answers.append(line.receive())
+                line.send(topic, data)
+            for line in self._peers[self._rank :]:
+                line.send(topic, data)
+                answers.append(line.receive())
+        if [asked for asked, _ in answers] != [topic] * len(self._peers):
+            self._stop(_STRANDED, topic.encode())
+        messages = [self._crew.codec.loads(answer) for _, answer in answers]
         messages.insert(self._rank, message)
         return messages
 
-
-class _NumberedPath:
-    """Its name in a pickle stands for a look-up in the crew's paths."""
-
-
-class _Unpickler(pickle.Unpickler):
-    paths: list[Path]
-
-    def find_class(self, module: str, name: str) -> Any:
-        return self.paths.__getitem__ if name == _NumberedPath.__name__ else super().find_class(module, name)
+    def _stop(self, topic: str, data: bytes) -> NoReturn:
+        try:
+            for line in self._peers:
+                line.close()  # first, since the parent may be listening to one that waits for this
+            self._parent.send(topic, data)
+        finally:
+            os._exit(0)
 
 
 def _dealt(weights: Mapping[Path, Weight], size: int) -> dict[Path, int]:
@@ -182,17 +182,6 @@ def _dealt(weights: Mapping[Path, Weight], size: int) -> dict[Path, int]:
         owners[path] = rank = overlaps.index(min(overlaps))
         loads[rank] = [*map(add, loads[rank], share)]
     return owners
-
-
-def _send(sink: BinaryIO, message: object) -> None:
-    pickle.dump(message, sink)
-    sink.flush()
-
-
-def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
-    source, sink = os.pipe()
-    stack.enter_context(suppress(BrokenPipeError))  # of a last flush to a dead process
-    return stack.enter_context(open(source, "rb")), stack.enter_context(open(sink, "wb"))
 
 
 def _shared_numbers(count: int) -> memoryview:

@@ -16,7 +16,7 @@ from tf1migrate.analysis.mentions import survey_basics, symbol_names, tensorflow
 from tf1migrate.analysis.module import Module, parse
 from tf1migrate.analysis.nodes import may_be_deeper
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of_each, survey
+from tf1migrate.analysis.spread import first_look, plans_of_each, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -86,7 +86,7 @@ class Intake:
 
     def _syntax_plans(self, modules: list[Module]) -> Iterator[Plan]:
         unparsed, renamed = [], []
-        inspections = for_each(self.project, modules, partial(_inspect, self.project))
+        inspections = first_look(self.project, modules, partial(_inspect, self.project))
         for module, found in zip(modules, inspections, strict=True):
             path = module.path
             module.parses = not (found.is_unparsed or found.too_deep_at)
