@@ -191,12 +191,7 @@ def _find(project: Project, module: Module) -> list[Mention]:
 
 def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> bool:
     """A TensorFlow dataset is the only thing with this method, unless the project defines one."""
-
-    def is_defined() -> bool:
-        texts = (other.text for other in project.modules.values() if method.attr in other.text)
-        return any(re.search(rf"def\s+{method.attr}\b", text) for text in texts)
-
-    if not project.fact((_may_be_dataset, method.attr), is_defined):
+    if not project.original.defines(method.attr):
         return project.fact(_may_be_dataset, lambda: bool(tensorflow_modules(project)))
     return _starts_in_tensorflow(project, module, method.value, set())
 

@@ -69,6 +69,11 @@ class Module:
     def index(self) -> Index:
         return Index(self.nodes)
 
+    @property
+    def is_indexed(self) -> bool:
+        """Whether `index` is there already, and so costs nothing."""
+        return "index" in vars(self)
+
     @cached_property
     def import_words(self) -> set[str]:
         """At least the words of every import statement, found without parsing."""

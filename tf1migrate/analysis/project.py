@@ -93,9 +93,18 @@ class Project:
     def forget_facts(self) -> None:
         self._facts.clear()
 
-    def mentioning(self, pattern: re.Pattern[str]) -> list[Module]:
-        """The modules whose text matches, and that parse: the cheap first test of every stage."""
-        return [module for module in self.modules.values() if module.matches(pattern) and module.parses]
+    def says(self, pattern: str) -> bool:
+        """Whether any text matches. A pattern that starts with plain text is ten times as fast as `a|b`."""
+
+        def search() -> bool:
+            compiled = re.compile(pattern)
+            return any(module.matches(compiled) for module in self.modules.values())
+
+        return self.fact(pattern, search)
+
+    def defines(self, name: str) -> bool:
+        """Whether it may have a function or a method of this name."""
+        return self.says(rf"def\s+{name}\b")
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
@@ -202,7 +211,7 @@ def lasting_summary(work_out: Summary[T]) -> Summary[T]:
 @lasting_summary
 def import_words(project: Project, module: Module) -> set[str]:
     """At least the words of every import statement. A module is not parsed for this."""
-    if "index" not in vars(module):
+    if not module.is_indexed:
         return module.import_words
     statements = module.index.imports
     names = [getattr(statement, "module", None) or "" for statement in statements]

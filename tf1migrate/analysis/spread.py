@@ -17,6 +17,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, Summary
+from tf1migrate.analysis.share import Share
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
@@ -40,6 +41,13 @@ def first_look(project: Project, modules: list[Module], work: Callable[[Module],
     project.share.take_over(module.path for module in own if not module.names_tensorflow)
     results = _gathered(project, "results", own)
     return [results[module] for module in modules]
+
+
+def select(project: Project, test: Callable[[Module], object]) -> list[Module]:
+    """The modules that pass a test of their text, and that parse: the cheap first step of a stage."""
+    own = project.share.work_on(project.modules.values(), lambda module: bool(test(module)) and module.parses)
+    passed = _gathered(project, "selection", {module: True for module in own if own[module]})
+    return [module for module in project.modules.values() if module in passed]
 
 
 def survey(project: Project, modules: Iterable[Module], *summaries: Summary[Any]) -> None:
@@ -73,9 +81,10 @@ def plans_of_each(
     A process does not get the plans that keep to one module of another's.
     """
     modules = list(modules)
-    own = project.share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords))
-    wide = {m: plans for m, plans in own.items() if not all(_keeps_to(m.path, plan) for plan in plans)}
-    found = _gathered(project, work.__name__, wide) | own
+    share, spare = project.share, (module for module in modules if module.is_indexed)
+    own = share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords), spare)
+    sent = {m: own[m] for m in own if share.has_company and _concerns_others(share, m.path, own[m])}
+    found = _gathered(project, work.__name__, sent) | own
     return [plan for module in modules for plan in found.get(module, ())]
 
 
@@ -110,6 +119,7 @@ def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module
     return {project.modules[path]: result for message in messages for path, result in message.items()}
 
 
-def _keeps_to(path: Path, plan: Plan) -> bool:
-    places = (finding.location.path for finding in (*plan.findings, *plan.if_skipped))
-    return not plan.prepares and all(other is path for other in (*plan.edits, *places))
+def _concerns_others(share: Share, path: Path, plans: list[Plan]) -> bool:
+    places = [finding.location.path for plan in plans for finding in (*plan.findings, *plan.if_skipped)]
+    places += [edited for plan in plans for edited in plan.edits]
+    return not share.owns(path) or any(plan.prepares for plan in plans) or any(p is not path for p in places)

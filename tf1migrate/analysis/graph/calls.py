@@ -142,7 +142,7 @@ class Calls(Lookups):
             return containers.call_seq_method(self, owner, name, arguments, site)
         if isinstance(owner, Map):
             return containers.call_map_method(self, owner, name, arguments, site)
-        if name in ITERATOR_METHODS and isinstance(owner, Unknown) and not self._is_defined(name):
+        if name in ITERATOR_METHODS and isinstance(owner, Unknown) and not self.project.defines(name):
             return tensorflow.call_function(self, f"tensorflow.data.{name}", Arguments([owner]), site)
         values = arguments.values()
         known = [literal(value) for value in (owner, *arguments.positional)]
@@ -177,10 +177,6 @@ class Calls(Lookups):
         builtins.call_unseen(self, arguments, f"`.{name}`", may_change=name not in _READING_METHODS)
         result = view_of([owner]) if name in _VIEW_METHODS else Unknown()
         return builtins.returned_by(self, f".{name}", arguments, result, owner)
-
-    def _is_defined(self, method: str) -> bool:
-        texts = (module.text for module in self.project.modules.values())
-        return self.project.fact(f"def {method}", lambda: any(f"def {method}" in text for text in texts))
 
     def _instantiate(self, cls: Class, arguments: Arguments, site: ast.Call | None) -> Value:
         bases = [base for ancestor in cls.lineage() for base in ancestor.bases]

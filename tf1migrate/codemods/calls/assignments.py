@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.codemods.calls.call import Call, plan_attribute, rewrites_call
-from tf1migrate.codemods.calls.evidence import call_of, called, constant, origin, project_mentions
+from tf1migrate.codemods.calls.evidence import call_of, called, constant, origin
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF
@@ -54,11 +54,6 @@ def _method(call: Call, arguments: str) -> str | None:
 @scans_file
 def initialized_values(file: File) -> list[Plan]:
     methods = file.module.index.attributes.get("initialized_value", ())
-    if (
-        not methods
-        or file.graph_mode
-        or not file.is_tf1
-        or project_mentions(file, r"def initialized_value\b")
-    ):
+    if not methods or file.graph_mode or not file.is_tf1 or file.names.project.defines("initialized_value"):
         return []
     return [plan_attribute(VARIABLE_METHODS, file, node, "read_value") for node in methods if call_of(node)]

@@ -83,9 +83,8 @@ def _is_output_attribute(file: File, node: ast.Attribute) -> bool:
     if is_dataset(file, node.value):
         return True
     word = last_word(node.value)
-    is_own = word in ("self", "cls") or project_mentions(
-        file, rf"def {node.attr}\b", rf"\.{node.attr} *=[^=]"
-    )
+    project = file.names.project
+    is_own = word in ("self", "cls") or project.defines(node.attr) or project.says(rf"\.{node.attr} *=[^=]")
     return file.is_tf1 and not is_own and project_mentions(file, r"\.data\.|Dataset")
 
 

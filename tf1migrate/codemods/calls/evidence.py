@@ -27,14 +27,7 @@ _LIST_CHANGES = {"append", "extend", "insert", "pop", "remove", "clear", "sort",
 
 
 def project_mentions(file: File, *patterns: str) -> bool:
-    """Whether any matches. One that starts with plain text is searched ten times as fast as `a|b`."""
-    project = file.names.project
-
-    def search() -> bool:
-        compiled = [*map(re.compile, patterns)]
-        return any(module.matches(pattern) for module in project.modules.values() for pattern in compiled)
-
-    return project.fact(patterns, search)
+    return any(map(file.names.project.says, patterns))
 
 
 def tf_name(file: File, node: ast.AST | None) -> str:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from tf1migrate.analysis.modes import is_entry_point
@@ -15,7 +16,7 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.nodes import start_of
 from tf1migrate.analysis.project import Project, local_summary
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.analysis.spread import for_each, survey
+from tf1migrate.analysis.spread import for_each, select, survey
 from tf1migrate.codemods.calls.evidence import call_of, last_word
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
@@ -31,6 +32,10 @@ class _Lead(NamedTuple):
 
     name: str
     is_flags: bool
+
+
+_Given = list[tuple[_Lead, bool]]  # and whether each is the module's own
+_Found = tuple[list[_Lead], list[tuple[int, int]]]  # new leads, and the starts of statements that read
 
 
 @dataclass
@@ -49,17 +54,17 @@ def survey_flags(project: Project) -> FlagParsing:
     """Follow the flags from module to module, in rounds. A stage calls this ahead of `flag_parsing`."""
     found = FlagParsing({}, set())
     followed: set[tuple[Module, _Lead]] = set()
-    pending: dict[Module, list[tuple[_Lead, bool]]] = {m: [] for m in project.mentioning(_MAY_HOLD)}
+    pending: dict[Module, _Given] = {m: [] for m in select(project, lambda m: m.matches(_MAY_HOLD))}
     survey(project, project.closure(pending, project.importers), _parses_flags)
     while pending:
         given, pending = pending, defaultdict(list)
-        results = for_each(project, list(given), lambda m: _Uses(project, m).of(given[m]))  # noqa: B023
+        results = for_each(project, list(given), partial(_uses, project, given))
         for module, (leads, starts) in zip(given, results, strict=True):
             if starts:
                 found.unparsed[module] = min(found.unparsed.get(module, starts[0]), *starts)
             for lead in (lead for lead in leads if (module, lead) not in followed):
                 followed.add((module, lead))
-                for user in (user for user in _users_of(project, module) if lead.name in user.text):
+                for user in _users_of(project, module):
                     pending[user].append((lead, user is module))
     found.readers.update(module for module, lead in followed if not lead.is_flags)
     return project.fact(FlagParsing, lambda: found)
@@ -87,6 +92,13 @@ def is_explicit(project: Project, module: Module) -> bool:
     return is_entry_point(project, module) and module not in found.readers
 
 
+def _uses(project: Project, given: Mapping[Module, _Given], module: Module) -> _Found:
+    leads = [(lead, is_own) for lead, is_own in given[module] if lead.name in module.text]
+    if given[module] and not leads:
+        return [], []
+    return project.local_fact((_uses, *leads), module, lambda: _Uses(project, module).of(leads))
+
+
 class _Uses:
     """What one module does with the flags, and with things that read them."""
 
@@ -95,8 +107,8 @@ class _Uses:
         self.leads: list[_Lead] = []
         self.starts: list[tuple[int, int]] = []
 
-    def of(self, leads: list[tuple[_Lead, bool]]) -> tuple[list[_Lead], list[tuple[int, int]]]:
-        """Each lead says whether it is the module's own. With none, start from TensorFlow's FLAGS."""
+    def of(self, leads: _Given) -> _Found:
+        """With no leads, start from TensorFlow's FLAGS."""
         names = names_of(self.project, self.module)
         for node in () if leads else _mentions(self.module, "FLAGS"):
             if _TF_FLAGS.match(names.resolve(node) or ""):

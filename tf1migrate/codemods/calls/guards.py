@@ -73,8 +73,7 @@ def _may_be_sharded(use: Use, table: ast.expr | None) -> bool:
         return True
     if any(isinstance(v, ast.Call) and getattr(v.func, "attr", "") in ("split", "unstack") for v in values):
         return True
-    texts = (module.text for module in project.modules.values())
-    return project.fact(_may_be_sharded, lambda: any("partitione" in text for text in texts))
+    return project.says("partitione")
 
 
 def _has_one_item(node: ast.expr) -> bool:

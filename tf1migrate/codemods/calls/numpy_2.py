@@ -11,7 +11,7 @@ from tf1migrate.analysis.names import Reference
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.api.catalogue import bind
 from tf1migrate.codemods.calls.call import Call, plan, plan_attribute
-from tf1migrate.codemods.calls.evidence import DEPTH, call_of, constant, last_word, origin, project_mentions
+from tf1migrate.codemods.calls.evidence import DEPTH, call_of, constant, last_word, origin
 from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan
@@ -115,4 +115,4 @@ def _may_be_array(file: File, node: ast.expr) -> bool:
         if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
             break
         node = node.func if isinstance(node, ast.Call) else node.value
-    return not project_mentions(file, r"def tostring\b")
+    return not file.names.project.defines("tostring")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import select
 from tf1migrate.codemods.inputs.rules import INPUT_FUNCTION
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -14,7 +15,7 @@ _MAKES_ITERATOR = re.compile(r"make_(?:one_shot|initializable)_iterator")
 
 
 def return_datasets(project: Project, options: Options) -> Iterator[Plan]:
-    modules = [module for module in project.mentioning(_MAKES_ITERATOR) if module.path in project.writable]
+    modules = select(project, lambda m: m.path in project.writable and m.matches(_MAKES_ITERATOR))
     if modules and options.enables(INPUT_FUNCTION.name):
         # Most projects have no iterator, and start faster without this.
         from tf1migrate.codemods.inputs.planning import input_plans

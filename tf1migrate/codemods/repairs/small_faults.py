@@ -59,7 +59,7 @@ def unknown_arguments(project: Project, module: Module) -> Iterator[Plan]:
     for method in module.index.attributes.get("padded_batch", ()):
         call = parent(method)
         unknown = [k for k in getattr(call, "keywords", ()) if k.arg and k.arg not in _PARAMETERS]
-        if not unknown or project.mentioning(re.compile(r"def padded_batch\b")):
+        if not unknown or project.defines("padded_batch"):
             continue
         assert isinstance(call, ast.Call)
         for keyword in unknown:

@@ -45,15 +45,8 @@ def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trac
 def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone: Trace) -> list[Trace]:
     """Each module that leads to the calls. If some are too large to follow, none: they may disagree."""
     names = _leading_to(module, calls)
-    # The text is asked first, and no further than the limit, since another process may have the trees.
-    near = (
-        m
-        for m in (module, *project.importers(module))
-        if any(name in m.text for name in names - {"__init__"})
-    )
-    entries = list(islice((other for other in near if _mentions(other, names)), _CALLER_LIMIT + 1))
     traces = []
-    for entry in entries if len(entries) <= _CALLER_LIMIT else ():
+    for entry in _callers(project, module, names):
         if entry is module and names == _holders(calls) and "__name__" not in module.text:
             traces.append(alone)  # there is no more to it
             continue
@@ -62,6 +55,15 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone
         if not traces[-1].complete:
             return []
     return traces
+
+
+def _callers(project: Project, module: Module, names: set[str]) -> list[Module]:
+    """The modules that mention any of these names; none, if they are too many."""
+    words = names - {"__init__"}
+    near = [m for m in (module, *project.importers(module)) if any(word in m.text for word in words)]
+    parsed_first = sorted(near, key=lambda m: not m.is_indexed)  # another process may have the rest
+    found = set(islice((m for m in parsed_first if _mentions(m, names)), _CALLER_LIMIT + 1))
+    return [m for m in near if m in found] if len(found) <= _CALLER_LIMIT else []
 
 
 class _Tracer(Hurried):
