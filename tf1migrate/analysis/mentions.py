@@ -191,7 +191,7 @@ def _find(project: Project, module: Module) -> list[Mention]:
 
 def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> bool:
     """A TensorFlow dataset is the only thing with this method, unless the project defines one."""
-    if not project.original.defines(method.attr):
+    if not project.defines(method.attr):
         return project.fact(_may_be_dataset, lambda: bool(tensorflow_modules(project)))
     return _starts_in_tensorflow(project, module, method.value, set())
 

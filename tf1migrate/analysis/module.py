@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -14,18 +13,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from tf1migrate.analysis.nodes import Nodes, compact, start_of
-from tf1migrate.analysis.scopes import Index
+from tf1migrate.analysis.nodes import Nodes, compact, parse, start_of
+from tf1migrate.analysis.outline import Body, Outline
+from tf1migrate.analysis.scopes import Index, Scope
 from tf1migrate.core.edits import Span
 from tf1migrate.core.findings import Location
 
 _IMPORT_TEXT = re.compile(r"from[ \t]+[\w.]+(?=[ \t]*import\b)|import\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
-
-
-def parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # invalid escapes are the user's business
-        return ast.parse(text)
 
 
 class Module:
@@ -34,6 +28,7 @@ class Module:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
+        self.bodies: Sequence[Body] = ()  # if they are known, `tree` parses each only when it is read
         self._matches: dict[re.Pattern[str], bool] = {}
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
@@ -51,12 +46,24 @@ class Module:
 
     @cached_property
     def nodes(self) -> Nodes:
-        return compact(parse(self.text))
+        return self.outline.all_nodes() if "outline" in vars(self) else compact(parse(self.text))
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.text, self.bodies)
 
     @property
     def tree(self) -> ast.Module:
-        root: ast.Module = self.nodes[0]
+        root: ast.Module = self.outline.tree if self._is_outlined else self.nodes[0]
         return root
+
+    def scope(self, node: ast.AST) -> Scope:
+        """That of the tree, a class, a function or a comprehension, without parsing any other body."""
+        return self.outline.scope(node) if self._is_outlined else self.index.scopes[node]
+
+    @property
+    def _is_outlined(self) -> bool:
+        return bool(self.bodies) and "nodes" not in vars(self)
 
     @cached_property
     def parses(self) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ast
 import re
+import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -24,6 +25,12 @@ _SHARED = 10_000  # line numbers below this are shared, or each node would have 
 _NUMBERS = list(range(_SHARED))
 
 
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # invalid escapes are the user's business
+        return ast.parse(text)
+
+
 def compact(tree: ast.Module) -> Nodes:
     """A copy of the parser's tree, which it uses up."""
     nodes: Nodes = []
@@ -35,7 +42,22 @@ def compact(tree: ast.Module) -> Nodes:
 def compact_class(kind: Any) -> type[Any]:
     slots, children = (*kind._fields, *kind._attributes, "parent"), tuple(_child_fields(kind))
     members = {"__slots__": slots, "__init__": object.__init__, "fields_from_last": children[::-1]}
+    if kind is ast.FunctionDef:
+        members["__getattr__"] = _deferred_body
     return type(kind.__name__, (kind,), members)
+
+
+def defer_body(function: ast.FunctionDef, parse_body: Callable[[], list[ast.stmt]]) -> None:
+    """Whatever first reads the function's body calls this for it."""
+    del function.body
+    function.__dict__["parse_body"] = parse_body
+
+
+def _deferred_body(function: Any, name: str) -> Any:
+    if name != "body":
+        raise AttributeError(name)
+    function.body = function.parse_body()
+    return function.body
 
 
 def last_below(node: Any) -> ast.AST:

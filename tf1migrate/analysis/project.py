@@ -18,6 +18,7 @@ from tf1migrate.analysis.share import ALONE
 T = TypeVar("T")
 
 _LARGE = 300_000  # characters
+_DEFINITION = re.compile(r"def\s+(\w+)")
 _LASTING: set[Summary[Any]] = set()
 _LOCAL: set[Summary[Any]] = set()
 
@@ -62,6 +63,14 @@ class Project:
         project.earliest = self.original
         return project
 
+    def keep_imports_of(self, earlier: Project) -> None:
+        """Take over who imports whom from the version before, unless an edit has changed that."""
+        now = dict(zip(earlier.modules.values(), self.modules.values(), strict=True))
+        known = earlier.summaries[imported_paths]
+        if all(old is new or known.get(old) == imported_paths(self, new) for old, new in now.items()):
+            for table, kept in ((self._imports, earlier._imports), (self._importers, earlier._importers)):
+                table |= {now[module]: [*map(now.__getitem__, others)] for module, others in kept.items()}
+
     def _borrowers(self, lenders: Iterable[Path], among: Iterable[Module]) -> set[Module]:
         """The modules in which a name may get its meaning from these files, as `tf` may from a star."""
         known = self.summaries[taken_names]
@@ -103,8 +112,8 @@ class Project:
         return self.fact(pattern, search)
 
     def defines(self, name: str) -> bool:
-        """Whether it may have a function or a method of this name."""
-        return self.says(rf"def\s+{name}\b")
+        """Whether the user's own code may have a function or a method of this name."""
+        return name in self.original._function_names
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
@@ -170,6 +179,10 @@ class Project:
                 for alias in node.names:
                     found += along(folder, f"{node.module or ''}.{alias.name}".strip("."), node.level)
         return found
+
+    @cached_property
+    def _function_names(self) -> set[str]:
+        return {name for module in self.modules.values() for name in _DEFINITION.findall(module.text)}
 
     @cached_property
     def _import_words(self) -> dict[str, list[Module]]:

@@ -8,22 +8,24 @@ time and memory, so what many modules need to know about one should be a `summar
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.outline import separable_bodies
 from tf1migrate.analysis.project import Project, Summary
-from tf1migrate.analysis.share import Share
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.guard import guarded
-from tf1migrate.core.options import Options
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_WORTH_AN_OUTLINE = 8000  # characters
 
 
 def for_each(
@@ -43,11 +45,32 @@ def first_look(project: Project, modules: list[Module], work: Callable[[Module],
     return [results[module] for module in modules]
 
 
+def share_outlines(project: Project, modules: Iterable[Module]) -> None:
+    """Spare each process most of the parsing of the others' libraries."""
+    if project.share.has_company:
+        libraries = [
+            m for m in modules if len(m.text) > _WORTH_AN_OUTLINE and m.parses and project.importers(m)
+        ]
+        found = for_each(project, libraries, lambda module: list(separable_bodies(module.index, module.line)))
+        for module, bodies in zip(libraries, found, strict=True):
+            module.bodies = () if project.share.owns(module.path) else bodies
+
+
 def select(project: Project, test: Callable[[Module], object]) -> list[Module]:
     """The modules that pass a test of their text, and that parse: the cheap first step of a stage."""
     own = project.share.work_on(project.modules.values(), lambda module: bool(test(module)) and module.parses)
     passed = _gathered(project, "selection", {module: True for module in own if own[module]})
     return [module for module in project.modules.values() if module in passed]
+
+
+def search_ahead(project: Project, patterns: Sequence[str]) -> None:
+    """Settle `project.says` for patterns that every process would otherwise look for in all the text."""
+    if project.share.has_company:
+        own = [module for module in project.modules.values() if project.share.owns(module.path)]
+        found = [p for p in patterns if any(module.matches(re.compile(p)) for module in own)]
+        said = set().union(*project.share.exchange("patterns", found))
+        for pattern in patterns:
+            project.fact(pattern, partial(said.__contains__, pattern))
 
 
 def survey(project: Project, modules: Iterable[Module], *summaries: Summary[Any]) -> None:
@@ -62,7 +85,9 @@ def survey(project: Project, modules: Iterable[Module], *summaries: Summary[Any]
         return found
 
     done = set.intersection(*(project.surveyed[work_out] for work_out in summaries))
-    own = project.share.work_on((module for module in modules if module not in done), summarise)
+    if not (pending := [module for module in modules if module not in done]):
+        return
+    own = project.share.work_on(pending, summarise)
     for module, found in _gathered(project, summaries[0].__name__, own).items():
         for number, value in found.items():
             project.summaries[summaries[number]].setdefault(module, value)
@@ -81,10 +106,9 @@ def plans_of_each(
     A process does not get the plans that keep to one module of another's.
     """
     modules = list(modules)
-    share, spare = project.share, (module for module in modules if module.is_indexed)
-    own = share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords), spare)
-    sent = {m: own[m] for m in own if share.has_company and _concerns_others(share, m.path, own[m])}
-    found = _gathered(project, work.__name__, sent) | own
+    own = project.share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords))
+    wide = {m: own[m] for m in own if project.share.has_company and not _keep_to(m.path, own[m])}
+    found = _gathered(project, work.__name__, wide) | own
     return [plan for module in modules for plan in found.get(module, ())]
 
 
@@ -99,19 +123,6 @@ def plans_of(
     return guarded(module.path, work, project, module, *args, **keywords)
 
 
-def in_one_process(
-    stage: Callable[[Project, Options], Iterable[Plan]],
-) -> Callable[[Project, Options], list[Plan]]:
-    """For a stage that looks at several files at once: only one process parses what it lacks of them."""
-
-    @wraps(stage)
-    def run(project: Project, options: Options) -> list[Plan]:
-        first = list(project.modules.values())[:1]
-        return sum(for_each(project, first, lambda _: list(stage(project, options))), [])
-
-    return run
-
-
 def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module, T]:
     if not project.share.has_company:
         return own
@@ -119,7 +130,7 @@ def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module
     return {project.modules[path]: result for message in messages for path, result in message.items()}
 
 
-def _concerns_others(share: Share, path: Path, plans: list[Plan]) -> bool:
+def _keep_to(path: Path, plans: list[Plan]) -> bool:
     places = [finding.location.path for plan in plans for finding in (*plan.findings, *plan.if_skipped)]
     places += [edited for plan in plans for edited in plan.edits]
-    return not share.owns(path) or any(plan.prepares for plan in plans) or any(p is not path for p in places)
+    return not any(plan.prepares for plan in plans) and all(other is path for other in places)

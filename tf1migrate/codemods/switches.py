@@ -9,10 +9,10 @@ from tf1migrate.analysis import modes
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import mentions, tensorflow_modules
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, summary
 from tf1migrate.analysis.reach import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import plans_of_each, survey
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.imports.placing import first_code, is_import, package_of
 from tf1migrate.codemods.ladder import GRAPH_MODE, LEGACY_KERAS
@@ -29,6 +29,8 @@ _TF1_NEEDS = (Need.GRAPH_MEANING, Need.ESTIMATOR)
 
 def set_modes(project: Project, options: Options) -> Iterator[Plan]:
     modes.survey_modes(project)
+    if options.target == "latest":
+        survey(project, (m for m in modes.entry_points(project) if m.path in project.writable), keras_reason)
     modules = dict.fromkeys([*modes.entry_points(project), *tensorflow_modules(project)])
     yield from plans_of_each(project, (m for m in modules if m.path in project.writable), _plan, options)
 
@@ -39,6 +41,7 @@ def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
     yield from guarded(module.path, work, project, module, options)
 
 
+@summary
 def keras_reason(project: Project, module: Module) -> Location | None:
     """A place that needs Keras 2, of all that this entry point or library can reach."""
     found = modes.program(project, module)

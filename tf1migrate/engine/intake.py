@@ -13,10 +13,10 @@ from typing import NamedTuple
 from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.mentions import survey_basics, symbol_names, tensorflow_modules
-from tf1migrate.analysis.module import Module, parse
-from tf1migrate.analysis.nodes import may_be_deeper
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.nodes import may_be_deeper, parse
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import first_look, plans_of_each, survey
+from tf1migrate.analysis.spread import first_look, plans_of_each, share_outlines, survey
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -69,6 +69,7 @@ class Intake:
         if self.direct:
             survey_basics(project, map(project.modules.__getitem__, paths))
             survey(project, tensorflow_modules(project), own_dialect, symbol_names)
+            share_outlines(project, map(project.modules.__getitem__, paths))
         spare_all()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:

@@ -11,8 +11,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tf1migrate.analysis.module import Module, parse
-from tf1migrate.analysis.nodes import Nodes, compact, compact_class, last_below, move_down, unlink
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.nodes import Nodes, compact, compact_class, last_below, move_down, parse, unlink
 from tf1migrate.analysis.scopes import Function, ancestors
 from tf1migrate.codemods.statements import first_line
 from tf1migrate.core.edits import Span

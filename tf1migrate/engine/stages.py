@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.spread import in_one_process
 from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.dialect_marks import mark_dialects
@@ -21,10 +20,10 @@ from tf1migrate.engine.workspace import Stage
 STAGES: list[Stage] = [
     notebook_magics,
     repair,
-    in_one_process(convert_queues),
+    convert_queues,
     return_datasets,
-    in_one_process(convert_buffers),
-    in_one_process(remove_threads),
+    convert_buffers,
+    remove_threads,
     lift_graphs,
     repair_lifted,
     parse_flags,

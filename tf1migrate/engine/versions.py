@@ -34,7 +34,7 @@ def free_tree(project: Project, module: Module) -> None:
     project.local_facts.pop(module, None)
     project.original.local_facts.pop(module, None)
     unlink(module.__dict__.get("nodes", []))
-    for cached in ("nodes", "index", "lines"):
+    for cached in ("nodes", "outline", "index", "lines"):
         module.__dict__.pop(cached, None)
 
 

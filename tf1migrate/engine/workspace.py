@@ -137,10 +137,11 @@ class Workspace:
             self.texts = self.texts | changed
             side_files = {path: self.texts[path] for path in self.project.side_files}
             changed = {path: text for path, text in changed.items() if path not in side_files}
-            self.project = advanced(self.project, changed, side_files)
+            earlier, self.project = self.project, advanced(self.project, changed, side_files)
             for path, new in edited.items():
                 self.histories[path].add(self._version(path), new.gaps)
             survey_basics(self.project, map(self.project.modules.__getitem__, changed))
+            self.project.keep_imports_of(earlier)
 
     def _version(self, path: Path) -> Module:
         return self.project.modules.get(path) or Module(path, self.texts[path])

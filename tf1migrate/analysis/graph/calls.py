@@ -275,10 +275,11 @@ class Calls(Lookups):
 
 def _is_plain_recursion(frame: Frame) -> bool:
     """Whether a function names only itself, its own variables and builtins, and was given only data."""
-    node, index = frame.node, frame.module.index
+    node, module = frame.node, frame.module
     if frame.outer is None or frame.outer.outer or "*" in frame.outer.slots:
         return False
-    outer = index.top.bindings.keys() - index.scopes[node].bindings.keys() - {getattr(node, "name", "")}
+    own = {*module.scope(node).bindings, getattr(node, "name", "")}
+    outer = module.scope(module.tree).bindings.keys() - own
     for inner in ast.walk(node):
         if isinstance(inner, ast.Global | ast.Nonlocal | ast.Import | ast.ImportFrom):
             return False

@@ -45,12 +45,11 @@ class Lookups(Expressions):
 
     def owner_of(self, name: str) -> Frame:
         frame = self.frame
-        index = frame.module.index
-        scope = index.scopes[frame.node]
+        scope = frame.module.scope(frame.node)
         if name in scope.bindings:
             return frame
-        scope = scope.owner(name) or index.top
-        while frame.node is not scope.node and frame.outer:
+        owner = scope.owner(name)
+        while not (owner and frame.node is owner.node) and frame.outer:
             frame = frame.outer
         return frame
 
@@ -70,7 +69,7 @@ class Lookups(Expressions):
                 if self.as_script and self.frame.module is self.trace.entry
                 else self.frame.module.path.stem
             ), None
-        if node.id in owner.module.index.scopes[owner.node].bindings:
+        if node.id in owner.module.scope(owner.node).bindings:
             return Unknown(), None
         return External(module_of(node.id) or f"builtins.{node.id}"), None
 

@@ -91,14 +91,20 @@ def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
 def _probe_uncalled(interpreter: Interpreter, wanted: Wanted) -> None:
     called: set[ast.AST] = set()
     seen = 0
-    for function, cls in _functions(interpreter):
+
+    def instances(cls: Class | None) -> list[Instance]:
+        return [found for found in interpreter.trace.instances if cls in found.of.lineage()] if cls else []
+
+    def is_due(function: Function, cls: Class | None) -> bool:
+        nonlocal seen
         called.update(frame.node for frame in interpreter.trace.frames[seen:])
         seen = len(interpreter.trace.frames)
-        if function.node in called:
+        return function.node not in called and wanted(function, next(reversed(instances(cls)), None))
+
+    for function, cls in _functions(interpreter, is_due):
+        if not is_due(function, cls):
             continue
-        made = [found for found in interpreter.trace.instances if cls in found.of.lineage()] if cls else []
-        if not wanted(function, made[-1] if made else None):
-            continue
+        made = instances(cls)
         if cls is None or function.style == "staticmethod":
             interpreter.probe(function)
             continue
@@ -111,10 +117,11 @@ def _probe_uncalled(interpreter: Interpreter, wanted: Wanted) -> None:
         interpreter.probe(Method(cls if function.style == "classmethod" else made[-1], function))
 
 
-def _functions(interpreter: Interpreter) -> Iterator[tuple[Function, Class | None]]:
+def _functions(
+    interpreter: Interpreter, is_due: Callable[[Function, Class | None], bool]
+) -> Iterator[tuple[Function, Class | None]]:
     """Top-level functions and methods, those that nothing in their file names first; then inner functions."""
     for frame in list(interpreter.loaded.values()):
-        index = frame.module.index
         found: list[tuple[Function, Class | None]] = []
         for binding in list(frame.slots.values()):
             value = binding.value
@@ -124,9 +131,10 @@ def _functions(interpreter: Interpreter) -> Iterator[tuple[Function, Class | Non
                 ]
             elif isinstance(value, Function):
                 found.append((value, None))
-        named = {*index.reads, *index.attributes} - {"__init__"}
         defined = [pair for pair in found if isinstance(pair[0].node, ast.FunctionDef)]
-        yield from sorted(defined, key=lambda pair: getattr(pair[0].node, "name", "") in named)
+        if any(is_due(*pair) for pair in defined):  # the names cost a parse of the whole file
+            named = {*frame.module.index.reads, *frame.module.index.attributes} - {"__init__"}
+            yield from sorted(defined, key=lambda pair: getattr(pair[0].node, "name", "") in named)
     for frame in interpreter.trace.frames:
         for binding in list(frame.slots.values()) if frame.outer else ():
             value = binding.value

@@ -44,6 +44,8 @@ _NEEDS_THE_LOGGER = (
     r"logging\.get_verbosity",
     r"\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])",
 )
+_TRAINS_ALOUD = (r"Estimator\(", "LoggingTensorHook", r"learning\.train\(")
+LOGGING_SIGNS = (_HAS_MESSAGES, *_NEEDS_THE_LOGGER, *_TRAINS_ALOUD)
 
 
 @rewrites("logging", "logging.*")
@@ -78,7 +80,7 @@ def _has_absl_level(use: Use, member: str) -> bool:
 def _goes_to_absl(file: File) -> bool:
     """One answer for the project, since a verbosity that one file sets must govern the others."""
     # Estimator and slim report progress through TensorFlow's logger, which only app.run ties to absl's.
-    trains_aloud = project_mentions(file, r"Estimator\(", "LoggingTensorHook", r"learning\.train\(")
+    trains_aloud = project_mentions(file, *_TRAINS_ALOUD)
     return (
         project_mentions(file, _HAS_MESSAGES)
         and not project_mentions(file, *_NEEDS_THE_LOGGER)

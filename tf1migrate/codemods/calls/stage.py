@@ -15,12 +15,13 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import plans_of_each, search_ahead
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
 from tf1migrate.codemods.calls.flag_parsing import survey_flags
+from tf1migrate.codemods.calls.logs import LOGGING_SIGNS
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
 from tf1migrate.core.edits import Edit, Plan, Span, replace
@@ -42,6 +43,7 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     modules = sorted([*users, *others], key=lambda module: module.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
     survey_graph_mode(project)
+    search_ahead(project, LOGGING_SIGNS)
     with suppress(Exception):  # it is raised again, under a guard, when a rule asks
         survey_flags(project)
     yield from plans_of_each(project, modules, _plan_module, options)

@@ -47,9 +47,8 @@ def _names_read_before(project: Project, module: Module) -> set[str]:
 def _is_attribute_of(user: Module, module: Module, name: str) -> bool:
     """Whether `user` writes `config.name`, where `config` is its name for the module."""
     stem = module.path.parent.name if module.path.name == "__init__.py" else module.path.stem
-    if name not in user.text or not re.search(
-        rf"{re.escape(stem)}[\s\\)]*(?:as\b|#|\.[\s\\]*{name}\b)", user.text
-    ):
+    use = rf"{re.escape(stem)}(?:[\s\\)]|#.*\n)*(?:as\b|\.(?:[\s\\]|#.*\n)*{name}\b)"
+    if name not in user.text or not re.search(use, user.text):
         return False  # without parsing it
     aliases = (alias for statement in user.index.imports for alias in statement.names)
     attributes = user.index.attributes.get(name, ())

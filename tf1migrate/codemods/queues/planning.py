@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, READERS
 from tf1migrate.analysis.graph.values import upstream
+from tf1migrate.analysis.mentions import mentions
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
@@ -22,8 +24,18 @@ from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.guard import guarded
 
 
-def queue_plans(project: Project, places: list[Place], buffers_only: bool) -> Iterator[Plan]:
-    survey = Survey(project, places)
+def queue_plans(project: Project, _: Module, modules: list[Module], names: set[str]) -> Iterator[Plan]:
+    """For the pipelines that use any of these symbols."""
+    places: list[Place] = [
+        (module, mention.node)
+        for module in modules
+        for mention in mentions(project, module)
+        if (symbol := mention.name.symbol) and symbol.name in names
+        if mention.call or symbol.name not in READERS  # a class that slim is given starts no pipeline
+    ]
+    if not any(module.path in project.writable for module, _ in places):
+        return
+    survey, buffers_only = Survey(project, places), PREFETCH in names
     taken: set[tuple[ast.AST, str]] = set()
     for pipeline in pipelines_in(survey):
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.graph.queues import BATCHES, PREFETCH, PRODUCERS, PROVIDER, READERS, RUNNER, START
-from tf1migrate.analysis.mentions import mentioning_symbols, mentions
+from tf1migrate.analysis.mentions import mentioning_symbols
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 
 
@@ -30,22 +29,15 @@ def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
 
 
 def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
-    for module in mentioning_symbols(project, [START]):
-        if module.path in project.writable:
-            from tf1migrate.codemods.queues.threads import without_threads
+    if modules := [m for m in mentioning_symbols(project, [START]) if m.path in project.writable]:
+        from tf1migrate.codemods.queues.threads import without_threads
 
-            yield from guarded(module.path, without_threads, project, module)
+        yield from plans_of_each(project, modules, without_threads)
 
 
 def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
-    places: list[tuple[Module, ast.AST]] = [
-        (module, mention.node)
-        for module in modules
-        for mention in mentions(project, module)
-        if (symbol := mention.name.symbol) and symbol.name in names
-        if mention.call or symbol.name not in READERS  # a class that slim is given starts no pipeline
-    ]
-    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module, _ in places):
+    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module in modules):
         from tf1migrate.codemods.queues.planning import queue_plans
 
-        yield from guarded(places[0][0].path, queue_plans, project, places, PREFETCH in names)
+        # A pipeline may span several files, so one process plans them all.
+        yield from plans_of_each(project, modules[:1], queue_plans, modules, names)
