@@ -48,9 +48,9 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes().decode() for path in files}
 
 
-def migrate(*paths, stages=None, decide=None, overrides=None, **options):
+def migrate(*paths, stages=None, decide=None, overrides=None, may_write=False, **options):
     with mock.patch.object(run, "STAGES", [substitute()] if stages is None else stages):
-        return run.migrate(paths, Options(**options), decide=decide, overrides=overrides)
+        return run.migrate(paths, Options(**options), decide=decide, overrides=overrides, may_write=may_write)
 
 
 def rewrite(*paths, **arguments):

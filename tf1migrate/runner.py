@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tf1migrate.core.options import Options
-from tf1migrate.core.result import Result
+from tf1migrate.core.result import Result, merged
 from tf1migrate.engine.run import migrate
 from tf1migrate.engine.workspace import Decide
 from tf1migrate.settings import SettingsError, options_for
@@ -22,23 +22,21 @@ def migrate_paths(
     flags: Mapping[str, object],
     decide: Decide | None = None,
     progress: Callable[[int, int], None] | None = None,
+    may_write: bool = False,
 ) -> Result:
-    """Paths with the same settings are migrated together. Nothing is written."""
+    """Paths with the same settings are migrated together. The other arguments are those of `migrate`."""
     given = set(map(real_path, paths))
     groups: dict[Options, list[Path]] = defaultdict(list)
     for path in map(real_path, paths):
         outermost = next((folder for folder in reversed(path.parents) if folder in given), path)
         groups[options_for(outermost, flags)].append(path)
-    whole = Result()
-    for options, some in groups.items():
-        part = migrate(some, options, decide=decide, progress=progress)
-        whole.files += part.files
-        whole.together += part.together
-        whole.errors += part.errors
-        whole.warnings += part.warnings
-        for root, scraps in part.scraps.items():
-            whole.scraps.setdefault(root, []).extend(scraps)
-    return whole
+    may_write &= len(groups) == 1
+    return merged(
+        [
+            migrate(groups[options], options, decide=decide, progress=progress, may_write=may_write)
+            for options in groups
+        ]
+    )
 
 
 def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object]) -> tuple[Result, Path]:

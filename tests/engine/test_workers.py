@@ -8,10 +8,11 @@ import pytest
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, migrate, rewrite, save, substitute
 from tf1migrate.analysis.project import summary
-from tf1migrate.analysis.spread import for_each, plans_of_each, survey
+from tf1migrate.analysis.spread import for_each, plans_of_each, search_ahead, select, survey
 from tf1migrate.core.edits import Plan, insert
 from tf1migrate.engine import run
 from tf1migrate.engine.crew import CrewFailed
+from tf1migrate.engine.outcome import Outcome
 
 FILES = dict.fromkeys(["a.py", "b.py", "c.py", "d.py"], OLD)
 HERE = {(os.getpid(), os.getpid())}
@@ -138,3 +139,86 @@ def test_progress_is_told_of_each_stage(tmp_path, any_size):
     told = []
     run.migrate([tmp_path], run.Options(jobs=2), progress=lambda done, total: told.append(done / total))
     assert told == [(number + 1) / len(run.STAGES) for number in range(len(run.STAGES))]
+
+
+@pytest.mark.parametrize("jobs", [2, 3, 4])
+def test_messages_longer_than_a_pipe_reach_every_worker(tmp_path, any_size, jobs):
+    def stage(project, options):
+        modules = list(project.modules.values())
+        assert for_each(project, modules, lambda m: m.path.name * 200_000) == [n * 200_000 for n in FILES]
+        return []
+
+    save(tmp_path, FILES)
+    assert not migrate(tmp_path, stages=[stage], jobs=jobs).findings
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_worker_learns_what_one_finds_in_its_files(tmp_path, any_size, name):
+    def stage(project, options):
+        search_ahead(project, ["needle", "thread"])
+        assert (project.says("needle"), project.says("thread")) == (True, False)
+        assert [module.path.name for module in select(project, lambda m: "needle" in m.text)] == [name]
+        return []
+
+    save(tmp_path, FILES | {name: OLD + "# needle\n"})
+    assert not migrate(tmp_path, stages=[stage], jobs=3).findings
+
+
+def test_a_file_without_tensorflow_belongs_to_the_worker_that_parsed_it(tmp_path, any_size):
+    def stage(project, options):
+        assert all(for_each(project, list(project.modules.values()), lambda module: module.is_indexed))
+        return substitute()(project, options)
+
+    plain = {f"plain{number}.py": "x = int.old\n" * (number + 1) for number in range(20)}
+    save(tmp_path, FILES | plain)
+    alone, together = (migrate(tmp_path, stages=[stage], jobs=jobs) for jobs in (1, 3))
+    assert together == alone and all(file.changed for file in together.files)
+
+
+def test_files_are_written_while_the_workers_place_the_findings(tmp_path, any_size):
+    save(tmp_path, FILES)
+    expected = migrate(tmp_path, jobs=2)
+    assert contents(tmp_path) == FILES
+    result = migrate(tmp_path, jobs=2, may_write=True)
+    assert contents(tmp_path) == dict.fromkeys(FILES, NEW)
+    run.write(result)
+    assert (result.files, result.errors) == (expected.files, [])
+
+
+def test_a_file_that_an_early_write_must_leave_keeps_its_old_findings(tmp_path, any_size):
+    save(tmp_path, FILES)
+    (tmp_path / "b.py").chmod(0o444)
+    result = migrate(tmp_path, stages=[substitute("^", "\n"), substitute()], jobs=2, may_write=True)
+    assert len(result.errors) == 1 and "read-only" in result.errors[0]
+    assert [file.findings_after[-1].location.line for file in result.files] == [3, 2, 3, 3]
+
+
+def test_nothing_is_written_early_while_another_project_is_unread(tmp_path, any_size):
+    for name in ("one", "two"):
+        save(tmp_path / name, FILES | {".git/HEAD": ""})
+    assert not migrate(tmp_path / "one", tmp_path / "two", jobs=2, may_write=True).written
+    assert set(contents(tmp_path).values()) == {OLD}
+
+
+@pytest.mark.parametrize("is_repeatable", [True, False])
+def test_a_worker_that_dies_during_the_write_costs_no_file(tmp_path, any_size, monkeypatch, is_repeatable):
+    findings, once = Outcome.findings, tmp_path / "once"
+
+    def fatal(outcome, chosen):
+        if outcome.workspace.share.owns(tmp_path / "a.py") and once.exists():
+            while (tmp_path / "a.py").read_text() == OLD and time.monotonic() < deadline:
+                time.sleep(0.01)
+            once.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return findings(outcome, chosen)
+
+    def stage(project, options):
+        return substitute(by="new" if is_repeatable or once.exists() else "other")(project, options)
+
+    monkeypatch.delenv("TF1MIGRATE_DEBUG")
+    monkeypatch.setattr(Outcome, "findings", fatal)
+    save(tmp_path, FILES | {"once": ""})
+    deadline = time.monotonic() + 60
+    result = migrate(tmp_path, stages=[stage], jobs=2, may_write=True)
+    assert contents(tmp_path) == dict.fromkeys(FILES, NEW) and len(result.findings) == len(FILES)
+    assert ["worker died" in error for error in result.errors] == [True] * (not is_repeatable)

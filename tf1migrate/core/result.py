@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -65,3 +66,15 @@ class Result:
             return 2
         pending = not self.written and any(file.changed for file in self.files)
         return int(pending or any(finding.level.is_leftover for finding in self.findings))
+
+
+def merged(parts: Sequence[Result]) -> Result:
+    whole = Result(written=bool(parts) and all(part.written for part in parts))
+    for part in parts:
+        whole.files += part.files
+        whole.together += part.together
+        whole.errors += part.errors
+        whole.warnings += part.warnings
+        for root, scraps in part.scraps.items():
+            whole.scraps.setdefault(root, []).extend(scraps)
+    return whole

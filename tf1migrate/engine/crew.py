@@ -22,7 +22,7 @@ T = TypeVar("T")
 Weight = tuple[int, ...]  # a measure for each kind of work
 
 # What a member tells its parent. It is stranded if another has stopped, or has asked about another topic.
-_STEP, _DONE, _FAILED, _STRANDED = "step", "done", "failed", "stranded"
+_NEWS, _DONE, _FAILED, _STRANDED = "news", "done", "failed", "stranded"
 
 
 class CrewFailed(Exception):
@@ -42,7 +42,7 @@ class Crew:
         self.in_hand = _shared_numbers(size)  # for each process, 1 + the number of its file
         self.claims = _shared_numbers(len(weights))  # for each file, the last round in which it was taken
 
-    def run(self, work: Callable[[Member], T], on_step: Callable[[], None]) -> list[T]:
+    def run(self, work: Callable[[Member], T], on_news: Callable[[Any], None]) -> list[T]:
         """The result of each process."""
         with ExitStack() as stack:
             try:
@@ -51,7 +51,7 @@ class Crew:
                 raise CrewFailed(f"no process can start: {error}") from None
             results, stranded = [], []
             for rank, line in enumerate(lines):
-                topic, data = self._last_word(rank, line, on_step)
+                topic, data = self._last_word(rank, line, on_news)
                 if topic == _FAILED:
                     raise CrewFailed(data.decode())
                 if topic == _STRANDED:  # a later one may show why
@@ -86,16 +86,16 @@ class Crew:
             stack.callback(_end, pid)
         return keep_only(lines[-1])
 
-    def _last_word(self, rank: int, line: Line, on_step: Callable[[], None]) -> tuple[str, bytes]:
+    def _last_word(self, rank: int, line: Line, on_news: Callable[[Any], None]) -> tuple[str, bytes]:
         while True:
             try:
                 topic, data = line.receive()
             except BROKEN:
                 number = self.in_hand[rank]
                 raise CrewFailed("a process died", self.codec.paths[number - 1] if number else None) from None
-            if topic != _STEP:
+            if topic != _NEWS:
                 return topic, data
-            on_step()
+            on_news(self.codec.loads(data))
 
 
 class Member(Share):
@@ -112,9 +112,10 @@ class Member(Share):
         except Exception:
             self._stop(_FAILED, traceback.format_exc().encode(errors="backslashreplace"))
 
-    def report_step(self) -> None:
+    def report(self, news: object) -> None:
+        """Tell the parent something that all members know."""
         if self._rank == 0:
-            self._parent.send(_STEP)
+            self._parent.send(_NEWS, self._crew.codec.dumps(news))
 
     def owns(self, path: Path) -> bool:
         return not self.has_company or self._crew.owners.get(path, 0) == self._rank

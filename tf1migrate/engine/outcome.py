@@ -1,4 +1,4 @@
-"""Turn a finished workspace into bytes, and into findings placed in the old and the new files."""
+"""Turn a finished workspace into final texts, and into findings placed in the old and the new files."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from tf1migrate.codemods.ladder import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import failure
-from tf1migrate.core.result import FileResult
 from tf1migrate.engine.checks import check_finished
 from tf1migrate.engine.places import PlaceMap
 from tf1migrate.engine.todo import with_todos
@@ -22,21 +21,19 @@ from tf1migrate.source.discovery import shown
 from tf1migrate.source.reading import Files
 
 
-class Finished(NamedTuple):
-    """What the stages made of one file: all that a worker has to send back."""
+class Texts(NamedTuple):
+    """What the stages made of a project. Every process knows all of it."""
+
+    changed: dict[Path, str]
+    together: set[frozenset[Path]]
+
+
+class Placed(NamedTuple):
+    """The findings of one file, which only its owner knows."""
 
     path: Path
-    text: str | None  # None if it is as it was read
-    findings: list[Finding]
-    findings_after: list[Finding]
-
-    def result(self, files: Files, root: Path) -> FileResult:
-        data = files.on_disk[self.path]
-        file = FileResult(self.path, data, data, self.findings, self.findings_after, root=root)
-        if document := files.documents.get(self.path):
-            text = document.text if self.text is None else self.text
-            file.after, file.changes = document.encode(text), document.changes(document.text, text)
-        return file
+    before: list[Finding]
+    after: list[Finding]
 
 
 class Outcome:
@@ -50,16 +47,23 @@ class Outcome:
         for noted in workspace.noted:
             self.noted[noted.finding.location.path].append(noted)
 
-    def results(self, chosen: Iterable[Path]) -> list[Finished]:
+    def texts(self, chosen: set[Path]) -> Texts:
         share = self.workspace.share
         errors = dict(self._errors(filter(share.owns, self.workspace.project.writable)))
         for path, error in sorted(pair for some in share.exchange("errors", errors) for pair in some.items()):
             self._revert(path, error)
-        paths = sorted(filter(share.owns, self.files.on_disk.keys() & chosen))
         if self.workspace.options.todo:
-            for texts in share.exchange("todos", dict(self._with_todos(paths))):
+            for texts in share.exchange("todos", dict(self._with_todos(self._own(chosen)))):
                 self.final |= texts
-        return [self._finished(path) for path in paths]
+        changed = {path: text for path, text in self.final.items() if text is not self.original[path]}
+        return Texts(changed, self.workspace.together)
+
+    def findings(self, chosen: set[Path]) -> list[Placed]:
+        """To be asked after `texts`."""
+        return [self._findings_of(path) for path in self._own(chosen)]
+
+    def _own(self, chosen: set[Path]) -> list[Path]:
+        return list(filter(self.workspace.share.owns, self.files.on_disk.keys() & chosen))
 
     def _errors(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Exception]]:
         for path in paths:
@@ -89,12 +93,11 @@ class Outcome:
                 ]
                 yield path, with_todos(self.final[path], in_text)
 
-    def _finished(self, path: Path) -> Finished:
+    def _findings_of(self, path: Path) -> Placed:
         before, after = self._placed(path, self.original), self._placed(path, self.final)
         placed = _with_declines_merged(dict(zip(before, after, strict=True)))
         pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))
-        text = None if self.final.get(path) is self.original.get(path) else self.final[path]
-        return Finished(path, text, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+        return Placed(path, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
 
     def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
         """The findings as a person sees them in the target version: in a notebook, by cell."""

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.analysis.module import Module
@@ -18,9 +18,10 @@ from tf1migrate.analysis.share import ALONE, Share
 from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import is_debugging
 from tf1migrate.core.options import Options
-from tf1migrate.core.result import FileResult, Result
+from tf1migrate.core.result import FileResult, Result, merged
+from tf1migrate.engine.account import Account
 from tf1migrate.engine.intake import Intake
-from tf1migrate.engine.outcome import Finished, Outcome
+from tf1migrate.engine.outcome import Outcome, Placed, Texts
 from tf1migrate.engine.stack import with_deep_stack
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
@@ -34,11 +35,10 @@ from tf1migrate.source.writing import replace_files
 CHARACTERS_PER_WORKER = 150_000  # with less to do, starting a process costs more than it saves
 _MOST_WORKERS = 8  # each has all the text, and its own trees of the files that many programs load
 _ATTEMPTS = 5  # with workers that die; after that, the run goes on without any
+_OUT_OF_DATE = "a worker died while the files were written, so the findings may not fit them; run again"
+_FATAL = "each process that worked on it died; exclude it"
 
-
-class _Done(NamedTuple):
-    files: list[Finished]  # only those that its process owns
-    together: set[frozenset[Path]]
+Report = Callable[[Texts | None], None]  # None after each stage, and at last the final texts
 
 
 def migrate(
@@ -48,15 +48,15 @@ def migrate(
     decide: Decide | None = None,
     progress: Callable[[int, int], None] | None = None,
     overrides: Mapping[Path, bytes] | None = None,
+    may_write: bool = False,
 ) -> Result:
-    """Work out the migration. Nothing is written.
+    """Work out the migration. Nothing is written unless it `may_write`, and then only if that saves time.
 
     `decide` is asked about each plan that edits a file. `progress` is told the steps done and their
     total. `overrides` gives the content of files, which need not exist, in place of what is on disk.
     """
     overrides = {real_path(path): data for path, data in (overrides or {}).items()}
     trees = discover(paths, options.exclude, overrides)
-    result = Result()
     done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES)
 
     def step(tree: Tree) -> None:
@@ -65,67 +65,76 @@ def migrate(
         if progress:
             progress(min(done, total), total)
 
-    for tree in trees:
-        files = read(tree, overrides)
+    may_write &= len(trees) == 1  # all must be read before any is written
+    jobs = (_Job(tree, read(tree, overrides), options, partial(step, tree)) for tree in trees)
+    return merged([job.run(decide, may_write) for job in jobs])
+
+
+class _Job:
+    """The migration of one project."""
+
+    def __init__(self, tree: Tree, files: Files, options: Options, step: Callable[[], None]) -> None:
+        self.tree, self.files, self.options, self.step = tree, files, options, step
+        self.account: Account | None = None
+
+    def run(self, decide: Decide | None, may_write: bool) -> Result:
         with collected_by_hand():
-            shares = None if decide else in_parallel(tree, files, options, partial(step, tree))
-            shares = shares or [migrate_share(tree, files, options, ALONE, partial(step, tree), decide)]
-        done_files = (finished.result(files, tree.root) for share in shares for finished in share.files)
-        told = (file for file in done_files if file.changed or file.findings or not is_side_file(file.path))
-        result.files += sorted(told, key=lambda file: file.path)
-        result.together += joined([*shares[0].together, *files.undone])
-        result.errors += files.errors
-        result.scraps[tree.root] = files.scraps
-    return result
+            placed = None if decide else self._in_parallel(partial(self._hear, writes=may_write))
+            placed = placed or [self._migrate_share(ALONE, self._hear, decide)]
+        assert self.account is not None
+        return self.account.close(chain.from_iterable(placed))
 
+    def _hear(self, texts: Texts | None, writes: bool = False) -> None:
+        if texts is None:
+            self.step()
+        elif not (self.account and self.account.result.written):
+            self.account = Account(self.tree, self.files, texts)
+            if writes:
+                write(self.account.result)  # while the workers place the findings
+        elif texts != self.account.texts:
+            self.account.result.errors.append(_OUT_OF_DATE)
 
-def migrate_share(
-    tree: Tree,
-    files: Files,
-    options: Options,
-    share: Share,
-    step: Callable[[], None],
-    decide: Decide | None = None,
-) -> _Done:
-    workspace = Workspace(_project(tree, files, share), files.documents, options, decide)
+    def _migrate_share(self, share: Share, report: Report, decide: Decide | None = None) -> list[Placed]:
+        tree, files = self.tree, self.files
+        workspace = Workspace(_project(tree, files, share), files.documents, self.options, decide)
 
-    def run() -> list[Finished]:
-        Intake(tree, files, workspace).run()
-        for stage in STAGES if tree.chosen else ():
-            workspace.run(stage)
-            step()
-        return Outcome(workspace, files).results(tree.chosen)
+        def run() -> list[Placed]:
+            Intake(tree, files, workspace).run()
+            for stage in STAGES if tree.chosen else ():
+                workspace.run(stage)
+                report(None)
+            outcome = Outcome(workspace, files)
+            report(outcome.texts(tree.chosen))
+            return outcome.findings(tree.chosen)
 
-    return _Done(with_deep_stack(run), workspace.together)
+        return with_deep_stack(run)
 
+    def _in_parallel(self, report: Report) -> list[list[Placed]] | None:
+        """The result of each worker; None if the work is better done in this process."""
+        files, chosen = self.files, self.tree.chosen
+        texts = {path: document.text for path, document in files.documents.items()}
+        characters = sum(len(text) for path, text in texts.items() if path in chosen and "tensorflow" in text)
+        size = min(self.options.jobs, characters // CHARACTERS_PER_WORKER, _MOST_WORKERS)
+        # A fork copies any lock that another thread holds.
+        if size < 2 or not hasattr(os, "fork") or threading.active_count() > 1:
+            return None
+        from tf1migrate.engine.crew import Crew, CrewFailed
 
-def in_parallel(tree: Tree, files: Files, options: Options, step: Callable[[], None]) -> list[_Done] | None:
-    """The result of each worker; None if the work is better done in this process."""
-    texts = {path: document.text for path, document in files.documents.items()}
-    work = sum(len(text) for path, text in texts.items() if path in tree.chosen and "tensorflow" in text)
-    size = min(options.jobs, work // CHARACTERS_PER_WORKER, _MOST_WORKERS)
-    # A fork copies any lock that another thread holds.
-    if size < 2 or not hasattr(os, "fork") or threading.active_count() > 1:
+        weights = {path: (len(text), text.count("tf.")) for path, text in texts.items()}  # to parse, to edit
+        suspects = set()
+        for _ in range(_ATTEMPTS):
+            try:
+                return Crew(weights, size).run(lambda own: self._migrate_share(own, own.report), report)
+            except CrewFailed as error:
+                if error.path is None:
+                    if is_debugging():
+                        raise
+                    break
+                if error.path in suspects:
+                    del files.documents[error.path]
+                    files.unreadable[error.path] = Unreadable(_FATAL)
+                suspects.add(error.path)
         return None
-    from tf1migrate.engine.crew import Crew, CrewFailed
-
-    weights = {path: (len(text), text.count("tf.")) for path, text in texts.items()}  # to parse, and to edit
-    suspects = set()
-    for _ in range(_ATTEMPTS):
-        try:
-            return Crew(weights, size).run(
-                lambda member: migrate_share(tree, files, options, member, member.report_step), step
-            )
-        except CrewFailed as error:
-            if error.path is None:
-                if is_debugging():
-                    raise
-                break
-            if error.path in suspects:
-                del files.documents[error.path]
-                files.unreadable[error.path] = Unreadable("each process that worked on it died; exclude it")
-            suspects.add(error.path)
-    return None
 
 
 def _project(tree: Tree, files: Files, share: Share) -> Project:
@@ -145,6 +154,8 @@ def _project(tree: Tree, files: Files, share: Share) -> Project:
 
 def write(result: Result) -> None:
     """Replace the changed files. Those that cannot be written count as unchanged, and give an error."""
+    if result.written:
+        return
     changed = {file.path: file for file in result.files if file.changed}
     unrestorable = git.unrestorable(changed)
     by_project: dict[Path | None, list[list[FileResult]]] = defaultdict(list)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import io
 import os
 import pickle
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from tf1migrate.core.findings import Finding, Location
 
+_PIPE_BYTES = 2**18  # the texts of a stage take megabytes
 BROKEN = (OSError, EOFError, pickle.UnpicklingError)  # what a line raises once its other end has gone
 
 
@@ -65,6 +68,9 @@ def connection(stack: ExitStack) -> tuple[Line, Line]:
 
 def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
     source, sink = os.pipe()
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     return stack.enter_context(open(source, "rb")), stack.enter_context(open(sink, "wb"))
 
 
