@@ -222,3 +222,21 @@ def test_a_worker_that_dies_during_the_write_costs_no_file(tmp_path, any_size, m
     result = migrate(tmp_path, stages=[stage], jobs=2, may_write=True)
     assert contents(tmp_path) == dict.fromkeys(FILES, NEW) and len(result.findings) == len(FILES)
     assert ["worker died" in error for error in result.errors] == [True] * (not is_repeatable)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_only_workers_give_way_to_the_writer(tmp_path, any_size, monkeypatch, jobs):
+    project, seen, findings = tmp_path / "project", tmp_path / "niceness", Outcome.findings
+
+    def watched(outcome, chosen):
+        with seen.open("a") as stream:
+            stream.write(f"{os.nice(0)}\n")
+        return findings(outcome, chosen)
+
+    monkeypatch.setattr(Outcome, "findings", watched)
+    project.mkdir()
+    save(project, FILES)
+    own = os.nice(0)
+    rewrite(project, stages=[substitute()], jobs=jobs)
+    assert os.nice(0) == own
+    assert list(map(int, seen.read_text().split())) == ([own] if jobs == 1 else [min(own + 5, 19)] * 2)

@@ -32,5 +32,8 @@ class Share:
         """The message of every process. Each must ask, about the same topics and in the same order."""
         return [message]
 
+    def give_way(self) -> None:
+        """From here on, let the process that writes the files go first."""
+
 
 ALONE = Share()

@@ -23,6 +23,9 @@ Weight = tuple[int, ...]  # a measure for each kind of work
 
 # What a member tells its parent. It is stranded if another has stopped, or has asked about another topic.
 _NEWS, _DONE, _FAILED, _STRANDED = "news", "done", "failed", "stranded"
+_COURTESY = 5  # any more, and a busy machine would starve the worker
+# With room for all its findings, a member can exit early. Linux limits the total, so peers get less.
+_PARENT_PIPE_BYTES, _PEER_PIPE_BYTES = 2**20, 2**18
 
 
 class CrewFailed(Exception):
@@ -66,7 +69,9 @@ class Crew:
         """Fork the members, with a line between each two processes. Returns those of the parent."""
         lines: list[list[Line]] = [[] for _ in range(self.size + 1)]  # the parent comes last
         for first, second in combinations(lines, 2):
-            one_end, other_end = connection(stack)
+            one_end, other_end = connection(
+                stack, _PARENT_PIPE_BYTES if second is lines[-1] else _PEER_PIPE_BYTES
+            )
             first.append(one_end)
             second.append(other_end)
 
@@ -163,6 +168,10 @@ class Member(Share):
         messages = [self._crew.codec.loads(answer) for _, answer in answers]
         messages.insert(self._rank, message)
         return messages
+
+    def give_way(self) -> None:
+        with suppress(OSError):
+            os.nice(_COURTESY)
 
     def _stop(self, topic: str, data: bytes) -> NoReturn:
         try:

@@ -105,6 +105,7 @@ class _Job:
                 report(None)
             outcome = Outcome(workspace, files)
             report(outcome.texts(tree.chosen))
+            share.give_way()
             return outcome.findings(tree.chosen)
 
         return with_deep_stack(run)

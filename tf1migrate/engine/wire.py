@@ -14,7 +14,6 @@ from typing import Any, BinaryIO, NamedTuple
 
 from tf1migrate.core.findings import Finding, Location
 
-_PIPE_BYTES = 2**18  # the texts of a stage take megabytes
 BROKEN = (OSError, EOFError, pickle.UnpicklingError)  # what a line raises once its other end has gone
 
 
@@ -60,17 +59,17 @@ class Line(NamedTuple):
             self.sink.close()
 
 
-def connection(stack: ExitStack) -> tuple[Line, Line]:
+def connection(stack: ExitStack, capacity: int) -> tuple[Line, Line]:
     """Both ends. They close with the stack."""
-    (first_source, second_sink), (second_source, first_sink) = _pipe(stack), _pipe(stack)
+    (first_source, second_sink), (second_source, first_sink) = _pipe(stack, capacity), _pipe(stack, capacity)
     return Line(first_source, first_sink), Line(second_source, second_sink)
 
 
-def _pipe(stack: ExitStack) -> tuple[BinaryIO, BinaryIO]:
+def _pipe(stack: ExitStack, capacity: int) -> tuple[BinaryIO, BinaryIO]:
     source, sink = os.pipe()
     if sys.platform == "linux":
         with suppress(OSError):
-            fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+            fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, capacity)
     return stack.enter_context(open(source, "rb")), stack.enter_context(open(sink, "wb"))
 
 
