@@ -48,8 +48,9 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes().decode() for path in files}
 
 
-def migrate(*paths, stages=None, decide=None, overrides=None, may_write=False, **options):
-    with mock.patch.object(run, "STAGES", [substitute()] if stages is None else stages):
+def migrate(*paths, stages=None, reports=(), decide=None, overrides=None, may_write=False, **options):
+    stages = [substitute()] if stages is None else stages
+    with mock.patch.multiple(run, STAGES=stages, REPORTS=[*reports]):
         return run.migrate(paths, Options(**options), decide=decide, overrides=overrides, may_write=may_write)
 
 

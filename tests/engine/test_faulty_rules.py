@@ -67,7 +67,8 @@ def test_the_run_goes_on_after_a_stage_that_raises(tmp_path):
 def test_text_that_cannot_be_written_reverts_the_files_that_change_with_it(tmp_path, by):
     files = {"a.py": "# coding: latin-1\n" + OLD + "tf.bad\n", "b.py": OLD}
     save(tmp_path, files)
-    result = rewrite(tmp_path, stages=[substitute(joint=True), substitute("bad", by)])
+    stages, report = [substitute(joint=True), substitute("bad", by)], substitute("new", None)
+    result = rewrite(tmp_path, stages=stages, reports=[report])
     assert contents(tmp_path) == files
     assert [finding.rule for finding in result.findings] == ["internal-error"] * 2
 

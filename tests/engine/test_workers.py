@@ -10,6 +10,7 @@ from tests.toy_rules import NEW, OLD, contents, leftovers, migrate, rewrite, sav
 from tf1migrate.analysis.project import summary
 from tf1migrate.analysis.spread import for_each, plans_of_each, search_ahead, select, survey
 from tf1migrate.core.edits import Plan, insert
+from tf1migrate.core.findings import Level
 from tf1migrate.engine import run
 from tf1migrate.engine.crew import CrewFailed
 from tf1migrate.engine.outcome import Outcome
@@ -138,7 +139,8 @@ def test_progress_is_told_of_each_stage(tmp_path, any_size):
     save(tmp_path, FILES)
     told = []
     run.migrate([tmp_path], run.Options(jobs=2), progress=lambda done, total: told.append(done / total))
-    assert told == [(number + 1) / len(run.STAGES) for number in range(len(run.STAGES))]
+    count = len(run.STAGES + run.REPORTS)
+    assert told == [(number + 1) / count for number in range(count)]
 
 
 @pytest.mark.parametrize("jobs", [2, 3, 4])
@@ -183,6 +185,26 @@ def test_files_are_written_while_the_workers_place_the_findings(tmp_path, any_si
     assert contents(tmp_path) == dict.fromkeys(FILES, NEW)
     run.write(result)
     assert (result.files, result.errors) == (expected.files, [])
+
+
+def test_files_are_written_while_the_leftovers_are_looked_for(tmp_path, any_size):
+    def report(project, options):
+        while {(tmp_path / name).read_text() for name in FILES} != {NEW}:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return substitute("new", None, "left", Level.COMPAT)(project, options)
+
+    save(tmp_path, FILES)
+    deadline = time.monotonic() + 60
+    result = migrate(tmp_path, reports=[report], jobs=2, may_write=True)
+    assert [finding.rule for finding in leftovers(result)] == ["left"] * len(FILES)
+
+
+def test_an_early_write_waits_for_the_comments_at_the_leftovers(tmp_path, any_size):
+    save(tmp_path, FILES)
+    report = substitute("new", None, "left", Level.REVIEW)
+    assert migrate(tmp_path, reports=[report], jobs=2, may_write=True, todo=True).written
+    assert all("TODO" in text for text in contents(tmp_path).values())
 
 
 def test_a_file_that_an_early_write_must_leave_keeps_its_old_findings(tmp_path, any_size):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,9 +43,18 @@ class Outcome:
         self.original = {path: document.text for path, document in files.documents.items()}
         self.final = dict(workspace.texts)
         self._place_map = lru_cache(maxsize=32)(PlaceMap)
-        self.noted: dict[Path, list[Noted]] = defaultdict(list)
-        for noted in workspace.noted:
-            self.noted[noted.finding.location.path].append(noted)
+        self._reverted: dict[Path, Finding] = {}
+
+    @cached_property
+    def noted(self) -> dict[Path, list[Noted]]:
+        """To be asked once every stage has run."""
+        by_file: dict[Path, list[Noted]] = defaultdict(list)
+        for noted in self.workspace.noted:
+            by_file[noted.finding.location.path].append(noted)
+        for path, finding in self._reverted.items():
+            earlier = [noted for noted in by_file[path] if noted.finding.rule == finding.rule]
+            by_file[path] = earlier or [Noted(finding, self.original)]  # the first fault is the cause
+        return by_file
 
     def texts(self, chosen: set[Path]) -> Texts:
         share = self.workspace.share
@@ -77,9 +86,7 @@ class Outcome:
         groups = joined(self.workspace.together)
         for path in next((group for group in groups if culprit in group), [culprit]):
             self.final[path] = self.original[path]
-            finding = failure(path, error, f"the migration of {shown(culprit)}")
-            earlier = [noted for noted in self.noted[path] if noted.finding.rule == finding.rule]
-            self.noted[path] = earlier or [Noted(finding, self.original)]  # the first fault is the cause
+            self._reverted.setdefault(path, failure(path, error, f"the migration of {shown(culprit)}"))
 
     def _with_todos(self, paths: list[Path]) -> Iterator[tuple[Path, str]]:
         project = self.workspace.project

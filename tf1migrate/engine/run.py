@@ -23,9 +23,9 @@ from tf1migrate.engine.account import Account
 from tf1migrate.engine.intake import Intake
 from tf1migrate.engine.outcome import Outcome, Placed, Texts
 from tf1migrate.engine.stack import with_deep_stack
-from tf1migrate.engine.stages import STAGES
+from tf1migrate.engine.stages import REPORTS, STAGES
 from tf1migrate.engine.suppression import Suppressions
-from tf1migrate.engine.workspace import Decide, Workspace
+from tf1migrate.engine.workspace import Decide, Stage, Workspace
 from tf1migrate.source import git
 from tf1migrate.source.discovery import Tree, discover, is_side_file, real_path, shown
 from tf1migrate.source.document import Unreadable
@@ -38,7 +38,7 @@ _ATTEMPTS = 5  # with workers that die; after that, the run goes on without any
 _OUT_OF_DATE = "a worker died while the files were written, so the findings may not fit them; run again"
 _FATAL = "each process that worked on it died; exclude it"
 
-Report = Callable[[Texts | None], None]  # None after each stage, and at last the final texts
+Report = Callable[[Texts | None], None]  # None after each stage, and the texts once they are final
 
 
 def migrate(
@@ -57,7 +57,7 @@ def migrate(
     """
     overrides = {real_path(path): data for path, data in (overrides or {}).items()}
     trees = discover(paths, options.exclude, overrides)
-    done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES)
+    done, total = 0, sum(len(tree.chosen) for tree in trees) * len(STAGES + REPORTS)
 
     def step(tree: Tree) -> None:
         nonlocal done
@@ -90,7 +90,7 @@ class _Job:
         elif not (self.account and self.account.result.written):
             self.account = Account(self.tree, self.files, texts)
             if writes:
-                write(self.account.result)  # while the workers place the findings
+                write(self.account.result)  # while the workers report and place the findings
         elif texts != self.account.texts:
             self.account.result.errors.append(_OUT_OF_DATE)
 
@@ -98,14 +98,20 @@ class _Job:
         tree, files = self.tree, self.files
         workspace = Workspace(_project(tree, files, share), files.documents, self.options, decide)
 
-        def run() -> list[Placed]:
-            Intake(tree, files, workspace).run()
-            for stage in STAGES if tree.chosen else ():
+        def run_all(stages: list[Stage]) -> None:
+            for stage in stages if tree.chosen else ():
                 workspace.run(stage)
                 report(None)
+
+        def run() -> list[Placed]:
+            Intake(tree, files, workspace).run()
+            # A TODO comment is a finding that goes into the text.
+            early, late = (STAGES + REPORTS, []) if self.options.todo else (STAGES, REPORTS)
+            run_all(early)
             outcome = Outcome(workspace, files)
             report(outcome.texts(tree.chosen))
             share.give_way()
+            run_all(late)
             return outcome.findings(tree.chosen)
 
         return with_deep_stack(run)

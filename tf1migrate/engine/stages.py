@@ -32,6 +32,7 @@ STAGES: list[Stage] = [
     set_modes,
     fix_imports,
     mark_dialects,
-    report_leftovers,
     update_requirements,
 ]
+# These come last and edit nothing, so the files can be written while they run.
+REPORTS: list[Stage] = [report_leftovers]
