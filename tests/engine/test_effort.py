@@ -2,14 +2,20 @@
 
 import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from tests.support import migrate_files
 from tf1migrate.analysis import project as project_module
+from tf1migrate.analysis.graph import machine
+from tf1migrate.analysis.graph.hurried import Hurried
+from tf1migrate.analysis.graph.program import run_program
+from tf1migrate.analysis.graph.values import Const, Node
 from tf1migrate.analysis.mentions import mentions, survey_basics
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.codemods.streams import survey
 
 SCRIPT = """
 import tensorflow as tf
@@ -61,6 +67,132 @@ with tf.Session() as sess:
     result = migrate_files(tmp_path, {"main.py": "import tensorflow as tf\n" + BUSY + pipeline})
     (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")
     assert finding.level.label == "compat" and "changes at each run" in finding.message
+
+
+def test_a_large_program_is_lifted_though_its_session_comes_late_and_from_afar(tmp_path, any_size_is_large):
+    step = "import tensorflow as tf\ndef f():\n    return tf.get_variable('v{}', [])\n"
+    steps = {f"step{number}.py": step.format(number) for number in range(7)}
+    library = f"""
+import tensorflow as tf
+import {", ".join(name[:-3] for name in steps)}
+def show():
+    total = {" + ".join(f"{name[:-3]}.f()" for name in steps)}
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        print(sess.run(total))
+"""
+    script = BUSY * 2 + "import library\nif __name__ == '__main__':\n    library.show()\n"
+    migrate_files(tmp_path, {"main.py": script, "library.py": library} | steps)
+    assert "Session" not in (tmp_path / "library.py").read_text()
+
+
+PIPELINE = """
+import tensorflow as tf
+def numbers():
+    return tf.train.range_input_producer(3, shuffle=False).dequeue()
+"""
+CONSUMER = """
+with tf.Session() as sess:
+    tf.train.start_queue_runners()
+    print(sess.run({}))
+"""
+
+
+def queue_verdicts(result):
+    return [f.level.label for f in result.findings if f.rule == "queue-pipeline"]
+
+
+def fan_out(header, call, indent=""):
+    """Thirty helpers, each of which calls the next twice."""
+    lines = [(header.format(n), f"    {call.format(n + 1)}, {call.format(n + 1)}") for n in range(30)]
+    return "".join(f"{indent}{line}\n" for pair in lines for line in pair)
+
+
+def test_a_large_program_gets_the_same_effort_as_any(tmp_path, any_size_is_large):
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY * 8 + CONSUMER.format("numbers()")})
+    assert queue_verdicts(result) == ["migrated"]
+
+
+def test_methods_that_only_keep_their_objects_books_do_not_use_up_the_effort(tmp_path):
+    books = "class Books:\n" + fan_out("def f{}(self):", "self.f{}()", "    ")
+    books += "    def f30(self):\n        self.count = 1\nBooks().f0()\n"
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + books + CONSUMER.format("numbers()")})
+    assert queue_verdicts(result) == ["migrated"]
+
+
+class Incurious(Hurried):
+    def must_follow(self, function):
+        return False
+
+
+@pytest.mark.parametrize(
+    "body", ["self.size = 2", "self.grow()", "self.size += 1", "self.size = tf.add(1, 1)"]
+)
+def test_an_attribute_is_forgotten_if_a_method_that_is_no_longer_followed_may_set_it(body):
+    program = f"""
+class Settings:
+    def __init__(self):
+        self.size, self.depth = 1, 5
+    def grow(self):
+        self.size = 2
+    def update(self, is_due):
+        self.calls = 1
+        if is_due:
+            {body}
+settings = Settings()
+settings.update(False), settings.update(False), settings.update(True)
+size, depth = settings.size, settings.depth
+"""
+    module = Module(Path("/project/main.py"), "import tensorflow as tf\n" + BUSY + program)
+    trace = run_program(
+        Incurious(Project(Path("/project"), [module], frozenset()), module, frozenset()), None
+    )
+    assert [frame.name for frame in trace.frames].count("update") == 2
+    known = {name: binding.value for name, binding in trace.frames[0].slots.items()}
+    assert not isinstance(known["size"], Const | Node) and known["depth"].value == 5
+
+
+def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(tmp_path):
+    source = "import base\nclass Source(base.Base):\n    def build(self):\n        return numbers()\n"
+    files = {
+        "base.py": "class Base:\n    def __call__(self):\n        return self.build()\n",
+        "main.py": PIPELINE + source + CONSUMER.format("Source().build()"),
+        "other.py": "import base\nbase.Base()\n",
+    }
+    with mock.patch.object(survey, "run_program", wraps=run_program) as spy:
+        migrate_files(tmp_path, files, select={"queue-pipeline"})
+    entries = {call.args[0].trace.entry.path.name for call in spy.call_args_list}
+    assert "main.py" in entries and "other.py" not in entries
+
+
+@pytest.mark.parametrize("target", ["self.runner", "runner = None\n    runner"])
+def test_a_runner_that_the_program_keeps_is_refused_without_a_trace(tmp_path, monkeypatch, target):
+    monkeypatch.setattr(machine, "EFFORT_LIMIT", 1)
+    source = f"""
+import tensorflow as tf
+def update(self, statistics):
+    queue = tf.FIFOQueue(1, [tf.float32])
+    {target} = tf.train.QueueRunner(queue, [queue.enqueue(statistics)])
+    return queue.dequeue()
+"""
+    (finding,) = (f for f in migrate_files(tmp_path, {"a.py": source}).findings if f.rule == "queue-pipeline")
+    assert finding.level.label == "compat" and "also used elsewhere" in finding.message
+
+
+def test_an_assign_is_checked_past_callers_that_fan_out(tmp_path):
+    source = (
+        "import tensorflow as tf\n"
+        + fan_out("def f{}(v):", "f{}(v)")
+        + """
+def f30(v):
+    v.assign([1.0, 2.0])
+v = tf.Variable([0.0, 0.0])
+f0(v)
+v.assign([1.0, 2.0, 3.0])
+"""
+    )
+    (finding,) = (f for f in migrate_files(tmp_path, {"a.py": source}).findings if f.rule == "assign-shape")
+    assert finding.location.line == source.count("\n")
 
 
 def test_what_a_module_mentions_follows_the_module_that_lends_it_tf():

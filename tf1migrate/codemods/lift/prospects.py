@@ -12,7 +12,6 @@ from tf1migrate.analysis.reach import Need
 from tf1migrate.codemods.lift.blocked import BlockedBeforeSession
 
 OPENS_SESSION = re.compile(r"ession(?:(?<=Session)|(?<=\.managed_session))\s*\(")
-_MOST_GRAPH_FILES = 6
 
 
 def opens_session(module: Module) -> bool:
@@ -20,17 +19,7 @@ def opens_session(module: Module) -> bool:
 
 
 def is_worth_tracing(project: Project, entry: Module) -> bool:
-    """A script with no Session of its own must reach one, and not much of a large library beside it."""
-    found = program(project, entry)
-    if opens_session(entry) or not found.has(Need.SESSION):
-        return opens_session(entry)
-    graph_files = set()
-    for module, part, in_graph in found.visits() if project.is_large(entry) else ():
-        if part.graph_calls and not in_graph:
-            graph_files.add(module)
-            if len(graph_files) > _MOST_GRAPH_FILES:
-                return False
-    return True
+    return opens_session(entry) or program(project, entry).has(Need.SESSION)
 
 
 def check_reach(project: Project, entry: Module) -> None:

@@ -30,7 +30,7 @@ def _trace(project: Project, entries: list[Module]) -> Trace:
     """Trace again, taking both sides of each test that hid graph code from the first trace."""
     forced: frozenset[ast.AST] = frozenset()
     while True:
-        trace = trace_programs(project, entries, _uses_graph, forced, Lookout(project, entries))
+        trace = trace_programs(project, entries, _uses_graph, forced, Lookout(entries[0]))
         hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
         if hidden <= forced or not trace.complete:
             return trace

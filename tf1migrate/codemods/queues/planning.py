@@ -4,38 +4,43 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import starmap
 
-from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, READERS
+from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, READERS, RUNNER
 from tf1migrate.analysis.graph.values import upstream
-from tf1migrate.analysis.mentions import mentions
+from tf1migrate.analysis.mentions import Mention, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
 from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.queues.runners import only_use
 from tf1migrate.codemods.queues.safety import uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.references import Place
 from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
 
 
 def queue_plans(project: Project, _: Module, modules: list[Module], names: set[str]) -> Iterator[Plan]:
     """For the pipelines that use any of these symbols."""
-    places: list[Place] = [
-        (module, mention.node)
+    found = [
+        (module, mention)
         for module in modules
         for mention in mentions(project, module)
         if (symbol := mention.name.symbol) and symbol.name in names
         if mention.call or symbol.name not in READERS  # a class that slim is given starts no pipeline
     ]
-    if not any(module.path in project.writable for module, _ in places):
+    if not any(module.path in project.writable for module, _ in found):
         return
-    survey, buffers_only = Survey(project, places), PREFETCH in names
+    if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
+        yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
+        return
+    survey = Survey(project, [(module, mention.node) for module, mention in found])
+    buffers_only = PREFETCH in names
     taken: set[tuple[ast.AST, str]] = set()
     for pipeline in pipelines_in(survey):
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
@@ -43,6 +48,23 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
             yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+
+
+def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
+    """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
+    symbol, may_be_buffer = mention.name.symbol, "get_next" in module.text
+    try:
+        if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer:
+            only_use(module, mention.call)
+    except Blocked as blocked:
+        return blocked
+    return None
+
+
+def _refusal(place: Location, blocked: Blocked) -> Plan:
+    message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
+    finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
+    return Plan(QUEUE_PIPELINE.name, findings=[finding])
 
 
 def _follows_a_batch(pipeline: Pipeline) -> bool:
@@ -60,9 +82,8 @@ def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
             return
         work.run()
     except Blocked as blocked:
-        message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
-        finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
-        yield Plan(QUEUE_PIPELINE.name, findings=[] if is_idle_reader else [finding])
+        if not is_idle_reader:
+            yield _refusal(place, blocked)
         return
     taken |= drafts.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"

@@ -6,8 +6,10 @@ import ast
 
 from tf1migrate.analysis.graph.queues import BATCHES, PRODUCERS, PROVIDER
 from tf1migrate.analysis.graph.values import External, Node, Seq, Value, leaves, literal
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.api.catalogue import bind
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.batches import Batch
 from tf1migrate.codemods.queues.iterators import Iterators
 from tf1migrate.codemods.queues.producers import seed_of
@@ -138,7 +140,10 @@ class Filling(Batch):
         if isinstance(given, ast.BinOp) and isinstance(given.op, ast.Mult):
             count, given = given.right, given.left
         is_counted = count is None or not any(isinstance(v, Seq) for v in self.survey.values(count))
-        if getattr(given, "elts", None) != [self._only_use(self.site.call)] or not is_counted:
+        if (
+            getattr(given, "elts", None) != [only_use(self.site.draft.module, self.site.call)]
+            or not is_counted
+        ):
             raise self.runner.blocked("makes a runner whose threads do not plainly do the same")
         code = self.site.draft.code(count) if count else "1"
         is_at_hand = count is None or statement_of(count) is statement_of(self.site.call)
@@ -147,7 +152,7 @@ class Filling(Batch):
 
     def _runner_statements(self) -> list[ast.stmt]:
         """Those that make the runner and add it to the ones that `start_queue_runners` starts."""
-        use = self._only_use(self.runner.call)
+        use = only_use(self.site.draft.module, self.runner.call)
         statement = statement_of(use)
         call = getattr(statement, "value", None)
         if getattr(parent(use), "attr", "") == "create_threads" and use is not self.runner.call:
@@ -177,14 +182,15 @@ class Filling(Batch):
         )
         draft.replace(call, f"{draft.code(maker.value)}.start_queue_runners({arguments})")
 
-    def _only_use(self, call: ast.Call) -> ast.expr:
-        """The call, or the one read of the variable that it is assigned to."""
-        above = parent(call)
-        if not isinstance(above, ast.Assign):
-            return call
-        variables = Variables(self.site.draft.module, home_of(call))
-        name = getattr(above.targets[0], "id", "")
-        uses = variables.uses(name)
-        if len(above.targets) > 1 or len(uses) != 1 or len(variables.scope.bindings[name]) != 1:
-            raise self.site.draft.blocked(call, "makes a part of a queue runner that is also used elsewhere")
-        return uses[0]
+
+def only_use(module: Module, call: ast.Call) -> ast.expr:
+    """The call, or the one read of the variable that it is assigned to."""
+    above = parent(call)
+    if not isinstance(above, ast.Assign):
+        return call
+    variables = Variables(module, home_of(call))
+    name = getattr(above.targets[0], "id", "")
+    uses = variables.uses(name)
+    if len(above.targets) > 1 or len(uses) != 1 or len(variables.scope.bindings[name]) != 1:
+        raise Blocked(module.location(call), "makes a part of a queue runner that is also used elsewhere")
+    return uses[0]

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from itertools import islice
 
 from tf1migrate.analysis.graph.hurried import Hurried
-from tf1migrate.analysis.graph.machine import EFFORT_LIMIT
 from tf1migrate.analysis.graph.program import run_program
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Function, Value
@@ -17,7 +16,6 @@ from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.codemods.calls.evidence import last_word
 
 _CALLER_LIMIT = 8
-_EFFORT = 20_000  # about a quarter of a second
 _SHORT = 5000  # characters
 _INPUT_WORDS = (
     *(
@@ -39,7 +37,7 @@ def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trac
     """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
     is_script = any(function_of(call) is None for call in calls)
     tracer = _Tracer(project, module, _leading_to(module, calls), module, calls)
-    return tracer.run(_holders(calls), is_script, to_the_end=is_script)
+    return tracer.run(_holders(calls), is_script)
 
 
 def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone: Trace) -> list[Trace]:
@@ -73,7 +71,6 @@ class _Tracer(Hurried):
         super().__init__(project, entry, frozenset())
         self._leading = leading
         self._home = home  # of the calls
-        self._effort = _EFFORT // 2 if project.is_large(entry) else _EFFORT
         self._is_about_input = any(last_word(call.func) != "assign" for call in calls)
 
     def follows(self, module: Module) -> bool:
@@ -85,13 +82,14 @@ class _Tracer(Hurried):
         return bears_on_it and super().follows(module)
 
     def must_follow(self, function: Function) -> bool:
-        return getattr(function.node, "name", "") in self._leading
+        """An assign is only reported, so no caller can contradict another, and some may be left out."""
+        return self._is_about_input and getattr(function.node, "name", "") in self._leading
 
-    def run(self, probed: set[str], as_script: bool, to_the_end: bool = False) -> Trace:
+    def run(self, probed: set[str], as_script: bool) -> Trace:
         def is_wanted(function: Function, _: Value | None) -> bool:
             return function.outer.module is self.trace.entry and getattr(function.node, "name", "") in probed
 
-        self.as_script, self.effort = as_script, EFFORT_LIMIT if to_the_end else self._effort
+        self.as_script = as_script
         return run_program(self, is_wanted)
 
 

@@ -22,7 +22,6 @@ from tf1migrate.codemods.streams.references import Approaches, MayChange, Place
 
 # Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
 LATER_EFFORT = 30_000
-LARGE_EFFORT = 20_000  # a large program that needs more is deep in a model library
 
 TOO_LARGE = "is in a program too large to follow to its end"
 
@@ -34,8 +33,9 @@ class Survey:
         self._reaching: dict[ast.AST, list[Trace]] = defaultdict(list)
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
-        self._approaches = Approaches(project, places, may_change)
-        self._holders = {module for module, _ in places}
+        self._places, self._may_change = places, may_change
+        self._holders = frozenset(module for module, _ in places)
+        self._ways: dict[frozenset[Module], Approaches] = {}
         self._trace()
 
     def reaching(self, node: ast.AST) -> list[Trace]:
@@ -63,35 +63,37 @@ class Survey:
         return module in self.project.closure(cut_off, self.project.imports)
 
     def _trace(self) -> None:
-        way = self._approaches
-        imported = {other for module in way.modules for other in self.project.imports(module)}
-        for module in sorted(way.modules, key=lambda module: module.path):
-            if module not in imported or is_entry_point(self.project, module):
+        project, way = self.project, self._way_to(self._holders)
+        # A common method name leads on to programs that load none of the places.
+        loaded_with = set(project.closure(project.closure(self._holders, project.importers), project.imports))
+        modules = [module for module in way.modules if module in loaded_with]
+        imported = {other for module in modules for other in project.imports(module)}
+        for module in sorted(modules, key=lambda module: module.path):
+            if module not in imported or is_entry_point(project, module):
                 self._run(module, way.functions.keys() - way.named)
-        for module in reversed(way.modules):  # callers first
+        for module in reversed(modules):  # callers first
             missed = {f for f, home in way.functions.items() if home is module and f not in self._frames}
             if missed or module.tree not in self._frames:
                 self._run(module, missed)
 
-    def _is_in_vain(self, entry: Module) -> bool:
-        """Whether a large program can reach only places that must stay as they are, whatever it shows."""
-        if all(trace.complete for trace in self.traces) or not self.project.is_large(entry):
-            return False
-        loaded = self.project.closure([entry], self.project.imports)
-        return all(map(self.may_have_missed, self._holders.intersection(loaded)))
+    def _way_to(self, holders: frozenset[Module]) -> Approaches:
+        if holders not in self._ways:
+            places = [place for place in self._places if place[0] in holders]
+            self._ways[holders] = Approaches(self.project, places, self._may_change)
+        return self._ways[holders]
 
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
             return function.node in probed and function.node not in self._frames
 
-        if self._is_in_vain(entry):
-            return
-        way = self._approaches
+        holders = self._holders.intersection(self.project.closure([entry], self.project.imports))
+        is_cut_off = not all(trace.complete for trace in self.traces)
+        if is_cut_off and self.project.is_large(entry) and all(map(self.may_have_missed, holders)):
+            return  # it can reach only places that must stay as they are, whatever it shows
+        way = self._way_to(holders or self._holders)
         follower = Follower(self.project, entry, frozenset(way.branches), way.functions, way.homes)
-        if not all(trace.complete for trace in self.traces):
+        if is_cut_off:
             follower.effort = LATER_EFFORT
-        if self.project.is_large(entry):
-            follower.effort = LARGE_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
         for node in (*trace.sightings, *trace.steps):
