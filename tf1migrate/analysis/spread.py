@@ -32,7 +32,9 @@ def for_each(
     project: Project, modules: list[Module], work: Callable[[Module], T], helps_out: bool = False
 ) -> list[T]:
     """The result for each module, which must be plain data. Uneven work should be done with `helps_out`."""
-    results = _gathered(project, "results", project.share.work_on(modules, work, modules * helps_out))
+    # The longest go first, so that there are small ones left to share at the end.
+    queue = sorted(modules, key=lambda m: -len(m.text)) if helps_out else modules
+    results = _gathered(project, "results", project.share.work_on(queue, work, queue * helps_out))
     return [results[module] for module in modules]
 
 
