@@ -220,5 +220,6 @@ def is_dataset(file: File, node: ast.expr, seen: set[ast.AST] | None = None) -> 
     if not isinstance(node, ast.Name):
         return False
     sources = (parent(target) for target in bindings(file, node))
-    values = (s.value for s in sources if isinstance(s, ast.Assign) and node not in ast.walk(s.value))
+    around = {node, *ancestors(node)}
+    values = (s.value for s in sources if isinstance(s, ast.Assign) and s.value not in around)
     return any(is_dataset(file, value, seen) for value in values)
