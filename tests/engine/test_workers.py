@@ -246,8 +246,8 @@ def test_a_worker_that_dies_during_the_write_costs_no_file(tmp_path, any_size, m
     assert ["worker died" in error for error in result.errors] == [True] * (not is_repeatable)
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_only_workers_give_way_to_the_writer(tmp_path, any_size, monkeypatch, jobs):
+@pytest.mark.parametrize("jobs, may_write, step", [(1, True, 0), (2, False, 0), (2, True, 5)])
+def test_only_workers_give_way_to_the_writer(tmp_path, any_size, monkeypatch, jobs, may_write, step):
     project, seen, findings = tmp_path / "project", tmp_path / "niceness", Outcome.findings
 
     def watched(outcome, chosen):
@@ -259,6 +259,6 @@ def test_only_workers_give_way_to_the_writer(tmp_path, any_size, monkeypatch, jo
     project.mkdir()
     save(project, FILES)
     own = os.nice(0)
-    rewrite(project, stages=[substitute()], jobs=jobs)
+    rewrite(project, stages=[substitute()], jobs=jobs, may_write=may_write)
     assert os.nice(0) == own
-    assert list(map(int, seen.read_text().split())) == ([own] if jobs == 1 else [min(own + 5, 19)] * 2)
+    assert list(map(int, seen.read_text().split())) == [min(own + step, 19)] * jobs

@@ -79,7 +79,7 @@ class _Job:
 
     def run(self, decide: Decide | None, may_write: bool) -> Result:
         with collected_by_hand():
-            placed = None if decide else self._in_parallel(partial(self._hear, writes=may_write))
+            placed = None if decide else self._in_parallel(may_write)
             placed = placed or [self._migrate_share(ALONE, self._hear, decide)]
         assert self.account is not None
         return self.account.close(chain.from_iterable(placed))
@@ -94,7 +94,9 @@ class _Job:
         elif texts != self.account.texts:
             self.account.result.errors.append(_OUT_OF_DATE)
 
-    def _migrate_share(self, share: Share, report: Report, decide: Decide | None = None) -> list[Placed]:
+    def _migrate_share(
+        self, share: Share, report: Report, decide: Decide | None = None, gives_way: bool = False
+    ) -> list[Placed]:
         tree, files = self.tree, self.files
         workspace = Workspace(_project(tree, files, share), files.documents, self.options, decide)
 
@@ -110,13 +112,14 @@ class _Job:
             run_all(early)
             outcome = Outcome(workspace, files)
             report(outcome.texts(tree.chosen))
-            share.give_way()
+            if gives_way:
+                share.give_way()
             run_all(late)
             return outcome.findings(tree.chosen)
 
         return with_deep_stack(run)
 
-    def _in_parallel(self, report: Report) -> list[list[Placed]] | None:
+    def _in_parallel(self, writes: bool) -> list[list[Placed]] | None:
         """The result of each worker; None if the work is better done in this process."""
         files, chosen = self.files, self.tree.chosen
         texts = {path: document.text for path, document in files.documents.items()}
@@ -131,7 +134,10 @@ class _Job:
         suspects = set()
         for _ in range(_ATTEMPTS):
             try:
-                return Crew(weights, size).run(lambda own: self._migrate_share(own, own.report), report)
+                return Crew(weights, size).run(
+                    lambda own: self._migrate_share(own, own.report, gives_way=writes),
+                    partial(self._hear, writes=writes),
+                )
             except CrewFailed as error:
                 if error.path is None:
                     if is_debugging():
