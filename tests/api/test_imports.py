@@ -14,6 +14,14 @@ CASES = {
         '"""Doc."""; import tensorflow as tf\ntf.logging.info(tf.int32)\n',
         '"""Doc."""; from absl import logging\nimport tensorflow as tf\nlogging.info(tf.int32)\n',
     ),
+    "dropped before a semicolon": (
+        "import tensorflow as tf; import os  # both\ntf.logging.info(os.sep)\n",
+        "from absl import logging\nimport os  # both\nlogging.info(os.sep)\n",
+    ),
+    "dropped after a semicolon": (
+        "import os; import tensorflow as tf  # both\ntf.logging.info(os.sep)\n",
+        "from absl import logging\nimport os  # both\nlogging.info(os.sep)\n",
+    ),
     "another alias": ("import tensorflow as T\ny = T.log\n", "import tensorflow as T\ny = T.math.log\n"),
     "from-import": (
         "from tensorflow import log, float32  # ops\n\ndef f(x):\n    return log(x), float32\n",

@@ -59,6 +59,9 @@ def remove(module: Module, statements: Collection[ast.stmt]) -> list[Edit]:
     edits = []
     whole: set[int] = set()
     for statement in statements:
+        if span := _with_its_semicolon(module, statement, statements):
+            edits.append(replace(span))
+            continue
         if not has_its_lines(module, statement) or _is_last_of_emptied(statement, statements):
             edits.append(substitute(module, statement, "pass"))
             continue
@@ -87,6 +90,24 @@ def substitute(module: Module, statement: ast.stmt, code: str) -> Edit:
     return replace(span, separator.join([*inner, *code.split("\n")]))
 
 
+def _with_its_semicolon(module: Module, statement: ast.stmt, removed: Collection[ast.stmt]) -> Span | None:
+    """What to delete, if it shares its one line with a statement that stays."""
+    if has_its_lines(module, statement) or statement.end_lineno != statement.lineno:
+        return None
+    block = next(block for block in _blocks_around(statement) if statement in block)
+    line = [other for other in block if statement.lineno in (other.lineno, other.end_lineno)]
+    position, own = line.index(statement), module.span(statement)
+    if any(other not in removed for other in line[position:]):
+        return Span(own.start, module.span(line[position + 1]).start)
+    if any(other not in removed for other in line) and not _follows_the_header(module, statement):
+        return Span(module.span(line[position - 1]).end, own.end)
+    return None
+
+
+def _blocks_around(statement: ast.stmt) -> list[list[ast.stmt]]:
+    return [getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody")]
+
+
 def _blanks(module: Module, line: int, step: int) -> int:
     count = 0
     while 0 < (line := line + step) < len(module.line_starts) - 1 and not module.line(line).strip():
@@ -95,8 +116,5 @@ def _blanks(module: Module, line: int, step: int) -> int:
 
 
 def _is_last_of_emptied(statement: ast.stmt, removed: Collection[ast.stmt]) -> bool:
-    above = parent(statement)
-    if isinstance(above, ast.Module):
-        return False
-    blocks = (getattr(above, field, []) for field in ("body", "orelse", "finalbody"))
+    blocks = [] if isinstance(parent(statement), ast.Module) else _blocks_around(statement)
     return any(block[-1:] == [statement] and all(other in removed for other in block) for block in blocks)
