@@ -152,6 +152,30 @@ size, depth = settings.size, settings.depth
     assert not isinstance(known["size"], Const | Node) and known["depth"].value == 5
 
 
+def traced_entries(folder, files):
+    with mock.patch.object(survey, "run_program", wraps=run_program) as spy:
+        result = migrate_files(folder, files, select={"queue-pipeline"})
+    return {call.args[0].trace.entry.path.name for call in spy.call_args_list}, result
+
+
+@pytest.mark.parametrize(
+    "other", ["", "def more():\n    return tf.train.range_input_producer(2).dequeue()\n"]
+)
+def test_programs_are_not_traced_once_all_their_pipelines_are_ruled_out(tmp_path, other):
+    twice = """
+def batches():
+    number = numbers()
+    pairs = tf.train.batch([number], 2)
+    return pairs, tf.train.batch([number], 3)
+"""
+    script = "import tensorflow as tf\nimport inputs\n" + CONSUMER.format("inputs.batches()")
+    second = script.replace("batches", "more") if other else script
+    files = {"inputs.py": PIPELINE + twice + other, "a.py": script, "b.py": second}
+    entries, result = traced_entries(tmp_path, files)
+    assert ("b.py" in entries) == bool(other)
+    assert queue_verdicts(result) == ["compat"] + ["migrated"] * bool(other)
+
+
 def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(tmp_path):
     source = "import base\nclass Source(base.Base):\n    def build(self):\n        return numbers()\n"
     files = {
@@ -159,9 +183,7 @@ def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(
         "main.py": PIPELINE + source + CONSUMER.format("Source().build()"),
         "other.py": "import base\nbase.Base()\n",
     }
-    with mock.patch.object(survey, "run_program", wraps=run_program) as spy:
-        migrate_files(tmp_path, files, select={"queue-pipeline"})
-    entries = {call.args[0].trace.entry.path.name for call in spy.call_args_list}
+    entries, _ = traced_entries(tmp_path, files)
     assert "main.py" in entries and "other.py" not in entries
 
 

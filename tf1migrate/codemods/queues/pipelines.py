@@ -18,7 +18,7 @@ from tf1migrate.analysis.graph.queues import (
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import Frame, Instance, Node, Role, Value, leaves, nodes_in
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.streams.survey import Survey, stack
+from tf1migrate.codemods.streams.survey import stack
 from tf1migrate.codemods.streams.variables import falls_through
 
 GET_NEXT = "get_next"
@@ -124,7 +124,7 @@ class Pipeline:
         return next(iter(found.values()))[0]
 
 
-def pipelines_in(survey: Survey) -> list[Pipeline]:
+def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
     groups: dict[ast.AST, ast.AST] = {}
 
     def group_of(place: ast.AST) -> ast.AST:
@@ -136,7 +136,7 @@ def pipelines_in(survey: Survey) -> list[Pipeline]:
         groups[group_of(second)] = group_of(first)
 
     found: list[tuple[Examples, Node]] = []
-    surveyed = [Examples(trace) for trace in survey.traces]
+    surveyed = [Examples(trace) for trace in traces]
     batched = {source.expression for examples in surveyed for source in examples.batches}
     for examples in surveyed:
         for node in examples.trace.nodes:

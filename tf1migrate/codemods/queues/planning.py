@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from itertools import starmap
 
 from tf1migrate.analysis.graph.queues import BATCHES, FILLING, PREFETCH, READERS, RUNNER
+from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.graph.values import upstream
 from tf1migrate.analysis.mentions import Mention, mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.conversion import Conversion
-from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, pipelines_in
+from tf1migrate.codemods.queues.pipelines import GET_NEXT, Pipeline, is_source, pipelines_in
+from tf1migrate.codemods.queues.routes import routes_of
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.queues.runners import only_use
-from tf1migrate.codemods.queues.safety import uncounted_epochs
+from tf1migrate.codemods.queues.safety import check_sources, uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.survey import Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
@@ -39,10 +41,10 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
         yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
         return
-    survey = Survey(project, [(module, mention.node) for module, mention in found])
+    survey = Survey(project, [(module, mention.node) for module, mention in found], rules_out=_ruled_out)
     buffers_only = PREFETCH in names
     taken: set[tuple[ast.AST, str]] = set()
-    for pipeline in pipelines_in(survey):
+    for pipeline in pipelines_in(survey.traces):
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
         if is_buffer != buffers_only or _follows_a_batch(pipeline):
             continue
@@ -59,6 +61,19 @@ def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
     except Blocked as blocked:
         return blocked
     return None
+
+
+def _ruled_out(trace: Trace) -> Iterator[ast.AST]:
+    """The calls of pipelines with a fault that no other program can make up for."""
+    for pipeline in pipelines_in([trace]):
+        nodes = [node for some in pipeline.sites.values() for node in some]
+        try:
+            check_sources(pipeline)
+            if any(map(is_source, nodes)):
+                routes_of(pipeline)
+        except Blocked:
+            yield from pipeline.sites
+            yield from (node.facts["runner"].expression for node in nodes if node.op == FILLING)
 
 
 def _refusal(place: Location, blocked: Blocked) -> Plan:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tf1migrate.analysis.graph.program import run_program
 from tf1migrate.analysis.graph.trace import Sighting, Trace
@@ -17,6 +17,7 @@ from tf1migrate.analysis.graph.values import (
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.streams.follower import Follower
 from tf1migrate.codemods.streams.references import Approaches, MayChange, Place
 
@@ -27,13 +28,21 @@ TOO_LARGE = "is in a program too large to follow to its end"
 
 
 class Survey:
-    def __init__(self, project: Project, places: list[Place], may_change: MayChange | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        places: list[Place],
+        may_change: MayChange | None = None,
+        rules_out: Callable[[Trace], Iterable[ast.AST]] = lambda trace: (),
+    ) -> None:
+        """`rules_out` gives the calls that a trace shows to be beyond any change."""
         self.project = project
         self.traces: list[Trace] = []
         self._reaching: dict[ast.AST, list[Trace]] = defaultdict(list)
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
-        self._places, self._may_change = places, may_change
+        self._places, self._may_change, self._rules_out = places, may_change, rules_out
+        self._ruled_out: set[ast.AST] = set()
         self._holders = frozenset(module for module, _ in places)
         self._ways: dict[frozenset[Module], Approaches] = {}
         self._trace()
@@ -82,20 +91,28 @@ class Survey:
             self._ways[holders] = Approaches(self.project, places, self._may_change)
         return self._ways[holders]
 
+    def _is_in_vain(self, entry: Module, holders: frozenset[Module]) -> bool:
+        """Whether a program can reach only places that must stay as they are, whatever it shows."""
+        calls = (parent(node) for module, node in self._places if module in (holders or self._holders))
+        if self._ruled_out.issuperset(calls):
+            return True
+        is_cut_off = not all(trace.complete for trace in self.traces)
+        return is_cut_off and self.project.is_large(entry) and all(map(self.may_have_missed, holders))
+
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
             return function.node in probed and function.node not in self._frames
 
         holders = self._holders.intersection(self.project.closure([entry], self.project.imports))
-        is_cut_off = not all(trace.complete for trace in self.traces)
-        if is_cut_off and self.project.is_large(entry) and all(map(self.may_have_missed, holders)):
-            return  # it can reach only places that must stay as they are, whatever it shows
+        if self._is_in_vain(entry, holders):
+            return
         way = self._way_to(holders or self._holders)
         follower = Follower(self.project, entry, frozenset(way.branches), way.functions, way.homes)
-        if is_cut_off:
+        if not all(trace.complete for trace in self.traces):
             follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
+        self._ruled_out.update(self._rules_out(trace))
         for node in (*trace.sightings, *trace.steps):
             self._reaching[node].append(trace)
         for frame in trace.frames:
