@@ -33,7 +33,7 @@ from tf1migrate.analysis.nodes import compact_class
 from tf1migrate.analysis.project import Project
 from tf1migrate.api.catalogue import Kind
 
-EFFORT_LIMIT = 150_000  # statements and expressions; real programs need a tenth of it
+EFFORT_LIMIT = 150_000  # statements and expressions; few real programs need a quarter of it
 
 Slot = tuple[Namespace, str]
 Writes = dict[Slot, list[Binding | None]]  # what each slot held before, then all that was written to it
