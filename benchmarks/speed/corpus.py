@@ -95,7 +95,7 @@ def compare_cores(project: Path, repeats: int) -> list[bool]:
     one, two = ([cost.wall for cost in some] for some in costs.values())
     print(f"half of two separate runs at once: {' '.join(f'{wall:.1f}' for wall in halves)}")
     print(f"the machine's own limit: {_gain(one, halves)}")
-    ratio, peak = min(one) / min(two), max(cost.peak_mb for some in costs.values() for cost in some)
+    ratio, peak = mean(one) / mean(two), max(cost.peak_mb for some in costs.values() for cost in some)
     figure = f"two cores against one: {_gain(one, two)}"
     return [
         judge(f"{figure}, {_load()}", ratio >= 1.6, "1.6"),
@@ -111,7 +111,7 @@ def _two_at_once(project: Path) -> float:
 
 
 def _gain(slow: list[float], fast: list[float]) -> str:
-    return f"{min(slow) / min(fast):.2f} times at best, {median(slow) / median(fast):.2f} by medians"
+    return f"{mean(slow) / mean(fast):.2f} times by means, {min(slow) / min(fast):.2f} by the best runs"
 
 
 def _load() -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import mean
 
 from measure import judge
 
@@ -63,7 +65,11 @@ def compare(repeats: int) -> list[bool]:
     met = []
     for name, (make, size) in SHAPES.items():
         _seconds(make(size))  # loads the rules
-        small, large = (min(_seconds(make(n)) for _ in range(repeats)) for n in (size, 10 * size))
+        # By turns and for equally long, or only the short runs would catch the machine's quiet moments.
+        seconds: dict[int, list[float]] = {size: [], 10 * size: []}
+        for n in ([size] * 5 + [10 * size] + [size] * 5) * repeats:
+            seconds[n].append(_seconds(make(n)))
+        small, large = map(mean, seconds.values())
         figure = f"{size} and {10 * size} {name}: {small:.3f} and {large:.3f}, {large / small:.1f} times"
         met.append(judge(figure, large / small <= 12, "at most 12"))
     return met
@@ -73,6 +79,7 @@ def _seconds(files: dict[str, str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text)
+        gc.collect()  # or a small run pays for what a large one has left
         start = time.process_time()
         migration = tf1migrate.migrate(folder, jobs=1)
         seconds = time.process_time() - start
