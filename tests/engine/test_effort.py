@@ -113,6 +113,14 @@ def test_a_large_program_gets_the_same_effort_as_any(tmp_path, any_size_is_large
     assert queue_verdicts(result) == ["migrated"]
 
 
+def test_a_pipeline_past_the_limit_on_steps_gets_a_finding(tmp_path, monkeypatch, any_size_is_large):
+    monkeypatch.setattr(machine, "EFFORT_LIMIT", 1000)
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY + CONSUMER.format("numbers()")})
+    (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")
+    line = (tmp_path / "main.py").read_text().splitlines()[finding.location.line - 1]
+    assert "too large to follow" in finding.message and "range_input_producer" in line
+
+
 def test_methods_that_only_keep_their_objects_books_do_not_use_up_the_effort(tmp_path):
     books = "class Books:\n" + fan_out("def f{}(self):", "self.f{}()", "    ")
     books += "    def f30(self):\n        self.count = 1\nBooks().f0()\n"

@@ -20,7 +20,7 @@ from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.queues.runners import only_use
 from tf1migrate.codemods.queues.safety import check_sources, uncounted_epochs
 from tf1migrate.codemods.streams.draft import Drafts
-from tf1migrate.codemods.streams.survey import Survey
+from tf1migrate.codemods.streams.survey import TOO_LARGE, Survey
 from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -50,6 +50,17 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
             yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+    yield from _out_of_reach(survey, found)
+
+
+def _out_of_reach(survey: Survey, found: list[tuple[Module, Mention]]) -> Iterator[Plan]:
+    """One finding for each function whose queue calls lie past the point where a trace was cut off."""
+    places: dict[ast.AST, Location] = {}
+    for module, mention in found:
+        is_unseen = mention.call and not survey.reaching(mention.node) and survey.may_have_missed(module)
+        if is_unseen and module.path in survey.project.writable:
+            places.setdefault(home_of(mention.node), module.location(mention.node))
+    return (_refusal(place, Blocked(place, TOO_LARGE)) for place in places.values())
 
 
 def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
