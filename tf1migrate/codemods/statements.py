@@ -16,6 +16,11 @@ def first_line(statement: ast.stmt) -> int:
     return decorators[0].lineno if decorators else statement.lineno
 
 
+def block_of(statement: ast.stmt) -> list[ast.stmt]:
+    blocks = (getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody"))
+    return next(block for block in blocks if statement in block)
+
+
 def before(module: Module, statement: ast.stmt) -> int:
     """Where a line goes to come before a statement, and before the comment that belongs to it."""
     line = top = first_line(statement)
@@ -94,18 +99,13 @@ def _with_its_semicolon(module: Module, statement: ast.stmt, removed: Collection
     """What to delete, if it shares its one line with a statement that stays."""
     if has_its_lines(module, statement) or statement.end_lineno != statement.lineno:
         return None
-    block = next(block for block in _blocks_around(statement) if statement in block)
-    line = [other for other in block if statement.lineno in (other.lineno, other.end_lineno)]
+    line = [other for other in block_of(statement) if statement.lineno in (other.lineno, other.end_lineno)]
     position, own = line.index(statement), module.span(statement)
     if any(other not in removed for other in line[position:]):
         return Span(own.start, module.span(line[position + 1]).start)
     if any(other not in removed for other in line) and not _follows_the_header(module, statement):
         return Span(module.span(line[position - 1]).end, own.end)
     return None
-
-
-def _blocks_around(statement: ast.stmt) -> list[list[ast.stmt]]:
-    return [getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody")]
 
 
 def _blanks(module: Module, line: int, step: int) -> int:
@@ -116,5 +116,7 @@ def _blanks(module: Module, line: int, step: int) -> int:
 
 
 def _is_last_of_emptied(statement: ast.stmt, removed: Collection[ast.stmt]) -> bool:
-    blocks = [] if isinstance(parent(statement), ast.Module) else _blocks_around(statement)
-    return any(block[-1:] == [statement] and all(other in removed for other in block) for block in blocks)
+    if isinstance(parent(statement), ast.Module):
+        return False
+    block = block_of(statement)
+    return block[-1] is statement and all(other in removed for other in block)

@@ -10,8 +10,9 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.draft import Draft
-from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of
+from tf1migrate.codemods.streams.variables import Variables, following, home_of
 
 
 @dataclass

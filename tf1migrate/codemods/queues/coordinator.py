@@ -7,8 +7,9 @@ import ast
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods import statements
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.draft import Draft
-from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, path_of
+from tf1migrate.codemods.streams.variables import Variables, following, home_of, path_of
 from tf1migrate.core.edits import Span
 from tf1migrate.core.imports import TF
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.queues.site import Site
-from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, shared
+from tf1migrate.codemods.statements import block_of
+from tf1migrate.codemods.streams.variables import Variables, following, home_of, shared
 from tf1migrate.core.edits import Span
 
 

@@ -15,11 +15,12 @@ from tf1migrate.codemods.queues.iterators import Iterators
 from tf1migrate.codemods.queues.producers import seed_of
 from tf1migrate.codemods.queues.readers import means_the_same
 from tf1migrate.codemods.queues.site import Site
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.draft import Drafts
 from tf1migrate.codemods.streams.flows import Chain, assignments
 from tf1migrate.codemods.streams.forms import Element, Form, form_of
 from tf1migrate.codemods.streams.survey import Survey
-from tf1migrate.codemods.streams.variables import Variables, block_of, following, home_of, path_of, shared
+from tf1migrate.codemods.streams.variables import Variables, following, home_of, path_of, shared
 from tf1migrate.core.imports import TF
 
 _NOT_PLAIN = "fills a queue whose making, filling and runner are not plain steps of one block"

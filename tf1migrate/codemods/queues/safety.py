@@ -13,10 +13,10 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.queues.iterators import check_captured, is_managed
 from tf1migrate.codemods.queues.pipelines import Examples, Pipeline, frames_of, held_by, is_filled, is_source
 from tf1migrate.codemods.queues.site import Site
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.captures import Region, captured, check_inside, check_leaks
 from tf1migrate.codemods.streams.follower import UNSEEN
 from tf1migrate.codemods.streams.survey import TOO_LARGE, stack
-from tf1migrate.codemods.streams.variables import block_of
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.queues.conversion import Conversion

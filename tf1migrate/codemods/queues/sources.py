@@ -15,10 +15,11 @@ from tf1migrate.codemods.queues.producers import Producer
 from tf1migrate.codemods.queues.providers import rewrite_provider
 from tf1migrate.codemods.queues.readers import WHOLE_FILE, Read, means_the_same, remove_reader
 from tf1migrate.codemods.queues.site import Site
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.flows import Opening, assignments
 from tf1migrate.codemods.streams.forms import Form, form_of, must_stay_a_list
 from tf1migrate.codemods.streams.references import references
-from tf1migrate.codemods.streams.variables import Variables, block_of, home_of
+from tf1migrate.codemods.streams.variables import Variables, home_of
 from tf1migrate.core.imports import TF
 
 if TYPE_CHECKING:

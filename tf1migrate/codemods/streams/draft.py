@@ -12,8 +12,8 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.operands import is_atom
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.lines import separated
-from tf1migrate.codemods.streams.variables import block_of
 from tf1migrate.core.edits import Edit, Plan, Span, insert, render, replace
 from tf1migrate.core.findings import Finding
 from tf1migrate.core.imports import TF

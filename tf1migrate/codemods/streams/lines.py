@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.streams.variables import block_of
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.edits import Edit, Span, replace
 
 _SEMICOLON = re.compile(r"(?:[ \t]|\\\n)*;(?:[ \t]*\\\n)*")

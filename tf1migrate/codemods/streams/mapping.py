@@ -9,11 +9,12 @@ from tf1migrate.analysis.graph.values import Role
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.api.catalogue import Kind
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.codemods.streams.draft import Draft, shifted
 from tf1migrate.codemods.streams.flows import Flow
 from tf1migrate.codemods.streams.forms import Element
 from tf1migrate.codemods.streams.survey import Survey
-from tf1migrate.codemods.streams.variables import Variables, block_of, is_within, shared
+from tf1migrate.codemods.streams.variables import Variables, is_within, shared
 from tf1migrate.core.imports import TF
 
 _LONGEST_LAMBDA = 60

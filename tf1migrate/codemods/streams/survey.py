@@ -68,8 +68,11 @@ class Survey:
 
     def may_have_missed(self, module: Module) -> bool:
         """Whether a program that can use a module was cut off, so that uses of it may be in no trace."""
-        cut_off = [trace.entry for trace in self.traces if not trace.complete]
-        return module in self.project.closure(cut_off, self.project.imports)
+        return module in self.project.closure(self._cut_off, self.project.imports)
+
+    @property
+    def _cut_off(self) -> list[Module]:
+        return [trace.entry for trace in self.traces if not trace.complete]
 
     def _trace(self) -> None:
         project, way = self.project, self._way_to(self._holders)
@@ -96,8 +99,9 @@ class Survey:
         calls = (parent(node) for module, node in self._places if module in (holders or self._holders))
         if self._ruled_out.issuperset(calls):
             return True
-        is_cut_off = not all(trace.complete for trace in self.traces)
-        return is_cut_off and self.project.is_large(entry) and all(map(self.may_have_missed, holders))
+        return (
+            bool(self._cut_off) and self.project.is_large(entry) and all(map(self.may_have_missed, holders))
+        )
 
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
@@ -108,7 +112,7 @@ class Survey:
             return
         way = self._way_to(holders or self._holders)
         follower = Follower(self.project, entry, frozenset(way.branches), way.functions, way.homes)
-        if not all(trace.complete for trace in self.traces):
+        if self._cut_off:
             follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)

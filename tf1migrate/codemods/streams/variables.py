@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
+from tf1migrate.codemods.statements import block_of
 
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
 _NAMING = (ast.FunctionDef, ast.ClassDef, ast.alias)
@@ -34,11 +35,6 @@ def falls_through(block: Sequence[ast.stmt]) -> bool:
     if isinstance(last, ast.If):
         return falls_through(last.body) or falls_through(last.orelse)
     return falls_through(last.body) if isinstance(last, ast.With) else not isinstance(last, _JUMPS)
-
-
-def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    blocks = (getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody"))
-    return next(block for block in blocks if statement in block)
 
 
 def following(statement: ast.stmt) -> list[ast.stmt]:
