@@ -8,7 +8,14 @@ import pytest
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, migrate, rewrite, save, substitute
 from tf1migrate.analysis.project import summary
-from tf1migrate.analysis.spread import for_each, plans_of_each, search_ahead, select, survey
+from tf1migrate.analysis.spread import (
+    for_each,
+    plans_of_each,
+    search_ahead,
+    select,
+    survey,
+    wide_plans_of_each,
+)
 from tf1migrate.core.edits import Plan, insert
 from tf1migrate.core.findings import Level
 from tf1migrate.engine import run
@@ -58,6 +65,29 @@ def test_workers_share_the_files_and_each_others_summaries(tmp_path, any_size):
     for pid in editors:
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)
+
+
+def sign_the_first(project, module):
+    yield Plan("sign", {project.root / "a.py": [insert(len(OLD), f"# {module.path.stem}\n")]})
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_plan_for_another_file_is_applied_only_if_it_is_declared_wide(
+    tmp_path, any_size, monkeypatch, jobs
+):
+    def run_with(spread):
+        def stage(project, options):
+            return spread(project, list(project.modules.values()), sign_the_first)
+
+        save(tmp_path, FILES)
+        failed = [
+            finding.location.path.stem for finding in rewrite(tmp_path, stages=[stage], jobs=jobs).findings
+        ]
+        return failed, contents(tmp_path)["a.py"].removeprefix(OLD)
+
+    monkeypatch.delenv("TF1MIGRATE_DEBUG")
+    assert run_with(plans_of_each) == (["b", "c", "d"], "# a\n")
+    assert run_with(wide_plans_of_each) == ([], "# a\n# b\n# c\n# d\n")
 
 
 def test_a_dead_worker_is_replaced(tmp_path, any_size):

@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -20,7 +21,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.outline import separable_bodies
 from tf1migrate.analysis.project import Project, Summary
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.guard import guarded
+from tf1migrate.core.guard import failed, guarded
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -103,15 +104,30 @@ def plans_of_each(
     *args: P.args,
     **keywords: P.kwargs,
 ) -> list[Plan]:
-    """The plans of a function for each module, in order. The calls must not depend on one another.
+    """The plans of a function for each module, in order. Each must keep to its module.
 
-    A process does not get the plans that keep to one module of another's.
+    A process gets only those of its own modules, so it goes on to edit them without waiting for the others.
     """
-    modules = list(modules)
-    own = project.share.work_on(modules, lambda module: plans_of(project, module, work, *args, **keywords))
-    wide = {m: own[m] for m in own if project.share.has_company and not _keep_to(m.path, own[m])}
-    found = _gathered(project, work.__name__, wide) | own
-    return [plan for module in modules for plan in found.get(module, ())]
+
+    def plans(module: Module) -> list[Plan]:
+        found = plans_of(project, module, work, *args, **keywords)
+        if _keep_to(module.path, found):
+            return found
+        return [failed(module.path, ValueError("a plan that reaches further needs `wide_plans_of_each`"))]
+
+    return list(chain.from_iterable(project.share.work_on(modules, plans).values()))
+
+
+def wide_plans_of_each(
+    project: Project,
+    modules: list[Module],
+    work: Callable[Concatenate[Project, Module, P], Iterable[Plan]],
+    *args: P.args,
+    **keywords: P.kwargs,
+) -> list[Plan]:
+    """The same for plans that may reach into any file, or make the stage run again. All processes get all."""
+    found = for_each(project, modules, lambda module: plans_of(project, module, work, *args, **keywords))
+    return list(chain.from_iterable(found))
 
 
 def plans_of(
@@ -135,4 +151,4 @@ def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module
 def _keep_to(path: Path, plans: list[Plan]) -> bool:
     places = [finding.location.path for plan in plans for finding in (*plan.findings, *plan.if_skipped)]
     places += [edited for plan in plans for edited in plan.edits]
-    return not any(plan.prepares for plan in plans) and all(other is path for other in places)
+    return not any(plan.prepares for plan in plans) and places.count(path) == len(places)

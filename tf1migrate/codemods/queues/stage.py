@@ -8,7 +8,7 @@ from tf1migrate.analysis.graph.queues import BATCHES, PREFETCH, PRODUCERS, PROVI
 from tf1migrate.analysis.mentions import mentioning_symbols
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import wide_plans_of_each
 from tf1migrate.codemods.queues.rules import QUEUE_PIPELINE
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -32,7 +32,7 @@ def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
     if modules := [m for m in mentioning_symbols(project, [START]) if m.path in project.writable]:
         from tf1migrate.codemods.queues.threads import without_threads
 
-        yield from plans_of_each(project, modules, without_threads)
+        yield from wide_plans_of_each(project, modules, without_threads)
 
 
 def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
@@ -40,4 +40,4 @@ def _convert(project: Project, options: Options, modules: list[Module], names: s
         from tf1migrate.codemods.queues.planning import queue_plans
 
         # A pipeline may span several files, so one process plans them all.
-        yield from plans_of_each(project, modules[:1], queue_plans, modules, names)
+        yield from wide_plans_of_each(project, modules[:1], queue_plans, modules, names)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of, plans_of_each
+from tf1migrate.analysis.spread import for_each, plans_of, wide_plans_of_each
 from tf1migrate.codemods.repairs.suspects import suspect_calls, suspect_modules
 from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.options import Options
@@ -34,7 +34,7 @@ def repair_lifted(project: Project, options: Options) -> Iterator[Plan]:
         if "pad_sequences" in module.text
         and module.text.count("Session(") < old[module.path].text.count("Session(")
     ]
-    plans = plans_of_each(project, lifted, _repair_module, options)
+    plans = wide_plans_of_each(project, lifted, _repair_module, options)
     yield from (plan for plan in plans if plan.rule == "drained-dataset")
 
 
