@@ -33,15 +33,14 @@ def for_each(
     project: Project, modules: list[Module], work: Callable[[Module], T], helps_out: bool = False
 ) -> list[T]:
     """The result for each module, which must be plain data. Uneven work should be done with `helps_out`."""
-    # The longest go first, so that there are small ones left to share at the end.
-    queue = sorted(modules, key=lambda m: -len(m.text)) if helps_out else modules
+    queue = _longest_first(modules) if helps_out else modules
     results = _gathered(project, "results", project.share.work_on(queue, work, queue * helps_out))
     return [results[module] for module in modules]
 
 
 def first_look(project: Project, modules: list[Module], work: Callable[[Module], T]) -> list[T]:
     """As `for_each`, for the first parse. Files without TensorFlow go to whichever process is free."""
-    spare = sorted((m for m in modules if not m.names_tensorflow), key=lambda m: -len(m.text))
+    spare = _longest_first(module for module in modules if not module.names_tensorflow)
     own = project.share.work_on([m for m in modules if m.names_tensorflow] + spare, work, spare)
     project.share.take_over(module.path for module in own if not module.names_tensorflow)
     results = _gathered(project, "results", own)
@@ -139,6 +138,11 @@ def plans_of(
 ) -> list[Plan]:
     sweep_recent()
     return guarded(module.path, work, project, module, *args, **keywords)
+
+
+def _longest_first(modules: Iterable[Module]) -> list[Module]:
+    """So that small ones are left for the end, and all processes finish at about the same time."""
+    return sorted(modules, key=lambda module: -len(module.text))
 
 
 def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module, T]:

@@ -137,7 +137,7 @@ class Member(Share):
             return super().work_on(modules, work)
         crew, results, spare = self._crew, {}, list(spare)
         chosen = [module for module in modules if self.owns(module.path)]
-        chosen += [module for module in reversed(spare) if not self.owns(module.path)]
+        chosen += [module for module in spare if not self.owns(module.path)]
         self.has_company = False
         try:
             for module in chosen:
