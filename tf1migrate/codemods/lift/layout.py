@@ -137,10 +137,6 @@ def blocks_of(statement: ast.AST) -> list[list[ast.stmt]]:
     return [block for block in found if block]
 
 
-def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    return next(block for block in blocks_of(owner_of(statement)) if statement in block)
-
-
 def owner_of(statement: ast.stmt) -> ast.AST:
     """The compound statement or module that a statement stands directly in."""
     above = parent(statement)

@@ -11,8 +11,9 @@ from tf1migrate.analysis.graph.values import Frame, Function, Instance, Value, g
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.lift.checks.trace import check_trace
-from tf1migrate.codemods.lift.layout import block_of, contains
+from tf1migrate.codemods.lift.layout import contains
 from tf1migrate.codemods.lift.lookout import Lookout
+from tf1migrate.codemods.statements import block_of
 
 _GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
 

@@ -43,6 +43,7 @@ class Survey:
         self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._places, self._may_change, self._rules_out = places, may_change, rules_out
         self._ruled_out: set[ast.AST] = set()
+        self._cut_off: set[Module] = set()  # the modules that incomplete programs load
         self._holders = frozenset(module for module, _ in places)
         self._ways: dict[frozenset[Module], Approaches] = {}
         self._trace()
@@ -68,11 +69,7 @@ class Survey:
 
     def may_have_missed(self, module: Module) -> bool:
         """Whether a program that can use a module was cut off, so that uses of it may be in no trace."""
-        return module in self.project.closure(self._cut_off, self.project.imports)
-
-    @property
-    def _cut_off(self) -> list[Module]:
-        return [trace.entry for trace in self.traces if not trace.complete]
+        return module in self._cut_off
 
     def _trace(self) -> None:
         project, way = self.project, self._way_to(self._holders)
@@ -99,15 +96,14 @@ class Survey:
         calls = (parent(node) for module, node in self._places if module in (holders or self._holders))
         if self._ruled_out.issuperset(calls):
             return True
-        return (
-            bool(self._cut_off) and self.project.is_large(entry) and all(map(self.may_have_missed, holders))
-        )
+        return bool(self._cut_off) and self.project.is_large(entry) and holders <= self._cut_off
 
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
             return function.node in probed and function.node not in self._frames
 
-        holders = self._holders.intersection(self.project.closure([entry], self.project.imports))
+        loaded = self.project.closure([entry], self.project.imports)
+        holders = self._holders.intersection(loaded)
         if self._is_in_vain(entry, holders):
             return
         way = self._way_to(holders or self._holders)
@@ -116,6 +112,8 @@ class Survey:
             follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
         self.traces.append(trace)
+        if not trace.complete:
+            self._cut_off.update(loaded)
         self._ruled_out.update(self._rules_out(trace))
         for node in (*trace.sightings, *trace.steps):
             self._reaching[node].append(trace)

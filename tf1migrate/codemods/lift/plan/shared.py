@@ -26,12 +26,13 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.lift.layout import Layout, Lines, block_of, blocks_of
+from tf1migrate.codemods.lift.layout import Layout, Lines, blocks_of
 from tf1migrate.codemods.lift.plan.purity import Purity
 from tf1migrate.codemods.lift.plan.reuse import Reuse, Reused, find_twins
 from tf1migrate.codemods.lift.plan.roles import Roles
 from tf1migrate.codemods.lift.plan.staging import Staging
 from tf1migrate.codemods.lift.plan.units import Form, Units
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
 

@@ -30,6 +30,7 @@ from tf1migrate.codemods.lift.residue.expressions import ResidueWriter
 from tf1migrate.codemods.lift.runs.iterators import Drain
 from tf1migrate.codemods.lift.runs.tracings import build_lines
 from tf1migrate.codemods.lift.translators.sessions import managed_block
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
 
 _OPENED = (
@@ -344,7 +345,7 @@ class BlockWriter:
 def _is_final(statement: ast.stmt) -> bool:
     """Whether its function ends right after a statement in any case."""
     owner = layout.owner_of(statement)
-    if layout.block_of(statement)[-1] is not statement:
+    if block_of(statement)[-1] is not statement:
         return False
     return isinstance(owner, ast.FunctionDef) or isinstance(owner, ast.With | ast.If) and _is_final(owner)
 

@@ -9,7 +9,8 @@ from tf1migrate.analysis.graph.expressions import UNROLL_LIMIT
 from tf1migrate.analysis.graph.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.lift.layout import block_of, lost_comments
+from tf1migrate.codemods.lift.layout import lost_comments
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.edits import Edit, Span, replace
 
 

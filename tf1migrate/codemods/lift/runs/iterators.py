@@ -10,11 +10,12 @@ from tf1migrate.analysis.graph.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.lift.facts import is_managed
-from tf1migrate.codemods.lift.layout import block_of, contains, operand, owner_of
+from tf1migrate.codemods.lift.layout import contains, operand, owner_of
 from tf1migrate.codemods.lift.runs import fetches
 from tf1migrate.codemods.lift.runs.placing import can_precede, is_vacant
 from tf1migrate.codemods.lift.runs.sites import Sites, Step, element_path
 from tf1migrate.codemods.lift.writer import NOTHING, Writer
+from tf1migrate.codemods.statements import block_of
 
 
 @dataclass

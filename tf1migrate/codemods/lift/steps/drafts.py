@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tf1migrate.analysis.graph.values import Frame, Node, Role, literal, upstream
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.lift.layout import block_of, contains, owner_of
+from tf1migrate.codemods.lift.layout import contains, owner_of
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import GRADIENTS, UPDATES
@@ -21,6 +21,7 @@ from tf1migrate.codemods.lift.steps.requests import Request
 from tf1migrate.codemods.lift.steps.slices import SliceWriter
 from tf1migrate.codemods.lift.steps.tidying import check_order, tidied
 from tf1migrate.codemods.lift.writer import Writer
+from tf1migrate.codemods.statements import block_of
 
 Result = Callable[[SliceWriter], str | None]
 

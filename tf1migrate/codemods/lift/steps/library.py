@@ -11,12 +11,13 @@ from itertools import groupby
 
 from tf1migrate.analysis.graph.values import Instance, Node, Seq, literal, upstream
 from tf1migrate.codemods.lift import layout
-from tf1migrate.codemods.lift.layout import Lines, block_of, indented
+from tf1migrate.codemods.lift.layout import Lines, indented
 from tf1migrate.codemods.lift.plan import signatures
 from tf1migrate.codemods.lift.plan.shared import Shared
 from tf1migrate.codemods.lift.plan.staging import GRADIENTS, UPDATES
 from tf1migrate.codemods.lift.steps.drafts import Draft
 from tf1migrate.codemods.lift.steps.items import Item
+from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
 
 _WORTH_SHARING = 2  # lines
