@@ -85,6 +85,7 @@ def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
                 _probe_uncalled(interpreter, probe)
     except (TooLarge, RecursionError):
         trace.complete = False
+        trace.probes_start = trace.probes_start or interpreter.time  # all its calls were real
     return trace
 
 

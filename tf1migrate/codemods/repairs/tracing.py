@@ -15,6 +15,7 @@ from tf1migrate.analysis.project import Project, lasting_summary
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.codemods.calls.evidence import last_word
 
+TOO_LARGE = "a program that may reach it is too large to follow to its end"
 _CALLER_LIMIT = 8
 _SHORT = 5000  # characters
 _INPUT_WORDS = (
@@ -33,6 +34,10 @@ _INPUT_WORDS = (
 )
 
 
+class OutOfReach(Exception):
+    """A limit hides some callers, which may disagree with the others. The argument says which limit."""
+
+
 def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trace:
     """The functions that hold the calls, given unknown arguments; or the script, if it makes one itself."""
     is_script = any(function_of(call) is None for call in calls)
@@ -41,7 +46,7 @@ def trace_alone(project: Project, module: Module, calls: list[ast.Call]) -> Trac
 
 
 def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone: Trace) -> list[Trace]:
-    """Each module that leads to the calls. If some are too large to follow, none: they may disagree."""
+    """Each module that leads to the calls. Raises `OutOfReach`."""
     names = _leading_to(module, calls)
     traces = []
     for entry in _callers(project, module, names):
@@ -51,17 +56,19 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone
         wanted = names if entry is module else _leading_to(entry, _mentions(entry, names))
         traces.append(_Tracer(project, entry, names | wanted, module, calls).run(wanted, as_script=True))
         if not traces[-1].complete:
-            return []
+            raise OutOfReach(TOO_LARGE)
     return traces
 
 
 def _callers(project: Project, module: Module, names: set[str]) -> list[Module]:
-    """The modules that mention any of these names; none, if they are too many."""
+    """The modules that mention any of these names."""
     words = names - {"__init__"}
     near = [m for m in (module, *project.importers(module)) if any(word in m.text for word in words)]
     parsed_first = sorted(near, key=lambda m: not m.is_indexed)  # another process may have the rest
     found = set(islice((m for m in parsed_first if _mentions(m, names)), _CALLER_LIMIT + 1))
-    return [m for m in near if m in found] if len(found) <= _CALLER_LIMIT else []
+    if len(found) > _CALLER_LIMIT:
+        raise OutOfReach(f"more than {_CALLER_LIMIT} files may call it")
+    return [m for m in near if m in found]
 
 
 class _Tracer(Hurried):

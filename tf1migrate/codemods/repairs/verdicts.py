@@ -24,7 +24,8 @@ from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     uneven_batches,
 )
 from tf1migrate.codemods.repairs.checks import CHECKS, Check, Pass, Program, Site, Verdict
-from tf1migrate.codemods.repairs.tracing import trace_alone, trace_callers
+from tf1migrate.codemods.repairs.tracing import TOO_LARGE, OutOfReach, trace_alone, trace_callers
+from tf1migrate.codemods.repairs.unchecked import unchecked
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.options import Options
@@ -46,9 +47,15 @@ def repairs_of(project: Project, module: Module, calls: list[ast.Call], options:
     programs = [Program(project, options, trace_alone(project, module, calls))]
     contexts = _contexts(programs[0], module, calls)
     is_lookup = any(last_word(call.func) == "vocab_size" for call in calls)
-    if programs[0].trace.complete and (is_lookup or _needs_callers(contexts)):
-        traces = trace_callers(project, module, calls, programs[0].trace)
-        programs += [Program(project, options, trace) for trace in traces]
+    try:
+        if not programs[0].trace.complete:
+            raise OutOfReach(TOO_LARGE)
+        if is_lookup or _needs_callers(contexts):
+            traces = trace_callers(project, module, calls, programs[0].trace)
+            programs += [Program(project, options, trace) for trace in traces]
+    except OutOfReach as limit:
+        yield from _partly_seen(programs[0], module, calls, contexts, str(limit))
+        return
     for program in programs[1:]:
         for key, found in _contexts(program, module, calls).items():
             contexts[key] += found
@@ -59,6 +66,39 @@ def repairs_of(project: Project, module: Module, calls: list[ast.Call], options:
     for found in contexts.values():
         yield from _agreed([context.verdict for context in found])
     yield from small_faults.old_vocabulary_sizes(programs, module)
+
+
+def _partly_seen(
+    program: Program, module: Module, calls: list[ast.Call], contexts: _Contexts, reason: str
+) -> Iterator[Plan]:
+    """Make the repairs that no unseen caller can contradict, and name the calls that stay in doubt."""
+    in_doubt: dict[ast.AST, Plan | None] = {}
+    for (call, _), found in contexts.items():
+        plan = next(_agreed([context.verdict for context in found]), None)
+        holds_for_all = not function_of(call) or any(_is_general(context, call) for context in found)
+        if plan and (holds_for_all or not any(plan.edits.values())):
+            yield plan
+        elif plan or not holds_for_all:
+            in_doubt[call] = plan or in_doubt.get(call)
+    yield from small_faults.old_vocabulary_sizes([program], module)
+    judged = {call for call, _ in contexts}
+    for call in calls:
+        if call in in_doubt or call not in judged and _is_unknown(program, call):
+            yield unchecked(module, call, reason, in_doubt.get(call))
+
+
+def _is_unknown(program: Program, call: ast.Call) -> bool:
+    """The trace ended before the call, or only a caller could say whose method it is."""
+    trace = program.trace
+    if not trace.sightings.get(call):
+        return not trace.complete
+    owners = trace.values(call.func.value) if isinstance(call.func, ast.Attribute) else ()
+    return program.may_learn(*owners) is Pass.UNKNOWN
+
+
+def _is_general(context: _Context, call: ast.AST) -> bool:
+    """The call's own function had unknown arguments, and the verdict did not hang on them."""
+    return context.verdict is not Pass.UNKNOWN and context.probed in [*ancestors(call)]
 
 
 def _contexts(program: Program, module: Module, calls: list[ast.Call]) -> _Contexts:

@@ -1,0 +1,70 @@
+"""What the repairs do when a limit hides some of a function's callers."""
+
+import pytest
+
+from tests.repairs.repairing import repair_files
+from tests.repairs.test_contexts import LOADING, caller
+from tf1migrate.analysis.graph import machine
+
+BUSY = f"\ntotal = {' + '.join(['len(str(1))'] * 100)}\n" * 10
+OWN_CALL = caller("float32").replace(", loading", "").replace("loading.", "")
+AT_TOP = "\ntf.data.Dataset.range(3).map(lambda n: tf.zeros([n])).padded_batch(2, [None], -1)\n"
+UNCHECKED = [("unchecked-call", "review")]
+
+
+@pytest.fixture(autouse=True)
+def few_steps(monkeypatch):
+    monkeypatch.setattr(machine, "EFFORT_LIMIT", 1000)
+
+
+@pytest.fixture(params=["too large to follow", "more than 8 files"])
+def hiding(request):
+    """The reason, and a function that gives files in which some code is past that limit."""
+
+    def files(code):
+        if "large" in request.param:
+            return {"a.py": BUSY + code}
+        return {f"caller{number}.py": code for number in range(9)}
+
+    return request.param, files
+
+
+def test_a_call_that_depends_on_hidden_callers_is_reported(hiding):
+    reason, files = hiding
+    outcome = repair_files({"loading.py": LOADING, **files(caller("float32"))})
+    assert (outcome.told, outcome.changed) == (UNCHECKED, False)
+    [finding] = outcome.findings
+    assert reason in finding.message
+    assert (finding.location.path.name, finding.location.line) == ("loading.py", 4)
+
+
+def test_eight_callers_are_all_followed():
+    outcome = repair_files({"loading.py": LOADING} | {f"c{n}.py": caller("float32") for n in range(8)})
+    assert outcome.told == [("padding-values", "repaired")]
+
+
+def test_the_caller_in_sight_does_not_decide_for_hidden_ones(hiding):
+    outcome = repair_files({"loading.py": LOADING + OWN_CALL + AT_TOP, **hiding[1](caller("int32"))})
+    assert outcome.told == [("padding-values", "repaired"), *UNCHECKED]
+    assert "(size, [None], -1)" in outcome.after["loading.py"]
+    assert "(2, [None], -1.0)" in outcome.after["loading.py"]
+    assert "would have had this" in outcome.findings[1].message
+
+
+def test_a_fault_that_no_argument_bears_on_is_still_repaired(hiding):
+    loading = f"import tensorflow as tf\ndef load():\n    return {AT_TOP.lstrip()}"
+    outcome = repair_files({"loading.py": loading, **hiding[1]("import loading\nloading.load()\n")})
+    assert (outcome.told, outcome.changed) == ([("padding-values", "repaired")], True)
+
+
+def test_a_lookup_that_only_hidden_callers_pass_is_reported(hiding):
+    sizes = "def size(layer):\n    return layer.vocab_size()\n"
+    code = "import keras, sizes\nsizes.size(keras.layers.StringLookup())\n"
+    assert repair_files({"sizes.py": sizes, "a.py": code}).told == [("vocabulary-size", "repaired")]
+    assert repair_files({"sizes.py": sizes, **hiding[1](code)}).told == UNCHECKED
+
+
+def test_a_script_is_repaired_only_as_far_as_it_is_followed():
+    outcome = repair_files({"main.py": LOADING + OWN_CALL + AT_TOP + BUSY + AT_TOP})
+    assert outcome.told == [("padding-values", "repaired"), *UNCHECKED, *UNCHECKED]
+    assert outcome.after["main.py"].count("-1.0") == 1
