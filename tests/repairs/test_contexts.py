@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.repairs.callers import LOADING, OWN_CALL, caller
 from tests.repairs.repairing import repair_files, repaired
 from tests.support import migrate_source
 
@@ -14,16 +15,6 @@ def parse(record):
     features = tf.parse_single_example(record, spec)
     return features['a'], features['b']
 """
-LOADING = """
-import tensorflow as tf
-def load(dataset, size):
-    return dataset.padded_batch(size, [None], -1)
-"""
-
-
-def caller(dtype):
-    dataset = f"tf.data.Dataset.range(3).map(lambda n: tf.zeros([n], tf.{dtype}))"
-    return f"import tensorflow as tf, loading\nloading.load({dataset}, 2)\n"
 
 
 def test_a_parse_function_in_another_file_is_repaired_there():
@@ -97,9 +88,6 @@ def test_a_repair_in_tf2_code_leaves_nothing_to_do(tmp_path):
 
 
 def test_an_importer_counts_even_where_the_module_calls_the_function_itself():
-    own = (
-        caller("float32").replace(", loading", "").replace("loading.", "")
-        + "tf.data.Dataset.range(1).padded_batch(1)"
-    )
+    own = OWN_CALL + "tf.data.Dataset.range(1).padded_batch(1)"
     outcome = repair_files({"loading.py": LOADING + own, "b.py": caller("int32")})
     assert (outcome.told, outcome.changed) == ([("padding-values", "review")], False)

@@ -2,12 +2,11 @@
 
 import pytest
 
+from tests.repairs.callers import LOADING, OWN_CALL, caller
 from tests.repairs.repairing import repair_files
-from tests.repairs.test_contexts import LOADING, caller
 from tf1migrate.analysis.graph import machine
 
 BUSY = f"\ntotal = {' + '.join(['len(str(1))'] * 100)}\n" * 10
-OWN_CALL = caller("float32").replace(", loading", "").replace("loading.", "")
 AT_TOP = "\ntf.data.Dataset.range(3).map(lambda n: tf.zeros([n])).padded_batch(2, [None], -1)\n"
 UNCHECKED = [("unchecked-call", "review")]
 

@@ -22,10 +22,11 @@ UNCHECKED_CALL = Rule(
 
 def unchecked(module: Module, call: ast.Call, reason: str, wanted: Plan | None) -> Plan:
     """`wanted` is what the callers that were seen would have had."""
-    message = f"{last_word(call.func)} is not fully checked, since {reason}"
-    finding = UNCHECKED_CALL.finding(Level.REVIEW, place_of(module, call), f"{message}; test it on real data")
+    advice, cause = "test it on real data", None
     if wanted:
         held = wanted.findings[0]
-        message += f"; it is left as it is, though what was followed would have had this: {held.message}"
-        finding = finding._replace(message=message, cause=held.cause)
+        advice = f"it is left as it is, though what was followed would have had this: {held.message}"
+        cause = held.cause
+    message = f"{last_word(call.func)} is not fully checked, since {reason}; {advice}"
+    finding = UNCHECKED_CALL.finding(Level.REVIEW, place_of(module, call), message, cause)
     return Plan(UNCHECKED_CALL.name, findings=[finding])
