@@ -50,6 +50,16 @@ def test_the_caller_in_sight_does_not_decide_for_hidden_ones(hiding):
     assert "would have had this" in outcome.findings[1].message
 
 
+@pytest.mark.parametrize("name", ["rows", "names"])  # "names" passes for a list of files
+def test_each_repair_that_is_held_back_is_reported(hiding, name):
+    slices = f"def slices({name}):\n    return tf.data.Dataset.from_tensor_slices({name})\n"
+    loading = LOADING + slices + "slices([[1, 2], [3]])\n" + AT_TOP
+    outcome = repair_files({"loading.py": loading, **hiding[1](caller("float32"))})
+    assert slices in outcome.after["loading.py"]
+    [finding] = [finding for finding in outcome.findings if finding.location.line == 6]
+    assert finding.rule == "unchecked-call" and "would have had this" in finding.message
+
+
 def test_a_fault_that_no_argument_bears_on_is_still_repaired(hiding):
     loading = f"import tensorflow as tf\ndef load():\n    return {AT_TOP.lstrip()}"
     outcome = repair_files({"loading.py": loading, **hiding[1]("import loading\nloading.load()\n")})

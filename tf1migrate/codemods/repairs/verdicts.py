@@ -39,7 +39,7 @@ class _Context(NamedTuple):
     probed: ast.AST | None  # the function that was called with unknown arguments to get here
 
 
-_Contexts = dict[tuple[ast.AST, Check], list[_Context]]
+_Contexts = dict[tuple[ast.Call, Check], list[_Context]]
 
 
 def repairs_of(project: Project, module: Module, calls: list[ast.Call], options: Options) -> Iterator[Plan]:
@@ -72,7 +72,7 @@ def _partly_seen(
     program: Program, module: Module, calls: list[ast.Call], contexts: _Contexts, reason: str
 ) -> Iterator[Plan]:
     """Make the repairs that no unseen caller can contradict, and name the calls that stay in doubt."""
-    in_doubt: dict[ast.AST, Plan | None] = {}
+    in_doubt: dict[ast.Call, Plan | None] = {}
     for (call, _), found in contexts.items():
         plan = next(_agreed([context.verdict for context in found]), None)
         holds_for_all = not function_of(call) or any(_is_general(context, call) for context in found)
@@ -82,7 +82,8 @@ def _partly_seen(
             in_doubt[call] = plan or in_doubt.get(call)
     yield from small_faults.old_vocabulary_sizes([program], module)
     judged = {call for call, _ in contexts}
-    for call in calls:
+    held_back = [call for call, plan in in_doubt.items() if plan]  # a trace also meets unsuspected calls
+    for call in dict.fromkeys([*calls, *held_back]):
         if call in in_doubt or call not in judged and _is_unknown(program, call):
             yield unchecked(module, call, reason, in_doubt.get(call))
 
