@@ -15,6 +15,7 @@ from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.share import ALONE, Share
+from tf1migrate.codemods import all_rules
 from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import is_debugging
 from tf1migrate.core.options import Options
@@ -130,6 +131,7 @@ class _Job:
             return None
         from tf1migrate.engine.crew import Crew, CrewFailed
 
+        all_rules()  # or each process would import them for itself, and this one last, for the summary
         weights = {path: (len(text), text.count("tf.")) for path, text in texts.items()}  # to parse, to edit
         suspects = set()
         for _ in range(_ATTEMPTS):
