@@ -46,6 +46,12 @@ class Project:
         """The project before any stage edited it."""
         return self.earliest or self
 
+    @cached_property
+    def numbered(self) -> tuple[list[Module], dict[Module, int]]:
+        """The modules in the order that they have in every process, and the place of each."""
+        modules = list(self.modules.values())
+        return modules, {module: number for number, module in enumerate(modules)}
+
     def with_modules(self, changed: Iterable[Module], kept: Iterable[Module] | None = None) -> Project:
         """The next version. With `kept`, it has no other modules than those and the changed ones."""
         fresh = {module.path: module for module in changed}

@@ -148,8 +148,9 @@ def _longest_first(modules: Iterable[Module]) -> list[Module]:
 def _gathered(project: Project, topic: str, own: dict[Module, T]) -> dict[Module, T]:
     if not project.share.has_company:
         return own
-    messages = project.share.exchange(topic, {module.path: result for module, result in own.items()})
-    return {project.modules[path]: result for message in messages for path, result in message.items()}
+    modules, numbers = project.numbered  # a path takes many times as long to send and to look up
+    messages = project.share.exchange(topic, {numbers[module]: result for module, result in own.items()})
+    return {modules[number]: result for message in messages for number, result in message.items()}
 
 
 def _keep_to(path: Path, plans: list[Plan]) -> bool:

@@ -36,7 +36,8 @@ class Codec:
         return unpickler.load()
 
     def _reduced(self, path: Path) -> tuple[type, tuple[int | str]]:
-        return (_NumberedPath, (self.numbers[path],)) if path in self.numbers else (Path, (str(path),))
+        number = self.numbers.get(path)
+        return (Path, (str(path),)) if number is None else (_NumberedPath, (number,))
 
 
 class Line(NamedTuple):
