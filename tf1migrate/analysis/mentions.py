@@ -131,6 +131,7 @@ def symbol_names(project: Project, module: Module) -> set[str]:
 
 
 def mentioning_symbols(project: Project, names: Collection[str]) -> list[Module]:
+    survey(project, tensorflow_modules(project), symbol_names)
     return [m for m in tensorflow_modules(project) if not symbol_names(project, m).isdisjoint(names)]
 
 

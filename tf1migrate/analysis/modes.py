@@ -64,6 +64,7 @@ def entry_points_of(project: Project, module: Module) -> list[Module]:
     return [m for m in project.closure([module], project.importers) if is_entry_point(project, m)]
 
 
+@summary
 def graph_reason(project: Project, entry: Module) -> Location | None:
     """A place that keeps this entry point in graph mode, or None if it can run eagerly."""
     found = program(project, entry)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.mentions import (
@@ -20,7 +20,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.reach import SWITCHES
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.analysis.spread import plans_of_each
+from tf1migrate.analysis.spread import for_each, plans_of_each
 from tf1migrate.api.advice import advice, why_compat
 from tf1migrate.api.catalogue import Needs
 from tf1migrate.codemods.imports.stage import is_importable
@@ -51,7 +51,7 @@ def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
     yield from plans_of_each(project, modules, _report, options)
-    notes = (_seed_note(project, module) for module in modules if _SEED.search(module.text))
+    notes = for_each(project, modules, partial(_seed_note, project))
     if note := next(filter(None, notes), None):
         yield Plan(RANDOM_SEED.name, findings=[note])
 
@@ -152,7 +152,7 @@ def _topic(name: Name) -> str:
 
 
 def _seed_note(project: Project, module: Module) -> Finding | None:
-    if not is_tf1(project, module):
+    if not _SEED.search(module.text) or not is_tf1(project, module):
         return None
     calls = [
         m.call for m in mentions(project, module) if m.call and not m.name.spelling.startswith("contrib")

@@ -29,8 +29,8 @@ _TF1_NEEDS = (Need.GRAPH_MEANING, Need.ESTIMATOR)
 
 def set_modes(project: Project, options: Options) -> Iterator[Plan]:
     modes.survey_modes(project)
-    if options.target == "latest":
-        survey(project, (m for m in modes.entry_points(project) if m.path in project.writable), keras_reason)
+    reasons = [modes.graph_reason, keras_reason] if options.target == "latest" else [modes.graph_reason]
+    survey(project, (m for m in modes.entry_points(project) if m.path in project.writable), *reasons)
     modules = dict.fromkeys([*modes.entry_points(project), *tensorflow_modules(project)])
     yield from plans_of_each(project, (m for m in modules if m.path in project.writable), _plan, options)
 

@@ -14,7 +14,7 @@ from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.nodes import start_of
-from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.project import Project, lasting_summary, local_summary
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.analysis.spread import for_each, select, survey
 from tf1migrate.codemods.calls.evidence import call_of, last_word
@@ -66,6 +66,7 @@ def survey_flags(project: Project) -> FlagParsing:
                 followed.add((module, lead))
                 for user in _users_of(project, module):
                     pending[user].append((lead, user is module))
+    survey(project, project.closure(found.unparsed, project.imports), _defines_after_import)
     found.readers.update(module for module, lead in followed if not lead.is_flags)
     return project.fact(FlagParsing, lambda: found)
 
@@ -183,16 +184,25 @@ def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> boo
     """Whether every flag exists by then, or app.run parses again later."""
     if any(last_word(call.func) != "FLAGS" for call in _parsing_calls(project, module)):
         return True
-    for other in project.closure([module], project.imports):
-        if "DEFINE_" in other.text:
-            words = [word for word in (*other.index.attributes, *other.index.reads) if "DEFINE_" in word]
-            for node in (node for word in words for node in _mentions(other, word)):
-                if not _runs_on_import(node) or (other is module and node.lineno >= statement.lineno):
-                    return False
+    if any(_defines_after_import(project, other) for other in project.closure([module], project.imports)):
+        return False
+    if any(node.lineno >= statement.lineno for node in _definitions(module)):
+        return False
     later = (i for i in module.index.imports if i.lineno > statement.lineno)
     users = (user for user in _users_of(project, module)[1:] if "DEFINE_" in user.text)
     unparsed = flag_parsing(project).unparsed
     return not any(later) and all(_parses_flags(project, user) or user in unparsed for user in users)
+
+
+@lasting_summary
+def _defines_after_import(project: Project, module: Module) -> bool:
+    return not all(map(_runs_on_import, _definitions(module)))
+
+
+def _definitions(module: Module) -> Iterator[ast.expr]:
+    if "DEFINE_" in module.text and module.parses:
+        for word in (*module.index.attributes, *module.index.reads):
+            yield from _mentions(module, word) if "DEFINE_" in word else ()
 
 
 def _mentions(module: Module, word: str) -> Iterator[ast.expr]:

@@ -66,11 +66,10 @@ def _uses_graph(function: Function, instance: Value | None) -> bool:
     if function.owner:
         return False
     held = {name for name, binding in function.outer.slots.items() if graph_values_in(binding.value)}
-    index = module.index
     reads = (
         scope.owner(name)
         for name in held
-        for read, scope in index.reads.get(name, ())
+        for read, scope in module.index.reads.get(name, ())
         if contains(function.node, read)
     )
     return any(owner and owner.node is function.outer.node for owner in reads)
