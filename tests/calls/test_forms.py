@@ -138,6 +138,21 @@ def test_div_in_a_helper_needs_one_dtype_from_every_caller(tmp_path, second, exp
     assert expected in migrated(tmp_path, code)
 
 
+@pytest.mark.parametrize(
+    "way",
+    [
+        "def g0(n=100):\n    return g0(n - 1) if n else last()\n",
+        "".join(f"def g{n}(): g{n + 1}()\n" for n in range(45)) + "def g45(): last()\n",
+    ],
+    ids=["recursive", "nested"],
+)
+def test_div_in_a_helper_is_not_decided_without_callers_that_lie_too_deep(tmp_path, way):
+    helpers = (
+        "def f(x):\n    return tf.div(x + 1, 2)\ndef halve(x): f(x)\ndef last(): halve(tf.constant(4.0))\n"
+    )
+    assert "compat.v1.div" in migrated(tmp_path, f"{helpers}{way}halve(tf.constant(3))\ng0()")
+
+
 def test_seeded_shuffle_in_a_graph_keeps_its_order(tmp_path):
     code = (
         "d = d.shuffle(9, seed=1)\nprint(tf.get_default_graph().get_operations(), tf.placeholder(tf.int32))"

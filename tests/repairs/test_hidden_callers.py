@@ -16,13 +16,28 @@ def few_steps(monkeypatch):
     monkeypatch.setattr(machine, "EFFORT_LIMIT", 1000)
 
 
-@pytest.fixture(params=["too large to follow", "more than 8 files"])
+def below_a_chain(code, depth=45):
+    *head, last = code.splitlines()
+    links = [f"def link{number}(): link{number + 1}()" for number in range(depth)]
+    return "\n".join([*head, *links, f"def link{depth}(): {last}", "link0()", ""])
+
+
+def below_a_recursion(code):
+    *head, last = code.splitlines()
+    return "\n".join([*head, "def down(n):", "    if n: return down(n - 1)", f"    {last}", "down(100)", ""])
+
+
+@pytest.fixture(params=["too large to follow", "too deeply", "recursive", "more than 8 files"])
 def hiding(request):
     """The reason, and a function that gives files in which some code is past that limit."""
 
     def files(code):
         if "large" in request.param:
             return {"a.py": BUSY + code}
+        if "deeply" in request.param:
+            return {"a.py": below_a_chain(code)}
+        if "recursive" in request.param:
+            return {"a.py": below_a_recursion(code)}
         return {f"caller{number}.py": code for number in range(9)}
 
     return request.param, files
@@ -77,3 +92,20 @@ def test_a_script_is_repaired_only_as_far_as_it_is_followed():
     outcome = repair_files({"main.py": LOADING + OWN_CALL + AT_TOP + BUSY + AT_TOP})
     assert outcome.told == [("padding-values", "repaired"), *UNCHECKED, *UNCHECKED]
     assert outcome.after["main.py"].count("-1.0") == 1
+
+
+@pytest.mark.parametrize("hide", [below_a_chain, below_a_recursion])
+@pytest.mark.parametrize("rest", ["", AT_TOP])
+@pytest.mark.parametrize(("seen", "hidden"), [("float32", "int32"), ("int32", "float32")])
+def test_a_hidden_caller_in_the_same_file_counts(hide, rest, seen, hidden):
+    code = LOADING + OWN_CALL.replace("float32", seen) + hide(OWN_CALL.replace("float32", hidden))
+    outcome = repair_files({"main.py": code + rest})
+    assert "(size, [None], -1)" in outcome.after["main.py"]
+    assert UNCHECKED[0] in outcome.told
+
+
+def test_a_recursion_that_does_not_lead_to_the_call_hides_nothing():
+    code = below_a_recursion("import os\nos.getcwd()").replace("return", "return os.sep +") + caller(
+        "float32"
+    )
+    assert repair_files({"loading.py": LOADING, "a.py": code}).told == [("padding-values", "repaired")]

@@ -196,13 +196,14 @@ class Calls(Lookups):
         if len(same) > 1 and all(map(is_data, arguments.values())) and _is_plain_recursion(same[0]):
             self.note_change(*arguments.values())
             return view_of(arguments.values())
-        if len(callers) > _DEPTH_LIMIT or len(same) > 1 and not self._counts_down(same, arguments):
+        too_deep = len(callers) > _DEPTH_LIMIT
+        if too_deep or len(same) > 1 and not self._counts_down(same, arguments):
+            if too_deep:
+                self.trace.too_deep = True
+            else:
+                self.trace.recursive.add(function.node)
             self.lose_sight(arguments.values(), "a call that is recursive, or nested too deeply")
-            if (
-                len(callers) > _DEPTH_LIMIT
-                or self.trace.nodes[-1:]
-                and self.trace.nodes[-1].time > self.frame.born
-            ):
+            if too_deep or self.trace.nodes[-1:] and self.trace.nodes[-1].time > self.frame.born:
                 self.escape("calls are recursive, or nested too deeply")
             return Unknown()
         if function.style == "wrapped":

@@ -62,6 +62,8 @@ class Trace:
     keys: list[tuple[ast.expr, Step, Node]] = field(default_factory=list)  # graph values as dict keys
     probes_start: int = 0  # from this time on, the calls were made up to reach code that nothing calls
     complete: bool = True  # False if the program is past the limit on effort
+    too_deep: bool = False  # a call was left out, past the limit on nesting
+    recursive: set[ast.AST] = field(default_factory=set)  # functions whose deeper calls were left out
 
     def values(self, expression: ast.AST) -> list[Value]:
         return [sighting.value for sighting in self.sightings.get(expression, ())]

@@ -15,7 +15,6 @@ from tf1migrate.analysis.project import Project, lasting_summary
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.codemods.calls.evidence import last_word
 
-TOO_LARGE = "a program that may reach it is too large to follow to its end"
 _CALLER_LIMIT = 8
 _SHORT = 5000  # characters
 _INPUT_WORDS = (
@@ -55,9 +54,22 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call], alone
             continue
         wanted = names if entry is module else _leading_to(entry, _mentions(entry, names))
         traces.append(_Tracer(project, entry, names | wanted, module, calls).run(wanted, as_script=True))
-        if not traces[-1].complete:
-            raise OutOfReach(TOO_LARGE)
+        _check_followed(traces[-1], names | wanted)
     return traces
+
+
+def check_alone(module: Module, calls: list[ast.Call], alone: Trace) -> None:
+    """Raises `OutOfReach` if a limit hid some of the module's own ways to the calls."""
+    _check_followed(alone, _leading_to(module, calls))
+
+
+def _check_followed(trace: Trace, leading: set[str]) -> None:
+    if not trace.complete:
+        raise OutOfReach("a program that may reach it is too large to follow to its end")
+    if trace.too_deep:
+        raise OutOfReach("a program that may reach it nests its calls too deeply to follow")
+    if any(getattr(function, "name", "") in leading for function in trace.recursive):
+        raise OutOfReach("a recursive function leads to it")
 
 
 def _callers(project: Project, module: Module, names: set[str]) -> list[Module]:

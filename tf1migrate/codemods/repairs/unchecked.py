@@ -14,8 +14,9 @@ from tf1migrate.core.rules import Rule
 UNCHECKED_CALL = Rule(
     "unchecked-call",
     "A call that the repair rules could not check, for a limit on their effort, is reported.",
-    "A repair must suit every caller. If a program is too large to follow to its end, or too many files use "
-    "the function, some callers stay unseen. The call may well be correct.",
+    "A repair must suit every caller. If a program is too large to follow to its end, its calls are "
+    "recursive or nested too deeply, or too many files use the function, some callers stay unseen. "
+    "The call may well be correct.",
     recipe="Run the code on real data. If it works, add a `# tf1migrate: ignore` comment.",
 )
 

@@ -24,7 +24,7 @@ from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     uneven_batches,
 )
 from tf1migrate.codemods.repairs.checks import CHECKS, Check, Pass, Program, Site, Verdict
-from tf1migrate.codemods.repairs.tracing import TOO_LARGE, OutOfReach, trace_alone, trace_callers
+from tf1migrate.codemods.repairs.tracing import OutOfReach, check_alone, trace_alone, trace_callers
 from tf1migrate.codemods.repairs.unchecked import unchecked
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
@@ -48,8 +48,7 @@ def repairs_of(project: Project, module: Module, calls: list[ast.Call], options:
     contexts = _contexts(programs[0], module, calls)
     is_lookup = any(last_word(call.func) == "vocab_size" for call in calls)
     try:
-        if not programs[0].trace.complete:
-            raise OutOfReach(TOO_LARGE)
+        check_alone(module, calls, programs[0].trace)
         if is_lookup or _needs_callers(contexts):
             traces = trace_callers(project, module, calls, programs[0].trace)
             programs += [Program(project, options, trace) for trace in traces]
@@ -89,10 +88,10 @@ def _partly_seen(
 
 
 def _is_unknown(program: Program, call: ast.Call) -> bool:
-    """The trace ended before the call, or only a caller could say whose method it is."""
+    """The trace may have stopped short of the call, or only a caller could say whose method it is."""
     trace = program.trace
     if not trace.sightings.get(call):
-        return not trace.complete
+        return not trace.complete or trace.too_deep or bool(trace.recursive)
     owners = trace.values(call.func.value) if isinstance(call.func, ast.Attribute) else ()
     return program.may_learn(*owners) is Pass.UNKNOWN
 
