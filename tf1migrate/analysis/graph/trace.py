@@ -65,5 +65,10 @@ class Trace:
     too_deep: bool = False  # a call was left out, past the limit on nesting
     recursive: set[ast.AST] = field(default_factory=set)  # functions whose deeper calls were left out
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether any limit left out code that the program may run."""
+        return not self.complete or self.too_deep or bool(self.recursive)
+
     def values(self, expression: ast.AST) -> list[Value]:
         return [sighting.value for sighting in self.sightings.get(expression, ())]

@@ -29,7 +29,7 @@ def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ..
     unseen = _statements_that_use(call)
     for entry in entries:
         trace = project.fact((traced, entry), lambda: trace_program(project, entry))  # noqa: B023
-        if not trace.complete or trace.too_deep or trace.recursive:
+        if trace.has_gaps:
             return None, None
         unseen -= trace.steps.keys()
         values = (node.arguments.get(parameter) for node in trace.nodes if node.expression is call.node)

@@ -91,7 +91,7 @@ def _is_unknown(program: Program, call: ast.Call) -> bool:
     """The trace may have stopped short of the call, or only a caller could say whose method it is."""
     trace = program.trace
     if not trace.sightings.get(call):
-        return not trace.complete or trace.too_deep or bool(trace.recursive)
+        return trace.has_gaps
     owners = trace.values(call.func.value) if isinstance(call.func, ast.Attribute) else ()
     return program.may_learn(*owners) is Pass.UNKNOWN
 
