@@ -15,16 +15,15 @@ ROOT = Path(tf1migrate.__file__).parent.parent
 # Within each package, a part may import only those before it.
 ORDERS = {
     "tf1migrate": """
-        core source api analysis codemods engine report settings runner library libcst_command
+        core source catalog analysis codemods engine report settings runner api libcst_command
         records verify batch cli __main__
     """,
     "tf1migrate.codemods": """
-        blocked ladder operands statements file_rules notebook_magics calls repairs streams inputs queues
-        imports dialect_marks switches lift leftovers requirements
+        blocked rules operands statements file_rules calls repairs data project sessions
     """,
-    "tf1migrate.codemods.lift": """
-        blocked rules facts layout plan paths writer checks steps translators runs residue respellings
-        prospects lookout tracing program stage
+    "tf1migrate.codemods.sessions": """
+        blocked rules facts layout plan paths writer checks steps translators runs emit normalize
+        precheck lookout tracing program stage
     """,
 }
 

@@ -1,6 +1,6 @@
 import gc
 
-from tests.support import migrate_files
+from tests.migrating import migrate_files
 from tf1migrate.analysis import memory
 from tf1migrate.analysis.scopes import NAME
 

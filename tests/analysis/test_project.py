@@ -6,7 +6,7 @@ import pytest
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.imports.exports import is_taken_by_attribute
+from tf1migrate.codemods.project.imports.exports import is_taken_by_attribute
 
 ROOT = Path("/project")
 

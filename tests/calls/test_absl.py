@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import migrate_files
+from tests.migrating import migrate_files
 
 DEFINE = """import tensorflow as tf
 flags = tf.app.flags

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.calls import evaluate
-from tests.support import migrate_source
+from tests.migrating import migrate_source
 
 SNIPPETS = evaluate.snippets()
 RECORDED = json.loads(Path(__file__).with_name("snippets.json").read_text())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import migrate_source
+from tests.migrating import migrate_source
 from tf1migrate.core.rules import REGISTRY
 
 PAGE = Path(__file__).parents[2] / "docs" / "calls.md"

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.support import migrate_source
+from tests.migrating import migrate_source
 
 HEADER = "import numpy as np\nimport tensorflow as tf\n\nprint(np.pi, tf.{log}(1.0))\n"
 

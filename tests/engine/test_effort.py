@@ -6,16 +6,16 @@ from unittest import mock
 
 import pytest
 
-from tests.support import migrate_files
+from tests.migrating import migrate_files
 from tf1migrate.analysis import project as project_module
-from tf1migrate.analysis.graph import machine
-from tf1migrate.analysis.graph.hurried import Hurried
-from tf1migrate.analysis.graph.program import run_program
-from tf1migrate.analysis.graph.values import Const, Node
-from tf1migrate.analysis.mentions import mentions, survey_basics
+from tf1migrate.analysis.interpreter import state
+from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.values import Const, Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.streams import survey
+from tf1migrate.analysis.tf_references import mentions, survey_basics
+from tf1migrate.analysis.tracing import run_program
+from tf1migrate.codemods.data.streams import survey
 
 SCRIPT = """
 import tensorflow as tf
@@ -114,7 +114,7 @@ def test_a_large_program_gets_the_same_effort_as_any(tmp_path, any_size_is_large
 
 
 def test_a_pipeline_past_the_limit_on_steps_gets_a_finding(tmp_path, monkeypatch, any_size_is_large):
-    monkeypatch.setattr(machine, "EFFORT_LIMIT", 1000)
+    monkeypatch.setattr(state, "EFFORT_LIMIT", 1000)
     result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY + CONSUMER.format("numbers()")})
     (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")
     line = (tmp_path / "main.py").read_text().splitlines()[finding.location.line - 1]
@@ -197,7 +197,7 @@ def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(
 
 @pytest.mark.parametrize("target", ["self.runner", "runner = None\n    runner"])
 def test_a_runner_that_the_program_keeps_is_refused_without_a_trace(tmp_path, monkeypatch, target):
-    monkeypatch.setattr(machine, "EFFORT_LIMIT", 1)
+    monkeypatch.setattr(state, "EFFORT_LIMIT", 1)
     source = f"""
 import tensorflow as tf
 def update(self, statistics):

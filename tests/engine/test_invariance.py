@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lift.runner import TensorFlows
+from tests.sessions.runner import TensorFlows
 from tests.toy_rules import save
 from tf1migrate.analysis import spread
 from tf1migrate.analysis.module import Module

@@ -4,7 +4,7 @@ import pytest
 
 from tests.toy_rules import OLD, contents, rewrite, save, substitute
 from tf1migrate.core.findings import Level, Location
-from tf1migrate.engine.places import PlaceMap
+from tf1migrate.source.places import PlaceMap
 
 NOTE = "# TODO(tf1migrate): compat; see `tf1migrate explain rename`\n"
 REPORT = substitute(by=None, level=Level.COMPAT)

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from tests.migrating import migrate_files
 from tests.pipelines.workbench import RULES, write_data, write_program
-from tests.support import migrate_files
 
 
 @pytest.fixture(scope="session")

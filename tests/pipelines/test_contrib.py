@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from tests.migrating import migrate_files
 from tests.pipelines.workbench import RULES, programs_in, write_program
-from tests.support import migrate_files
 from tf1migrate.core.findings import Level
 
 RECORDS = """--- records.py

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from tests.migrating import migrate_files
 from tests.pipelines.workbench import RULES, programs_in, write_program
-from tests.support import migrate_files
 from tf1migrate.core.findings import Level
 from tf1migrate.core.options import Options
 from tf1migrate.engine.run import migrate

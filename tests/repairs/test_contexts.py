@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.migrating import migrate_source
 from tests.repairs.callers import LOADING, OWN_CALL, caller
 from tests.repairs.repairing import repair_files, repaired
-from tests.support import migrate_source
 
 PARSING = """
 import tensorflow as tf

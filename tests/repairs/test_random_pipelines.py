@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tests.repairs.repairing import START, elements_of, names_after, repaired
 from tests.repairs.tracing import values_of
-from tf1migrate.analysis.specs import Layout, Spec, Varying, spec_of
+from tf1migrate.analysis.shapes import Layout, Spec, Varying, spec_of
 
 DTYPES = ["int32", "int64", "float32", "float64", "uint8"]
 SOURCES = [

@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from tests.repairs.tracing import values_of
-from tf1migrate.analysis.specs import dtype_of, is_dense_tensor, is_sparse, spec_of
+from tf1migrate.analysis.shapes import dtype_of, is_dense_tensor, is_sparse, spec_of
 
 START = """
 import numpy as np

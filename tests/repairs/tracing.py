@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from tf1migrate.analysis.graph.program import trace_program
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tracing import trace_program
 
 
 def values_of(source):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.toy_rules import leftovers, migrate, rewrite, save, substitute
-from tf1migrate.codemods.notebook_magics import notebook_magics
+from tf1migrate.codemods.project.notebook_magics import notebook_magics
 from tf1migrate.core.findings import Level
 
 IMPORT = "import tensorflow as tf"

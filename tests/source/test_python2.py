@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import migrate_files, migrate_source
+from tests.migrating import migrate_files, migrate_source
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save
 
 

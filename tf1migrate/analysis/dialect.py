@@ -12,7 +12,10 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
 
-from tf1migrate.analysis.mentions import (
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import V1, names_of
+from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.tf_references import (
     Mention,
     Route,
     imported_names,
@@ -21,10 +24,7 @@ from tf1migrate.analysis.mentions import (
     mentions,
     tensorflow_modules,
 )
-from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project, local_summary
-from tf1migrate.api.catalogue import Needs
+from tf1migrate.catalog.symbols import Needs
 
 TF1_MARK = r"#\s*tf1migrate:\s*dialect=tf1\b"
 TF2_MARK = "# tf1migrate: dialect=tf2"

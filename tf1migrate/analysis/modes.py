@@ -9,13 +9,13 @@ import ast
 import re
 from collections.abc import Callable, Iterable
 
+from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, LOAD, MAIN, Need, is_main_block, parts
+from tf1migrate.analysis.callgraph.programs import Program, atlas_of
 from tf1migrate.analysis.dialect import is_tf1, own_dialect
-from tf1migrate.analysis.mentions import tensorflow_modules, uses_tensorflow
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.programs import Program, atlas_of
 from tf1migrate.analysis.project import Project, summary
-from tf1migrate.analysis.reach import GRAPH_NEEDS, LOAD, MAIN, Need, is_main_block, parts
 from tf1migrate.analysis.spread import survey
+from tf1migrate.analysis.tf_references import tensorflow_modules, uses_tensorflow
 from tf1migrate.core.findings import Location
 
 _TEST_FILE = re.compile(r"test_.*|.*_tests?|tests?")

@@ -10,7 +10,7 @@ from typing import Any
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, alias_names
 from tf1migrate.analysis.scopes import ATTRIBUTE, Scope, parent
-from tf1migrate.api.catalogue import lookup, tf1_name
+from tf1migrate.catalog.symbols import lookup, tf1_name
 from tf1migrate.core.imports import PREFIX, module_of
 
 _ALIAS_DEPTH = 12

@@ -11,8 +11,8 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tf1migrate.analysis.finder import Finder
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.module_resolver import ModuleResolver
 from tf1migrate.analysis.share import ALONE
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Project:
         self.surveyed: dict[Summary[Any], set[Module]] = defaultdict(set)  # every process has those
         self.local_facts: dict[Module, dict[Hashable, Any]] = {}
         self.earliest: Project | None = None  # None if no stage has edited it
-        self._finder = Finder(root, self.modules)
+        self._resolver = ModuleResolver(root, self.modules)
         self._imports: dict[Module, list[Module]] = {}
         self._importers: dict[Module, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
@@ -64,7 +64,7 @@ class Project:
             project.summaries[kind] = {module: known[module] for module in valid if module in known}
             project.surveyed[kind] = valid & self.surveyed[kind]
         project.local_facts = {m: dict(self.local_facts[m]) for m in unaffected if m in self.local_facts}
-        project._finder = self._finder
+        project._resolver = self._resolver
         project.side_files = self.side_files
         project.earliest = self.original
         return project
@@ -123,10 +123,10 @@ class Project:
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
-        return self._finder.find(importer.folder, name, level)
+        return self._resolver.find(importer.folder, name, level)
 
     def submodule(self, package: Path, name: str) -> Path | None:
-        return self._finder.submodule(package, name)
+        return self._resolver.submodule(package, name)
 
     def imports(self, module: Module) -> list[Module]:
         """The project's modules that running this one may load, their packages included."""
@@ -175,7 +175,7 @@ class Project:
         return [self.modules[p] for p in self._imported_paths(module, [statement]) if p in self.modules]
 
     def _imported_paths(self, module: Module, statements: list[ast.Import | ast.ImportFrom]) -> list[Path]:
-        along, folder, found = self._finder.along, module.folder, []
+        along, folder, found = self._resolver.along, module.folder, []
         for node in statements:
             if isinstance(node, ast.Import):
                 for alias in node.names:

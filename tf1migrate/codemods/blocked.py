@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.graph.values import Node, Step
+from tf1migrate.analysis.interpreter.values import Node, Step
 from tf1migrate.core.findings import Location
 
 

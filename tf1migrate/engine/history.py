@@ -9,8 +9,8 @@ from operator import itemgetter
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.edits import Edit
 from tf1migrate.core.findings import Location
-from tf1migrate.engine.places import column_in
 from tf1migrate.source.lines import Gap
+from tf1migrate.source.places import column_in
 
 _OLD_START, _NEW_START = itemgetter(0), itemgetter(2)
 

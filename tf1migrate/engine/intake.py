@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.dialect import own_dialect
 from tf1migrate.analysis.memory import spare_all
-from tf1migrate.analysis.mentions import survey_basics, symbol_names, tensorflow_modules
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.nodes import may_be_deeper, parse
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.spread import first_look, plans_of_each, share_outlines, survey
+from tf1migrate.analysis.tf_references import survey_basics, symbol_names, tensorflow_modules
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
+from tf1migrate.codemods.project.python2 import conversion, has_python2_names, renames
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
-from tf1migrate.engine.python2 import conversion, has_python2_names, renames
 from tf1migrate.engine.workspace import Workspace
 from tf1migrate.source.discovery import Tree, is_side_file, shown
 from tf1migrate.source.limits import MAX_DEPTH, deepest_line

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf1migrate.codemods.file_rules import DECLINED
-from tf1migrate.codemods.ladder import REMOVED
+from tf1migrate.codemods.rules import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import failure
 from tf1migrate.engine.checks import check_finished
-from tf1migrate.engine.places import PlaceMap
 from tf1migrate.engine.todo import with_todos
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
 from tf1migrate.source.discovery import shown
+from tf1migrate.source.places import PlaceMap
 from tf1migrate.source.reading import Files
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
-from tf1migrate.codemods.dialect_marks import mark_dialects
-from tf1migrate.codemods.imports.stage import fix_imports
-from tf1migrate.codemods.inputs.stage import return_datasets
-from tf1migrate.codemods.leftovers import report_leftovers
-from tf1migrate.codemods.lift.stage import lift_graphs
-from tf1migrate.codemods.notebook_magics import notebook_magics
-from tf1migrate.codemods.queues.stage import convert_buffers, convert_queues, remove_threads
+from tf1migrate.codemods.data.inputs.stage import return_datasets
+from tf1migrate.codemods.data.queues.stage import convert_buffers, convert_queues, remove_threads
+from tf1migrate.codemods.project.dialect_marks import mark_dialects
+from tf1migrate.codemods.project.imports.stage import fix_imports
+from tf1migrate.codemods.project.notebook_magics import notebook_magics
+from tf1migrate.codemods.project.remaining import report_leftovers
+from tf1migrate.codemods.project.requirements import update_requirements
+from tf1migrate.codemods.project.runtime_flags import set_modes
 from tf1migrate.codemods.repairs.stage import repair, repair_lifted
-from tf1migrate.codemods.requirements import update_requirements
-from tf1migrate.codemods.switches import set_modes
+from tf1migrate.codemods.sessions.stage import lift_graphs
 from tf1migrate.engine.workspace import Stage
 
 # repairs, queues to datasets, graph lift, calls, mode switches, imports

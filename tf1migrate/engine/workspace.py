@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tf1migrate.analysis.memory import sweep
-from tf1migrate.analysis.mentions import survey_basics
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tf_references import survey_basics
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
 from tf1migrate.core.edits import Edit, Plan, render
 from tf1migrate.core.findings import Finding, Level, Location

@@ -1,9 +1,9 @@
-"""Write tf1migrate/api/catalogue.tsv from what real TensorFlow releases hold.
+"""Write tf1migrate/catalog/symbols.tsv from what real TensorFlow releases hold.
 
     python tools/catalogue/build.py TF1_PYTHON TF215_PYTHON
 
 The arguments are interpreters with TensorFlow 1.15 and 2.15. The one that runs this script needs the
-current TensorFlow, tf-keras and tf-slim. The columns are described in tf1migrate/api/catalogue.py.
+current TensorFlow, tf-keras and tf-slim. The columns are described in tf1migrate/catalog/symbols.py.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import Any
 from rows import Releases, all_rows
 
 HERE = Path(__file__).resolve().parent
-OUTPUT = HERE.parents[1] / "tf1migrate" / "api" / "catalogue.tsv"
+OUTPUT = HERE.parents[1] / "tf1migrate" / "catalog" / "catalogue.tsv"
 
 
 def survey(python: str, cache: Path | None, modules: list[str], **environment: str) -> dict[str, Any]:

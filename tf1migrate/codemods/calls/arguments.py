@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.api.catalogue import Symbol, bind, parameter_kinds
+from tf1migrate.catalog.symbols import Symbol, bind, parameter_kinds
 from tf1migrate.core.edits import Edit, Span, insert, replace
 
 _FILLER = r"(?:\s|\\\n|#.*\n)*"

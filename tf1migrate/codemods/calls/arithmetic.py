@@ -9,7 +9,7 @@ import ast
 from math import prod
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import UNKNOWN, called, constant, is_repeatable, items, origin
+from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, is_repeatable, items, origin
 from tf1migrate.codemods.calls.template import copy, operand
 from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
 from tf1migrate.codemods.calls.traced import traced

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.codemods.calls.evidence import bindings, is_none, is_pure
+from tf1migrate.codemods.calls.constants import bindings, is_none, is_pure
 from tf1migrate.codemods.calls.template import copy, operand, plain, splice
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import Edit, Plan, Span

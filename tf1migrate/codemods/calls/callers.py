@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tf1migrate.analysis.scopes import Function, function_of, parent
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     DEPTH,
     argument,
     binding,

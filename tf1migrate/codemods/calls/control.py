@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.callers import ways_reached
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     DEPTH,
     constant,
     items,

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.modes import entry_points_of, runs_in_graph_mode
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
-from tf1migrate.api.catalogue import bind
+from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import Call, plan, plan_call, rewrites_call
 from tf1migrate.codemods.calls.callers import KEEP_ELEMENTS
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     DEPTH,
     bindings,
     call_of,

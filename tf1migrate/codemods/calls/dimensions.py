@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan, rewrites_call
-from tf1migrate.codemods.calls.evidence import DEPTH, binding, call_of, called, last_word, origin
+from tf1migrate.codemods.calls.constants import DEPTH, binding, call_of, called, last_word, origin
 from tf1migrate.codemods.calls.template import copy, operand
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan

@@ -6,8 +6,8 @@ import importlib
 import pkgutil
 from functools import cache
 
-from tf1migrate.analysis.mentions import Name
-from tf1migrate.api.catalogue import longest
+from tf1migrate.analysis.tf_references import Name
+from tf1migrate.catalog.symbols import longest
 from tf1migrate.codemods import calls
 from tf1migrate.codemods.calls.use import HANDLERS, Handler
 

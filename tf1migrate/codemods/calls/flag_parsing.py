@@ -17,7 +17,7 @@ from tf1migrate.analysis.nodes import start_of
 from tf1migrate.analysis.project import Project, lasting_summary, local_summary
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.analysis.spread import for_each, select, survey
-from tf1migrate.codemods.calls.evidence import call_of, last_word
+from tf1migrate.codemods.calls.constants import call_of, last_word
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
 _TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.)?flags\.FLAGS\b")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.mentions import Mention, Route
 from tf1migrate.analysis.names import V1
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.api.catalogue import Needs, Symbol, lookup
+from tf1migrate.analysis.tf_references import Mention, Route
+from tf1migrate.catalog.symbols import Needs, Symbol, lookup
 from tf1migrate.codemods.calls.arguments import bound_arguments, refit
 from tf1migrate.codemods.calls.guards import allows, is_idle
 from tf1migrate.codemods.calls.use import File, Use

@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import assigned, called, constant, mentions, origin, tf_name
+from tf1migrate.codemods.calls.constants import assigned, called, constant, mentions, origin, tf_name
 from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
 from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.core.imports import TF

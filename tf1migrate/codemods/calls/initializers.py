@@ -6,10 +6,10 @@ import ast
 import re
 
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.api.catalogue import bind
+from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arithmetic import padded
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     argument,
     call_of,
     called,
@@ -19,7 +19,7 @@ from tf1migrate.codemods.calls.evidence import (
     mentions,
     project_mentions,
 )
-from tf1migrate.codemods.calls.neural import slim_symbols
+from tf1migrate.codemods.calls.nn import slim_symbols
 from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.tensors import dtype_named
 from tf1migrate.core.imports import TF, stand_in

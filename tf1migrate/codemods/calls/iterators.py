@@ -6,10 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tf1migrate.analysis.mentions import iterator_calls
+from tf1migrate.analysis.tf_references import iterator_calls
 from tf1migrate.codemods.calls.call import plan_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
-from tf1migrate.codemods.ladder import RENAME
+from tf1migrate.codemods.rules import RENAME
 from tf1migrate.core.edits import Part, Plan, Span, replace
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule

@@ -6,7 +6,7 @@ import re
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import plan_name
-from tf1migrate.codemods.calls.evidence import project_mentions, tf_name
+from tf1migrate.codemods.calls.constants import project_mentions, tf_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF, stand_in

@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_attribute, rewrites_call
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     UNKNOWN,
     call_of,
     constant,

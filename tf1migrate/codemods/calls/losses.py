@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import UNKNOWN, constant, is_number, is_repeatable, origin, tf_name
-from tf1migrate.codemods.calls.neural import fixed_labels
+from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_number, is_repeatable, origin, tf_name
+from tf1migrate.codemods.calls.nn import fixed_labels
 from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.tensors import dtype_of, has_other_floats, rank_of
 from tf1migrate.core.imports import TF

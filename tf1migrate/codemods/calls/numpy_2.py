@@ -9,9 +9,9 @@ import ast
 
 from tf1migrate.analysis.names import Reference
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.api.catalogue import bind
+from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import Call, plan, plan_attribute
-from tf1migrate.codemods.calls.evidence import DEPTH, call_of, constant, last_word, origin
+from tf1migrate.codemods.calls.constants import DEPTH, call_of, constant, last_word, origin
 from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan

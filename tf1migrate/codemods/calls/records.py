@@ -7,7 +7,7 @@ import ast
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
 from tf1migrate.codemods.calls.callers import ways_reached
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     argument,
     called,
     constant,

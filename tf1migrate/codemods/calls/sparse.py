@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.evidence import constant, is_repeatable, last_word
+from tf1migrate.codemods.calls.constants import constant, is_repeatable, last_word
 from tf1migrate.codemods.calls.template import copy
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule

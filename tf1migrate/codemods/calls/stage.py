@@ -9,21 +9,21 @@ from contextlib import suppress
 from dataclasses import replace as changed
 
 from tf1migrate.analysis.dialect import is_tf1
-from tf1migrate.analysis.mentions import Mention, Route, is_version_guarded, mentions, tensorflow_modules
 from tf1migrate.analysis.modes import runs_in_graph_mode, survey_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.spread import plans_of_each, search_ahead
-from tf1migrate.api.catalogue import Needs
+from tf1migrate.analysis.tf_references import Mention, Route, is_version_guarded, mentions, tensorflow_modules
+from tf1migrate.catalog.symbols import Needs
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
 from tf1migrate.codemods.calls.flag_parsing import survey_flags
 from tf1migrate.codemods.calls.logs import LOGGING_SIGNS
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
-from tf1migrate.codemods.ladder import ARGUMENTS, COMPAT_V1, RENAME, SLIM
+from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, RENAME, SLIM
 from tf1migrate.core.edits import Edit, Plan, Span, replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.guard import failed, guarded

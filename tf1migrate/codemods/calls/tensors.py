@@ -14,7 +14,7 @@ from collections.abc import Hashable
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.calls.callers import passed
-from tf1migrate.codemods.calls.evidence import (
+from tf1migrate.codemods.calls.constants import (
     DEPTH,
     UNKNOWN,
     argument,

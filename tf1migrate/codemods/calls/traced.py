@@ -8,7 +8,7 @@ from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.scopes import function_of, statement_of
 from tf1migrate.codemods.calls.call import Call
 from tf1migrate.codemods.calls.callers import is_handed_to_tracer
-from tf1migrate.codemods.calls.evidence import call_of
+from tf1migrate.codemods.calls.constants import call_of
 
 _MOST_ENTRY_POINTS = 3
 
@@ -16,10 +16,10 @@ _MOST_ENTRY_POINTS = 3
 def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ...] | None]:
     """The dtype and the shape that an argument has whenever a script of the project reaches the call."""
     # Most runs never get here, and should not pay for loading the interpreter.
-    from tf1migrate.analysis.graph.program import trace_program
-    from tf1migrate.analysis.graph.values import Node, Unknown
-    from tf1migrate.analysis.specs import Spec, spec_of
-    from tf1migrate.analysis.specs.spec import join
+    from tf1migrate.analysis.interpreter.values import Node, Unknown
+    from tf1migrate.analysis.shapes import Spec, spec_of
+    from tf1migrate.analysis.shapes.spec import join
+    from tf1migrate.analysis.tracing import trace_program
 
     project = call.file.names.project
     entries = entry_points_of(project, call.module)

@@ -10,8 +10,8 @@ from enum import Enum, auto
 from functools import cached_property
 
 from tf1migrate.analysis.dialect import is_tf1
-from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Node, Role, Unknown, Value, nodes_in
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Node, Unknown, Value, ValueKind, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.core.edits import Edit, Plan
@@ -37,9 +37,9 @@ class Program:
         """The nodes that each dataset is given to."""
         found = defaultdict(list)
         for node in self.trace.nodes:
-            if node.op != "component" and node.role is not Role.SHAPE:
+            if node.op != "component" and node.role is not ValueKind.SHAPE:
                 for given in nodes_in(*node.arguments.values()):
-                    if given.role is Role.DATASET:
+                    if given.role is ValueKind.DATASET:
                         found[given].append(node)
         return found
 

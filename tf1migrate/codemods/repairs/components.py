@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tf1migrate.analysis.graph.values import Map, Node, Seq, Value, literal, members, nodes_in
+from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, literal, members, nodes_in
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.specs import Spec, spec_of
+from tf1migrate.analysis.shapes import Spec, spec_of
 from tf1migrate.core.edits import Part, Span
 from tf1migrate.core.imports import TF
 

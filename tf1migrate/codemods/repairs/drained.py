@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 import re
 
-from tf1migrate.analysis.graph.values import Node, Seq, Value, nodes_in, upstream
+from tf1migrate.analysis.interpreter.values import Node, Seq, Value, nodes_in, upstream
 from tf1migrate.analysis.scopes import function_of, parent, statement_of
-from tf1migrate.analysis.specs.arguments import argument
-from tf1migrate.analysis.specs.infer import tensor
-from tf1migrate.api.catalogue import Kind
+from tf1migrate.analysis.shapes.arguments import argument
+from tf1migrate.analysis.shapes.infer import tensor
+from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import Code

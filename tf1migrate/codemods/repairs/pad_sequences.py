@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.graph.values import External, Node, Seq, literal
+from tf1migrate.analysis.interpreter.values import External, Node, Seq, literal
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.specs import Layout, Spec
-from tf1migrate.analysis.specs.arguments import argument, dtype_named, has
-from tf1migrate.analysis.specs.infer import tensor
+from tf1migrate.analysis.shapes import Layout, Spec
+from tf1migrate.analysis.shapes.arguments import argument, dtype_named, has
+from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.codemods.repairs import pad_values
 from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import Code, joined

@@ -6,7 +6,7 @@ import ast
 import math
 import re
 
-from tf1migrate.analysis.specs.data import constant_spec
+from tf1migrate.analysis.shapes.data import constant_spec
 from tf1migrate.codemods.repairs.components import Code, key_text
 from tf1migrate.core.imports import TF
 

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tf1migrate.analysis.graph.values import Const, Map, Node, Seq, Unknown, Value, literal
-from tf1migrate.analysis.specs import Spec, Varying
-from tf1migrate.analysis.specs.arguments import NUMBERS, argument, has, listed, number, shape_named
-from tf1migrate.analysis.specs.spec import shape_text
+from tf1migrate.analysis.interpreter.values import Const, Map, Node, Seq, Unknown, Value, literal
+from tf1migrate.analysis.shapes import Spec, Varying
+from tf1migrate.analysis.shapes.arguments import NUMBERS, argument, has, listed, number, shape_named
+from tf1migrate.analysis.shapes.spec import shape_text
 from tf1migrate.codemods.repairs import pad_values
 from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import (

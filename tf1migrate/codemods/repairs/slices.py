@@ -6,12 +6,12 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from tf1migrate.analysis.graph.values import Node, Seq, Unknown, Value, members, nodes_in
-from tf1migrate.analysis.specs.arguments import argument, changed_since
-from tf1migrate.analysis.specs.data import is_array
-from tf1migrate.analysis.specs.elements import array_dtype, is_uneven, listed_rows, row_lengths
-from tf1migrate.analysis.specs.infer import tensor
-from tf1migrate.codemods.calls.evidence import last_word
+from tf1migrate.analysis.interpreter.values import Node, Seq, Unknown, Value, members, nodes_in
+from tf1migrate.analysis.shapes.arguments import argument, changed_since
+from tf1migrate.analysis.shapes.data import is_array
+from tf1migrate.analysis.shapes.elements import array_dtype, is_uneven, listed_rows, row_lengths
+from tf1migrate.analysis.shapes.infer import tensor
+from tf1migrate.codemods.calls.constants import last_word
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import PADDED, PASSING, Code, Path, children, path_text
 from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain

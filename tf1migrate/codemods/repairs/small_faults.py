@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from tf1migrate.analysis.graph.values import Node, Unknown, Value
+from tf1migrate.analysis.interpreter.values import Node, Unknown, Value
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.specs.arguments import argument
-from tf1migrate.analysis.specs.infer import tensor
-from tf1migrate.analysis.specs.spec import shape_text
+from tf1migrate.analysis.shapes.arguments import argument
+from tf1migrate.analysis.shapes.infer import tensor
+from tf1migrate.analysis.shapes.spec import shape_text
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks, place_of
 from tf1migrate.codemods.repairs.components import described, incoming
 from tf1migrate.codemods.repairs.written import without_keyword

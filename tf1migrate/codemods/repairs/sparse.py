@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from itertools import count
 
-from tf1migrate.analysis.graph.values import Frame, Map, Node, Seq, Value, nodes_in
+from tf1migrate.analysis.interpreter.values import Frame, Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import function_of, parent
-from tf1migrate.analysis.specs import Layout
-from tf1migrate.analysis.specs.arguments import has
+from tf1migrate.analysis.shapes import Layout
+from tf1migrate.analysis.shapes.arguments import has
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     PADDED,

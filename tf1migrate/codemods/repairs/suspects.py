@@ -11,7 +11,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.spread import select
-from tf1migrate.codemods.calls.evidence import call_of, last_word
+from tf1migrate.codemods.calls.constants import call_of, last_word
 
 _WORDS = (
     *("padded_batch", "bucket_by_sequence_length", "from_tensor_slices", "pad_sequences"),

@@ -6,14 +6,14 @@ import ast
 from collections.abc import Iterable
 from itertools import islice
 
-from tf1migrate.analysis.graph.hurried import Hurried
-from tf1migrate.analysis.graph.program import run_program
-from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Function, Value
+from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Function, Value
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, lasting_summary
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.codemods.calls.evidence import last_word
+from tf1migrate.analysis.tracing import run_program
+from tf1migrate.codemods.calls.constants import last_word
 
 _CALLER_LIMIT = 8
 _SHORT = 5000  # characters

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.codemods.calls.evidence import last_word
+from tf1migrate.codemods.calls.constants import last_word
 from tf1migrate.codemods.repairs.checks import place_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level

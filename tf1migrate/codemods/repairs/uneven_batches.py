@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.graph.values import Role, Value, upstream
-from tf1migrate.analysis.specs import Layout, Spec
-from tf1migrate.analysis.specs.arguments import argument
-from tf1migrate.analysis.specs.elements import is_ragged_row
+from tf1migrate.analysis.interpreter.values import Value, ValueKind, upstream
+from tf1migrate.analysis.shapes import Layout, Spec
+from tf1migrate.analysis.shapes.arguments import argument
+from tf1migrate.analysis.shapes.elements import is_ragged_row
 from tf1migrate.codemods.repairs import pad_values
 from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
@@ -54,7 +54,7 @@ def uneven_batch(site: Site) -> Verdict:
         if spec.varying and spec.layout is Layout.DENSE and not is_ragged_row(parts[path])
     }
     if not uneven:
-        steps = (node for node in upstream([site.node]) if node.role is Role.DATASET)
+        steps = (node for node in upstream([site.node]) if node.role is ValueKind.DATASET)
         return site.program.may_learn(*(argument(step, "map_func", "generator", "tensors") for step in steps))
     if site.node.constant("batch_size") == 1:
         return Pass.INDIFFERENT

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf1migrate.analysis.graph.trace import Trace
-from tf1migrate.analysis.graph.values import Frame, Node, Unknown, Value, leaves
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Frame, Node, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.codemods.calls.evidence import last_word
+from tf1migrate.codemods.calls.constants import last_word
 from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     drained,
     pad_sequences,

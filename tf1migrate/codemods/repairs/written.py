@@ -7,7 +7,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from tf1migrate.analysis.graph.values import Map, Value, literal, members
+from tf1migrate.analysis.interpreter.values import Map, Value, literal, members
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of

@@ -1,0 +1,297 @@
+"""What each part of a module needs of the process that runs it, and which other parts it names.
+
+A part is a top-level function or class, the `__main__` block, or the rest of the top level.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from functools import cache
+from typing import Any
+
+from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project, defined_names, local_summary, read_names
+from tf1migrate.analysis.scopes import NAME, ancestors, function_of, parent
+from tf1migrate.analysis.tf_references import (
+    Mention,
+    Name,
+    Route,
+    iterator_calls,
+    mentions,
+    tensorflow_modules,
+)
+from tf1migrate.catalog.symbols import Kind, Needs
+from tf1migrate.core.findings import Location
+
+LOAD, MAIN = "<load>", "<main>"
+ANY = "<any>"  # among the names of a part that looks up definitions by a computed name
+SWITCHES = ("disable_v2_behavior", "disable_eager_execution")
+_NEEDY = (*SWITCHES, "enable_", "keras")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_RAISES_EAGERLY = re.compile(
+    r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
+    r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
+)
+_OPENING = re.compile(r"ession(?:(?<=Session)\b|(?<=managed_session)|(?<=wait_for_session))")
+_IMPORTERS = ("__import__", "import_module")
+_LOOKUPS = ("globals", "eval", *_IMPORTERS)
+_TEST_SESSIONS = ("test_session", "cached_session", "session")
+_KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
+_CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
+_PLAIN_DECORATORS = re.compile(r"tensorflow|tf_slim|functools|contextlib|dataclasses|six|typing|abc")
+
+
+class Need(IntEnum):
+    GRAPH = auto()  # raises under eager execution
+    GRAPH_MEANING = auto()  # runs eagerly, but not as it did in a graph
+    OWN_GRAPH = auto()  # either of those, inside a graph of its own
+    TENSORS = auto()  # makes tensors, so the mode must be set before it runs
+    KERAS = auto()
+    KERAS_2 = auto()
+    ESTIMATOR = auto()  # or anything else that only TF 2.15 still has
+    PLUGINS = auto()  # imports a module by a computed name
+    SWITCH = auto()  # turns eager execution off
+    EAGER = auto()  # turns it on
+    SESSION = auto()  # may open one
+
+
+GRAPH_NEEDS = (Need.GRAPH, Need.GRAPH_MEANING)
+
+
+@dataclass(eq=False)
+class Part:
+    names: set[str] = field(default_factory=set)  # of this module's parts
+    foreign_names: set[str] = field(default_factory=set)  # of any module's
+    graph_names: set[str] = field(default_factory=set)  # of either kind, named only inside an own graph
+    needs: dict[Need, Location] = field(default_factory=dict)  # the first place for each
+    graph_calls: dict[str, tuple[Need, Location]] = field(default_factory=dict)  # the same, by symbol
+
+
+@local_summary
+def parts(project: Project, module: Module) -> dict[str, Part]:
+    return _Survey(project, module).parts
+
+
+def is_main_block(statement: ast.stmt) -> bool:
+    test = statement.test if isinstance(statement, ast.If) else None
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    return any(getattr(side, "value", None) == "__main__" for side in (test.left, *test.comparators))
+
+
+def _defined_anywhere(project: Project) -> set[str]:
+    """The attributes that may lead to a part. One that a later stage defines is new to unedited code."""
+
+    def find() -> set[str]:
+        users = project.closure(tensorflow_modules(project), project.importers)
+        return {"import_module"}.union(*(defined_names(project, module) for module in users))
+
+    return project.fact(_defined_anywhere, find)
+
+
+def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool:
+    """`slim = tf.contrib.slim`, once all that used it is native."""
+    above = parent(mention.node)
+    target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
+    before = project.original.modules.get(module.path, module)
+    if not isinstance(target, ast.Name) or target.id in module.index.reads:
+        return False
+    users = project.closure([module], project.importers)[1:]
+    was_read = target.id in read_names(project.original, before)
+    return was_read and not any(target.id in user.text and user.parses for user in users)
+
+
+@cache
+def _may_need(name: Name) -> bool:
+    """Most names are plain operations, which need nothing wherever they stand."""
+    symbol = name.symbol
+    return name.route is Route.SLIM or (
+        symbol is not None
+        and (symbol.kind is Kind.GRAPH or symbol.needs is not Needs.NOTHING or symbol.name.startswith(_NEEDY))
+    )
+
+
+def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Need]:
+    route, symbol = mention.name.route, mention.name.symbol
+    if route is Route.SLIM and _is_unused_alias(project, module, mention):
+        return
+    if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
+        yield Need.KERAS_2
+    if symbol is None or mention.name.is_new:
+        return
+    if symbol.name in SWITCHES:
+        yield Need.SWITCH
+    elif symbol.name in ("enable_eager_execution", "enable_v2_behavior"):
+        conditions = (above for above in ancestors(mention.node) if isinstance(above, ast.If))
+        if all(map(is_main_block, conditions)):
+            yield Need.EAGER
+    elif symbol.name.startswith("keras"):
+        yield Need.KERAS
+    if symbol.needs is Needs.TF_2_15 and symbol.kind is Kind.GONE:
+        yield Need.ESTIMATOR
+    if route is Route.V2 or symbol.kind is not Kind.GRAPH and symbol.needs is not Needs.KERAS_2:
+        return
+    if route is Route.BARE and symbol.survives and not is_tf1(project, module):
+        return
+    if symbol.needs is Needs.KERAS_2 and (route is Route.V1 or not symbol.survives):
+        yield Need.KERAS_2
+    if symbol.kind is not Kind.GRAPH or symbol.native or _has_own_graph(mention):
+        return
+    is_run = symbol.name.endswith("Session") and {"run", "eval"} & module.index.attributes.keys()
+    yield Need.GRAPH if is_run or _RAISES_EAGERLY.match(symbol.name) else Need.GRAPH_MEANING
+
+
+def _makes_tensors(mention: Mention) -> bool:
+    symbol = mention.name.symbol
+    is_operation = symbol is not None and not mention.name.is_new and symbol.kind is not Kind.HOST
+    return is_operation and bool(mention.call) and not isinstance(function_of(mention.node), ast.Lambda)
+
+
+def _has_own_graph(mention: Mention) -> bool:
+    if mention.name.spelling != "Session" or (call := mention.call) is None:
+        return False
+    graph = next((keyword.value for keyword in call.keywords if keyword.arg == "graph"), None)
+    return graph is not None and not isinstance(graph, ast.Constant) and "default" not in ast.unparse(graph)
+
+
+class _Survey:
+    def __init__(self, project: Project, module: Module) -> None:
+        self.project, self.module = project, module
+        self.parts = {LOAD: Part(), MAIN: Part()}
+        self._part_at = [self.parts[LOAD]] * len(module.line_starts)
+        self._headers: dict[int, Part] = {}
+        self._graph_lines: set[int] = set()
+        if module.parses:
+            self._divide()
+            self._find_own_graphs()
+            self._note_needs()
+            self._note_names()
+
+    def _divide(self) -> None:
+        for statement in self.module.tree.body:
+            if isinstance(statement, _DEFINITIONS):
+                part = self.parts.setdefault(statement.name, Part())
+                if not all(map(self._is_plain, statement.decorator_list)):
+                    self.parts[LOAD].names.add(statement.name)  # the decorator may register it
+            elif is_main_block(statement):
+                part = self.parts[MAIN]
+            else:
+                continue
+            assert isinstance(statement, (*_DEFINITIONS, ast.If))
+            # A header, with its bases and defaults, is evaluated when the module loads.
+            first = max(
+                statement.body[0].lineno, statement.lineno + (statement.lineno != statement.end_lineno)
+            )
+            self._headers |= dict.fromkeys(range(statement.lineno, first), part)
+            last = statement.body[-1].end_lineno or first
+            self._part_at[first : last + 1] = [part] * (last + 1 - first)
+
+    def _is_plain(self, decorator: ast.expr) -> bool:
+        function = decorator.func if isinstance(decorator, ast.Call) else decorator
+        return bool(_PLAIN_DECORATORS.match(names_of(self.project, self.module).resolve(function) or ""))
+
+    def _find_own_graphs(self) -> None:
+        """The lines under `with graph.as_default():` and `with tf.Session(graph=graph):`."""
+        found = mentions(self.project, self.module)
+        made = [m.call for m in found if m.name.spelling == "Graph" and m.call]
+        holders = {ast.unparse(a.targets[0]) for call in made if isinstance(a := parent(call), ast.Assign)}
+        contexts = [m.call for m in found if _has_own_graph(m)]
+        for method in self.module.index.attributes.get("as_default", ()):
+            if method.value in made or ast.unparse(method.value) in holders:
+                contexts.append(parent(method))  # type: ignore[arg-type]
+        for context in contexts:
+            if context and isinstance(parent(context), ast.withitem):
+                block = next(above for above in ancestors(context) if isinstance(above, ast.stmt))
+                self._graph_lines.update(range(context.lineno, (block.end_lineno or 0) + 1))
+
+    def _note_needs(self) -> None:
+        project, module = self.project, self.module
+        for mention in mentions(project, module):
+            if Need.TENSORS not in self._part_at[mention.node.lineno].needs and _makes_tensors(mention):
+                self._note(Need.TENSORS, mention.node)
+            for need in _needs_of(project, module, mention) if _may_need(mention.name) else ():
+                self._note(need, mention.node)
+                if need in GRAPH_NEEDS:
+                    self._note_call(need, mention)
+        for call in iterator_calls(project, module):
+            self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
+        loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
+        loaders += [read for name in _IMPORTERS for read, _ in module.index.reads.get(name, ())]
+        for loader in loaders:
+            if not all(isinstance(name, ast.Constant) for name in getattr(parent(loader), "args", [])[:1]):
+                self._note(Need.PLUGINS, loader)
+        for opening in _OPENING.finditer(module.text):
+            line = module.line_of(opening.start())
+            self._part_at[line].needs.setdefault(Need.SESSION, Location(module.path, line))
+        if any(Need.KERAS in part.needs for part in self.parts.values()):
+            for name in _KERAS_2_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
+                for method in module.index.attributes.get(name, ()):
+                    self._note(Need.KERAS_2, method)
+        if "TestCase" in module.text and (is_tf1(project, module) or "disable_" in module.text):
+            for name in _TEST_SESSIONS:
+                for method in module.index.attributes.get(name, ()):
+                    is_called = getattr(parent(method), "func", None) is method
+                    if is_called and getattr(method.value, "id", "") == "self":
+                        self._note(Need.GRAPH_MEANING, method)
+
+    def _note(self, need: Need, node: ast.expr) -> None:
+        if node.lineno in self._graph_lines and need in GRAPH_NEEDS:
+            need = Need.OWN_GRAPH
+        if need not in (needs := self._part_at[node.lineno].needs):
+            needs[need] = self.module.location(node)
+
+    def _note_call(self, need: Need, mention: Mention) -> None:
+        line, symbol = mention.node.lineno, mention.name.symbol
+        calls = self._part_at[line].graph_calls
+        if symbol and symbol.name not in calls and mention.call and line not in self._graph_lines:
+            calls[symbol.name] = need, self.module.location(mention.node)
+
+    def _note_names(self) -> None:
+        index = self.module.index
+        special_lines, part_at = self._graph_lines.union(self._headers), self._part_at
+        known = {*index.aliases, *self.parts, *_LOOKUPS}
+        for name, reads in index.reads.items():
+            if name not in known and "*" not in index.aliases:
+                continue
+            bindings = index.top.bindings.get(name, [])
+            imported = [b.name for b in bindings if isinstance(b, ast.alias)]
+            if not bindings and "*" in index.aliases or name in index.aliases and not bindings:
+                imported = [name]
+            if name in _LOOKUPS:
+                imported = [ANY]
+            if imported or name in self.parts:
+                own = [name] if name in self.parts else []
+                # One use in each part will do, of those on ordinary lines.
+                uses = {n if n.lineno in special_lines else part_at[n.lineno]: n for n, _ in reads}
+                for node in uses.values():
+                    self._name(node, own, imported)
+        for word in _defined_anywhere(self.project).intersection(index.attributes):
+            name = ANY if word == "import_module" else word
+            for attribute in index.attributes[word]:
+                owner: Any = attribute.value
+                if type(owner) is NAME and owner.id in ("self", "tf"):
+                    continue
+                if (line := attribute.lineno) in special_lines:
+                    self._name(attribute, [], [name])
+                else:  # the same, without a call for each of many thousands
+                    part_at[line].foreign_names.add(name)
+        for node, _ in index.reads.get("getattr", ()):
+            arguments = getattr(parent(node), "args", None)
+            if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]
+                self._name(node, [], [ANY])
+
+    def _name(self, node: ast.expr, own: list[str], foreign: list[str]) -> None:
+        part = self._part_at[node.lineno]
+        if node.lineno in self._headers and getattr(parent(node), "func", None) is not node:
+            part = self._headers[node.lineno]  # a base or a default runs only if its owner does
+        if node.lineno in self._graph_lines:
+            part.graph_names.update(own, foreign)
+        else:
+            part.names.update(own)
+            part.foreign_names.update(foreign)

@@ -1,0 +1,44 @@
+"""The dtype, shape and layout of the values in a finished trace. What is not certain is unknown."""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.interpreter.values import Node, Value
+from tf1migrate.analysis.shapes import arithmetic, elements, inputs, layers, reshaping  # noqa: F401  (rules)
+from tf1migrate.analysis.shapes.infer import spec_of
+from tf1migrate.analysis.shapes.spec import Layout, Spec, Structure, Varying
+
+__all__ = [
+    "Layout",
+    "Spec",
+    "Structure",
+    "Varying",
+    "dtype_of",
+    "is_dense_tensor",
+    "is_sparse",
+    "rank_of",
+    "spec_of",
+]
+
+
+def is_dense_tensor(node: Node) -> bool:
+    """Whether it is surely one ordinary tensor."""
+    spec = spec_of(node)
+    return isinstance(spec, Spec) and spec.layout is Layout.DENSE
+
+
+def is_sparse(node: Node) -> bool | None:
+    """Whether it is one SparseTensor; None if that is not known."""
+    spec = spec_of(node)
+    if not isinstance(spec, Spec):
+        return None
+    return spec.layout == Layout.SPARSE or (None if spec.layout & Layout.SPARSE else False)
+
+
+def dtype_of(value: Value) -> str | None:
+    """The dtype's name in TensorFlow, such as "int64" or "string"."""
+    spec = spec_of(value)
+    return spec.dtype if isinstance(spec, Spec) else None
+
+
+def rank_of(value: Value) -> int | None:
+    return getattr(spec_of(value), "rank", None)

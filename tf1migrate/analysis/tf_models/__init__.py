@@ -1,0 +1,1 @@
+"""TensorFlow's semantics: what each call adds to the symbolic graph."""

@@ -1,0 +1,27 @@
+"""Streaming metrics: each is a value, an update, and state out of sight."""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.interpreter.tensorflow import Call, function
+from tf1migrate.analysis.interpreter.values import Value, ValueKind, literal, nodes_in
+from tf1migrate.analysis.tf_models.sessions import unique_name
+from tf1migrate.analysis.tf_models.variables import new_variable
+from tf1migrate.catalog.symbols import Kind
+
+_METRICS = (
+    "accuracy mean precision recall auc mean_iou mean_per_class_accuracy "
+    "mean_squared_error mean_absolute_error root_mean_squared_error "
+    "true_positives true_negatives false_positives false_negatives"
+)
+
+
+@function(*(f"metrics.{name}" for name in _METRICS.split()))
+def _metric(call: Call) -> Value:
+    stem = call.name.removeprefix("metrics.").replace("mean_per_class", "mean")
+    name = unique_name(call.machine, literal(call["name"]) or stem)
+    metric = call.node(ValueKind.METRIC, "metric", Kind.STATE, [])
+    state = new_variable(call, name and f"{name}/total", False, local=True, metric=metric, owner=metric)
+    value = call.node(ValueKind.TENSOR, "metric_value", Kind.PURE, [state], metric=metric)
+    inputs = [*nodes_in(*call.arguments.values()), state]
+    update = call.node(ValueKind.TENSOR, "metric_update", Kind.EFFECT, inputs, metric=metric, writes=[state])
+    return call.machine.seq([value, update], "tuple")

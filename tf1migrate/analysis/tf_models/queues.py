@@ -1,0 +1,143 @@
+"""Queue runners: producers, readers, batches and the coordinator of their threads.
+
+What comes out of a queue is a `dequeued` node. Its arguments are the call that dequeues ("self") and
+what it is made "of": the tensor that went in, or "key" or "value" for a read.
+"""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.interpreter.containers import copy_of
+from tf1migrate.analysis.interpreter.tensorflow import Call, function, method
+from tf1migrate.analysis.interpreter.values import Const, Map, Node, Seq, Unknown, Value, ValueKind, nodes_in
+from tf1migrate.catalog.symbols import Kind
+
+SLICE_PRODUCER = "train.slice_input_producer"
+PRODUCERS = (
+    "train.input_producer",
+    "train.string_input_producer",
+    "train.range_input_producer",
+    SLICE_PRODUCER,
+)
+READERS = ("TFRecordReader", "TextLineReader", "FixedLengthRecordReader", "WholeFileReader")
+READS = (".read", ".read_up_to")
+DEQUEUES = (".dequeue", ".dequeue_many", ".dequeue_up_to")
+PROVIDER = "contrib.slim.dataset_data_provider.DatasetDataProvider"
+SLIM_DATASET = "contrib.slim.dataset.Dataset"
+BUCKETS = "contrib.training.bucket_by_sequence_length"
+PREFETCH = "contrib.slim.prefetch_queue.prefetch_queue"
+QUEUES = ("queue.FIFOQueue", "queue.PaddingFIFOQueue", "queue.RandomShuffleQueue")
+RUNNER = "train.queue_runner.QueueRunner"
+START = "train.queue_runner.start_queue_runners"
+STARTED = "start_threads"  # the op of a call of it
+FILLING = "filling"  # the op of an enqueue, once a runner has taken it
+_PLAIN_BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
+BATCHES = (*_PLAIN_BATCHES, BUCKETS, PREFETCH, FILLING)  # all that take examples into a queue
+
+
+@function(START)
+def _start_threads(call: Call) -> Value:
+    call.marker(STARTED)
+    return Unknown()
+
+
+@function(*PRODUCERS, *READERS, PROVIDER)
+def _queue(call: Call) -> Value:
+    queue = call.node(ValueKind.QUEUE, kind=Kind.GRAPH)
+    if call.name != SLICE_PRODUCER:
+        return queue
+    given = call["tensor_list"]
+    columns = given.items if isinstance(given, Seq) else [given]
+    rows: list[Value] = [_dequeued(call, queue, column) for column in columns]
+    return call.machine.seq(rows, exact=isinstance(given, Seq) and given.exact)
+
+
+@method(ValueKind.QUEUE, "read read_up_to", "queue num_records")
+def _read(call: Call) -> Value:
+    whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
+    return call.machine.seq([_dequeued(call, whole, Const(part)) for part in ("key", "value")], "tuple")
+
+
+@method(ValueKind.QUEUE, "dequeue")
+@method(ValueKind.QUEUE, "dequeue_many dequeue_up_to", "n")
+def _dequeue(call: Call) -> Value:
+    whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
+    return _like(call, whole, call.receiver.facts.get("example") or Const("value"))
+
+
+@function(*QUEUES)
+def _plain_queue(call: Call) -> Value:
+    return call.node(ValueKind.QUEUE, inputs=[])
+
+
+@method(ValueKind.QUEUE, "enqueue enqueue_many", "vals")
+def _enqueue(call: Call) -> Value:
+    call.receiver.facts.setdefault("example", call["vals"])
+    return call.node(ValueKind.TENSOR, kind=Kind.GRAPH, queue=call.receiver, example=call["vals"])
+
+
+@function(RUNNER)
+def _runner(call: Call) -> Value:
+    runner, queue = call.node(ValueKind.QUEUE, inputs=[]), call["queue"]
+    for enqueue in nodes_in(call["enqueue_ops"]):
+        if enqueue.facts.get("queue") is queue and isinstance(queue, Node) and queue.op in QUEUES:
+            enqueue.op, enqueue.inputs = FILLING, nodes_in(enqueue.facts["example"])
+            enqueue.facts["runner"] = runner
+            queue.facts.setdefault("fillings", {})[enqueue] = None
+        else:
+            runner.inputs.append(enqueue)
+    return runner
+
+
+@function(SLIM_DATASET)
+def _slim_dataset(call: Call) -> Value:
+    return call.node(ValueKind.OBJECT)
+
+
+@method(ValueKind.QUEUE, "get", "items")
+def _get(call: Call) -> Value:
+    items = call["items"]
+    names = items.items if isinstance(items, Seq) else [items]
+    decoded: list[Value] = [call.node(ValueKind.TENSOR, "decoded") for _ in names]
+    return call.machine.seq(decoded, exact=isinstance(items, Seq) and items.exact)
+
+
+@function(PREFETCH)
+def _prefetch(call: Call) -> Value:
+    return call.node(ValueKind.QUEUE, kind=Kind.GRAPH, example=call["tensors"])
+
+
+@function(BUCKETS)
+def _buckets(call: Call) -> Value:
+    whole = call.node(ValueKind.TENSOR, example=call["tensors"])
+    lengths = _dequeued(call, whole, call["input_length"])
+    return call.machine.seq([lengths, _like(call, whole, call["tensors"], unwraps_one=False)], "tuple")
+
+
+@function(*_PLAIN_BATCHES)
+def _batch(call: Call) -> Value:
+    whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
+    given = call.arguments.get("tensors") or call["tensors_list"]
+    if call.name.endswith("_join") and isinstance(given, Seq) and given.items:
+        given = given.items[0]
+    whole.facts["example"] = given
+    return _like(call, whole, given)
+
+
+def _like(call: Call, whole: Node, given: Value, unwraps_one: bool = True) -> Value:
+    """A dict for a dict, a tensor for a list of one, and else a list."""
+    if isinstance(given, Map):
+        batch = copy_of(call.machine, given)
+        for entry in batch.entries.values():
+            entry.value = _dequeued(call, whole, entry.value)
+        return batch
+    if not isinstance(given, Seq):
+        return _dequeued(call, whole, given)
+    columns: list[Value] = [_dequeued(call, whole, item) for item in given.items]
+    is_one = unwraps_one and given.exact and len(columns) == 1
+    return columns[0] if is_one else call.machine.seq(columns, exact=given.exact)
+
+
+def _dequeued(call: Call, whole: Node, of: Value) -> Node:
+    return call.machine.node(
+        "dequeued", ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
+    )

@@ -1,0 +1,219 @@
+"""Optimizers, gradients, checkpoints and summaries."""
+
+from __future__ import annotations
+
+import re
+
+from tf1migrate.analysis.interpreter.tensorflow import Call, function, method
+from tf1migrate.analysis.interpreter.values import (
+    Const,
+    Entry,
+    Map,
+    Node,
+    Seq,
+    Unknown,
+    Value,
+    ValueKind,
+    key_of,
+    leaves,
+    literal,
+    members,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.analysis.tf_models.sessions import unique_name
+from tf1migrate.analysis.tf_models.variables import (
+    added_to,
+    collect,
+    collection_key,
+    new_variable,
+    trainable_variables,
+)
+from tf1migrate.catalog.symbols import Kind
+
+OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp", "Ftrl")
+_AVERAGE = "/ExponentialMovingAverage"
+SCHEDULES = (
+    "exponential_decay",
+    "piecewise_constant",
+    "polynomial_decay",
+    "inverse_time_decay",
+    "cosine_decay",
+    "cosine_decay_restarts",
+    "natural_exp_decay",
+)
+
+
+@function(*(f"train.{name}Optimizer" for name in OPTIMIZERS))
+def _optimizer(call: Call) -> Value:
+    return call.node(ValueKind.OPTIMIZER, "optimizer", Kind.STATE, [])
+
+
+@function(*(f"train.{name}" for name in SCHEDULES))
+def _schedule(call: Call) -> Value:
+    return call.node(ValueKind.TENSOR, "schedule", Kind.PURE)
+
+
+def _variables(call: Call) -> Value:
+    return call["var_list"] if call.has("var_list") else trainable_variables(call.machine)
+
+
+def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> Node:
+    optimizer, step = call.receiver, nodes_in(call["global_step"])
+    inputs = [*inputs, *nodes_in(*optimizer.arguments.values()), *step]
+    return call.node(
+        ValueKind.OPERATION,
+        op,
+        Kind.EFFECT,
+        inputs,
+        optimizer=optimizer,
+        variables=variables,
+        writes=variables + step,
+    )
+
+
+@method(ValueKind.OPTIMIZER, "minimize", "loss global_step var_list gate_gradients aggregation_method")
+def _minimize(call: Call) -> Value:
+    loss = nodes_in(call["loss"])
+    reached = upstream(loss)
+    return _update(call, "minimize", loss, [v for v in nodes_in(_variables(call)) if v in reached])
+
+
+def _gradient(call: Call, whole: Node, of: Value) -> Node:
+    node = call.machine.node(
+        "gradient", ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
+    )
+    node.facts["may_be_none"] = True
+    return node
+
+
+@method(ValueKind.OPTIMIZER, "compute_gradients", "loss var_list gate_gradients aggregation_method")
+def _compute_gradients(call: Call) -> Value:
+    machine, variables = call.machine, nodes_in(_variables(call))
+    whole = call.node(
+        ValueKind.TENSOR, "compute_gradients", Kind.PURE, nodes_in(call["loss"]), variables=variables
+    )
+    pairs = [machine.seq([_gradient(call, whole, variable), variable], "tuple") for variable in variables]
+    return machine.seq(list(pairs), exact=getattr(_variables(call), "exact", False))
+
+
+@function("gradients")
+def _gradients(call: Call) -> Value:
+    given = call["xs"]
+    whole = call.node(ValueKind.TENSOR, "gradients", Kind.PURE, variables=nodes_in(given))
+    sources = given.items if isinstance(given, Seq) else [given]
+    return call.machine.seq(
+        [_gradient(call, whole, source) for source in sources], exact=getattr(given, "exact", True)
+    )
+
+
+@method(ValueKind.OPTIMIZER, "apply_gradients", "grads_and_vars global_step name")
+def _apply_gradients(call: Call) -> Value:
+    given = nodes_in(call["grads_and_vars"])
+    pairs = members(call["grads_and_vars"])
+    is_paired = all(isinstance(pair, Seq) and pair.exact and len(pair.items) == 2 for pair in pairs)
+    targets = nodes_in(*(members(pair)[1] for pair in pairs)) if pairs and is_paired else given
+    return _update(
+        call, "apply_gradients", given, [node for node in targets if node.role is ValueKind.VARIABLE]
+    )
+
+
+@function("train.ExponentialMovingAverage")
+def _averages(call: Call) -> Value:
+    return call.node(ValueKind.AVERAGES, "averages", Kind.STATE, [], shadows={})
+
+
+@method(ValueKind.AVERAGES, "apply", "var_list")
+def _update_averages(call: Call) -> Value:
+    averages, variables = call.receiver, nodes_in(_variables(call))
+    if not all(getattr(leaf, "role", None) is ValueKind.VARIABLE for leaf in leaves(_variables(call))):
+        call.machine.escape("TF2 keeps no moving average of a tensor")
+    inputs = [*variables, *nodes_in(*averages.arguments.values())]
+    update = call.node(ValueKind.OPERATION, "update_averages", Kind.EFFECT, inputs, writes=[])
+    for variable in variables:
+        name = variable.facts.get("name") and variable.facts["name"] + _AVERAGE
+        shadow = new_variable(call, name, False, owner=averages, average_of=variable)
+        update.facts["writes"].append(averages.facts["shadows"].setdefault(variable, shadow))
+    return update
+
+
+@method(ValueKind.AVERAGES, "average", "var")
+def _average(call: Call) -> Value | None:
+    shadow = call.receiver.facts["shadows"].get(call["var"])
+    return shadow and call.node(ValueKind.TENSOR, "average", Kind.PURE, [shadow])
+
+
+@method(ValueKind.AVERAGES, "variables_to_restore", "moving_avg_variables")
+def _variables_to_restore(call: Call) -> Value | None:
+    """Each variable, under the name of its average if it is trained."""
+    entries = {}
+    variables = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
+    if call.has("moving_avg_variables") or any("owner" in v.facts or not v.facts["name"] for v in variables):
+        return None
+    for variable in variables:
+        name = Const(variable.facts["name"] + _AVERAGE * (variable.facts["trainable"] is True))
+        entries[key_of(name)] = Entry(name, variable)
+    found = Map(entries, control=call.machine.control)
+    call.marker("variables_to_restore", found=found)
+    return found
+
+
+@function("train.Saver")
+def _saver(call: Call) -> Value:
+    everything = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
+    variables = nodes_in(call["var_list"]) if call.has("var_list") else everything
+    return call.node(ValueKind.SAVER, "saver", Kind.GRAPH, [], variables=variables)
+
+
+@method(
+    ValueKind.SAVER, "save", "sess save_path global_step latest_filename meta_graph_suffix write_meta_graph"
+)
+@method(ValueKind.SAVER, "restore", "sess save_path")
+def _save_or_restore(call: Call) -> Value:
+    call.marker(call.name[1:], writes=call.receiver.facts["variables"] if call.name == ".restore" else [])
+    return Unknown()
+
+
+@function("summary.scalar", "summary.histogram", "summary.image")
+def _summary(call: Call) -> Value:
+    name = literal(call["name"])
+    name = re.sub(r"[^-/\w.]", "_", name).lstrip("/") if isinstance(name, str) else name  # as TF1 cleans it
+    summary = call.node(ValueKind.SUMMARY, "summary", Kind.PURE, tag=unique_name(call.machine, name))
+    collect(call.machine, "summaries", summary)
+    return summary
+
+
+@function("summary.merge_all")
+def _merge_all(call: Call) -> Value | None:
+    summaries = [value for value, _ in added_to(call.machine, "summaries")]
+    is_plain = set(call.arguments) <= {"key"} and collection_key(call["key"]) in (None, "summaries")
+    return call.node(ValueKind.SUMMARY, "merged", Kind.PURE, nodes_in(*summaries)) if is_plain else None
+
+
+@function("summary.merge")
+def _merge(call: Call) -> Value:
+    return call.node(ValueKind.SUMMARY, "merged", Kind.PURE)
+
+
+@function("Summary", "Summary.Value")
+@function("core.framework.summary_pb2.Summary", "core.framework.summary_pb2.Summary.Value")
+def _own_summary(call: Call) -> Value:
+    """One that the program puts together from numbers."""
+    call.machine.lose_sight(
+        [value for value in call.arguments.values() if not isinstance(value, Seq)], "a summary"
+    )
+    return call.node(
+        ValueKind.CONTEXT, "own_summary" if "value" in call.arguments else "own_value", Kind.HOST, []
+    )
+
+
+@function("summary.FileWriter")
+def _writer(call: Call) -> Value:
+    return call.node(ValueKind.WRITER, "writer", Kind.GRAPH, [])
+
+
+@method(ValueKind.WRITER, "add_summary", "summary global_step")
+@method(ValueKind.WRITER, "add_graph flush close", "graph")
+def _write(call: Call) -> Value:
+    call.marker(f"writer{call.name}")
+    return Const(None)

@@ -1,0 +1,393 @@
+"""Variables, their scopes and their initializers; collections; lookup tables."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from tf1migrate.analysis.interpreter.state import Machine, VariableScope
+from tf1migrate.analysis.interpreter.tensorflow import Call, context, field, function, method, short_name
+from tf1migrate.analysis.interpreter.values import (
+    Const,
+    External,
+    Node,
+    Seq,
+    Step,
+    Unknown,
+    Value,
+    ValueKind,
+    leaves,
+    literal,
+    nodes_in,
+)
+from tf1migrate.analysis.tf_models.sessions import in_name_scope, unique_name
+from tf1migrate.catalog.symbols import Kind
+
+_KEYS = {
+    "GLOBAL_VARIABLES": "variables",
+    "VARIABLES": "variables",
+    "LOCAL_VARIABLES": "local_variables",
+    "TRAINABLE_VARIABLES": "trainable_variables",
+    "METRIC_VARIABLES": "metric_variables",
+}
+_SCATTERS = ("update", "add", "sub", "mul", "div", "min", "max", "nd_update", "nd_add", "nd_sub")
+
+
+def new_variable(call: Call, name: str | None, trainable: object, **facts: object) -> Node:
+    variable = call.node(
+        ValueKind.VARIABLE, "variable", Kind.STATE, [], name=name, trainable=trainable, **facts
+    )
+    variable.facts["name_scope"] = call.machine.name_scope
+    variable.facts["initializing_scope"] = call.machine.variable_scope.initializer
+    call.machine.graphs[-1].variables.append(variable)
+    return variable
+
+
+def _declared(call: Call, name: str | None) -> Node:
+    keys = (
+        [collection_key(key) for key in leaves(call["collections"])]
+        if call.has("collections")
+        else ["variables"]
+    )
+    trainable = literal(call["trainable"])
+    return new_variable(call, name, trainable is None or trainable, local="variables" not in keys)
+
+
+@function("Variable")
+def _variable(call: Call) -> Value:
+    return _declared(call, unique_name(call.machine, literal(call["name"]) or "Variable"))
+
+
+def scoped_name(machine: Machine, name: object) -> str | None:
+    scope = machine.variable_scope.name
+    return None if scope is None or not isinstance(name, str) else f"{scope}/{name}".lstrip("/")
+
+
+def find_shared(call: Call, name: str | None, reuse: object) -> Node | None:
+    """The variable or layer that a scope reuses under this name."""
+    machine = call.machine
+    found = machine.graphs[-1].shared.get(name or "")
+    found = found if found and machine.may_have_run(found.step) else None
+    if reuse is ... and (found or name is None) or reuse and name is None or reuse is True and not found:
+        machine.escape("it is not known which variable is reused here")
+    if not (found and reuse):
+        return None
+    if found.step.control != machine.control[: len(found.step.control)]:
+        first = found.facts.get("variables", [found])[0].facts["name"]
+        if sum(variable.facts["name"] == first for variable in machine.variables()) > 1:
+            machine.escape("each side of a branch makes the variable that is reused here")
+    call.marker("reuse", of=found)
+    return found
+
+
+@function("get_variable")
+def _get_variable(call: Call) -> Value:
+    name = scoped_name(call.machine, literal(call["name"]))
+    if found := find_shared(call, name, call.machine.variable_scope.reuse):
+        return found
+    variable = call.machine.graphs[-1].shared[name or ""] = _declared(call, name)
+    regularize(call, variable, "regularizer")
+    return variable
+
+
+@function("train.get_or_create_global_step", "train.create_global_step", "train.get_global_step")
+@function("contrib.framework.get_or_create_global_step")
+def _global_step(call: Call) -> Value | None:
+    found = next(
+        (variable for variable in call.machine.variables() if variable.facts["name"] == "global_step"), None
+    )
+    if found:
+        call.marker("reuse", of=found)
+        return found
+    return None if call.name == "train.get_global_step" else new_variable(call, "global_step", False)
+
+
+def reuse_of(value: Value) -> object:
+    return "auto" if isinstance(value, External) else ... if literal(value) is ... else bool(literal(value))
+
+
+@function("variable_scope")
+def _variable_scope(call: Call) -> Value:
+    return call.marker("variable_scope")
+
+
+@function("get_variable_scope")
+def _current_scope(call: Call) -> Value:
+    return call.marker("scope", scope=call.machine.variable_scope)
+
+
+@context("variable_scope")
+def _in_variable_scope(machine: Machine, node: Node) -> Iterator[Value]:
+    outside, given = machine.variable_scope, node.arguments.get("name_or_scope", Const(None))
+    name = literal(given)
+    if isinstance(given, Node) and "scope" in given.facts:
+        scope = replace(given.facts["scope"])
+        name = scope.name and scope.name.rpartition("/")[2]
+    else:
+        name = default_name(machine, node.constant("default_name")) if name is None else name
+        scope = VariableScope(scoped_name(machine, name), outside.initializer, outside.reuse)
+    scope.reuse = reuse_of(node.arguments.get("reuse", Const(None))) or scope.reuse
+    scope.initializer = node if node.constant("initializer") is not None else scope.initializer
+    node.facts["scope"] = machine.variable_scope = scope
+    for _ in in_name_scope(machine, name) if name != "" else [None]:
+        yield node
+    machine.variable_scope = outside
+    # TF1 starts counting default names afresh each time that a scope is entered.
+    names = machine.graphs[-1].names
+    for key in [key for key in names if key.startswith(f"scope:{scope.name}/")]:
+        del names[key]
+
+
+def default_name(machine: Machine, stem: object) -> str | None:
+    """`dense`, then `dense_1`."""
+    full = scoped_name(machine, stem)
+    if full is None or any(control.repeats for control in machine.control):
+        return None
+    count = machine.take_name(f"scope:{full}")
+    return f"{stem}_{count}" if count else str(stem)
+
+
+@method(ValueKind.CONTEXT, "reuse_variables")
+def _reuse_variables(call: Call) -> Value | None:
+    if "scope" not in call.receiver.facts:
+        return None
+    call.marker("close")
+    entered = call.receiver.facts.get("entered", [call.machine.step])[-1]
+    call.receiver.facts["scope"].reuse = entered.control == call.machine.control or ...
+    return Const(None)
+
+
+@field(ValueKind.CONTEXT, "name")
+def _scope_name(call: Call) -> Value | None:
+    scope = call.receiver.facts.get("scope")
+    return _known_text(call, scope.name) if scope else None
+
+
+@field((ValueKind.VARIABLE, ValueKind.OPERATION), "name")
+def _name(call: Call) -> Value | None:
+    owner = call.receiver
+    variable = owner.inputs[0] if owner.op == "op" else owner
+    name = variable.facts.get("name")
+    return (
+        _known_text(call, name and name + ":0" * (owner is variable)) if variable.op == "variable" else None
+    )
+
+
+def _known_text(call: Call, text: str | None) -> Value:
+    assert isinstance(call.site, ast.Attribute)
+    call.machine.trace.name_reads.append((call.site, call.machine.step))
+    return Const(text) if text else Unknown()
+
+
+@function("assign", "assign_add", "assign_sub", *(f"scatter_{name}" for name in _SCATTERS))
+@method(ValueKind.VARIABLE, "assign", "value use_locking name")
+@method(ValueKind.VARIABLE, "assign_add assign_sub", "delta use_locking name")
+def _assign(call: Call) -> Value | None:
+    target = call.arguments.get("self") or call["ref"]
+    variables = [node for node in nodes_in(target) if node.role is ValueKind.VARIABLE]
+    if len(variables) != len(leaves(target)):
+        return call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
+    if call.has("validate_shape") and literal(call["validate_shape"]) is not True:
+        for variable in variables:
+            variable.facts["is_reshaped"] = True
+    return call.node(ValueKind.TENSOR, "assign", Kind.EFFECT, writes=variables)
+
+
+@method(ValueKind.TENSOR, "assign", "value name")
+def _assign_slice(call: Call) -> Value | None:
+    whole = call.receiver.arguments.get("self")
+    if call.receiver.op != "item" or not (isinstance(whole, Node) and whole.role is ValueKind.VARIABLE):
+        return None
+    return call.node(ValueKind.TENSOR, "assign", Kind.EFFECT, writes=[whole])
+
+
+@method(ValueKind.VARIABLE, "load", "value session")
+def _load(call: Call) -> Value:
+    call.marker("load", writes=[call.receiver])
+    return Const(None)
+
+
+@method(ValueKind.VARIABLE, "initialized_value")
+def _initialized_value(call: Call) -> Value:
+    return call.node(ValueKind.TENSOR, "initialized_value")
+
+
+@method(ValueKind.VARIABLE, "read_value value")
+def _read_value(call: Call) -> Value:
+    return call.node(ValueKind.TENSOR)
+
+
+def _select(machine: Machine, key: str, scope: object = None) -> Seq:
+    tests: dict[str, Callable[[dict[str, object]], object]] = {
+        "variables": lambda facts: not facts.get("local"),
+        "local_variables": lambda facts: facts.get("local"),
+        "metric_variables": lambda facts: facts.get("metric"),
+        "trainable_variables": lambda facts: facts["trainable"],
+    }
+    found = [variable for variable in machine.variables() if tests[key](variable.facts)]
+    exact = key != "trainable_variables" or all(variable.facts["trainable"] is True for variable in found)
+    if scope is not None:
+        if not isinstance(scope, str) or any(variable.facts["name"] is None for variable in found):
+            machine.escape("variables are chosen by names that are not known")
+        else:
+            found = [variable for variable in found if re.match(scope, variable.facts["name"])]
+    return machine.seq(
+        list(found),
+        exact=exact and all(v.step.control == machine.control[: len(v.step.control)] for v in found),
+    )
+
+
+def trainable_variables(machine: Machine) -> Seq:
+    return _select(machine, "trainable_variables")
+
+
+@function("global_variables", "all_variables", "local_variables", "trainable_variables")
+def _query(call: Call) -> Value:
+    key = "variables" if call.name in ("global_variables", "all_variables") else call.name
+    found = _select(call.machine, key, literal(call["scope"]))
+    call.marker("collection", key=key, members=list(found.items), exact=found.exact)
+    return found
+
+
+def collection_key(value: Value) -> object:
+    if isinstance(value, External):
+        name = short_name(value.name).removeprefix("GraphKeys.")
+        return _KEYS.get(name, name.lower())
+    return literal(value)
+
+
+def regularize(call: Call, variable: Node, parameter: str) -> None:
+    if call.has(parameter):
+        collect(call.machine, "regularization_losses", Seq([variable, call[parameter]]))
+
+
+def added_to(machine: Machine, key: str) -> list[tuple[Value, Step]]:
+    return [pair for pair in machine.graphs[-1].collections.get(key, ()) if machine.may_have_run(pair[1])]
+
+
+def _collected(call: Call, key: str) -> Seq:
+    """A regularizer's penalty is worked out where it is asked for."""
+    machine = call.machine
+    added = added_to(machine, key)
+    is_sure = all(step.control == machine.control[: len(step.control)] for _, step in added)
+    found = [
+        call.node(
+            ValueKind.TENSOR, "penalty", Kind.PURE, nodes_in(value.items[0]), regularizer=value.items[1]
+        )
+        if key == "regularization_losses" and isinstance(value, Seq)
+        else value
+        for value, _ in added
+    ]
+    return machine.seq(found, exact=is_sure)
+
+
+@function("losses.get_regularization_loss", "losses.get_total_loss")
+def _total_loss(call: Call) -> Value | None:
+    if call.arguments:
+        return None
+    keys = ["losses"] * ("total" in call.name) + ["regularization_losses"]
+    parts = [_collected(call, key) for key in keys]
+    members, exact = nodes_in(*parts), all(part.exact for part in parts)
+    return call.node(ValueKind.TENSOR, "total_loss", Kind.PURE, members, members=members, exact=exact)
+
+
+@function("losses.get_regularization_losses")
+def _regularization_losses(call: Call) -> Value | None:
+    found = _collected(call, "regularization_losses")
+    call.marker("collection", key="regularization_losses", members=list(found.items), exact=found.exact)
+    return None if call.arguments else found
+
+
+@function("get_collection")
+def _get_collection(call: Call) -> Value | None:
+    machine, key, scope = call.machine, collection_key(call["key"]), literal(call["scope"])
+    if key in _KEYS.values():
+        found = _select(machine, str(key), scope)
+    elif isinstance(key, str) and scope is None:
+        found = _collected(call, key)
+    elif key == "update_ops" and isinstance(scope, str):
+        found = _collected(call, key)
+        names = [update.facts.get("name") for update in nodes_in(found)]
+        if None in names or scope.count("/") > min((name.count("/") for name in names if name), default=0):
+            return None
+        found.items = [
+            item for item, name in zip(found.items, names, strict=True) if re.match(scope, str(name))
+        ]
+    else:
+        return None
+    call.marker("collection", key=key, members=list(found.items), exact=found.exact)
+    return found
+
+
+def collect(machine: Machine, key: str, value: Value) -> None:
+    machine.graphs[-1].collections.setdefault(key, []).append((value, machine.step))
+
+
+@function("add_to_collection")
+def _add_to_collection(call: Call) -> Value | None:
+    key = collection_key(call["name"])
+    if not isinstance(key, str) or key in _KEYS.values():
+        return None
+    call.marker("collect")
+    reset = call["value"]
+    if (
+        key == "table_initializers"
+        and isinstance(reset, Node)
+        and reset.op == "reset"
+        and "dataset" not in reset.arguments
+    ):
+        # It starts once, with the tables.
+        reset.op, reset.inputs, reset.facts["iterator"].facts["style"] = "group", [], "one_shot"
+    collect(call.machine, key, call["value"])
+    return Const(None)
+
+
+@function("global_variables_initializer", "local_variables_initializer", "initialize_local_variables")
+def _initialize_all(call: Call) -> Value:
+    found = _select(call.machine, "local_variables" if "local" in call.name else "variables")
+    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=nodes_in(found))
+
+
+@function("variables_initializer", "initialize_variables")
+def _initialize_some(call: Call) -> Value | None:
+    given = leaves(call["var_list"])
+    if not all(isinstance(node, Node) and node.role is ValueKind.VARIABLE for node in given):
+        return None
+    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=given)
+
+
+@field(ValueKind.VARIABLE, "initializer")
+def _initializer(call: Call) -> Value:
+    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=[call.receiver])
+
+
+@function("tables_initializer", "initialize_all_tables")
+@field(ValueKind.TABLE, "init initializer")
+def _initialize_tables(call: Call) -> Value:
+    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=[])
+
+
+@function(*(f"contrib.lookup.{name}" for name in ("HashTable", "IdTableWithHashBuckets")))
+@function(
+    *(
+        f"contrib.lookup.index_{way}table_from_{source}"
+        for way in ("", "to_string_")
+        for source in ("file", "tensor")
+    )
+)
+@function("lookup.StaticHashTable", "lookup.StaticVocabularyTable")
+def _table(call: Call) -> Value:
+    return call.node(ValueKind.TABLE, kind=Kind.PURE)
+
+
+@function("lookup.KeyValueTensorInitializer", "lookup.TextFileInitializer")
+@function("contrib.lookup.KeyValueTensorInitializer", "contrib.lookup.TextFileInitializer")
+def _table_initializer(call: Call) -> Value:
+    return call.node(ValueKind.OBJECT, kind=Kind.PURE)
+
+
+@method(ValueKind.TABLE, "lookup size", "keys")
+def _table_read(call: Call) -> Value:
+    return call.node(ValueKind.TENSOR)

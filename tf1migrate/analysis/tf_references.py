@@ -1,0 +1,211 @@
+"""Each place where a module names something of TensorFlow's, with its entry in the catalogue."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache, cached_property
+from operator import attrgetter
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import (
+    Project,
+    alias_names,
+    defined_names,
+    import_words,
+    imported_paths,
+    local_summary,
+    taken_names,
+)
+from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.spread import survey
+from tf1migrate.catalog.symbols import Kind, Needs, Symbol, is_new, longest
+
+_PACKAGES = ("tensorflow", "tf_slim")
+_PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
+# Each word looks back for its own start: with `\b` in front, the search takes many times as long.
+_MAY_MENTION = re.compile(
+    r"tf_slim|tf\b(?<!\wtf)|import(?<!\wimport)\s+\*|slim\b(?<!\wslim)|flags\b(?<!\wflags)"
+)
+_VERSION_TEST = re.compile(r"(?i)version|hasattr|\btf_?v?[12]|is_tf")
+_FALLBACK_ERRORS = re.compile(r"AttributeError|ImportError|ModuleNotFoundError")
+ITERATOR_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
+# The top of the API, as in `getattr(tf, name)`.
+_TOP = Symbol("", Kind.HOST, None, "", ("tensorflow.compat.v1", ""), is_module=True, survives=True)
+
+
+class Route(Enum):
+    BARE = "bare"  # `tf.x`: its meaning depends on the file's dialect
+    V1 = "v1"
+    V2 = "v2"
+    CONTRIB = "contrib"
+    PRIVATE = "private"
+    SLIM = "slim"
+
+
+@dataclass(frozen=True, eq=False)
+class Name:
+    """What a full dotted name comes to."""
+
+    route: Route
+    written: str  # after the route's prefix
+    spelling: str  # the start of `written` that names the symbol
+    symbol: Symbol | None  # None if TF 1.15 did not have it
+    is_new: bool = False  # only TF2 has it
+
+    @cached_property
+    def depth(self) -> int:
+        """How many attributes come after the symbol."""
+        return self.written[len(self.spelling) :].count(".") + bool(self.written and not self.spelling)
+
+
+@dataclass(eq=False, slots=True)
+class Mention:
+    name: Name
+    root: ast.Name
+    node: ast.expr  # up to and including the symbol
+    is_aliased: bool  # the root alone stands for the symbol, or for something inside it
+
+    @property
+    def call(self) -> ast.Call | None:
+        above = self.node.parent  # type: ignore[attr-defined]
+        return above if isinstance(above, ast.Call) and above.func is self.node else None
+
+
+@cache
+def classify(full: str) -> Name:
+    if full.startswith("tf_slim"):
+        route, written = Route.SLIM, "contrib.slim" + full.removeprefix("tf_slim")
+    else:
+        prefix = _PREFIX.match(full)
+        assert prefix is not None
+        route, written = Route(prefix[1] or "bare"), full[prefix.end() :]
+        package = written.partition(".")[0]
+        if package in ("contrib", "examples", "models"):
+            route = Route.CONTRIB
+        elif package in ("python", "core", "tools", "compiler"):
+            route = Route.PRIVATE
+    spelling, symbol = longest(written) or ("", _TOP)
+    if symbol.is_module and spelling != written:
+        member = written[len(spelling) :].lstrip(".").partition(".")[0]
+        inside = f"{spelling}.{member}".lstrip(".")
+        is_unlisted = spelling == "raw_ops" or symbol.needs is Needs.SLIM and spelling.count(".") > 2
+        if not (route in (Route.PRIVATE, Route.SLIM) or is_unlisted or member.startswith("_")):
+            return Name(route, written, inside, None, is_new(inside))
+        if route is Route.PRIVATE and spelling.count(".") == 0 and member != "pywrap_tensorflow":
+            return Name(route, written, inside, None)
+    return Name(route, written, spelling, symbol, is_new(written))
+
+
+def mentions(project: Project, module: Module) -> list[Mention]:
+    """In the order of the text, so an outer call comes before those in its arguments."""
+    return project.local_fact(Mention, module, lambda: _find(project, module))
+
+
+def tensorflow_modules(project: Project) -> list[Module]:
+    """The modules that import TensorFlow or use it through another module."""
+    modules = project.modules.values()
+    return project.fact(tensorflow_modules, lambda: [m for m in modules if uses_tensorflow(project, m)])
+
+
+def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
+    """What nearly every stage asks about every module. `fresh` are those with a new text."""
+    survey(project, fresh, imported_paths, import_words, taken_names, alias_names, defined_names)
+    survey(project, project.modules.values(), uses_tensorflow)
+
+
+@local_summary
+def uses_tensorflow(project: Project, module: Module) -> bool:
+    may_use = _may_mention(module) and module.parses
+    return bool(may_use and (imported_names(module) or mentions(project, module)))
+
+
+@local_summary
+def symbol_names(project: Project, module: Module) -> set[str]:
+    """The TF1 symbols that a module mentions."""
+    return {mention.name.symbol.name for mention in mentions(project, module) if mention.name.symbol}
+
+
+def mentioning_symbols(project: Project, names: Collection[str]) -> list[Module]:
+    survey(project, tensorflow_modules(project), symbol_names)
+    return [m for m in tensorflow_modules(project) if not symbol_names(project, m).isdisjoint(names)]
+
+
+def imported_names(module: Module) -> list[tuple[ast.alias, Name]]:
+    """What the module's import statements ask of TensorFlow and tf-slim."""
+    found = []
+    for statement in module.index.imports:
+        package = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+        for alias in statement.names:
+            if (package or alias.name).startswith(_PACKAGES) and not getattr(statement, "level", 0):
+                full = (package + alias.name).removesuffix(".*")
+                found += [(alias, classify(full))] if full.partition(".")[0] in _PACKAGES else []
+    return found
+
+
+def iterator_calls(project: Project, module: Module) -> list[ast.Call]:
+    """Calls such as `dataset.make_one_shot_iterator()`, less those of the project's own methods."""
+    names = names_of(project, module)
+    found = []
+    for method in ITERATOR_METHODS:
+        for attribute in module.index.attributes.get(method, ()):
+            call = parent(attribute)
+            is_call = isinstance(call, ast.Call) and call.func is attribute
+            if is_call and not names.resolve(attribute) and _may_be_dataset(project, module, attribute):
+                assert isinstance(call, ast.Call)
+                found.append(call)
+    return found
+
+
+def is_version_guarded(node: ast.AST) -> bool:
+    """Whether code runs only on the releases that have what it names."""
+    for above in ancestors(node):
+        if isinstance(above, ast.If | ast.IfExp) and _VERSION_TEST.search(test := ast.unparse(above.test)):
+            if re.search(r"(?i)\btf|tensorflow", test):
+                return True
+        elif isinstance(above, ast.Try) and len(above.body) <= 2:
+            caught = (ast.unparse(handler.type) for handler in above.handlers if handler.type)
+            if any(map(_FALLBACK_ERRORS.search, caught)):
+                return True
+    return False
+
+
+def _may_mention(module: Module) -> bool:
+    return module.names_tensorflow or module.matches(_MAY_MENTION)
+
+
+def _find(project: Project, module: Module) -> list[Mention]:
+    found = []
+    if module.parses and _may_mention(module):
+        for node, root, full in names_of(project, module).references(*_PACKAGES):
+            name = classify(full)
+            extra = name.depth
+            while extra and isinstance(node, ast.Attribute):
+                node, extra = node.value, extra - 1
+            found.append(Mention(name, root, node, node is root))
+    return sorted(found, key=attrgetter("root.lineno", "root.col_offset"))
+
+
+def _may_be_dataset(project: Project, module: Module, method: ast.Attribute) -> bool:
+    """A TensorFlow dataset is the only thing with this method, unless the project defines one."""
+    if not project.defines(method.attr):
+        return project.fact(_may_be_dataset, lambda: bool(tensorflow_modules(project)))
+    return _starts_in_tensorflow(project, module, method.value, set())
+
+
+def _starts_in_tensorflow(project: Project, module: Module, node: ast.expr, seen: set[ast.AST]) -> bool:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    if not isinstance(node, ast.Name):
+        return False
+    if (names_of(project, module).resolve(node) or "").startswith("tensorflow"):
+        return True
+    owner = module.index.scope_of(node).owner(node.id)
+    statements = {parent(binding) for binding in owner.bindings[node.id]} if owner else set()
+    fresh = [s for s in statements if isinstance(s, ast.Assign) and s not in seen]
+    seen.update(fresh)
+    return any(_starts_in_tensorflow(project, module, statement.value, seen) for statement in fresh)

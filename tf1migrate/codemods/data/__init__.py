@@ -1,0 +1,1 @@
+"""Queue runners and input functions become `tf.data`."""

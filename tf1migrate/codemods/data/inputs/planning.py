@@ -1,0 +1,176 @@
+"""Find the input functions that can return their datasets, and plan the change with their callers."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from tf1migrate.analysis.interpreter.lookups import is_called
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.spread import for_each, plans_of
+from tf1migrate.analysis.tf_references import ITERATOR_METHODS
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.inputs.conversion import Change, convert
+from tf1migrate.codemods.data.inputs.estimators import needs_no_change
+from tf1migrate.codemods.data.inputs.iterators import iterator_at
+from tf1migrate.codemods.data.inputs.rules import INPUT_FUNCTION
+from tf1migrate.codemods.data.streams.callers import calls_of
+from tf1migrate.codemods.data.streams.draft import Drafts
+from tf1migrate.codemods.data.streams.forms import Form, must_stay_a_list
+from tf1migrate.codemods.data.streams.references import Approaches, Place, references
+from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.variables import falls_through, home_of, returns_of
+from tf1migrate.core.edits import Plan, Span
+from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.groups import joined
+
+_RUNS = re.compile(r"\.(?:run|eval)\(")
+_MOST_FILES = 16  # that name a function; each costs a trace
+
+Functions = dict[ast.FunctionDef, Module]
+
+
+def input_plans(project: Project, modules: list[Module]) -> Iterator[Plan]:
+    """Functions with no file in common among their callers are planned apart, and so may be at once."""
+    reaches = for_each(project, modules, partial(_files_involved, project))
+    groups = [
+        [m for m, own in zip(modules, reaches, strict=True) if own & files] for files in joined(reaches)
+    ]
+    group_of = {group[0]: group for group in groups}
+
+    def plans(first: Module) -> list[Plan]:
+        return plans_of(project, first, _plans, group_of[first])
+
+    return chain.from_iterable(for_each(project, list(group_of), plans, helps_out=True))
+
+
+def _files_involved(project: Project, module: Module) -> frozenset[Path]:
+    try:
+        places = _places(dict.fromkeys(_candidates(project, module), module))
+        return frozenset(m.path for m in Approaches(project, places, partial(_may_change, project)).modules)
+    except Exception:  # it is raised again, under a guard
+        return frozenset([module.path])
+
+
+def _places(functions: Functions) -> list[Place]:
+    return [(module, function.body[0]) for function, module in functions.items()]
+
+
+def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
+    """What the text alone allows, so that most files need no trace."""
+    makers = (node for method in ITERATOR_METHODS for node in module.index.attributes.get(method, ()))
+    for function in dict.fromkeys(map(home_of, makers)):
+        if not isinstance(function, ast.FunctionDef) or not _may_change(project, module, function):
+            continue
+        methods = [n for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
+        if _is_overriding(module, function) or methods and not any(map(is_called, methods)):
+            continue
+        nexts = [method.value for method in methods]
+        values = nexts or [statement.value for statement in returns_of(function) if statement.value]
+        made = [iterator_at(project, module, value) for value in values]
+        is_own = made and all(found and (not nexts or "one_shot" in found.method) for found in made)
+        if is_own and not (nexts and _RUNS.search(module.source(function))):
+            yield function
+
+
+def _plans(project: Project, _: Module, modules: list[Module]) -> Iterator[Plan]:
+    functions = {function: module for module in modules for function in _candidates(project, module)}
+    survey = Survey(project, _places(functions), partial(_may_change, project))
+    work = _Work(survey)
+    for function, module in functions.items():
+        work.attempt(module, function)
+    yield from work.plans()
+
+
+class _Work:
+    """Converts functions, then those that only pass on what these return. Calls are edited last."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.order: Functions = {}
+        self.done: dict[ast.FunctionDef, tuple[Change, list[tuple[Module, ast.Call]]]] = {}
+
+    def attempt(self, module: Module, function: ast.FunctionDef) -> None:
+        is_seen = self.survey.frames(function)
+        if function in self.done or not is_seen or not _may_change(self.survey.project, module, function):
+            return
+        changed = {call: change for change, calls in self.done.values() for _, call in calls}
+        try:
+            calls = calls_of(self.survey, module, function, partial(needs_no_change, self.survey))
+            change = convert(self.survey, Drafts(set())[module], function, changed)
+        except Blocked:
+            return
+        if not change.form and len(calls) < len(references(self.survey.project, module, function)):
+            return  # an Estimator takes no iterator
+        self.done[function], self.order[function] = (change, calls), module
+        for other, call in calls:
+            home = home_of(call)
+            if isinstance(home, ast.FunctionDef):
+                self.attempt(other, home)
+
+    def plans(self) -> Iterator[Plan]:
+        taken: set[tuple[ast.AST, str]] = set()
+        for group in self._groups():
+            drafts = Drafts(taken)
+            modules = {call: other for function in group for other, call in self.done[function][1]}
+            changed = {
+                call: self.done[function][0] for function in group for _, call in self.done[function][1]
+            }
+            direct = dict(changed)
+            for function in group:  # a first pass finds the calls that stay calls of a dataset
+                convert(self.survey, Drafts(set())[self.order[function]], function, direct)
+            for call in direct:
+                draft, change = drafts[modules[call]], changed.pop(call)
+                start, end = draft.module.span(call)
+                is_list = change.form is Form.LIST and must_stay_a_list(self.survey, call)
+                draft.replace(call, change.suffix + ")" * is_list, Span(end, end))
+                draft.replace(call, "list(" * is_list, Span(start, start))
+            for function in group:
+                convert(self.survey, drafts[self.order[function]], function, changed)
+            yield drafts.plan(INPUT_FUNCTION.name, [self._finding(function) for function in group])
+
+    def _groups(self) -> list[list[ast.FunctionDef]]:
+        """Functions that call one another change together."""
+        groups: list[list[ast.FunctionDef]] = []
+        for function in self.order:
+            homes = {home_of(call) for _, call in self.done[function][1]}
+            near = [
+                group
+                for group in groups
+                if homes.intersection(group)
+                or any(home_of(call) is function for other in group for _, call in self.done[other][1])
+            ]
+            groups = [group for group in groups if group not in near]
+            groups.append([*(other for group in near for other in group), function])
+        return groups
+
+    def _finding(self, function: ast.FunctionDef) -> Finding:
+        module, (change, _) = self.order[function], self.done[function]
+        place, name = module.location(function), function.name
+        if references(self.survey.project, module, function):
+            return INPUT_FUNCTION.finding(Level.MIGRATED, place, f"`{name}` now returns its dataset")
+        message = (
+            f"`{name}` now returns its dataset in place of {'tensors' if change.form else 'an iterator'}, "
+            "and no caller is in sight; an Estimator needs no change, and other callers loop over the dataset"
+        )
+        return INPUT_FUNCTION.finding(Level.REVIEW, place, message)
+
+
+def _may_change(project: Project, module: Module, function: ast.FunctionDef) -> bool:
+    if falls_through(function.body) or _is_overriding(module, function):
+        return False
+    return len({other for other, _ in references(project, module, function)}) <= _MOST_FILES
+
+
+def _is_overriding(module: Module, function: ast.FunctionDef) -> bool:
+    """A base class may call this method, and expect of it what its own returns."""
+    owner = parent(function)
+    bases = [ast.unparse(base) for base in owner.bases] if isinstance(owner, ast.ClassDef) else []
+    own = {node.name for node in module.tree.body if isinstance(node, ast.ClassDef)}
+    return not own.union(["object"]).issuperset(bases)

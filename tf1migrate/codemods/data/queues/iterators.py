@@ -1,0 +1,119 @@
+"""The iterator through which the graph reads a new dataset."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Node, ValueKind
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS, STARTED
+from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.pipelines import Pipeline
+from tf1migrate.codemods.data.queues.producers import MATCH_ONCE
+from tf1migrate.codemods.data.streams.captures import evaluated, state_of
+from tf1migrate.codemods.data.streams.draft import Draft, Drafts
+from tf1migrate.codemods.data.streams.variables import following, home_of, is_unconditional
+from tf1migrate.core.findings import Location
+from tf1migrate.core.imports import stand_in
+
+_V1 = stand_in("tensorflow.compat.v1")
+_COLLECTION = "iterator_initializers"
+_MANAGERS = ("Monitored", "Supervisor", "learning.train", "slim.evaluation", "estimator.", "contrib.learn.")
+
+
+def is_managed(trace: Trace) -> bool:
+    """Whether TensorFlow starts the queue runners, and initialises tables and local variables."""
+    return any(name in node.facts.get("symbol", "") for node in trace.nodes for name in _MANAGERS)
+
+
+def needs_initializer(node: Node) -> bool:
+    """Whether a one-shot iterator would refuse this as an input of its dataset."""
+    return node.role is ValueKind.TABLE or node.op == MATCH_ONCE or "assert" in node.op.lower()
+
+
+def check_captured(node: Node) -> None:
+    """A queue evaluated this again for each example or epoch; a dataset evaluates it once."""
+    if needs_initializer(node) or node.op == "io.matching_files":
+        return
+    if state := state_of(node):
+        raise Blocked(node, f"makes {state} on which the examples depend")
+    if node.kind in (Kind.RANDOM, Kind.EFFECT):
+        raise Blocked(node, "makes a value that changes at each run, and that a dataset would fix once")
+
+
+class Iterators:
+    def __init__(self, pipeline: Pipeline, drafts: Drafts, globbed: set[Node]) -> None:
+        self._traces = [examples.trace for examples in pipeline.nodes]
+        self._drafts = drafts
+        self._started: set[ast.stmt] = set()
+        self.are_initializable = False
+        self.left_to_callers: Location | None = None  # an iterator that no code in sight could initialise
+        for nodes in pipeline.nodes.values():
+            for node in (node for node in nodes if node.op in (*PRODUCERS, *BATCHES)):
+                inputs = [found for found in evaluated(node.inputs) if found not in globbed]
+                outside = inputs if node.op in PRODUCERS else [n for n in inputs if n.role is ValueKind.TABLE]
+                self.are_initializable |= any(map(needs_initializer, outside))
+                for found in outside:
+                    check_captured(found)
+
+    def next_of(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
+        """Code to stand in place of an expression, for the next element of a dataset."""
+        return f"{self.over(draft, expression, dataset)}.get_next()"
+
+    def over(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
+        """Code to stand in place of an expression, for an iterator."""
+        if not self.are_initializable:
+            return f"{dataset}.make_one_shot_iterator()"
+        statement = statement_of(expression)
+        if not is_unconditional(expression):
+            raise draft.blocked(
+                expression, "needs an iterator that is initialised, inside a larger expression"
+            )
+        name = draft.new_name(statement, "iterator")
+        lines = [f"{name} = {dataset}.make_initializable_iterator()", *self._start(draft, statement, name)]
+        draft.put_before(statement, "\n".join(lines))
+        return name
+
+    def _start(self, draft: Draft, statement: ast.stmt, name: str) -> Iterator[str]:
+        """Run its initializer where the queue runners were started; yields what must follow its creation."""
+        quote = draft.module.quote
+        starts: dict[ast.stmt, Node] = {}
+        traces = [trace for trace in self._traces if statement in trace.steps]
+        for trace in (trace for trace in traces if not is_managed(trace)):
+            time = trace.steps[statement][0].time
+            later = [node for node in trace.nodes if node.op == STARTED and node.time > time]
+            if not later and time > trace.probes_start:
+                self.left_to_callers = draft.module.location(statement)
+            elif not later or len({node.expression for node in later}) > len({node.graph for node in later}):
+                raise draft.blocked(
+                    statement, "needs an initializer, and no one place in sight starts its queues"
+                )
+            starts |= {node.step.statement: node for node in later}
+        if any(map(is_managed, traces)) or self.left_to_callers:
+            yield f"{_V1}.add_to_collection({_V1}.GraphKeys.TABLE_INITIALIZERS, {name}.initializer)"
+        block = {node for later in following(statement) for node in ast.walk(later)}
+        is_sure = all(isinstance(a, ast.With) or a is home_of(statement) for a in _up_to_home(statement))
+        is_direct = is_sure and all(
+            start in block and home_of(start) is home_of(statement) for start in starts
+        )
+        if starts and not is_direct:
+            yield f"{_V1}.add_to_collection({quote}{_COLLECTION}{quote}, {name}.initializer)"
+        for start, node in starts.items():
+            there = self._drafts[node.step.frame.module]
+            given = node.sources.get("sess")
+            session = there.operand(given) if given else f"{_V1}.get_default_session()"
+            if is_direct:
+                there.put_before(start, f"{session}.run({name}.initializer)")
+            elif start not in self._started:
+                there.put_before(start, f"{session}.run({_V1}.get_collection({quote}{_COLLECTION}{quote}))")
+                self._started.add(start)
+
+
+def _up_to_home(statement: ast.stmt) -> Iterator[ast.AST]:
+    for above in ancestors(statement):
+        yield above
+        if above is home_of(statement):
+            break

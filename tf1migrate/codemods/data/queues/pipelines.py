@@ -1,0 +1,163 @@
+"""Group the queue calls of all traces into pipelines, and follow their examples from function to function."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Frame, Instance, Node, Value, ValueKind, leaves, nodes_in
+from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.analysis.tf_models.queues import (
+    BATCHES,
+    DEQUEUES,
+    PRODUCERS,
+    PROVIDER,
+    READERS,
+    READS,
+    SLICE_PRODUCER,
+)
+from tf1migrate.codemods.data.streams.survey import stack
+from tf1migrate.codemods.data.streams.variables import falls_through
+
+GET_NEXT = "get_next"
+_NONE: frozenset[Node] = frozenset()
+
+
+def is_source(node: Node) -> bool:
+    """Whether it yields one example at each run."""
+    return (
+        node.op in (SLICE_PRODUCER, PROVIDER, GET_NEXT)
+        or node.op in (*READS, *DEQUEUES)
+        and _is_on_queue(node)
+    )
+
+
+def _is_on_queue(node: Node) -> bool:
+    receivers = nodes_in(node.arguments["self"])
+    return any(receiver.op in (*READERS, *PRODUCERS) or is_filled(receiver) for receiver in receivers)
+
+
+def is_filled(node: Node) -> bool:
+    """Whether it is a queue that the program gave a runner itself."""
+    return "fillings" in node.facts
+
+
+def held_by(value: Value | None) -> list[Node]:
+    """The nodes in a structure, and in the attributes of the objects in it."""
+    found = leaves(value) if value else []
+    slots = (b.value for leaf in found if isinstance(leaf, Instance) for b in leaf.slots.values())
+    return nodes_in(*found, *slots)
+
+
+def frames_of(node: Node) -> list[Frame]:
+    """The calls under way when a node was made, innermost first, and last the module."""
+    frames = (step.frame for step in stack(node.step))
+    return list(dict.fromkeys(_owner(frame) for frame in frames))
+
+
+def _owner(frame: Frame) -> Frame:
+    while not frame.function and frame.outer and not isinstance(frame.node, ast.ClassDef):
+        frame = frame.outer  # out of a comprehension
+    return frame
+
+
+def exclude_each_other(first: Node, second: Node) -> bool:
+    """Whether they were made on paths of which only one is taken."""
+    places = {step.frame: step.statement for step in stack(second.step)}
+    step = next((step for step in stack(first.step) if step.frame in places), None)
+    if step is None:
+        return False
+    calls = [
+        next((s.frame for s in stack(node.step) if s.frame.caller is step), None) for node in (first, second)
+    ]
+    if calls[0] and calls[1] and calls[0].call is calls[1].call and calls[0].node is not calls[1].node:
+        return True  # one call, of one function or another
+    one, other = ({node, *ancestors(node)} for node in (step.statement, places[step.frame]))
+    for branch in (node for node in one if isinstance(node, ast.If)):
+        for arm, rest in ((branch.body, branch.orelse), (branch.orelse, branch.body)):
+            if one & set(arm) and not other & set(arm) and (other & set(rest) or not falls_through(arm)):
+                return True
+    return False
+
+
+class Examples:
+    """Which nodes of one trace are worked out from a single example, and where those are batched."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.batches: dict[Node, list[Node]] = defaultdict(list)  # by source
+        self.consumers: dict[Node, list[Node]] = defaultdict(list)
+        self._sources: dict[Node, frozenset[Node]] = {}
+        for node in trace.nodes:
+            for given in node.inputs:
+                self.consumers[given].append(node)
+            found = _NONE.union(*(self._sources.get(given, _NONE) for given in node.inputs + node.controls))
+            if node.op in BATCHES:
+                for source in sorted(found, key=lambda source: source.time):
+                    self.batches[source].append(node)
+            elif is_source(node) or found:
+                self._sources[node] = frozenset([node]) if is_source(node) else found
+
+    def sources_of(self, *nodes: Node) -> frozenset[Node]:
+        return _NONE.union(*(self._sources.get(node, _NONE) for node in nodes))
+
+    def is_batched(self, node: Node) -> bool:
+        return any(self.batches.get(source) for source in self.sources_of(node))
+
+
+@dataclass(eq=False)
+class Pipeline:
+    """Queue calls that change together, with every node that each of them made."""
+
+    sites: dict[ast.Call, list[Node]] = field(default_factory=dict)
+    nodes: dict[Examples, list[Node]] = field(default_factory=dict)
+
+    def of(self, *ops: str) -> dict[ast.Call, list[Node]]:
+        return {site: nodes for site, nodes in self.sites.items() if nodes[0].op in ops}
+
+    @property
+    def first(self) -> Node:
+        """Where to report it."""
+        found = self.of(*PRODUCERS) or self.of(*READS) or self.of(PROVIDER) or self.of(*BATCHES) or self.sites
+        return next(iter(found.values()))[0]
+
+
+def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
+    groups: dict[ast.AST, ast.AST] = {}
+
+    def group_of(place: ast.AST) -> ast.AST:
+        while (above := groups.setdefault(place, place)) is not place:
+            place = above
+        return place
+
+    def join(first: ast.AST, second: ast.AST) -> None:
+        groups[group_of(second)] = group_of(first)
+
+    found: list[tuple[Examples, Node]] = []
+    surveyed = [Examples(trace) for trace in traces]
+    batched = {source.expression for examples in surveyed for source in examples.batches}
+    for examples in surveyed:
+        for node in examples.trace.nodes:
+            if node.op == GET_NEXT and node.expression not in batched:
+                continue
+            if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node) or is_filled(node):
+                found.append((examples, node))
+                for filling in node.facts.get("fillings", ()):
+                    join(filling.expression, node.expression)
+                for part in node.inputs if is_source(node) else ():
+                    if part.role is ValueKind.QUEUE:
+                        join(part.expression, node.expression)
+                for batch in examples.batches.get(node, ()):
+                    join(node.expression, batch.expression)
+                    for frame in set(frames_of(node)) ^ set(frames_of(batch)):
+                        if frame.function:
+                            join(node.expression, frame.node)
+    pipelines: dict[ast.AST, Pipeline] = defaultdict(Pipeline)
+    for examples, node in found:
+        if isinstance(node.expression, ast.Call):
+            pipeline = pipelines[group_of(node.expression)]
+            pipeline.sites.setdefault(node.expression, []).append(node)
+            pipeline.nodes.setdefault(examples, []).append(node)
+    return list(pipelines.values())

@@ -1,0 +1,139 @@
+"""Trace the programs that have queues, and make a plan for each pipeline."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from itertools import starmap
+
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import upstream
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tf_models.queues import BATCHES, FILLING, PREFETCH, READERS, RUNNER
+from tf1migrate.analysis.tf_references import Mention, mentions
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.conversion import Conversion
+from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, Pipeline, is_source, pipelines_in
+from tf1migrate.codemods.data.queues.routes import routes_of
+from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.data.queues.runners import only_use
+from tf1migrate.codemods.data.queues.safety import check_sources, uncounted_epochs
+from tf1migrate.codemods.data.streams.draft import Drafts
+from tf1migrate.codemods.data.streams.survey import TOO_LARGE, Survey
+from tf1migrate.codemods.data.streams.variables import Variables, home_of
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.guard import guarded
+
+
+def queue_plans(project: Project, _: Module, modules: list[Module], names: set[str]) -> Iterator[Plan]:
+    """For the pipelines that use any of these symbols."""
+    found = [
+        (module, mention)
+        for module in modules
+        for mention in mentions(project, module)
+        if (symbol := mention.name.symbol) and symbol.name in names
+        if mention.call or symbol.name not in READERS  # a class that slim is given starts no pipeline
+    ]
+    if not any(module.path in project.writable for module, _ in found):
+        return
+    if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
+        yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
+        return
+    survey = Survey(project, [(module, mention.node) for module, mention in found], rules_out=_ruled_out)
+    buffers_only = PREFETCH in names
+    taken: set[tuple[ast.AST, str]] = set()
+    for pipeline in pipelines_in(survey.traces):
+        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
+        if is_buffer != buffers_only or _follows_a_batch(pipeline):
+            continue
+        if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
+            yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
+    yield from _out_of_reach(survey, found)
+
+
+def _out_of_reach(survey: Survey, found: list[tuple[Module, Mention]]) -> Iterator[Plan]:
+    """One finding for each function whose queue calls lie past the point where a trace was cut off."""
+    places: dict[ast.AST, Location] = {}
+    for module, mention in found:
+        is_unseen = mention.call and not survey.reaching(mention.node) and survey.may_have_missed(module)
+        if is_unseen and module.path in survey.project.writable:
+            places.setdefault(home_of(mention.node), module.location(mention.node))
+    return (_refusal(place, Blocked(place, TOO_LARGE)) for place in places.values())
+
+
+def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
+    """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
+    symbol, may_be_buffer = mention.name.symbol, "get_next" in module.text
+    try:
+        if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer:
+            only_use(module, mention.call)
+    except Blocked as blocked:
+        return blocked
+    return None
+
+
+def _ruled_out(trace: Trace) -> Iterator[ast.AST]:
+    """The calls of pipelines with a fault that no other program can make up for."""
+    for pipeline in pipelines_in([trace]):
+        nodes = [node for some in pipeline.sites.values() for node in some]
+        try:
+            check_sources(pipeline)
+            if any(map(is_source, nodes)):
+                routes_of(pipeline)
+        except Blocked:
+            yield from pipeline.sites
+            yield from (node.facts["runner"].expression for node in nodes if node.op == FILLING)
+
+
+def _refusal(place: Location, blocked: Blocked) -> Plan:
+    message = f"this input pipeline stays on queue runners, as {{cause}} {blocked.reason}"
+    finding = QUEUE_PIPELINE.finding(Level.COMPAT, place, message, blocked.location)
+    return Plan(QUEUE_PIPELINE.name, findings=[finding])
+
+
+def _follows_a_batch(pipeline: Pipeline) -> bool:
+    """Such a queue is the end of that batch's pipeline, and waits until the batch is a dataset."""
+    buffers = [node for nodes in pipeline.of(PREFETCH, FILLING).values() for node in nodes]
+    return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
+
+
+def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
+    place, drafts = pipeline.first.location, Drafts(set(taken))
+    is_idle_reader = pipeline.first.op in READERS
+    try:
+        work = Conversion(survey, pipeline, drafts)
+        if is_idle_reader and not _is_unused(pipeline):
+            return
+        work.run()
+    except Blocked as blocked:
+        if not is_idle_reader:
+            yield _refusal(place, blocked)
+        return
+    taken |= drafts.taken
+    done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
+    if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
+        done = "this queue is now a step of the dataset that filled it"
+    findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
+    yield drafts.plan(QUEUE_PIPELINE.name, findings)
+
+
+def _is_unused(pipeline: Pipeline) -> bool:
+    """A reader that no trace used may still be read by code out of sight, unless it is a local variable."""
+    statement, module = pipeline.first.step.statement, pipeline.first.step.frame.module
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    home = home_of(statement)
+    return (
+        isinstance(target, ast.Name)
+        and home is not module.tree
+        and not Variables(module, home).uses(target.id)
+    )
+
+
+def _repairs(work: Conversion) -> list[Finding]:
+    message = (
+        "`num_epochs` is counted in a local variable that nothing initialised, so this failed on TF1; "
+        "the dataset counts its epochs itself"
+    )
+    return [QUEUE_PIPELINE.finding(Level.REPAIRED, node.location, message) for node in uncounted_epochs(work)]

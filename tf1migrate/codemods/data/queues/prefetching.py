@@ -1,0 +1,52 @@
+"""Slim's `prefetch_queue` becomes an iterator, whose readers share its elements as they did the queue's."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import leaves
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.tf_models.queues import DEQUEUES
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.batches import Batch
+from tf1migrate.codemods.data.queues.iterators import Iterators
+from tf1migrate.codemods.data.streams.draft import Drafts
+
+
+class Prefetch(Batch):
+    def steps(self) -> str:
+        return f".prefetch({self.site.code('capacity') or 8})"
+
+    def read(self, dataset: str, iterators: Iterators, drafts: Drafts) -> None:
+        draft, call = self.site.draft, self.site.call
+        draft.replace(call, iterators.over(draft, call, dataset))
+        dequeues = {
+            dequeue: module
+            for trace in self.survey.reaching(call)
+            for dequeue, module in self._dequeues(trace).items()
+        }
+        if not dequeues:
+            raise self.site.blocked("makes a queue that no code in sight takes from")
+        for dequeue, module in dequeues.items():
+            assert isinstance(dequeue.func, ast.Attribute)
+            queues = (leaf for value in self.survey.values(dequeue.func.value) for leaf in leaves(value))
+            if not set(self.site.nodes).issuperset(queues):
+                raise drafts[module].blocked(dequeue, "takes from this queue, and from another")
+            element = f"{drafts[module].operand(dequeue.func.value)}.get_next()"
+            drafts[module].replace(dequeue, self.as_dequeued(drafts[module], dequeue, element))
+
+    def _dequeues(self, trace: Trace) -> dict[ast.Call, Module]:
+        queues, found = set(self.site.nodes), {}
+        for node in (node for node in trace.nodes if not queues.isdisjoint(node.inputs)):
+            if node.op != ".dequeue" or not isinstance(node.expression, ast.Call):
+                raise Blocked(node, "uses the prefetch queue other than to take one element")
+            found[node.expression] = node.frame.module
+        for escape in trace.escapes:
+            if not queues.isdisjoint(escape.nodes):
+                raise Blocked(escape.step, "hands the prefetch queue to code that cannot be followed")
+        for module in dict.fromkeys(frame.module for frame in trace.frames):
+            for method in (m for name in DEQUEUES for m in module.index.attributes.get(name[1:], ())):
+                if not self.survey.values(method):
+                    raise Blocked(module.location(method), "may take from the prefetch queue out of sight")
+        return found

@@ -1,0 +1,113 @@
+"""Slim's `DatasetDataProvider` becomes a dataset of records, which slim's own decoder parses."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tf1migrate.analysis.interpreter.tensorflow import symbol_of
+from tf1migrate.analysis.interpreter.values import External, Node, Unknown, Value, leaves, literal, upstream
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.analysis.tf_models.queues import SLIM_DATASET
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.iterators import check_captured
+from tf1migrate.codemods.data.queues.producers import shuffle_step
+from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.streams.flows import Opening
+from tf1migrate.codemods.data.streams.forms import Form
+from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, shared
+from tf1migrate.core.imports import TF, stand_in
+
+if TYPE_CHECKING:
+    from tf1migrate.codemods.data.queues.conversion import Conversion
+
+_FILES_OF = f"{stand_in('tf_slim')}.parallel_reader.get_data_files"
+_DECODERS = ("TFExampleDecoder", "TFSequenceExampleDecoder")
+_DEFAULT_CAPACITY = "256"
+
+
+def rewrite_provider(work: Conversion, site: Site) -> None:
+    draft, statement = site.draft, statement_of(site.call)
+    for node in site.nodes:
+        _check_description(node)
+    gets = _gets(site)
+    _check_items(work, site, gets)
+    description = _description(site)
+    files, record = draft.new_name(statement, "filenames"), draft.new_name(statement, "record", "serialized")
+    draft.put_before(statement, f"{files} = {_FILES_OF}({description}.data_sources)")
+    for get in gets:
+        draft.replace(get, f"{description}.decoder.decode({record}, {draft.code(get.args[0])})")
+    opening = Opening(site.call, partial(str, _records(site, files)), Form.SINGLE, "record", name=record)
+    work.open(draft, opening, site.call)
+
+
+def _records(site: Site, files: str) -> str:
+    code = f"{TF}.data.Dataset.from_tensor_slices({files}){shuffle_step(site, f'len({files})')}"
+    code += f".repeat({site.code('num_epochs')})"
+    if (readers := site.code("num_readers")) in ("", "1"):
+        code += f".flat_map({TF}.data.TFRecordDataset)"
+    else:
+        code += f".interleave({TF}.data.TFRecordDataset, cycle_length={readers})"
+    return code + shuffle_step(site, site.code("common_queue_capacity") or _DEFAULT_CAPACITY)
+
+
+def _description(site: Site) -> str:
+    """Code for the slim `Dataset` that is right wherever an item is decoded."""
+    given, statement = site.required("dataset"), statement_of(site.call)
+    path, variables = path_of(given), Variables(site.draft.module, home_of(given))
+    if path and not shared([path], variables.written(statement, *following(statement))):
+        return path
+    name = site.draft.new_name(statement, "source")
+    site.draft.put_before(statement, f"{name} = {site.draft.code(given)}")
+    return name
+
+
+def _check_description(provider: Node) -> None:
+    if provider.constant("reader_kwargs") is not None:
+        raise Blocked(provider, "gives the provider's readers arguments")
+    for dataset in leaves(provider.arguments["dataset"]):
+        if not isinstance(dataset, Node) or dataset.op != SLIM_DATASET:
+            raise Blocked(provider, "takes a slim dataset that cannot be followed back to where it is made")
+        if not all(map(_is_record_reader, leaves(dataset.arguments.get("reader") or Unknown()))):
+            raise Blocked(dataset, "has a reader that is not known to be `TFRecordReader`")
+        decoder = dataset.arguments.get("decoder")
+        if not isinstance(decoder, Node) or not decoder.op.endswith(_DECODERS):
+            raise Blocked(dataset, "has a decoder that is not slim's own")
+        for node in upstream(decoder.inputs):
+            if ".tfexample_decoder." not in node.op:
+                check_captured(node)
+
+
+def _is_record_reader(reader: Value) -> bool:
+    symbol = symbol_of(reader.name) if isinstance(reader, External) else None
+    return symbol is not None and symbol.name == "TFRecordReader"
+
+
+def _gets(site: Site) -> list[ast.Call]:
+    """All that is done with the provider, which must be a variable of one function."""
+    targets = getattr(parent(site.call), "targets", [])
+    variables = Variables(site.draft.module, home_of(site.call))
+    if len(targets) != 1 or len(variables.scope.bindings.get(getattr(targets[0], "id", ""), ())) != 1:
+        raise site.blocked("passes its provider on")
+    gets = []
+    for use in variables.uses(targets[0].id):
+        call = parent(parent(use) or use)
+        is_get = isinstance(call, ast.Call) and ast.unparse(call.func) == f"{use.id}.get"
+        if not (isinstance(call, ast.Call) and is_get and len(call.args) == 1 and not call.keywords):
+            raise site.draft.blocked(use, "uses the provider other than to get items")
+        gets.append(call)
+    return gets
+
+
+def _check_items(work: Conversion, site: Site, gets: list[ast.Call]) -> None:
+    """The provider adds the reader's key to the decoder's items."""
+    keys = {node.constant("record_key", "record_key") for node in site.nodes}
+    for get in gets:
+        lists = [literal(value) for value in work.survey.values(get.args[0])]
+        if ... in keys or not lists or not all(isinstance(items, list | tuple) and items for items in lists):
+            raise site.draft.blocked(get, "gets items that are not known, and may include the reader's key")
+        if any(key in items for key in keys for items in lists):
+            raise site.draft.blocked(
+                get, "uses the reader's key (file and position), which a dataset does not have"
+            )

@@ -1,0 +1,138 @@
+"""The functions that single examples pass through on their way to a batch."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+
+from tf1migrate.analysis.interpreter.values import Frame, Instance, Node, nodes_in
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.tf_models.queues import BATCHES
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.pipelines import (
+    Examples,
+    Pipeline,
+    exclude_each_other,
+    frames_of,
+    held_by,
+    is_source,
+)
+from tf1migrate.codemods.data.streams.variables import path_of
+
+
+@dataclass
+class Routes:
+    returning: dict[ast.FunctionDef, Module] = field(default_factory=dict)  # will return a dataset
+    taking: dict[ast.FunctionDef, list[str]] = field(
+        default_factory=dict
+    )  # will take one for these parameters
+    keeping: dict[ast.FunctionDef, list[str]] = field(
+        default_factory=dict
+    )  # leave examples in these attributes
+    using: dict[ast.FunctionDef, ast.FunctionDef] = field(
+        default_factory=dict
+    )  # batch what another method kept
+    uncalled: set[ast.FunctionDef] = field(default_factory=set)  # of those that take one
+    modules: dict[ast.AST, Module] = field(default_factory=dict)
+    flowing: set[ast.AST] = field(default_factory=set)  # calls whose examples stay in their dataset
+
+
+def routes_of(pipeline: Pipeline) -> Routes:
+    routes = Routes()
+    sources = [(e, node) for e, nodes in pipeline.nodes.items() for node in nodes if is_source(node)]
+    for examples, source in sources:
+        batches = examples.batches.get(source, [])
+        for number, batch in enumerate(batches):
+            for other in batches[:number]:
+                if other.step is not batch.step and not exclude_each_other(other, batch):
+                    raise Blocked(batch, "batches examples that another batch also takes")
+            _follow(routes, examples, source, batch)
+    for examples, source in sources:
+        site: ast.AST | None = source.expression
+        for frame in frames_of(source):
+            is_passed_on = frame.node in routes.returning and source in _in(examples, held_by(frame.result))
+            is_kept = frame.node in routes.keeping and source in _in(examples, held_by(frame.receiver))
+            if site and (examples.batches.get(source) or is_passed_on or is_kept):
+                routes.flowing.add(site)
+            site = frame.call if frame.node in routes.returning else None
+    if not sources:
+        _follow_parameters(routes, pipeline)
+    return routes
+
+
+def _follow_parameters(routes: Routes, pipeline: Pipeline) -> None:
+    """A function that nothing calls may plainly batch what it is given."""
+    for batch in (node for nodes in pipeline.sites.values() for node in nodes if node.op in BATCHES):
+        frame, given = batch.step.frame, batch.sources.get("tensors")
+        items = getattr(given, "elts", None) or getattr(given, "values", [])
+        names = {getattr(item, "id", "") for item in items}
+        is_plain = isinstance(frame.node, ast.FunctionDef) and parent(frame.node) is frame.module.tree
+        is_unset = not any(binding.steps and binding.name in names for binding in frame.history)
+        is_plain &= batch.constant("enqueue_many", False) is False  # or callers may pass whole arrays
+        if is_plain and is_unset and names and frame.call is None and not nodes_in(batch.facts["example"]):
+            function = _function(routes, frame, batch)
+            if names.issubset(_parameters(function)):
+                routes.taking[function] = [name for name in _parameters(function) if name in names]
+                routes.uncalled.add(function)
+
+
+def _in(examples: Examples, nodes: list[Node]) -> frozenset[Node]:
+    return examples.sources_of(*nodes)
+
+
+def _follow(routes: Routes, examples: Examples, source: Node, batch: Node) -> None:
+    outward, inward = frames_of(source), frames_of(batch)
+    if outward[-1] is not inward[-1]:
+        raise Blocked(batch, "batches examples that another file reads while it is imported")
+    outward, inward = [f for f in outward if f not in inward], [f for f in inward if f not in outward]
+    for frame in inward:
+        function = _function(routes, frame, batch)
+        given = (b for b in frame.history if not b.steps and b.name in _parameters(function))
+        if names := [b.name for b in given if source in _in(examples, nodes_in(b.value))]:
+            known = {*routes.taking.get(function, []), *names}
+            routes.taking[function] = [name for name in _parameters(function) if name in known]
+            continue
+        keeper = _keeper(routes, examples, source, frame, outward)
+        routes.using[function] = _function(routes, keeper, source)
+        outward = outward[: outward.index(keeper)]
+        break
+    for frame in outward:
+        function = _function(routes, frame, source)
+        if source not in _in(examples, held_by(frame.result)):
+            raise Blocked(
+                frame.module.location(function), "hands on its examples other than by returning them"
+            )
+        routes.returning[function] = frame.module
+
+
+def _keeper(routes: Routes, examples: Examples, source: Node, user: Frame, makers: list[Frame]) -> Frame:
+    """The method that left examples in the attributes that `user` batches."""
+    if isinstance(user.receiver, Instance):
+        paths = sorted(
+            (node for node in ast.walk(user.node) if isinstance(node, ast.Attribute)),
+            key=lambda node: (node.lineno, node.col_offset),
+        )
+        held = {
+            path_of(node) or "": binding
+            for node in paths
+            if path_of(node) == f"self.{node.attr}" and (binding := user.receiver.slots.get(node.attr))
+            if source in _in(examples, nodes_in(binding.value))
+        }
+        keepers = {step.frame for binding in held.values() for step in binding.steps}
+        for keeper in keepers.intersection(makers) if len(keepers) == 1 else ():
+            known = routes.keeping.setdefault(_function(routes, keeper, source), list(held))
+            if keeper.receiver is user.receiver and known == list(held):
+                return keeper
+    raise Blocked(user.module.location(user.node), "gets its examples other than as arguments")
+
+
+def _function(routes: Routes, frame: Frame, node: Node) -> ast.FunctionDef:
+    if not isinstance(frame.node, ast.FunctionDef):
+        raise Blocked(node, "is a part of the pipeline that stands in a lambda or a class")
+    routes.modules[frame.node] = frame.module
+    return frame.node
+
+
+def _parameters(function: ast.FunctionDef) -> list[str]:
+    return [parameter.arg for parameter in (*function.args.args, *function.args.kwonlyargs)]

@@ -1,0 +1,229 @@
+"""What a conversion checks in the graph, beyond what the text shows."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import TYPE_CHECKING
+
+from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in, upstream
+from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, PRODUCERS, PROVIDER, QUEUES, STARTED
+from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.iterators import check_captured, is_managed
+from tf1migrate.codemods.data.queues.pipelines import (
+    Examples,
+    Pipeline,
+    frames_of,
+    held_by,
+    is_filled,
+    is_source,
+)
+from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks
+from tf1migrate.codemods.data.streams.follower import UNSEEN
+from tf1migrate.codemods.data.streams.survey import TOO_LARGE, stack
+from tf1migrate.codemods.statements import block_of
+
+if TYPE_CHECKING:
+    from tf1migrate.codemods.data.queues.conversion import Conversion
+
+_OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
+_SUMMARY = "makes a summary, which a map function cannot do"
+_SILENCED = "# summary"  # noted among the names that plans take, as pipelines may share a helper
+_LOCAL_INITIALIZER = re.compile(r"local_variables|LOCAL_VARIABLES")
+
+
+def _is_summary(node: Node) -> bool:
+    return node.op == "summary" or node.op.startswith("summary.") or node.op.endswith("_summary")
+
+
+def check_sources(pipeline: Pipeline) -> None:
+    for batches in pipeline.of(*BATCHES).values():
+        for node in upstream(batches):
+            queues = nodes_in(node.arguments["self"]) if node.op in DEQUEUES else []
+            if any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
+                raise Blocked(
+                    node, "takes from a queue that is fed by hand, or by a runner that cannot be followed"
+                )
+            if "DataProvider" in node.op and node.op != PROVIDER or "parallel_read" in node.op:
+                raise Blocked(node, "reads through a part of slim that runs queues of its own")
+
+
+def silence_summaries(work: Conversion) -> tuple[set[ast.AST], set[ast.AST]]:
+    """A summary of a single example took one more from the queue, which a map function cannot do.
+
+    Returns the statements that are commented out, and those that stay because other code needs them.
+    """
+    found: dict[ast.stmt, Node] = {}
+    for examples, nodes in work.pipeline.nodes.items():
+        for node in filter(_is_summary, examples.trace.nodes):
+            if examples.is_batched(node) and not examples.sources_of(node).isdisjoint(nodes):
+                found[node.step.statement] = node
+    shared: set[ast.AST] = {statement for statement in found if _is_shared(work, statement)}
+    for statement, node in found.items():
+        if not isinstance(statement, ast.Expr) or statement.value is not node.expression:
+            raise Blocked(node, _SUMMARY)
+        if statement in shared:
+            work.review(
+                node.location,
+                "this summary stays for its other callers, but is not written for the examples that are now "
+                "inside a dataset; make it from the batch if you need it",
+            )
+            continue
+        if (statement, _SILENCED) in work.drafts.taken:
+            continue
+        work.drafts.taken.add((statement, _SILENCED))
+        draft = work.drafts[node.step.frame.module]
+        lines = [f"# {line}" for line in draft.code(statement).split("\n")]
+        is_needed = (
+            all(other in found for other in block_of(statement)) and statement is block_of(statement)[-1]
+        )
+        draft.replace(statement, "\n".join(["pass"] * is_needed + lines))
+        work.review(
+            node.location,
+            "this summary of a single example is commented out, as it would now be inside the dataset; "
+            "make it from the batch if you need it",
+        )
+    return set(found.keys() - shared), shared
+
+
+def _is_shared(work: Conversion, summary: ast.stmt) -> bool:
+    """Whether it also runs for a tensor that is on its way to no batch."""
+    return any(
+        not examples.is_batched(node)
+        for examples in map(Examples, work.survey.reaching(summary))
+        for step in examples.trace.steps.get(summary, ())
+        for node in filter(_is_summary, step.nodes)
+    )
+
+
+def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
+    """The statements that lead to a random number which is drawn for each example, but not from it."""
+    found = set()
+    for examples, nodes in pipeline.nodes.items():
+        sources = list(filter(is_source, nodes))
+        for batch in (node for node in nodes if node.op in BATCHES):
+            for node in upstream(batch.inputs, sources):
+                if node.kind is Kind.RANDOM and not examples.sources_of(node):
+                    homes = {frame for source in sources for frame in frames_of(source)} | set(
+                        frames_of(batch)
+                    )
+                    found.update([step.statement for step in stack(node.step) if step.frame in homes][:1])
+    return found
+
+
+def may_run_in_parallel(pipeline: Pipeline) -> bool:
+    """Whether no number of threads could change what becomes of an example.
+
+    Python code may keep state, and two operations with one seed draw alike only while they keep in step.
+    """
+    batches = [node for nodes in pipeline.of(*BATCHES).values() for node in nodes]
+    made = {*upstream(batches)}
+    for examples, nodes in pipeline.nodes.items():
+        made.update(node for node in examples.trace.nodes if not examples.sources_of(node).isdisjoint(nodes))
+    return not any(
+        node.op == UNSEEN
+        or node.op.endswith(("py_func", "_function", "print", "Print"))
+        or (node.op not in (*BATCHES, *PRODUCERS, PROVIDER) and node.constant("seed") is not None)
+        for node in made
+    )
+
+
+def takes_constants(work: Conversion, site: Site) -> bool:
+    """Whether a batch is filled from tensors that never change. A caller out of sight may pass anything."""
+    for examples, nodes in work.pipeline.nodes.items():
+        for batch in (node for node in nodes if node in site.nodes):
+            inputs = upstream(batch.inputs)
+            values = [
+                batch.facts["example"],
+                *(value for node in inputs for value in node.arguments.values()),
+            ]
+            is_unsure = any(isinstance(leaf, Unknown) for value in values for leaf in leaves(value))
+            has_lost = any(
+                escape.nodes and escape.step.time < batch.time for escape in examples.trace.escapes
+            )
+            if is_unsure and (batch.time > examples.trace.probes_start or has_lost or not _is_many(batch)):
+                return False
+            if any(node.kind is not Kind.PURE or node.role is not ValueKind.TENSOR for node in inputs):
+                return False
+    return True
+
+
+def _is_many(batch: Node) -> bool:
+    return batch.constant("enqueue_many") is True or batch.facts["symbol"] == ".enqueue_many"
+
+
+def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
+    for examples, nodes in work.pipeline.nodes.items():
+        trace, sources = examples.trace, set(filter(is_source, nodes))
+        if not trace.complete or work.survey.may_have_missed(nodes[0].step.frame.module):
+            raise Blocked(nodes[0], TOO_LARGE)
+        for node in trace.nodes:
+            if (
+                node.op not in BATCHES
+                and _OTHER_QUEUES.search(node.op)
+                and examples.sources_of(node) & sources
+            ):
+                raise Blocked(node, "puts the examples into another kind of queue")
+            if node.step.statement in shared and examples.is_batched(node) and not region.holds(node.step):
+                raise Blocked(node, _SUMMARY)
+        inside = [node for node in region.nodes(trace) if node.step.statement not in silenced | shared]
+        check_inside(trace, region, inside)
+        ends = [given for node in nodes if node.op in BATCHES for given in node.inputs]
+        parts = {part for source in sources for part in examples.consumers.get(source, ())}
+        parts |= {n for n in trace.nodes if n.op == "builtins.list" and n.expression in region.opened}
+        for node in captured(inside, ends, sources | parts):
+            if not examples.sources_of(node) & sources or node.op != "choice":
+                if examples.sources_of(node) and node.step.statement not in region.unbatched:
+                    raise Blocked(node, "works on a single example where it cannot be moved")
+                check_captured(node)
+        handed_out = _handed_out(work, examples)
+        private = {
+            node
+            for node in (*inside, *(part for part in parts if part.expression in work.routes.flowing))
+            if node.role is ValueKind.TENSOR and (node not in handed_out or examples.is_batched(node))
+        }
+        check_leaks(trace, region, private)
+        _check_merged_summaries(examples, silenced | shared)
+
+
+def _handed_out(work: Conversion, examples: Examples) -> set[Node]:
+    """What callers that do not batch now get from an iterator."""
+    found = set()
+    for frame in examples.trace.frames:
+        if frame.node in work.routes.returning:
+            found.update(held_by(frame.result))
+        elif isinstance(frame.node, ast.FunctionDef) and frame.node in work.routes.keeping:
+            slots = getattr(frame.receiver, "slots", {})
+            names = (path.removeprefix("self.") for path in work.routes.keeping[frame.node])
+            found.update(nodes_in(*(slots[name].value for name in names if name in slots)))
+    return found
+
+
+def _check_merged_summaries(examples: Examples, silenced: set[ast.AST]) -> None:
+    """Queues add summaries of their own. Without any, `merge_all` gives None, which cannot be run."""
+    trace = examples.trace
+    if any(_is_summary(node) and node.step.statement not in silenced for node in trace.nodes):
+        return
+    for node in (node for run in trace.runs for node in nodes_in(run.fetches)):
+        if node.facts.get("symbol") == "summary.merge_all":
+            raise Blocked(node, "merges summaries, and the queues' own are the only ones in sight")
+
+
+def uncounted_epochs(work: Conversion) -> list[Node]:
+    """Producers whose epoch counter, a local variable, nothing initialised: the program could not run."""
+    found = {}
+    for examples, nodes in work.pipeline.nodes.items():
+        trace = examples.trace
+        texts = {frame.module.text for frame in trace.frames}
+        is_started = any(node.op == STARTED and node.time < trace.probes_start for node in trace.nodes)
+        if (
+            is_started
+            and not is_managed(trace)
+            and not any(_LOCAL_INITIALIZER.search(text) for text in texts)
+        ):
+            for node in nodes:
+                if node.op in PRODUCERS and node.constant("num_epochs") not in (None, ...):
+                    found[node.expression] = node
+    return list(found.values())

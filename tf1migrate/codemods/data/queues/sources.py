@@ -1,0 +1,170 @@
+"""Rewrite the start of a pipeline: its producers, its readers and their reads."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.analysis.tf_models.queues import DEQUEUES, PRODUCERS, PROVIDER, READERS, READS, SLICE_PRODUCER
+from tf1migrate.codemods.data.inputs.conversion import opening_at
+from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by
+from tf1migrate.codemods.data.queues.producers import Producer
+from tf1migrate.codemods.data.queues.providers import rewrite_provider
+from tf1migrate.codemods.data.queues.readers import WHOLE_FILE, Read, means_the_same, remove_reader
+from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.streams.flows import Opening, assignments
+from tf1migrate.codemods.data.streams.forms import Form, form_of, must_stay_a_list
+from tf1migrate.codemods.data.streams.references import references
+from tf1migrate.codemods.data.streams.variables import Variables, home_of
+from tf1migrate.codemods.statements import block_of
+from tf1migrate.core.imports import TF
+
+if TYPE_CHECKING:
+    from tf1migrate.codemods.data.queues.conversion import Conversion
+
+
+def rewrite_sources(work: Conversion, joined: set[ast.AST]) -> None:
+    """`joined` has the reads that several threads make from one queue."""
+    for pattern in {node.expression: node for node in work.globbed}.values():
+        draft = work.drafts[pattern.step.frame.module]
+        draft.replace(
+            pattern.expression, f"sorted({TF}.io.gfile.glob({draft.code(pattern.sources['pattern'])}))"
+        )
+    producers = {site.call: Producer(work.survey, site, work.globbed) for site in work.of(*PRODUCERS)}
+    reads = [_read(work, site) for site in work.of(*READS)]
+    fused = {read: own for read in reads if read.site.call not in joined and (own := _own(read, producers))}
+    for producer in producers.values():
+        if producer not in fused.values():
+            _rewrite_producer(work, producer)
+    for site in work.of(*READERS):
+        remove_reader(work.survey, site)
+    for read in reads:
+        draft, (expression, target) = read.site.draft, read.value()
+        if own := fused.get(read):
+            code = read.dataset(draft.code(own.items)) + own.repeat
+            if statement_of(own.site.call) is not statement_of(expression):
+                draft.drop(statement_of(own.site.call))
+        else:
+            readers = _count_readers(work, read) if read.site.call in joined else 1
+            code = read.dataset(draft.operand(read.site.required("queue")), readers)
+        form = Form.TUPLE if read.uses_key else Form.SINGLE
+        work.open(draft, Opening(expression, partial(str, code), form, read.noun, target), read.site.call)
+    for site in work.of(PROVIDER):
+        rewrite_provider(work, site)
+    for site in work.of(GET_NEXT):
+        opening = opening_at(work.survey, site.draft, site.call, {})
+        if opening is None:
+            raise site.blocked("reads an iterator in a way that cannot be followed")
+        work.open(site.draft, opening, site.call)
+    for site in work.of(*DEQUEUES):
+        work.open(site.draft, _dequeued(work, site), site.call)
+
+
+def _dequeued(work: Conversion, site: Site) -> Opening:
+    assert isinstance(site.call.func, ast.Attribute)
+    code, form = site.draft.operand(site.call.func.value), form_of(work.survey.values(site.call))
+    pads = {"Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"])}
+    if form is None or len(pads) > 1:
+        raise site.blocked("takes from queues of different kinds")
+    if site.op != ".dequeue":
+        if any(n.role is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
+            raise site.blocked("has a tensor for the number of its items")
+        remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
+        code += f".{'padded_' * pads.pop()}batch({site.code('n')}{remainder})"
+    is_list = form is Form.LIST and must_stay_a_list(work.survey, site.call)
+    return Opening(site.call, partial(str, code), form, "item", stays_a_list=is_list)
+
+
+def _rewrite_producer(work: Conversion, producer: Producer) -> None:
+    site, above = producer.site, parent(producer.site.call)
+    if site.op == SLICE_PRODUCER:
+        is_list = must_stay_a_list(work.survey, site.call)
+        work.open(
+            site.draft, Opening(site.call, producer.dataset, Form.LIST, stays_a_list=is_list), site.call
+        )
+        return
+    code = producer.dataset()
+    if isinstance(above, ast.Assign) and len(above.targets) == 1 and isinstance(above.targets[0], ast.Name):
+        site.draft.replace(above, assignments(above.targets[0].id, code))
+    else:
+        site.draft.replace(site.call, code)
+    if _goes_out_of_sight(work, site):
+        message = "this queue is now a dataset, and no code in sight reads it; change the code that does"
+        work.review(site.nodes[0].location, message)
+
+
+def _goes_out_of_sight(work: Conversion, site: Site) -> bool:
+    for examples, nodes in work.pipeline.nodes.items():
+        for node in nodes:
+            if (
+                node in site.nodes
+                and node.time > examples.trace.probes_start
+                and not examples.consumers.get(node)
+            ):
+                outermost = frames_of(node)[-2:][0]
+                if node in held_by(outermost.result) + held_by(outermost.receiver):
+                    return True
+    return False
+
+
+def _read(work: Conversion, site: Site) -> Read:
+    readers = {reader.expression for node in site.nodes for reader in nodes_in(node.arguments["self"])}
+    reader = next((found for found in work.of(*READERS) if readers == {found.call}), None)
+    if reader is None:
+        raise site.blocked("reads with one of several readers")
+    queues = [leaf for node in site.nodes for leaf in leaves(node.arguments.get("queue") or Unknown())]
+    if any(isinstance(queue, Node) and queue.op not in PRODUCERS for queue in queues):
+        raise site.blocked("reads from a queue that is no input producer")
+    if any(isinstance(queue, Unknown) for queue in queues):
+        home, name = home_of(site.call), site.code("queue")
+        if (
+            not isinstance(home, ast.FunctionDef)
+            or name not in [parameter.arg for parameter in home.args.args]
+            or references(work.survey.project, site.draft.module, home)
+        ):
+            raise site.blocked("reads from a queue that cannot be followed back to its producer")
+        work.review(
+            site.nodes[0].location,
+            f"`{name}` is now a dataset of file names, and no caller is in sight; pass "
+            "`tf.data.Dataset.from_tensor_slices(files).repeat()` in place of the queue",
+        )
+    return Read(work.survey, site, reader)
+
+
+def _own(read: Read, producers: dict[ast.Call, Producer]) -> Producer | None:
+    """A producer that only hands this read its files in order, so that the dataset can take them itself."""
+    queue: ast.AST | None = read.site.required("queue")
+    if isinstance(queue, ast.Name):
+        variables = Variables(read.site.draft.module, home_of(queue))
+        bindings = variables.scope.bindings.get(queue.id, [])
+        made = parent(bindings[0]) if len(bindings) == 1 and variables.uses(queue.id) == [queue] else None
+        is_near = (
+            isinstance(made, ast.Assign) and len(made.targets) == 1 and made in block_of(statement_of(queue))
+        )
+        queue = getattr(made, "value", None) if is_near else None
+    producer = producers.get(queue) if isinstance(queue, ast.Call) else None
+    if producer is None or producer.shuffles is not False or not read.is_plain:
+        return None
+    arguments = [*producer.site.call.args, *(keyword.value for keyword in producer.site.call.keywords)]
+    return producer if means_the_same(producer.site, read.site, *arguments) else None
+
+
+def _count_readers(work: Conversion, read: Read) -> int:
+    """How many files were open at once."""
+    queues = [node.arguments.get("queue") for node in read.site.nodes]
+    counts = {queues.count(queue) for queue in queues}
+    is_counted = not any(control.repeats for node in read.site.nodes for control in node.step.control)
+    is_shared = len({node.arguments["self"] for node in read.site.nodes}) < len(queues)
+    if is_shared or read.reader.op == WHOLE_FILE:
+        return 1
+    if is_counted and len(counts) == 1:
+        return counts.pop()
+    work.review(
+        read.site.nodes[0].location,
+        "several readers took turns here, and the dataset reads one file at a time, which mixes less; "
+        "use `interleave` with the number of readers if that matters",
+    )
+    return 1

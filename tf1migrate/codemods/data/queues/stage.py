@@ -1,0 +1,51 @@
+"""The stages that turn queue pipelines into datasets. Few projects have any, so the rest is imported late."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.spread import wide_plans_of_each
+from tf1migrate.analysis.tf_models.queues import (
+    BATCHES,
+    PREFETCH,
+    PRODUCERS,
+    PROVIDER,
+    READERS,
+    RUNNER,
+    START,
+)
+from tf1migrate.analysis.tf_references import mentioning_symbols
+from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.options import Options
+
+
+def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
+    names = {*PRODUCERS, *READERS, PROVIDER, RUNNER, *BATCHES} - {PREFETCH}
+    return _convert(project, options, mentioning_symbols(project, names), names)
+
+
+def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
+    """Queues that only pass batches on. They come later, when those batches are the elements of datasets."""
+    names = {PREFETCH, RUNNER}
+    modules = [
+        m for m in mentioning_symbols(project, names) if "prefetch_queue" in m.text or "get_next" in m.text
+    ]
+    return _convert(project, options, modules, names)
+
+
+def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
+    if modules := [m for m in mentioning_symbols(project, [START]) if m.path in project.writable]:
+        from tf1migrate.codemods.data.queues.threads import without_threads
+
+        yield from wide_plans_of_each(project, modules, without_threads)
+
+
+def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
+    if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module in modules):
+        from tf1migrate.codemods.data.queues.planning import queue_plans
+
+        # A pipeline may span several files, so one process plans them all.
+        yield from wide_plans_of_each(project, modules[:1], queue_plans, modules, names)

@@ -1,0 +1,95 @@
+"""Remove `start_queue_runners` and the Coordinator from programs that have no queue left."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tf1migrate.analysis.modes import entry_points_of
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.tf_models.queues import START
+from tf1migrate.analysis.tf_references import mentions
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.coordinator import Coordinator, Removal, uses_of
+from tf1migrate.codemods.data.queues.rules import QUEUE_THREADS
+from tf1migrate.codemods.data.streams.draft import Drafts
+from tf1migrate.codemods.data.streams.references import references
+from tf1migrate.codemods.data.streams.variables import home_of
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.findings import Level
+
+_MAKES_RUNNERS = re.compile(
+    r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
+    r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
+    r"|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
+    r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\."
+)
+# Libraries, and ways of loading code, that may start queues where we cannot see them.
+_HIDDEN_RUNNERS = re.compile(
+    r"^\s*(?:import|from)\s+(?:tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.(?:models|python))"
+    r"|import_module\(|__import__\(|QueueRunner|DataProvider",
+    re.MULTILINE,
+)
+
+
+def without_threads(project: Project, module: Module) -> Iterator[Plan]:
+    calls: dict[str, list[ast.Call]] = {START: [], "train.Coordinator": []}
+    for mention in mentions(project, module):
+        if mention.call and mention.name.symbol and mention.name.symbol.name in calls:
+            calls[mention.name.symbol.name].append(mention.call)
+    if not calls[START] or not _has_no_queues(project, module):
+        return
+    drafts = Drafts(set())
+    removal = Removal(drafts[module])
+    try:
+        threads = [use for call in calls[START] for use in _remove_start(removal, call)]
+        for call in calls["train.Coordinator"]:
+            Coordinator(project, removal, call, calls[START]).remove()
+        for use in threads:
+            removal.drop_argument(use)
+        removal.finish()
+    except Blocked:
+        return  # starting no threads does no harm
+    message = "no queue is left, so there are no threads to start and stop"
+    finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location(calls[START][0]), message)
+    yield drafts.plan(QUEUE_THREADS.name, [finding])
+
+
+def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:
+    """Returns the uses of its list of threads."""
+    statement = parent(call)
+    if not isinstance(statement, ast.Assign | ast.Expr):
+        raise removal.draft.blocked(call, "passes its threads on")
+    removal.drop(statement)
+    return uses_of(removal.draft, statement) if isinstance(statement, ast.Assign) else []
+
+
+def _has_no_queues(project: Project, module: Module) -> bool:
+    users = project.closure([module], project.importers)
+    program = project.closure(users, project.imports)
+    if any(
+        _HIDDEN_RUNNERS.search(other.text) or not other.parses or _makes_runners(project, other)
+        for other in program
+    ):
+        return False
+    # With no sign of where its queues were, they may belong to code that is not in sight.
+    before = project.original
+    had_queues = any(_makes_runners(before, before.modules[other.path]) for other in program)
+    has_datasets = any("get_next" in other.text for other in program)
+    return had_queues or has_datasets and bool(entry_points_of(project, module))
+
+
+def _makes_runners(project: Project, module: Module) -> bool:
+    def is_dead(node: ast.AST) -> bool:
+        home = home_of(node)
+        is_plain = isinstance(home, ast.FunctionDef) and home.name != "main" and parent(home) is module.tree
+        is_script = module in entry_points_of(project, module)
+        return is_plain and is_script and not references(project, module, home)  # type: ignore[arg-type]
+
+    return module.parses and any(
+        _MAKES_RUNNERS.search(mention.name.written) and not is_dead(mention.node)
+        for mention in mentions(project, module)
+    )

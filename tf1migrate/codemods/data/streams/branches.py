@@ -1,0 +1,169 @@
+"""Carry flows into and out of an `if` that holds a part of a pipeline.
+
+Waiting statements cannot cross into a branch, so the flow is settled first: they become a map function,
+and the dataset holds the variables that are still needed.
+"""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
+from tf1migrate.codemods.data.streams.forms import NEXT, Element, is_member
+from tf1migrate.codemods.data.streams.state import State
+from tf1migrate.codemods.data.streams.variables import falls_through, following, path_of, shared
+
+if TYPE_CHECKING:
+    from tf1migrate.codemods.data.streams.walk import Walk
+
+
+def branch(walk: Walk, statement: ast.If, state: State) -> None:
+    state.check_untouched(statement, [statement.test])
+    sinks = [sink for sink in walk.job.sinks if statement in ancestors(sink.node)]
+    settle_before(walk, statement, sinks, state)
+    inside, ends, spare = set(ast.walk(statement)), [], None
+    for arm in (statement.body, statement.orelse):
+        walk.opener.spare_name, end = spare or walk.opener.spare_name, state.copy()
+        if sinks and walk.holders.isdisjoint(arm):
+            _take_singly(walk, statement, arm, sinks, end)
+        walk.block(arm, end)
+        own = [flow for flow in end.flows if flow.start in inside or inside.intersection(flow.pending)]
+        if not falls_through(arm):
+            end.check_ended(flow for flow in own if flow.start in inside)
+            continue
+        for flow in own:
+            if not flow.is_settled:
+                names = _live(walk, flow, following(statement))
+                walk.draft.put_after(arm[-1], settled(walk, flow, names, arm[-1], end))
+            spare = flow.inputs[0].dataset
+        ends.append(end)
+    walk.opener.spare_name = None
+    _merge(statement, ends, bool(sinks), state)
+
+
+def settle_before(walk: Walk, statement: ast.stmt, sinks: list[Sink], state: State) -> None:
+    variables, rest = walk.variables, following(statement)
+    flows = state.holding(variables.needed([statement]))
+    carriers = [carrier for sink in sinks for carrier in sink.carriers]
+    put = partial(walk.draft.put_before, statement, above_comments=True)
+    if flows and _take_the_same(walk, statement, sinks, {name for flow in flows for name in flow.held}):
+        flow, element = state.join(flows), sinks[0].element()
+        code = walk.mapper.mapped(flow, element, carriers, statement, put)
+        if code != flow.inputs[0].dataset:
+            put(f"{(variable := walk.opener.namer(flow, statement)())} = {code}")
+            flow.inputs, flow.pending = [Input(variable, (), element.is_bare, holds=element)], []
+        return
+    for flow in (flow for flow in flows if not flow.is_settled):
+        put(settled(walk, flow, _live(walk, flow, [statement, *rest]), statement, state))
+
+
+def _take_the_same(walk: Walk, statement: ast.stmt, sinks: list[Sink], held: set[str]) -> bool:
+    """Whether the sinks all take one expression, and nothing else wants the flow's variables."""
+    variables = walk.variables
+    carried = {node for sink in sinks for carrier in sink.carriers for node in ast.walk(carrier)}
+    if len({sink.element() for sink in sinks}) != 1 or any(
+        o.expression in carried for o in walk.job.openings
+    ):
+        return False
+    ends = {sink.node for sink in sinks}
+    others = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and node not in carried]
+    stores = [node for node in others if not isinstance(node.ctx, ast.Load) and not _is_result(node, ends)]
+    is_reused = shared(held, variables.reads(*others) & variables.needed([statement]))
+    is_wanted = shared(held, variables.needed([statement, *following(statement)]) - variables.reads(*carried))
+    is_left = shared(held - _surely(walk, statement), variables.needed(following(statement)))
+    return not (
+        is_reused or is_wanted or is_left or shared(variables.reads(*carried), variables.assigned(*stores))
+    )
+
+
+def _is_result(target: ast.Name, ends: set[ast.AST]) -> bool:
+    return any(getattr(above, "value", None) in ends for above in ancestors(target))
+
+
+def _surely(walk: Walk, statement: ast.stmt) -> set[str]:
+    walk.variables.needed([statement], assigned := set[str]())
+    return assigned
+
+
+def settled(walk: Walk, flow: Flow, names: list[str], at: ast.stmt, state: State, variable: str = "") -> str:
+    """Code after which the flow's dataset holds just these variables."""
+    draft, defined = walk.draft, set(flow.given)
+    if not names:
+        raise draft.blocked(flow.start, "takes examples that never reach a batch")
+    walk.variables.needed(flow.pending, defined)
+    for name in names:
+        use = next((n for s in (at, *following(at)) for n in ast.walk(s) if _reads(n, name)), None)
+        is_own = "." not in name and walk.mapper.is_only_assigned_in(name, flow.pending)
+        if not (name in defined or is_own) or use and not all(map(is_member, walk.survey.values(use))):
+            raise draft.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
+    lines: list[str] = []
+    unset = [f"{name} = ()  # unless it is set below" for name in names if name not in defined]
+    code = walk.mapper.mapped(flow, Element.of(names), [], at, lines.append, first_lines=unset)
+    variable = variable or walk.opener.namer(flow, at)()
+    state.spent |= flow.held - set(names)
+    flow.inputs, flow.pending = [Input(variable, tuple(names), len(names) > 1)], []
+    flow.held, flow.noun = set(names), "example"
+    return "\n".join([*lines, f"{variable} = {code}"])
+
+
+def _reads(node: ast.AST, path: str) -> bool:
+    return path_of(node) == path and isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def _live(walk: Walk, flow: Flow, rest: list[ast.stmt]) -> list[str]:
+    """The flow's variables that are still needed, in the order of their use."""
+    live = shared(flow.held, walk.variables.needed(rest))
+    live |= shared(flow.held, walk.job.kept.parameters if walk.job.kept else ())
+    uses = [node for statement in rest for node in ast.walk(statement) if path_of(node) in live]
+    uses.sort(key=lambda node: walk.draft.module.span(node))
+    return list(dict.fromkeys([*(path_of(use) or "" for use in uses), *sorted(live)]))
+
+
+def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list[Sink], state: State) -> None:
+    """A branch that uses the elements without batching them takes them from an iterator."""
+    other = statement.orelse if arm is statement.body else statement.body
+    rest = following(statement) if falls_through(arm) else []
+    goes_on = not walk.holders.isdisjoint(rest)
+    if goes_on and not falls_through(other):
+        return
+    for flow in state.holding(walk.variables.needed([*arm, *rest])):
+        given = flow.inputs[0]
+        if not flow.is_settled or given.holds or goes_on or not all(sink.allows_single for sink in sinks):
+            raise walk.draft.blocked(statement, "ends the pipeline in one branch, and goes on in another")
+        targets = (
+            given.names[0] if given.parameters[0][0] == "*" else Element.of(given.names, given.is_spread).code
+        )
+        is_needed_later = bool(shared(flow.held, walk.variables.needed(rest)))
+        _start_arm(walk, statement, arm, f"{targets} = {given.dataset}{NEXT}", is_needed_later)
+        walk.unbatched += [*arm, *rest]
+        state.flows.remove(flow)
+
+
+def _start_arm(walk: Walk, statement: ast.If, arm: list[ast.stmt], code: str, is_needed_later: bool) -> None:
+    module = walk.draft.module
+    if arm and isinstance(arm[0], ast.If) and module.source(arm[0]).startswith("elif"):
+        for inner in (arm[0].body, arm[0].orelse):
+            _start_arm(walk, arm[0], inner, code, is_needed_later)
+    elif arm:
+        walk.draft.put_before(arm[0], code, above_comments=True)
+    elif is_needed_later:
+        walk.draft.put_after(statement, f"else:\n{module.indent_unit}{code}")
+
+
+def _merge(statement: ast.If, ends: list[State], has_sinks: bool, state: State) -> None:
+    """A flow goes on only if every branch leaves it alike."""
+    state.flows, state.spent = [], {name for end in ends for name in end.spent}
+    flows = [flow for end in ends for flow in end.flows]
+    for flow in flows:
+        twins = [other for other in flows if (other.inputs, other.pending) == (flow.inputs, flow.pending)]
+        if len(twins) == len(ends):
+            flow.has_ended |= has_sinks
+            flow.held &= set.intersection(*(twin.held for twin in twins))
+            state.flows += [flow] if flow is twins[0] else []
+        elif flow.pending or flow.start in ast.walk(statement):
+            raise state.draft.blocked(statement, "leaves different examples in its branches")
+        else:
+            state.spent |= flow.held

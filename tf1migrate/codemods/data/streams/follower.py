@@ -1,0 +1,118 @@
+"""An interpreter for questions about input pipelines: it keeps them in one piece, and skips the model."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Container
+from dataclasses import replace
+
+from tf1migrate.analysis.interpreter.builtins import numbered
+from tf1migrate.analysis.interpreter.containers import items_of
+from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.state import Arguments
+from tf1migrate.analysis.interpreter.values import (
+    External,
+    Function,
+    Method,
+    Node,
+    Unknown,
+    Value,
+    ValueKind,
+    nodes_in,
+)
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tf_models.queues import BATCHES
+from tf1migrate.catalog.symbols import Kind
+
+UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
+_CALL_PYTHON = (".py_func", ".numpy_function")
+_MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
+
+
+class Follower(Hurried):
+    def __init__(
+        self,
+        project: Project,
+        entry: Module,
+        forced: frozenset[ast.AST],
+        leading: Container[ast.AST],
+        homes: Container[ast.AST | None],
+    ) -> None:
+        super().__init__(project, entry, forced)
+        self._leading = leading  # the functions that lead to a pipeline
+        self._homes = homes  # those that hold one
+        self._single: set[Node] = set()  # made from a queue, and not yet batched
+        self._batched: set[Node] = set()
+        self._fetched: set[Node] = set()  # made from an iterator's element
+
+    def must_follow(self, function: Function) -> bool:
+        return function.node in self._leading
+
+    def is_input(self, node: Node) -> bool:
+        is_example = node in self._single or node.op in BATCHES or not self._single.isdisjoint(node.inputs)
+        return is_example or super().is_input(node)
+
+    def note_node(self, node: Node) -> None:
+        super().note_node(node)
+        if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
+            self._batched.add(node)
+        if node.op not in BATCHES and (
+            node.role is ValueKind.QUEUE or not self._single.isdisjoint(node.inputs)
+        ):
+            self._single.add(node)
+        if node.op == "get_next" or not self._fetched.isdisjoint(node.inputs):
+            self._fetched.add(node)
+
+    def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
+        if isinstance(callee, External) and callee.name.endswith(_CALL_PYTHON):
+            arguments = replace(arguments, positional=list(map(self._unless_callback, arguments.positional)))
+            arguments.keywords = {name: self._unless_callback(v) for name, v in arguments.keywords.items()}
+        is_skipped = site and self._is_model(callee, arguments)
+        result = Unknown() if is_skipped else super().call(callee, arguments, site)
+        if site and isinstance(result, Unknown) and (is_skipped or _may_make_tensors(callee)):
+            values = arguments.values()
+            if any(node.role is ValueKind.TENSOR for node in nodes_in(*values)):
+                return self.node(UNSEEN, ValueKind.TENSOR, site, numbered(values), kind=Kind.GONE)
+        return result
+
+    def operate(self, op: ast.AST, operands: list[Value], site: ast.AST) -> Value:
+        """`list(tensors)` is a list whatever it is made from, so `+` joins it to another."""
+        if isinstance(op, ast.Add):
+            operands = [
+                items_of(self, v, site) if getattr(v, "op", "") == "builtins.list" else v for v in operands
+            ]
+        return super().operate(op, operands, site)
+
+    def _unless_callback(self, value: Value) -> Value:
+        """What `py_func` calls works on arrays, and can be long."""
+        function = value.function if isinstance(value, Method) else value
+        return Unknown() if isinstance(function, Function) and function.node not in self._leading else value
+
+    def _is_model(self, callee: Value, arguments: Arguments) -> bool:
+        """Whether a call takes the pipeline's output, and has nothing more to do with the pipeline."""
+        function = callee.function if isinstance(callee, Method) else callee
+        if not isinstance(function, Function) or function.node in self._leading or self.tracing:
+            return False
+        given = nodes_in(*arguments.values())
+        is_output = not self._batched.isdisjoint(given) or (
+            not self._fetched.isdisjoint(given)
+            and not any(frame.node in self._homes for frame in self.frame.callers())
+        )
+        if not is_output:
+            return False
+        slots = getattr(getattr(callee, "receiver", None), "slots", {})
+        given += nodes_in(*(binding.value for binding in slots.values()))
+        return (
+            self._single.isdisjoint(given)
+            and all(node.role is not ValueKind.QUEUE for node in given)
+            and "sess" not in function.outer.module.source(function.node).lower()
+        )
+
+
+def _may_make_tensors(callee: Value) -> bool:
+    if isinstance(callee, External):
+        return callee.name.partition(".")[0] not in _MAKE_NO_TENSORS
+    if isinstance(callee, Method):
+        return isinstance(callee.receiver, Unknown) and callee.function not in ("run", "eval")
+    return isinstance(callee, Unknown)

@@ -1,0 +1,148 @@
+"""How a Python value that holds tensors goes into a dataset and comes out again."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tf1migrate.analysis.interpreter.values import (
+    Choice,
+    Const,
+    Instance,
+    Map,
+    Node,
+    Seq,
+    Value,
+    ValueKind,
+    members,
+)
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.data.streams.draft import Draft
+from tf1migrate.codemods.data.streams.follower import UNSEEN
+from tf1migrate.codemods.data.streams.survey import Survey
+
+NEXT = ".make_one_shot_iterator().get_next()"
+_MAKE_LISTS = ("decode_csv", "split", "unstack", "dynamic_partition")
+_HOLD_TENSORS = ("RecordDataset", "TextLineDataset", "Dataset.range", "Dataset.list_files")
+_MAKE_ANYTHING = ("cond", "case", "while_loop", "map_fn", "scan", "py_func", "py_function", "numpy_function")
+
+
+class Form(Enum):
+    SINGLE = auto()  # a map function gets it as one argument: a tensor, a dict or a named tuple
+    TUPLE = auto()  # a map function gets its items as arguments
+    LIST = auto()  # goes in as a tuple
+    RECORD = auto()  # an object; goes in as a dict of its attributes
+    UNSURE = auto()  # a tensor or a structure
+
+    @property
+    def is_spread(self) -> bool:
+        return self in (Form.TUPLE, Form.LIST)
+
+
+@dataclass(frozen=True)
+class Element:
+    """Code for what a dataset is to hold."""
+
+    code: str  # a tuple has no parentheses
+    is_bare: bool = False
+
+    @property
+    def operand(self) -> str:
+        return f"({self.code})" if self.is_bare else self.code
+
+    @staticmethod
+    def of(items: list[str], as_tuple: bool = False) -> Element:
+        if len(items) == 1:
+            return Element(f"({items[0]},)" if as_tuple else items[0])
+        return Element(", ".join(items), is_bare=True)
+
+
+def form_of(values: Iterable[Value]) -> Form | None:
+    """The form that all the values have; None if they differ, or if a dataset cannot hold them."""
+    forms = {_form(option) for v in values for option in (v.options if isinstance(v, Choice) else [v])}
+    return forms.pop() if len(forms) == 1 else None
+
+
+def is_member(value: Value) -> bool:
+    """Whether it comes out as it went in when it is a part of an element. A list would be stacked."""
+    return form_of([value]) in (Form.SINGLE, Form.TUPLE, Form.UNSURE)
+
+
+def _form(value: Value) -> Form | None:
+    if isinstance(value, Instance):
+        return Form.RECORD
+    if isinstance(value, Node):
+        return _node_form(value) if value.role is ValueKind.TENSOR else None
+    if not isinstance(value, Seq | Map) or not members(value) or not all(map(is_member, members(value))):
+        return None
+    if isinstance(value, Map) or value.fields:
+        return Form.SINGLE
+    return {"tuple": Form.TUPLE, "list": Form.LIST}.get(value.kind)
+
+
+def _node_form(node: Node) -> Form | None:
+    name, source = node.op.rpartition(".")[2], node.arguments.get("self")
+    if node.op == "choice":
+        forms = set(map(_form, members(node.arguments["options"])))
+        return forms.pop() if len(forms) == 1 else Form.UNSURE if Form.LIST not in forms else None
+    if name in _MAKE_LISTS and not node.op.startswith("strings.") or node.op == "builtins.list":
+        return Form.LIST
+    if node.op == "item" and isinstance(source, Node):
+        key = node.arguments["key"]
+        is_slice = isinstance(key, Seq) or isinstance(key, Const) and isinstance(key.value, slice)
+        return _node_form(source) if is_slice else Form.SINGLE
+    if node.op == "component":
+        made_of = node.arguments.get("of")
+        is_tuple = _node_form(made_of) is Form.TUPLE if isinstance(made_of, Node) else False
+        if is_tuple or isinstance(made_of, Seq) and made_of.kind == "tuple":  # of a length that is not known
+            return Form.TUPLE
+        is_sure = made_of and (not isinstance(made_of, Node) or _node_form(made_of) is Form.SINGLE)
+        is_sure = is_sure or getattr(node.arguments.get("dataset"), "op", "").endswith(_HOLD_TENSORS)
+        return Form.SINGLE if is_sure else Form.UNSURE
+    if node.op == "builtins.tuple":
+        return Form.TUPLE
+    return Form.UNSURE if name in _MAKE_ANYTHING or node.op == UNSEEN else Form.SINGLE
+
+
+def element_of(draft: Draft, expression: ast.expr, form: Form) -> Element:
+    if form.is_spread and isinstance(expression, ast.Tuple | ast.List):
+        return Element.of([draft.code(item) for item in expression.elts], as_tuple=True)
+    code = draft.code(expression)
+    return Element(f"tuple({code})" if form is Form.LIST else code)
+
+
+def must_stay_a_list(survey: Survey, expression: ast.AST) -> bool:
+    """Whether the program could tell if this list became a tuple."""
+    return not _is_taken_apart(expression) and can_tell_from_a_tuple(survey, survey.values(expression))
+
+
+def can_tell_from_a_tuple(survey: Survey, values: Iterable[Value]) -> bool:
+    lists = {value for value in values if isinstance(value, Seq | Node)}
+    return any(getattr(found, "changes", ()) for found in lists) or any(
+        sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(survey, node)
+        for trace in survey.traces
+        for node, sightings in trace.sightings.items()
+        for sighting in sightings
+    )
+
+
+def _is_taken_apart(node: ast.AST) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Call) and getattr(above.func, "attr", "") == "run" and above.args[:1] == [node]:
+        return _is_taken_apart(above)
+    if isinstance(above, ast.Subscript):
+        return isinstance(above.ctx, ast.Load) and not isinstance(above.slice, ast.Slice)
+    return isinstance(above, ast.Assign) and all(isinstance(t, ast.Tuple | ast.List) for t in above.targets)
+
+
+def _is_passed_on(survey: Survey, node: ast.AST) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Assign | ast.Return | ast.IfExp):
+        return True
+    call = parent(above) if isinstance(above, ast.keyword) else above
+    if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") == "run":
+        return False
+    names = (getattr(callee, "name", "") for callee in survey.values(call.func))
+    return bool(survey.callees(call)) or any(name.startswith("tensorflow.") for name in names)

@@ -1,0 +1,159 @@
+"""Write a flow's waiting statements as a map function."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+
+from tf1migrate.analysis.interpreter.values import ValueKind
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.scopes import ancestors, function_of
+from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.data.streams.draft import Draft, shifted
+from tf1migrate.codemods.data.streams.flows import Flow
+from tf1migrate.codemods.data.streams.forms import Element
+from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.variables import Variables, is_within, shared
+from tf1migrate.codemods.statements import block_of
+from tf1migrate.core.imports import TF
+
+_LONGEST_LAMBDA = 60
+_FUNCTION_NAMES = {
+    "record": "parse_record",
+    "line": "parse_line",
+    "file": "decode_file",
+    "batch": "finish_batch",
+}
+
+
+class Mapper:
+    def __init__(self, survey: Survey, draft: Draft, variables: Variables, parallel_calls: str) -> None:
+        self._parallel_calls = parallel_calls
+        self.survey = survey
+        self.draft = draft
+        self.variables = variables
+        self.moved: set[ast.AST] = set()
+
+    def mapped(
+        self,
+        flow: Flow,
+        element: Element,
+        carriers: list[ast.expr],
+        at: ast.stmt,
+        define: Callable[[str], None],
+        parallel_calls: str = "",
+        first_lines: Sequence[str] = (),
+    ) -> str:
+        """Code for the flow's dataset with this element. A function that it needs goes to `define`."""
+        draft = self.draft
+        if not flow.inputs:
+            raise draft.blocked(flow.start, "draws random numbers that come from no queue")
+        if flow.is_settled and flow.inputs[0].is_same_as(element):
+            return flow.inputs[0].dataset
+        dataset, parameters, prologue = self._signature(flow, at)
+        body = self._with_their_constants(flow, carriers, at)
+        parameters += self._defaults(flow, body, carriers, at)
+        self.moved.update(body)
+        head = ", ".join(parameters)
+        parallel_calls = parallel_calls or self._parallel_calls
+        has_work = body or any(isinstance(node, ast.Call) for part in carriers for node in ast.walk(part))
+        options = f", num_parallel_calls={parallel_calls}" if parallel_calls and has_work else ""
+        if not body and not prologue and len(head + element.code) <= _LONGEST_LAMBDA:
+            return f"{dataset}.map(lambda {head}: {element.operand}{options})"
+        name = draft.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))
+        lines = "\n".join([*prologue, *first_lines, *map(draft.move, body), f"return {element.code}"]).lstrip(
+            "\n"
+        )
+        gap = "\n" if draft.module.indent_of(at) else "\n\n"
+        define(f"def {name}({head}):" + shifted(f"\n{lines}", new=draft.module.indent_unit) + gap)
+        return f"{dataset}.map({name}{options})"
+
+    def is_only_assigned_in(self, name: str, statements: list[ast.stmt]) -> bool:
+        return all(
+            _is_inside(binding, set(statements)) for binding in self.variables.scope.bindings.get(name, ())
+        )
+
+    def _signature(self, flow: Flow, at: ast.stmt) -> tuple[str, list[str], list[str]]:
+        names = [name for given in flow.inputs for name in given.parameters]
+        if (
+            any(given.holds for given in flow.inputs)
+            or any("." in name for name in names)
+            or len(set(names)) < len(names)
+        ):
+            raise self.draft.blocked(at, "works on examples that no map function could be given")
+        if len(flow.inputs) == 1:
+            return flow.inputs[0].dataset, names, []
+        parameters, prologue = [], []
+        for given in flow.inputs:
+            if given.is_spread and not given.parameters[0].startswith("*"):
+                parameters.append(self.draft.new_name(at, "columns"))
+                prologue.append(f"{Element.of(list(given.parameters), True).code} = {parameters[-1]}")
+            else:
+                parameters.append(given.parameters[0].lstrip("*"))
+        return f"{TF}.data.Dataset.zip(({', '.join(i.dataset for i in flow.inputs)}))", parameters, prologue
+
+    def _with_their_constants(self, flow: Flow, carriers: list[ast.expr], at: ast.stmt) -> list[ast.stmt]:
+        """The waiting statements, and those among them that only set up what they use."""
+        body: list[ast.stmt] = list(flow.pending)
+        if not body:
+            return body
+        block = block_of(body[0])
+        between = [s for s in block if getattr(flow.start, "lineno", 0) < s.lineno < body[-1].lineno]
+        for statement in reversed(between):
+            if statement in body or statement in self.moved or not self._is_constant(statement):
+                continue
+            names = self.variables.assigned(statement)
+            uses = [use for name in names for use in self.variables.uses(name)]
+            later = [s for s in block if statement.lineno < s.lineno < at.lineno and s not in body]
+            is_private = uses and all(_is_inside(use, {*body, *carriers}) for use in uses)
+            is_only = all(len(self.variables.scope.bindings.get(name, ())) == 1 for name in names)
+            if (
+                is_private
+                and is_only
+                and not shared(self.variables.reads(statement), self.variables.written(*later))
+            ):
+                body.append(statement)
+        return sorted(body, key=lambda statement: statement.lineno)
+
+    def _is_constant(self, statement: ast.stmt) -> bool:
+        if not isinstance(statement, ast.Assign) or not isinstance(statement.targets[0], ast.Name):
+            return False
+        names = names_of(self.survey.project, self.draft.module)
+        calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+        nodes = (node for step in self.survey.steps(statement) for node in step.nodes)
+        return all((names.resolve(call.func) or "").startswith("tensorflow") for call in calls) and all(
+            node.role is ValueKind.OBJECT or node.role is ValueKind.TENSOR and node.kind is Kind.PURE
+            for node in nodes
+        )
+
+    def _defaults(
+        self, flow: Flow, body: list[ast.stmt], carriers: list[ast.expr], at: ast.stmt
+    ) -> list[str]:
+        """A variable that the function assigns is its own, so a value from before has to be passed in."""
+        variables, inside = self.variables, {*body, *carriers}
+        own = {name for name in variables.assigned(*body) if "." not in name}
+        given = set(flow.given)
+        for name in sorted(own | given):
+            if name in own and name not in variables.scope.bindings:
+                raise self.draft.blocked(body[0], f"assigns `{name}`, which is not its function's own")
+            # The walk meets later functions as statements; one defined earlier may be called at any time.
+            for use in (use for use in variables.uses(name) if use.lineno < at.lineno):
+                is_closure = (function_of(use) or variables.index.top.node) is not variables.scope.node
+                if is_closure and not _is_inside(use, inside | self.moved):
+                    raise self.draft.blocked(use, f"reads `{name}`, which holds a single example")
+        defined = set(given)
+        needed = variables.needed(body, defined)
+        needed |= {path for path in variables.reads(*carriers) if not is_within(path, defined)}
+        return [
+            f"{name}={name}"
+            for name in sorted(shared(own, needed))
+            if any(
+                not _is_inside(binding, inside | self.moved)
+                and getattr(binding, "lineno", 0) < body[-1].lineno
+                for binding in variables.scope.bindings[name]
+            )
+        ]
+
+
+def _is_inside(node: ast.AST, holders: set[ast.AST]) -> bool:
+    return node in holders or not holders.isdisjoint(ancestors(node))

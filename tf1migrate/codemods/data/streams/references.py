@@ -1,0 +1,98 @@
+"""Follow names outwards, from some places in the code to the functions that may lead to them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+
+from tf1migrate.analysis.callgraph.parts import is_main_block
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, function_of, parent
+
+_CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
+
+Place = tuple[Module, ast.AST]
+MayChange = Callable[[Module, ast.FunctionDef], bool]
+
+
+class Approaches:
+    def __init__(self, project: Project, places: list[Place], may_change: MayChange | None = None) -> None:
+        """The callers of a function are followed if it holds a place, or if `may_change` allows."""
+        self.homes = {function_of(node) for _, node in places}
+        self.functions: dict[ast.AST, Module] = {}  # that hold a place, or lead to one
+        self.named: set[ast.AST] = set()  # those of them that another leads to
+        self.modules: dict[Module, None] = {}
+        self.branches: set[ast.AST] = set()  # on the way
+        for _ in range(_CALLER_DEPTH):
+            places = [use for place in places for use in self._widen(project, *place, may_change)]
+
+    def _widen(
+        self, project: Project, module: Module, node: ast.AST, may_change: MayChange | None
+    ) -> Iterator[Place]:
+        self.modules[module] = None
+        for above in ancestors(node):
+            if isinstance(above, ast.IfExp) or isinstance(above, ast.If) and not is_main_block(above):
+                self.branches.add(above)
+            if isinstance(above, ast.FunctionDef) and above not in self.functions:
+                self.functions[above] = module
+                self.branches.update(n for n in ast.walk(above) if isinstance(n, (ast.If, ast.IfExp)))
+                is_followed = above in self.homes or not may_change or may_change(module, above)
+                if found := is_followed and references(project, module, above):
+                    self.named.add(above)
+                    yield from found
+
+
+def references(project: Project, module: Module, function: ast.FunctionDef) -> list[Place]:
+    """Every name and attribute that may stand for a function; for `__init__`, for its class."""
+    return project.fact((references, function), lambda: list(_references(project, module, function)))
+
+
+def _references(project: Project, module: Module, function: ast.FunctionDef) -> Iterator[Place]:
+    home = module.index.scope_of(function)
+    name, is_method = function.name, isinstance(home.node, ast.ClassDef)
+    if isinstance(home.node, ast.ClassDef) and name in ("__init__", "__call__"):
+        name, is_method, home = home.node.name, False, module.index.scope_of(home.node)
+    yield from ((module, n) for n, scope in module.index.reads.get(name, ()) if scope.owner(name) is home)
+    if not is_method and function_of(function) and home.outer:
+        return
+    users = project.closure([module], project.importers)
+    # An object can be handed to a module that never imports its class.
+    for other in project.closure(users, project.imports) if is_method else users:
+        if name not in other.text or not other.parses:
+            continue
+        for attribute in other.index.attributes.get(name, ()):
+            is_ours = names_of(project, other).resolve(attribute) is None
+            if (
+                is_ours
+                and isinstance(attribute.ctx, ast.Load)
+                and (is_method or _in_module(other, attribute))
+            ):
+                yield other, attribute
+        if not is_method and other is not module:
+            yield from ((other, node) for node in _imported_reads(other, name))
+
+
+def _in_module(module: Module, attribute: ast.Attribute) -> bool:
+    """Whether what stands before the dot may be a module."""
+    root = attribute.value
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    if not isinstance(root, ast.Name):
+        return False
+    owner = module.index.scope_of(root).owner(root.id)
+    is_imported = owner is None or root.id in module.index.aliases
+    is_given = owner is not None and isinstance(owner.bindings[root.id][0], ast.arg) and root.id != "self"
+    return is_imported or is_given and isinstance(parent(attribute), ast.Call)
+
+
+def _imported_reads(module: Module, name: str) -> Iterator[ast.Name]:
+    for statement in module.index.imports:
+        for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
+            if alias.name in (name, "*"):
+                local = alias.asname or name
+                owner = module.index.scope_of(statement).owner(local)
+                yield from (
+                    n for n, scope in module.index.reads.get(local, ()) if scope.owner(local) is owner
+                )

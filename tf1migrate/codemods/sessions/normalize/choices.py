@@ -1,0 +1,200 @@
+"""Respellings for the runs whose fetch is only chosen while the program runs."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+
+from tf1migrate.analysis.interpreter.containers import is_closed
+from tf1migrate.analysis.interpreter.trace import Run, Trace
+from tf1migrate.analysis.interpreter.values import (
+    Choice,
+    Map,
+    Node,
+    Value,
+    ValueKind,
+    literal,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import ancestors, parent, statement_of
+from tf1migrate.codemods.sessions.layout import CONDITIONAL, operand
+from tf1migrate.core.edits import Edit, Part, Span, replace
+
+_MOST_KEYS = 4  # each becomes a branch
+Edits = list[tuple[Module, Edit]]
+
+
+def forked_runs(trace: Trace) -> Edits:
+    """`session.run(a if test else b)` is two runs, of which the test picks one."""
+    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
+    for run in trace.runs:
+        choice = next((part for part in _parts(trace, run) if isinstance(part, ast.IfExp)), None)
+        module = run.step.frame.module
+        if choice and (edit := _forked_statement(module, choice) or _forked_call(module, run.call, choice)):
+            edits.setdefault(statement_of(choice), (module, edit))
+    return list(edits.values())
+
+
+def _parts(trace: Trace, run: Run) -> list[ast.expr]:
+    """The code for each thing that a run fetches, and for each handle that it feeds."""
+    fetches = getattr(run.fetches_node, "elts", [run.fetches_node])
+    fed = run.feeds_node.values if isinstance(run.feeds_node, ast.Dict) else []
+    handles = [part for part in fed if any(n.role is ValueKind.HANDLE for n in nodes_in(*trace.values(part)))]
+    return [*fetches, *handles]
+
+
+def _forked_statement(module: Module, choice: ast.IfExp) -> Edit | None:
+    statement, around = statement_of(choice), list(ancestors(choice))
+    whole, inner, indent = module.span(statement), module.span(choice), module.indent_of(statement)
+    earlier = (
+        n for n in ast.walk(statement) if isinstance(n, ast.Call) and module.span(n).end <= inner.start
+    )
+    rest = module.text[whole.end :].partition("\n")[0]
+    if (
+        not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
+        or any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement)])
+        or any(earlier)
+        or module.text[: whole.start].rpartition("\n")[2] != indent
+        or ";" in rest.partition("#")[0]
+        or choice.lineno != choice.end_lineno
+    ):
+        return None
+    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
+    deeper = f":\n{indent}{module.indent_unit}"
+    parts: list[Part] = []
+    rest_of_chain: ast.expr = choice
+    while isinstance(arm := rest_of_chain, ast.IfExp):
+        test = f"{'el' * bool(parts)}if {module.source(arm.test)}{deeper}"
+        parts += [test, head, operand(module.source(arm.body)), tail, f"\n{indent}"]
+        rest_of_chain = arm.orelse
+    return replace(whole, *parts, f"else{deeper}", head, operand(module.source(rest_of_chain)), tail)
+
+
+def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Edit | None:
+    if call.args[:1] != [choice]:
+        return None
+    whole, inner = module.span(call), module.span(choice)
+    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
+    body, test, other = map(module.span, (choice.body, choice.test, choice.orelse))
+    return replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")")
+
+
+def looked_up_choices(trace: Trace) -> Edits:
+    """`handles[split]` is a test of `split` against each key."""
+    for run in trace.runs:
+        for part in _parts(trace, run):
+            if not (isinstance(part, ast.Subscript) and isinstance(part.slice, ast.Name)):
+                continue
+            tables = trace.values(part.value)
+            keys = {_text_keys(table) for table in tables}
+            is_late = any(
+                isinstance(v, Choice) or _is_chosen_after(v, run.session) for v in trace.values(part)
+            )
+            if is_late and isinstance(part.value, ast.Name | ast.Attribute) and len(keys) == 1 and all(keys):
+                module, table = run.step.frame.module, ast.unparse(part.value)
+                *tested, last = keys.pop()
+                tests = "".join(f"{table}[{key!r}] if {part.slice.id} == {key!r} else " for key in tested)
+                return [(module, replace(module.span(part), f"({tests}{table}[{last!r}])"))]
+    return []
+
+
+def _text_keys(table: Value) -> tuple[str, ...]:
+    keys = (
+        [literal(entry.key) for entry in table.entries.values()]
+        if isinstance(table, Map) and is_closed(table)
+        else []
+    )
+    return tuple(keys) if len(keys) <= _MOST_KEYS and all(isinstance(key, str) for key in keys) else ()
+
+
+def labelled_choices(trace: Trace) -> Edits:
+    """A variable that holds now one fetch and now another holds their names, and each run asks which."""
+    places = {part: run for run in trace.runs for part in _parts(trace, run) if isinstance(part, ast.Name)}
+    for name, run in places.items():
+        module, values = run.step.frame.module, trace.values(name)
+        scope = module.index.scope_of(name)
+        is_late = any(isinstance(v, Choice) or _is_chosen_after(v, run.session) for v in values)
+        if not is_late or scope.owner(name.id) is not scope:
+            continue
+        reads = [(read, s) for read, s in module.index.reads[name.id] if s.owner(name.id) is scope]
+        options = [option for store in scope.bindings[name.id] for option in _options(store)]
+        if all(read in places and s is scope for read, s in reads) and all(
+            _is_steady(trace, o) for o in options
+        ):
+            labels = {option: f"{module.quote}{ast.unparse(option)}{module.quote}" for option in options}
+            *tested, last = {label: ast.unparse(option) for option, label in labels.items()}.items()
+            pick = "".join(f"{code} if {name.id} == {label} else " for label, code in tested) + last[1]
+            edits = [replace(module.span(option), label) for option, label in labels.items()]
+            return [
+                (module, e) for e in (*edits, *(replace(module.span(read), f"({pick})") for read, _ in reads))
+            ]
+    return []
+
+
+def _is_chosen_after(value: Value, session: Node) -> bool:
+    return isinstance(value, Node) and value.op == "choice" and value.time > session.time
+
+
+def _options(store: ast.AST) -> list[ast.AST]:
+    """What one binding may give a variable."""
+    statement = parent(store)
+    if not (isinstance(statement, ast.Assign) and statement.targets == [store]):
+        return [store]
+    found: list[ast.AST] = []
+    value = statement.value
+    while isinstance(value, ast.IfExp):
+        found, value = [*found, value.body], value.orelse
+    return [*found, value]
+
+
+def _is_steady(trace: Trace, option: ast.AST) -> bool:
+    """Whether it is a name, or a chain of attributes, that will still mean the same at the run."""
+    if not (isinstance(option, ast.Name | ast.Attribute) and trace.sightings.get(option)):
+        return False
+    for value, _, _, time, binding in trace.sightings[option]:
+        history = binding.owner.history if binding else []
+        if not binding or any(
+            b.name == binding.name and b.time > time and b.value is not value for b in history
+        ):
+            return False
+    return isinstance(option, ast.Name) or _is_steady(trace, option.value)
+
+
+def passed_datasets(trace: Trace) -> Edits:
+    """Where one run gets any of an iterator's initializers, the program can pass the datasets instead."""
+    resets = {
+        run: [node for node in upstream(nodes_in(run.fetches)) if node.op == "reset"] for run in trace.runs
+    }
+    sources: dict[ast.Call, set[ast.AST]] = defaultdict(set)
+    for run, found in resets.items():
+        sources[run.call].update(node.expression for node in found if "dataset" in node.sources)
+    chosen = next((found[0] for run, found in resets.items() if len(sources[run.call]) > 1), None)
+    if chosen is None:
+        return []
+    iterator, module, name = chosen.facts["iterator"], chosen.step.frame.module, chosen.receiver_source
+    made = [node for node in trace.nodes if node.op == "reset" and node.facts["iterator"] is iterator]
+    runs = [run for run, found in resets.items() if set(found) & set(made)]
+    owner = module.index.scope_of(name).owner(ast.unparse(name))
+    is_simple = all(
+        owner and len(owner.bindings[ast.unparse(name)]) == 1
+        and run.step.frame.module is module
+        and module.index.scope_of(run.call).owner(ast.unparse(name)) is owner
+        and isinstance(run.fetches, Node)
+        and run.call.args == [run.fetches_node] and not run.call.keywords
+        for run in runs
+    )  # fmt: skip
+    if not is_simple or any(
+        "dataset" not in n.sources or n.step.frame.module is not module or "\n" in module.source(n.expression)
+        for n in made
+    ):
+        return []
+    edits = [replace(module.span(node.expression), module.span(node.sources["dataset"])) for node in made]
+    spans = dict.fromkeys(module.span(run.fetches_node) for run in runs)
+    edits = [edit for edit in edits if edit.span not in spans] + [
+        replace(span, f"{ast.unparse(name)}.make_initializer(", span, ")")
+        for span in spans
+        if all(edit.span != span for edit in edits)
+    ]
+    return [(module, edit) for edit in edits]

@@ -1,0 +1,70 @@
+"""A respelling for comprehensions that make or feed placeholders, each of which needs a parameter."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.containers import is_closed
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Map, Value, graph_values_in, literal
+from tf1migrate.analysis.module import Module
+from tf1migrate.core.edits import Edit, Span, render, replace
+
+_MOST_ITEMS = 12
+Pass = dict[str, str]  # the code for each variable of a comprehension, in one pass
+
+
+def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Edit]]:
+    """`{name: tf.placeholder(...) for name in ("a", "b")}` as a dict with two entries."""
+    for node, sightings in trace.sightings.items():
+        if not isinstance(node, ast.DictComp | ast.ListComp) or len(node.generators) > 1:
+            continue
+        module, [generator] = sightings[0].frame.module, node.generators
+        if generator.ifs or "#" in module.source(node) or not _makes_or_feeds(trace, node):
+            continue
+        first, *others = (_passes(module, generator, value) for value in trace.values(_source(generator)))
+        if 0 < len(first) <= _MOST_ITEMS and all(other == first for other in others):
+            return [(module, replace(module.span(node), _written_out(module, node, first)))]
+    return []
+
+
+def _makes_or_feeds(trace: Trace, node: ast.DictComp | ast.ListComp) -> bool:
+    made = node.value if isinstance(node, ast.DictComp) else node.elt
+    new = [n for n in graph_values_in(*trace.values(made)) if n.expression is made]
+    keys = graph_values_in(*trace.values(node.key)) if isinstance(node, ast.DictComp) else []
+    parts = (part for child in (made, getattr(node, "key", made)) for part in ast.walk(child))
+    has_scope = any(isinstance(part, ast.Lambda | ast.comprehension | ast.JoinedStr) for part in parts)
+    return not has_scope and any(found.op == "placeholder" for found in (*new, *keys))
+
+
+def _source(generator: ast.comprehension) -> ast.expr:
+    """What a comprehension goes through, less any `.items()`."""
+    method = generator.iter.func if isinstance(generator.iter, ast.Call) else None
+    return method.value if isinstance(method, ast.Attribute) and method.attr == "items" else generator.iter
+
+
+def _passes(module: Module, generator: ast.comprehension, value: Value) -> list[Pass]:
+    items = literal(value)
+    if isinstance(value, Map) and is_closed(value):
+        items = [literal(entry.key) for entry in value.entries.values()]
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str | int) for item in items):
+        return []
+    codes = [f"({item})" if isinstance(item, int) and item < 0 else repr(item) for item in items]
+    source, names = _source(generator), [ast.unparse(part) for part in getattr(generator.target, "elts", ())]
+    if source is generator.iter:
+        return [] if names else [{ast.unparse(generator.target): code} for code in codes]
+    if len(names) != 2 or not isinstance(source, ast.Name | ast.Attribute):
+        return []
+    return [{names[0]: code, names[1]: f"{module.source(source)}[{code}]"} for code in codes]
+
+
+def _written_out(module: Module, node: ast.DictComp | ast.ListComp, passes: list[Pass]) -> str:
+    def code(part: ast.expr, values: Pass) -> str:
+        start = module.span(part).start
+        reads = ((module.span(n), n.id) for n in ast.walk(part) if isinstance(n, ast.Name) and n.id in values)
+        edits = [replace(Span(a - start, b - start), values[name]) for (a, b), name in reads]
+        return render(module.source(part), edits)
+
+    if isinstance(node, ast.ListComp):
+        return f"[{', '.join(code(node.elt, values) for values in passes)}]"
+    return "{" + ", ".join(f"{code(node.key, values)}: {code(node.value, values)}" for values in passes) + "}"

@@ -1,0 +1,221 @@
+"""Tell what is built once from what each run evaluates anew."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from functools import cached_property
+
+from tf1migrate.analysis.interpreter.trace import Run, Trace
+from tf1migrate.analysis.interpreter.values import (
+    Container,
+    Frame,
+    Map,
+    Node,
+    Value,
+    ValueKind,
+    graph_values_in,
+    nodes_in,
+    upstream,
+)
+from tf1migrate.analysis.shapes import dtype_of
+from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.blocked import Blocked
+
+# These have no counterpart in eager code, so whatever only passes them along goes.
+_VANISHING = (
+    ValueKind.SESSION,
+    ValueKind.GRAPH,
+    ValueKind.CONFIG,
+    ValueKind.HOOK,
+    ValueKind.SUPERVISOR,
+    ValueKind.HANDLE,
+    ValueKind.ITERATOR,
+)
+_COMPUTED = (
+    ValueKind.TENSOR,
+    ValueKind.OPERATION,
+    ValueKind.SHAPE,
+    ValueKind.DATASET,
+    ValueKind.SUMMARY,
+    ValueKind.OBJECT,
+)
+_ALWAYS_PER_RUN = ("placeholder", "gradients", "compute_gradients", "layer", "metric_value")
+_PLAIN = {".as_list", "builtins.int", "builtins.len", "value", "ndims", "name"}
+UPDATES = ("minimize", "apply_gradients")
+GRADIENTS = ("minimize", "gradients", "compute_gradients")
+
+
+def is_lazy(node: Node) -> bool:
+    """Made at the first step: by a Keras layer, or by code that takes the shape from its input."""
+    is_unbuilt = "part" in node.facts and "is_built" not in node.facts
+    return node.role is ValueKind.VARIABLE and (is_unbuilt or "deferred" in node.facts)
+
+
+def has_effect(node: Node) -> bool:
+    return node.kind is Kind.EFFECT or node.op in ("initialize", "reset")
+
+
+def fed_nodes(run: Run) -> list[Node]:
+    entries = run.feeds.entries.values() if isinstance(run.feeds, Map) else ()
+    return [entry.key for entry in entries if isinstance(entry.key, Node)]
+
+
+def fed_dtype(node: Node) -> str | None:
+    if node.op == "placeholder" and "sparse" in node.facts["symbol"]:
+        return None  # it is fed three arrays
+    return dtype_of(node)
+
+
+def _escaping_shapes(trace: Trace) -> dict[Node, None]:
+    """The `x.shape` of each `print(x.shape.as_list())`, which is asked once, while the graph is built."""
+    others = [node for node in trace.nodes if node.role is not ValueKind.SHAPE]
+    escaped = [node for escape in trace.escapes for node in escape.nodes]
+    # A TensorShape and a Dimension print differently in TF2, so only plain values may come out.
+    plain = [node for node in upstream(escaped, others) if _PLAIN & {node.op, str(node.constant("key"))}]
+    bare = upstream(escaped, [*others, *plain])
+    return dict.fromkeys(
+        node
+        for node in upstream(plain, others)
+        if node.role is ValueKind.SHAPE and node.op in ("attribute", ".get_shape") and node not in bare
+        if node.inputs[0].role is ValueKind.TENSOR
+    )
+
+
+class Staging:
+    def __init__(self, trace: Trace, builds_early: bool) -> None:
+        self.trace, self.builds_early = trace, builds_early
+        for node in trace.nodes if builds_early else ():
+            if "part" in node.facts:
+                node.facts["is_built"] = True
+        self.static_shapes = _escaping_shapes(trace)
+        self.made_at: dict[ast.AST, list[Node]] = defaultdict(list)
+        self.called_at: dict[ast.AST, list[Frame]] = defaultdict(list)
+        self.runs_at: dict[ast.AST, list[Run]] = defaultdict(list)
+        self.users: dict[Node, list[Node]] = defaultdict(list)
+        for node in trace.nodes:
+            self.made_at[node.expression].append(node)
+            for source in node.inputs:
+                self.users[source].append(node)
+        for frame in trace.frames:
+            if frame.call:
+                self.called_at[frame.call].append(frame)
+        for run in trace.runs:
+            self.runs_at[run.call].append(run)
+        self.needed = {run: self.evaluating(nodes_in(run.fetches), fed_nodes(run)) for run in trace.runs}
+        self.per_run: set[Node] = set()
+        self._gone: dict[Value, bool] = {}
+        self.mark([node for run in trace.runs for node in fed_nodes(run)])
+
+    def evaluating(self, outputs: list[Node], fed: list[Node]) -> dict[Node, None]:
+        needed = upstream(outputs, fed)
+        shapes = [call for node in needed for call in node.facts.get("set_shape", ())]
+        return needed | upstream(shapes, needed) if shapes else needed
+
+    @cached_property
+    def evaluated(self) -> set[Node]:
+        return {node for needed in self.needed.values() for node in needed}
+
+    @cached_property
+    def changing(self) -> set[Node]:
+        """The variables whose value is not always the first one."""
+        found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
+        found.update(node for node in self.trace.nodes if "part" in node.facts)
+        found.update(node.facts["of"] for node in self.trace.nodes if node.op == "reuse")
+        # A tape only sees what is computed under it, so what is differentiated counts as changing too.
+        found.update(v for node in self.trace.nodes if node.op in GRADIENTS for v in node.facts["variables"])
+        restores = any(
+            node.op in ("session", "supervisor") and node.facts["symbol"].startswith("train.")
+            for node in self.trace.nodes
+        )
+        starts = [run for run in self.trace.runs if any(node.op == "initialize" for node in self.needed[run])]
+        if restores or len(starts) > 1:
+            found.update(
+                v
+                for v in self.trace.nodes
+                if v.role is ValueKind.VARIABLE and (restores or self.is_random(v))
+            )
+        return found
+
+    def is_random(self, variable: Node) -> bool:
+        """Whether initializing it again gives another value."""
+        sources = upstream(nodes_in(*variable.arguments.values()))
+        if "part" in variable.facts or variable.facts["symbol"] == "get_variable" and not sources:
+            return True
+        fixed = ("constant", "zeros", "ones")
+        return any(
+            node.kind is Kind.RANDOM or node.role is ValueKind.VARIABLE
+            or "nitializer" in node.op and not any(word in node.op for word in fixed)
+            for node in sources
+        )  # fmt: skip
+
+    @cached_property
+    def initial(self) -> dict[Node, None]:
+        """The nodes that only give variables their first values."""
+        variables = [n for n in self.trace.nodes if n.role is ValueKind.VARIABLE and "owner" not in n.facts]
+        shapes = [node for node in self.trace.nodes if node.role is ValueKind.SHAPE]
+        return upstream((n for variable in variables for n in nodes_in(*variable.arguments.values())), shapes)
+
+    def mark(self, more: list[Node]) -> None:
+        """Count these nodes as per run, and with them all that follows."""
+        self.per_run.update(more)
+        self._gone.clear()
+        for node in self.trace.nodes:
+            if node not in self.per_run and self._is_per_run(node):
+                self.per_run.add(node)
+        waiting = [
+            v for v in self.trace.nodes if v.op == "variable" and not is_lazy(v) and "owner" not in v.facts
+        ]
+        if late := [v for v in waiting if self.per_run.intersection(nodes_in(*v.arguments.values()))]:
+            for variable in (
+                other for one in late for other in self.made_at[one.expression] if other.op == "variable"
+            ):
+                variable.facts["deferred"] = True
+            self.mark([])
+
+    def _is_per_run(self, node: Node) -> bool:
+        if is_lazy(node) or node.role is ValueKind.VARIABLE and "metric" in node.facts:
+            return True
+        if node.role not in _COMPUTED or node in self.static_shapes:
+            return False
+        if any(source in self.per_run for source in node.inputs + node.controls):
+            return True
+        if node.traced:
+            return False
+        if node.op in _ALWAYS_PER_RUN or node.kind is Kind.EFFECT or node.role is ValueKind.SUMMARY:
+            return True
+        if node.role is ValueKind.OPERATION:
+            return node.op != "set_shape" and node.op != "op" or node in self.evaluated
+        reads = node.role is ValueKind.TENSOR and any(source in self.changing for source in node.inputs)
+        if (reads or node.kind is Kind.RANDOM) and node in self.initial:
+            if node in self.evaluated:
+                raise Blocked(node, "this value is both a variable's first value and evaluated by a run")
+            return False
+        return reads or node.kind is Kind.RANDOM
+
+    def is_gone(self, value: Value) -> bool:
+        """Whether a value no longer exists outside the functions that stand for runs."""
+        if isinstance(value, Node):
+            return (
+                value in self.per_run
+                or value.role in _VANISHING
+                or value.role is ValueKind.CONTEXT
+                and "scope" in value.facts
+            )
+        if value not in self._gone:
+            held = nodes_in(value, *(value.merged if isinstance(value, Container) else ()))
+            if isinstance(value, Map) and graph_values_in(*(entry.key for entry in value.entries.values())):
+                held = [node for node in held if node.role is not ValueKind.HANDLE]  # a feed dict stays
+            self._gone[value] = any(map(self.is_gone, held))
+        return self._gone[value]
+
+    def is_gone_at(self, expression: ast.AST) -> bool:
+        return any(self.is_gone(sighting.value) for sighting in self.trace.sightings.get(expression, ()))
+
+    def computed_in(self, value: Value) -> list[Node]:
+        return [node for node in nodes_in(value) if node in self.per_run]
+
+    def work_of(self, run: Run) -> list[Node]:
+        """What a run computes, once the initializers that only started things up are left out."""
+        idle = ("initialize", "group")
+        return [node for node in self.needed[run] if node in self.per_run and node.op not in idle]

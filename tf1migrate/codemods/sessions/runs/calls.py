@@ -1,0 +1,245 @@
+"""Write the code that stands in the place of a run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from tf1migrate.analysis.interpreter.trace import Run
+from tf1migrate.analysis.interpreter.values import (
+    Frame,
+    Map,
+    Node,
+    Seq,
+    Value,
+    ValueKind,
+    leaves,
+    literal,
+    nodes_in,
+)
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.blocked import agreed
+from tf1migrate.codemods.sessions.layout import Lines, finished
+from tf1migrate.codemods.sessions.runs import fetches
+from tf1migrate.codemods.sessions.runs.feeds import Feeds
+from tf1migrate.codemods.sessions.runs.iterators import Iterators
+from tf1migrate.codemods.sessions.runs.placing import can_precede
+from tf1migrate.codemods.sessions.runs.restarts import restart_lines
+from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.sessions.steps.function_table import folded
+from tf1migrate.codemods.sessions.steps.step_functions import default_of, route
+from tf1migrate.codemods.sessions.writer import NOTHING, Writer, structure
+
+
+class Runs:
+    def __init__(self, writer: Writer, sites: Sites, iterators: Iterators) -> None:
+        self.writer, self.shared, self.sites, self.iterators = writer, writer.shared, sites, iterators
+        self.feeds = Feeds(writer)
+
+    def text(self, call: ast.Call) -> str:
+        writer, runs = self.writer, self.shared.staging.runs_at[call]
+        outside, answers = writer.before, []
+        for run in [run for run in runs if run in self.sites.steps] or runs:
+            writer.before = []
+            step = self.sites.steps.get(run)
+            answers.append((self._step(step) if step else self._lasting(run), tuple(writer.before)))
+        code, lines = agreed(answers, runs[0].step, "the code for this run")
+        before = [*restart_lines(writer, runs), *lines]
+        if before and not can_precede(self.shared, runs[0].call):
+            raise Blocked(
+                runs[0].step, "this run needs statements of its own, but stands inside an expression"
+            )
+        writer.before = outside + before
+        is_step_count = any(
+            node.name.endswith("global_step")
+            for node in self.shared.trace.values(call.func)
+            if hasattr(node, "name")
+        )
+        return f"int({code.removesuffix('.numpy()')})" if is_step_count else code
+
+    def targets(self, call: ast.expr) -> list[ast.expr] | None:
+        """What is left of the targets that a run is unpacked into."""
+        runs = self.shared.staging.runs_at.get(call)
+        if not runs:
+            return None
+        found = [fetches.wanted(self.shared, run) for run in runs]
+        if all(value is None for value, _ in found) and fetches.is_unused(runs[0]):
+            return []
+        return (
+            found[0][1]
+            if agreed((len(t or ()) for _, t in found), runs[0].step, "the fetches") or found[0][1] == []
+            else None
+        )
+
+    def functions_to_pick(self, source: ast.expr) -> str:
+        """What a loop over fetches goes through, with each one's function in its place."""
+        steps, texts = self.sites.picking_loops[source], []
+        for value, frame, step, time, _ in self.shared.sightings(source):
+            if not (isinstance(value, Seq) and value.exact):
+                raise Blocked(step, "it is not known which fetches this loop goes through")
+
+            def spell(leaf: Value, frame: Frame = frame, time: int = time) -> str:
+                draft = steps[leaf].draft if leaf in steps else None
+                owner = route(self.writer, draft.unit, frame, time) if draft else None
+                if draft and owner is not None:
+                    return owner + draft.name
+                return self.writer.reach(leaf, frame, time, source)
+
+            texts.append(structure(self.writer, value, spell, source))
+        return agreed(texts, self.shared.at(source), "this list of fetches")
+
+    def _lasting(self, run: Run) -> str:
+        """Fetches of variables and constants need no step."""
+        value, targets = fetches.wanted(self.shared, run)
+        if value is None or any(node.role is ValueKind.HANDLE for node in nodes_in(value)):
+            if not self.shared.purity.of_expression(run.fetches_node):
+                self.writer.before += self.writer.text(run.fetches_node).split("\n")
+            return NOTHING
+        given = run.fetches_node
+        written = (leaf for found in self.shared.trace.values(given) for leaf in leaves(found))
+        is_named = any(isinstance(literal(leaf), str) for leaf in written)
+        if not (is_named or self.shared.staging.is_gone(run.fetches)) and fetches.picked(run) is None:
+            if (
+                isinstance(given, ast.List | ast.Tuple)
+                and isinstance(value, Seq)
+                and len(given.elts) == len(value.items)
+            ):
+                pairs = zip(given.elts, value.items, strict=True)
+                parts = [fetches.to_numpy(self.shared, self.writer.text(e), v, given) for e, v in pairs]
+                return self._listed(parts, value, bool(targets), given)
+            return fetches.to_numpy(self.shared, self.writer.text(given), value, given, bool(targets))
+        return self._each(
+            value, lambda leaf: self.writer.reach(leaf, run.step.frame, run.time, given), bool(targets), given
+        )
+
+    def _listed(self, parts: list[str], value: Seq, is_unpacked: bool, near: ast.AST) -> str:
+        inside = self.writer.call("", parts, near)[1:-1]
+        if is_unpacked and "\n" not in inside and len(parts) > 1:
+            return inside
+        return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(parts) == 1)})"
+
+    def _each(self, value: Value, spell: Callable[[Value], str], is_unpacked: bool, near: ast.AST) -> str:
+        def converted(leaf: Value) -> str:
+            return (
+                NOTHING
+                if fetches.is_operation(leaf)
+                else fetches.to_numpy(self.shared, spell(leaf), leaf, near)
+            )
+
+        if isinstance(value, Seq) and not value.fields:
+            return self._listed(
+                [structure(self.writer, item, converted, near) for item in value.items],
+                value,
+                is_unpacked,
+                near,
+            )
+        return structure(self.writer, value, converted, near)
+
+    def _step(self, step: Step) -> str:
+        self.feeds.check_unused(step)
+        if step.resets and not step.parameter:
+            for reset in step.resets:
+                if reset.facts["iterator"].expression not in self.iterators.elided:
+                    self.writer.before += self._reset(step, reset)
+            return NOTHING
+        if step.is_inline and (path := element_path(self.shared, step)) is not None:
+            element = self._element(step, step.request.supplied[0])
+            if self.iterators.is_numpy(step):
+                return element + path
+            return self._converted(element + path, step)
+        if step.is_inline:
+            return self._inline(step)
+        return self._converted(self._call(step), step)
+
+    def _converted(self, code: str, step: Step) -> str:
+        if step.value is None:
+            return code
+        value = step.value
+        if isinstance(value, Map):  # it may have more entries at other times
+            others = (other.value for other in self.sites.steps.values() if other.run.call is step.run.call)
+            value = max((other for other in others if isinstance(other, Map)), key=lambda m: len(m.entries))
+        return fetches.to_numpy(self.shared, code, value, step.run.call, bool(step.targets))
+
+    def _inline(self, step: Step) -> str:
+        assert step.draft is not None
+        items, result = folded(step.draft)
+        for node, names in step.draft.inputs.items():
+            if (element := self._element(step, node)) != names:
+                self.writer.before.append(f"{names} = {element}")
+        self.writer.before += [line for item in items for line in item.all_lines(self.shared)]
+        if len(items) < len(step.draft.items) and can_precede(self.shared, step.run.call):
+            self.writer.before += step.draft.items[-1].lead(self.shared)
+        if result is None or step.value is None:
+            return NOTHING
+        tree = ast.parse(f"({finished([result])})", mode="eval").body
+        if (
+            isinstance(step.value, Seq)
+            and isinstance(tree, ast.Tuple)
+            and "\n" not in result
+            and len(tree.elts) == len(step.value.items)
+        ):
+            parts = [
+                result.encode()[e.col_offset - 1 : (e.end_col_offset or 0) - 1].decode() for e in tree.elts
+            ]
+            converted = [
+                fetches.to_numpy(self.shared, p, v, step.run.call)
+                for p, v in zip(parts, step.value.items, strict=True)
+            ]
+            return self._listed(converted, step.value, bool(step.targets), step.run.call)
+        return self._converted(result, step)
+
+    def _element(self, step: Step, read: Node) -> str:
+        if step.run.call in self.iterators.loop_variables:
+            return self.iterators.loop_variables[step.run.call]
+        iterator = self.writer.reach(
+            step.request.iterators[read], step.run.step.frame, step.run.time, step.run.call
+        )
+        if not self.iterators.is_numpy(step):
+            return f"{iterator}.get_next()"
+        return f"{self.shared.builtin('next', step.run.call)}({iterator})"
+
+    def dataset(self, step: Step, reset: Node) -> str:
+        run = step.run
+        return (
+            self._call(step)
+            if step.draft
+            else self.writer.reach(reset.facts["dataset"], run.step.frame, run.time, run.call)
+        )
+
+    def _reset(self, step: Step, reset: Node) -> Lines:
+        iterator, run = reset.facts["iterator"], step.run
+        target = self.writer.reach(iterator, run.step.frame, run.time, run.call)
+        lines = f"{target} = {self.iterators.started(iterator, self.dataset(step, reset), run.call)}".split(
+            "\n"
+        )
+        if target.isidentifier() and iterator.step.frame is not run.step.frame:
+            function = run.step.frame.node
+            word = "global" if isinstance(iterator.step.frame.node, ast.Module) else "nonlocal"
+            self.iterators.declarations[function][f"{word} {target}"] = None
+            self.shared.declared.add(iterator.expression)
+        return lines
+
+    def _call(self, step: Step) -> str:
+        draft, run = step.draft, step.run
+        assert draft is not None
+        name = step.parameter or f"{route(self.writer, draft.unit, run.step.frame, run.time)}{draft.name}"
+        feeds = self.feeds.arguments(step)
+        order = [node for node in feeds if node in draft.inputs]
+        by_name = order != [n for n in draft.inputs if n in feeds] and not self.shared.purity.of_expression(
+            run.feeds_node or run.fetches_node
+        )
+        positional = []
+        keywords: dict[Node, str] = {}
+        for node, parameter in draft.inputs.items():
+            if node in step.request.supplied:
+                element = self._element(step, node)
+                if by_name and keywords:
+                    raise Blocked(run.step, "the order of this run's feeds cannot be kept")
+                positional.append(f"*{element}" if ", " in parameter and ", " not in element else element)
+            elif node in feeds and (by_name or default_of(node) is not ...):
+                keywords[node] = f"{parameter}={feeds[node]}"
+            elif node in feeds:
+                positional.append(feeds[node])
+        return self.writer.call(
+            name, [*positional, *(keywords[node] for node in order if node in keywords)], run.call
+        )

@@ -1,0 +1,220 @@
+"""Give a run's caller what `Session.run` gave it: NumPy values, in the form of the fetches."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.trace import Run
+from tf1migrate.analysis.interpreter.values import (
+    Choice,
+    Const,
+    Container,
+    Entry,
+    Map,
+    Node,
+    Seq,
+    Value,
+    ValueKind,
+    key_of,
+    leaves,
+    members,
+    upstream,
+)
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.analysis.shapes import is_dense_tensor, is_sparse
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.facts import is_within_control, summaries_of
+from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.core.imports import TF, stand_in
+
+_SPARSE_WORDS = ("sparse", "Sparse", "VarLen", "split", "ctc_", "agged", "sets.")
+_TO_NUMPY = """\
+SparseValue = {collections}.namedtuple({q}SparseTensorValue{q}, {q}indices values dense_shape{q})
+
+
+def {name}(value):
+>if isinstance(value, {tf}.SparseTensor):
+>>return SparseValue(value.indices.numpy(), value.values.numpy(), value.dense_shape.numpy())
+>return value if value is None else value.numpy()"""
+
+
+def is_operation(value: Value) -> bool:
+    return isinstance(value, Node) and value.role is ValueKind.OPERATION
+
+
+def spelled_out(run: Run, value: Value) -> Value:
+    """The fetches, checked, with each summary as a dict from its tags to the values to log."""
+    if isinstance(value, Node) and value.role is ValueKind.SUMMARY:
+        entries = {}
+        for summary in summaries_of(value):
+            if not summary.facts["tag"] or not is_within_control(value.step, summary.step):
+                raise Blocked(summary, "the tag of this summary, or whether it is made at all, is not known")
+            tag = Const(summary.facts["tag"])
+            entries[key_of(tag)] = Entry(tag, summary.inputs[0] if summary.inputs else Const(...))
+        return Map(entries)
+    if isinstance(value, Seq) and value.exact:
+        return Seq([spelled_out(run, item) for item in value.items], value.kind, value.fields, value.maker)
+    if isinstance(value, Map) and value.exact and all(entry.certain for entry in value.entries.values()):
+        return Map({key: Entry(e.key, spelled_out(run, e.value)) for key, e in value.entries.items()})
+    if isinstance(value, Container | Choice):
+        raise Blocked(run.step, "what this run fetches is only decided while the program runs")
+    if not isinstance(value, Node) or value.role not in (
+        ValueKind.TENSOR,
+        ValueKind.VARIABLE,
+        ValueKind.OPERATION,
+        ValueKind.HANDLE,
+    ):
+        raise Blocked(run.step, "it is not known what this run fetches")
+    return value
+
+
+def is_unused(run: Run) -> bool:
+    above = parent(run.call)
+    return (
+        isinstance(above, ast.Expr)
+        or isinstance(above, ast.Assign)
+        and all(_is_spare(t) for t in above.targets)
+    )
+
+
+def _is_spare(target: ast.expr) -> bool:
+    return isinstance(target, ast.Name) and target.id == "_"
+
+
+def unpacking(run: Run) -> list[ast.expr] | None:
+    """The targets of `a, b = session.run([x, y])`."""
+    above = parent(run.call)
+    target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
+    if not (isinstance(target, ast.Tuple | ast.List) and isinstance(run.fetches, Seq)):
+        return None
+    is_plain = not any(isinstance(element, ast.Starred) for element in target.elts)
+    return target.elts if is_plain and len(target.elts) == len(run.fetches.items) else None
+
+
+def picked(run: Run) -> int | None:
+    """The index in `session.run([x, y])[0]`."""
+    above = parent(run.call)
+    index = (
+        getattr(above.slice, "value", None)
+        if isinstance(above, ast.Subscript) and above.value is run.call
+        else None
+    )
+    is_listed = isinstance(run.fetches_node, ast.List | ast.Tuple) and isinstance(run.fetches, Seq)
+    return index if is_listed and type(index) is int and index < len(members(run.fetches)) else None
+
+
+def wanted(shared: Shared, run: Run) -> tuple[Value | None, list[ast.expr] | None]:
+    """The fetches whose values are used, and the targets that they are unpacked into."""
+    fetches, targets = spelled_out(run, run.fetches), unpacking(run)
+    if is_unused(run) or is_operation(fetches):
+        return None, None
+    if (index := picked(run)) is not None:
+        return None if is_operation(members(fetches)[index]) else members(fetches)[index], None
+    if targets is None:
+        return fetches, None
+    reads = shared.module_of(run.call).index.reads
+    pairs = zip(members(fetches), targets, strict=True)
+    kept = [
+        (v, t)
+        for v, t in pairs
+        if not (
+            all(map(is_operation, leaves(v)))
+            and isinstance(t, ast.Name)
+            and t.id not in reads
+            or is_operation(v)
+            and _is_spare(t)
+        )
+    ]
+    if len(kept) < 2:
+        return kept[0][0] if kept else None, [target for _, target in kept]
+    return Seq([value for value, _ in kept], "tuple"), [target for _, target in kept]
+
+
+def is_plain(value: Value) -> bool:
+    """Whether it is surely one dense tensor or variable."""
+    if not isinstance(value, Node):
+        return False
+    if value.op in ("cond", "map_fn", "scan") and value.facts["callbacks"]:
+        return all(map(is_plain, value.facts["callbacks"]))
+    whole = value.arguments["self"] if value.op == "item" else None
+    if isinstance(whole, Node) and whole.op == "while_loop" and type(index := value.constant("key")) is int:
+        state = members(whole.arguments["loop_vars"])
+        return 1 < len(state) > index and (is_plain(state[index]) or isinstance(state[index], Const))
+    return value.role is ValueKind.VARIABLE or value.role is ValueKind.TENSOR and is_dense_tensor(value)
+
+
+def may_be_sparse(shared: Shared, value: Value) -> bool:
+    for node in (leaf for leaf in leaves(value) if isinstance(leaf, Node) and leaf.role is ValueKind.TENSOR):
+        if node.op == "gradient":
+            _check_dense_gradient(node)
+        known = False if is_dense_tensor(node) else is_sparse(node)
+        if (
+            known
+            or known is None
+            and any(word in other.op for other in shared.trace.nodes for word in _SPARSE_WORDS)
+        ):
+            return True
+    return False
+
+
+def _check_dense_gradient(node: Node) -> None:
+    if any(other.op in ("nn.embedding_lookup", "gather") for other in upstream([node])):
+        raise Blocked(node, "a fetched gradient may be sparse")
+    if any(other.op in ("cond", "case", "while_loop") for other in upstream([node])):
+        raise Blocked(node, "the gradient through a branch that is not taken was zero, and would be None")
+
+
+def to_numpy(shared: Shared, code: str, value: Value, near: ast.AST, is_unpacked: bool = False) -> str:
+    """Code that turns `code`, whose value has the form of `value`, into NumPy."""
+    if is_operation(value):
+        return code
+    if is_plain(value):
+        return f"{operand(code)}.numpy()"
+    item = next(
+        name
+        for name in ("t", "tensor", "fetched")
+        if not shared.module_of(near).index.is_taken(name) or name == "fetched"
+    )
+    if isinstance(value, Seq) and not value.fields and all(map(is_plain, value.items)):
+        each = f"{item}.numpy() for {item} in {code}"
+        return f"[{each}]" if value.kind == "list" or is_unpacked else f"tuple({each})"
+    if may_be_sparse(shared, value):
+        convert = _sparse_converter(shared, near)
+    elif any(is_operation(leaf) or getattr(leaf, "op", "") == "gradient" for leaf in leaves(value)):
+        convert = f"lambda {item}: {item} if {item} is None else {item}.numpy()"
+    else:
+        convert = f"lambda {item}: {item}.numpy()"
+    return f"{TF}.nest.map_structure({convert}, {code})"
+
+
+def _sparse_converter(shared: Shared, near: ast.AST) -> str:
+    module = shared.module_of(statement_of(near))
+    name = shared.fresh((module, "to_numpy"), "to_numpy", near)
+    text = _TO_NUMPY.format(name=name, tf=TF, q=module.quote, collections=stand_in("collections"))
+    shared.define(module, name, text)
+    return name
+
+
+def has_same_form(fetches: Value, element: Value, is_unpacked: bool) -> bool:
+    if isinstance(fetches, Seq) and isinstance(element, Seq):
+        is_like = is_unpacked or (fetches.kind, fetches.fields) == (element.kind, element.fields)
+        pairs = zip(fetches.items, element.items, strict=False)
+        return (
+            is_like
+            and len(fetches.items) == len(element.items)
+            and all(has_same_form(a, b, False) for a, b in pairs)
+        )
+    if isinstance(fetches, Seq) and isinstance(element, Node) and is_unpacked:
+        parts = [
+            (item.arguments.get("self"), item.constant("key"))
+            for item in fetches.items
+            if isinstance(item, Node)
+        ]
+        return parts == [(element, n) for n in range(element.facts.get("length") or 0)]
+    if isinstance(fetches, Map) and isinstance(element, Map):
+        pairs = zip(members(fetches), members(element), strict=False)
+        return list(fetches.entries) == list(element.entries) and all(
+            has_same_form(a, b, False) for a, b in pairs
+        )
+    return fetches is element

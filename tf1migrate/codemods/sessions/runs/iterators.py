@@ -1,0 +1,264 @@
+"""Choose how each iterator is read: by `for`, by `next` on NumPy values, or by `get_next`."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tf1migrate.analysis.interpreter.values import External, Node, Unknown, leaves
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.facts import is_managed
+from tf1migrate.codemods.sessions.layout import contains, operand, owner_of
+from tf1migrate.codemods.sessions.runs import fetches
+from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
+from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.sessions.writer import NOTHING, Writer
+from tf1migrate.codemods.statements import block_of
+
+
+@dataclass
+class Drain:
+    """A loop that runs one step until the data ends."""
+
+    step: Step
+    statement: ast.stmt  # the outer one of the `while` and the `try`
+    loop: ast.While
+    guard: ast.Try
+    body: list[ast.stmt]
+    ending: list[ast.stmt]  # the handler, less a final `break`
+    reset: Step | None = None  # that starts each pass, if the loop goes over the dataset itself
+
+
+class Iterators:
+    def __init__(self, sites: Sites) -> None:
+        self.sites, self.shared = sites, sites.shared
+        self.drains: dict[ast.stmt, Drain] = {}
+        self.loop_variables: dict[ast.AST, str] = {}
+        self.elided: set[ast.AST] = set()  # by the expression that made the iterator
+        self._looped: set[ast.AST] = set()  # only one `for` reads these, so the dataset itself will do
+        self.numpy: set[ast.AST] = set()
+        self.declarations: dict[ast.AST, dict[str, None]] = defaultdict(dict)
+        readers: dict[ast.AST, list[Step]] = defaultdict(list)
+        for step in sites.steps.values():
+            for iterator in step.request.iterators.values():
+                readers[iterator.expression].append(step)
+            if drain := self._drain(step):
+                self.drains.setdefault(drain.statement, drain)
+                self.loop_variables[step.run.call] = self._variables(step)
+        spare = {
+            n.facts["iterator"].expression
+            for d in sites.library.functions
+            for item in d.items
+            for n in item.nodes
+            if n.op == "get_next"
+        }
+        for expression, steps in readers.items():
+            if expression not in spare:
+                self._choose(expression, steps)
+
+    def is_numpy(self, step: Step) -> bool:
+        return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
+
+    def made(self, writer: Writer, iterator: Node) -> str:
+        """What stands where an iterator was made. One that needs initializing starts at its reset."""
+        if iterator.facts["style"] != "one_shot" or iterator.expression in self.elided:
+            return NOTHING
+        if iterator.facts["dataset"] in writer.staging.per_run:
+            raise Blocked(iterator, "the dataset of this one-shot iterator depends on a run")
+        given = iterator.sources.get("dataset") or iterator.receiver_source
+        return self.started(iterator, writer.text(given), given)
+
+    def started(self, iterator: Node, dataset: str, near: ast.AST) -> str:
+        if iterator.expression in self.numpy:
+            return f"{operand(dataset)}.as_numpy_iterator()"
+        return (
+            dataset
+            if iterator.expression in self._looped
+            else f"{self.shared.builtin('iter', near)}({dataset})"
+        )
+
+    def _choose(self, expression: ast.AST, steps: list[Step]) -> None:
+        drains = {d.step.run.call: d for d in self.drains.values()}
+        resets = [
+            s
+            for s in self.sites.steps.values()
+            if any(r.facts["iterator"].expression is expression for r in s.resets)
+        ]
+        if all(self._gives_plain_element(step, step.run.call in drains) for step in steps) and not any(
+            s.parameter for s in resets
+        ):
+            self.numpy.add(expression)
+        if not all(step.run.call in drains for step in steps):
+            return
+        own = list({step.run.call: drains[step.run.call] for step in steps}.values())
+        iterators = {step: next(iter(step.request.iterators.values())) for step in steps}
+        if not resets:
+            if len(own) == 1 and all(_is_single_pass(*pair) for pair in iterators.items()):
+                places = ((it.facts["dataset"], s.run.step.frame, s.run.time) for s, it in iterators.items())
+                if all(self.sites.finder.find(*place) for place in places):
+                    self.elided.add(expression)
+                elif expression in self.shared.hoists:
+                    self._looped.add(expression)
+            return
+        starts = [self._reset_before(drain, resets) for drain in own]
+        if all(starts) and {step.run.call for step in resets} == {step.run.call for step in starts if step}:
+            self.elided.add(expression)
+            for drain, start in zip(own, starts, strict=True):
+                drain.reset = start
+
+    def _gives_plain_element(self, step: Step, is_drained: bool) -> bool:
+        """`as_numpy_iterator` has no `get_next`, densifies sparse tensors, and its arrays are read-only."""
+        path = element_path(self.shared, step) if step.is_inline else None
+        if path is None or fetches.may_be_sparse(self.shared, step.request.supplied[0].facts["element"]):
+            return False
+        element = step.request.supplied[0].facts["element"]
+        if step.value and not path and not fetches.has_same_form(step.value, element, bool(step.targets)):
+            return False
+        if any(isinstance(leaf, Unknown) and leaf.changes for leaf in leaves(step.run.result)):
+            return False
+        frames = list(step.run.step.frame.callers())
+        callers = [step.run.call, *(frame.call for frame in frames if frame.call)]
+        is_guarded = any(
+            isinstance(above, ast.Try | ast.GeneratorExp | ast.Lambda)
+            for c in callers
+            for above in ancestors(c)
+        )
+        is_lazy = any(
+            frame.node.__dict__.get("is_generator")
+            or frame.call is None
+            and frame.outer
+            and frame.name != "main"
+            for frame in frames
+            if not isinstance(frame.node, ast.Lambda)
+        )
+        return is_drained or not (is_guarded or is_managed(step.run.session) or is_lazy)
+
+    def _reset_before(self, drain: Drain, resets: list[Step]) -> Step | None:
+        """The reset that always comes before the loop, with no other use of the iterator in between."""
+        block = block_of(drain.statement)
+        between = block[: block.index(drain.statement)]
+        for distance, statement in enumerate(reversed(between)):
+            found = [step for step in resets if step.run.step.statement is statement]
+            if found:
+                step = found[0]
+                is_movable = step.draft is None or all(
+                    self._is_plain_assignment(s) for s in between[len(between) - distance :]
+                )
+                is_pure = step.run.feeds_node is None or self.shared.purity.of_expression(step.run.feeds_node)
+                names = {
+                    n.id
+                    for s in between[len(between) - distance :]
+                    for n in ast.walk(s)
+                    if isinstance(n, ast.Name)
+                }
+                is_apart = not names & {
+                    n.id for n in ast.walk(step.run.feeds_node or ast.Pass()) if isinstance(n, ast.Name)
+                }
+                return (
+                    step
+                    if len(step.resets) == 1 and not step.parameter and is_movable and is_pure and is_apart
+                    else None
+                )
+            if any(_passes_through(step, statement) for step in resets):
+                return None
+        return None
+
+    def _is_plain_assignment(self, statement: ast.stmt) -> bool:
+        return isinstance(statement, ast.Assign) and self.shared.purity.of_expression(statement)
+
+    def _drain(self, step: Step) -> Drain | None:
+        first = statement_of(step.run.call)
+        inner = owner_of(first)
+        if (
+            len(step.request.iterators) != 1
+            or len(step.request.supplied) != 1
+            or not isinstance(inner, ast.Try | ast.While)
+        ):
+            return None
+        outer = owner_of(inner)
+        if inner.body[0] is not first or not can_precede(self.shared, step.run.call):
+            return None
+        if (
+            isinstance(inner, ast.Try)
+            and isinstance(outer, ast.While)
+            and outer.body[0] is inner
+            and not inner.finalbody
+        ):
+            loop, guard, body = outer, inner, [*inner.body, *inner.orelse, *outer.body[1:]]
+            ending = guard.handlers[0].body if guard.handlers else []
+            jumps = [n for s in ending for n in ast.walk(s) if isinstance(n, ast.Break | ast.Continue)]
+            if (
+                not ending
+                or not isinstance(ending[-1], ast.Break | ast.Return)
+                or jumps not in ([], ending[-1:])
+            ):
+                return None
+            ending = ending[:-1] if jumps else ending
+        elif (
+            isinstance(inner, ast.While)
+            and isinstance(outer, ast.Try)
+            and outer.body == [inner]
+            and not outer.orelse
+        ):
+            loop, guard, body = inner, outer, inner.body
+            ending = guard.handlers[0].body if guard.handlers else []
+        else:
+            return None
+        is_endless = isinstance(loop.test, ast.Constant) and loop.test.value in (True, 1) and not loop.orelse
+        if not is_endless or len(guard.handlers) != 1 or not self._is_end_of_data(guard.handlers[0]):
+            return None
+        others = (
+            o
+            for o in self.sites.steps.values()
+            if o.run.call is not step.run.call and (o.request.iterators or o.resets)
+        )
+        if any(_passes_through(other, loop) for other in others) or not self.shared.purity.of_expression(
+            step.run.feeds_node or ast.Pass()
+        ):
+            return None
+        assert isinstance(outer, ast.stmt)
+        return Drain(step, outer, loop, guard, body, ending)
+
+    def _is_end_of_data(self, handler: ast.ExceptHandler) -> bool:
+        caught = self.shared.trace.values(handler.type) if handler.type else []
+        is_read = any(
+            isinstance(n, ast.Name) and n.id == handler.name or isinstance(n, ast.Raise)
+            for n in ast.walk(handler)
+        )
+        return (
+            bool(caught)
+            and not is_read
+            and all(isinstance(v, External) and v.name.endswith(".OutOfRangeError") for v in caught)
+        )
+
+    def _variables(self, step: Step) -> str:
+        assert step.draft is not None
+        frame, read = step.run.step.frame, step.request.supplied[0]
+        names = step.draft.inputs.get(read, "")
+        is_whole = step.is_inline and element_path(self.shared, step) is not None
+        if (
+            names
+            and all(is_vacant(self.shared, frame, name) for name in names.split(", "))
+            and not (is_whole and ", " in names)
+        ):
+            return names
+        return (
+            "batch"
+            if is_vacant(self.shared, frame, "batch")
+            and not any(f.name == "batch" for f in self.sites.library.functions)
+            else self.shared.fresh((frame.node, "element"), "element", step.run.call)
+        )
+
+
+def _is_single_pass(step: Step, iterator: Node) -> bool:
+    at = step.run.step
+    loops = [control for control in at.control if control.repeats and control not in iterator.step.control]
+    return len(loops) == 1 and iterator.step.frame is at.frame
+
+
+def _passes_through(step: Step, statement: ast.stmt) -> bool:
+    """Whether a run happens under a statement, in it or in something that it calls."""
+    callers = [step.run.step, *(frame.caller for frame in step.run.step.frame.callers())]
+    return any(caller and contains(statement, caller.statement) for caller in callers)

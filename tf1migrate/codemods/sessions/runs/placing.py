@@ -1,0 +1,37 @@
+"""Whether new lines and new names fit into the code that stays."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.values import Frame
+from tf1migrate.analysis.scopes import ancestors, statement_of
+from tf1migrate.codemods.sessions.layout import CONDITIONAL, blocks_of, own_expressions
+from tf1migrate.codemods.sessions.plan.shared import Shared
+
+
+def can_precede(shared: Shared, call: ast.Call) -> bool:
+    """Whether lines that stand before a call's statement do the same as they would at the call."""
+    statement = statement_of(call)
+    around = list(ancestors(call))
+    if blocks_of(statement) or any(
+        isinstance(above, CONDITIONAL) for above in around[: around.index(statement)]
+    ):
+        return False
+    start = (call.lineno, call.col_offset)
+    calls = (node for node in own_expressions(statement) if isinstance(node, ast.Call) and node not in around)
+    return all(
+        (other.lineno, other.col_offset) >= start or shared.purity.of_expression(other) for other in calls
+    )
+
+
+def is_vacant(shared: Shared, frame: Frame, name: str) -> bool:
+    """Whether the code that stays has no use for a name."""
+    index = frame.module.index
+    bindings = shared.history(frame, name)
+    if bindings:
+        return all(shared.staging.computed_in(b.value) and b.steps for b in bindings)
+    return (
+        not any(frame.node in ancestors(node) for node, _ in index.reads.get(name, ()))
+        and name not in index.scopes[frame.node].bindings
+    )

@@ -1,0 +1,66 @@
+"""Lay out the statements that a slice holds, inside copies of the branches and loops around them."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+
+from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.sessions.layout import blocks_of, split_lead
+from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
+from tf1migrate.codemods.sessions.steps.items import Item
+from tf1migrate.codemods.sessions.steps.slices import SliceWriter
+
+
+class Outline:
+    def __init__(self, writer: SliceWriter) -> None:
+        self.writer, self.shared = writer, writer.shared
+        held = (
+            above
+            for statement in (*writer.wanted, *writer.extras)
+            for above in (statement, *ancestors(statement))
+        )
+        self._held: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)  # by the first of their block
+        for statement in sorted(
+            {s for s in held if isinstance(s, ast.stmt)}, key=lambda s: (s.lineno, s.col_offset)
+        ):
+            self._held[self.shared.first_of_block(statement)].append(statement)
+
+    def items(self) -> list[Item]:
+        found = [item for frame in self.writer.unit.frames for item in self._block(frame.body)]
+        return sorted(found, key=lambda item: item.time) if len(self.writer.unit.frames) > 1 else found
+
+    def _block(self, block: list[ast.stmt]) -> list[Item]:
+        items: list[Item] = []
+        for statement in self._held[block[0]] if block else ():
+            items += sorted(self.writer.extras.get(statement, {}).values(), key=lambda item: item.time)
+            is_compound = blocks_of(statement) and not isinstance(statement, ast.FunctionDef | ast.ClassDef)
+            if isinstance(statement, ast.ClassDef):
+                continue
+            if is_compound:
+                items += self._compound(statement)
+            elif statement in self.writer.wanted:
+                steps = self.writer.steps_of(statement)
+                aliases = [
+                    f"{alias} = {name}" for alias, name in self.writer.aliases.get(statement, {}).items()
+                ]
+                lines = [*(self.writer.wanted[statement] or []), *aliases]
+                nodes = [node for node in nodes_under(*steps) if self.writer.is_needed(node)]
+                lead = split_lead(self.shared.layout(statement).lead(statement))[1]
+                items.append(
+                    Item(
+                        lines, steps[-1].time, self.writer.taped.get(statement, []), nodes, {statement: lead}
+                    )
+                )
+        return [item for item in items if item.lines or item.taped]
+
+    def _compound(self, statement: ast.stmt) -> list[Item]:
+        bodies = [self._block(block) for block in blocks_of(statement)]
+        inner = [item for body in bodies for item in body]
+        if not inner or self.writer.is_transparent(statement):
+            return inner
+        lines = self.writer.compound(
+            statement, [[line for item in body for line in item.all_lines(self.shared)] for body in bodies]
+        )
+        nodes = [node for item in inner for node in item.nodes]
+        return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]

@@ -1,0 +1,40 @@
+"""A slice holds a statement whole, so whatever else the statement computes must do no harm."""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.interpreter.values import Node, Step
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.blocked import NeedsSlicing
+from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.plan.binding_time import has_effect
+from tf1migrate.codemods.sessions.plan.function_kinds import is_named, nodes_under
+from tf1migrate.codemods.sessions.plan.placement import GATHERING
+from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.steps.requests import Request
+
+
+def check_surplus(shared: Shared, request: Request, steps: list[Step]) -> None:
+    for node in nodes_under(*steps):
+        if reason := _harm(shared, request, node, is_direct=node.step in steps):
+            called = (f for f in node.step.frame.callers() if f.caller in steps and is_named(f) and f.call)
+            helper = next(called, None)
+            raise NeedsSlicing(node, reason, helper.node) if helper else Blocked(node, reason)
+
+
+def _harm(shared: Shared, request: Request, node: Node, is_direct: bool) -> str | None:
+    if node.traced or node in request.needed or node not in shared.staging.per_run:
+        is_replaced = node in request.fed and node.op != "placeholder"
+        return "this is fed by a run that also needs the rest of its statement" if is_replaced else None
+    # A metric's update, and with it the arguments, are only written for a run that needs it.
+    skipped = (
+        other for other in node.step.nodes if other.op == "metric_update" and other not in request.needed
+    )
+    if is_direct and any(contains(update.expression, node.expression) for update in skipped):
+        return None
+    if has_effect(node):
+        return "this has an effect, and shares a statement with what another run needs"
+    if node.op not in GATHERING and any(
+        s.op == "placeholder" and s not in request.needed for s in node.inputs
+    ):
+        return "this needs a feed, and shares a statement with what a run without that feed needs"
+    return None

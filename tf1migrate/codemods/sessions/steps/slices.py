@@ -1,0 +1,288 @@
+"""Gather the statements of one unit that one run needs."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+
+from tf1migrate.analysis.interpreter.trace import Evaluation
+from tf1migrate.analysis.interpreter.values import (
+    Binding,
+    Container,
+    Frame,
+    Map,
+    Node,
+    Seq,
+    Value,
+    ValueKind,
+    nodes_in,
+)
+from tf1migrate.analysis.scopes import ancestors, parent, statement_of
+from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.blocked import agreed
+from tf1migrate.codemods.sessions.checks.unseen import check_same_global
+from tf1migrate.codemods.sessions.layout import Lines, blocks_of, contains
+from tf1migrate.codemods.sessions.paths import path_within
+from tf1migrate.codemods.sessions.plan import signatures
+from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, has_effect
+from tf1migrate.codemods.sessions.plan.function_kinds import Unit, nodes_under
+from tf1migrate.codemods.sessions.plan.placement import GATHERING
+from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.steps.items import Item
+from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.steps.side_effects import check_surplus
+from tf1migrate.codemods.sessions.steps.unit_writer import UnitWriter
+from tf1migrate.codemods.sessions.writer import structure
+
+_NAMELESS = "a run needs this value, which has no name of its own"
+
+
+class SliceWriter(UnitWriter):
+    """Writing a read of a per-run value makes the slice want the statements that computed it."""
+
+    def __init__(self, shared: Shared, unit: Unit, request: Request, holds: Callable[[Node], bool]) -> None:
+        super().__init__(shared, unit, request, holds)
+        self.wanted: dict[ast.stmt, Lines | None] = {}
+        self.taped: dict[ast.stmt, Lines] = {}
+        # New statements before an old one, and after it.
+        self.extras: dict[ast.stmt, dict[object, Item]] = defaultdict(dict)
+        self.aliases: dict[ast.stmt, dict[str, str]] = defaultdict(dict)
+        self.borrowed: dict[Node, str] = {}  # what other units compute
+        self.watched: dict[str, None] = {}  # tensors that gradients are taken with respect to
+        self.uses_tape = False
+        self.rebinds = False  # it reads an iterator that is made anew at each reset
+        self._use_time = request.time
+
+    def tape(self, near: ast.AST) -> str:
+        if any(signatures.TAPE in frame.slots for frame in self.unit.frames):
+            raise Blocked(self.shared.at(near), f"the name `{signatures.TAPE}` is needed for a gradient tape")
+        self.uses_tape = True
+        return signatures.TAPE
+
+    def want(self, statement: ast.stmt) -> None:
+        self.wanted.setdefault(statement, None)
+
+    def is_real(self, binding: Binding) -> bool:
+        """Whether the slice can make a binding by holding the statements that made it."""
+        steps = binding.steps
+        is_here = binding.owner in self.unit.namespaces and all(self.is_own(step.frame) for step in steps)
+        return (
+            bool(steps)
+            and is_here
+            and not any(self.shared.roles.is_virtual(step.statement) for step in steps)
+        )
+
+    def want_binding(self, binding: Binding) -> str:
+        value = binding.value
+        containers = [value, *value.merged] if isinstance(value, Container) else []
+        for step in (*binding.steps, *(change for container in containers for change in container.changes)):
+            if step.time <= self._use_time and self.is_own(step.frame):
+                self.want(step.statement)
+        return self.spelling(binding)
+
+    def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Evaluation]) -> str | None:
+        def read(sighting: Evaluation) -> str:
+            binding, value = sighting.binding, sighting.value
+            is_cut = any(node in self.request.fed and node.op != "placeholder" for node in nodes_in(value))
+            if binding and self.is_real(binding) and not is_cut:
+                name = self.want_binding(binding)
+                return "None" if isinstance(value, Node) and value.op in UPDATES else name
+            return self.value_text(value, sighting.frame, expression)
+
+        return agreed(map(read, sightings), sightings[0].step, f"`{ast.unparse(expression)}`")
+
+    def special(self, expression: ast.expr) -> str | None:
+        if isinstance(expression, ast.Name) and self.unit.is_class:
+            check_same_global(self.shared, expression, self.unit.definition)
+        return self._part_by_node(expression) or super().special(expression)
+
+    def _part_by_node(self, expression: ast.expr) -> str | None:
+        """A part picked out of a container that the slice does not hold is found by its node."""
+        root, sightings = expression, self.sightings(expression)
+        while isinstance(root, ast.Subscript | ast.Attribute) and not any(
+            s.binding for s in self.sightings(root)
+        ):
+            root = root.value
+        is_read = isinstance(getattr(expression, "ctx", None), ast.Load) and not self.nodes(expression)
+        if (
+            root is expression
+            or not is_read
+            or not all(isinstance(s.value, Node | Container) for s in sightings)
+        ):
+            return None
+        holders = [
+            seen.binding
+            for seen in self.sightings(root)
+            if seen.binding and isinstance(seen.value, Container) and self.staging.is_gone(seen.value)
+            if not self.is_inside_statement(seen.binding)
+        ]
+        is_one_part = len({sighting.value for sighting in sightings}) == 1
+        if not any(not self.is_real(b) or is_one_part and self._holds_unneeded(b.value) for b in holders):
+            return None
+        texts = (self.value_text(s.value, s.frame, expression) for s in sightings)
+        return agreed(texts, self.shared.at(expression), "the part")
+
+    def _holds_unneeded(self, container: Value) -> bool:
+        return any(
+            not self.is_needed(node) and node.op not in ("component", "feature")
+            for node in self.staging.computed_in(container)
+        )
+
+    def value_text(self, value: Value, frame: Frame, near: ast.AST) -> str:
+        if not (isinstance(value, Seq | Map) and self.staging.is_gone(value)):
+            return self.reach(value, frame, self.deadline, near)
+        if not value.exact or isinstance(value, Map) and not all(e.certain for e in value.entries.values()):
+            raise Blocked(
+                self.shared.at(near), "it is not known what this list or dict of graph values holds"
+            )
+        return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
+
+    def computed(self, node: Node, near: ast.AST) -> str:
+        if node.role is ValueKind.OPERATION:
+            return "None"
+        if node in self.request.fed and node.op != "placeholder":
+            return self.parameter(node)
+        if not self.holds(node):
+            return self.borrowed.setdefault(node, self.name(node, self.shared.name_of(node), node))
+        for binding in self.shared.bindings_of[node]:
+            if binding.time > self._use_time or not self.is_real(binding):
+                continue
+            if (path := path_within(self.shared, binding.value, node)) is not None:
+                return self._steady(binding, path, node)
+        return self._synthesized(node, near)
+
+    def _steady(self, binding: Binding, path: str, node: Node) -> str:
+        name = self.want_binding(binding)
+        later = [
+            b
+            for b in self.shared.history(binding.owner, binding.name)
+            if binding.time < b.time <= self._use_time
+        ]
+        if not any(
+            b.value is not binding.value and self.shared.roles.is_dropped(b) and self.is_real(b)
+            for b in later
+        ):
+            return name + path
+        statement = binding.steps[-1].statement
+        if len(binding.steps) > 1 or len(self.steps_of(statement)) > 1:
+            raise Blocked(node, f"a run needs the value that `{binding.name}` has in the middle of a loop")
+        alias = self.name(node, f"earlier_{name}")
+        self.aliases[statement][alias] = name + path
+        return alias
+
+    def _synthesized(self, node: Node, near: ast.AST) -> str:
+        """A new statement for a node that was made in the middle of one that the slice does not hold."""
+        expression = self.shared.expression_of(node, self.is_own)
+        expression = expression and _with_comprehension(self.shared, expression, node)
+        if expression is None or _is_repeated(expression):
+            raise Blocked(node, _NAMELESS)
+        statement, sightings = statement_of(expression), self.sightings(expression)
+        whole = next(
+            s.value
+            for s in self.shared.sightings(expression)
+            if path_within(self.shared, s.value, node) is not None
+        )
+        is_inside = statement in self.shared.roles.moved and not self.shared.roles.is_virtual(statement)
+        if (
+            len(sightings) > 1
+            or is_inside
+            and any(has_effect(n) or n.kind is Kind.RANDOM for n in nodes_under(sightings[0].step))
+        ):
+            raise Blocked(node, _NAMELESS)
+        name = self._new_name(expression, whole, node)
+        if expression not in self.extras[statement]:
+            self.extras[statement][expression] = item = Item([], sightings[0].time)
+            if isinstance(statement, ast.Expr) and statement.value is expression:
+                self.wanted[statement] = []  # the new statement is all of it
+            outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
+            self._use_time = sightings[0].time
+            code = self.text(expression)
+            item.taped, item.lines = (
+                self.forward,
+                [*self.before, *(f"{name} = {code}".split("\n") if code != "None" else [])],
+            )
+            item.nodes = [
+                n
+                for n in nodes_under(sightings[0].step)
+                if self.is_needed(n)
+                and (n.step is not sightings[0].step or contains(expression, n.expression))
+            ]
+            self.before, self.forward, self._use_time = outside
+        return name + (path_within(self.shared, whole, node) or "")
+
+    def _new_name(self, expression: ast.expr, whole: Value, node: Node) -> str:
+        if whole is node and node.op == "placeholder" and node in self.request.fed:
+            return self.parameter(node)
+        stem = self.shared.name_of(node, "result") if whole is node else "results"
+        return self.name(expression, "batch" if node.op == "component" else stem, whole)
+
+    def want_node(self, node: Node) -> None:
+        """Make sure that a node is evaluated, whether or not anything reads its value."""
+        if (
+            node.op in (*GATHERING, "choice", "component")
+            or node.role is ValueKind.VARIABLE
+            or node in self.request.fed
+        ):
+            return
+        step = self.units.anchor(node.step)
+        if step not in self.steps_of(step.statement):
+            raise Blocked(node, "the graph grows each time that this loop runs")
+        if blocks_of(step.statement) and not isinstance(step.statement, ast.With):
+            return  # a header, which comes with its body
+        if not self.shared.roles.is_virtual(step.statement):
+            self.want(step.statement)
+        elif has_effect(node) or node in self.request.forced:
+            helper = next((frame for frame in node.step.frame.callers() if frame.caller is step), None)
+            result = helper.result if helper and node.role is not ValueKind.OPERATION else None
+            values = self.staging.computed_in(result or node.facts.get("element", node))
+            self._synthesized(next(iter(values), node), step.statement)
+
+    def settle(self) -> None:
+        while pending := [statement for statement, lines in self.wanted.items() if lines is None]:
+            for statement in pending:
+                self._write(statement)
+
+    def _write(self, statement: ast.stmt) -> None:
+        steps = self.steps_of(statement)
+        self.wanted[statement], self.before, self.forward = [], [], []
+        if len({step.frame for step in steps}) > 1:
+            raise Blocked(steps[0], "this method builds part of the graph each time that it is called")
+        if not blocks_of(statement):
+            seen = [sighting.time for node in ast.walk(statement) for sighting in self.sightings(node)]
+            self._use_time = max([*seen, *(step.time for step in steps)])
+        if blocks_of(statement) and not isinstance(statement, ast.FunctionDef):
+            self.header(statement, self.shared.layout(statement).clauses(statement)[0])
+        else:
+            self.wanted[statement] = self.moved_statement(statement)
+            self.taped[statement] = self.forward
+            check_surplus(self.shared, self.request, steps)
+        self._use_time = self.deadline
+        self.want_headers(statement)
+
+    def want_headers(self, statement: ast.stmt) -> None:
+        for above in ancestors(statement):
+            if isinstance(above, ast.FunctionDef):
+                break
+            if isinstance(above, ast.stmt) and not self.is_transparent(above):
+                self.want(above)
+
+
+def _is_repeated(expression: ast.expr) -> bool:
+    """Whether its statement may evaluate it several times, or later."""
+    for above in ancestors(expression):
+        first = above.generators[0].iter if hasattr(above, "generators") else None
+        if isinstance(above, ast.Lambda) or first and not contains(first, expression):
+            return True
+    return False
+
+
+def _with_comprehension(shared: Shared, expression: ast.expr, node: Node) -> ast.expr:
+    """The list comprehension that collects an expression's values, if there is one."""
+    above = parent(expression)
+    if isinstance(above, ast.ListComp) and any(
+        path_within(shared, v, node) for v in shared.trace.values(above)
+    ):
+        return above
+    return expression

@@ -1,0 +1,76 @@
+"""Whether what the graph was built from is still the same when a step reads it."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.trace import Evaluation
+from tf1migrate.analysis.interpreter.values import (
+    Container,
+    Frame,
+    Instance,
+    Unknown,
+    Value,
+    leaves,
+    members,
+)
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.plan.function_kinds import under
+from tf1migrate.codemods.sessions.plan.shared import Shared
+
+
+def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
+    """Whether a name is bound anew between a read and the last run. A change in place blocks the lift."""
+    binding, value = sighting.binding, sighting.value
+    assert binding is not None
+    if shared.staging.is_gone(value):
+        return False
+    if value in shared.one_pass:
+        raise Blocked(sighting.step, f"`{binding.name}` can be gone through only once, not at each step")
+    window = range(sighting.time, deadline)
+    in_place = [
+        time
+        for leaf in leaves(value)
+        if isinstance(leaf, Unknown)
+        for root in leaf.roots()
+        for time in root.edits
+    ]
+    in_place += [step.time for container in _containers(value) for step in container.changes]
+    if any(time in window for time in in_place) and not isinstance(value, Instance):
+        raise Blocked(sighting.step, f"`{binding.name}` is changed in place after the graph is built from it")
+    # An object's own attribute hides that of its class.
+    heirs = (i for i in shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage()))
+    history = (b for space in (binding.owner, *heirs) for b in shared.history(space, binding.name))
+    later = (b for b in history if b.time in window)
+    others = [other for other in later if other.value is not value]
+    if isinstance(value, Unknown) and any(
+        isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps
+    ):
+        raise Blocked(
+            sighting.step, f"`{binding.name}` may be changed in place after the graph is built from it"
+        )
+    return bool(others)
+
+
+def changed_read(shared: Shared, frames: list[Frame], deadline: int) -> Evaluation | None:
+    """A read, by a helper that will now be called at each step, of something that changes meanwhile."""
+    for frame in frames:
+        for inner in dict.fromkeys(step.frame for first in frame.steps for step in under(first)):
+            for sighting in shared.outer_reads.get(inner, ()):
+                if (
+                    sighting.binding
+                    and sighting.binding.owner.born < frame.born
+                    and changes(shared, sighting, deadline)
+                ):
+                    return sighting
+    return None
+
+
+def _containers(value: Value) -> set[Container]:
+    found: set[Container] = set()
+    pending = [value]
+    while pending:
+        if isinstance(inner := pending.pop(), Container) and inner not in found:
+            found.add(inner)
+            pending += members(inner)
+    return found

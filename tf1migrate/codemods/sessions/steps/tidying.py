@@ -1,0 +1,92 @@
+"""Put the statements of a new function in order, and drop what is spare."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import replace
+
+from tf1migrate.analysis.interpreter.values import Node
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
+from tf1migrate.codemods.sessions.steps.items import Item
+from tf1migrate.codemods.sessions.steps.requests import Request
+
+
+def tidied(items: list[Item], request: Request, result: str | None) -> list[Item]:
+    items = [
+        item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or "#" in "".join(item.lines)
+    ]
+    return _without_spare_names(_feeds_when_needed(_updates_last(items, request)), result)
+
+
+def _updates_last(items: list[Item], request: Request) -> list[Item]:
+    """A run's other fetches saw the variables as they were before the update."""
+    used = {source for node in request.needed if node.op != "group" for source in node.inputs + node.controls}
+    early: list[Item] = []
+    late: list[Item] = []
+    for number, item in enumerate(items):
+        updates = [node for node in item.nodes if node.op in UPDATES]
+        rest = items[number + 1 :]
+        is_free = not any(
+            item.reads.intersection(o.writes) or o.reads.intersection(item.writes) for o in rest
+        )
+        (late if updates and is_free and not used.intersection(updates) else early).append(item)
+    return early + late
+
+
+def _feeds_when_needed(items: list[Item]) -> list[Item]:
+    """A feed is converted right before its first use, so that steps with other feeds can share the rest."""
+    ordered: list[Item] = []
+    waiting: list[Item] = []
+    for item in items:
+        if item.nodes and all(node.op == "placeholder" for node in item.nodes) and not item.is_compound:
+            waiting.append(item)
+            continue
+        due = [
+            feed
+            for feed in waiting
+            if {*item.reads, *item.writes} & set(feed.writes) or set(item.writes) & feed.reads
+        ]
+        ordered += [*due, item]
+        waiting = [feed for feed in waiting if feed not in due]
+    return ordered + waiting
+
+
+def _without_spare_names(items: list[Item], result: str | None) -> list[Item]:
+    """An effect whose value nothing reads needs no name."""
+    read = {name for item in items for name in item.reads} | set(re.findall(r"\w+", result or ""))
+    return [
+        replace(item, lines=[match[2], *item.lines[1:]])
+        if (match := re.match(r"(\w+) = (.*)", item.code))
+        and item.writes == [match[1]]
+        and match[1] not in read
+        and item.lines[0] == match[0]
+        else item
+        for item in items
+    ]
+
+
+def check_order(items: list[Item], inputs: dict[Node, str], place: Node) -> None:
+    known = {name for names in inputs.values() for name in names.split(", ")}
+    local = {name for item in items for name in item.writes}
+    for item in items:
+        is_one_step = (
+            len(item.tree.body) == 1
+            and not item.is_compound
+            and not isinstance(item.tree.body[0], ast.FunctionDef)
+        )
+        free = item.reads - _inner_names(item) - (set() if is_one_step else set(item.writes))
+        if early := (free & local) - known:
+            raise Blocked(
+                item.nodes[0] if item.nodes else place, f"`{min(early)}` would be used before it is computed"
+            )
+        known.update(item.writes)
+
+
+def _inner_names(item: Item) -> set[str]:
+    nodes = list(ast.walk(item.tree))
+    targets = (n for node in nodes if isinstance(node, ast.comprehension) for n in ast.walk(node.target))
+    return {n.id for n in targets if isinstance(n, ast.Name)} | {
+        n.arg for n in nodes if isinstance(n, ast.arg)
+    }

@@ -1,0 +1,75 @@
+"""Trace programs for the lift, with all the graph code that they hold."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tf1migrate.analysis.interpreter.trace import Trace
+from tf1migrate.analysis.interpreter.values import Frame, Function, Instance, Value, graph_values_in
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tracing import trace_programs
+from tf1migrate.codemods.sessions.checks.trace import check_trace
+from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.lookout import Lookout
+from tf1migrate.codemods.statements import block_of
+
+_GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
+
+
+def checked_trace(project: Project, entries: list[Module]) -> Trace | None:
+    """None if the programs run no graph. Raises Blocked if the trace shows that they cannot be lifted."""
+    trace = _trace(project, entries)
+    if not any(node.op == "session" for node in trace.nodes):
+        return None
+    check_trace(trace)
+    return trace
+
+
+def _trace(project: Project, entries: list[Module]) -> Trace:
+    """Trace again, taking both sides of each test that hid graph code from the first trace."""
+    forced: frozenset[ast.AST] = frozenset()
+    while True:
+        trace = trace_programs(project, entries, _uses_graph, forced, Lookout(entries[0]))
+        hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
+        if hidden <= forced or not trace.complete:
+            return trace
+        forced |= hidden
+
+
+def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> bool:
+    is_main = "__name__" in frame.module.source(test.test)
+    if is_main or any(graph_values_in(*trace.values(part)) for part in ast.walk(test.test)):
+        return False
+    arms = [test.body, test.orelse] if isinstance(test, ast.If) else [[test.body], [test.orelse]]
+    unseen = [arm for arm in arms if arm and arm[0] not in trace.steps and arm[0] not in trace.sightings]
+    held = {binding.name for binding in frame.history if graph_values_in(binding.value)}
+    for node in (node for arm in unseen for part in arm for node in ast.walk(part)):
+        if isinstance(node, ast.Name) and (
+            node.id in held or _GRAPH_CODE.fullmatch(node.id) or node.id == "self"
+        ):
+            return True
+    # What follows a branch that always returned was hidden too.
+    if not isinstance(test, ast.If):
+        return False
+    block = block_of(test)
+    return any(following not in trace.steps for following in block[block.index(test) + 1 :][:1])
+
+
+def _uses_graph(function: Function, instance: Value | None) -> bool:
+    """Whether a function that nothing calls would be left using graph values that are gone."""
+    module = function.outer.module
+    if isinstance(instance, Instance):
+        held = {name for name, binding in instance.slots.items() if graph_values_in(binding.value)}
+        return any(isinstance(node, ast.Attribute) and node.attr in held for node in ast.walk(function.node))
+    if function.owner:
+        return False
+    held = {name for name, binding in function.outer.slots.items() if graph_values_in(binding.value)}
+    reads = (
+        scope.owner(name)
+        for name in held
+        for read, scope in module.index.reads.get(name, ())
+        if contains(function.node, read)
+    )
+    return any(owner and owner.node is function.outer.node for owner in reads)

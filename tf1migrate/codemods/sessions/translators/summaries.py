@@ -1,0 +1,116 @@
+"""Summary writers. A step returns the values, and they are logged where `add_summary` stood."""
+
+from __future__ import annotations
+
+import ast
+
+from tf1migrate.analysis.interpreter.values import (
+    Node,
+    Unknown,
+    ValueKind,
+    leaves,
+)
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.facts import summaries_of
+from tf1migrate.codemods.sessions.layout import indented, operand
+from tf1migrate.codemods.sessions.translators.variables import only
+from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
+from tf1migrate.core.imports import NUMPY, TF
+
+_TO_PIXELS = '''\
+def {name}(images):
+>"""Spread each image of floats over all shades, as TF1 did. TF2 would clip it at 0 and 1."""
+>if images.dtype == {np}.uint8:
+>>return images
+>scaled = images / {np}.abs(images).max((1, 2, 3), keepdims=True).clip(1e-6)
+>is_signed = images.min((1, 2, 3), keepdims=True) < 0
+>return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
+
+
+@translates("writer")
+def _summary_writer(writer: Writer, node: Node) -> str:
+    only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
+    arguments = [writer.argument(node, "logdir") or "", *writer.keywords(node, "max_queue filename_suffix")]
+    return writer.call(f"{TF}.summary.create_file_writer", arguments, node.expression)
+
+
+@translates("writer.add_graph")
+def _add_graph(writer: Writer, node: Node) -> str:
+    return NOTHING
+
+
+@translates("writer.add_summary")
+def _add_summary(writer: Writer, node: Node) -> str:
+    shared, given, near = writer.shared, node.arguments.get("summary"), node.expression
+    if isinstance(given, Node) and given.op == "own_summary":
+        return _add_own_summary(writer, node)
+    roots = given.roots() if isinstance(given, Unknown) else []
+    pairs = (
+        pair
+        for run in shared.trace.runs
+        for pair in zip(leaves(run.result), leaves(run.fetches), strict=False)
+    )
+    fetched = [
+        fetch
+        for result, fetch in pairs
+        if result in roots and isinstance(fetch, Node) and fetch.role is ValueKind.SUMMARY
+    ]
+    kinds = {tuple((s.facts["tag"], s.facts["symbol"]) for s in summaries_of(fetch)) for fetch in fetched}
+    if len(kinds) != 1 or len(fetched) < len(roots) or not isinstance(parent(near), ast.Expr):
+        raise Blocked(node, "it is not known which summaries this writes")
+    values, step = writer.argument(node, "summary") or "", writer.argument(node, "global_step") or "0"
+    if not values.isidentifier():
+        name = shared.fresh((shared.module_of(near), "summary"), "summary_values", near)
+        writer.before += f"{name} = {values}".split("\n")
+        values = name
+    lines = []
+    for summary in summaries_of(fetched[0]):
+        only(summary, "tensor values max_outputs")
+        tag = shared.string(summary.facts["tag"], near)
+        arguments = [tag, f"{values}[{tag}]"]
+        if "image" in summary.facts["symbol"]:
+            arguments[1:] = _image_arguments(writer, summary, arguments[1], node)
+        lines.append(f"{TF}.{summary.facts['symbol']}({', '.join(arguments)})")
+    target = operand(writer.text(node.receiver_source))
+    writer.before += [
+        f"with {target}.as_default(step={step}):",
+        *indented(lines or ["pass"], shared.module_of(near).indent_unit),
+    ]
+    return NOTHING
+
+
+def _image_arguments(writer: Writer, summary: Node, images: str, logging: Node) -> list[str]:
+    shared, near = writer.shared, logging.expression
+    module = shared.module_of(near)
+    function = shared.fresh((module, "to_pixels"), "to_pixels", near)
+    shared.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
+    if "max_outputs" not in summary.arguments:
+        return [f"{function}({images})"]
+    limit = writer.reach(summary.arguments["max_outputs"], logging.step.frame, logging.time, near)
+    return [f"{function}({images})", f"max_outputs={limit}"]
+
+
+@translates("own_value")
+def _own_value(writer: Writer, node: Node) -> str:
+    if set(node.arguments) != {"tag", "simple_value"}:
+        raise Blocked(node, "this summary is not a tag with a number")
+    return f"({writer.argument(node, 'tag')}, {writer.argument(node, 'simple_value')})"
+
+
+@translates("own_summary")
+def _own_summary(writer: Writer, node: Node) -> str:
+    return writer.argument(node, "value") or "[]"
+
+
+def _add_own_summary(writer: Writer, node: Node) -> str:
+    shared, near = writer.shared, node.expression
+    module = shared.module_of(near)
+    tag, value = (shared.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
+    step, unit = writer.argument(node, "global_step") or "0", module.indent_unit
+    writer.before += [
+        f"with {operand(writer.text(node.receiver_source))}.as_default(step={step}):",
+        *indented(f"for {tag}, {value} in {writer.argument(node, 'summary')}:".split("\n"), unit),
+        f"{unit * 2}{TF}.summary.scalar({tag}, {value})",
+    ]
+    return NOTHING

@@ -1,0 +1,203 @@
+"""Variables in their TF2 forms."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from tf1migrate.analysis.interpreter.values import External, Node, Seq, ValueKind, literal
+from tf1migrate.analysis.shapes import dtype_of
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.writer import NOTHING, TRANSLATORS, Writer, translates
+from tf1migrate.core.imports import TF
+
+
+def only(node: Node, allowed: str) -> None:
+    """Refuse a call with arguments that its new form has no place for."""
+    names = {"self", "name", "use_locking", *allowed.split()}
+    if extra := next(
+        (name for name, value in node.arguments.items() if name not in names and literal(value) is not None),
+        None,
+    ):
+        raise Blocked(node, f"the argument `{extra}` has no exact TF2 form here")
+
+
+def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str | None) -> str:
+    if variable.facts["symbol"] == "Variable":
+        return writer.argument(variable, "initial_value") or NOTHING
+    if variable.facts["symbol"] != "get_variable":
+        return "0"
+    given, code = variable.arguments.get("initializer"), writer.argument(variable, "initializer")
+    if code is None and (scope := variable.facts["initializing_scope"]):
+        given, code = scope.arguments["initializer"], scope_initializer(writer, variable, scope)
+    is_callable = isinstance(given, External) or isinstance(given, Node) and given.role is ValueKind.OBJECT
+    if code and not is_callable:
+        if "shape" in variable.arguments and literal(variable.arguments["shape"]) is not None:
+            raise Blocked(variable, "it is not known what kind of initializer this variable has")
+        return code
+    if shape is None:
+        raise Blocked(variable, "this variable has no shape")
+    if code is None:
+        kind = dtype_of(variable) if dtype else "float32"
+        if kind is None:
+            raise Blocked(variable, "the default initializer depends on the dtype, which is not known")
+        code = (
+            f"{TF}.keras.initializers.GlorotUniform()"
+            if kind.startswith("float")
+            else f"{TF}.zeros_initializer()"
+        )
+    if plain := _filled_tensor(writer, variable, code, shape, dtype):
+        return plain
+    code += "()" * isinstance(given, External)
+    if (
+        isinstance(variable.constant("shape"), int)
+        or variable.constant("shape") is ...
+        and not isinstance(variable.arguments["shape"], Seq)
+    ):
+        shape = (
+            f"[{shape}]"
+            if isinstance(variable.constant("shape"), int) and not shape.endswith(".shape")
+            else f"{TF}.TensorShape({shape})"
+        )
+    return writer.call(operand(code), [shape, dtype or f"{TF}.float32"], variable.expression)
+
+
+def scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
+    source, place = scope.sources["initializer"], (variable.step.frame, variable.time, variable.expression)
+    names = (node for node in ast.walk(source) if isinstance(node, ast.Name))
+    is_plain = all(
+        isinstance(value, External) for name in names for value in writer.shared.trace.values(name)
+    )
+    if is_plain and scope.step.frame.module is variable.step.frame.module:
+        return writer.text(source)
+    return writer.reach(scope.arguments["initializer"], *place)
+
+
+def _filled_tensor(
+    writer: Writer, variable: Node, initializer: str, shape: str, dtype: str | None
+) -> str | None:
+    """`tf.zeros(shape)` reads better than an initializer that is called on the spot."""
+    given = variable.arguments.get("initializer")
+    if not isinstance(variable.arguments.get("shape"), Seq) and not shape.endswith(".shape"):
+        return None
+    if match := re.fullmatch(r"[\w.]+\.(zeros|ones)_initializer(\((#.*\n|[^\w#)])*\))?", initializer):
+        return f"{TF}.{match[1]}({', '.join(filter(None, [shape, dtype]))})"
+    if isinstance(given, Node) and given.op == "initializers.constant" and dtype is None:
+        value = given.sources.get("value")
+        if isinstance(value, ast.Constant) and type(value.value) is float:
+            return f"{TF}.fill({shape}, {value.value!r})"
+    return None
+
+
+@translates("variable")
+def _variable(writer: Writer, node: Node) -> str | None:
+    symbol, shared = node.facts["symbol"], writer.shared
+    reshaped = [
+        other
+        for other in shared.staging.users.get(node, ())
+        if other.op == "assign"
+        and other.constant("validate_shape", True) is not True
+        and node in other.facts["writes"]
+    ]
+    options = (
+        [f"shape={TF}.TensorShape(None)"]
+        if reshaped or node.constant("validate_shape", True) is False
+        else []
+    )
+    if symbol == "Variable":
+        if not options and "collections" not in node.arguments:
+            return None
+        only(node, "initial_value trainable collections validate_shape dtype")
+        kept = writer.keywords(node, "trainable name dtype")
+        return writer.call(
+            f"{TF}.Variable", [initial_value(writer, node, None, None), *kept, *options], node.expression
+        )
+    if symbol != "get_variable":
+        name = shared.string("global_step", node.expression)
+        return f"{TF}.Variable(0, dtype={TF}.int64, trainable=False, name={name})"
+    only(node, "shape dtype initializer regularizer trainable collections validate_shape use_resource")
+    shape, dtype = writer.argument(node, "shape"), writer.argument(node, "dtype")
+    value = initial_value(writer, node, shape, dtype)
+    options += [f"dtype={dtype}"] if dtype and shape is None else []
+    names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == "variable"}
+    name = (
+        shared.string(node.facts["name"], node.expression)
+        if len(names) == 1 and None not in names and not shared.keeps_names
+        else writer.argument(node, "name") or ""
+    )
+    return writer.call(
+        f"{TF}.Variable",
+        [value, *writer.keywords(node, "trainable"), f"name={name}", *options],
+        node.expression,
+    )
+
+
+@translates("assign")
+def _assign(writer: Writer, node: Node) -> str | None:
+    if "scatter" in node.facts["symbol"] and any(
+        "part" in variable.facts for variable in node.facts["writes"]
+    ):
+        raise Blocked(node, "the rows of a Keras layer's variable cannot be assigned one by one")
+    if node.constant("validate_shape", True) is True:
+        return None
+    return f"{operand(writer.argument(node, 'ref') or '')}.assign({writer.argument(node, 'value')})"
+
+
+@translates("attribute", ".get_shape")
+def _static_shape(writer: Writer, node: Node) -> str | None:
+    """A variable of open shape no longer knows the shape that it started with."""
+    owner = node.arguments["self"]
+    if node.constant("key") == "value" and isinstance(owner, Node) and owner.role is ValueKind.SHAPE:
+        return writer.text(node.receiver_source)  # a dimension is a plain number now
+    if node in writer.staging.static_shapes and owner in writer.staging.per_run:
+        raise Blocked(node, "the shape of a per-run tensor is used while the graph is built")
+    if node.op == ".get_shape" and _is_of_a_layer(writer, node):
+        return f"{writer.text(node.receiver_source)}.shape"
+    is_shape = node.op == ".get_shape" or node.constant("key") == "shape"
+    if not (is_shape and isinstance(owner, Node) and owner.role is ValueKind.VARIABLE):
+        return None
+    if not any(
+        user.op == "assign" and user.constant("validate_shape", True) is not True
+        for user in writer.staging.users[owner]
+    ):
+        return None
+    if any(run.time < node.time for run in writer.shared.trace.runs) or node in writer.staging.evaluated:
+        raise Blocked(node, "this reads the first shape of a variable whose shape changes")
+    return f"{writer.text(node.receiver_source)}.read_value().shape"
+
+
+@translates("load")
+def _load(writer: Writer, node: Node) -> str:
+    return f"{operand(writer.text(node.receiver_source))}.assign({writer.argument(node, 'value')})"
+
+
+@translates("initialized_value", ".read_value", ".value")
+def _value(writer: Writer, node: Node) -> str | None:
+    if _is_of_a_layer(writer, node):
+        return f"{TF}.identity({writer.text(node.receiver_source)})"
+    return f"{writer.text(node.receiver_source)}.read_value()" if node.op == "initialized_value" else None
+
+
+def _is_of_a_layer(writer: Writer, node: Node) -> bool:
+    """Whether the receiver may be a Keras variable, which lacks some methods of a `tf.Variable`."""
+    return any("part" in owner.facts for other in writer.nodes(node.expression) for owner in other.inputs[:1])
+
+
+@translates("reuse")
+def _reuse(writer: Writer, node: Node) -> str | None:
+    if node.facts["of"].role is ValueKind.LAYER:
+        return TRANSLATORS["weights"](writer, node)
+    return writer.variable_reused(node)
+
+
+@translates("by_name")
+def _by_name(writer: Writer, node: Node) -> str:
+    return writer.variable_reused(node)
+
+
+@translates("close", "alias", "scope", "collect")
+def _nothing(writer: Writer, node: Node) -> str:
+    if node.op == "collect":
+        raise Blocked(node, "this adds to a collection in the middle of a step")
+    return NOTHING

@@ -1,0 +1,318 @@
+"""Write an expression or a statement anew, changing only the parts that have to change."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from tf1migrate.analysis.interpreter.trace import Evaluation
+from tf1migrate.analysis.interpreter.values import (
+    Frame,
+    Map,
+    Node,
+    Seq,
+    Value,
+    ValueKind,
+    literal,
+    nodes_in,
+)
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import layout
+from tf1migrate.codemods.sessions.blocked import agreed
+from tf1migrate.codemods.sessions.layout import Lines
+from tf1migrate.codemods.sessions.paths import path_to
+from tf1migrate.codemods.sessions.plan.function_kinds import Form
+from tf1migrate.codemods.sessions.plan.hoisting import name_variable
+from tf1migrate.codemods.sessions.plan.shared import Shared
+
+Translator = Callable[["Writer", Node], str | None]
+TRANSLATORS: dict[str, Translator] = {}
+_BLANK = ast.Name("")
+NOTHING = "None"  # what an operation with no value is written as; a statement of it is left out
+
+
+def translates(*ops: str) -> Callable[[Translator], Translator]:
+    """Write the expression that made a node with one of these ops. None leaves it as it is."""
+
+    def register(translator: Translator) -> Translator:
+        TRANSLATORS.update(dict.fromkeys(ops, translator))
+        return translator
+
+    return register
+
+
+class Writer:
+    """Subclasses say how names are spelled, and where a per-run value is to be had."""
+
+    def __init__(self, shared: Shared) -> None:
+        self.shared, self.staging, self.units = shared, shared.staging, shared.units
+        self.before: Lines = []  # statements that must precede the one being written
+        self.forward: Lines = []  # those of them that a gradient tape must record
+        self.restated: dict[ast.stmt, str] = {}  # statements that a translator has written whole
+
+    def sightings(self, expression: ast.AST) -> list[Evaluation]:
+        return self.shared.sightings(expression)
+
+    def nodes(self, expression: ast.AST) -> list[Node]:
+        return self.staging.made_at.get(expression, [])
+
+    def local(self, frame: Frame, name: str) -> str:
+        return name
+
+    def computed(self, node: Node, near: ast.AST) -> str:
+        """The code for a per-run node's value."""
+        raise Blocked(self.shared.at(near), "this needs a value that only exists during a run")
+
+    def is_needed(self, node: Node) -> bool:
+        return True
+
+    def tape(self, near: ast.AST) -> str:
+        raise Blocked(self.shared.at(near), "gradients are taken outside any step")
+
+    def iterator(self, node: Node) -> str:
+        raise Blocked(node, "an iterator is made in the middle of a step")
+
+    def special(self, expression: ast.expr) -> str | None:
+        raise NotImplementedError
+
+    def text(self, expression: ast.expr) -> str:
+        if variable := self.shared.op_names.get(expression):
+            return f"{self.text(variable)}.name.removesuffix({self.shared.string(':0', expression)})"
+        found = self.shared.replacements.get(expression) or self.special(expression)
+        return self.spliced(expression) if found is None else found
+
+    def translated(self, expression: ast.expr) -> str | None:
+        nodes = [node for node in self.nodes(expression) if node.op in TRANSLATORS]
+        if not nodes:
+            return None
+        # The first node of each evaluation stands for it; a layer's variables come with their layer.
+        firsts = {node.step: node for node in reversed(nodes)}
+        op = firsts[nodes[0].step].op
+        chosen = [node for node in nodes if node.op == op]
+        if any(node.op != op and {op, node.op} != {"weights", "reuse"} for node in firsts.values()):
+            raise Blocked(nodes[0], "this makes a variable at one time and reuses it at another")
+        before, forward = self.before, self.forward
+        answers = []
+        for node in chosen:
+            self.before, self.forward = [], []
+            answers.append((TRANSLATORS[op](self, node), tuple(self.before), tuple(self.forward)))
+        text, more, more_forward = agreed(answers, nodes[0], "the new code")
+        self.before, self.forward = [*before, *more], [*forward, *more_forward]
+        return text
+
+    def argument(self, node: Node, parameter: str) -> str | None:
+        """The code of an argument, or None if it was left out or is None."""
+        if (
+            parameter not in node.arguments
+            or literal(node.arguments[parameter]) is None
+            and isinstance(node.sources.get(parameter), ast.Constant)
+        ):
+            return None
+        if parameter not in node.sources:
+            raise Blocked(node, f"the argument `{parameter}` is passed in a way that cannot be rewritten")
+        return self.text(node.sources[parameter])
+
+    def keywords(self, node: Node, names: str) -> list[str]:
+        """`old` or `old:new` for each argument to pass on, if it was given."""
+        pairs = ((name.partition(":")[0], name.rpartition(":")[2]) for name in names.split())
+        return [f"{new}={text}" for old, new in pairs if (text := self.argument(node, old)) is not None]
+
+    def call(self, function: str, arguments: Sequence[str], near: ast.AST) -> str:
+        return layout.call(function, arguments, self.shared.module_of(near).indent_unit)
+
+    def viewer(self, near: ast.AST) -> Frame:
+        """A frame that runs the code being written."""
+        return self.shared.trace.steps[statement_of(near)][0].frame
+
+    def identity_form(self, expression: ast.expr) -> str | None:
+        """TF1 compared and hashed tensors by identity. TF2 compares their values, and cannot hash them."""
+        if self.shared.roles.is_key(expression) and not self.staging.is_gone_at(expression):
+            return f"{layout.operand(self.spliced(expression))}.ref()"
+        if expression not in self.shared.identity_tests:
+            return None
+        assert isinstance(expression, ast.Compare)
+        if not isinstance(expression.ops[0], ast.Eq | ast.NotEq):
+            raise Blocked(
+                self.shared.at(expression), "`in` looked for this very tensor, and would now compare values"
+            )
+        left, right = (
+            layout.operand(self.text(side)) for side in (expression.left, expression.comparators[0])
+        )
+        if any(
+            isinstance(side, ast.Constant) and side.value is not None
+            for side in (expression.left, *expression.comparators)
+        ):
+            raise Blocked(
+                self.shared.at(expression),
+                "`==` on a tensor compared identities in TF1, which is seldom meant",
+            )
+        return f"{left} {'is' if isinstance(expression.ops[0], ast.Eq) else 'is not'} {right}"
+
+    def find(self, value: Value, frame: Frame, time: int) -> str | None:
+        return path_to(self.shared, value, frame, self.local, time)
+
+    def reach(self, value: Value, frame: Frame, time: int, near: ast.AST) -> str:
+        """The code for any value: per run, lasting or constant."""
+        if isinstance(value, Node) and value in self.staging.per_run and value.role is not ValueKind.VARIABLE:
+            return self.computed(value, near)
+        if isinstance(value, Node) and value.role is ValueKind.HANDLE and isinstance(parent(near), ast.Dict):
+            return NOTHING  # each run names the iterator that it reads
+        if (known := literal(value)) is not ...:
+            return self.shared.string(known, near) if isinstance(known, str) else repr(known)
+        if found := self.find(value, frame, time):
+            return found
+        if isinstance(value, Node) and value.op == "variable" and "owner" not in value.facts:
+            name_variable(self.shared, value, frame)
+            if found := self.find(value, frame, time):
+                return found
+        if isinstance(value, Node) and "average_of" in value.facts:
+            averages, of = (
+                self.reach(value.facts[key], frame, time, near) for key in ("owner", "average_of")
+            )
+            return f"{averages}.average({of})"
+        what = f"the {value.role.name.lower()}" if isinstance(value, Node) else "something"
+        raise Blocked(self.shared.at(near), f"{what} that this needs has no name that can be seen from here")
+
+    def variable_reused(self, node: Node) -> str:
+        return self.reach(node.facts["of"], node.step.frame, node.time, node.expression)
+
+    def variable_list(self, value: Value, frame: Frame, time: int, near: ast.AST) -> str:
+        """A list of these variables, with all those of a layer as `*layer.trainable_variables`."""
+        if not (isinstance(value, Seq) and value.exact):
+            raise Blocked(self.shared.at(near), "it is not known which variables there are at this point")
+        texts: dict[str, None] = {}
+        for variable in nodes_in(value):
+            layer = variable.facts.get("owner")
+            trained = (
+                [part for part in layer.facts.get("variables", ()) if part.facts["trainable"]]
+                if layer
+                else []
+            )
+            if layer and variable in trained and all(part in value.items for part in trained):
+                texts[f"*{self.reach(layer, frame, time, near)}.trainable_variables"] = None
+            else:
+                texts[self.reach(variable, frame, time, near)] = None
+        if len(texts) == 1 and (only := next(iter(texts)))[0] == "*":
+            return only[1:]
+        return f"[{self.call('', list(texts), near)[1:-1]}]"
+
+    def spliced(self, node: ast.AST, span: tuple[int, int] | None = None) -> str:
+        source = self.shared.layout(node)
+        start, end = span or source.module.span(node)
+        pieces = []
+        for child in sorted(_parts(node), key=source.module.span):
+            old, new = source.source(child), self.text(child)
+            if new != old:
+                child_start, child_end = source.module.span(child)
+                if isinstance(node, ast.JoinedStr):
+                    new = self._in_f_string(node, child, new)
+                pieces += [source.between(start, child_start, node), new]
+                start = child_end
+        return "".join([*pieces, source.between(start, end, node)])
+
+    def _in_f_string(self, string: ast.JoinedStr, part: ast.expr, new: str) -> str:
+        source = self.shared.layout(string)
+        new = re.sub(r"\(\n\s*", "(", new).replace(",\n", ", ")
+        quote = source.source(string)[-1]
+        if quote in new and "\\" not in new:
+            new = new.replace(quote, "'" if quote == '"' else '"')
+        is_placed = re.sub(r"\W", "", source.source(part)) == re.sub(r"\W", "", ast.unparse(part))
+        if not is_placed or "\n" in new or "\\" in new:
+            raise Blocked(self.shared.at(string), "this f-string cannot hold the new code")
+        return f" {new}" if new.startswith("{") else new
+
+    def simple(self, statement: ast.stmt, code: str | None = None) -> Lines:
+        """A simple statement with what must precede it, and with every comment that it had."""
+        source = self.shared.layout(statement)
+        code = (self._without_update(statement) or self.spliced(statement)) if code is None else code
+        code = self.restated.pop(statement, code)
+        before, self.before = self.before, []
+        lines = [*before, *(code.split("\n") if code else [])]
+        old = source.source(statement)
+        lost = layout.lost_comments(old, [code]) if "#" in old else []
+        # The lines above may have taken a comment along, but one that the file repeats may be another's.
+        lost = [c for c in lost if source.text.count(c) > 1 or c not in "\n".join([*self.forward, *before])]
+        if trail := source.trail(statement):
+            lines = [*lines[:-1], lines[-1] + trail] if lines else layout.comments_of(trail)
+        return [*lost, *lines]
+
+    def _without_update(self, statement: ast.stmt) -> str | None:
+        """`variable += 1` made a new tensor in TF1, and raises in TF2."""
+        if not isinstance(statement, ast.AugAssign):
+            return None
+        if not any(
+            isinstance(v, Node) and v.role is ValueKind.VARIABLE
+            for v in self.shared.trace.values(statement.target)
+        ):
+            return None
+        target, symbol = self.text(statement.target), ast.unparse(ast.BinOp(_BLANK, statement.op, _BLANK))
+        return f"{target} = {target}{symbol}{layout.operand(self.text(statement.value))}"
+
+    def passed(self, call: ast.Call, parameters: Sequence[str], added: dict[str, str], callee: str) -> str:
+        """A call of one of the project's functions, which now has these parameters."""
+        frames = self.staging.called_at[call]
+        agreed((frame.node for frame in frames), self.shared.at(call), "the function that is called")
+        if any(isinstance(a, ast.Starred) for a in call.args) or any(k.arg is None for k in call.keywords):
+            raise Blocked(
+                self.shared.at(call), "`*` or `**` hides the arguments of a function that has to change"
+            )
+        given = frames[0].arguments
+        if len(given) != len(call.args) + len(call.keywords):
+            raise Blocked(self.shared.at(call), "a function that has to change takes `*` or `**` arguments")
+        texts, by_position = [], True
+        function = frames[0].function
+        keyword_only = {parameter.arg for parameter in function.node.args.kwonlyargs} if function else set()
+        for name in parameters:
+            text = added.get(name) or (self.text(given[name]) if name in given else None)
+            by_position &= (
+                text is not None
+                and name not in keyword_only
+                and name not in self.shared.handed.get(frames[0].node, ())
+                and (name in added or given[name] in call.args)
+            )
+            if text is not None:
+                texts.append(text if by_position else f"{name}={text}")
+        return self.call(callee, texts, call)
+
+    def callee_form(self, expression: ast.expr) -> Form:
+        frames = self.staging.called_at.get(expression, ())
+        return (
+            agreed(map(self.units.form, frames), self.shared.at(expression), "what is called")
+            if frames
+            else Form.HOST
+        )
+
+
+def _parts(node: ast.AST) -> Iterator[ast.expr]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.FormattedValue):
+            yield child.value
+        elif isinstance(child, ast.expr):
+            if not isinstance(child, ast.Constant):
+                yield child
+        elif isinstance(child, ast.keyword | ast.comprehension | ast.arguments | ast.withitem):
+            yield from _parts(child)
+
+
+def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: ast.AST) -> str:
+    """A literal with the form of a list, tuple or dict."""
+    if isinstance(value, Map):
+        keys = [literal(entry.key) for entry in value.entries.values()]
+        if ... in keys:
+            raise Blocked(writer.shared.at(near), "the keys of this dict of graph values are not known")
+        texts = [writer.shared.string(key, near) if isinstance(key, str) else repr(key) for key in keys]
+        pairs = [
+            f"{key}: {structure(writer, e.value, leaf, near)}"
+            for key, e in zip(texts, value.entries.values(), strict=True)
+        ]
+        return "{" + writer.call("", pairs, near)[1:-1] + "}"
+    if not isinstance(value, Seq):
+        return leaf(value)
+    items = [structure(writer, item, leaf, near) for item in value.items]
+    if value.maker:
+        seen = writer.shared.sightings(value.maker)[0]
+        return writer.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items, near)
+    inside = writer.call("", items, near)[1:-1]
+    return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"
