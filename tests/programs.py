@@ -4,7 +4,7 @@ import subprocess
 
 OLD = b"import tensorflow as tf\n\nprint(tf.log(2.0))\n"
 NEW = b"import tensorflow as tf\n\nprint(tf.math.log(2.0))\n"
-BLOCKED = b"import tensorflow as tf\n\nprint(tf.contrib.crf.crf_decode)\n"
+BLOCKED = b"import tensorflow as tf\n\nprint(tf.contrib.tensor_forest.ForestHParams)\n"
 
 
 def save(folder, files):

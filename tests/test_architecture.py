@@ -15,15 +15,15 @@ ROOT = Path(tf1migrate.__file__).parent.parent
 # Within each package, a part may import only those before it.
 ORDERS = {
     "tf1migrate": """
-        core source catalog analysis codemods engine report settings runner api libcst_command
+        support core source catalog cst analysis codemods engine report settings runner api libcst_command
         records verify batch cli __main__
     """,
     "tf1migrate.codemods": """
-        blocked rules operands statements file_rules calls repairs data project sessions
+        blocked rules planning operands statements file_rules calls repairs data project sessions
     """,
     "tf1migrate.codemods.sessions": """
         blocked rules facts layout plan paths writer checks steps translators runs emit normalize
-        precheck lookout tracing program stage
+        precheck tracing program stage
     """,
 }
 

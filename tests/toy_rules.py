@@ -4,9 +4,10 @@ import os
 import re
 from unittest import mock
 
-from tf1migrate.core.edits import Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Span, replace
 from tf1migrate.engine import run
 
 OLD = "import tensorflow as tf\nx = tf.old(1)\n"
@@ -48,10 +49,10 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes().decode() for path in files}
 
 
-def migrate(*paths, stages=None, reports=(), decide=None, overrides=None, may_write=False, **options):
+def migrate(*paths, stages=None, reports=(), decide=None, overrides=None, **options):
     stages = [substitute()] if stages is None else stages
-    with mock.patch.multiple(run, STAGES=stages, REPORTS=[*reports]):
-        return run.migrate(paths, Options(**options), decide=decide, overrides=overrides, may_write=may_write)
+    with mock.patch.multiple(run, STAGES=[*stages, *reports]):
+        return run.migrate(paths, Options(**options), decide=decide, overrides=overrides)
 
 
 def rewrite(*paths, **arguments):

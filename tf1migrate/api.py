@@ -71,7 +71,7 @@ def migrate(*paths: str | os.PathLike[str], write: bool = False, **settings: Unp
 
     if not paths:
         raise TypeError("migrate() needs at least one path")
-    result = migrate_paths([Path(path) for path in paths], settings, may_write=write)
+    result = migrate_paths([Path(path) for path in paths], settings)
     if write:
         run.write(result)
     return _public(result, Path.cwd())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tf1migrate.core.options import Options
@@ -22,7 +23,6 @@ def migrate_paths(
     flags: Mapping[str, object],
     decide: Decide | None = None,
     progress: Callable[[int, int], None] | None = None,
-    may_write: bool = False,
 ) -> Result:
     """Paths with the same settings are migrated together. The other arguments are those of `migrate`."""
     given = set(map(real_path, paths))
@@ -30,13 +30,7 @@ def migrate_paths(
     for path in map(real_path, paths):
         outermost = next((folder for folder in reversed(path.parents) if folder in given), path)
         groups[options_for(outermost, flags)].append(path)
-    may_write &= len(groups) == 1
-    return merged(
-        [
-            migrate(groups[options], options, decide=decide, progress=progress, may_write=may_write)
-            for options in groups
-        ]
-    )
+    return merged([migrate(groups[options], options, decide=decide, progress=progress) for options in groups])
 
 
 def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object]) -> tuple[Result, Path]:
@@ -47,10 +41,11 @@ def migrate_bytes(data: bytes, filename: Path | None, flags: Mapping[str, object
     if filename is not None:
         if os.path.isdir(filename):
             raise SettingsError(f"{filename} is a folder; give the name of the file that the code stands for")
-        return migrate([filename], options_for(filename, flags), overrides={filename: data}), Path.cwd()
+        options = replace(options_for(filename, flags), adds_files=False)
+        return migrate([filename], options, overrides={filename: data}), Path.cwd()
     import tempfile
 
-    options = options_for(Path.cwd(), flags)
+    options = replace(options_for(Path.cwd(), flags), adds_files=False)
     with tempfile.TemporaryDirectory() as name:
         path = Path(name).resolve() / UNNAMED
         return migrate([path], options, overrides={path: data}), path.parent

@@ -25,7 +25,6 @@ def test_who_imports_whom_is_right_after_an_edit(text, imported):
     before, *modules = project_of(a="import b\n", b="", c="")
     assert [before.importers(each) for each in modules] == [[], modules[:1], []]
     after = before.with_modules([a := module("a", text), b := module("b", "y = 1\n")])
-    after.keep_imports_of(before)
     for name, other in {"b": b, "c": modules[2]}.items():
         assert after.importers(other) == [a] * (name == imported)
         assert (other in after.imports(a)) == (name == imported)

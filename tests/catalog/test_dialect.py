@@ -57,7 +57,7 @@ def test_a_file_that_was_rewritten_alone_is_not_rewritten_again(tmp_path):
 
 
 def test_blocked_contrib_does_not_make_the_output_tf1_again(tmp_path):
-    texts, left = migrated(tmp_path, {"loop.py": LOOP + "decode = tf.contrib.crf.crf_decode\n"})
+    texts, left = migrated(tmp_path, {"loop.py": LOOP + "decode = tf.contrib.tensor_forest.ForestHParams\n"})
     assert "[0])[0]\n" in texts["loop.py"]
     assert left == {("loop.py", "removed")}
 

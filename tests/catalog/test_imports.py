@@ -85,7 +85,7 @@ CASES = {
         "import tensorflow as tf\ny = tf.math.log\n\ndef idf(tf):\n    return tf.log()\n",
     ),
     "imports that were already unused": (
-        "import os\nimport tensorflow as tf\nfrom tensorflow.contrib import crf  # later\ny = tf.log\n",
+        "import os\nimport tensorflow as tf\nfrom tensorflow.contrib import kfac  # later\ny = tf.log\n",
         "import os\nimport tensorflow as tf\n# later\ny = tf.math.log\n",
     ),
     "a deleted alias": (

@@ -7,7 +7,7 @@ from tests.programs import git, save
 SOURCES = [
     ["import tensorflow as tf"],
     ["x = 2.0\n", "print(tf.log(x))"],
-    ["# CRF\n", "tf.contrib.crf.crf_decode"],
+    ["# CRF\n", "tf.contrib.tensor_forest.ForestHParams"],
 ]
 CELLS = [
     {"cell_type": "markdown", "metadata": {}, "source": ["# Title"]},
@@ -24,7 +24,7 @@ def test_diffs_and_findings_name_the_cell(cli, project, indent):
     blocked = run["results"][-1]
     assert blocked["message"]["text"].startswith("cell 4, line 2: ")
     line = blocked["locations"][0]["physicalLocation"]["region"]["startLine"]
-    assert "tf.contrib.crf" in text.split("\n")[line - 1]
+    assert "tf.contrib.tensor_forest" in text.split("\n")[line - 1]
 
     done = cli("rewrite", "--diff", "--interactive", "--report", "r.html", ".", stdin="a\n")
     assert "@@ cell 3\n x = 2.0\n-print(tf.log(x))\n" in done.stderr

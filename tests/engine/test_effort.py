@@ -1,6 +1,5 @@
 """The short cuts that keep large projects quick, and what they must not cost."""
 
-import re
 from pathlib import Path
 from unittest import mock
 
@@ -13,7 +12,6 @@ from tf1migrate.analysis.interpreter.pruning import Hurried
 from tf1migrate.analysis.interpreter.values import Const, Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_references import mentions, survey_basics
 from tf1migrate.analysis.tracing import run_program
 from tf1migrate.codemods.data.streams import survey
 
@@ -223,17 +221,3 @@ v.assign([1.0, 2.0, 3.0])
     )
     (finding,) = (f for f in migrate_files(tmp_path, {"a.py": source}).findings if f.rule == "assign-shape")
     assert finding.location.line == source.count("\n")
-
-
-def test_what_a_module_mentions_follows_the_module_that_lends_it_tf():
-    texts = {
-        "a.py": "import tensorflow as tf\n",
-        "b.py": "from a import *\n",
-        "c.py": "from b import tf\ntf.log\n",
-    }
-    a, _, c = modules = [Module(Path("/project", name), text) for name, text in texts.items()]
-    project = Project(Path("/project"), modules, frozenset())
-    survey_basics(project, modules)
-    assert [m.name.route.value for m in mentions(project, c)] == ["bare"]
-    project = project.with_modules([Module(a.path, re.sub("flow", "flow.compat.v1", a.text))])
-    assert [m.name.route.value for m in mentions(project, c)] == ["v1"]

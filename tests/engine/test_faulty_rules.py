@@ -3,10 +3,11 @@ from unittest import mock
 import pytest
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save, substitute
-from tf1migrate.core.edits import Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import NUMPY
-from tf1migrate.engine import workspace
+from tf1migrate.core.splices import Span, replace
+from tf1migrate.engine import editing
 
 REST = "y = 2  # a note\nz = y\n"
 
@@ -94,7 +95,7 @@ def test_a_star_import_may_supply_a_new_name_but_not_a_lost_one(tmp_path, old, n
 
 def test_a_check_that_fails_only_once_does_not_pass_for_a_change(tmp_path, monkeypatch):
     monkeypatch.delenv("TF1MIGRATE_DEBUG", raising=False)
-    monkeypatch.setattr(workspace, "step_fault", mock.Mock(side_effect=[MemoryError(), None]))
+    monkeypatch.setattr(editing, "check_step", mock.Mock(side_effect=[MemoryError(), None]))
     save(tmp_path, {"a.py": OLD})
     result = rewrite(tmp_path)
     assert [finding.rule for finding in result.findings] == ["internal-error"]

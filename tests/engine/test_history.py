@@ -1,20 +1,19 @@
 import random
 from pathlib import Path
 
-from tf1migrate.analysis.module import Module
-from tf1migrate.core.edits import Span, insert, render, replace
 from tf1migrate.core.findings import Location
+from tf1migrate.core.splices import Span, insert, render, replace
 from tf1migrate.engine.history import History, gaps_of
 
 PATH = Path("a.py")
 
 
 def history_of(text, *stages):
-    history = History(Module(PATH, text))
+    history = History(text)
     for stage in stages:
         edits = stage(text)
         old, text = text, render(text, edits)
-        history.add(Module(PATH, text), gaps_of(old, text, edits))
+        history.add(text, gaps_of(old, text, edits))
     return history, text
 
 

@@ -13,10 +13,9 @@ import pytest
 
 from tests.sessions.runner import TensorFlows
 from tests.toy_rules import save
-from tf1migrate.analysis import spread
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.options import Options
-from tf1migrate.engine import run
+from tf1migrate.engine import run, workspace
 from tf1migrate.source.tokens import logical_lines
 
 SAMPLES = sorted((Path(__file__).parents[2] / "sample_projects").glob("*/original"))
@@ -238,8 +237,8 @@ def test_the_standard_library_comes_out_byte_for_byte(tmp_path):
     assert [file.path.name for file in files if file.changed or file.findings] == ["main.py"]
 
 
-def test_the_number_of_jobs_changes_nothing(tmp_path, any_size, monkeypatch):
-    monkeypatch.setattr(spread, "_WORTH_AN_OUTLINE", 0)
+def test_the_number_of_jobs_changes_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(workspace, "_FILES_PER_PROCESS", 2)
     for sample in SAMPLES:
         shutil.copytree(sample, tmp_path / sample.parent.name)
     save(tmp_path, {"old.py": "import tensorflow as tf\nprint tf.log(1 / 2)\n"})

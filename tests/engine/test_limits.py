@@ -82,10 +82,8 @@ CHAIN = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(60))
         (FAN_OUT + "def f30(x):\n    return x\n", "too large to follow"),
         (CHAIN + "def f60(x):\n    return x\n", "nested too deeply"),
         ("def f0(x):\n    return f1(x) + f1(x)\ndef f1(x):\n    return f0(x) * f0(x)\n", "recursive"),
-        # The first obstacle is named only if the trace stops before it runs out of steps.
-        (FAN_OUT + "def f30(x):\n    return x\nseen = {x}\n", "a set"),
     ],
-    ids=["fan-out", "depth", "mutual recursion", "obstacle before fan-out"],
+    ids=["fan-out", "depth", "mutual recursion"],
 )
 def test_a_session_past_the_interpreters_limits_stays_in_graph_mode(tmp_path, helpers, reason):
     save(tmp_path, {"main.py": HEAD + helpers + SESSION.format("f0(x)")})

@@ -1,9 +1,10 @@
 import pytest
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, migrate, rewrite, save, substitute
-from tf1migrate.core.edits import Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import NUMPY
+from tf1migrate.core.splices import Span, replace
 
 TWO_RULES = [substitute(), substitute(r"\(1\)", "(2)", rule="other", level=Level.COMPAT)]
 

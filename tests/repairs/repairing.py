@@ -10,9 +10,9 @@ import tensorflow as tf
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.repairs.stage import repair
-from tf1migrate.core.edits import render
 from tf1migrate.core.imports import NUMPY, TF
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import render
 from tf1migrate.engine.workspace import readable
 
 ROOT = Path("/project")

@@ -10,7 +10,9 @@ MARKUP = "</script><img src=x onerror=\"document.title='run'\">"
 def result(tmp_path):
     """One finding of each level. Markup stands wherever a user's text can."""
     code, notebook = tmp_path / "<b>a, 100%.py", tmp_path / "n.ipynb"
-    before = f"x = old()  # {MARKUP}\n" + "pass\n" * 20 + "y = batch()\n" + "pass\n" * 20 + "z = crf()\n"
+    before = (
+        f"x = old()  # {MARKUP}\n" + "pass\n" * 20 + "y = batch()\n" + "pass\n" * 20 + "z = tensor_forest()\n"
+    )
     after = before.replace("old", "new").replace("batch", "padded_batch")
     findings = [
         Finding("random-seed", Level.MIGRATED, Location(code, 1, 5), "the numbers will differ"),

@@ -16,7 +16,7 @@ from tf1migrate.verify.outcome import Tolerance
 from tf1migrate.verify.printed import compare_printed
 
 TOLERANCE = Tolerance(rtol=1e-3, atol=2e-4)
-NOT_NATIVE = re.compile(r"compat\.v1|tf_keras|TF_USE_LEGACY_KERAS")
+NOT_NATIVE = re.compile(r"compat\.v1|tf_keras|tf_slim|TF_USE_LEGACY_KERAS")
 
 
 @dataclass
@@ -89,7 +89,8 @@ class Migration:
 
 def migrate_program(folder, files):
     result = migrate_files(folder / "migrated", files)
-    text = "\n".join((folder / "migrated" / name).read_text() for name in files)
+    paths = [folder / "migrated" / name for name in files] + [f.path for f in result.files if f.is_new]
+    text = "\n".join(path.read_text() for path in paths)
     leftovers = [finding for finding in result.findings if finding.level.is_leftover]
     return Migration(files, folder, text, result.exit_status, leftovers)
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save, substitute
-from tf1migrate.engine.stages import REPORTS, STAGES
+from tf1migrate.engine.stages import STAGES
 from tf1migrate.source.lines import differences, equal_lines
 
 SAVED_AS = {
@@ -50,7 +50,7 @@ def test_a_lift_is_that_of_the_same_file_in_ascii(tmp_path, encoding, word, line
 
     clean = PROGRAM.format(encoding, "WORD")
     save(tmp_path, {"clean/main.py": clean, "saved/main.py": saved(clean)})
-    assert rewrite(tmp_path / "clean", tmp_path / "saved", stages=STAGES, reports=REPORTS).exit_status == 0
+    assert rewrite(tmp_path / "clean", tmp_path / "saved", stages=STAGES).exit_status == 0
     lifted = (tmp_path / "clean/main.py").read_text()
     assert "Session" not in lifted and lifted.endswith("\nprint(kept,  title)")
     assert '\n\f\nkept = "WORD" \t# WORD\n' in lifted

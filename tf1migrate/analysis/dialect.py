@@ -14,7 +14,7 @@ from enum import Enum
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.tf_references import (
     Mention,
     Route,
@@ -52,7 +52,7 @@ def reads_as_tf1(project: Project, module: Module) -> bool:
     return project.fact((reads_as_tf1, module), judge)
 
 
-@local_summary
+@per_module
 def own_dialect(project: Project, module: Module) -> Dialect | None:
     if "tf1migrate:" in module.text and (mark := _MARK.search(module.text)):
         return Dialect(mark[1])
@@ -72,7 +72,7 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
     return None
 
 
-@local_summary
+@per_module
 def has_tf1_names(project: Project, module: Module) -> bool:
     """Whether a module has code that runs on TF1 only, and that a migration would not have left."""
     found = mentions(project, module)
@@ -99,7 +99,7 @@ def _needs_tf1(mention: Mention) -> bool:
 
 def _needs_tf2(mention: Mention) -> bool:
     name, symbol = mention.name, mention.name.symbol
-    if name.route is Route.V1:
+    if name.route in (Route.V1, Route.SUPPORT):
         return True  # whoever writes `compat.v1` sets it apart from the rest
     if name.route not in (Route.BARE, Route.V2):
         return False

@@ -11,10 +11,9 @@ from collections.abc import Callable, Iterable
 
 from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, LOAD, MAIN, Need, is_main_block, parts
 from tf1migrate.analysis.callgraph.programs import Program, atlas_of
-from tf1migrate.analysis.dialect import is_tf1, own_dialect
+from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, summary
-from tf1migrate.analysis.spread import survey
+from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.tf_references import tensorflow_modules, uses_tensorflow
 from tf1migrate.core.findings import Location
 
@@ -26,20 +25,6 @@ _HIDDEN_GRAPH_CODE = re.compile(
     r"\bkeras\b|\.eval\(|\bsess(ion)?\.run\(|\bcontrib\b"
     r"|(import|from)\s+(tensorflow_\w+|tf_\w+|tflearn|tensorlayer|tensorpack|sonnet|tensor2tensor|shap)\b"
 )
-
-
-def survey_modes(project: Project) -> None:
-    """Work out, ahead of a stage, what questions about the mode need to know of each module."""
-    original = project.original
-    survey(original, tensorflow_modules(original), own_dialect)
-    survey(project, atlas_of(project).modules, parts)
-    survey(original, (original.modules[m.path] for m in atlas_of(project).modules), _is_entry_point)
-
-
-def survey_graph_mode(project: Project) -> None:
-    """The same, ahead of a stage that asks `runs_in_graph_mode`."""
-    survey_modes(project)
-    survey(project, (e for e in entry_points(project) if not _has_graph_code(project, e)), _builds_graphs)
 
 
 def entry_points(project: Project) -> list[Module]:
@@ -64,7 +49,7 @@ def entry_points_of(project: Project, module: Module) -> list[Module]:
     return [m for m in project.closure([module], project.importers) if is_entry_point(project, m)]
 
 
-@summary
+@per_module
 def graph_reason(project: Project, entry: Module) -> Location | None:
     """A place that keeps this entry point in graph mode, or None if it can run eagerly."""
     found = program(project, entry)
@@ -157,7 +142,7 @@ def _has_graph_code(project: Project, module: Module) -> bool:
     return any(module in needy[need] for need in signs) and uses_tensorflow(project, module)
 
 
-@summary
+@per_module
 def _builds_graphs(project: Project, entry: Module) -> bool:
     found = program(project, entry)
     return bool(graph_reason(project, entry)) or found.has(Need.OWN_GRAPH, Need.ESTIMATOR)
@@ -200,7 +185,7 @@ def _is_test(module: Module) -> bool:
     )
 
 
-@summary
+@per_module
 def _is_entry_point(project: Project, module: Module) -> bool:
     path, body = module.path, module.tree.body
     if path.suffix == ".ipynb" or path.name == "__main__.py" or any(map(is_main_block, body)):

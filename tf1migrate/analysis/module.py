@@ -13,11 +13,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from tf1migrate.analysis.nodes import Nodes, compact, parse, start_of
-from tf1migrate.analysis.outline import Body, Outline
 from tf1migrate.analysis.scopes import Index, Scope
-from tf1migrate.core.edits import Span
 from tf1migrate.core.findings import Location
+from tf1migrate.core.splices import Span
+from tf1migrate.source.syntax import linked, parse, start_of
 
 _IMPORT_TEXT = re.compile(r"from[ \t]+[\w.]+(?=[ \t]*import\b)|import\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
 
@@ -28,13 +27,16 @@ class Module:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
-        self.bodies: Sequence[Body] = ()  # if they are known, `tree` parses each only when it is read
-        self._matches: dict[re.Pattern[str], bool] = {}
+        self.facts: dict[object, Any] = {}  # see `of_own_text`
+
+    def __reduce__(self) -> tuple[type[Module], tuple[Path, str]]:
+        """Another process parses the text again."""
+        return Module, (self.path, self.text)
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
-        if pattern not in self._matches:
-            self._matches[pattern] = bool(pattern.search(self.text))
-        return self._matches[pattern]
+        if pattern not in self.facts:
+            self.facts[pattern] = pattern.search(self.text)
+        return bool(self.facts[pattern])
 
     @cached_property
     def names_tensorflow(self) -> bool:
@@ -45,25 +47,18 @@ class Module:
         return self.path.parent
 
     @cached_property
-    def nodes(self) -> Nodes:
-        return self.outline.all_nodes() if "outline" in vars(self) else compact(parse(self.text))
-
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.text, self.bodies)
+    def nodes(self) -> list[Any]:
+        """Each node, then all that is below it."""
+        return linked(parse(self.text))
 
     @property
     def tree(self) -> ast.Module:
-        root: ast.Module = self.outline.tree if self._is_outlined else self.nodes[0]
+        root: ast.Module = self.nodes[0]
         return root
 
     def scope(self, node: ast.AST) -> Scope:
-        """That of the tree, a class, a function or a comprehension, without parsing any other body."""
-        return self.outline.scope(node) if self._is_outlined else self.index.scopes[node]
-
-    @property
-    def _is_outlined(self) -> bool:
-        return bool(self.bodies) and "nodes" not in vars(self)
+        """That of the tree, a class, a function or a comprehension."""
+        return self.index.scopes[node]
 
     @cached_property
     def parses(self) -> bool:
@@ -75,11 +70,6 @@ class Module:
     @cached_property
     def index(self) -> Index:
         return Index(self.nodes)
-
-    @property
-    def is_indexed(self) -> bool:
-        """Whether `index` is there already, and so costs nothing."""
-        return "index" in vars(self)
 
     @cached_property
     def import_words(self) -> set[str]:
@@ -103,17 +93,13 @@ class Module:
 
     def offset(self, line: int, utf8_column: int) -> int:
         start = self.line_starts[line - 1]
-        if self.text.isascii():  # which takes no time
+        if self.text.isascii():
             return start + utf8_column
         return start + len(self.text[start : start + utf8_column].encode()[:utf8_column].decode())
 
     def span(self, node: ast.AST) -> Span:
         """Where a node stands, without any parentheses around it."""
         at: Any = node
-        if self.text.isascii():
-            starts = self.line_starts
-            ends = starts[at.lineno - 1] + at.col_offset, starts[at.end_lineno - 1] + at.end_col_offset
-            return tuple.__new__(Span, ends)  # in half the time of `Span(*ends)`
         return Span(self.offset(at.lineno, at.col_offset), self.offset(at.end_lineno, at.end_col_offset))
 
     def source(self, node: ast.AST) -> str:

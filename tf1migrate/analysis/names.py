@@ -9,9 +9,9 @@ from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, alias_names
-from tf1migrate.analysis.scopes import ATTRIBUTE, Scope, parent
+from tf1migrate.analysis.scopes import Scope, parent
 from tf1migrate.catalog.symbols import lookup, tf1_name
-from tf1migrate.core.imports import PREFIX, module_of
+from tf1migrate.core.imports import PREFIX, SUPPORT, module_of
 
 _ALIAS_DEPTH = 12
 V1 = "tensorflow.compat.v1"
@@ -59,7 +59,7 @@ class Names:
                 if start:
                     node: Any = root
                     full = start
-                    while type(node.parent) is ATTRIBUTE:
+                    while type(node.parent) is ast.Attribute:
                         node = node.parent
                         full = f"{full}.{node.attr}"
                     yield node, root, full
@@ -86,7 +86,7 @@ class Names:
         if name not in self.module.index.aliases:
             return None
         if len(bindings := owner.bindings[name]) == 1 and isinstance(bindings[0], ast.alias):
-            return self._meaning(bindings[0], depth)  # the usual case, in a third of the time
+            return self._meaning(bindings[0], depth)
         meanings = [self._meaning(binding, depth) for binding in bindings]
         if V1 in meanings or any(map(is_switch_to_v1, bindings)):
             return V1  # even beside a fallback to `import tensorflow` for old releases
@@ -107,6 +107,8 @@ class Names:
         return None
 
     def _imported(self, statement: ast.ImportFrom, name: str, depth: int) -> str | None:
+        if (statement.module or "").rpartition(".")[2] == SUPPORT:
+            return f"{SUPPORT}.{name}"  # wherever it was placed
         path = self.project.find(self.module, statement.module or "", statement.level)
         if path is None:
             return None if statement.level else f"{statement.module}.{name}"

@@ -13,14 +13,11 @@ from typing import Any, TypeVar
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.module_resolver import ModuleResolver
-from tf1migrate.analysis.share import ALONE
 
 T = TypeVar("T")
 
 _LARGE = 300_000  # characters
 _DEFINITION = re.compile(r"def\s+(\w+)")
-_LASTING: set[Summary[Any]] = set()
-_LOCAL: set[Summary[Any]] = set()
 
 
 class Project:
@@ -31,10 +28,6 @@ class Project:
         self.modules = {module.path: module for module in modules}
         self.writable = writable
         self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
-        self.share = ALONE
-        self.summaries: dict[Summary[Any], dict[Module, Any]] = defaultdict(dict)
-        self.surveyed: dict[Summary[Any], set[Module]] = defaultdict(set)  # every process has those
-        self.local_facts: dict[Module, dict[Hashable, Any]] = {}
         self.earliest: Project | None = None  # None if no stage has edited it
         self._resolver = ModuleResolver(root, self.modules)
         self._imports: dict[Module, list[Module]] = {}
@@ -46,49 +39,15 @@ class Project:
         """The project before any stage edited it."""
         return self.earliest or self
 
-    @cached_property
-    def numbered(self) -> tuple[list[Module], dict[Module, int]]:
-        """The modules in the order that they have in every process, and the place of each."""
-        modules = list(self.modules.values())
-        return modules, {module: number for number, module in enumerate(modules)}
-
     def with_modules(self, changed: Iterable[Module], kept: Iterable[Module] | None = None) -> Project:
         """The next version. With `kept`, it has no other modules than those and the changed ones."""
         fresh = {module.path: module for module in changed}
         project = Project(self.root, self.modules.values() if kept is None else kept, self.writable)
         project.modules |= fresh
-        unedited = set(project.modules.values()).difference(fresh.values())
-        unaffected = unedited - self._borrowers(fresh, unedited)
-        for kind in (_LASTING | _LOCAL).intersection(self.summaries):
-            known, valid = self.summaries[kind], unedited if kind in _LASTING else unaffected
-            project.summaries[kind] = {module: known[module] for module in valid if module in known}
-            project.surveyed[kind] = valid & self.surveyed[kind]
-        project.local_facts = {m: dict(self.local_facts[m]) for m in unaffected if m in self.local_facts}
         project._resolver = self._resolver
         project.side_files = self.side_files
         project.earliest = self.original
         return project
-
-    def keep_imports_of(self, earlier: Project) -> None:
-        """Take over who imports whom from the version before, unless an edit has changed that."""
-        now = dict(zip(earlier.modules.values(), self.modules.values(), strict=True))
-        known = earlier.summaries[imported_paths]
-        if all(old is new or known.get(old) == imported_paths(self, new) for old, new in now.items()):
-            for table, kept in ((self._imports, earlier._imports), (self._importers, earlier._importers)):
-                table |= {now[module]: [*map(now.__getitem__, others)] for module, others in kept.items()}
-
-    def _borrowers(self, lenders: Iterable[Path], among: Iterable[Module]) -> set[Module]:
-        """The modules in which a name may get its meaning from these files, as `tf` may from a star."""
-        known = self.summaries[taken_names]
-        found = [module for module in among if module not in known]  # not worth a parse to find out
-        takers: dict[Path | None, list[Module]] = defaultdict(list)
-        for module in among:
-            for source, _ in known.get(module, ()):
-                takers[source].append(module)
-        found += (module for lender in lenders for module in takers.pop(lender, ()))
-        for module in found:
-            found += takers.pop(module.path, ())
-        return set(found)
 
     def fact(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Something that is worked out once for this version of the project."""
@@ -97,19 +56,8 @@ class Project:
         found: T = self._facts[key]
         return found
 
-    def local_fact(self, kind: Hashable, module: Module, work_out: Callable[[], T]) -> T:
-        """A fact that lasts as long as a `local_summary` does, and may hold nodes of its own module."""
-        facts = self.local_facts.setdefault(module, {})
-        if kind not in facts:
-            facts[kind] = work_out()
-        found: T = facts[kind]
-        return found
-
-    def forget_facts(self) -> None:
-        self._facts.clear()
-
     def says(self, pattern: str) -> bool:
-        """Whether any text matches. A pattern that starts with plain text is ten times as fast as `a|b`."""
+        """Whether any text matches."""
 
         def search() -> bool:
             compiled = re.compile(pattern)
@@ -194,67 +142,55 @@ class Project:
     def _import_words(self) -> dict[str, list[Module]]:
         words = defaultdict(list)
         for module in self.modules.values():
-            for word in import_words(self, module):
+            for word in module.import_words:
                 words[word].append(module)
         return words
 
 
-Summary = Callable[[Project, Module], T]
+ModuleFact = Callable[[Project, Module], T]
 
 
-def summary(work_out: Summary[T]) -> Summary[T]:
-    """Marks a fact about one module that is plain data, with no syntax node or Module in it."""
+def per_module(work_out: ModuleFact[T]) -> ModuleFact[T]:
+    """Marks a `fact` about one module."""
 
     @wraps(work_out)
     def remembered(project: Project, module: Module) -> T:
-        known: dict[Module, T] = project.summaries[remembered]
-        if module not in known:
-            known[module] = work_out(project, module)
-        return known[module]
+        return project.fact((work_out, module), lambda: work_out(project, module))
 
     return remembered
 
 
-def local_summary(work_out: Summary[T]) -> Summary[T]:
-    """A summary that holds until its module is edited, or one that it imports names from."""
-    _LOCAL.add(remembered := summary(work_out))
+def of_own_text(work_out: ModuleFact[T]) -> ModuleFact[T]:
+    """Marks a fact that no other module's text bears on, so it holds until its own module is edited."""
+
+    @wraps(work_out)
+    def remembered(project: Project, module: Module) -> T:
+        if work_out not in module.facts:
+            module.facts[work_out] = work_out(project, module)
+        found: T = module.facts[work_out]
+        return found
+
     return remembered
 
 
-def lasting_summary(work_out: Summary[T]) -> Summary[T]:
-    """A summary that no other module's text bears on, so it holds until its own module is edited."""
-    _LASTING.add(remembered := summary(work_out))
-    return remembered
-
-
-@lasting_summary
-def import_words(project: Project, module: Module) -> set[str]:
-    """At least the words of every import statement. A module is not parsed for this."""
-    if not module.is_indexed:
-        return module.import_words
-    statements = module.index.imports
-    names = [getattr(statement, "module", None) or "" for statement in statements]
-    return set(".".join(names + [alias.name for s in statements for alias in s.names]).split("."))
-
-
-@lasting_summary
+@of_own_text
 def imported_paths(project: Project, module: Module) -> list[Path]:
     return list(dict.fromkeys(project._imported_paths(module, module.index.imports if module.parses else [])))
 
 
-@lasting_summary
+@of_own_text
 def read_names(project: Project, module: Module) -> dict[str, bool]:
     """The names that a module reads, and whether its own top level binds each."""
     return {name: name in module.index.top.bindings for name in module.index.reads} if module.parses else {}
 
 
-@lasting_summary
+@of_own_text
 def defined_names(project: Project, module: Module) -> list[str]:
     """Its top-level functions and classes."""
     return [s.name for s in (module.tree.body if module.parses else ()) if hasattr(s, "decorator_list")]  # type: ignore[attr-defined]
 
 
-@lasting_summary
+@of_own_text
 def taken_names(project: Project, module: Module) -> list[tuple[Path | None, list[str]]]:
     """The source and the names of each `from ... import ...`."""
     return [
@@ -264,7 +200,7 @@ def taken_names(project: Project, module: Module) -> list[tuple[Path | None, lis
     ]
 
 
-@lasting_summary
+@of_own_text
 def alias_names(project: Project, module: Module) -> set[str]:
     """The names that may stand for something of another module, and `*` if any may."""
     return module.index.aliases if module.parses else set()

@@ -8,36 +8,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tf1migrate.analysis.nodes import Nodes, compact_class, last_below
+from tf1migrate.source.syntax import ancestors, children_from_last, parent, statement_of
+
+__all__ = ["Function", "Index", "Scope", "ancestors", "bound_name", "function_of", "parent", "statement_of"]
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_DOTTED = NAME, ATTRIBUTE = compact_class(ast.Name), compact_class(ast.Attribute)
-_ASSIGN, _NAMED_EXPRESSION = compact_class(ast.Assign), compact_class(ast.NamedExpr)
-_SCOPING = set(map(compact_class, (*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef)))
+_SCOPING = {*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef}
 _STATEMENTS_THAT_BIND = (ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal, ast.ExceptHandler)
-_NOTABLE = _SCOPING.union(
-    map(compact_class, (*_STATEMENTS_THAT_BIND, ast.MatchAs, ast.MatchStar, ast.MatchMapping))
-)
-
-
-def parent(node: ast.AST) -> ast.AST | None:
-    return getattr(node, "parent", None)
-
-
-def ancestors(node: ast.AST) -> Iterator[ast.AST]:
-    while (above := getattr(node, "parent", None)) is not None:
-        yield above
-        node = above
+_NOTABLE = {*_SCOPING, *_STATEMENTS_THAT_BIND, ast.MatchAs, ast.MatchStar, ast.MatchMapping}
 
 
 def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
-
-
-def statement_of(node: ast.AST) -> ast.stmt:
-    return node if isinstance(node, ast.stmt) else next(n for n in ancestors(node) if isinstance(n, ast.stmt))
 
 
 def function_of(node: ast.AST) -> Function | ast.Lambda | None:
@@ -62,7 +46,7 @@ class Scope:
 
 
 class Index:
-    def __init__(self, nodes: Nodes) -> None:
+    def __init__(self, nodes: list[Any]) -> None:
         self.top = Scope(nodes[0], None)
         self.scopes: dict[ast.AST, Scope] = {nodes[0]: self.top}
         self.reads: dict[str, list[tuple[ast.Name, Scope]]] = defaultdict(list)
@@ -87,16 +71,16 @@ class Index:
         return name in self.reads or any(name in scope.bindings for scope in self.scopes.values())
 
     def _walk(self, nodes: Iterator[Any], scope: Scope, last: ast.AST | None) -> None:
-        """Take in the nodes up to `last`. The hottest loop of a run, so the commonest kinds come first."""
+        """Take in the nodes up to `last`."""
         reads, attributes = self.reads, self.attributes
         for node in nodes:
             kind = type(node)
-            if kind is NAME:
+            if kind is ast.Name:
                 if type(node.ctx) is ast.Load:
                     reads[node.id].append((node, scope))
                 else:
                     self._bind_name(node, scope)
-            elif kind is ATTRIBUTE:
+            elif kind is ast.Attribute:
                 attributes[node.attr].append(node)
             elif kind in _NOTABLE:
                 if kind in _SCOPING:
@@ -108,10 +92,10 @@ class Index:
 
     def _bind_name(self, node: Any, scope: Scope) -> None:
         above = node.parent
-        while type(above) is _NAMED_EXPRESSION and isinstance(scope.node, _COMPREHENSIONS):
+        while type(above) is ast.NamedExpr and isinstance(scope.node, _COMPREHENSIONS):
             scope = scope.outer or self.top
         scope.bindings.setdefault(node.id, []).append(node)
-        if type(above) is _ASSIGN and type(above.value) in _DOTTED:
+        if type(above) is ast.Assign and type(above.value) in (ast.Name, ast.Attribute):
             self.aliases.add(node.id)
 
     def _bind(self, node: ast.AST, scope: Scope) -> None:
@@ -147,5 +131,11 @@ class Index:
         if name := getattr(node, "name", None):
             scope.bindings.setdefault(name, []).append(node)
         for owner, end in stretches:
-            self._walk(nodes, owner, last := last_below(end))
+            self._walk(nodes, owner, last := _last_below(end))
         return last
+
+
+def _last_below(node: ast.AST) -> ast.AST:
+    while children := children_from_last(node):
+        node = children[0]
+    return node

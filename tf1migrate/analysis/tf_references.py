@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property
@@ -14,22 +14,18 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import (
     Project,
-    alias_names,
-    defined_names,
-    import_words,
-    imported_paths,
-    local_summary,
-    taken_names,
+    per_module,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.analysis.spread import survey
+from tf1migrate.catalog import support
 from tf1migrate.catalog.symbols import Kind, Needs, Symbol, is_new, longest
+from tf1migrate.core.imports import SUPPORT
 
-_PACKAGES = ("tensorflow", "tf_slim")
+_PACKAGES = ("tensorflow", "tf_slim", SUPPORT)
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
 # Each word looks back for its own start: with `\b` in front, the search takes many times as long.
 _MAY_MENTION = re.compile(
-    r"tf_slim|tf\b(?<!\wtf)|import(?<!\wimport)\s+\*|slim\b(?<!\wslim)|flags\b(?<!\wflags)"
+    r"tf_slim|tf1_support|tf\b(?<!\wtf)|import(?<!\wimport)\s+\*|slim\b(?<!\wslim)|flags\b(?<!\wflags)"
 )
 _VERSION_TEST = re.compile(r"(?i)version|hasattr|\btf_?v?[12]|is_tf")
 _FALLBACK_ERRORS = re.compile(r"AttributeError|ImportError|ModuleNotFoundError")
@@ -45,6 +41,7 @@ class Route(Enum):
     CONTRIB = "contrib"
     PRIVATE = "private"
     SLIM = "slim"
+    SUPPORT = "support"  # `spelling` is a module of tf1_support and its member
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +59,15 @@ class Name:
         """How many attributes come after the symbol."""
         return self.written[len(self.spelling) :].count(".") + bool(self.written and not self.spelling)
 
+    @cached_property
+    def support(self) -> tuple[support.SupportModule, str] | None:
+        """The module of tf1_support and its member that this is, or that can replace it."""
+        if self.route is Route.SUPPORT:
+            topic, _, member = self.spelling.partition(".")
+            return (support.modules()[topic], member) if topic in support.modules() else None
+        found = self.route is not Route.V2 and support.replacement(self.written)
+        return found[:2] if found else None
+
 
 @dataclass(eq=False, slots=True)
 class Mention:
@@ -78,6 +84,9 @@ class Mention:
 
 @cache
 def classify(full: str) -> Name:
+    if full.startswith(SUPPORT):
+        words = full.split(".")[1:]
+        return Name(Route.SUPPORT, ".".join(words), ".".join(words[:2]), None)
     if full.startswith("tf_slim"):
         route, written = Route.SLIM, "contrib.slim" + full.removeprefix("tf_slim")
     else:
@@ -103,7 +112,7 @@ def classify(full: str) -> Name:
 
 def mentions(project: Project, module: Module) -> list[Mention]:
     """In the order of the text, so an outer call comes before those in its arguments."""
-    return project.local_fact(Mention, module, lambda: _find(project, module))
+    return project.fact((Mention, module), lambda: _find(project, module))
 
 
 def tensorflow_modules(project: Project) -> list[Module]:
@@ -112,26 +121,19 @@ def tensorflow_modules(project: Project) -> list[Module]:
     return project.fact(tensorflow_modules, lambda: [m for m in modules if uses_tensorflow(project, m)])
 
 
-def survey_basics(project: Project, fresh: Iterable[Module]) -> None:
-    """What nearly every stage asks about every module. `fresh` are those with a new text."""
-    survey(project, fresh, imported_paths, import_words, taken_names, alias_names, defined_names)
-    survey(project, project.modules.values(), uses_tensorflow)
-
-
-@local_summary
+@per_module
 def uses_tensorflow(project: Project, module: Module) -> bool:
     may_use = _may_mention(module) and module.parses
     return bool(may_use and (imported_names(module) or mentions(project, module)))
 
 
-@local_summary
+@per_module
 def symbol_names(project: Project, module: Module) -> set[str]:
     """The TF1 symbols that a module mentions."""
     return {mention.name.symbol.name for mention in mentions(project, module) if mention.name.symbol}
 
 
 def mentioning_symbols(project: Project, names: Collection[str]) -> list[Module]:
-    survey(project, tensorflow_modules(project), symbol_names)
     return [m for m in tensorflow_modules(project) if not symbol_names(project, m).isdisjoint(names)]
 
 

@@ -10,7 +10,6 @@ from tf1migrate.analysis.interpreter.statements import Interpreter
 from tf1migrate.analysis.interpreter.tensorflow import model_of
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Class, Function, Instance, Method, Value
-from tf1migrate.analysis.memory import littering
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_models import (  # noqa: F401  (models)
@@ -27,9 +26,6 @@ from tf1migrate.analysis.tf_models import (  # noqa: F401  (models)
 )
 
 Wanted = Callable[[Function, Value | None], bool]
-Watch = Callable[[Trace, int, bool], None]  # given the trace so far, its steps, and whether it is over
-
-_FIRST_LOOK = 2000  # steps
 
 
 def is_modelled(symbol: str) -> bool:
@@ -48,41 +44,23 @@ def trace_program(
 
 
 def trace_programs(
-    project: Project, entries: list[Module], probe: Wanted, forced: frozenset[ast.AST], watch: Watch
+    project: Project, entries: list[Module], probe: Wanted, forced: frozenset[ast.AST]
 ) -> Trace:
-    """One trace of several scripts, each of which starts afresh. `watch` may end it by raising."""
-    interpreter = _Watched(project, entries[0], forced, watch)
+    """One trace of several scripts, each of which starts afresh."""
+    interpreter = Interpreter(project, entries[0], forced)
     for entry in entries:
         interpreter.start(entry)
         run_program(interpreter, probe)
-    if interpreter.time > _FIRST_LOOK:
-        watch(interpreter.trace, interpreter.time, True)
     return interpreter.trace
-
-
-class _Watched(Interpreter):
-    """Shows a long trace to a watcher, between statements and at growing intervals."""
-
-    def __init__(self, project: Project, entry: Module, forced: frozenset[ast.AST], watch: Watch) -> None:
-        super().__init__(project, entry, forced)
-        self._watch = watch
-        self._next_look = _FIRST_LOOK
-
-    def _begin(self, statement: ast.stmt) -> None:
-        if self.time > self._next_look:
-            self._next_look = self.time * 5 // 4
-            self._watch(self.trace, self.time, False)
-        super()._begin(statement)
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
     trace = interpreter.trace
     try:
-        with littering(lambda: interpreter.time):
-            interpreter.load(trace.entry.path)
-            trace.probes_start = interpreter.tick()
-            if probe:
-                _probe_uncalled(interpreter, probe)
+        interpreter.load(trace.entry.path)
+        trace.probes_start = interpreter.tick()
+        if probe:
+            _probe_uncalled(interpreter, probe)
     except (TooLarge, RecursionError):
         trace.complete = False
         trace.probes_start = trace.probes_start or interpreter.time  # all its calls were real
@@ -133,7 +111,7 @@ def _functions(
             elif isinstance(value, Function):
                 found.append((value, None))
         defined = [pair for pair in found if isinstance(pair[0].node, ast.FunctionDef)]
-        if any(is_due(*pair) for pair in defined):  # the names cost a parse of the whole file
+        if any(is_due(*pair) for pair in defined):
             named = {*frame.module.index.reads, *frame.module.index.attributes} - {"__init__"}
             yield from sorted(defined, key=lambda pair: getattr(pair[0].node, "name", "") in named)
     for frame in interpreter.trace.frames:

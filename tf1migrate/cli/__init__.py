@@ -9,7 +9,6 @@ from importlib import import_module
 import click
 
 from tf1migrate import __version__
-from tf1migrate.analysis.memory import collected_by_hand
 from tf1migrate.cli.console import Failure
 
 COMMANDS = ("rewrite", "explain", "inspect", "verify", "batch")
@@ -23,8 +22,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        with collected_by_hand():  # imports leave no garbage
-            command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> object:
@@ -47,4 +45,5 @@ def main() -> None:
 
     To see what would change, start with: tf1migrate rewrite --diff PATH
     """
+    gc.set_threshold(100_000, 50, 100)  # or the collector goes over every syntax tree again and again
     atexit.register(gc.freeze)  # or Python spends seconds freeing syntax trees as it exits

@@ -133,7 +133,7 @@ def _rewrite_paths(
     base = Path.cwd()
     with ProgressBar() as bar:
         decide, progress = (Reviewer(base), None) if interactive else (None, partial(bar, "steps"))
-        result = migrate_paths([Path(path) for path in paths], flags, decide, progress, output.writes)
+        result = migrate_paths([Path(path) for path in paths], flags, decide, progress)
     if output.writes:
         write(result)
     return result, base

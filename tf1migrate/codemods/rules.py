@@ -34,6 +34,15 @@ SLIM = Rule(
     after="import tf_slim as slim",
     recipe="Install tf-slim and tf-keras. To finish, rebuild the model from tf.keras.layers.",
 )
+SUPPORT_CODE = Rule(
+    "support",
+    "What TF2 dropped with no successor is written into the project, as the package tf1_support.",
+    "It is plain Python that keeps TF1's results and variable names. The project gets only the modules that "
+    "it uses, and owns them: one that was edited is never overwritten.",
+    before="tags, _ = tf.contrib.crf.crf_decode(scores, transitions, lengths)",
+    after="from tf1_support import crf\n\ntags, _ = crf.crf_decode(scores, transitions, lengths)",
+    recipe="Commit tf1_support with the code. Its modules run on TF2 as they are.",
+)
 PRIVATE_API = Rule(
     "private-api",
     "Code uses a private module of TensorFlow that has no public counterpart.",
@@ -53,7 +62,7 @@ REMOVED = Rule(
     "removed",
     "A symbol has no form that runs on TF2.",
     "Most of tf.contrib was removed, or moved to packages with other interfaces. The code stays as it is.",
-    before="tf.contrib.crf.crf_decode(scores, transitions, lengths)",
+    before="tf.contrib.factorization.WALSModel(rows, columns, 10)",
     recipe="Replace each use as its finding says. The program will not run until you do.",
 )
 GRAPH_MODE = Rule(
@@ -86,3 +95,7 @@ RANDOM_SEED = Rule(
     before="tf.set_random_seed(1)",
     after="tf.random.set_seed(1)",
 )
+
+
+def needs_support_file(module: str) -> str:
+    return f"needs tf1_support/{module}.py, and only one file can be returned here; run `rewrite` on its path"

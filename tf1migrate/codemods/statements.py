@@ -8,17 +8,8 @@ from collections.abc import Collection
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.core.edits import Edit, Span, replace
-
-
-def first_line(statement: ast.stmt) -> int:
-    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
-    return decorators[0].lineno if decorators else statement.lineno
-
-
-def block_of(statement: ast.stmt) -> list[ast.stmt]:
-    blocks = (getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody"))
-    return next(block for block in blocks if statement in block)
+from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.source.syntax import block_of, first_line
 
 
 def before(module: Module, statement: ast.stmt) -> int:
@@ -59,7 +50,7 @@ def has_its_lines(module: Module, statement: ast.stmt) -> bool:
     return not head.strip() and module.text[end : after(module, statement)].strip()[:1] in ("", "#")
 
 
-def remove(module: Module, statements: Collection[ast.stmt]) -> list[Edit]:
+def remove(module: Module, statements: Collection[ast.stmt]) -> list[Splice]:
     """Delete statements that hold no string. Their comments stay, and a block left empty gets `pass`."""
     edits = []
     whole: set[int] = set()
@@ -87,7 +78,7 @@ def remove(module: Module, statements: Collection[ast.stmt]) -> list[Edit]:
     return edits
 
 
-def substitute(module: Module, statement: ast.stmt, code: str) -> Edit:
+def substitute(module: Module, statement: ast.stmt, code: str) -> Splice:
     """Put code, of one or more lines, in place of a statement that holds no string."""
     span = module.span(statement)
     inner = re.findall(r"#.*", module.text[span.start : span.end])

@@ -1,95 +1,139 @@
-"""Edits to text, which may nest, and the plans that group them."""
+"""What a rule asks for: edits keyed by syntax node, and the plans that group them.
+
+New code is a template: Python source, indented by four spaces and quoted with `"`. `hole`, `block` and
+`moved` give names that stand for old code of the same file, with the edits inside it. `cst/` fills them in,
+and sees to brackets, indentation, quotes, long lines and comments.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterable
+import ast
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tf1migrate.core.findings import Finding
+from tf1migrate.core.imports import support_modules_in
+from tf1migrate.core.splices import Splice
+
+HOLE = re.compile(r"_tf1hole_(copy|move)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_")
 
 
-class Span(NamedTuple):
-    """A range of characters in a module's text."""
+class Address(NamedTuple):
+    """Names a node of one version of a file, and can be sent to another process."""
 
-    start: int
-    end: int
+    kind: str
+    start: tuple[int, int]
+    end: tuple[int, int]
 
+    @property
+    def is_statement(self) -> bool:
+        return issubclass(getattr(ast, self.kind), ast.stmt)
 
-Part = str | Span
-
-
-class Edit(NamedTuple):
-    """Replace `span` by `parts`. A part that is a span copies that text, with the edits inside it."""
-
-    span: Span
-    parts: tuple[Part, ...]
+    def holds(self, other: Address) -> bool:
+        return self.start <= other.start and other.end <= self.end
 
 
-def replace(span: Span, *parts: Part) -> Edit:
-    return Edit(span, parts)
+def address(node: ast.AST) -> Address:
+    at: Any = node.context_expr if isinstance(node, ast.withitem) else node
+    return Address(type(node).__name__, (at.lineno, at.col_offset), (at.end_lineno, at.end_col_offset))
 
 
-def insert(offset: int, *parts: Part) -> Edit:
-    return Edit(Span(offset, offset), parts)
+def hole(node: ast.expr) -> str:
+    """Stands for an expression. It gets brackets where it needs them."""
+    return _hole("copy", node)
+
+
+def block(statements: Iterable[ast.stmt]) -> str:
+    """Stands for statements, on a line of its own. They are inside, or are, what the edit replaces."""
+    return "; ".join(_hole("copy", statement) for statement in statements) or "pass"
+
+
+def moved(statements: Iterable[ast.stmt]) -> str:
+    """As `block`, for statements from anywhere in the file. They leave their place, with their comments."""
+    return "; ".join(_hole("move", statement) for statement in statements) or "pass"
+
+
+def _hole(how: str, node: ast.AST) -> str:
+    kind, start, end = address(node)
+    return "_".join(map(str, ("_tf1hole", how, kind, *start, *end, "")))
+
+
+def hole_address(found: re.Match[str]) -> Address:
+    return Address(found[2], (int(found[3]), int(found[4])), (int(found[5]), int(found[6])))
+
+
+@dataclass(unsafe_hash=True, init=False)
+class Edit:
+    """An item is an argument, an element of a tuple, list or set, a parameter, an imported name or what a
+    `with` enters."""
+
+    at: Address
+    code: str
+
+    def __init__(self, node: ast.AST, code: str) -> None:
+        self.at, self.code = address(node), code
+
+    @property
+    def holes(self) -> list[Address]:
+        return [hole_address(found) for found in HOLE.finditer(self.code)]
+
+
+class Replace(Edit):
+    """An expression by an expression, or a statement by statements. At one node, the first is outer."""
+
+
+class Insert(Edit):
+    """Statements before a statement and its comments, or items before an item."""
+
+
+class InsertAfter(Edit):
+    """The same, after it."""
+
+
+class Append(Edit):
+    """Items at the end of a call, a tuple, a list, a set, an import, a `with` or a function's parameters."""
+
+
+class Rename(Edit):
+    """Of an attribute, a keyword, a parameter or a definition. `"axis="` names a positional argument."""
+
+
+class Remove(Edit):
+    """A statement or an item. Its comments stay, and a block that is left empty gets `pass`."""
+
+    def __init__(self, node: ast.AST) -> None:
+        super().__init__(node, "")
+
+
+class Unwrap(Edit):
+    """A compound statement, such as a `with`, gives way to its first block."""
+
+    def __init__(self, node: ast.stmt) -> None:
+        super().__init__(node, "")
+
+
+def drops(outer: Edit, inner: Edit) -> bool:
+    """Whether `inner` is in code that `outer` leaves out, so that the two cannot both be made."""
+    if not isinstance(outer, Replace | Remove) or not outer.at.holds(inner.at):
+        return False
+    is_beside = outer.at == inner.at and isinstance(inner, Insert | InsertAfter)
+    return not is_beside and not any(kept.holds(inner.at) for kept in outer.holes)
 
 
 @dataclass
 class Plan:
-    """Edits that are applied together or not at all."""
+    """Edits that are applied together or not at all. Splices are for text that is not Python 3."""
 
     rule: str
-    edits: dict[Path, list[Edit]] = field(default_factory=dict)
+    edits: Mapping[Path, Sequence[Edit | Splice]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)  # reported if it is applied
     if_skipped: list[Finding] = field(default_factory=list)  # reported if it is not
     prepares: bool = False  # it only makes way: the stage runs again on its result
 
-
-class OverlapError(Exception):
-    """Two edits cross, or one lies in text that another drops."""
-
-
-def render(text: str, edits: Iterable[Edit]) -> str:
-    """Apply edits. Of two with the same span, the earlier is the outer one."""
-    ordered = sorted(
-        edits, key=lambda edit: (edit.span.start, edit.span.end > edit.span.start, -edit.span.end)
-    )
-    starts = [edit.span.start for edit in ordered]
-    used: set[int] = set()
-    open_edits: list[int] = []
-    pieces: list[str] = []
-
-    def copy(span: Span) -> None:
-        position = span.start
-        index = bisect_left(starts, position)
-        while index < len(ordered) and starts[index] <= span.end:
-            (start, end), parts = ordered[index]
-            on_edge = start == end and start in span and bool(open_edits)
-            if (
-                start >= position
-                and end <= span.end
-                and index not in open_edits
-                and not (on_edge and index in used)
-            ):
-                pieces.append(text[position:start])
-                used.add(index)
-                open_edits.append(index)
-                for part in parts:
-                    if isinstance(part, str):
-                        pieces.append(part)
-                    else:
-                        copy(part)
-                open_edits.pop()
-                position = end
-            index += 1
-        pieces.append(text[position : span.end])
-
-    copy(Span(0, len(text)))
-    for index, edit in enumerate(ordered):
-        if index not in used:
-            raise OverlapError(
-                f"an edit of {text[edit.span.start : edit.span.end][:60]!r} was covered by another"
-            )
-    return "".join(pieces)
+    @property
+    def support_modules(self) -> list[str]:
+        edits = (edit for edits in self.edits.values() for edit in edits)
+        return sorted({name for edit in edits for name in support_modules_in(edit.code)})

@@ -14,6 +14,7 @@ class Options:
     pad_value: str | None = None  # as typed on the command line
     todo: bool = False
     jobs: int = 1
+    adds_files: bool = True  # False where only one file can be returned, so there is no `tf1_support`
 
     def enables(self, rule: str) -> bool:
         return rule not in self.ignore and (not self.select or rule in self.select)

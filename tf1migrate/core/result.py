@@ -36,6 +36,7 @@ class FileResult:
     findings_after: list[Finding] = field(default_factory=list)  # the same ones, placed in `after`
     changes: list[TextChange] = field(default_factory=list)  # the whole text, or each changed cell
     root: Path | None = None  # of its project
+    is_new: bool = False  # it does not exist yet, and `before` is empty
 
     @property
     def changed(self) -> bool:

@@ -6,24 +6,21 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from operator import itemgetter
 
-from tf1migrate.analysis.module import Module
-from tf1migrate.core.edits import Edit
 from tf1migrate.core.findings import Location
+from tf1migrate.core.splices import Splice
 from tf1migrate.source.lines import Gap
-from tf1migrate.source.places import column_in
+from tf1migrate.source.places import column_in, lines_of
 
 _OLD_START, _NEW_START = itemgetter(0), itemgetter(2)
 
 
 class History:
-    def __init__(self, first: Module) -> None:
-        self._versions = [first]
-        self._texts = [first.text]
+    def __init__(self, first: str) -> None:
+        self._texts = [first]
         self._gaps: list[list[Gap]] = []  # between each version and the next
 
-    def add(self, version: Module, gaps: list[Gap]) -> None:
-        self._versions.append(version)
-        self._texts.append(version.text)
+    def add(self, text: str, gaps: list[Gap]) -> None:
+        self._texts.append(text)
         self._gaps.append(gaps)
 
     def carried(self, place: Location, source: str, target: str) -> Location | None:
@@ -34,7 +31,7 @@ class History:
         index = self._followed(place.line - 1, first, last)
         if index is None:
             return None
-        old, new = self._versions[first].line(place.line), self._versions[last].line(index + 1)
+        old, new = _line(source, place.line - 1), _line(target, index)
         return Location(place.path, index + 1, column_in(old, new, place.column - 1) + 1) if new else None
 
     def _followed(self, index: int, first: int, last: int) -> int | None:
@@ -51,7 +48,12 @@ class History:
         return index
 
 
-def gaps_of(old: str, new: str, edits: Iterable[Edit]) -> list[Gap]:
+def _line(text: str, index: int) -> str:
+    lines = lines_of(text)
+    return lines[index] if 0 <= index < len(lines) else ""
+
+
+def gaps_of(old: str, new: str, edits: Iterable[Splice]) -> list[Gap]:
     """The lines that edits may move code into or out of. Any other line stays one line."""
     stretches: list[list[int]] = []  # first line, the one after the last, and how many are added
     line = counted = 0
@@ -74,7 +76,10 @@ def gaps_of(old: str, new: str, edits: Iterable[Edit]) -> list[Gap]:
     return gaps if old_count + shift == new_count else [Gap(0, old_count, 0, new_count)]
 
 
-def _moves_code(text: str, edit: Edit) -> bool:
+def _moves_code(text: str, edit: Splice) -> bool:
     """What it copies nearly always comes from its own span. If not, the count of lines shows it."""
     (start, end), parts = edit
-    return "\n" in text[start:end] or "\n" in "".join([part for part in parts if isinstance(part, str)])
+    old, new = text[start:end], edit.code
+    if old.endswith("\n") and new.endswith("\n") and len(parts) == 1:
+        old, new = old[:-1], new[:-1]  # whole lines for whole lines
+    return "\n" in old or "\n" in new

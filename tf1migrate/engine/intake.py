@@ -6,18 +6,14 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tf1migrate.analysis.dialect import own_dialect
-from tf1migrate.analysis.memory import spare_all
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.nodes import may_be_deeper, parse
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import first_look, plans_of_each, share_outlines, survey
-from tf1migrate.analysis.tf_references import survey_basics, symbol_names, tensorflow_modules
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.python2 import conversion, has_python2_names, renames
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -65,12 +61,7 @@ class Intake:
         plans = [plan for path in sorted(self.tree.chosen) for plan in guarded(path, self._file_plans, path)]
         paths = sorted(self.project.modules.keys() & (self.tree.chosen if self.direct else self.tree.named))
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
-        project = self.workspace.take_as_original()
-        if self.direct:
-            survey_basics(project, map(project.modules.__getitem__, paths))
-            survey(project, tensorflow_modules(project), own_dialect, symbol_names)
-            share_outlines(project, map(project.modules.__getitem__, paths))
-        spare_all()
+        self.workspace.take_as_original()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):
@@ -87,9 +78,8 @@ class Intake:
 
     def _syntax_plans(self, modules: list[Module]) -> Iterator[Plan]:
         unparsed, renamed = [], []
-        inspections = first_look(self.project, modules, partial(_inspect, self.project))
-        for module, found in zip(modules, inspections, strict=True):
-            path = module.path
+        for module in modules:
+            path, found = module.path, _inspect(self.project, module)
             module.parses = not (found.is_unparsed or found.too_deep_at)
             if found.too_deep_at and self._matters(path, as_helper=False):
                 reason = f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up"
@@ -154,11 +144,11 @@ class Intake:
 
 def _inspect(project: Project, module: Module) -> _Inspection:
     if module.parses:
-        too_deep_at = deepest_line(module.tree) if may_be_deeper(module.nodes, MAX_DEPTH) else None
+        too_deep_at = deepest_line(module.nodes)
         return _Inspection(False, too_deep_at, has_python2_names(project, module))
     error = syntax_error(module.text)
-    if error is None:  # the parser took it, and it was too deep to copy
-        return _Inspection(too_deep_at=deepest_line(parse(module.text)))
+    if error is None:  # the parser ran out of stack
+        return _Inspection(too_deep_at=1)
     is_parsers_limit = error.msg.startswith("too ")
     return _Inspection(too_deep_at=error.lineno or 1) if is_parsers_limit else _Inspection(is_unparsed=True)
 

@@ -6,48 +6,50 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.rules import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.groups import joined
 from tf1migrate.core.guard import failure
+from tf1migrate.core.result import FileResult, Result
 from tf1migrate.engine.checks import check_finished
+from tf1migrate.engine.support_files import deliver
 from tf1migrate.engine.todo import with_todos
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
-from tf1migrate.source.discovery import shown
+from tf1migrate.source.discovery import Tree, is_side_file, shown
 from tf1migrate.source.places import PlaceMap
 from tf1migrate.source.reading import Files
 
 
-class Texts(NamedTuple):
-    """What the stages made of a project. Every process knows all of it."""
-
-    changed: dict[Path, str]
-    together: set[frozenset[Path]]
-
-
-class Placed(NamedTuple):
-    """The findings of one file, which only its owner knows."""
-
-    path: Path
-    before: list[Finding]
-    after: list[Finding]
-
-
 class Outcome:
-    def __init__(self, workspace: Workspace, files: Files) -> None:
-        self.workspace = workspace
-        self.files = files
+    def __init__(self, tree: Tree, workspace: Workspace, files: Files) -> None:
+        self.tree, self.workspace, self.files = tree, workspace, files
         self.original = {path: document.text for path, document in files.documents.items()}
         self.final = dict(workspace.texts)
         self._place_map = lru_cache(maxsize=32)(PlaceMap)
         self._reverted: dict[Path, Finding] = {}
 
+    def result(self) -> Result:
+        tree, files, project = self.tree, self.files, self.workspace.project
+        for path, error in list(self._errors(sorted(project.writable))):
+            self._revert(path, error)
+        changed = [m for path, m in project.modules.items() if self.final[path] != self.original[path]]
+        support = deliver(project, changed)
+        self.workspace.note(support.findings)
+        paths = sorted(files.on_disk.keys() & tree.chosen)
+        if self.workspace.options.todo:
+            self.final |= dict(self._with_todos(paths))
+        results = [f for f in map(self._file, paths) if f.changed or f.findings or not is_side_file(f.path)]
+        return Result(
+            sorted([*results, *support.files], key=lambda file: file.path),
+            joined([*self.workspace.together, *files.undone, *support.together]),
+            list(files.errors),
+            scraps={tree.root: files.scraps},
+        )
+
     @cached_property
     def noted(self) -> dict[Path, list[Noted]]:
-        """To be asked once every stage has run."""
         by_file: dict[Path, list[Noted]] = defaultdict(list)
         for noted in self.workspace.noted:
             by_file[noted.finding.location.path].append(noted)
@@ -55,24 +57,6 @@ class Outcome:
             earlier = [noted for noted in by_file[path] if noted.finding.rule == finding.rule]
             by_file[path] = earlier or [Noted(finding, self.original)]  # the first fault is the cause
         return by_file
-
-    def texts(self, chosen: set[Path]) -> Texts:
-        share = self.workspace.share
-        errors = dict(self._errors(filter(share.owns, self.workspace.project.writable)))
-        for path, error in sorted(pair for some in share.exchange("errors", errors) for pair in some.items()):
-            self._revert(path, error)
-        if self.workspace.options.todo:
-            for texts in share.exchange("todos", dict(self._with_todos(self._own(chosen)))):
-                self.final |= texts
-        changed = {path: text for path, text in self.final.items() if text is not self.original[path]}
-        return Texts(changed, self.workspace.together)
-
-    def findings(self, chosen: set[Path]) -> list[Placed]:
-        """To be asked after `texts`."""
-        return [self._findings_of(path) for path in self._own(chosen)]
-
-    def _own(self, chosen: set[Path]) -> list[Path]:
-        return list(filter(self.workspace.share.owns, self.files.on_disk.keys() & chosen))
 
     def _errors(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Exception]]:
         for path in paths:
@@ -100,11 +84,16 @@ class Outcome:
                 ]
                 yield path, with_todos(self.final[path], in_text)
 
-    def _findings_of(self, path: Path) -> Placed:
+    def _file(self, path: Path) -> FileResult:
+        file = FileResult(path, self.files.on_disk[path], self.files.on_disk[path], root=self.tree.root)
+        if document := self.files.documents.get(path):
+            text = self.final[path]
+            file.after, file.changes = document.encode(text), document.changes(document.text, text)
         before, after = self._placed(path, self.original), self._placed(path, self.final)
         placed = _with_declines_merged(dict(zip(before, after, strict=True)))
         pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))
-        return Placed(path, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+        file.findings, file.findings_after = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        return file
 
     def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
         """The findings as a person sees them in the target version: in a notebook, by cell."""

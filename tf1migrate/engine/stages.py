@@ -33,6 +33,5 @@ STAGES: list[Stage] = [
     fix_imports,
     mark_dialects,
     update_requirements,
+    report_leftovers,
 ]
-# These come last and edit nothing, so the files can be written while they run.
-REPORTS: list[Stage] = [report_leftovers]

@@ -6,7 +6,8 @@ import re
 import tokenize
 from collections import defaultdict
 
-from tf1migrate.core.edits import Edit, Span
+from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace
+from tf1migrate.core.splices import Span, Splice
 from tf1migrate.source.tokens import logical_lines
 
 _COMMENT = re.compile(r"#\s*tf1migrate:\s*ignore(-file)?(?![\w-])(?:\s*\[([^\]]*)\])?")
@@ -48,10 +49,12 @@ class Suppressions:
             rule in rules or _EVERY_RULE in rules for rules in (self.in_file, self.on_line.get(line, ()))
         )
 
-    def forbids(self, rule: str, edit: Edit) -> bool:
+    def forbids(self, rule: str, edit: Edit | Splice) -> bool:
         """Whether the edit changes a covered line. One that it only copies, or writes above, is unchanged."""
         if not self.on_line or self.covers(rule):
             return self.covers(rule)
+        if isinstance(edit, Edit):
+            return any(self.covers(rule, line) for line in _changed_lines(edit))
         start, end = edit.span
         if start == end and self.text[start - 1 : start] in ("", "\n"):
             return False
@@ -64,6 +67,16 @@ class Suppressions:
         return False
 
     @staticmethod
-    def _is_copied(line: str, position: int, edit: Edit) -> bool:
+    def _is_copied(line: str, position: int, edit: Splice) -> bool:
         first, last = position + len(line) - len(line.lstrip()), position + len(line)
         return any(isinstance(p, Span) and p.start <= first and last <= p.end for p in edit.parts)
+
+
+def _changed_lines(edit: Edit) -> set[int]:
+    first, last = edit.at.start[0], edit.at.end[0]
+    if isinstance(edit, Insert | InsertAfter) and edit.at.is_statement:
+        return set()
+    if not isinstance(edit, Replace | Remove):
+        return {first}
+    copied = (range(at.start[0], at.end[0] + 1) for at in edit.holes if at.is_statement)
+    return set(range(first, last + 1)).difference(*copied)

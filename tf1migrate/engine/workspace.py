@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tf1migrate.analysis.memory import sweep
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_references import survey_basics
 from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
-from tf1migrate.core.edits import Edit, Plan, render
+from tf1migrate.codemods.rules import SUPPORT_CODE, needs_support_file
+from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import INTERNAL_ERROR, failure
-from tf1migrate.core.imports import PREFIX, module_of
+from tf1migrate.core.imports import readable
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import Proposal
-from tf1migrate.engine.checks import step_fault
-from tf1migrate.engine.history import History, gaps_of
+from tf1migrate.core.splices import Splice
+from tf1migrate.engine.editing import Edited, edited
+from tf1migrate.engine.history import History
 from tf1migrate.engine.suppression import Suppressions
-from tf1migrate.engine.versions import advanced, forget_facts
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
-from tf1migrate.source.lines import Gap
 
 Stage = Callable[[Project, Options], Iterable[Plan]]
 Decide = Callable[[Proposal], bool]
 
 # Never skipped: the first resolves every other rule's stand-ins, and the rest say that work was not done.
 _REQUIRED = ("imports", INTERNAL_ERROR.name, UNREADABLE.name, OUTSIDE_PATH.name)
-_STAND_IN = re.compile(rf"{PREFIX}\w+")
-_USUAL_NAMES = {"tensorflow.compat.v2": "tf", "tensorflow.compat.v1": "tf.compat.v1", "numpy": "np"}
+_FILES_PER_PROCESS = 50  # with fewer to edit, starting a process costs more than it saves
 
 
 class Noted(NamedTuple):
@@ -42,19 +41,12 @@ class Noted(NamedTuple):
     texts: Mapping[Path, str]
 
 
-class _Edited(NamedTuple):
-    text: str
-    gaps: list[Gap]
-
-
 class _Fault(NamedTuple):
     plan: Plan
     finding: Finding
 
 
 class Workspace:
-    """It has every file's text, but edits, checks and keeps findings for only the files of its share."""
-
     def __init__(
         self, project: Project, documents: Mapping[Path, Document], options: Options, decide: Decide | None
     ) -> None:
@@ -62,9 +54,8 @@ class Workspace:
         self.documents = documents
         self.options = options
         self.decide = decide
-        self.share = project.share
         self.texts = {path: document.text for path, document in documents.items()}
-        self.histories = {path: History(self._version(path)) for path in self.texts}
+        self.histories = {path: History(text) for path, text in self.texts.items()}
         self.noted: list[Noted] = []
         self.together: set[frozenset[Path]] = set()
         self._suppressions: dict[Path, Suppressions] = {}
@@ -80,11 +71,7 @@ class Workspace:
     def apply(self, plans: Iterable[Plan]) -> None:
         chosen = [plan for plan in plans if self._admit(plan)]
         stale = {path for plan in chosen for path in plan.edits}
-        if stale:
-            forget_facts(self.project)
-        else:
-            sweep()
-        changed: dict[Path, _Edited] = {}
+        changed: dict[Path, Edited] = {}
         while faults := self._edit(stale, chosen, changed):
             for plan, finding in faults:
                 if plan in chosen:
@@ -95,53 +82,59 @@ class Workspace:
             self.note(plan.findings)
             if len(plan.edits) > 1:
                 self.together.add(frozenset(plan.edits))
-        self._advance({path: new for path, new in changed.items() if new.text != self.texts[path]})
+        self._advance({path: new for path, new in changed.items() if new.module.text != self.texts[path]})
 
-    def take_as_original(self) -> Project:
+    def take_as_original(self) -> None:
         """What the rules take for the user's own code: after Python 2 is converted, so that it parses."""
         self.project.earliest = None
-        return self.project
 
     def note(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
             path, line = finding.location.path, finding.location.line
-            if finding.rule in self.options.ignore or not self.share.owns(path):
+            if finding.rule in self.options.ignore:
                 continue
             if not (path in self.texts and self._comments_in(path).covers(finding.rule, line)):
                 self.noted.append(Noted(finding, self.texts))
 
-    def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, _Edited]) -> list[_Fault]:
-        """Put the new text of each file in `changed`, or else return the plans that spoil it."""
-        plans_for: dict[Path, list[Plan]] = {path: [] for path in sorted(filter(self.share.owns, paths))}
+    def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, Edited]) -> list[_Fault]:
+        """Put the new version of each file in `changed`, or else return the plans that spoil it."""
+        plans_for: dict[Path, list[Plan]] = {path: [] for path in sorted(paths)}
         for plan in plans:
             for path in plan.edits:
                 plans_for.get(path, []).append(plan)
-        texts: dict[Path, _Edited] = {}
+        edits = {
+            path: [edit for plan in some for edit in plan.edits[path]] for path, some in plans_for.items()
+        }
         faults: list[_Fault] = []
-        for path, some in plans_for.items():
-            edits = [edit for plan in some for edit in plan.edits[path]]
-            if isinstance(outcome := self._edited(path, edits), str):
-                texts[path] = _Edited(outcome, gaps_of(self.texts[path], outcome, edits))
+        for (path, some), outcome in zip(plans_for.items(), self._all_edited(edits), strict=True):
+            if isinstance(outcome, Edited):
+                changed[path] = outcome
             else:
                 # A failure that does not come again, as for want of memory, still leaves the file unedited.
                 faults += list(self._faults(some, path)) or [
                     self._fault(plan, path, outcome) for plan in some
                 ]
-        messages = self.share.exchange("edits", (texts, faults))
-        for some_texts, _ in messages:
-            changed |= some_texts
-        return [fault for _, some_faults in messages for fault in some_faults]
+        return faults
 
-    def _advance(self, edited: dict[Path, _Edited]) -> None:
-        if changed := {path: new.text for path, new in edited.items()}:
-            self.texts = self.texts | changed
-            side_files = {path: self.texts[path] for path in self.project.side_files}
-            changed = {path: text for path, text in changed.items() if path not in side_files}
-            earlier, self.project = self.project, advanced(self.project, changed, side_files)
-            for path, new in edited.items():
-                self.histories[path].add(self._version(path), new.gaps)
-            survey_basics(self.project, map(self.project.modules.__getitem__, changed))
-            self.project.keep_imports_of(earlier)
+    def _all_edited(self, edits: Mapping[Path, Sequence[Edit | Splice]]) -> list[Edited | Exception]:
+        work = (
+            list(map(self._version, edits)),
+            edits.values(),
+            [path in self.project.modules for path in edits],
+        )
+        if (processes := min(self.options.jobs, len(edits) // _FILES_PER_PROCESS)) > 1:
+            with suppress(BrokenProcessPool, OSError), ProcessPoolExecutor(processes) as pool:
+                return list(pool.map(edited, *work, chunksize=8))
+        return list(map(edited, *work))
+
+    def _advance(self, changed: dict[Path, Edited]) -> None:
+        if changed:
+            self.texts = self.texts | {path: new.module.text for path, new in changed.items()}
+            modules = (new.module for path, new in changed.items() if path in self.project.modules)
+            self.project = self.project.with_modules(modules)
+            self.project.side_files = {path: self.texts[path] for path in self.project.side_files}
+            for path, new in changed.items():
+                self.histories[path].add(new.module.text, new.gaps)
 
     def _version(self, path: Path) -> Module:
         return self.project.modules.get(path) or Module(path, self.texts[path])
@@ -162,6 +155,12 @@ class Workspace:
         if not is_required and (not self.options.enables(plan.rule) or self._is_suppressed(plan)):
             if plan.rule == PYTHON2.name:  # the selected rules cannot read the file without it
                 self.note(plan.if_skipped)
+            return False
+        if not self.options.adds_files and (needed := plan.support_modules):
+            self.note(plan.if_skipped)
+            if place := self._place_of(plan):
+                message = f"the {plan.rule} change {needs_support_file(needed[0])}"
+                self.note([SUPPORT_CODE.finding(Level.REVIEW, place, message)])
             return False
         if outside := sorted(plan.edits.keys() - self.project.writable):
             self.note(plan.if_skipped)
@@ -203,14 +202,17 @@ class Workspace:
             if finding.location.path in self.project.writable:
                 return finding.location
         for path in sorted(plan.edits.keys() & self.project.writable):
-            text, start = self.texts[path], min(edit.span.start for edit in plan.edits[path])
+            text, edit = self.texts[path], plan.edits[path][0]
+            if isinstance(edit, Edit):
+                return Location(path, edit.at.start[0], edit.at.start[1] + 1)
+            start = edit.span.start
             return Location(path, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
         return None
 
     def _ask(self, plan: Plan, decide: Decide) -> bool:
-        try:
-            after = {path: render(self.texts[path], edits) for path, edits in plan.edits.items()}
-        except Exception:
+        outcomes = {path: self._edited(path, edits) for path, edits in plan.edits.items()}
+        after = {path: new.module.text for path, new in outcomes.items() if isinstance(new, Edited)}
+        if len(after) < len(outcomes):
             return True  # it fails again when applied, and is reported there
         changes = [
             change
@@ -224,27 +226,18 @@ class Workspace:
         known = place.path in self.documents
         return self.documents[place.path].locate(self.texts[place.path], place) if known else place
 
-    def _edited(self, path: Path, edits: Sequence[Edit]) -> str | Exception:
-        """A file's new text, or why it is refused."""
-        module = self.project.modules.get(path)
-        try:
-            text = render(self.texts[path], edits)
-            if module is None or text == module.text:
-                return text
-            faults = self.share.work_on([module], lambda old: step_fault(self.project, old, text, edits))
-        except Exception as error:
-            return error
-        return faults[module] or text
+    def _edited(self, path: Path, edits: Sequence[Edit | Splice]) -> Edited | Exception:
+        return edited(self._version(path), edits, path in self.project.modules)
 
     def _faults(self, plans: list[Plan], path: Path) -> Iterator[_Fault]:
         """The plans that spoil a file. They are found by halving, so many good ones stay cheap."""
-        good: list[Edit] = []
+        good: list[Edit | Splice] = []
         pending = [plans]
         while pending:
             batch = pending.pop()
             edits = [*good, *(edit for plan in batch for edit in plan.edits[path])]
             outcome = self._edited(path, edits)
-            if isinstance(outcome, str):
+            if isinstance(outcome, Edited):
                 good = edits
             elif len(batch) > 1:
                 pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
@@ -257,21 +250,11 @@ class Workspace:
 
 def _without_repeats(plans: list[Plan]) -> list[Plan]:
     """Several plans may make way at the same place."""
-    seen: set[tuple[Path, Edit]] = set()
+    seen: set[tuple[Path, Edit | Splice]] = set()
     for plan in plans:
         plan.edits = {path: [e for e in edits if (path, e) not in seen] for path, edits in plan.edits.items()}
         seen.update((path, edit) for path, edits in plan.edits.items() for edit in edits)
     return plans
-
-
-def readable(text: str) -> str:
-    """Text with each stand-in under the name that its module usually has."""
-
-    def usual_name(match: re.Match[str]) -> str:
-        module = module_of(match[0]) or ""
-        return _USUAL_NAMES.get(module, module.rpartition(".")[2])
-
-    return _STAND_IN.sub(usual_name, text) if PREFIX in text else text
 
 
 def relocated(finding: Finding, move: Callable[[Location], Location]) -> Finding:

@@ -38,7 +38,7 @@ def file_patch(file: FileResult, base: Path) -> bytes:
         parts = (("cell", held), ("repaired:", rules))
         return "; ".join(f"{title} {', '.join(map(str, items))}" for title, items in parts if items)
 
-    return unified(relative(file.path, base), file.before, file.after, heading)
+    return unified(relative(file.path, base), file.before, file.after, heading, file.is_new)
 
 
 def text_patch(change: TextChange, base: Path) -> bytes:
@@ -50,11 +50,17 @@ def text_patch(change: TextChange, base: Path) -> bytes:
     return unified(relative(change.path, base), before, after, lambda _: f"cell {change.cell}")
 
 
-def unified(name: str, before: bytes, after: bytes, heading: Callable[[range], str] = lambda _: "") -> bytes:
+def unified(
+    name: str,
+    before: bytes,
+    after: bytes,
+    heading: Callable[[range], str] = lambda _: "",
+    is_new: bool = False,
+) -> bytes:
     """`heading` gives the note that follows a hunk's `@@`, from the indexes of its old lines."""
     old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
     # No "diff --git" line: with one, git takes paths from the top of the work tree, not the current folder.
-    out = [b"--- %s\n+++ %s\n" % (_quoted(f"a/{name}"), _quoted(f"b/{name}"))]
+    out = [b"--- %s\n+++ %s\n" % (b"/dev/null" if is_new else _quoted(f"a/{name}"), _quoted(f"b/{name}"))]
     old_text, new_text = ([line.decode("latin-1") for line in side] for side in (old, new))
     for hunk in hunks(changes(old_text, new_text)):
         first, last = hunk[0], hunk[-1]
@@ -77,7 +83,7 @@ def for_terminal(diff: bytes) -> Iterator[str]:
     """The lines of a diff, coloured and with nothing in them that a terminal would act on."""
     for line in diff.decode(errors="backslashreplace").split("\n")[:-1]:
         text = printable(line.removesuffix("\r"))
-        if line.startswith(("--- a/", "+++ b/", '--- "a/', '+++ "b/')):
+        if line.startswith(("--- a/", "--- /dev/null", "+++ b/", '--- "a/', '+++ "b/')):
             yield style(text, bold=True)
         elif colour := {"-": "red", "+": "green", "@": "cyan"}.get(line[:1]):
             yield style(text, fg=colour)

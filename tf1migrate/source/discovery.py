@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tf1migrate.core.imports import SUPPORT
 from tf1migrate.source import git
 from tf1migrate.source.journal import SCRAP_PREFIX
 
@@ -23,6 +24,7 @@ _SIDE_FILE = re.compile(
 )
 _FOREIGN_FOLDERS = {
     *(".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints"),
+    SUPPORT,
     *("__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages"),
 }
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}

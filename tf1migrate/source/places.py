@@ -17,7 +17,7 @@ _NEIGHBOURS = 60  # how many changed lines on each side are searched for one tha
 
 class PlaceMap:
     def __init__(self, source: str, target: str) -> None:
-        self.source, self.target = _lines(source), _lines(target)
+        self.source, self.target = lines_of(source), lines_of(target)
         source_code, target_code = (list(map(str.strip, lines)) for lines in (self.source, self.target))
         self.gaps = list(differences(source_code, target_code))
         self.starts = [gap.old_start for gap in self.gaps]
@@ -61,8 +61,8 @@ class PlaceMap:
         return best if scores.get(best, 0) >= 0.4 else in_position
 
 
-@lru_cache(maxsize=4)  # the versions of one file, each of which is compared with several others
-def _lines(text: str) -> list[str]:
+@lru_cache(maxsize=16)  # the versions of one file, each of which is compared with several others
+def lines_of(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 

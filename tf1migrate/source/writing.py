@@ -50,12 +50,18 @@ class _Transaction:
 
     def start_copy(self, file: FileResult) -> None:
         """Put the new text beside its file. It takes half as long if all are started before any wait."""
+        if file.is_new:
+            file.path.parent.mkdir(exist_ok=True)
+            self.prepared[file.path] = self._create(file.path.parent, file.after, mode=0o666)
+            return
         _require_writable(file.path)
         self.prepared[file.path] = self._create(file.path.parent, file.after)
 
     def finish_copy(self, file: FileResult) -> None:
         """A full disk shows here at the latest, before anything is replaced."""
-        _make_like(file.path, _flushed(self.prepared[file.path]))
+        copy = _flushed(self.prepared[file.path])
+        if not file.is_new:
+            _make_like(file.path, copy)
 
     def commit(self, groups: Sequence[Group]) -> None:
         if sum(map(len, groups)) <= 1:
@@ -79,7 +85,8 @@ class _Transaction:
         file = group[0]
         try:
             for file in group:
-                if file.path.is_symlink() or file.path.read_bytes() != file.before:
+                is_as_read = not file.path.exists() if file.is_new else file.path.read_bytes() == file.before
+                if file.path.is_symlink() or not is_as_read:
                     raise OSError(errno.EBUSY, "it was edited during the run")
             for file in group:
                 os.replace(self.prepared[file.path], file.path)
@@ -93,7 +100,11 @@ class _Transaction:
     def _undo(self, group: Group) -> None:
         for file in group:
             try:
-                if not self.prepared[file.path].exists() and file.path.read_bytes() == file.after:
+                if self.prepared[file.path].exists() or file.path.read_bytes() != file.after:
+                    continue
+                if file.is_new:
+                    file.path.unlink()
+                else:
                     _make_like(file.path, copy := _flushed(self._create(file.path.parent, file.before)))
                     os.replace(copy, file.path)
             except OSError:
@@ -105,10 +116,10 @@ class _Transaction:
         also = f"; left as they were, because they change with it: {others}" if others else ""
         self.failed.append((group, f"cannot write {shown(file.path)}: {error.strerror}{also}"))
 
-    def _create(self, folder: Path, data: bytes, suffix: str = "") -> Path:
+    def _create(self, folder: Path, data: bytes, suffix: str = "", mode: int = 0o600) -> Path:
         path = folder / f"{journal.SCRAP_PREFIX}{os.urandom(6).hex()}{suffix}"
         self.scraps.append(path)
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
             stream.flush()
             if hasattr(os, "posix_fadvise"):

@@ -16,8 +16,8 @@ from typing import Any
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, defined_names, local_summary, read_names
-from tf1migrate.analysis.scopes import NAME, ancestors, function_of, parent
+from tf1migrate.analysis.project import Project, defined_names, per_module, read_names
+from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.analysis.tf_references import (
     Mention,
     Name,
@@ -44,7 +44,9 @@ _LOOKUPS = ("globals", "eval", *_IMPORTERS)
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
 _KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
 _CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
-_PLAIN_DECORATORS = re.compile(r"tensorflow|tf_slim|functools|contextlib|dataclasses|six|typing|abc")
+_PLAIN_DECORATORS = re.compile(
+    r"tensorflow|tf_slim|tf1_support|functools|contextlib|dataclasses|six|typing|abc"
+)
 
 
 class Need(IntEnum):
@@ -73,7 +75,7 @@ class Part:
     graph_calls: dict[str, tuple[Need, Location]] = field(default_factory=dict)  # the same, by symbol
 
 
-@local_summary
+@per_module
 def parts(project: Project, module: Module) -> dict[str, Part]:
     return _Survey(project, module).parts
 
@@ -111,9 +113,17 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
 def _may_need(name: Name) -> bool:
     """Most names are plain operations, which need nothing wherever they stand."""
     symbol = name.symbol
-    return name.route is Route.SLIM or (
-        symbol is not None
-        and (symbol.kind is Kind.GRAPH or symbol.needs is not Needs.NOTHING or symbol.name.startswith(_NEEDY))
+    return (
+        name.route is Route.SLIM
+        or name.support is not None
+        or (
+            symbol is not None
+            and (
+                symbol.kind is Kind.GRAPH
+                or symbol.needs is not Needs.NOTHING
+                or symbol.name.startswith(_NEEDY)
+            )
+        )
     )
 
 
@@ -123,6 +133,10 @@ def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Ne
         return
     if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
         yield Need.KERAS_2
+    if mention.name.support:
+        source, member = mention.name.support
+        yield from [Need.GRAPH_MEANING] * source.needs("graph", member)
+        yield from [Need.KERAS_2] * source.needs("keras2", member)
     if symbol is None or mention.name.is_new:
         return
     if symbol.name in SWITCHES:
@@ -275,12 +289,9 @@ class _Survey:
             name = ANY if word == "import_module" else word
             for attribute in index.attributes[word]:
                 owner: Any = attribute.value
-                if type(owner) is NAME and owner.id in ("self", "tf"):
+                if isinstance(owner, ast.Name) and owner.id in ("self", "tf"):
                     continue
-                if (line := attribute.lineno) in special_lines:
-                    self._name(attribute, [], [name])
-                else:  # the same, without a call for each of many thousands
-                    part_at[line].foreign_names.add(name)
+                self._name(attribute, [], [name])
         for node, _ in index.reads.get("getattr", ()):
             arguments = getattr(parent(node), "args", None)
             if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]

@@ -35,8 +35,6 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
     view_of,
 )
-from tf1migrate.analysis.nodes import compact_class
-from tf1migrate.analysis.scopes import ATTRIBUTE, NAME
 
 _FOLDS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -57,7 +55,6 @@ _FOLDS: dict[type, Callable[..., Any]] = {
     ast.NotIn: lambda a, b: a not in b,
 }
 UNROLL_LIMIT = 64
-_CONSTANT = compact_class(ast.Constant)
 _new_tuple = tuple.__new__
 
 
@@ -88,11 +85,11 @@ class Expressions(Machine):
     def evaluate(self, node: Any) -> Value:
         """The busiest method, so it tests exact types and spells out `tick`."""
         kind, binding = type(node), None
-        if kind is NAME:
+        if kind is ast.Name:
             value, binding = self.read_name(node)
-        elif kind is ATTRIBUTE:
+        elif kind is ast.Attribute:
             value, binding = self.read_attribute(self.evaluate(node.value), node)
-        elif kind is _CONSTANT:
+        elif kind is ast.Constant:
             value = Unknown() if node.value is ... else Const(node.value)
         else:
             value = (self.methods.get(kind) or Expressions._other)(self, node)

@@ -29,7 +29,6 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.nodes import compact_class
 from tf1migrate.analysis.project import Project
 from tf1migrate.catalog.symbols import Kind
 
@@ -246,7 +245,7 @@ class Machine:
 def _methods_of(machine: type) -> dict[type, Callable[[Any, Any], Any]]:
     """The method that interprets each kind of node: `_Call` for a call, and so on."""
     kinds: list[Any] = [*ast.expr.__subclasses__(), *ast.stmt.__subclasses__()]
-    return {compact_class(k): method for k in kinds if (method := getattr(machine, f"_{k.__name__}", None))}
+    return {k: method for k in kinds if (method := getattr(machine, f"_{k.__name__}", None))}
 
 
 class _Recording:

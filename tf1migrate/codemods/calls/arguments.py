@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.catalog.symbols import Symbol, bind, parameter_kinds
-from tf1migrate.core.edits import Edit, Span, insert, replace
+from tf1migrate.core.splices import Span, Splice, insert, replace
 
 _FILLER = r"(?:\s|\\\n|#.*\n)*"
 _SEPARATOR = re.compile(rf"(?:\s|\\\n|#.*\n|\))*?([,(]){_FILLER}")
@@ -42,12 +42,12 @@ def refit(
     targets: Mapping[ast.expr, str | None],
     parameters: Sequence[str],
     extra: Mapping[str, str],
-) -> list[Edit] | None:
+) -> list[Splice] | None:
     """Give each argument to its target parameter, drop those with none, and append `extra` keywords.
 
     None if that would lose a comment.
     """
-    edits: list[Edit] = []
+    edits: list[Splice] = []
     positional, rest, _ = parameter_kinds(tuple(parameters))
     is_in_place = True
     written: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]

@@ -11,10 +11,11 @@ from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.codemods.calls.constants import bindings, is_none, is_pure
 from tf1migrate.codemods.calls.template import copy, operand, plain, splice
 from tf1migrate.codemods.calls.use import File, Use, rewrites
-from tf1migrate.core.edits import Edit, Plan, Span
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF, module_of
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, Splice
 
 
 class Call:
@@ -182,7 +183,7 @@ def plan_attribute(rule: Rule, file: File, node: ast.Attribute, name: str) -> Pl
     module = file.module
     finding = rule.finding(Level.MIGRATED, module.location(node), f".{node.attr} is now .{name}")
     end = module.span(node).end
-    return Plan(rule.name, {module.path: [Edit(Span(end - len(node.attr), end), (name,))]}, [finding])
+    return Plan(rule.name, {module.path: [Splice(Span(end - len(node.attr), end), (name,))]}, [finding])
 
 
 def _bare(code: str) -> str:

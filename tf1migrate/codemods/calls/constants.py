@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tf1migrate.analysis.nodes import start_of
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.source.syntax import start_of
 
 UNKNOWN = object()
 DEPTH = 12

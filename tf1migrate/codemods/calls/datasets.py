@@ -24,9 +24,10 @@ from tf1migrate.codemods.calls.constants import (
 )
 from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.use import File, scans_file
-from tf1migrate.core.edits import Plan, Span
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span
 
 ELEMENT_SPEC = Rule(
     "element-spec",

@@ -7,17 +7,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.nodes import start_of
-from tf1migrate.analysis.project import Project, lasting_summary, local_summary
+from tf1migrate.analysis.project import Project, of_own_text, per_module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.analysis.spread import for_each, select, survey
 from tf1migrate.codemods.calls.constants import call_of, last_word
+from tf1migrate.source.syntax import start_of
 
 _MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
 _TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.)?flags\.FLAGS\b")
@@ -47,28 +45,28 @@ class FlagParsing:
 
 
 def flag_parsing(project: Project) -> FlagParsing:
-    return project.fact(FlagParsing, lambda: survey_flags(project))
+    return project.fact(FlagParsing, lambda: _follow_flags(project))
 
 
-def survey_flags(project: Project) -> FlagParsing:
-    """Follow the flags from module to module, in rounds. A stage calls this ahead of `flag_parsing`."""
+def _follow_flags(project: Project) -> FlagParsing:
+    """From module to module, in rounds."""
     found = FlagParsing({}, set())
     followed: set[tuple[Module, _Lead]] = set()
-    pending: dict[Module, _Given] = {m: [] for m in select(project, lambda m: m.matches(_MAY_HOLD))}
-    survey(project, project.closure(pending, project.importers), _parses_flags)
+    pending: dict[Module, _Given] = {
+        m: [] for m in project.modules.values() if m.matches(_MAY_HOLD) and m.parses
+    }
     while pending:
         given, pending = pending, defaultdict(list)
-        results = for_each(project, list(given), partial(_uses, project, given))
-        for module, (leads, starts) in zip(given, results, strict=True):
+        for module in given:
+            leads, starts = _uses(project, given, module)
             if starts:
                 found.unparsed[module] = min(found.unparsed.get(module, starts[0]), *starts)
             for lead in (lead for lead in leads if (module, lead) not in followed):
                 followed.add((module, lead))
                 for user in _users_of(project, module):
                     pending[user].append((lead, user is module))
-    survey(project, project.closure(found.unparsed, project.imports), _defines_after_import)
     found.readers.update(module for module, lead in followed if not lead.is_flags)
-    return project.fact(FlagParsing, lambda: found)
+    return found
 
 
 def first_read(project: Project, module: Module) -> tuple[ast.stmt, bool] | None:
@@ -97,7 +95,7 @@ def _uses(project: Project, given: Mapping[Module, _Given], module: Module) -> _
     leads = [(lead, is_own) for lead, is_own in given[module] if lead.name in module.text]
     if given[module] and not leads:
         return [], []
-    return project.local_fact((_uses, *leads), module, lambda: _Uses(project, module).of(leads))
+    return _Uses(project, module).of(leads)
 
 
 class _Uses:
@@ -165,7 +163,7 @@ def _users_of(project: Project, module: Module) -> list[Module]:
     return project.fact((_users_of, module), lambda: project.closure([module], project.importers))
 
 
-@local_summary
+@per_module
 def _parses_flags(project: Project, module: Module) -> bool:
     return bool(_parsing_calls(project, module))
 
@@ -177,7 +175,7 @@ def _parsing_calls(project: Project, module: Module) -> list[ast.Call]:
         parsers = (n for n in nodes if last_word(n) == "FLAGS" or _RUNNER.fullmatch(names.resolve(n) or ""))
         return list(filter(None, map(call_of, parsers)))
 
-    return project.local_fact(_parsing_calls, module, find)
+    return project.fact((_parsing_calls, module), find)
 
 
 def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> bool:
@@ -194,7 +192,7 @@ def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> boo
     return not any(later) and all(_parses_flags(project, user) or user in unparsed for user in users)
 
 
-@lasting_summary
+@of_own_text
 def _defines_after_import(project: Project, module: Module) -> bool:
     return not all(map(_runs_on_import, _definitions(module)))
 

@@ -10,15 +10,16 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import plans_of_each
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
-from tf1migrate.codemods.calls.flag_parsing import first_read, is_explicit, survey_flags
+from tf1migrate.codemods.calls.flag_parsing import first_read, flag_parsing, is_explicit
 from tf1migrate.codemods.calls.use import Use, rewrites
-from tf1migrate.core.edits import Plan, Span, insert, replace
+from tf1migrate.codemods.planning import plans_of_each
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import stand_in
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, insert, replace
 
 ABSL_FLAGS = Rule(
     "absl-flags",
@@ -51,7 +52,7 @@ def flags_member(use: Use) -> Plan | None:
             if keyword.arg in _OLD_KEYWORDS:
                 start = module.span(keyword).start
                 edit = replace(Span(start, start + len(keyword.arg)), _OLD_KEYWORDS[keyword.arg])
-                plan.edits[module.path].append(edit)
+                plan.edits = {module.path: [*plan.edits[module.path], edit]}
     return plan
 
 
@@ -70,7 +71,7 @@ def run(call: Call) -> str:
 
 def parse_flags(project: Project, options: Options) -> Iterator[Plan]:
     """The stage that writes out the parsing which TF1 did at the first read of a flag."""
-    modules = (module for module in survey_flags(project).unparsed if module.path in project.writable)
+    modules = (module for module in flag_parsing(project).unparsed if module.path in project.writable)
     yield from plans_of_each(project, modules, _parse_before_reading)
 
 

@@ -10,9 +10,10 @@ from tf1migrate.analysis.tf_references import iterator_calls
 from tf1migrate.codemods.calls.call import plan_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
 from tf1migrate.codemods.rules import RENAME
-from tf1migrate.core.edits import Part, Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Part, Span, replace
 
 GRAPH_ITERATOR = Rule(
     "graph-iterator",

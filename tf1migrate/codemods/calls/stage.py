@@ -5,30 +5,30 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace as changed
+from typing import cast
 
 from tf1migrate.analysis.dialect import is_tf1
-from tf1migrate.analysis.modes import runs_in_graph_mode, survey_graph_mode
+from tf1migrate.analysis.modes import runs_in_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import plans_of_each, search_ahead
 from tf1migrate.analysis.tf_references import Mention, Route, is_version_guarded, mentions, tensorflow_modules
+from tf1migrate.catalog.support import replacement
 from tf1migrate.catalog.symbols import Needs
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
-from tf1migrate.codemods.calls.flag_parsing import survey_flags
-from tf1migrate.codemods.calls.logs import LOGGING_SIGNS
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
-from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, RENAME, SLIM
-from tf1migrate.core.edits import Edit, Plan, Span, replace
+from tf1migrate.codemods.planning import plans_of_each
+from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, RENAME, SLIM, SUPPORT_CODE
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.guard import failed, guarded
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import SUPPORT, TF, support
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Span, Splice, replace
 
 load_handlers()
 
@@ -42,10 +42,6 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
     others = (module for module in set(near).difference(users) if module.matches(_METHODS))
     modules = sorted([*users, *others], key=lambda module: module.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
-    survey_graph_mode(project)
-    search_ahead(project, LOGGING_SIGNS)
-    with suppress(Exception):  # it is raised again, under a guard, when a rule asks
-        survey_flags(project)
     yield from plans_of_each(project, modules, _plan_module, options)
 
 
@@ -53,8 +49,6 @@ def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
     """Rewriting the last graph call of a program frees the rest of it for the forms that need eager mode."""
     before = project.original.modules
     held_back = [m for m in project.modules.values() if m is not before[m.path] and ".compat.v1." in m.text]
-    if held_back:
-        survey_graph_mode(project)
     freed = [module for module in held_back if not runs_in_graph_mode(project, module)]
     return plans_of_each(project, freed, _plan_compat_uses, options)
 
@@ -88,10 +82,10 @@ def _with_own_tf(file: File, plans: list[Plan]) -> list[Plan]:
     is_plain = isinstance(statement, ast.Import) and parent(statement) is module.tree
     if statement and is_plain and file.names.meaning_at_top("tf") == "tensorflow":
         start = module.span(statement).end
-        for edits in (plan.edits.get(module.path, []) for plan in plans):
+        for edits in (cast(list[Splice], plan.edits.get(module.path, [])) for plan in plans):
             for at, (span, parts) in enumerate(edits):
                 if span.start > start:
-                    edits[at] = Edit(
+                    edits[at] = Splice(
                         span, tuple(p.replace(TF, "tf") if isinstance(p, str) else p for p in parts)
                     )
     return plans
@@ -114,8 +108,8 @@ def plan_file(file: File) -> list[Plan]:
 
 def _has_tf1_meaning(file: File, mention: Mention) -> bool:
     name = mention.name
-    if name.route in (Route.V2, Route.SLIM):
-        return False
+    if name.route in (Route.V2, Route.SLIM, Route.SUPPORT):
+        return name.route is Route.SLIM and name.support is not None
     if file.is_tf1 or name.route is Route.V1:
         return True
     is_old = name.route is Route.CONTRIB or name.route is Route.BARE and _is_missing(file, mention)
@@ -153,7 +147,8 @@ class _Planner:
 
     def plan(self, mention: Mention) -> list[Plan]:
         use = generic.use_of(self.file, mention)
-        plan = self._by_handler(mention, use) or self._native(mention, use) or self._compat(mention, use)
+        plans = (rung(mention, use) for rung in (self._by_handler, self._native, self._support, self._compat))
+        plan = next((p for p in plans if p and (self.file.options.adds_files or not p.support_modules)), None)
         return [plan] if plan and (plan.edits or plan.findings) else []
 
     def _by_handler(self, mention: Mention, use: Use) -> Plan | None:
@@ -184,6 +179,21 @@ class _Planner:
             return Plan(rule.name)
         finding = rule.finding(Level.MIGRATED, module.location(mention.node), message)
         return Plan(rule.name, {module.path: edits}, [finding])
+
+    def _support(self, mention: Mention, use: Use) -> Plan | None:
+        name, module = mention.name, self.file.module
+        is_kept = name.symbol and name.symbol.needs is Needs.TF_2_15 and self.file.options.target != "latest"
+        if is_kept or not name.support or not (found := replacement(name.written)):
+            return None
+        source, member, start = found
+        node: ast.AST = mention.node
+        for _ in range(start.count(".") - name.spelling.count(".")):
+            node = parent(node) or node
+        rest = name.spelling[len(start) :]
+        code = f"{support(source.name)}.{member}".rstrip(".") + rest
+        message = f"tf.{start} now comes from {SUPPORT}/{source.name}.py"
+        finding = SUPPORT_CODE.finding(Level.MIGRATED, module.location(node), message)
+        return Plan(SUPPORT_CODE.name, {module.path: [replace(module.span(node), code)]}, [finding])
 
     def _compat(self, mention: Mention, use: Use) -> Plan | None:
         """Findings on what is left come from the last stage, which sees what every stage left."""
@@ -216,10 +226,12 @@ class _Planner:
 
 def _without_covered(module: Module, plans: list[Plan]) -> list[Plan]:
     """Leave out the plans for code that an outer edit drops, such as a method name that it spells anew."""
-    edits = [(edit, plan) for plan in plans for edit in plan.edits.get(module.path, ())]
+    edits = [
+        (edit, plan) for plan in plans for edit in plan.edits.get(module.path, ()) if isinstance(edit, Splice)
+    ]
     edits.sort(key=lambda pair: (pair[0].span.start, -pair[0].span.end))
     covered: set[int] = set()
-    outer: list[tuple[Edit, Plan]] = []
+    outer: list[tuple[Splice, Plan]] = []
     for edit, plan in edits:
         start, end = edit.span
         outer = [pair for pair in outer if pair[0].span.end > start]

@@ -11,8 +11,8 @@ import re
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.operands import is_atom
-from tf1migrate.core.edits import Edit, Part, Span
 from tf1migrate.core.imports import PREFIX, TF
+from tf1migrate.core.splices import Part, Span, Splice
 
 _LINE_LENGTH = 100
 _MUCH_LONGER = 30
@@ -42,14 +42,14 @@ def operand(module: Module, node: ast.expr) -> str:
     return text if is_primary and node.lineno == node.end_lineno else f"({text})"
 
 
-def splice(module: Module, node: ast.AST, code: str, span: Span | None = None) -> Edit | None:
+def splice(module: Module, node: ast.AST, code: str, span: Span | None = None) -> Splice | None:
     """Put code in place of a node, or of a span of it. None where an f-string rules that out.
 
     Strings in the code are written with double quotes, and take on the file's own.
     """
     span = span or module.span(node)
     if _NAME.fullmatch(code) and _NAME.fullmatch(module.text, *span):
-        return Edit(span, (code,))  # the commonest case has nothing to lay out
+        return Splice(span, (code,))  # the commonest case has nothing to lay out
     pieces = _MARK.split(code)
     texts = [text.replace('"', module.quote) for text in pieces[::3]]
     copies = [Span(int(start), int(end)) for start, end in zip(pieces[1::3], pieces[2::3], strict=True)]
@@ -58,10 +58,10 @@ def splice(module: Module, node: ast.AST, code: str, span: Span | None = None) -
         return None
     parts = _Layout(module, node, span, copies).parts(texts)
     is_one_line = module.line_of(span.start) == module.line_of(span.end)
-    return Edit(span, _wrapped(module, span, parts) if is_one_line and not in_f_string else parts)
+    return Splice(span, _wrapped(module, span, parts) if is_one_line and not in_f_string else parts)
 
 
-def plain(module: Module, edit: Edit) -> str:
+def plain(module: Module, edit: Splice) -> str:
     """An edit's new text, with no other edit applied."""
     return "".join(p if isinstance(p, str) else module.text[p.start : p.end] for p in edit.parts)
 

@@ -9,9 +9,9 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
 from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_none, is_repeatable, last_word
 from tf1migrate.codemods.calls.template import copy
-from tf1migrate.core.edits import Span
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span
 
 DATASET_METHODS = Rule(
     "dataset-methods",

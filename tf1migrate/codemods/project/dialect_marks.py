@@ -6,31 +6,28 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace as changed
 
-from tf1migrate.analysis.dialect import TF1_MARK, TF2_MARK, has_tf1_names, is_tf1, own_dialect, reads_as_tf1
-from tf1migrate.analysis.modes import survey_graph_mode
+from tf1migrate.analysis.dialect import TF1_MARK, TF2_MARK, has_tf1_names, is_tf1, reads_as_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import plans_of_each, survey
-from tf1migrate.analysis.tf_references import tensorflow_modules
 from tf1migrate.codemods.calls.stage import file_of, plan_file
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.placing import first_code
 from tf1migrate.codemods.project.imports.stage import IMPORTS
 from tf1migrate.codemods.statements import before
-from tf1migrate.core.edits import Plan, Span, insert
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Span, Splice, insert
 
 
 def mark_dialects(project: Project, options: Options) -> Iterator[Plan]:
     edited = [m for m in project.modules.values() if m is not project.original.modules[m.path] and m.parses]
-    survey(project, [*edited, *tensorflow_modules(project)] if edited else (), own_dialect, has_tf1_names)
     if doubtful := [m for m in edited if reads_as_tf1(project, m) and not has_tf1_names(project, m)]:
-        survey_graph_mode(project)
         yield from plans_of_each(project, doubtful, _plan, options)
 
 
 def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
     plans = plan_file(changed(file_of(project, module, options), is_tf1=True))
-    edits = [edit for plan in plans for edit in plan.edits.get(module.path, ())]
+    edits = [edit for plan in plans for edit in plan.edits.get(module.path, ()) if isinstance(edit, Splice)]
     if is_tf1(project, module) and any(_is_untouched(project, module, edit.span) for edit in edits):
         return  # a rule was left out or declined, and a later run must still find its work
     if old := re.search(TF1_MARK, module.text):

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.core.edits import Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, replace
 from tf1migrate.source.magics import MASK, masked_magics
 
 NOTEBOOK_MAGIC = Rule(

@@ -10,9 +10,10 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.file_rules import PYTHON2
-from tf1migrate.core.edits import Edit, Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.imports import stand_in
+from tf1migrate.core.splices import Span, Splice, replace
 from tf1migrate.source.lines import equal_lines
 from tf1migrate.source.places import PlaceMap
 from tf1migrate.source.python2 import converted
@@ -60,7 +61,7 @@ def renames(project: Project, module: Module) -> Iterator[Plan]:
                 yield Plan(PYTHON2.name, findings=[finding])
 
 
-def _plan(place: Location, edits: list[Edit], divisions: Iterable[Location]) -> Plan:
+def _plan(place: Location, edits: list[Splice], divisions: Iterable[Location]) -> Plan:
     message = (
         "converted from Python 2, which mixed bytes with text and imported neighbours in a package by their "
         "bare names; check division, the modes of open(), pickles and imports"
@@ -111,7 +112,7 @@ def _is_float(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, float)
 
 
-def _line_edits(old: Module, new: Module) -> Iterator[Edit]:
+def _line_edits(old: Module, new: Module) -> Iterator[Splice]:
     """Only the lines that differ, so that a suppression comment on another line does not stop the plan."""
     i = j = 0
     for a, b in equal_lines(old.lines, new.lines):  # both end in an empty line

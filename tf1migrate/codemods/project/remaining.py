@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 from tf1migrate.analysis.callgraph.parts import SWITCHES
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.analysis.spread import for_each, plans_of_each
 from tf1migrate.analysis.tf_references import (
     Name,
     Route,
@@ -22,7 +21,9 @@ from tf1migrate.analysis.tf_references import (
     tensorflow_modules,
 )
 from tf1migrate.catalog.advice import advice, why_compat
-from tf1migrate.catalog.symbols import Needs
+from tf1migrate.catalog.symbols import Needs, parameter_kinds
+from tf1migrate.codemods.calls.constants import call_of
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.stage import is_importable
 from tf1migrate.codemods.rules import (
     COMPAT_V1,
@@ -31,12 +32,15 @@ from tf1migrate.codemods.rules import (
     RANDOM_SEED,
     REMOVED,
     SLIM,
+    SUPPORT_CODE,
     VERSION_CHECK,
+    needs_support_file,
 )
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.imports import SUPPORT
 from tf1migrate.core.options import Options
-from tf1migrate.core.rules import Rule
+from tf1migrate.core.rules import REGISTRY, Rule
 
 _SEED = re.compile(r"seed(?:(?<=_seed)\(|(?<!\wseed)\s*=\s*(?!None))")
 _SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
@@ -51,7 +55,7 @@ def report_leftovers(project: Project, options: Options) -> Iterator[Plan]:
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
     yield from plans_of_each(project, modules, _report, options)
-    notes = for_each(project, modules, partial(_seed_note, project))
+    notes = (_seed_note(project, module) for module in modules)
     if note := next(filter(None, notes), None):
         yield Plan(RANDOM_SEED.name, findings=[note])
 
@@ -66,7 +70,7 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
     found: dict[str, dict[tuple[int, str], Finding]] = {}
     is_old = is_tf1(project, module)
     for node, name in places:
-        verdict = _verdict(name, options.target, is_old)
+        verdict = _support_verdict(name, node, options) or _verdict(name, options.target, is_old)
         if verdict is None and isinstance(node, ast.alias):
             verdict = REMOVED, Level.BLOCKED, f"tensorflow.{name.written} cannot be imported in TF2"
         if verdict is None or verdict[1] is Level.BLOCKED and not is_old and is_version_guarded(node):
@@ -98,10 +102,41 @@ def _is_imported(module: Module, root: ast.Name) -> bool:
     return any(isinstance(binding, ast.alias) for binding in module.index.top.bindings.get(root.id, ()))
 
 
+def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | None:
+    if name.support is None:
+        return None
+    source, member = name.support
+    if name.route is not Route.SUPPORT:
+        is_kept = name.symbol and name.symbol.needs is Needs.TF_2_15 and options.target != "latest"
+        message = f"tf.{name.spelling} {needs_support_file(source.name)}"
+        return None if options.adds_files or is_kept else (SUPPORT_CODE, Level.BLOCKED, message)
+    shown, call = f"{SUPPORT}.{name.spelling}", call_of(node)
+    if call and (refused := _refused_argument(source.parameters(member), call)):
+        return (
+            SUPPORT_CODE,
+            Level.BLOCKED,
+            f"{shown} does not take {refused}; drop it, or add it to that file",
+        )
+    if source.is_native:
+        return None
+    rule = REGISTRY[source.table.get("rule", SUPPORT_CODE.name)]
+    return rule, Level.COMPAT, f"{shown} runs on TF2 through tf.compat.v1"
+
+
+def _refused_argument(parameters: tuple[str, ...] | None, call: ast.Call) -> str | None:
+    if parameters is None:
+        return None
+    positional, rest, takes_any = parameter_kinds(parameters)
+    if len(call.args) > len(positional) and not rest:
+        return f"more than {len(positional)} positional arguments"
+    unknown = (k.arg for k in call.keywords if k.arg and k.arg not in parameters and not takes_any)
+    return next((f"`{name}`" for name in unknown), None)
+
+
 @cache
 def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
     route, symbol, shown = name.route, name.symbol, f"tf.{name.spelling}".rstrip(".")
-    if route in (Route.BARE, Route.V2) and _is_native(name, is_old):
+    if route is Route.SUPPORT or route in (Route.BARE, Route.V2) and _is_native(name, is_old):
         return None
     step = advice(symbol.name if symbol else name.spelling)
     if route is Route.SLIM and target == "latest" and _SLIM_BATCH_NORM.search(name.written):
@@ -147,6 +182,8 @@ def _is_native(name: Name, is_old: bool) -> bool:
 def _topic(name: Name) -> str:
     """The namespace, or for a top-level symbol its own name."""
     words = name.spelling.split(".")
+    if name.route is Route.SUPPORT:
+        return f"{SUPPORT}.{words[0]}"
     is_deep = words[0] in ("contrib", "python", "train", "nn", "data", "image")
     return ".".join(["tf", *words[: 1 + is_deep]]).rstrip(".")
 

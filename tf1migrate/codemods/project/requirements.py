@@ -12,13 +12,13 @@ from pathlib import Path
 from tf1migrate.analysis.callgraph.parts import Need, parts
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import survey
-from tf1migrate.analysis.tf_references import Route, imported_names, tensorflow_modules
+from tf1migrate.analysis.tf_references import Route, imported_names, mentions, tensorflow_modules
 from tf1migrate.codemods.project.runtime_flags import KERAS_SETTING
-from tf1migrate.core.edits import Edit, Plan, Span, insert, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, Splice, insert, replace
 
 REQUIREMENTS = Rule(
     "requirements",
@@ -30,6 +30,7 @@ REQUIREMENTS = Rule(
 )
 
 _PINS = {"latest": "tensorflow>=2.16", "2.15": "tensorflow==2.15.*"}
+_DISTRIBUTIONS = {"tf_slim": "tf-slim", "tf_keras": "tf-keras"}  # of what support modules import
 _VERSIONS = r"(?:[<>=!~]={0,2}[ \t]*[\w.*]+(?:[ \t]*,[ \t]*)?)*"
 _REQUIREMENT = re.compile(
     rf"(?im)^[ \t]*(tensorflow(?:[-_](gpu|cpu))?(?:\[[^]]*])?[ \t]*({_VERSIONS}))(?=[\s;#]|$)"
@@ -57,8 +58,6 @@ def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
     code = sorted(
         (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
     )
-    if any(path.suffix in (".txt", ".in") for path in project.side_files):
-        survey(project, tensorflow_modules(project), parts)
     setups = {path: module.text for path, module in project.modules.items() if path.name == "setup.py"}
     for path, text in sorted((project.side_files | setups).items()) if code else ():
         if path.suffix in (".txt", ".in"):
@@ -88,7 +87,7 @@ def _serves(project: Project, path: Path, module: Module) -> bool:
     )
 
 
-def _edit(project: Project, path: Path, text: str, target: str) -> tuple[list[Edit], list[Finding]]:
+def _edit(project: Project, path: Path, text: str, target: str) -> tuple[list[Splice], list[Finding]]:
     edits, findings = [], []
     lines = list(_REQUIREMENT.finditer(text))
     for line in lines:
@@ -134,6 +133,10 @@ def _needs(project: Project, target: str) -> Iterator[tuple[str, Module]]:
     for module in tensorflow_modules(project):
         if "tf_slim" in module.text and any(name.route is Route.SLIM for _, name in imported_names(module)):
             yield "tf-slim", module
+        used = (m.name.support for m in mentions(project, module) if m.name.route is Route.SUPPORT)
+        for package in {package for source, _ in filter(None, used) for package in source.packages}:
+            if package in _DISTRIBUTIONS and (target == "latest" or package != "tf_keras"):
+                yield _DISTRIBUTIONS[package], module
         if target == "latest" and any(Need.KERAS_2 in p.needs for p in parts(project, module).values()):
             yield "tf-keras", module
     if target == "latest":

@@ -9,18 +9,19 @@ from tf1migrate.analysis import modes
 from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, summary
+from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import plans_of_each, survey
 from tf1migrate.analysis.tf_references import mentions, tensorflow_modules
 from tf1migrate.codemods import statements
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.placing import first_code, is_import, package_of
 from tf1migrate.codemods.rules import GRAPH_MODE, LEGACY_KERAS
-from tf1migrate.core.edits import Edit, Plan, Span, insert, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Span, Splice, insert, replace
 
 KERAS_SETTING = "TF_USE_LEGACY_KERAS"
 _SWITCH = f"{TF}.compat.v1.disable_v2_behavior()"
@@ -28,9 +29,6 @@ _TF1_NEEDS = (Need.GRAPH_MEANING, Need.ESTIMATOR)
 
 
 def set_modes(project: Project, options: Options) -> Iterator[Plan]:
-    modes.survey_modes(project)
-    reasons = [modes.graph_reason, keras_reason] if options.target == "latest" else [modes.graph_reason]
-    survey(project, (m for m in modes.entry_points(project) if m.path in project.writable), *reasons)
     modules = dict.fromkeys([*modes.entry_points(project), *tensorflow_modules(project)])
     yield from plans_of_each(project, (m for m in modules if m.path in project.writable), _plan, options)
 
@@ -41,7 +39,7 @@ def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
     yield from guarded(module.path, work, project, module, options)
 
 
-@summary
+@per_module
 def keras_reason(project: Project, module: Module) -> Location | None:
     """A place that needs Keras 2, of all that this entry point or library can reach."""
     found = modes.program(project, module)
@@ -134,7 +132,7 @@ def _imports_of_tensorflow(project: Project, entry: Module) -> list[ast.stmt]:
     return found
 
 
-def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
+def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Splice:
     line = _for_itself(project, entry, keras_reason, f'{stand_in("os")}.environ["{KERAS_SETTING}"] = "1"')
     first = imports[0] if imports else _after_imports(entry, first_code(entry)) or first_code(entry)
     return insert(statements.before(entry, first), line)
@@ -151,7 +149,7 @@ def _for_itself(
     return code.replace('"', entry.quote) + "\n"
 
 
-def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
+def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Splice:
     """Before the first tensor is made. A script that others import switches only when it is the one run."""
     main = next((s for s in entry.tree.body if is_main_block(s)), None)
     at_load = modes.loading(project, entry).has(Need.TENSORS, *GRAPH_NEEDS)

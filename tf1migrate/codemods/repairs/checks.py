@@ -14,10 +14,11 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Unknown, Value, ValueKind, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.core.edits import Edit, Plan
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Splice
 
 
 class Pass(Enum):
@@ -85,7 +86,7 @@ class Site:
         return is_tf1(self.program.project, self.module)
 
     def plan(
-        self, rule: Rule, level: Level, message: str, edits: Iterable[Edit] = (), cause: Node | None = None
+        self, rule: Rule, level: Level, message: str, edits: Iterable[Splice] = (), cause: Node | None = None
     ) -> Plan:
         why = place_of(cause.frame.module, cause.expression) if cause else None
         finding = rule.finding(level, place_of(self.module, self.call), message, why)

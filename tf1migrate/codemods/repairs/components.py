@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, literal, members, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.shapes import Spec, spec_of
-from tf1migrate.core.edits import Part, Span
 from tf1migrate.core.imports import TF
+from tf1migrate.core.splices import Part, Span
 
 Key = int | str
 Path = tuple[Key, ...]

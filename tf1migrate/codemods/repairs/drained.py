@@ -15,10 +15,10 @@ from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import Code
 from tf1migrate.codemods.repairs.pad_sequences import padding_code
 from tf1migrate.codemods.repairs.written import CannotEdit, is_plain, only_assignment
-from tf1migrate.core.edits import Edit, replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Splice, replace
 
 DRAINED_DATASET = Rule(
     "drained-dataset",
@@ -68,7 +68,7 @@ def _component(value: Value) -> Node | None:
     return value if isinstance(value, Node) and value.op == "component" else None
 
 
-def _streamed(site: Site, padded: Node, row: Node) -> list[Edit]:
+def _streamed(site: Site, padded: Node, row: Node) -> list[Splice]:
     """No edits if the list has another use."""
     module, [source] = site.module, nodes_in(row.arguments["dataset"])
     dead: list[ast.stmt] = []

@@ -13,10 +13,10 @@ from tf1migrate.codemods.repairs import pad_values
 from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import Code, joined
 from tf1migrate.codemods.repairs.written import CannotEdit, operand
-from tf1migrate.core.edits import replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import replace
 
 PAD_SEQUENCES = Rule(
     "pad-sequences",

@@ -26,10 +26,10 @@ from tf1migrate.codemods.repairs.components import (
     tensor_spec,
 )
 from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain
-from tf1migrate.core.edits import Edit
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Splice
 
 PADDED_SHAPES = Rule(
     "padded-shapes",
@@ -63,7 +63,7 @@ class _Fitting:
     site: Site
     leaf: Callable[[_Fitting, Written, Spec, Path], Code | None]
     spread: Callable[[_Fitting, Written, Value, Path], Code | None]
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[Splice] = field(default_factory=list)
     chosen: list[str] = field(default_factory=list)  # values that nothing in the program asked for
     is_unknown: bool = False
 

@@ -15,10 +15,10 @@ from tf1migrate.codemods.calls.constants import last_word
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
 from tf1migrate.codemods.repairs.components import PADDED, PASSING, Code, Path, children, path_text
 from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain
-from tf1migrate.core.edits import Edit, replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import NUMPY, TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Splice, replace
 
 UNEVEN_SLICES = Rule(
     "uneven-slices",
@@ -51,14 +51,14 @@ def _columns(site: Site, value: Value | None = None, path: Path = ()) -> dict[Pa
     }
 
 
-def _edited(site: Site, paths: list[Path], change: Callable[[Written], Code]) -> list[Edit]:
+def _edited(site: Site, paths: list[Path], change: Callable[[Written], Code]) -> list[Splice]:
     def visit(given: Written, below: list[Path]) -> Code | None:
         if () in below:
             return given.put(change(given))
         keys = dict.fromkeys(path[0] for path in below)
         return given.rebuilt({k: visit(given.member(k), [p[1:] for p in below if p[0] == k]) for k in keys})
 
-    edits: list[Edit] = []
+    edits: list[Splice] = []
     if (source := site.node.sources.get("tensors")) is None:
         raise CannotEdit
     visit(Written.at(site.program.project, site.module, argument(site.node, "tensors"), source, edits), paths)
@@ -154,7 +154,7 @@ def _ragged(program: Program, given: Written) -> Code:
     return [*code, ")" if tensor(whole).rank == 2 else ", ragged_rank=1)"]
 
 
-def _as_objects(program: Program, given: Written) -> list[Edit]:
+def _as_objects(program: Program, given: Written) -> list[Splice]:
     """Current NumPy makes an array of uneven rows only when it is told to."""
     assert isinstance(given.value, Unknown) and given.value.origin
     if getattr(given.value.origin.argument(1, "dtype"), "name", "") == "builtins.object":

@@ -17,9 +17,10 @@ from tf1migrate.analysis.shapes.spec import shape_text
 from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks, place_of
 from tf1migrate.codemods.repairs.components import described, incoming
 from tf1migrate.codemods.repairs.written import without_keyword
-from tf1migrate.core.edits import Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, replace
 
 PADDED_BATCH_ARGUMENT = Rule(
     "padded-batch-argument",

@@ -31,10 +31,10 @@ from tf1migrate.codemods.repairs.components import (
 )
 from tf1migrate.codemods.repairs.written import is_named_elsewhere
 from tf1migrate.codemods.statements import has_its_lines
-from tf1migrate.core.edits import Edit, Span, insert, replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, Splice, insert, replace
 
 SPARSE_PADDING = Rule(
     "sparse-padding",
@@ -94,7 +94,7 @@ def _below(paths: list[Path], key: object) -> list[Path]:
     return [path[1:] for path in paths if path[0] == key]
 
 
-def _in_own_map(site: Site, element: Value, sparse: list[Path]) -> list[Edit]:
+def _in_own_map(site: Site, element: Value, sparse: list[Path]) -> list[Splice]:
     module, method = site.module, getattr(site.node.expression, "func", None)
     if (
         not isinstance(method, ast.Attribute)
@@ -116,7 +116,7 @@ def _free_name(stem: str, function: ast.AST) -> str:
     return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in used)
 
 
-def _in_parse_function(site: Site, element: Value, sparse: list[Path]) -> tuple[Module, list[Edit]] | None:
+def _in_parse_function(site: Site, element: Value, sparse: list[Path]) -> tuple[Module, list[Splice]] | None:
     program, mapped = site.program, _last_map(source_of(site.node))
     frame = mapped and mapped.facts.get("frame")
     if not (mapped and frame and _only_feeds_padding(program, mapped, site.node)):
@@ -226,9 +226,9 @@ def _result_of(frame: Frame) -> ast.expr | None:
     return returns[0].value if len(returns) == 1 else None
 
 
-def _in_result(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Edit]:
+def _in_result(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Splice]:
     """Wrap the components that a result spells out. Those in a dict are replaced before the `return`."""
-    edits: list[Edit] = []
+    edits: list[Splice] = []
     lines: list[Code] = []
     statement, name = parent(result), ""
     for path in sparse:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each, plans_of, wide_plans_of_each
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.repairs.suspects import suspect_calls, suspect_modules
 from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Splice
 
 
 def repair(project: Project, options: Options) -> Iterator[Plan]:
-    made: set[tuple[Path, Edit]] = set()
-    work = partial(plans_of, project, work=_repair_module, options=options)
-    for plan in chain.from_iterable(for_each(project, suspect_modules(project), work, helps_out=True)):
+    made: set[tuple[Path, Edit | Splice]] = set()
+    for plan in plans_of_each(project, suspect_modules(project), _repair_module, options):
         # Two pipelines may need the same edit in the function that they share.
         plan.edits = {path: [e for e in edits if (path, e) not in made] for path, edits in plan.edits.items()}
         made.update((path, edit) for path, edits in plan.edits.items() for edit in edits)
@@ -34,7 +32,7 @@ def repair_lifted(project: Project, options: Options) -> Iterator[Plan]:
         if "pad_sequences" in module.text
         and module.text.count("Session(") < old[module.path].text.count("Session(")
     ]
-    plans = wide_plans_of_each(project, lifted, _repair_module, options)
+    plans = plans_of_each(project, lifted, _repair_module, options)
     yield from (plan for plan in plans if plan.rule == "drained-dataset")
 
 

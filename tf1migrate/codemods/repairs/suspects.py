@@ -10,7 +10,6 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import select
 from tf1migrate.codemods.calls.constants import call_of, last_word
 
 _WORDS = (
@@ -28,7 +27,7 @@ _FILES = re.compile(r"(?i)(file|path|shard|name)s?(_list)?$")
 
 
 def suspect_modules(project: Project) -> list[Module]:
-    return select(project, lambda module: any(word in module.text for word in _WORDS))
+    return [m for m in project.modules.values() if any(word in m.text for word in _WORDS) and m.parses]
 
 
 def suspect_calls(project: Project, module: Module) -> list[ast.Call]:

@@ -10,7 +10,7 @@ from tf1migrate.analysis.interpreter.pruning import Hurried
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Function, Value
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, lasting_summary
+from tf1migrate.analysis.project import Project, of_own_text
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.analysis.tracing import run_program
 from tf1migrate.codemods.calls.constants import last_word
@@ -76,8 +76,7 @@ def _callers(project: Project, module: Module, names: set[str]) -> list[Module]:
     """The modules that mention any of these names."""
     words = names - {"__init__"}
     near = [m for m in (module, *project.importers(module)) if any(word in m.text for word in words)]
-    parsed_first = sorted(near, key=lambda m: not m.is_indexed)  # another process may have the rest
-    found = set(islice((m for m in parsed_first if _mentions(m, names)), _CALLER_LIMIT + 1))
+    found = set(islice((m for m in near if _mentions(m, names)), _CALLER_LIMIT + 1))
     if len(found) > _CALLER_LIMIT:
         raise OutOfReach(f"more than {_CALLER_LIMIT} files may call it")
     return [m for m in near if m in found]
@@ -112,7 +111,7 @@ class _Tracer(Hurried):
         return run_program(self, is_wanted)
 
 
-@lasting_summary
+@of_own_text
 def _has_input(project: Project, module: Module) -> bool:
     return any(word in module.text for word in _INPUT_WORDS)
 

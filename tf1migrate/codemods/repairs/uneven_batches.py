@@ -23,9 +23,9 @@ from tf1migrate.codemods.repairs.components import (
     tensor_spec,
 )
 from tf1migrate.codemods.repairs.written import without_keyword
-from tf1migrate.core.edits import Edit, Span, insert, replace
 from tf1migrate.core.findings import Level
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Span, Splice, insert, replace
 
 UNEVEN_BATCH = Rule(
     "uneven-batch",
@@ -65,7 +65,7 @@ def uneven_batch(site: Site) -> Verdict:
         f"or keep one length with a filter on tf.equal(tf.shape({path_text(next(iter(uneven)))})[0], N)"
     )
 
-    def told(level: Level, message: str, edits: list[Edit]) -> Verdict:
+    def told(level: Level, message: str, edits: list[Splice]) -> Verdict:
         return site.plan(UNEVEN_BATCH, level, f"{fault}, {message}", edits, origins[0])
 
     option = site.program.options.pad_value
@@ -128,7 +128,7 @@ def _values(
     return mirrored(element, leaf, quote)
 
 
-def _unfused(site: Site, values: Code) -> Edit:
+def _unfused(site: Site, values: Code) -> Splice:
     """`apply(map_and_batch(f, n))` becomes `map(f).padded_batch(n)`."""
     module, given = site.module, {name: site.module.span(node) for name, node in site.maker.sources.items()}
 
@@ -145,7 +145,7 @@ def _unfused(site: Site, values: Code) -> Edit:
     return replace(span, *mapping, "padded_batch(", given["batch_size"], *dropping, *padding, ")")
 
 
-def _padded(site: Site, values: Code) -> list[Edit]:
+def _padded(site: Site, values: Code) -> list[Splice]:
     module, call = site.module, site.call
     if site.maker is not site.node:
         return [_unfused(site, values)]

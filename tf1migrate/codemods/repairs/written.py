@@ -13,7 +13,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.operands import is_atom
 from tf1migrate.codemods.repairs.components import Code, Key, children, display, key_text, laid_out
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.splices import Span, Splice, replace
 
 
 class CannotEdit(Exception):
@@ -55,10 +55,12 @@ class Written:
     value: Value
     node: ast.expr | None
     code: Code
-    edits: list[Edit]
+    edits: list[Splice]
 
     @classmethod
-    def at(cls, project: Project, module: Module, value: Value, node: ast.expr, edits: list[Edit]) -> Written:
+    def at(
+        cls, project: Project, module: Module, value: Value, node: ast.expr, edits: list[Splice]
+    ) -> Written:
         return cls(project, module, value, node, [module.span(node)], edits)
 
     def _spelled_out(self) -> ast.expr | None:
@@ -138,7 +140,7 @@ def _displayed(node: ast.expr, value: Value) -> dict[Key, ast.expr] | None:
     return dict(zip(keys, nodes, strict=True)) if keys and len(keys) == len(nodes) else None
 
 
-def without_keyword(module: Module, call: ast.Call, keyword: ast.keyword) -> Edit:
+def without_keyword(module: Module, call: ast.Call, keyword: ast.keyword) -> Splice:
     """Drop a keyword argument with one comma, on one side throughout a call, so that edits never meet."""
     written = sorted([*call.args, *call.keywords], key=module.span)
     span, inside = module.span(keyword), module.text[module.span(call.func).end : module.span(call).end]

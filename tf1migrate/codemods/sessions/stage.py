@@ -4,33 +4,30 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tf1migrate.analysis.callgraph.parts import Need
-from tf1migrate.analysis.memory import sweep_recent
 from tf1migrate.analysis.modes import (
     entry_points_of,
     graph_reason,
     is_entry_point,
     program,
-    survey_modes,
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import for_each
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.project.runtime_flags import keras_reason
 from tf1migrate.codemods.sessions.blocked import BlockedBeforeSession
 from tf1migrate.codemods.sessions.precheck import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
 from tf1migrate.codemods.sessions.rules import CHECKPOINTS, SESSIONS
 from tf1migrate.codemods.sessions.tracing import checked_trace
-from tf1migrate.core.edits import Edit, Plan, Span, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import failed
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Span, Splice, replace
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.sessions.program import Lifted
@@ -47,27 +44,18 @@ class _Attempt(NamedTuple):
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
     if not options.enables(SESSIONS.name) or not any(map(opens_session, project.modules.values())):
         return
-    survey_modes(project)
     programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
-    # Most programs stand alone, so workers can try them all at once.
-    ahead = programs if project.share.has_company else []
-    attempts = for_each(
-        project, ahead, lambda entry: _attempt(project, entry, options.target), helps_out=True
-    )
-    alone = dict(zip(ahead, attempts, strict=True))
     settled: set[Path] = set()
     for entry in (entry for entry in programs if entry.path not in settled):
         others: list[Path] = []
-        attempt = alone.get(entry) or _attempt(project, entry, options.target)
+        attempt = _attempt(project, entry, options.target)
         while attempt.others:
             if early := next((other for other in attempt.others if other in settled), None):
                 reason = "this program shares a module that would have to change"
                 attempt = _refusal(entry, Blocked(Location(early), reason))
             else:
                 others += attempt.others
-                [attempt] = for_each(
-                    project, [entry], partial(_attempt, project, target=options.target, others=others)
-                )
+                attempt = _attempt(project, entry, options.target, others)
         if attempt.plans:
             settled.update([entry.path, *(others if attempt.is_lifted else ())])
             yield from attempt.plans
@@ -84,7 +72,6 @@ def _candidates(project: Project) -> set[Module]:
 
 
 def _attempt(project: Project, entry: Module, target: str, others: Sequence[Path] = ()) -> _Attempt:
-    sweep_recent()
     try:
         if others or is_worth_tracing(project, entry):
             return _lift(project, [entry, *map(project.modules.__getitem__, others)], target)
@@ -173,7 +160,7 @@ def _refusal(entry: Module, blocked: Blocked) -> _Attempt:
     return _Attempt([Plan(SESSIONS.name, findings=[finding])])
 
 
-def _edit(old: str, new: str) -> Edit:
+def _edit(old: str, new: str) -> Splice:
     start = len(commonprefix([old, new]))
     end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
     return replace(Span(start, len(old) - end), new[start : len(new) - end])

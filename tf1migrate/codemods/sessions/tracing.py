@@ -12,8 +12,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tracing import trace_programs
 from tf1migrate.codemods.sessions.checks.trace import check_trace
 from tf1migrate.codemods.sessions.layout import contains
-from tf1migrate.codemods.sessions.lookout import Lookout
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 _GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
 
@@ -31,7 +30,7 @@ def _trace(project: Project, entries: list[Module]) -> Trace:
     """Trace again, taking both sides of each test that hid graph code from the first trace."""
     forced: frozenset[ast.AST] = frozenset()
     while True:
-        trace = trace_programs(project, entries, _uses_graph, forced, Lookout(entries[0]))
+        trace = trace_programs(project, entries, _uses_graph, forced)
         hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
         if hidden <= forced or not trace.complete:
             return trace

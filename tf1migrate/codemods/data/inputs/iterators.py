@@ -12,7 +12,7 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_references import ITERATOR_METHODS
 from tf1migrate.codemods.data.streams.draft import Draft
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 
 @dataclass

@@ -6,14 +6,12 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from tf1migrate.analysis.interpreter.lookups import is_called
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.spread import for_each, plans_of
 from tf1migrate.analysis.tf_references import ITERATOR_METHODS
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.inputs.conversion import Change, convert
@@ -26,9 +24,11 @@ from tf1migrate.codemods.data.streams.forms import Form, must_stay_a_list
 from tf1migrate.codemods.data.streams.references import Approaches, Place, references
 from tf1migrate.codemods.data.streams.survey import Survey
 from tf1migrate.codemods.data.streams.variables import falls_through, home_of, returns_of
-from tf1migrate.core.edits import Plan, Span
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.groups import joined
+from tf1migrate.core.guard import guarded
+from tf1migrate.core.splices import Span
 
 _RUNS = re.compile(r"\.(?:run|eval)\(")
 _MOST_FILES = 16  # that name a function; each costs a trace
@@ -37,17 +37,13 @@ Functions = dict[ast.FunctionDef, Module]
 
 
 def input_plans(project: Project, modules: list[Module]) -> Iterator[Plan]:
-    """Functions with no file in common among their callers are planned apart, and so may be at once."""
-    reaches = for_each(project, modules, partial(_files_involved, project))
+    """Functions with no file in common among their callers are planned apart."""
+    reaches = [_files_involved(project, module) for module in modules]
     groups = [
         [m for m, own in zip(modules, reaches, strict=True) if own & files] for files in joined(reaches)
     ]
-    group_of = {group[0]: group for group in groups}
-
-    def plans(first: Module) -> list[Plan]:
-        return plans_of(project, first, _plans, group_of[first])
-
-    return chain.from_iterable(for_each(project, list(group_of), plans, helps_out=True))
+    for group in groups:
+        yield from guarded(group[0].path, _plans, project, group)
 
 
 def _files_involved(project: Project, module: Module) -> frozenset[Path]:
@@ -79,7 +75,7 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
             yield function
 
 
-def _plans(project: Project, _: Module, modules: list[Module]) -> Iterator[Plan]:
+def _plans(project: Project, modules: list[Module]) -> Iterator[Plan]:
     functions = {function: module for module in modules for function in _candidates(project, module)}
     survey = Survey(project, _places(functions), partial(_may_change, project))
     work = _Work(survey)

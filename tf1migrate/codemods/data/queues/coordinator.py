@@ -9,9 +9,9 @@ from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.data.streams.draft import Draft
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of
-from tf1migrate.codemods.statements import block_of
-from tf1migrate.core.edits import Span
 from tf1migrate.core.imports import TF
+from tf1migrate.core.splices import Span
+from tf1migrate.source.syntax import block_of
 
 
 def uses_of(draft: Draft, statement: ast.Assign) -> list[ast.expr]:

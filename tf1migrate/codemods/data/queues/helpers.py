@@ -24,7 +24,7 @@ from tf1migrate.codemods.data.streams.forms import (
 from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.returns import return_sinks
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
-from tf1migrate.core.edits import Span
+from tf1migrate.core.splices import Span
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.data.queues.conversion import Conversion

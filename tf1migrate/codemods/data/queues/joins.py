@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.data.queues.site import Site
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, shared
-from tf1migrate.codemods.statements import block_of
-from tf1migrate.core.edits import Span
+from tf1migrate.core.splices import Span
+from tf1migrate.source.syntax import block_of
 
 
 @dataclass(frozen=True)

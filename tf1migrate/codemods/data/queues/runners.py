@@ -20,8 +20,8 @@ from tf1migrate.codemods.data.streams.flows import Chain, assignments
 from tf1migrate.codemods.data.streams.forms import Element, Form, form_of
 from tf1migrate.codemods.data.streams.survey import Survey
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, shared
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
+from tf1migrate.source.syntax import block_of
 
 _NOT_PLAIN = "fills a queue whose making, filling and runner are not plain steps of one block"
 

@@ -23,7 +23,7 @@ from tf1migrate.codemods.data.queues.site import Site
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks
 from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.survey import TOO_LARGE, stack
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.data.queues.conversion import Conversion

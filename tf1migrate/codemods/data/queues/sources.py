@@ -19,8 +19,8 @@ from tf1migrate.codemods.data.streams.flows import Opening, assignments
 from tf1migrate.codemods.data.streams.forms import Form, form_of, must_stay_a_list
 from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
+from tf1migrate.source.syntax import block_of
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.data.queues.conversion import Conversion

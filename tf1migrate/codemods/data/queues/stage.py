@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.spread import wide_plans_of_each
 from tf1migrate.analysis.tf_models.queues import (
     BATCHES,
     PREFETCH,
@@ -18,6 +17,7 @@ from tf1migrate.analysis.tf_models.queues import (
 )
 from tf1migrate.analysis.tf_references import mentioning_symbols
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
 
@@ -40,12 +40,12 @@ def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
     if modules := [m for m in mentioning_symbols(project, [START]) if m.path in project.writable]:
         from tf1migrate.codemods.data.queues.threads import without_threads
 
-        yield from wide_plans_of_each(project, modules, without_threads)
+        yield from plans_of_each(project, modules, without_threads)
 
 
 def _convert(project: Project, options: Options, modules: list[Module], names: set[str]) -> Iterator[Plan]:
     if options.enables(QUEUE_PIPELINE.name) and any(module.path in project.writable for module in modules):
         from tf1migrate.codemods.data.queues.planning import queue_plans
 
-        # A pipeline may span several files, so one process plans them all.
-        yield from wide_plans_of_each(project, modules[:1], queue_plans, modules, names)
+        # A pipeline may span several files, so they are planned together.
+        yield from plans_of_each(project, modules[:1], queue_plans, modules, names)

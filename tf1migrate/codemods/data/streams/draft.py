@@ -13,10 +13,11 @@ from tf1migrate.codemods import statements
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.streams.lines import separated
 from tf1migrate.codemods.operands import is_atom
-from tf1migrate.codemods.statements import block_of
-from tf1migrate.core.edits import Edit, Plan, Span, insert, render, replace
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding
 from tf1migrate.core.imports import TF
+from tf1migrate.core.splices import Span, Splice, insert, render, replace
+from tf1migrate.source.syntax import block_of
 from tf1migrate.source.tokens import STRING, comments
 
 _LINE_START = re.compile(rf"{STRING}|#[^\n]*|\n([ \t]*)(?=[^ \t\n])", re.DOTALL)
@@ -42,7 +43,7 @@ class Draft:
         self._replaced: dict[Span, tuple[str, ast.stmt]] = {}
         self._inserted: dict[int, list[str]] = defaultdict(list)
         self._moved: dict[ast.stmt, Span] = {}
-        self._cut: list[Edit] = []
+        self._cut: list[Splice] = []
         self._dropped: dict[ast.stmt, None] = {}
         self._unwrapped: list[ast.For | ast.Try] = []
         self.crowded: list[ast.stmt] = []  # share their lines, which spoils every edit here
@@ -142,7 +143,7 @@ class Draft:
             0, start + shifted(f"\n{code}\n", new=self.module.indent_of(statement))[1:]
         )
 
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[Splice]:
         module = self.module
         edits = [*self._cut, *(replace(span, code) for span, (code, _) in self._replaced.items())]
         edits += [insert(offset, *pieces) for offset, pieces in self._inserted.items()]
@@ -168,7 +169,7 @@ class Draft:
             edits = self._without_header(outer, edits)
         return edits
 
-    def _without_header(self, block: ast.For | ast.Try, edits: list[Edit]) -> list[Edit]:
+    def _without_header(self, block: ast.For | ast.Try, edits: list[Splice]) -> list[Splice]:
         module, indent = self.module, self.module.indent_of(block.body[0])
         start, body = module.line_starts[block.lineno - 1 : block.lineno + 1]
         end = statements.after(module, block.body[-1])
@@ -178,7 +179,7 @@ class Draft:
         code = shifted(f"\n{text}{render(module.text[body:end], moved)}", indent, module.indent_of(block))
         return [*(edit for edit in edits if edit not in inside), replace(Span(start, end), code[1:])]
 
-    def _with_lost_comments(self, edits: list[Edit], places: list[tuple[Span, ast.stmt]]) -> list[Edit]:
+    def _with_lost_comments(self, edits: list[Splice], places: list[tuple[Span, ast.stmt]]) -> list[Splice]:
         """A comment inside rewritten code goes on a line of its own before the statement."""
         module = self.module
         lost = comments(module.text) - comments(render(module.text, edits))

@@ -8,18 +8,18 @@ from collections.abc import Iterable
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.statements import block_of
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.source.syntax import block_of
 
 _SEMICOLON = re.compile(r"(?:[ \t]|\\\n)*;(?:[ \t]*\\\n)*")
 
 
-def separated(module: Module, statements: Iterable[ast.stmt]) -> list[Edit]:
+def separated(module: Module, statements: Iterable[ast.stmt]) -> list[Splice]:
     """Edits that break the lines of these statements at each semicolon, and after a header's colon."""
     return sorted({edit for statement in statements for edit in _breaks(module, statement)})
 
 
-def _breaks(module: Module, statement: ast.stmt) -> list[Edit]:
+def _breaks(module: Module, statement: ast.stmt) -> list[Splice]:
     block = block_of(statement)
     first = last = block.index(statement)
     while first and _is_continued(module, block[first - 1], block[first]):

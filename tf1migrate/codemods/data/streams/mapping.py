@@ -14,8 +14,8 @@ from tf1migrate.codemods.data.streams.flows import Flow
 from tf1migrate.codemods.data.streams.forms import Element
 from tf1migrate.codemods.data.streams.survey import Survey
 from tf1migrate.codemods.data.streams.variables import Variables, is_within, shared
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
+from tf1migrate.source.syntax import block_of
 
 _LONGEST_LAMBDA = 60
 _FUNCTION_NAMES = {

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
 _NAMING = (ast.FunctionDef, ast.ClassDef, ast.alias)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project, local_summary
+from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.tf_references import Route, mentions
 from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.dispatch import handler_of
@@ -20,7 +20,7 @@ def can_go_native(project: Project, module: Module, options: Options) -> bool:
     return all(_reads_the_same(project, user, options) for user in [module, *takers(project, module, "tf")])
 
 
-@local_summary
+@per_module
 def has_old_alias(project: Project, module: Module) -> bool:
     names = names_of(project, module)
     reads = module.index.reads.get("tf", ())

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.codemods.statements import after, before
+from tf1migrate.core.imports import SUPPORT
 
 _USUAL_NAMES = {"tensorflow": "tf", "numpy": "np", "tf_slim": "slim"}
 
@@ -17,32 +18,37 @@ def names_for(package: str) -> Iterator[str]:
     """The names under which to import a module, best first."""
     words = package.split(".")
     yield _USUAL_NAMES.get(package, words[-1])
-    long_name = f"{words[0]}_{words[-1]}".replace("tensorflow_", "tf_") if len(words) > 1 else package
-    yield long_name
+    long_name = f"{words[0]}_{words[-1]}" if len(words) > 1 else package
+    yield (long_name := long_name.replace("tensorflow_", "tf_").replace(SUPPORT, "tf1"))
     if package == "logging":
         yield "std_logging"
     yield from (f"{long_name}_{number}" for number in range(2, 100))
 
 
-def import_line(package: str, name: str) -> str:
+def import_line(package: str, name: str, support_package: str = SUPPORT) -> str:
     above, _, last = package.rpartition(".")
+    above = support_package if above == SUPPORT else above
     return (f"from {above} " if above else "") + f"import {last}" + (f" as {name}" if name != last else "")
 
 
-def import_lines(names: Mapping[str, str]) -> list[str]:
+def import_lines(names: Mapping[str, str], support_package: str = SUPPORT) -> list[str]:
     """The standard library first, and one `from` line for each source."""
     lines: dict[str, str] = {}
     for package in sorted(names, key=lambda package: (not is_standard(package), package)):
-        line = import_line(package, names[package])
+        line = import_line(package, names[package], support_package)
         start, _, alias = line.partition(" import ")
         lines[start] = f"{lines[start]}, {alias}" if start in lines else line
     return list(lines.values())
 
 
-def block(module: Module, offset: int, names: Mapping[str, str]) -> str:
+def block(module: Module, offset: int, names: Mapping[str, str], support_package: str | None) -> str:
     """The text to insert there. The standard library is a group of its own, above other imports."""
     standard = {package: name for package, name in names.items() if is_standard(package)}
-    lines = import_lines(names)
+    lines = import_lines(names, support_package or SUPPORT)
+    for at, line in enumerate(lines) if support_package is None else ():
+        if line.startswith(f"from {SUPPORT} "):  # the file runs both as a script and in its package
+            indent = module.indent_unit
+            lines[at] = f"if __package__:\n{indent}{line.replace(' ', ' .', 1)}\nelse:\n{indent}{line}"
     following = first_code(module)
     is_above_others = is_import(following) and not is_standard(package_of(following))
     if standard and is_above_others and offset == before(module, following):
@@ -90,6 +96,9 @@ def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
     elif top < "tensorflow" and tensorflow:
         numpy = [s for s in imports if package_of(s) == "numpy" and s.lineno < tensorflow[0].lineno]
         offset = before(module, [*numpy, *tensorflow][0])
+    elif top == SUPPORT and tensorflow:
+        run = takewhile(is_import, module.tree.body[module.tree.body.index(tensorflow[0]) :])
+        offset = after(module, [s for s in run if package_of(s) == "tensorflow"][-1])
     elif tensorflow:
         offset = before(module, tensorflow[0]) if package == "tensorflow" else after(module, tensorflow[0])
     elif setting := next((s for s in module.tree.body if _sets_keras(module, s)), None):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
-from tf1migrate.analysis.modes import survey_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, is_switch_to_v1, names_of
 from tf1migrate.analysis.project import Project, read_names
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, function_of, parent, statement_of
-from tf1migrate.analysis.spread import plans_of_each, survey
+from tf1migrate.analysis.support_homes import support_home
 from tf1migrate.analysis.tf_references import (
     Name,
     Route,
@@ -22,13 +22,15 @@ from tf1migrate.analysis.tf_references import (
 )
 from tf1migrate.codemods import statements
 from tf1migrate.codemods.calls.generic import compat_code
+from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports import placing
 from tf1migrate.codemods.project.imports.exports import is_exported
 from tf1migrate.codemods.project.imports.old_alias import can_go_native, has_old_alias
-from tf1migrate.core.edits import Edit, Plan, insert, replace
-from tf1migrate.core.imports import PREFIX, TF, module_of
+from tf1migrate.core.edits import Plan
+from tf1migrate.core.imports import PREFIX, SUPPORT, TF, module_of
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.core.splices import Splice, insert, replace
 
 IMPORTS = Rule(
     "imports",
@@ -37,7 +39,7 @@ IMPORTS = Rule(
     before="import tensorflow.compat.v1 as tf\nflags = tf.app.flags",
     after="from absl import flags\nimport tensorflow as tf",
 )
-_OURS = ("tensorflow", "tf_slim", "absl")
+_OURS = ("tensorflow", "tf_slim", "absl", SUPPORT)
 
 
 def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
@@ -48,9 +50,6 @@ def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
         if m in users or m is not project.original.modules[m.path] or PREFIX in m.text
     ]
     modules = [module for module in modules if module.path in project.writable and module.parses]
-    survey(project, modules, has_old_alias)
-    if any(has_old_alias(project, module) for module in modules):
-        survey_graph_mode(project)
     yield from plans_of_each(project, modules, _plan, options)
 
 
@@ -62,7 +61,7 @@ def _plan(project: Project, module: Module, options: Options) -> list[Plan]:
 def is_importable(name: Name, target: str) -> bool:
     """Whether an import statement that asks for this works on the target release."""
     symbol = name.symbol
-    if name.route in (Route.SLIM, Route.V2) or name.is_new:
+    if name.route in (Route.SLIM, Route.V2, Route.SUPPORT) or name.is_new:
         return True
     if name.route is Route.CONTRIB:
         return False
@@ -88,7 +87,11 @@ class _Imports:
         self.first_use: dict[str, ast.stmt] = {}
         self.rewritten: dict[ast.stmt, list[str]] = {}  # the lines that take a statement's place
 
-    def edits(self) -> list[Edit]:
+    @cached_property
+    def _support_package(self) -> str | None:
+        return support_home(self.project, self.module).package
+
+    def edits(self) -> list[Splice]:
         self._drop_aliases()
         uses = [read for name, reads in self.index.reads.items() if name.startswith(PREFIX) for read in reads]
         uses = sorted((use for use in uses if self._is_live(use[0])), key=lambda use: use[0].lineno)
@@ -129,7 +132,8 @@ class _Imports:
                 if parent(statement) is self.module.tree:
                     self.added[package], self.first_use[package] = target.id, statement
                 else:
-                    self.rewritten[statement] = [placing.import_line(package, target.id)]
+                    line = placing.import_line(package, target.id, self._support_package or SUPPORT)
+                    self.rewritten[statement] = [line]
 
     def _drop_imports(self) -> dict[ast.alias, str]:
         """Returns the names that others take from here and TF2 cannot import, with the code for each."""
@@ -267,7 +271,7 @@ class _Imports:
         is_unbound = name not in self.index.top.bindings and self._is_read(self.index.top, name)
         return not is_unbound or self.names.meaning_at_top(name) in same
 
-    def _statement_edits(self) -> list[Edit]:
+    def _statement_edits(self) -> list[Splice]:
         module = self.module
         touched = sorted({statement_of(node) for node in self.gone}, key=lambda statement: statement.lineno)
         placed: dict[int, dict[str, str]] = defaultdict(dict)
@@ -292,7 +296,7 @@ class _Imports:
                 removed.append(statement)
         edits += statements.remove(module, removed)
         for offset, names in placed.items():
-            code_there = placing.block(module, offset, names)
+            code_there = placing.block(module, offset, names, self._support_package)
             offset = next((e.span.start for e in edits if e.span.start < offset < e.span.end), offset)
             edits.append(insert(offset, code_there))
         return edits

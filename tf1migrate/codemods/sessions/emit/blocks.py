@@ -30,8 +30,8 @@ from tf1migrate.codemods.sessions.plan.shared import Hoist
 from tf1migrate.codemods.sessions.runs.iterators import Drain
 from tf1migrate.codemods.sessions.runs.tracings import build_lines
 from tf1migrate.codemods.sessions.translators.sessions import managed_block
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
+from tf1migrate.source.syntax import block_of
 
 _OPENED = (
     "session",

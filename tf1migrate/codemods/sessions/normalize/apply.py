@@ -30,8 +30,8 @@ from tf1migrate.codemods.sessions.normalize.layer_idioms import (
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_named, nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.runs.placing import can_precede
-from tf1migrate.core.edits import Edit, Span, render, replace
 from tf1migrate.core.findings import Location
+from tf1migrate.core.splices import Span, Splice, render, replace
 
 _APART = ("placeholder", "session", "iterator", "graph", "layer")
 
@@ -67,7 +67,7 @@ def respell(trace: Trace) -> Respelling | None:
 
 def with_calls_apart(shared: Shared) -> Respelling | None:
     """`loss = f(network(x))` is two statements, if `network` becomes a module with a method per step."""
-    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
+    edits: dict[ast.stmt, tuple[Module, Splice]] = {}
     for frame in shared.trace.frames:
         call, step, form = frame.call, frame.caller, shared.units.form(frame)
         is_split = form in (Form.BUILDER, Form.MEMBER) or form is Form.HOST and is_named(frame)
@@ -87,8 +87,8 @@ def with_calls_apart(shared: Shared) -> Respelling | None:
     return _applied(list(edits.values()))
 
 
-def _applied(found: list[tuple[Module, Edit]]) -> Respelling | None:
-    edits: dict[Module, dict[Span, Edit]] = defaultdict(dict)
+def _applied(found: list[tuple[Module, Splice]]) -> Respelling | None:
+    edits: dict[Module, dict[Span, Splice]] = defaultdict(dict)
     for module, edit in found:
         edits[module][edit.span] = edit
     modules = {
@@ -98,13 +98,13 @@ def _applied(found: list[tuple[Module, Edit]]) -> Respelling | None:
     return Respelling(modules, added) if edits else None
 
 
-def _added(module: Module, edit: Edit) -> tuple[int, int]:
+def _added(module: Module, edit: Splice) -> tuple[int, int]:
     old, *new = (p if isinstance(p, str) else module.text[p.start : p.end] for p in (edit.span, *edit.parts))
     count = "".join(new).count("\n") - old.count("\n")
     return module.line_of(edit.span.start), count
 
 
-def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Splice]]:
     """In `a, b = x, y`, one part may have to go, or to move, without the other."""
     for statement, steps in trace.steps.items():
         module = steps[0].frame.module

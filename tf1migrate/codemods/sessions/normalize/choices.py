@@ -20,15 +20,15 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.sessions.layout import CONDITIONAL, operand
-from tf1migrate.core.edits import Edit, Part, Span, replace
+from tf1migrate.core.splices import Part, Span, Splice, replace
 
 _MOST_KEYS = 4  # each becomes a branch
-Edits = list[tuple[Module, Edit]]
+Edits = list[tuple[Module, Splice]]
 
 
 def forked_runs(trace: Trace) -> Edits:
     """`session.run(a if test else b)` is two runs, of which the test picks one."""
-    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
+    edits: dict[ast.stmt, tuple[Module, Splice]] = {}
     for run in trace.runs:
         choice = next((part for part in _parts(trace, run) if isinstance(part, ast.IfExp)), None)
         module = run.step.frame.module
@@ -45,7 +45,7 @@ def _parts(trace: Trace, run: Run) -> list[ast.expr]:
     return [*fetches, *handles]
 
 
-def _forked_statement(module: Module, choice: ast.IfExp) -> Edit | None:
+def _forked_statement(module: Module, choice: ast.IfExp) -> Splice | None:
     statement, around = statement_of(choice), list(ancestors(choice))
     whole, inner, indent = module.span(statement), module.span(choice), module.indent_of(statement)
     earlier = (
@@ -72,7 +72,7 @@ def _forked_statement(module: Module, choice: ast.IfExp) -> Edit | None:
     return replace(whole, *parts, f"else{deeper}", head, operand(module.source(rest_of_chain)), tail)
 
 
-def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Edit | None:
+def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Splice | None:
     if call.args[:1] != [choice]:
         return None
     whole, inner = module.span(call), module.span(choice)

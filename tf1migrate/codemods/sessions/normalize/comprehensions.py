@@ -8,13 +8,13 @@ from tf1migrate.analysis.interpreter.containers import is_closed
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Map, Value, graph_values_in, literal
 from tf1migrate.analysis.module import Module
-from tf1migrate.core.edits import Edit, Span, render, replace
+from tf1migrate.core.splices import Span, Splice, render, replace
 
 _MOST_ITEMS = 12
 Pass = dict[str, str]  # the code for each variable of a comprehension, in one pass
 
 
-def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Edit]]:
+def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Splice]]:
     """`{name: tf.placeholder(...) for name in ("a", "b")}` as a dict with two entries."""
     for node, sightings in trace.sightings.items():
         if not isinstance(node, ast.DictComp | ast.ListComp) or len(node.generators) > 1:

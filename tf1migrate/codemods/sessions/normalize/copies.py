@@ -9,10 +9,10 @@ from tf1migrate.analysis.interpreter.trace import Run, Trace
 from tf1migrate.analysis.interpreter.values import Node, literal
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.splices import Span, Splice, replace
 
 
-def copied_variables(trace: Trace) -> list[tuple[Module, Edit]]:
+def copied_variables(trace: Trace) -> list[tuple[Module, Splice]]:
     """The second Session gets a variable of its own, if the program only ever names it inside runs."""
     if sum(node.op == "session" for node in trace.nodes) < 2:
         return []

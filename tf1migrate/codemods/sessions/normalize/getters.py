@@ -9,10 +9,10 @@ from tf1migrate.analysis.interpreter.values import Frame, Node, ValueKind
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.sessions.layout import contains
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.splices import Span, Splice, replace
 
 
-def plain_fields(trace: Trace) -> list[tuple[Module, Edit]]:
+def plain_fields(trace: Trace) -> list[tuple[Module, Splice]]:
     """The property `cost` goes, and the field `_cost` that it returned takes its name."""
     modules = dict.fromkeys(frame.module for frame in trace.frames)
     edits, renamed = [], set()

@@ -10,11 +10,11 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.sessions.layout import lost_comments
-from tf1migrate.codemods.statements import block_of
-from tf1migrate.core.edits import Edit, Span, replace
+from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.source.syntax import block_of
 
 
-def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Splice]]:
     """`params = {...}` and then `layer(**params)` are one call."""
     for node in trace.nodes:
         call, module = node.expression, node.frame.module
@@ -47,7 +47,7 @@ def _dict_before(name: ast.Name) -> ast.Dict | None:
     return None
 
 
-def _joined(module: Module, call: ast.Call, name: ast.Name) -> Iterator[Edit]:
+def _joined(module: Module, call: ast.Call, name: ast.Name) -> Iterator[Splice]:
     literal = _dict_before(name)
     assert literal is not None
     first, second = (module.span(statement_of(node)) for node in (literal, call))
@@ -64,7 +64,7 @@ def _joined(module: Module, call: ast.Call, name: ast.Name) -> Iterator[Edit]:
     yield replace(Span(second.start - len(module.indent_of(statement_of(call))), second.end), "")
 
 
-def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Splice]]:
     """A handler that calls `static_bidirectional_rnn` again is for releases in which it returned less."""
     for node in trace.nodes:
         if node.op != "layer" or node.facts["symbol"] != "nn.static_bidirectional_rnn":
@@ -83,7 +83,7 @@ def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Edit]]:
                 yield module, replace(whole, *lead, inner)
 
 
-def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Edit]]:
+def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Splice]]:
     """`x = slim.repeat(x, 2, layer, ..., scope="a")` is a call of the layer on each of two lines."""
     for node in (node for node in trace.nodes if node.op == "repeat_layer"):
         module, statement = node.frame.module, node.step.statement

@@ -32,9 +32,9 @@ from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units
 from tf1migrate.codemods.sessions.plan.placement import Roles
 from tf1migrate.codemods.sessions.plan.purity import Purity
 from tf1migrate.codemods.sessions.plan.reuse import Reuse, Reused, find_twins
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
+from tf1migrate.source.syntax import block_of
 
 _ITERATING = ("zip", "map", "filter", "enumerate", "reversed", "iter")
 _MODULE_ATTRIBUTES = ("name", "name_scope", "variables", "trainable_variables", "submodules")

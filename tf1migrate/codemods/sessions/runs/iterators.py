@@ -15,7 +15,7 @@ from tf1migrate.codemods.sessions.runs import fetches
 from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
 from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 
 @dataclass

@@ -17,8 +17,8 @@ from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS, UPDATES
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.step_functions import Draft
-from tf1migrate.codemods.statements import block_of
 from tf1migrate.core.imports import TF
+from tf1migrate.source.syntax import block_of
 
 _WORTH_SHARING = 2  # lines
 

@@ -21,7 +21,7 @@ from tf1migrate.codemods.sessions.steps.requests import Request
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.tidying import check_order, tidied
 from tf1migrate.codemods.sessions.writer import Writer
-from tf1migrate.codemods.statements import block_of
+from tf1migrate.source.syntax import block_of
 
 Result = Callable[[SliceWriter], str | None]
 

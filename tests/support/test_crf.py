@@ -1,0 +1,21 @@
+import pytest
+
+
+@pytest.mark.parametrize("time, lengths", [(5, [5, 3, 1, 0, 2]), (1, [1, 1, 1, 0, 1])])
+def test_scores_tags_and_gradients(same_on_both, time, lengths):
+    migration = same_on_both(f"""
+        crf = tf.contrib.crf
+        scores = tf.placeholder(tf.float32, [None, None, 4])
+        tags = tf.placeholder_with_default(np.arange({5 * time}).reshape(5, -1) * 7 % 4, [None, None])
+        lengths = tf.constant({lengths})
+        with tf.variable_scope("tagger"):
+            likelihood, transitions = crf.crf_log_likelihood(scores, tags, lengths)
+        best, best_score = crf.crf_decode(scores, transitions, lengths)
+        allowed = tf.one_hot(tags, 4, True, False)
+        several = crf.crf_multitag_sequence_score(scores, allowed, lengths, transitions)
+        given = probe.values("scores", 5, {time}, 4)
+        outputs = [likelihood, best, tf.stop_gradient(best_score), tf.stop_gradient(several)]
+        probe.report(outputs, {{scores: given}}, [scores])
+        probe.show("viterbi", crf.viterbi_decode(given[0], probe.values("steps", 4, 4)))
+    """)
+    assert "from tf1_support import crf\n" in migration.text

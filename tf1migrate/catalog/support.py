@@ -1,0 +1,128 @@
+"""The modules of `tf1_support`, and the TF1 symbols that they replace.
+
+The sources are in `tf1migrate/support/`, and are read here, never imported. `replacements/NAME.toml` says
+what the module NAME stands for; docs/development.md gives its keys.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from tf1migrate.catalog.symbols import canonical
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+SOURCES = Path(__file__).parent.parent / "support"
+_TABLES = Path(__file__).with_name("replacements")
+_NOT_NATIVE = re.compile(r"\.v1\b|^(tf_slim|tf_keras|(tf|tensorflow)\.python)\b")
+
+
+class SupportModule:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.source = (SOURCES / f"{name}.py").read_text(encoding="utf-8")
+        table = _TABLES / f"{name}.toml"
+        self.table: dict[str, Any] = tomllib.loads(table.read_text("utf-8")) if table.exists() else {}
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return ast.parse(self.source)
+
+    @cached_property
+    def closure(self) -> list[SupportModule]:
+        """Itself, and all that must be written with it."""
+        found = [self]
+        for module in found:
+            siblings = (name[1:].partition(".")[0] for name in module._imported if name.startswith("."))
+            found += [m for m in map(modules().__getitem__, dict.fromkeys(siblings)) if m not in found]
+        return found
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """The import names of what it needs installed."""
+        tops = {name.partition(".")[0] for module in self.closure for name in module._imported}
+        return tops - {""} - sys.stdlib_module_names
+
+    @cached_property
+    def is_native(self) -> bool:
+        """Whether it rests on TF2's public API alone."""
+        nodes = (node for module in self.closure for node in ast.walk(module.tree))
+        dotted = [ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)]
+        imported = [name for module in self.closure for name in module._imported]
+        return not any(map(_NOT_NATIVE.search, dotted + imported))
+
+    def needs(self, what: str, member: str) -> bool:
+        """`what` is "graph" or "keras2", which the table gives for the whole module or as a list."""
+        needy = self.table.get(what, False)
+        return member in needy if isinstance(needy, list) else bool(needy)
+
+    def parameters(self, member: str) -> tuple[str, ...] | None:
+        """Those of a function or a class, written as the catalogue writes them. None if not known."""
+        definition = next((s for s in self.tree.body if getattr(s, "name", "") == member), None)
+        is_class = isinstance(definition, ast.ClassDef)
+        if isinstance(definition, ast.ClassDef):
+            definition = next((s for s in definition.body if getattr(s, "name", "") == "__init__"), None)
+        if not isinstance(definition, ast.FunctionDef):
+            return None
+        given = definition.args
+        return (
+            *[a.arg for a in (*given.posonlyargs, *given.args)][is_class:],
+            *([f"*{given.vararg.arg}"] if given.vararg else ["*"] * bool(given.kwonlyargs)),
+            *(a.arg for a in given.kwonlyargs),
+            *([f"**{given.kwarg.arg}"] if given.kwarg else []),
+        )
+
+    @cached_property
+    def public_names(self) -> list[str]:
+        for statement in self.tree.body:
+            if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "__all__":
+                return list(ast.literal_eval(statement.value))
+        return []
+
+    @cached_property
+    def _imported(self) -> list[str]:
+        found = []
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Import):
+                found += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                start = "." * node.level + (f"{node.module}." if node.module else "")
+                found += [start + alias.name for alias in node.names]
+        return found
+
+
+@cache
+def modules() -> dict[str, SupportModule]:
+    return {path.stem: SupportModule(path.stem) for path in sorted(SOURCES.glob("*.py"))}
+
+
+@cache
+def replacement(written: str) -> tuple[SupportModule, str, str] | None:
+    """The module and its member for the longest start of a TF1 name that has them, and that start."""
+    start = written
+    while start:
+        if found := _replacements().get(start) or _replacements().get(canonical(start)):
+            module, member = found
+            return (module, member, start) if member or start == written else None
+        start = start.rpartition(".")[0]
+    return None
+
+
+@cache
+def _replacements() -> dict[str, tuple[SupportModule, str]]:
+    found: dict[str, tuple[SupportModule, str]] = {}
+    for module in (module for module in modules().values() if module.table):
+        names = {
+            f"{s}.{name}": name for s in module.table.get("namespaces", ()) for name in module.public_names
+        }
+        names |= module.table.get("names", {})
+        found |= {key: (module, member) for name, member in names.items() for key in (name, canonical(name))}
+    return found

@@ -1,0 +1,98 @@
+"""Brackets where an expression's new place needs them. libcst adds none by itself."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+import libcst
+
+from tf1migrate.cst.printing import code_of
+
+_TUPLE, _YIELD, _NAMED, _LAMBDA, _TEST, _OR, _AND, _NOT, _COMPARISON = range(9)
+_OPERATORS = (
+    "BitOr|BitXor|BitAnd|LeftShift RightShift|Add Subtract|Multiply MatrixMultiply Divide FloorDivide Modulo"
+)
+_BINARY = {
+    name: level
+    for level, names in enumerate(_OPERATORS.split("|"), _COMPARISON + 1)
+    for name in names.split()
+}
+_SIGN, _POWER, _AWAIT, _ATOM = range(20, 24)
+_KINDS: dict[type, int] = {
+    **dict.fromkeys((libcst.Tuple, libcst.GeneratorExp), _TUPLE),
+    libcst.Yield: _YIELD,
+    libcst.NamedExpr: _NAMED,
+    libcst.Lambda: _LAMBDA,
+    libcst.IfExp: _TEST,
+    libcst.Comparison: _COMPARISON,
+    libcst.Await: _AWAIT,
+}
+_IN_BRACKETS = (libcst.Arg, libcst.Index, libcst.DictElement)
+_STATEMENTS = (libcst.Expr, libcst.Assign, libcst.AugAssign, libcst.Return, libcst.AssignTarget, libcst.For)
+
+
+def fitted(new: Any, old: libcst.CSTNode, above: Any) -> libcst.BaseExpression:
+    """`new`, to stand where `old` is in `above`."""
+    if not new.lpar:
+        is_only_argument = isinstance(above, libcst.Arg) and above.comma is libcst.MaybeSentinel.DEFAULT
+        is_as_before = type(new) is type(old) is libcst.GeneratorExp and is_only_argument
+        is_loose = _precedence(new) < _least(old, above) and not is_as_before
+        is_number = isinstance(new, libcst.Integer) and isinstance(above, libcst.Attribute)
+        if is_loose or is_number or not isinstance(above, _IN_BRACKETS) and _is_broken(new):
+            new = new.with_changes(lpar=[libcst.LeftParen()], rpar=[libcst.RightParen()])
+    found: libcst.BaseExpression = new
+    return found
+
+
+def bare(node: Any) -> Any:
+    """Without the brackets that its old place needed."""
+    if not node.lpar or isinstance(node, libcst.Tuple | libcst.GeneratorExp):
+        return node
+    return node.with_changes(lpar=[], rpar=[])
+
+
+def _precedence(node: Any) -> int:
+    if isinstance(node, libcst.BooleanOperation):
+        return _OR if isinstance(node.operator, libcst.Or) else _AND
+    if isinstance(node, libcst.UnaryOperation):
+        return _NOT if isinstance(node.operator, libcst.Not) else _SIGN
+    if isinstance(node, libcst.BinaryOperation):
+        return _BINARY.get(type(node.operator).__name__, _POWER)
+    return _KINDS.get(type(node), _ATOM)
+
+
+def _least(old: libcst.CSTNode, above: Any) -> int:
+    """The lowest precedence that may stand there without brackets."""
+    if isinstance(above, libcst.BinaryOperation) and isinstance(above.operator, libcst.Power):
+        return _AWAIT if old is above.left else _SIGN
+    if isinstance(above, libcst.BinaryOperation | libcst.BooleanOperation):
+        return _precedence(above) + (old is above.right)
+    if isinstance(above, libcst.UnaryOperation):
+        return _precedence(above)
+    if isinstance(above, libcst.Attribute | libcst.Subscript | libcst.Call | libcst.Await):
+        return _ATOM
+    if isinstance(
+        above, libcst.Comparison | libcst.ComparisonTarget | libcst.StarredElement | libcst.StarredDictElement
+    ):
+        return _COMPARISON + 1
+    if isinstance(above, libcst.IfExp):
+        return _LAMBDA if old is above.orelse else _OR
+    if isinstance(above, libcst.CompFor):
+        return _TUPLE if old is above.target else _OR
+    if isinstance(above, libcst.CompIf):
+        return _OR
+    if isinstance(above, libcst.FormattedStringExpression):
+        return _TEST
+    is_plain_tuple = isinstance(old, libcst.Tuple) and not old.lpar
+    return _TUPLE if is_plain_tuple or isinstance(above, _STATEMENTS) else _LAMBDA
+
+
+def _is_broken(node: libcst.CSTNode) -> bool:
+    """Whether it has a line break that only brackets around it allow."""
+    if isinstance(node, libcst.Name) or "\n" not in (code := code_of(node)):
+        return False
+    try:
+        return len(ast.parse(code).body) > 1
+    except SyntaxError:
+        return True

@@ -1,0 +1,79 @@
+"""A block as a flat list of lines: statements, comments and blank lines. The rules for comments are here.
+
+A statement owns the comments directly above it, and takes them along when it moves. Any other comment stays
+where it is. One that an edit would drop goes above the statement that it was in.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import libcst
+
+from tf1migrate.cst.printing import code_of
+from tf1migrate.source.document import CELL_MARK
+from tf1migrate.source.tokens import comments
+
+Line = Any  # an EmptyLine, or a statement that has no leading lines; None where one was taken out
+
+PASS = libcst.SimpleStatementLine([libcst.Pass()])
+
+
+def flattened(statements: Iterable[Any]) -> list[Line]:
+    return [line for s in statements for line in (*s.leading_lines, s.with_changes(leading_lines=()))]
+
+
+def as_block(block: libcst.IndentedBlock, lines: Sequence[Line]) -> libcst.IndentedBlock:
+    statements: list[Line] = []
+    waiting: list[Line] = []
+    for line in lines if any(map(is_statement, lines)) else [*lines, PASS]:
+        if is_statement(line):
+            statements.append(line.with_changes(leading_lines=waiting))
+            waiting = []
+        else:
+            waiting.append(line)
+    return block.with_changes(body=statements, footer=waiting)
+
+
+def is_statement(line: Line) -> bool:
+    return line is not None and not isinstance(line, libcst.EmptyLine)
+
+
+def is_blank(line: Line) -> bool:
+    return isinstance(line, libcst.EmptyLine) and not line.comment
+
+
+def split_comments(above: Sequence[libcst.EmptyLine], starts_file: bool) -> tuple[list[Line], list[Line]]:
+    """The lines above a statement that stay, and those that it owns."""
+    top = len(above)
+    while top and (comment := above[top - 1].comment) and not comment.value.startswith(CELL_MARK):
+        top -= 1
+    is_licence = starts_file and (top == 0 or len(above) - top > 1)
+    return ([*above], []) if is_licence else ([*above[:top]], [*above[top:]])
+
+
+def comments_of(lines: Iterable[Line]) -> Counter[str]:
+    code = "".join(code_of(line) for line in lines if line is not None)
+    return comments(code) if "#" in code else Counter()
+
+
+def as_lines(lost: Counter[str]) -> list[Line]:
+    return [libcst.EmptyLine(comment=libcst.Comment(comment)) for comment in lost.elements()]
+
+
+def closed_up(lines: Sequence[Line], starts_block: bool, ends_block: bool) -> list[Line]:
+    """Where statements were taken out, the longer of the runs of blank lines around them stays."""
+    found: list[Line] = []
+    runs: list[list[Line]] = [[]]
+    for line in [*lines, PASS]:
+        if line is None:
+            runs.append([])
+        elif is_blank(line):
+            runs[-1].append(line)
+        else:
+            is_at_edge = starts_block and not found or ends_block and line is PASS
+            found += [*([] if len(runs) > 1 and is_at_edge else max(runs, key=len)), line]
+            runs = [[]]
+    return found[:-1]

@@ -1,0 +1,60 @@
+"""Print libcst nodes, and break the lines that new code makes too long."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import libcst
+
+from tf1migrate.core.imports import readable
+
+LINE_LENGTH = 100
+_EMPTY = libcst.Module([])
+
+
+def code_of(node: libcst.CSTNode) -> str:
+    return _EMPTY.code_for_node(node)
+
+
+def width(node: libcst.CSTNode) -> int:
+    """Of its longest line, once the stand-ins are resolved."""
+    return max(map(len, readable(code_of(node)).split("\n")))
+
+
+def line_break(indent: str) -> libcst.ParenthesizedWhitespace:
+    return libcst.ParenthesizedWhitespace(indent=True, last_line=libcst.SimpleWhitespace(indent))
+
+
+def wrapped(node: Any, indent: str, unit: str, margin: int) -> Any:
+    """The arguments of its longest call, moved to lines of their own.
+
+    `indent` is that of its first line within the statement, and `margin` the width of the statement's.
+    """
+    if isinstance(node, libcst.Call) and node.args and 2 * width(node.func) <= width(node):
+        return _hanging(node, indent + unit, unit, margin)
+    names = [
+        n
+        for n in ("func", "value", "body", "left", "right")
+        if isinstance(getattr(node, n, 0), libcst.BaseExpression)
+    ]
+    if not names:
+        return node
+    longest = max(names, key=lambda name: width(getattr(node, name)))
+    return node.with_changes(**{longest: wrapped(getattr(node, longest), indent, unit, margin)})
+
+
+def _hanging(call: libcst.Call, indent: str, unit: str, margin: int) -> libcst.Call:
+    arguments: list[libcst.Arg] = []
+    start = column = margin + len(indent)
+    for argument in call.args:
+        length = width(argument.with_changes(comma=libcst.Comma())) + 1
+        if arguments and column + length > LINE_LENGTH:
+            arguments[-1] = arguments[-1].with_changes(
+                comma=libcst.Comma(whitespace_after=line_break(indent))
+            )
+            column = start
+        column += length
+        if column > LINE_LENGTH + 1:
+            argument = argument.with_changes(value=wrapped(argument.value, indent, unit, margin))
+        arguments.append(argument)
+    return call.with_changes(args=arguments, whitespace_before_args=line_break(indent))

@@ -1,0 +1,127 @@
+"""Parse a rule's new code, and fill in its holes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Protocol
+
+import libcst
+
+from tf1migrate.core.edits import HOLE, Address, hole_address
+from tf1migrate.cst import lines
+from tf1migrate.cst.brackets import fitted
+from tf1migrate.cst.lines import Line
+from tf1migrate.cst.printing import LINE_LENGTH, code_of, width, wrapped
+
+_FIRST = "if 1:\n    pass\npass\n"  # makes four spaces the default indent, which the file's own then replaces
+
+
+class OldCode(Protocol):
+    def node(self, at: Address) -> Any: ...
+    def expression(self, node: ast.expr) -> libcst.BaseExpression: ...
+    def statements(self, nodes: Sequence[ast.stmt], are_moved: bool) -> list[Line]: ...
+
+
+@lru_cache(maxsize=1024)
+def _expression(code: str) -> libcst.BaseExpression:
+    return libcst.parse_expression(code)
+
+
+class Template(libcst.CSTTransformer):
+    def __init__(self, old: OldCode, quote: str, unit: str, margin: int = 0) -> None:
+        super().__init__()
+        self._old, self._quote, self._unit, self._margin = old, quote, unit, margin
+        self._above: list[libcst.CSTNode] = []
+        # Gives the line break that stood before an old argument, to go before it again.
+        self.break_before: Callable[[ast.AST, libcst.Call], Any] = lambda node, call: None
+        self._firsts: dict[libcst.CSTNode, ast.AST] = {}  # the old code with which a new node starts
+
+    def expression(self, code: str) -> Any:
+        parsed = _expression(code)
+        return parsed.visit(self) if '"' in code or HOLE.search(code) else parsed
+
+    def lines(self, code: str) -> list[Line]:
+        module = libcst.parse_module(_FIRST + code.removesuffix("\n") + "\npass\n")
+        found = self._lines(module.body[2:])[:-1]
+        return [line.with_changes(indent=False) if lines.is_blank(line) else line for line in found]
+
+    def _lines(self, statements: Sequence[Any]) -> list[Line]:
+        found: list[Line] = []
+        for line in lines.flattened(statements):
+            names = (
+                [getattr(getattr(s, "value", None), "value", "") for s in line.body]
+                if isinstance(line, libcst.SimpleStatementLine)
+                else [""]
+            )
+            holes = [HOLE.fullmatch(name) if isinstance(name, str) else None for name in names]
+            nodes = [self._old.node(hole_address(hole)) for hole in holes if hole]
+            if nodes and isinstance(nodes[0], ast.stmt):
+                found += self._old.statements(
+                    nodes, are_moved=any(hole and hole[1] == "move" for hole in holes)
+                )
+            else:
+                found.append(self._fitting(line.visit(self)) if lines.is_statement(line) else line)
+        return found
+
+    def _fitting(self, line: Any) -> Any:
+        if not isinstance(line, libcst.SimpleStatementLine) or code_of(line).count("\n") > 1:
+            return line
+        if self._margin + width(line.body[0]) <= LINE_LENGTH:
+            return line
+        return line.with_changes(
+            body=[wrapped(line.body[0], "", hanging_indent(self._unit), self._margin), *line.body[1:]]
+        )
+
+    def on_visit(self, node: libcst.CSTNode) -> bool:
+        self._above.append(node)
+        return not isinstance(node, libcst.IndentedBlock | libcst.Name | libcst.BaseParenthesizableWhitespace)
+
+    def on_leave(self, original_node: Any, updated_node: Any) -> Any:
+        self._above.pop()
+        if isinstance(original_node, libcst.Name) and (hole := HOLE.fullmatch(original_node.value)):
+            node = self._firsts[original_node] = self._old.node(hole_address(hole))
+            new = self._old.expression(node)
+            if original_node.lpar:
+                return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
+            return fitted(new, original_node, self._above[-1]) if self._above else new
+        if isinstance(original_node, libcst.IndentedBlock):
+            self._margin += len(self._unit)
+            filled = lines.closed_up([*self._lines(original_node.body), *original_node.footer], True, True)
+            self._margin -= len(self._unit)
+            return lines.as_block(original_node, filled)
+        if (
+            isinstance(original_node, libcst.SimpleString)
+            and original_node.quote == '"'
+            and "'" not in original_node.value
+        ):
+            return original_node.with_changes(
+                value=f"{original_node.prefix}{self._quote}{original_node.raw_value}{self._quote}"
+            )
+        if isinstance(original_node, libcst.Call):
+            return self._with_old_breaks(original_node, updated_node)
+        for name in ("value", "left"):
+            if (
+                (inner := getattr(original_node, name, None)) is not None
+                and not isinstance(inner, str)
+                and inner in self._firsts
+            ):
+                self._firsts[original_node] = self._firsts[inner]
+        return updated_node
+
+    def _with_old_breaks(self, template: libcst.Call, call: libcst.Call) -> libcst.Call:
+        arguments = list(call.args)
+        for index, argument in enumerate(template.args):
+            if argument in self._firsts and (space := self.break_before(self._firsts[argument], call)):
+                if index:
+                    arguments[index - 1] = arguments[index - 1].with_changes(
+                        comma=libcst.Comma(whitespace_after=space)
+                    )
+                else:
+                    call = call.with_changes(whitespace_before_args=space)
+        return call.with_changes(args=arguments)
+
+
+def hanging_indent(unit: str) -> str:
+    return "\t" if unit == "\t" else "    "

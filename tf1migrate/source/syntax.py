@@ -1,0 +1,73 @@
+"""Syntax trees whose nodes know their parent."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+_SHARED = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)  # one object for all uses
+
+
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # invalid escapes are the user's business
+        return ast.parse(text)
+
+
+def linked(tree: ast.Module) -> list[Any]:
+    """Give each node its parent. Returns each node, then all that is below it, in the order of its fields."""
+    root: Any = tree
+    root.parent = None
+    nodes, pending = [], [root]
+    while pending:
+        nodes.append(node := pending.pop())
+        for child in children_from_last(node):
+            child.parent = node
+            pending.append(child)
+    return nodes
+
+
+def children_from_last(node: ast.AST) -> list[Any]:
+    found: list[Any] = []
+    for name in reversed(node._fields):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            found += [
+                item
+                for item in reversed(value)
+                if isinstance(item, ast.AST) and not isinstance(item, _SHARED)
+            ]
+        elif isinstance(value, ast.AST) and not isinstance(value, _SHARED):
+            found.append(value)
+    return found
+
+
+def parent(node: ast.AST) -> ast.AST | None:
+    return getattr(node, "parent", None)
+
+
+def ancestors(node: ast.AST) -> Iterator[ast.AST]:
+    while (above := getattr(node, "parent", None)) is not None:
+        yield above
+        node = above
+
+
+def statement_of(node: ast.AST) -> ast.stmt:
+    return node if isinstance(node, ast.stmt) else next(n for n in ancestors(node) if isinstance(n, ast.stmt))
+
+
+def block_of(statement: ast.stmt) -> list[ast.stmt]:
+    blocks = (getattr(parent(statement), field, []) for field in ("body", "orelse", "finalbody"))
+    return next(block for block in blocks if statement in block)
+
+
+def first_line(statement: ast.stmt) -> int:
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return decorators[0].lineno if decorators else statement.lineno
+
+
+def start_of(node: Any) -> tuple[int, int]:
+    """Its line, and its column in UTF-8 bytes."""
+    return node.lineno, node.col_offset
