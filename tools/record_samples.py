@@ -32,8 +32,9 @@ def sample_names() -> list[str]:
 
 
 def read_tree(folder: Path) -> dict[str, str]:
+    """Binary files, such as checkpoints, are read without loss too."""
     files = (path for path in sorted(folder.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
-    return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in files}
+    return {p.relative_to(folder).as_posix(): p.read_bytes().decode(errors="surrogateescape") for p in files}
 
 
 def rewrite(folder: Path) -> Finished:
