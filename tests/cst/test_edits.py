@@ -20,7 +20,7 @@ from tf1migrate.core.edits import (
     hole,
     moved,
 )
-from tf1migrate.cst.transformer import Conflict
+from tf1migrate.cst.ledger import Conflict
 from tf1migrate.engine.editing import edited
 
 

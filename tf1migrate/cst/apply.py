@@ -11,6 +11,7 @@ from typing import Any
 from tf1migrate.core.edits import Edit, Remove, Replace, Unwrap, address
 from tf1migrate.core.splices import Span, Splice
 from tf1migrate.cst.fragments import SourceText, merged
+from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.transformer import Editor
 
 
@@ -20,33 +21,34 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
     `nodes` are those of the text's linked tree, root first.
     """
     source = SourceText(text, nodes[0])
-    editor = Editor(source, nodes, list(dict.fromkeys(edits)))
-    fragments = merged(source.around(node, editor.changes_lines(node)) for node in editor.targets)
+    ledger = Ledger(nodes, list(dict.fromkeys(edits)))
+    editor = Editor(source, ledger)
+    fragments = merged(source.around(node, ledger.changes_lines(node)) for node in ledger.targets)
     starts = [0, 0, *accumulate(len(line) + 1 for line in source.lines[1:])]
     splices = [
         Splice(Span(starts[f.first], min(starts[f.last + 1], len(text))), (editor.rewritten(f),))
         for f in fragments
     ]
-    editor.check_all_made()
+    ledger.check_all_made()
     pending = [
         statement for fragment in fragments if not fragment.is_header for statement in fragment.statements
     ]
     untouched: Counter[str] = Counter()
     holes = {at for edit in edits for at in edit.holes}
     for node in pending:
-        if node not in editor.on_path:
+        if node not in ledger.on_path:
             untouched[ast.dump(node)] += 1
-        elif editor.edits_of(node, Replace, Remove):
+        elif ledger.edits_of(node, Replace, Remove):
             pending += [
                 s
                 for s in ast.walk(node)
                 if isinstance(s, ast.stmt)
                 and s is not node
                 and address(s) in holes
-                and s not in editor.on_path
+                and s not in ledger.on_path
             ]
         else:
-            pending += node.body if editor.edits_of(node, Unwrap) else _inner_statements(node)  # type: ignore[attr-defined]
+            pending += node.body if ledger.edits_of(node, Unwrap) else _inner_statements(node)  # type: ignore[attr-defined]
     return splices, untouched
 
 

@@ -6,9 +6,11 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import libcst
 
+from tf1migrate.cst.lines import PASS, Line, as_block
 from tf1migrate.source.syntax import ancestors, block_of, first_line, parent
 
 _HEADED = (ast.If, ast.For, ast.While, ast.With, ast.FunctionDef, ast.ClassDef)
@@ -24,6 +26,12 @@ class Fragment:
     first: int  # lines, counted from 1
     last: int
     is_header: bool = False  # of one compound statement, whose body is left out
+
+
+class Parsed(NamedTuple):
+    module: libcst.Module
+    statements: list[Any]
+    below: list[Line]  # the comments and blank lines after the last
 
 
 class SourceText:
@@ -58,8 +66,7 @@ class SourceText:
             return Fragment(run, first_line(run[0]), run[-1].end_lineno or 0)
         return Fragment(run, self._top(run[0]), self._bottom(run[-1]))
 
-    def parse(self, fragment: Fragment) -> libcst.Module:
-        """The fragment is the module's last block, or what follows its first two statements."""
+    def parse(self, fragment: Fragment) -> Parsed:
         indent = self.indent(fragment.statements[0])
         prefix, suffix = self.scaffold(fragment)
         lines = self.lines[fragment.first : fragment.last + 1]
@@ -68,7 +75,18 @@ class SourceText:
             module = libcst.parse_module(code.replace(f"\n\f{indent}", f"\n{indent}"))
         except libcst.ParserSyntaxError as error:
             raise Unparsed(f"libcst cannot parse line {fragment.first}: {error.message}") from None
-        return module
+        last: Any = module.body[-1]
+        found = [*(last.body.body if indent else module.body[2:])]
+        if fragment.is_header:
+            return Parsed(module, found, [])
+        return Parsed(module, found[:-1], [*found[-1].leading_lines])
+
+    def printed(self, fragment: Fragment, parsed: Parsed, new: list[Line]) -> str:
+        """The text of lines that take a fragment's place."""
+        indent, code_for = self.indent(fragment.statements[0]), parsed.module.code_for_node
+        wrapper = as_block(libcst.IndentedBlock([], indent=indent or None), [*new, PASS])
+        code = code_for(wrapper)[1:] if indent else "".join(map(code_for, wrapper.body))
+        return "".join(f"{line}\n" for line in code.split("\n")[: -2 - fragment.is_header])
 
     def scaffold(self, fragment: Fragment) -> tuple[str, str]:
         """What goes round a fragment: it sets the default indent, opens its block, and closes it."""

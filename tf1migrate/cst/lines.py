@@ -77,3 +77,42 @@ def closed_up(lines: Sequence[Line], starts_block: bool, ends_block: bool) -> li
             found += [*([] if len(runs) > 1 and is_at_edge else max(runs, key=len)), line]
             runs = [[]]
     return found[:-1]
+
+
+def split(line: Any) -> list[Any]:
+    """Statements that semicolons join, each on a line of its own."""
+    if not isinstance(line, libcst.SimpleStatementLine) or len(line.body) == 1:
+        return [line]
+    found = [
+        libcst.SimpleStatementLine([s.with_changes(semicolon=libcst.MaybeSentinel.DEFAULT)])
+        for s in line.body
+    ]
+    found[0] = found[0].with_changes(leading_lines=line.leading_lines)
+    return [*found[:-1], found[-1].with_changes(trailing_whitespace=line.trailing_whitespace)]
+
+
+def rejoined(new: list[Line], old: libcst.SimpleStatementLine) -> list[Line]:
+    statements = [line for line in new if is_statement(line)]
+    if not statements or not all(isinstance(line, libcst.SimpleStatementLine) for line in statements):
+        return new
+    trailing = old.trailing_whitespace
+    others = [
+        line
+        for line in new
+        if isinstance(line, libcst.EmptyLine)
+        and not (trailing.comment and line.comment and line.comment.value == trailing.comment.value)
+    ]
+    return [
+        *others,
+        libcst.SimpleStatementLine(
+            [s for line in statements for s in line.body], trailing_whitespace=trailing
+        ),
+    ]
+
+
+def indented(suite: Any) -> Any:
+    if isinstance(suite, libcst.IndentedBlock):
+        return suite
+    return libcst.IndentedBlock(
+        [libcst.SimpleStatementLine(suite.body, trailing_whitespace=suite.trailing_whitespace)]
+    )

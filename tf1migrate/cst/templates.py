@@ -9,19 +9,36 @@ from typing import Any, Protocol
 
 import libcst
 
-from tf1migrate.core.edits import HOLE, Address, hole_address
+from tf1migrate.core.edits import HOLE, hole_address
 from tf1migrate.cst import lines
-from tf1migrate.cst.brackets import fitted
+from tf1migrate.cst.brackets import bare, fitted
+from tf1migrate.cst.fragments import SourceText
+from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.lines import Line
 from tf1migrate.cst.printing import LINE_LENGTH, code_of, width, wrapped
+from tf1migrate.cst.twins import Twins, has_no_twin
+from tf1migrate.source.syntax import ancestors, statement_of
 
 _FIRST = "if 1:\n    pass\npass\n"  # makes four spaces the default indent, which the file's own then replaces
 
 
-class OldCode(Protocol):
-    def node(self, at: Address) -> Any: ...
+class Editing(Protocol):
+    """The transformer, as its parts see it."""
+
+    source: SourceText
+    ledger: Ledger
+    twins: Twins
+
     def expression(self, node: ast.expr) -> libcst.BaseExpression: ...
     def statements(self, nodes: Sequence[ast.stmt], are_moved: bool) -> list[Line]: ...
+
+
+def template_at(editor: Editing, node: ast.AST) -> Template:
+    quote = editor.source.quote
+    for above in ancestors(node):
+        if isinstance(above, ast.JoinedStr) and not has_no_twin(above):
+            quote = "'" if code_of(bare(editor.twins.of(above))).endswith('"') else '"'
+    return Template(editor, quote, editor.source.indent_unit, len(editor.source.indent(statement_of(node))))
 
 
 @lru_cache(maxsize=1024)
@@ -30,7 +47,7 @@ def _expression(code: str) -> libcst.BaseExpression:
 
 
 class Template(libcst.CSTTransformer):
-    def __init__(self, old: OldCode, quote: str, unit: str, margin: int = 0) -> None:
+    def __init__(self, old: Editing, quote: str, unit: str, margin: int = 0) -> None:
         super().__init__()
         self._old, self._quote, self._unit, self._margin = old, quote, unit, margin
         self._above: list[libcst.CSTNode] = []
@@ -56,7 +73,7 @@ class Template(libcst.CSTTransformer):
                 else [""]
             )
             holes = [HOLE.fullmatch(name) if isinstance(name, str) else None for name in names]
-            nodes = [self._old.node(hole_address(hole)) for hole in holes if hole]
+            nodes = [self._old.ledger.node(hole_address(hole)) for hole in holes if hole]
             if nodes and isinstance(nodes[0], ast.stmt):
                 found += self._old.statements(
                     nodes, are_moved=any(hole and hole[1] == "move" for hole in holes)
@@ -81,7 +98,7 @@ class Template(libcst.CSTTransformer):
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
         self._above.pop()
         if isinstance(original_node, libcst.Name) and (hole := HOLE.fullmatch(original_node.value)):
-            node = self._firsts[original_node] = self._old.node(hole_address(hole))
+            node = self._firsts[original_node] = self._old.ledger.node(hole_address(hole))
             new = self._old.expression(node)
             if original_node.lpar:
                 return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)

@@ -1,0 +1,113 @@
+"""Make the edits inside a statement: of expressions, names and items."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+import libcst
+
+from tf1migrate.core.edits import Append, Edit, Insert, InsertAfter, Remove, Rename
+from tf1migrate.cst import items, pairing
+from tf1migrate.cst.brackets import bare, fitted
+from tf1migrate.cst.ledger import Conflict
+from tf1migrate.cst.printing import LINE_LENGTH, code_of, width, wrapped
+from tf1migrate.cst.templates import Editing, hanging_indent, template_at
+from tf1migrate.source.syntax import ancestors, parent, statement_of
+
+_MUCH_LONGER = 30  # a line that grows by less is not broken, however long it is
+
+
+class ExpressionEdits:
+    def __init__(self, editor: Editing) -> None:
+        self._editor = editor
+        self._source, self._ledger = editor.source, editor.ledger
+
+    def replaced(self, edit: Edit, node: ast.expr, twin: Any, above: libcst.CSTNode | None) -> Any:
+        if isinstance(node, ast.Starred):
+            raise Conflict(f"the starred item on line {node.lineno} can only be removed")
+        self._editor.twins.pair(node, twin)
+        with self._ledger.making(edit):
+            template = template_at(self._editor, node)
+            if isinstance(node, ast.Call) and node.lineno != node.end_lineno:
+                template.break_before = _Breaks(node, twin)
+            new = template.expression(edit.code)
+        if not isinstance(new, libcst.Name | libcst.Attribute):
+            new = self._within_line(node, new)
+        if twin.lpar and not isinstance(twin, libcst.Tuple | libcst.GeneratorExp):
+            return bare(new).with_changes(lpar=twin.lpar, rpar=twin.rpar)
+        return fitted(new, twin, above) if above else new
+
+    def renamed(self, node: ast.AST, twin: Any) -> Any:
+        field = {ast.Attribute: "attr", ast.keyword: "keyword"}.get(type(node), "name")
+        is_named = isinstance(node, ast.Attribute | ast.keyword | ast.arg | ast.FunctionDef | ast.ClassDef)
+        for edit in self._ledger.edits_of(node, Rename) if is_named else ():
+            if not edit.code.endswith("="):
+                self._ledger.mark_made(edit)
+                twin = twin.with_changes(**{field: libcst.Name(edit.code)})
+        return twin
+
+    def with_items(self, node: ast.AST, twin: Any) -> Any:
+        if (found := items.items_of(node)) is None:
+            return twin
+        children, field, pattern = found
+        edits_of = self._ledger.edits_of
+        holder = parent(node) or node if isinstance(node, ast.arguments) else node
+        appended = edits_of(holder, Append)
+        if not appended and not any(edits_of(c, Remove, Insert, InsertAfter, Rename) for c in children):
+            return twin
+
+        def parsed(edits: list[Edit]) -> list[tuple[int | None, Any]]:
+            made: list[Any] = []
+            for edit in edits:
+                with self._ledger.making(edit):
+                    [line] = template_at(self._editor, holder).lines(pattern.replace("{}", edit.code))
+                made += items.items_in(line, field)
+            return [(None, item) for item in made]
+
+        old, new = list(getattr(twin, field)), []
+        for index, (child, item) in enumerate(zip(children, old, strict=True)):
+            new += parsed(edits_of(child, Insert))
+            for edit in edits_of(child, Remove, Rename):
+                if isinstance(edit, Remove) or edit.code.endswith("="):
+                    self._ledger.mark_made(edit)
+                    item = None if isinstance(edit, Remove) else items.with_keyword(item, edit.code[:-1])
+            new += [(index, item)] * (item is not None) + parsed(edits_of(child, InsertAfter))
+        return twin.with_changes(**{field: items.rejoined(old, new + parsed(appended))})
+
+    def _within_line(self, node: ast.expr, new: Any) -> Any:
+        line = self._source.lines[node.lineno]
+        if node.lineno != node.end_lineno or any(isinstance(a, ast.JoinedStr) for a in ancestors(node)):
+            return new
+        growth = width(new) - ((node.end_col_offset or 0) - node.col_offset)
+        if growth < _MUCH_LONGER or len(line) + growth <= LINE_LENGTH or "\n" in code_of(new):
+            return new
+        margin = len(self._source.indent(statement_of(node)))
+        indent = line[margin : len(line) - len(line.lstrip())]
+        return wrapped(new, indent, hanging_indent(self._source.indent_unit), margin)
+
+
+class _Breaks:
+    """The line breaks between the arguments of a call that is replaced, each to be used once."""
+
+    def __init__(self, node: ast.Call, twin: libcst.Call) -> None:
+        spaces = [
+            twin.whitespace_before_args,
+            *(getattr(a.comma, "whitespace_after", None) for a in twin.args),
+        ]
+        self._spaces = {
+            getattr(argument, "value", argument) if isinstance(argument, ast.keyword) else argument: (
+                space,
+                argument.col_offset,
+            )
+            for argument, space in zip(pairing.arguments(node), spaces, strict=False)
+            if isinstance(space, libcst.ParenthesizedWhitespace)
+        }
+        self._bracket, self._width = (node.func.end_col_offset or 0) + 1, width(twin.func)
+
+    def __call__(self, argument: ast.AST, call: libcst.Call) -> Any:
+        space, column = self._spaces.pop(argument, (None, 0))
+        if space is None or column != self._bracket:
+            return space
+        aligned = " " * (len(space.last_line.value) + width(call.func) - self._width)
+        return space.with_changes(last_line=libcst.SimpleWhitespace(aligned))

@@ -1,0 +1,80 @@
+"""One file's edits by node, and which of them have been made."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from tf1migrate.core.edits import (
+    HOLE,
+    Address,
+    Edit,
+    Insert,
+    InsertAfter,
+    Remove,
+    Replace,
+    Unwrap,
+    address,
+    hole_address,
+)
+from tf1migrate.source.syntax import ancestors
+
+_OF_LINES = (Replace, Remove, Unwrap, Insert, InsertAfter)
+
+
+class Conflict(Exception):
+    """An edit is in code that another drops, or does not fit its node."""
+
+
+class Ledger:
+    def __init__(self, nodes: Iterable[ast.AST], edits: Sequence[Edit]) -> None:
+        self._nodes = _by_address(nodes, {at for edit in edits for at in (edit.at, *edit.holes)})
+        self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
+        for edit in edits:
+            self._edits[self.node(edit.at)].append(edit)
+        holes = (hole for edit in edits for hole in HOLE.finditer(edit.code))
+        self.moved = {self.node(hole_address(hole)) for hole in holes if hole[1] == "move"}
+        self.targets = [*self._edits, *self.moved]
+        self.on_path = {above for node in self.targets for above in (node, *ancestors(node))}
+        self.on_path |= {node.args for node in self.targets if isinstance(node, ast.FunctionDef)}
+        self._unmade = {id(edit): edit for edit in edits}
+        self._open: set[int] = set()
+
+    def node(self, at: Address) -> Any:
+        if at not in self._nodes:
+            raise Conflict(f"there is no {at.kind} on line {at.start[0]}")
+        return self._nodes[at]
+
+    def edits_of(self, node: ast.AST, *kinds: type[Edit]) -> list[Edit]:
+        """Less those that are being made, so that a hole for their own node gives the old code."""
+        return [e for e in self._edits.get(node, ()) if isinstance(e, kinds) and id(e) not in self._open]
+
+    def is_being_edited(self, node: ast.AST) -> bool:
+        return any(id(edit) in self._open for edit in self._edits.get(node, ()))
+
+    def changes_lines(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.stmt) and (node in self.moved or bool(self.edits_of(node, *_OF_LINES)))
+
+    def mark_made(self, edit: Edit) -> None:
+        self._unmade.pop(id(edit), None)
+
+    @contextmanager
+    def making(self, edit: Edit) -> Iterator[None]:
+        """While its holes are filled."""
+        self.mark_made(edit)
+        self._open.add(id(edit))
+        yield
+        self._open.remove(id(edit))
+
+    def check_all_made(self) -> None:
+        for edit in self._unmade.values():
+            raise Conflict(f"an edit of the {edit.at.kind} on line {edit.at.start[0]} was covered by another")
+
+
+def _by_address(nodes: Iterable[Any], wanted: set[Address]) -> dict[Address, Any]:
+    starts = {at.start[0] for at in wanted}
+    near = (node for node in nodes if getattr(node, "lineno", 0) in starts or isinstance(node, ast.withitem))
+    return {at: node for node in near if (at := address(node)) in wanted}
