@@ -12,6 +12,7 @@ from tf1migrate.codemods.project.notebook_magics import notebook_magics
 from tf1migrate.codemods.project.remaining import report_leftovers
 from tf1migrate.codemods.project.requirements import update_requirements
 from tf1migrate.codemods.project.runtime_flags import set_modes
+from tf1migrate.codemods.project.slim_fixes import apply_slim_fixes
 from tf1migrate.codemods.repairs.stage import repair, repair_lifted
 from tf1migrate.codemods.sessions.stage import lift_graphs
 from tf1migrate.engine.workspace import Stage
@@ -29,6 +30,7 @@ STAGES: list[Stage] = [
     parse_flags,
     rewrite_calls,
     rewrite_calls_again,
+    apply_slim_fixes,
     set_modes,
     fix_imports,
     mark_dialects,

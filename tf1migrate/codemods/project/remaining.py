@@ -25,6 +25,7 @@ from tf1migrate.catalog.symbols import Needs, parameter_kinds
 from tf1migrate.codemods.calls.constants import call_of
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.stage import is_importable
+from tf1migrate.codemods.project.slim_fixes import FIXES, unfixed_uses
 from tf1migrate.codemods.rules import (
     COMPAT_V1,
     ESTIMATOR,
@@ -43,8 +44,6 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.rules import REGISTRY, Rule
 
 _SEED = re.compile(r"seed(?:(?<=_seed)\(|(?<!\wseed)\s*=\s*(?!None))")
-_SLIM_BATCH_NORM = re.compile(r"\.(batch_norm|resnet_arg_scope|inception_v\d_arg_scope)$")
-_SLIM_HANDLERS = ("tfexample_decoder.Image", "tfexample_decoder.BackupHandler")
 _IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")
 _IS_NOT_TF1 = re.compile(r"""!=\s*['"]?1\b|startswith\(['"]2|>=\s*[\w.(]*['"]?2(\.0)*['")]""")
 Verdict = tuple[Rule, Level, str]
@@ -71,6 +70,12 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
     is_old = is_tf1(project, module)
     for node, name in places:
         verdict = _support_verdict(name, node, options) or _verdict(name, options.target, is_old)
+        if not options.adds_files and node in unfixed_uses(project, module):
+            verdict = (
+                SLIM,
+                Level.BLOCKED,
+                f"{name.written.removeprefix('contrib.')} {needs_support_file(FIXES)}",
+            )
         if verdict is None and isinstance(node, ast.alias):
             verdict = REMOVED, Level.BLOCKED, f"tensorflow.{name.written} cannot be imported in TF2"
         if verdict is None or verdict[1] is Level.BLOCKED and not is_old and is_version_guarded(node):
@@ -139,13 +144,6 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
     if route is Route.SUPPORT or route in (Route.BARE, Route.V2) and _is_native(name, is_old):
         return None
     step = advice(symbol.name if symbol else name.spelling)
-    if route is Route.SLIM and target == "latest" and _SLIM_BATCH_NORM.search(name.written):
-        cause = "needs slim's batch_norm, which tf-slim 1.1.0 cannot load on current tf-keras"
-        step = "use --target 2.15, or tf.compat.v1.layers.batch_normalization"
-        return SLIM, Level.BLOCKED, f"{name.written.removeprefix('contrib.')} {cause}; {step}"
-    if route is Route.SLIM and name.written.endswith(_SLIM_HANDLERS):
-        cause = "needs private functions that TF2 no longer has; use an ItemHandlerCallback"
-        return SLIM, Level.BLOCKED, f"{name.written.removeprefix('contrib.')} {cause}"
     if route is Route.SLIM and (symbol is None or symbol.compat or symbol.native):
         return (
             SLIM,
