@@ -11,7 +11,8 @@ import re
 SOUND = re.compile(
     r"""
     (add_|has_)?arg_scope | arg_scoped_arguments | current_arg_scope | repeat | stack
-    | (separable_)?conv(olution)?([123]d)?(_transpose|_in_plane)? | fully_connected | linear | relu6? | bias_add
+    | (separable_)?conv(olution)?([123]d)?(_transpose|_in_plane)? | fully_connected
+    | linear | relu6? | bias_add
     | (avg|max)_pool[23]d | pool | flatten | dropout | softmax | one_hot_encoding | unit_norm | maxout
     | (layer|instance|group)_norm | \w+_regularizer | apply_regularization
     | xavier_initializer\w* | variance_scaling_initializer
