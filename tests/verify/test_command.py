@@ -24,7 +24,7 @@ WRONG = ORIGINAL.replace("batch(5)", "batch(5).map(lambda row: {'x': row['x'] * 
 
 @pytest.fixture
 def command(workers, monkeypatch):
-    monkeypatch.setattr("tf1migrate.cli.verify.Workers", lambda: contextlib.nullcontext(workers))
+    monkeypatch.setattr("tf1migrate.cli.verify.Workers", lambda confine: contextlib.nullcontext(workers))
     return lambda *arguments: CliRunner().invoke(
         main, ["verify", *map(str, arguments)], catch_exceptions=False
     )

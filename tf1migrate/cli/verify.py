@@ -14,7 +14,7 @@ import click
 from tf1migrate.cli.console import Failure, show
 from tf1migrate.report.words import printable
 from tf1migrate.settings import SettingsError, options_for
-from tf1migrate.verify import render
+from tf1migrate.verify import confinement, render
 from tf1migrate.verify.outcome import Tolerance, VerifyError
 from tf1migrate.verify.request import DEFAULT_BATCHES, DEFAULT_TIMEOUT, Request
 from tf1migrate.verify.workers import Workers
@@ -63,12 +63,13 @@ _NOT_NEGATIVE = click.FloatRange(0)
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take the baseline from a golden file.",
 )
+@click.option("--unconfined", is_flag=True, help="Let the code write outside its scratch copy.")
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
-def verify(path: Path, rtol: float, atol: float, output_format: str, **flags: Any) -> None:
+def verify(path: Path, rtol: float, atol: float, output_format: str, unconfined: bool, **flags: Any) -> None:
     """Check that the migrated code yields the same data as the original.
 
-    This RUNS THE CODE under PATH, in scratch copies, and leaves PATH as it was. It exits with 0 only if
-    something was compared and all of it agreed.
+    This RUNS THE CODE under PATH, in scratch copies, outside which it cannot write. It exits with 0 only
+    if something was compared and all of it agreed.
     """
     if not hasattr(os, "fork"):
         raise Failure("verify needs Linux or macOS; on Windows, run it in WSL")
@@ -79,8 +80,9 @@ def verify(path: Path, rtol: float, atol: float, output_format: str, **flags: An
     on_term = signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled job cleans up too.
     try:
         request = Request(path, tolerance=Tolerance(rtol, atol), options=options_for(path, {}), **flags)
-        _progress(f"verify runs the code in {path}, in scratch copies")
-        with Workers() as workers:
+        with Workers(confinement.unconfined if unconfined else None) as workers:
+            caveat = ", unconfined: it can write wherever you can" if unconfined else ""
+            _progress(f"verify runs the code in {path}, in scratch copies{caveat}")
             result = run.verify(request, workers, _progress)
     except (VerifyError, SettingsError) as error:
         raise Failure(str(error)) from None

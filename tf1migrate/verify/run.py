@@ -8,14 +8,14 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-from tf1migrate.engine.run import migrate, write
 from tf1migrate.verify import golden, pipelines, programs
 from tf1migrate.verify.data import Data
 from tf1migrate.verify.discovery import Finder, Target
 from tf1migrate.verify.golden import Golden
+from tf1migrate.verify.migration import migrated_copy
 from tf1migrate.verify.outcome import Baseline, Verification, VerifyError
 from tf1migrate.verify.request import DEFAULT_BATCHES, Request, folder_of
-from tf1migrate.verify.scratch import Copy, Tree
+from tf1migrate.verify.scratch import Tree
 from tf1migrate.verify.side import Side
 from tf1migrate.verify.workers import Worker, Workers
 
@@ -25,7 +25,7 @@ Progress = Callable[[str], None]
 def verify(request: Request, workers: Workers, progress: Progress = lambda step: None) -> Verification:
     """Raises VerifyError if it cannot start."""
     try:
-        with tempfile.TemporaryDirectory(prefix="tf1migrate-", ignore_cleanup_errors=True) as scratch:
+        with tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as scratch:
             return _Verifier(request, workers, progress, Path(scratch).resolve()).verify()
     except OSError as error:
         raise VerifyError(f"{error.filename or request.path}: {error.strerror}") from None
@@ -83,11 +83,9 @@ class _Verifier:
         if recorded and recorded.sources != self.tree.digest:
             return self.tree, f"{request.path} as it is"
         self.progress("migrating a scratch copy")
-        copy = Copy(self.tree, self.scratch / "rewritten" / request.root.name)
-        result = migrate([copy.root], request.options)
-        write(result)
-        self.warnings += result.errors
-        return Tree(copy.root), f"a scratch copy of {request.path}"
+        folder = self.scratch / "rewritten" / request.root.name
+        self.warnings += migrated_copy(self.tree, folder, request.options)
+        return Tree(folder), f"a scratch copy of {request.path}"
 
     def _record(self) -> Golden:
         request = self.request

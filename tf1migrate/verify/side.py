@@ -46,6 +46,8 @@ class Side:
             "sources": [str(tree.root), str(request.root)],
             "timeout": request.timeout,
             "as_tf1": as_tf1,
+            "confined": worker.is_confined,
+            "writable": str(worker.folder),
         }
 
     def run(self, job: Mapping[str, Any], files: Mapping[str, bytes | Path]) -> Run:
@@ -55,10 +57,12 @@ class Side:
             path = self.copy.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
-            if isinstance(content, Path):
-                path.symlink_to(content)
-            else:
+            if not isinstance(content, Path):
                 path.write_bytes(content)
+            elif self.worker.is_confined:
+                path.symlink_to(content)
+            else:  # Nothing would stop a write through a link.
+                shutil.copyfile(content, path)
         shutil.rmtree(self._output, ignore_errors=True)
         (self._output / "tmp").mkdir(parents=True)
         reply = self.worker.run({**self._job, **job})
@@ -79,6 +83,12 @@ class Side:
             reason += ". It ran through tf.compat.v1, and may work on real TF 1.15: --tf1-python"
         return NotComparable(reason)
 
+    def _refusal(self, path: str) -> str:
+        advice = "give it a relative path instead"
+        if path == "/dev/shm":
+            advice = "`multiprocessing` needs that, and gets its own once bubblewrap is installed"
+        return f"{self.name} tried to write to {path}, outside its scratch copy, and was refused; {advice}"
+
     def _collect(self, status: int) -> Run:
         stdout, report = self._output / "stdout", self._output / "result.json"
         if stdout.stat().st_size > MAX_PRINTED_BYTES:
@@ -87,6 +97,8 @@ class Side:
         result = {key: value for key, value in result.items() if value is not None}
         if "stray" in result:
             raise NotComparable(f"{self.name} imports {result['stray']}, and not its scratch copy")
+        if "refused" in result:
+            raise NotComparable(self._refusal(result["refused"]))
         error = result.get("error", {}).get("message")
         if status < 0:
             error = f"{signal.strsignal(-status)} {last_line((self._output / 'stderr').read_bytes())}".strip()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -11,6 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tf1migrate.verify import confinement
+from tf1migrate.verify.confinement import Confinement
 from tf1migrate.verify.outcome import VerifyError
 
 _PROBE = Path(__file__).with_name("probe") / "__main__.py"
@@ -26,16 +29,24 @@ _ENVIRONMENT = {
 
 
 class Worker:
-    def __init__(self, python: str, legacy_keras: bool) -> None:
+    def __init__(self, python: str, legacy_keras: bool, folder: Path, confine: Confinement) -> None:
+        """It can write only under `folder`, and so can all that it starts."""
         self.python = python
+        self.folder = folder
+        self.is_confined = confine is not confinement.unconfined
+        program = shutil.which(python)
+        if program is None:
+            raise VerifyError(f"cannot run {python}: there is no such program")
+        caches = dict.fromkeys(("TMPDIR", "MPLCONFIGDIR"), str(folder))
+        keras = {"TF_USE_LEGACY_KERAS": "1"} if legacy_keras else {}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                [python, str(_PROBE)],
+                [*confine(folder), os.path.abspath(program), str(_PROBE)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                env={**os.environ, **_ENVIRONMENT, **({"TF_USE_LEGACY_KERAS": "1"} if legacy_keras else {})},
+                env={**os.environ, **_ENVIRONMENT, **caches, **keras},
             )
         except OSError as error:
             self._log.close()
@@ -72,13 +83,17 @@ class Worker:
 class Workers:
     """One worker for each interpreter, started when first asked for."""
 
-    def __init__(self) -> None:
+    def __init__(self, confine: Confinement | None = None) -> None:
+        """By default they get the best confinement there is. Raises VerifyError if there is none."""
+        self._confine = confine or confinement.best()
+        self._scratch = tempfile.TemporaryDirectory(prefix="tf1migrate-", ignore_cleanup_errors=True)
+        self.folder = Path(self._scratch.name).resolve()
         self._started: dict[tuple[str, bool], Worker] = {}
 
     def get(self, python: str, legacy_keras: bool = False) -> Worker:
         key = (python, legacy_keras)
         if key not in self._started:
-            self._started[key] = Worker(*key)
+            self._started[key] = Worker(*key, self.folder, self._confine)
         return self._started[key]
 
     def __enter__(self) -> Workers:
@@ -87,6 +102,7 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         for worker in self._started.values():
             worker.close()
+        self._scratch.cleanup()
 
 
 def last_line(output: bytes) -> str:

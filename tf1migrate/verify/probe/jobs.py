@@ -23,6 +23,7 @@ from .draining import EagerStreams, GraphStreams, NoStream, drain, is_stream
 from .fitting import DataFiles, fit
 from .patching import intercept, spread
 from .randomness import Randomness
+from .refusals import Refusals
 from .watching import Watcher
 
 VERSION = tf.__version__
@@ -44,19 +45,22 @@ def run(job: dict[str, Any]) -> None:
     os.environ["TMPDIR"] = tempfile.tempdir = job["temporary"]
     randomness = Randomness(job.get("quantile"), job.get("seed_shift", 0))
     randomness.install()
+    refusals = Refusals(job["root"], job["writable"])
+    if job["confined"]:
+        refusals.install()
     if job["as_tf1"]:
         compat.alias_compat_v1(job["root"])
         compat.restore_numpy_1()
     if job["as_tf1"] or job.get("graph_mode"):
         tf.compat.v1.disable_v2_behavior()
     if job["task"] == "program":
-        _run_program(job, randomness)
+        _run_program(job, randomness, refusals)
         return
     try:
         result = _run_pipeline(job, randomness)
     except BaseException as error:
         result = {"error": error}
-    _report(job, result, randomness)
+    _report(job, result, randomness, refusals)
     os._exit(0)  # Threads of the pipeline may still be blocked.
 
 
@@ -95,7 +99,7 @@ def _run_pipeline(job: dict[str, Any], randomness: Randomness) -> dict[str, Any]
     return {**result, "arguments": arguments.used, "cases": arguments.cases}
 
 
-def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
+def _run_program(job: dict[str, Any], randomness: Randomness, refusals: Refusals) -> None:
     """The interpreter exits in the ordinary way, which flushes what the program left open."""
     result: dict[str, Any] = {"record_files": []}
 
@@ -105,7 +109,7 @@ def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
 
     intercept(tf_record.TFRecordWriter, "__init__", note_writer)
     spread()
-    atexit.register(_report, job, result, randomness)
+    atexit.register(_report, job, result, randomness, refusals)
     command = job["command"]
     try:
         if command[0] == "-m":
@@ -118,13 +122,15 @@ def _run_program(job: dict[str, Any], randomness: Randomness) -> None:
             sys.path[:0] = [os.path.dirname(script), loading.locate(script)[0], job["root"]]
             runpy.run_path(command[0], run_name="__main__")
     except Exception as error:
-        result["error"] = _describe(error, job["root"])
+        result["error"] = error
         sys.exit(1)
 
 
-def _report(job: dict[str, Any], result: dict[str, Any], randomness: Randomness) -> None:
+def _report(job: dict[str, Any], result: dict[str, Any], randomness: Randomness, refusals: Refusals) -> None:
     if isinstance(result.get("error"), BaseException):
+        refusals.note(result["error"])
         result["error"] = _describe(result["error"], job["root"])
+    result["refused"] = refusals.first if job["confined"] else None
     result["stray"] = loading.stray_module(job["sources"], job["root"])
     result.update(shuffles=randomness.shuffles, draws=randomness.draws)
     with open(os.path.join(job["output"], "result.json"), "w") as file:
