@@ -19,6 +19,7 @@ from tf1migrate.core.edits import (
     block,
     hole,
     moved,
+    original,
 )
 from tf1migrate.cst.ledger import Conflict
 from tf1migrate.engine.editing import edited
@@ -160,6 +161,19 @@ def test_statements_move_with_their_comments_and_edits():
     edit = Insert(code("if"), f"def g():\n    {moved([code('b ='), code('c =')])}\n    return c")
     expected = "a = 1\ndef g():\n  # about b\n  b = h(a)\n\n  c = 2  # two\n  return c\nif x:\n  d = 3\n"
     code.becomes(expected, edit, Replace(code["f"], "h"))
+
+
+def test_an_expression_goes_elsewhere_and_another_takes_its_place():
+    code = Code("y = g(f(a,  # first\n        b))\n")
+    call = code("y").value.args[0]
+    edits = Insert(code("y"), f"x = {original(call)}"), Replace(call, "x"), Replace(code["b"], "c")
+    code.becomes("x = f(a,  # first\n        c)\ny = g(x)\n", *edits)
+
+
+def test_an_elif_gets_an_else():
+    code = Code("if a:\n  b\nelif c:\n  d\n\ne\nif f: g\n")
+    edits = Append(code("elif c"), "h"), Append(code("if f"), "i")
+    code.becomes("if a:\n  b\nelif c:\n  d\nelse:\n  h\n\ne\nif f: g\nelse:\n  i\n", *edits)
 
 
 def test_a_block_gets_a_new_header():

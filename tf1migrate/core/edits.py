@@ -18,7 +18,7 @@ from tf1migrate.core.findings import Finding
 from tf1migrate.core.imports import support_modules_in
 from tf1migrate.core.splices import Splice
 
-HOLE = re.compile(r"_tf1hole_(copy|move)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_")
+HOLE = re.compile(r"_tf1hole_(copy|move|original)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_")
 
 
 class Address(NamedTuple):
@@ -44,6 +44,11 @@ def address(node: ast.AST) -> Address:
 def hole(node: ast.expr) -> str:
     """Stands for an expression. It gets brackets where it needs them."""
     return _hole("copy", node)
+
+
+def original(node: ast.expr) -> str:
+    """As `hole`, but without a `Replace` of the node itself: it goes here, and other code takes its place."""
+    return _hole("original", node)
 
 
 def block(statements: Iterable[ast.stmt]) -> str:
@@ -94,7 +99,10 @@ class InsertAfter(Edit):
 
 
 class Append(Edit):
-    """Items at the end of a call, a tuple, a list, a set, an import, a `with` or a function's parameters."""
+    """Items at the end of a call, a tuple, a list, a set, an import, a `with` or a function's parameters.
+
+    For an `if` that has no `else`, the statements of one.
+    """
 
 
 class Rename(Edit):

@@ -11,6 +11,7 @@ from typing import Any
 from tf1migrate.core.edits import (
     HOLE,
     Address,
+    Append,
     Edit,
     Insert,
     InsertAfter,
@@ -35,8 +36,9 @@ class Ledger:
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
         for edit in edits:
             self._edits[self.node(edit.at)].append(edit)
-        holes = (hole for edit in edits for hole in HOLE.finditer(edit.code))
+        holes = [hole for edit in edits for hole in HOLE.finditer(edit.code)]
         self.moved = {self.node(hole_address(hole)) for hole in holes if hole[1] == "move"}
+        self.originals = {self.node(hole_address(hole)) for hole in holes if hole[1] == "original"}
         self.targets = [*self._edits, *self.moved]
         self.on_path = {above for node in self.targets for above in (node, *ancestors(node))}
         self.on_path |= {node.args for node in self.targets if isinstance(node, ast.FunctionDef)}
@@ -56,6 +58,8 @@ class Ledger:
         return any(id(edit) in self._open for edit in self._edits.get(node, ()))
 
     def changes_lines(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.If) and self.edits_of(node, Append):
+            return True
         return isinstance(node, ast.stmt) and (node in self.moved or bool(self.edits_of(node, *_OF_LINES)))
 
     def mark_made(self, edit: Edit) -> None:
@@ -68,6 +72,13 @@ class Ledger:
         self._open.add(id(edit))
         yield
         self._open.remove(id(edit))
+
+    @contextmanager
+    def without_replacing(self, node: ast.AST) -> Iterator[None]:
+        set_aside = set(map(id, self.edits_of(node, Replace)))
+        self._open |= set_aside
+        yield
+        self._open -= set_aside
 
     def check_all_made(self) -> None:
         for edit in self._unmade.values():

@@ -11,6 +11,7 @@ import libcst
 
 from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace, Unwrap
 from tf1migrate.cst import lines
+from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.fragments import Fragment
 from tf1migrate.cst.lines import Line
 from tf1migrate.cst.templates import Editing, template_at
@@ -40,6 +41,9 @@ class StatementEdits:
         if block is not suite and len(new) == 1 and isinstance(new[0], libcst.SimpleStatementLine):
             return suite.with_changes(body=new[0].body, trailing_whitespace=new[0].trailing_whitespace)
         return lines.as_block(block, new)
+
+    def else_clause(self, edit: Edit, node: ast.If) -> libcst.Else:
+        return libcst.Else(lines.as_block(libcst.IndentedBlock([]), self._filled(edit, node)))
 
     def for_holes(self, nodes: Sequence[ast.stmt], are_moved: bool) -> list[Line]:
         found: list[Line] = []
@@ -125,4 +129,5 @@ class StatementEdits:
             if node in ancestors(inner):
                 line, above = self._twins.line_of(inner)
                 lost -= lines.comments_of([*lines.split_comments(above, False)[1], line])
-        return lost
+        taken = [self._twins.of(n) for n in self._ledger.originals if lost and node in ancestors(n)]
+        return lost - (lines.comments_of(map(bare, taken)) - lines.comments_of(new))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -99,7 +100,8 @@ class Template(libcst.CSTTransformer):
         self._above.pop()
         if isinstance(original_node, libcst.Name) and (hole := HOLE.fullmatch(original_node.value)):
             node = self._firsts[original_node] = self._old.ledger.node(hole_address(hole))
-            new = self._old.expression(node)
+            with self._old.ledger.without_replacing(node) if hole[1] == "original" else nullcontext():
+                new = self._old.expression(node)
             if original_node.lpar:
                 return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
             return fitted(new, original_node, self._above[-1]) if self._above else new

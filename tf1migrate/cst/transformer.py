@@ -8,7 +8,7 @@ from typing import Any
 
 import libcst
 
-from tf1migrate.core.edits import Remove, Replace
+from tf1migrate.core.edits import Append, Remove, Replace
 from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.expressions import ExpressionEdits
 from tf1migrate.cst.fragments import Fragment, SourceText
@@ -68,6 +68,8 @@ class Editor(libcst.CSTTransformer):
             return updated_node
         if isinstance(node, ast.expr) and (edits := self.ledger.edits_of(node, Replace)):
             return self._expressions.replaced(edits[0], node, original_node, self._above[-1])
+        if isinstance(node, ast.If) and (edits := self.ledger.edits_of(node, Append)):
+            return updated_node.with_changes(orelse=self._statements.else_clause(edits[0], node))
         return self._expressions.with_items(node, self._expressions.renamed(node, updated_node))
 
     def _is_removed_item(self, node: ast.AST) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.survey import Survey
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from tf1migrate.analysis.callgraph.callers import CallPaths, Place, references
 from tf1migrate.analysis.interpreter.lookups import is_called
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -21,7 +22,6 @@ from tf1migrate.codemods.data.inputs.rules import INPUT_FUNCTION
 from tf1migrate.codemods.data.streams.callers import calls_of
 from tf1migrate.codemods.data.streams.draft import Drafts
 from tf1migrate.codemods.data.streams.forms import Form, must_stay_a_list
-from tf1migrate.codemods.data.streams.references import Approaches, Place, references
 from tf1migrate.codemods.data.streams.survey import Survey
 from tf1migrate.codemods.data.streams.variables import falls_through, home_of, returns_of
 from tf1migrate.core.edits import Plan
@@ -49,7 +49,7 @@ def input_plans(project: Project, modules: list[Module]) -> Iterator[Plan]:
 def _files_involved(project: Project, module: Module) -> frozenset[Path]:
     try:
         places = _places(dict.fromkeys(_candidates(project, module), module))
-        return frozenset(m.path for m in Approaches(project, places, partial(_may_change, project)).modules)
+        return frozenset(m.path for m in CallPaths(project, places, partial(_may_change, project)).modules)
     except Exception:  # it is raised again, under a guard
         return frozenset([module.path])
 

@@ -6,6 +6,7 @@ import ast
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
@@ -21,7 +22,6 @@ from tf1migrate.codemods.data.streams.forms import (
     is_member,
     must_stay_a_list,
 )
-from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.returns import return_sinks
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 from tf1migrate.core.splices import Span

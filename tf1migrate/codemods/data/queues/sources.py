@@ -6,6 +6,7 @@ import ast
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import DEQUEUES, PRODUCERS, PROVIDER, READERS, READS, SLICE_PRODUCER
@@ -17,7 +18,6 @@ from tf1migrate.codemods.data.queues.readers import WHOLE_FILE, Read, means_the_
 from tf1migrate.codemods.data.queues.site import Site
 from tf1migrate.codemods.data.streams.flows import Opening, assignments
 from tf1migrate.codemods.data.streams.forms import Form, form_of, must_stay_a_list
-from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -16,7 +17,6 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.coordinator import Coordinator, Removal, uses_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_THREADS
 from tf1migrate.codemods.data.streams.draft import Drafts
-from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level

@@ -6,11 +6,11 @@ import ast
 import re
 from collections.abc import Callable, Collection, Iterator
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import Function, Method, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.streams.references import references
 from tf1migrate.codemods.data.streams.survey import TOO_LARGE, Survey
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from tf1migrate.analysis.callgraph.callers import CallPaths, MayChange, Place
 from tf1migrate.analysis.interpreter.trace import Evaluation, Trace
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -19,7 +20,6 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tracing import run_program
 from tf1migrate.codemods.data.streams.follower import Follower
-from tf1migrate.codemods.data.streams.references import Approaches, MayChange, Place
 
 # Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
 LATER_EFFORT = 30_000
@@ -45,7 +45,7 @@ class Survey:
         self._ruled_out: set[ast.AST] = set()
         self._cut_off: set[Module] = set()  # the modules that incomplete programs load
         self._holders = frozenset(module for module, _ in places)
-        self._ways: dict[frozenset[Module], Approaches] = {}
+        self._ways: dict[frozenset[Module], CallPaths] = {}
         self._trace()
 
     def reaching(self, node: ast.AST) -> list[Trace]:
@@ -85,10 +85,10 @@ class Survey:
             if missed or module.tree not in self._frames:
                 self._run(module, missed)
 
-    def _way_to(self, holders: frozenset[Module]) -> Approaches:
+    def _way_to(self, holders: frozenset[Module]) -> CallPaths:
         if holders not in self._ways:
             places = [place for place in self._places if place[0] in holders]
-            self._ways[holders] = Approaches(self.project, places, self._may_change)
+            self._ways[holders] = CallPaths(self.project, places, self._may_change)
         return self._ways[holders]
 
     def _is_in_vain(self, entry: Module, holders: frozenset[Module]) -> bool:

@@ -1,4 +1,4 @@
-"""Follow names outwards, from some places in the code to the functions that may lead to them."""
+"""Who may call a function: found by name, through imports, with no trace."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from tf1migrate.analysis.callgraph.parts import is_main_block
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import ancestors, function_of, parent
-
-_CALLER_DEPTH = 5  # callers further out than this are replaced by a call with unknown arguments
+from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent
 
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
 
 
-class Approaches:
+class CallPaths:
+    """The functions and branches through which a program may come to some places."""
+
     def __init__(self, project: Project, places: list[Place], may_change: MayChange | None = None) -> None:
         """The callers of a function are followed if it holds a place, or if `may_change` allows."""
         self.homes = {function_of(node) for _, node in places}
@@ -25,7 +25,7 @@ class Approaches:
         self.named: set[ast.AST] = set()  # those of them that another leads to
         self.modules: dict[Module, None] = {}
         self.branches: set[ast.AST] = set()  # on the way
-        for _ in range(_CALLER_DEPTH):
+        while places:
             places = [use for place in places for use in self._widen(project, *place, may_change)]
 
     def _widen(
@@ -44,12 +44,12 @@ class Approaches:
                     yield from found
 
 
-def references(project: Project, module: Module, function: ast.FunctionDef) -> list[Place]:
+def references(project: Project, module: Module, function: Function) -> list[Place]:
     """Every name and attribute that may stand for a function; for `__init__`, for its class."""
     return project.fact((references, function), lambda: list(_references(project, module, function)))
 
 
-def _references(project: Project, module: Module, function: ast.FunctionDef) -> Iterator[Place]:
+def _references(project: Project, module: Module, function: Function) -> Iterator[Place]:
     home = module.index.scope_of(function)
     name, is_method = function.name, isinstance(home.node, ast.ClassDef)
     if isinstance(home.node, ast.ClassDef) and name in ("__init__", "__call__"):
