@@ -8,6 +8,7 @@ from tf1migrate.codemods.data.inputs.stage import return_datasets
 from tf1migrate.codemods.data.queues.stage import convert_buffers, convert_queues, remove_threads
 from tf1migrate.codemods.project.dialect_marks import mark_dialects
 from tf1migrate.codemods.project.imports.stage import fix_imports
+from tf1migrate.codemods.project.libraries.stage import mend_calls, move_names
 from tf1migrate.codemods.project.notebook_magics import notebook_magics
 from tf1migrate.codemods.project.remaining import report_leftovers
 from tf1migrate.codemods.project.requirements import update_requirements
@@ -31,6 +32,8 @@ STAGES: list[Stage] = [
     rewrite_calls,
     rewrite_calls_again,
     apply_slim_fixes,
+    mend_calls,
+    move_names,
     set_modes,
     fix_imports,
     mark_dialects,

@@ -1,0 +1,1 @@
+"""Mend what the libraries that come with a new TensorFlow have removed."""
