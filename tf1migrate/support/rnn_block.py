@@ -90,7 +90,12 @@ class GRUBlockCellV2(_GRUCell):
 class GRUBlockCell(GRUBlockCellV2):
     """The same cell, with other names for its variables."""
 
-    _NAMES = {"gates/kernel": "w_ru", "gates/bias": "b_ru", "candidate/kernel": "w_c", "candidate/bias": "b_c"}
+    _NAMES = {
+        "gates/kernel": "w_ru",
+        "gates/bias": "b_ru",
+        "candidate/kernel": "w_c",
+        "candidate/bias": "b_c",
+    }
 
     def add_weight(self, name: str, *args: Any, **kwargs: Any) -> Any:
         return super().add_weight(self._NAMES.get(name, name), *args, **kwargs)
