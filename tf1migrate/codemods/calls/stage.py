@@ -186,11 +186,12 @@ class _Planner:
         if is_kept or not name.support or not (found := replacement(name.written)):
             return None
         source, member, start = found
-        node: ast.AST = mention.node
-        for _ in range(start.count(".") - name.spelling.count(".")):
-            node = parent(node) or node
-        rest = name.spelling[len(start) :]
-        code = f"{support(source.name)}.{member}".rstrip(".") + rest
+        node, rest = mention.node, name.written[len(start) :].split(".")[1:]
+        while isinstance(above := parent(node), ast.Attribute):
+            node = above
+        while rest and isinstance(node, ast.Attribute):
+            node, rest = node.value, rest[:-1]
+        code = ".".join(filter(None, [support(source.name), member, *rest]))
         message = f"tf.{start} now comes from {SUPPORT}/{source.name}.py"
         finding = SUPPORT_CODE.finding(Level.MIGRATED, module.location(node), message)
         return Plan(SUPPORT_CODE.name, {module.path: [replace(module.span(node), code)]}, [finding])
