@@ -67,7 +67,7 @@ def test_stacks_fused_cells_and_linear(same_on_both):
             return [tf.contrib.cudnn_rnn.CudnnCompatibleLSTMCell(2), rnn.GRUCell(3)]
 
         outputs.append(
-            rnn.stack_bidirectional_dynamic_rnn(cells(), cells(), x, dtype=tf.float32, sequence_length=lengths)
+            rnn.stack_bidirectional_dynamic_rnn(cells(), cells(), x, None, None, tf.float32, lengths)
         )
         starts = [tf.ones([3, 2])]
         outputs.append(

@@ -219,14 +219,17 @@ class FusedRNNCellAdaptor(FusedRNNCell):
         sequence_length: Any = None,
         scope: Any = None,
     ) -> tuple[Any, Any]:
-        options = dict(initial_state=initial_state, dtype=dtype, sequence_length=sequence_length, scope=scope)
         is_list = isinstance(inputs, list)
         if self._use_dynamic_rnn:
             whole = tf.stack(inputs) if is_list else inputs
-            outputs, state = tf.compat.v1.nn.dynamic_rnn(self._cell, whole, time_major=True, **options)
+            outputs, state = tf.compat.v1.nn.dynamic_rnn(
+                self._cell, whole, sequence_length, initial_state, dtype, time_major=True, scope=scope
+            )
             return tf.unstack(outputs) if is_list else outputs, state
         steps = inputs if is_list else tf.unstack(inputs)
-        outputs, state = tf.compat.v1.nn.static_rnn(self._cell, steps, **options)
+        outputs, state = tf.compat.v1.nn.static_rnn(
+            self._cell, steps, initial_state, dtype, sequence_length, scope
+        )
         return outputs if is_list else tf.stack(outputs), state
 
 
@@ -247,8 +250,13 @@ class TimeReversedFusedRNN(FusedRNNCell):
                 return steps[::-1]
             return tf.reverse_sequence(steps, sequence_length, seq_axis=0, batch_axis=1)
 
-        options = dict(initial_state=initial_state, dtype=dtype, sequence_length=sequence_length, scope=scope)
-        outputs, state = self._cell(backwards(inputs), **options)
+        outputs, state = self._cell(
+            backwards(inputs),
+            initial_state=initial_state,
+            dtype=dtype,
+            sequence_length=sequence_length,
+            scope=scope,
+        )
         return backwards(outputs), state
 
 

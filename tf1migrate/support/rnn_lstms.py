@@ -20,7 +20,7 @@ __all__ = [
 
 
 class LayerNormBasicLSTMCell(rnn_base.RNNCell):
-    """An LSTM with layer normalization, and dropout on its candidate. As in TF1, `input_size` has no effect."""
+    """An LSTM with layer normalization and recurrent dropout. As in TF1, `input_size` has no effect."""
 
     def __init__(
         self,

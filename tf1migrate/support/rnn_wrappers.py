@@ -93,7 +93,7 @@ class HighwayWrapper(rnn_base.CellWrapper):
 
 
 class AttentionCellWrapper(rnn_base.RNNCell):
-    """Attends to its own last `attn_length` outputs. The state is the cell's, the context and those outputs."""
+    """Attends to its own last `attn_length` outputs. The state: the cell's, a context, those outputs."""
 
     def __init__(
         self,
