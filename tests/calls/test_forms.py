@@ -190,10 +190,10 @@ LAYOUTS = [
         )
         """,
         """
-        y = tf.nn.dropout(  # first
-            x, rate=0.5  # the input
+        # the input
         # half of it
-        # share
+        y = tf.nn.dropout(  # first
+            x, rate=0.5,  # share
         )
         """,
     ),
@@ -216,10 +216,11 @@ LAYOUTS = [
                      batch_size=8)))
         """,
         """
+        # fused
+        # one record
         d = (d.shuffle(9)
-             .map(  # fused
-                     parse,  # one record
-                     num_parallel_calls=tf.data.AUTOTUNE).batch(8))
+             .map(
+                     parse, num_parallel_calls=tf.data.AUTOTUNE).batch(8))
         """,
     ),
     (
@@ -228,8 +229,8 @@ LAYOUTS = [
              .value)
         """,
         """
-        n = ((x.shape[0]  # rows
-            ))
+        # rows
+        n = (x.shape[0])
         """,
     ),
 ]

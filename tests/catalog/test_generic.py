@@ -87,7 +87,6 @@ def test_old_names_and_orders(tmp_path, old, new):
         "tf.reduce_sum(x, **options)",
         "tf.nn.embedding_lookup([a, b], ids)",
         "tf.assert_equal(a, b, data=[a])",
-        "tf.gather(x, i,  # why\n        validate_indices=False)",
         "tf.scan(step, x, back_prop=False)",
         "tf.nn.in_top_k",
     ],
@@ -121,7 +120,7 @@ def test_near_misses(tmp_path, code):
         ("d.make_one_shot_iterator().get_next", "tf.compat.v1.data.make_one_shot_iterator(d).get_next"),
         (
             "(a or b).make_initializable_iterator('n')",
-            "tf.compat.v1.data.make_initializable_iterator((a or b), 'n')",
+            "tf.compat.v1.data.make_initializable_iterator(a or b, 'n')",
         ),
         (
             "(d.batch(2)\n  .make_one_shot_iterator())",

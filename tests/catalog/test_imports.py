@@ -7,20 +7,20 @@ from tests.catalog.checked import clean, migrated
 CASES = {
     "on the line of an import from __future__": (
         "from __future__ import division; import os; import tensorflow as tf\ntf.logging.info(tf.int32)\n",
-        "from __future__ import division; import os; from absl import logging\n"
+        "from __future__ import division\nimport os\nfrom absl import logging\n"
         "import tensorflow as tf\nlogging.info(tf.int32)\n",
     ),
     "on the line of the docstring": (
         '"""Doc."""; import tensorflow as tf\ntf.logging.info(tf.int32)\n',
-        '"""Doc."""; from absl import logging\nimport tensorflow as tf\nlogging.info(tf.int32)\n',
+        '"""Doc."""\nfrom absl import logging\nimport tensorflow as tf\nlogging.info(tf.int32)\n',
     ),
     "dropped before a semicolon": (
         "import tensorflow as tf; import os  # both\ntf.logging.info(os.sep)\n",
-        "from absl import logging\nimport os  # both\nlogging.info(os.sep)\n",
+        "from absl import logging; import os  # both\nlogging.info(os.sep)\n",
     ),
     "dropped after a semicolon": (
         "import os; import tensorflow as tf  # both\ntf.logging.info(os.sep)\n",
-        "from absl import logging\nimport os  # both\nlogging.info(os.sep)\n",
+        "import os; from absl import logging  # both\nlogging.info(os.sep)\n",
     ),
     "another alias": ("import tensorflow as T\ny = T.log\n", "import tensorflow as T\ny = T.math.log\n"),
     "from-import": (

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import os
 import re
+import tokenize
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
@@ -25,10 +26,10 @@ from tf1migrate.analysis.tf_references import (
     tensorflow_modules,
 )
 from tf1migrate.catalog.symbols import Needs
+from tf1migrate.source.tokens import logical_lines
 
-TF1_MARK = r"#\s*tf1migrate:\s*dialect=tf1\b"
 TF2_MARK = "# tf1migrate: dialect=tf2"
-_MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(?:tf1, now )?(tf[12])\b")
+_MARK = re.compile(r"#\s*tf1migrate:\s*dialect=(?:tf1\b.*, now )?(tf[12])\b")
 _PIN = re.compile(r"(?i)\btensorflow(?:[-_][gc]pu)?\s*(?:(?:==?|~=|<=?)\s*[01]\.|<\s*2(?![.\d]*[1-9]))")
 
 
@@ -52,10 +53,19 @@ def reads_as_tf1(project: Project, module: Module) -> bool:
     return project.fact((reads_as_tf1, module), judge)
 
 
+def dialect_mark(module: Module) -> tuple[int, Dialect] | None:
+    """The line of the first comment that names a dialect, and that dialect."""
+    for tokens in logical_lines(module.text) if _MARK.search(module.text) else ():
+        for token in tokens:
+            if token.type == tokenize.COMMENT and (mark := _MARK.search(token.string)):
+                return token.start[0], Dialect(mark[1])
+    return None
+
+
 @per_module
 def own_dialect(project: Project, module: Module) -> Dialect | None:
-    if "tf1migrate:" in module.text and (mark := _MARK.search(module.text)):
-        return Dialect(mark[1])
+    if mark := dialect_mark(module):
+        return mark[1]
     if not module.parses:
         return None
     found = mentions(project, module)

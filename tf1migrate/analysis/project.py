@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, wraps
@@ -13,11 +12,11 @@ from typing import Any, TypeVar
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.module_resolver import ModuleResolver
+from tf1migrate.analysis.scopes import Function
 
 T = TypeVar("T")
 
 _LARGE = 300_000  # characters
-_DEFINITION = re.compile(r"def\s+(\w+)")
 
 
 class Project:
@@ -56,18 +55,12 @@ class Project:
         found: T = self._facts[key]
         return found
 
-    def says(self, pattern: str) -> bool:
-        """Whether any text matches."""
-
-        def search() -> bool:
-            compiled = re.compile(pattern)
-            return any(module.matches(compiled) for module in self.modules.values())
-
-        return self.fact(pattern, search)
-
     def defines(self, name: str) -> bool:
-        """Whether the user's own code may have a function or a method of this name."""
-        return name in self.original._function_names
+        """Whether the user's own code has a function or a method of this name."""
+        original = self.original
+        modules = (m for m in original.modules.values() if name in m.text and m.parses)
+        functions = (node for m in modules for node in m.index.scopes if isinstance(node, Function))
+        return original.fact((Function, name), lambda: any(node.name == name for node in functions))
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
@@ -133,10 +126,6 @@ class Project:
                 for alias in node.names:
                     found += along(folder, f"{node.module or ''}.{alias.name}".strip("."), node.level)
         return found
-
-    @cached_property
-    def _function_names(self) -> set[str]:
-        return {name for module in self.modules.values() for name in _DEFINITION.findall(module.text)}
 
     @cached_property
     def _import_words(self) -> dict[str, list[Module]]:

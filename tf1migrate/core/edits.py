@@ -123,11 +123,19 @@ class Unwrap(Edit):
         super().__init__(node, "")
 
 
+class Remark(Edit):
+    """Words at the end of the comment on a line."""
+
+    def __init__(self, line: int, words: str) -> None:
+        self.at, self.code = Address("Module", (line, 0), (line, 0)), words
+
+
 def drops(outer: Edit, inner: Edit) -> bool:
     """Whether `inner` is in code that `outer` leaves out, so that the two cannot both be made."""
     if not isinstance(outer, Replace | Remove) or not outer.at.holds(inner.at):
         return False
-    is_beside = outer.at == inner.at and isinstance(inner, Insert | InsertAfter)
+    is_outside = isinstance(inner, Insert | InsertAfter) or isinstance(inner, Rename) and "=" in inner.code
+    is_beside = outer.at == inner.at and is_outside
     return not is_beside and not any(kept.holds(inner.at) for kept in outer.holes)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from tf1migrate.core.edits import Edit, Remove, Replace, Unwrap, address
-from tf1migrate.core.splices import Span, Splice
+from tf1migrate.core.edits import Edit, Remark, Remove, Replace, Unwrap, address
+from tf1migrate.core.splices import Span, Splice, insert
 from tf1migrate.cst.fragments import SourceText, merged
 from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.transformer import Editor
@@ -21,7 +21,7 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
     `nodes` are those of the text's linked tree, root first.
     """
     source = SourceText(text, nodes[0])
-    ledger = Ledger(nodes, list(dict.fromkeys(edits)))
+    ledger = Ledger(nodes, [edit for edit in dict.fromkeys(edits) if not isinstance(edit, Remark)])
     editor = Editor(source, ledger)
     fragments = merged(source.around(node, ledger.changes_lines(node)) for node in ledger.targets)
     starts = [0, 0, *accumulate(len(line) + 1 for line in source.lines[1:])]
@@ -30,6 +30,9 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
         for f in fragments
     ]
     ledger.check_all_made()
+    for remark in (edit for edit in edits if isinstance(edit, Remark)):
+        line = remark.at.start[0]
+        splices.append(insert(starts[line] + len(source.lines[line].rstrip()), remark.code))
     pending = [
         statement for fragment in fragments if not fragment.is_header for statement in fragment.statements
     ]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import ast
+from collections.abc import Sequence
 from typing import Any
 
 import libcst
 
 from tf1migrate.cst.printing import code_of
+from tf1migrate.source.syntax import parse
 
 _TUPLE, _YIELD, _NAMED, _LAMBDA, _TEST, _OR, _AND, _NOT, _COMPARISON = range(9)
 _OPERATORS = (
@@ -28,21 +29,41 @@ _KINDS: dict[type, int] = {
     libcst.Comparison: _COMPARISON,
     libcst.Await: _AWAIT,
 }
-_IN_BRACKETS = (libcst.Arg, libcst.Index, libcst.DictElement)
+_IN_BRACKETS = (libcst.Arg, libcst.SubscriptElement, libcst.Param, libcst.List, libcst.Set, libcst.Dict)
+_IN_BRACKETS_TOO = (libcst.ListComp, libcst.SetComp, libcst.DictComp)
 _STATEMENTS = (libcst.Expr, libcst.Assign, libcst.AugAssign, libcst.Return, libcst.AssignTarget, libcst.For)
 
 
-def fitted(new: Any, old: libcst.CSTNode, above: Any) -> libcst.BaseExpression:
-    """`new`, to stand where `old` is in `above`."""
+def fitted(new: Any, old: libcst.CSTNode, around: Sequence[Any]) -> libcst.BaseExpression:
+    """`new`, to stand where `old` is. `around` has the nodes above it, outermost first.
+
+    None among them means that the whole has no place yet, and gets its own brackets when it does.
+    """
+    above = around[-1]
+    if above is None:
+        return new  # type: ignore[no-any-return]
     if not new.lpar:
         is_only_argument = isinstance(above, libcst.Arg) and above.comma is libcst.MaybeSentinel.DEFAULT
         is_as_before = type(new) is type(old) is libcst.GeneratorExp and is_only_argument
         is_loose = _precedence(new) < _least(old, above) and not is_as_before
         is_number = isinstance(new, libcst.Integer) and isinstance(above, libcst.Attribute)
-        if is_loose or is_number or not isinstance(above, _IN_BRACKETS) and _is_broken(new):
-            new = new.with_changes(lpar=[libcst.LeftParen()], rpar=[libcst.RightParen()])
+        if is_loose or is_number or not _is_enclosed(around) and _is_broken(new):
+            new = bracketed(new)
     found: libcst.BaseExpression = new
     return found
+
+
+def bracketed(node: Any) -> Any:
+    return node if node.lpar else node.with_changes(lpar=[libcst.LeftParen()], rpar=[libcst.RightParen()])
+
+
+def _is_enclosed(around: Sequence[Any]) -> bool:
+    for node in reversed(around):
+        if isinstance(node, libcst.BaseSmallStatement | libcst.BaseCompoundStatement):
+            return False
+        if node is None or isinstance(node, _IN_BRACKETS + _IN_BRACKETS_TOO) or getattr(node, "lpar", None):
+            return True
+    return False
 
 
 def bare(node: Any) -> Any:
@@ -93,6 +114,6 @@ def _is_broken(node: libcst.CSTNode) -> bool:
     if isinstance(node, libcst.Name) or "\n" not in (code := code_of(node)):
         return False
     try:
-        return len(ast.parse(code).body) > 1
+        return len(parse(code).body) > 1
     except SyntaxError:
         return True

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Sequence
 from typing import Any
 
 import libcst
 
 from tf1migrate.core.edits import Append, Edit, Insert, InsertAfter, Remove, Rename
-from tf1migrate.cst import items, pairing
+from tf1migrate.core.imports import readable
+from tf1migrate.cst import items
 from tf1migrate.cst.brackets import bare, fitted
+from tf1migrate.cst.breaks import Breaks
 from tf1migrate.cst.ledger import Conflict
-from tf1migrate.cst.printing import LINE_LENGTH, code_of, width, wrapped
+from tf1migrate.cst.printing import LINE_LENGTH, code_of, wrapped
 from tf1migrate.cst.templates import Editing, hanging_indent, template_at
 from tf1migrate.source.syntax import ancestors, parent, statement_of
 
+_NO_COMMA = libcst.MaybeSentinel.DEFAULT
 _MUCH_LONGER = 30  # a line that grows by less is not broken, however long it is
 
 
@@ -23,20 +27,20 @@ class ExpressionEdits:
         self._editor = editor
         self._source, self._ledger = editor.source, editor.ledger
 
-    def replaced(self, edit: Edit, node: ast.expr, twin: Any, above: libcst.CSTNode | None) -> Any:
+    def replaced(self, edit: Edit, node: ast.expr, twin: Any, around: Sequence[Any]) -> Any:
         if isinstance(node, ast.Starred):
             raise Conflict(f"the starred item on line {node.lineno} can only be removed")
         self._editor.twins.pair(node, twin)
+        breaks = Breaks(self._editor.twins, node) if node.lineno != node.end_lineno else None
         with self._ledger.making(edit):
-            template = template_at(self._editor, node)
-            if isinstance(node, ast.Call) and node.lineno != node.end_lineno:
-                template.break_before = _Breaks(node, twin)
-            new = template.expression(edit.code)
+            new = template_at(self._editor, node).expression(edit.code, breaks)
+        if breaks:
+            new = breaks.finished(new, len(self._source.indent(statement_of(node))))
         if not isinstance(new, libcst.Name | libcst.Attribute):
             new = self._within_line(node, new)
         if twin.lpar and not isinstance(twin, libcst.Tuple | libcst.GeneratorExp):
             return bare(new).with_changes(lpar=twin.lpar, rpar=twin.rpar)
-        return fitted(new, twin, above) if above else new
+        return fitted(new, twin, around)
 
     def renamed(self, node: ast.AST, twin: Any) -> Any:
         field = {ast.Attribute: "attr", ast.keyword: "keyword"}.get(type(node), "name")
@@ -73,41 +77,19 @@ class ExpressionEdits:
                     self._ledger.mark_made(edit)
                     item = None if isinstance(edit, Remove) else items.with_keyword(item, edit.code[:-1])
             new += [(index, item)] * (item is not None) + parsed(edits_of(child, InsertAfter))
-        return twin.with_changes(**{field: items.rejoined(old, new + parsed(appended))})
+        made = items.rejoined(old, new + parsed(appended))
+        if isinstance(twin, libcst.ImportFrom) and len(made) == 1:
+            return twin.with_changes(names=[made[0].with_changes(comma=_NO_COMMA)], lpar=None, rpar=None)
+        return twin.with_changes(**{field: made})
 
     def _within_line(self, node: ast.expr, new: Any) -> Any:
-        line = self._source.lines[node.lineno]
-        if node.lineno != node.end_lineno or any(isinstance(a, ast.JoinedStr) for a in ancestors(node)):
+        line, code = self._source.lines[node.lineno], code_of(new)
+        if "\n" in code or any(isinstance(above, ast.JoinedStr) for above in ancestors(node)):
             return new
-        growth = width(new) - ((node.end_col_offset or 0) - node.col_offset)
-        if growth < _MUCH_LONGER or len(line) + growth <= LINE_LENGTH or "\n" in code_of(new):
+        end = len(line) if node.lineno != node.end_lineno else node.end_col_offset or 0
+        growth = len(readable(code)) - (end - node.col_offset)
+        if growth < _MUCH_LONGER or len(line) + growth <= LINE_LENGTH:
             return new
         margin = len(self._source.indent(statement_of(node)))
         indent = line[margin : len(line) - len(line.lstrip())]
         return wrapped(new, indent, hanging_indent(self._source.indent_unit), margin)
-
-
-class _Breaks:
-    """The line breaks between the arguments of a call that is replaced, each to be used once."""
-
-    def __init__(self, node: ast.Call, twin: libcst.Call) -> None:
-        spaces = [
-            twin.whitespace_before_args,
-            *(getattr(a.comma, "whitespace_after", None) for a in twin.args),
-        ]
-        self._spaces = {
-            getattr(argument, "value", argument) if isinstance(argument, ast.keyword) else argument: (
-                space,
-                argument.col_offset,
-            )
-            for argument, space in zip(pairing.arguments(node), spaces, strict=False)
-            if isinstance(space, libcst.ParenthesizedWhitespace)
-        }
-        self._bracket, self._width = (node.func.end_col_offset or 0) + 1, width(twin.func)
-
-    def __call__(self, argument: ast.AST, call: libcst.Call) -> Any:
-        space, column = self._spaces.pop(argument, (None, 0))
-        if space is None or column != self._bracket:
-            return space
-        aligned = " " * (len(space.last_line.value) + width(call.func) - self._width)
-        return space.with_changes(last_line=libcst.SimpleWhitespace(aligned))

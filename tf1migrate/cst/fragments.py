@@ -12,6 +12,7 @@ import libcst
 
 from tf1migrate.cst.lines import PASS, Line, as_block
 from tf1migrate.source.syntax import ancestors, block_of, first_line, parent
+from tf1migrate.source.tokens import logical_lines
 
 _HEADED = (ast.If, ast.For, ast.While, ast.With, ast.FunctionDef, ast.ClassDef)
 
@@ -32,6 +33,7 @@ class Parsed(NamedTuple):
     module: libcst.Module
     statements: list[Any]
     below: list[Line]  # the comments and blank lines after the last
+    respelled: dict[str, str]  # lines as libcst prints them, and as they were
 
 
 class SourceText:
@@ -69,24 +71,29 @@ class SourceText:
     def parse(self, fragment: Fragment) -> Parsed:
         indent = self.indent(fragment.statements[0])
         prefix, suffix = self.scaffold(fragment)
-        lines = self.lines[fragment.first : fragment.last + 1]
-        code = prefix + "".join(f"{line}\n" for line in lines) + suffix
+        code = prefix + self.between(fragment.first, fragment.last) + suffix
         try:
-            module = libcst.parse_module(code.replace(f"\n\f{indent}", f"\n{indent}"))
+            module = libcst.parse_module(_without_form_feeds(code))
         except libcst.ParserSyntaxError as error:
             raise Unparsed(f"libcst cannot parse line {fragment.first}: {error.message}") from None
+        old, new = code.split("\n"), module.code.split("\n")
+        if len(old) != len(new):
+            raise Unparsed(f"libcst would alter the code from line {fragment.first}")
+        respelled = {printed: line for printed, line in zip(new, old, strict=True) if printed != line}
+        respelled = {printed: line for printed, line in respelled.items() if printed not in old}
         last: Any = module.body[-1]
         found = [*(last.body.body if indent else module.body[2:])]
         if fragment.is_header:
-            return Parsed(module, found, [])
-        return Parsed(module, found[:-1], [*found[-1].leading_lines])
+            return Parsed(module, found, [], respelled)
+        return Parsed(module, found[:-1], [*found[-1].leading_lines], respelled)
 
     def printed(self, fragment: Fragment, parsed: Parsed, new: list[Line]) -> str:
         """The text of lines that take a fragment's place."""
         indent, code_for = self.indent(fragment.statements[0]), parsed.module.code_for_node
         wrapper = as_block(libcst.IndentedBlock([], indent=indent or None), [*new, PASS])
         code = code_for(wrapper)[1:] if indent else "".join(map(code_for, wrapper.body))
-        return "".join(f"{line}\n" for line in code.split("\n")[: -2 - fragment.is_header])
+        lines = code.split("\n")[: -2 - fragment.is_header]
+        return "".join(f"{parsed.respelled.get(line, line)}\n" for line in lines)
 
     def scaffold(self, fragment: Fragment) -> tuple[str, str]:
         """What goes round a fragment: it sets the default indent, opens its block, and closes it."""
@@ -168,6 +175,18 @@ def merged(fragments: Iterable[Fragment]) -> list[Fragment]:
             last.last = fragment.first - 1
         found.append(fragment)
     return found
+
+
+def _without_form_feeds(code: str) -> str:
+    """Before a statement, libcst takes one for part of its block's indent."""
+    if "\f" not in code:
+        return code
+    lines = code.split("\n")
+    for first, *_ in logical_lines(code):
+        line, column = first.start
+        if first.string.strip():
+            lines[line - 1] = lines[line - 1][:column].rpartition("\f")[2] + lines[line - 1][column:]
+    return "\n".join(lines)
 
 
 def _indent(line: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import libcst
 
 from tf1migrate.cst import pairing
+from tf1migrate.cst.brackets import bracketed
 
 _COMMA = libcst.Comma(whitespace_after=libcst.SimpleWhitespace(" "))
 _NO_SPACE = libcst.SimpleWhitespace("")
@@ -51,11 +52,13 @@ def rejoined(old: Sequence[Any], new: Sequence[tuple[int | None, Any]]) -> list[
             comma = next(filter(breaks, commas), commas[0] if commas else _COMMA)
             if index is None or index == len(old) - 1:
                 comma = (
-                    _like(old[-2].comma)
+                    comma_like(old[-2].comma.whitespace_after)
                     if len(old) > 1 and all(breaks(o.comma) for o in old[:-1])
                     else _COMMA
                 )
         item = item.with_changes(comma=comma)
+        if isinstance(item, libcst.Arg) and isinstance(item.value, libcst.GeneratorExp) and len(new) > 1:
+            item = item.with_changes(value=bracketed(item.value))
         for name in ("whitespace_after_arg", "whitespace_after_param"):
             if old and hasattr(item, name) and (following is None or index == len(old) - 1):
                 item = item.with_changes(**{name: _NO_SPACE if following else getattr(old[-1], name)})
@@ -67,12 +70,14 @@ def breaks(comma: Any) -> bool:
     return isinstance(getattr(comma, "whitespace_after", None), libcst.ParenthesizedWhitespace)
 
 
-def _like(comma: Any) -> libcst.Comma:
+def comma_like(space: libcst.ParenthesizedWhitespace) -> libcst.Comma:
     """The same line break, less its comments."""
-    space = comma.whitespace_after.with_changes(first_line=libcst.TrailingWhitespace(), empty_lines=[])
+    space = space.with_changes(first_line=libcst.TrailingWhitespace(), empty_lines=[])
     return libcst.Comma(whitespace_after=space)
 
 
 def with_keyword(argument: libcst.Arg, name: str) -> libcst.Arg:
     equal = argument.equal if argument.keyword else libcst.AssignEqual(_NO_SPACE, _NO_SPACE)
-    return argument.with_changes(keyword=libcst.Name(name), equal=equal)
+    is_loose = isinstance(argument.value, libcst.GeneratorExp | libcst.NamedExpr)
+    value = bracketed(argument.value) if is_loose else argument.value
+    return argument.with_changes(keyword=libcst.Name(name), equal=equal, value=value)

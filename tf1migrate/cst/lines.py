@@ -6,6 +6,8 @@ where it is. One that an edit would drop goes above the statement that it was in
 
 from __future__ import annotations
 
+import ast
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,10 +16,12 @@ import libcst
 
 from tf1migrate.cst.printing import code_of
 from tf1migrate.source.document import CELL_MARK
+from tf1migrate.source.syntax import parent
 from tf1migrate.source.tokens import comments
 
 Line = Any  # an EmptyLine, or a statement that has no leading lines; None where one was taken out
 
+_OF_THE_FILE = re.compile(rf"{CELL_MARK}|#!|#.*coding[:=]")
 PASS = libcst.SimpleStatementLine([libcst.Pass()])
 
 
@@ -45,13 +49,17 @@ def is_blank(line: Line) -> bool:
     return isinstance(line, libcst.EmptyLine) and not line.comment
 
 
-def split_comments(above: Sequence[libcst.EmptyLine], starts_file: bool) -> tuple[list[Line], list[Line]]:
-    """The lines above a statement that stay, and those that it owns."""
+def split_comments(above: Sequence[libcst.EmptyLine], node: ast.stmt) -> tuple[list[Line], list[Line]]:
+    """The lines above a statement that stay, and those that it owns. The head of a file stays."""
     top = len(above)
-    while top and (comment := above[top - 1].comment) and not comment.value.startswith(CELL_MARK):
+    while top and (comment := above[top - 1].comment) and not _OF_THE_FILE.match(comment.value):
         top -= 1
-    is_licence = starts_file and (top == 0 or len(above) - top > 1)
-    return ([*above], []) if is_licence else ([*above[:top]], [*above[top:]])
+    tree = parent(node)
+    if isinstance(tree, ast.Module):
+        is_licence = node is tree.body[0] and (top == 0 or len(above) - top > 1)
+        if is_licence or top == 0 and tree.body[1:2] == [node] and ast.get_docstring(tree) is not None:
+            return [*above], []
+    return [*above[:top]], [*above[top:]]
 
 
 def comments_of(lines: Iterable[Line]) -> Counter[str]:
@@ -102,12 +110,10 @@ def rejoined(new: list[Line], old: libcst.SimpleStatementLine) -> list[Line]:
         if isinstance(line, libcst.EmptyLine)
         and not (trailing.comment and line.comment and line.comment.value == trailing.comment.value)
     ]
-    return [
-        *others,
-        libcst.SimpleStatementLine(
-            [s for line in statements for s in line.body], trailing_whitespace=trailing
-        ),
-    ]
+    body = [s for line in statements for s in line.body]
+    if len(body) == len(old.body):  # in a notebook, a last semicolon hides the result
+        body = [s.with_changes(semicolon=was.semicolon) for s, was in zip(body, old.body, strict=True)]
+    return [*others, libcst.SimpleStatementLine(body, trailing_whitespace=trailing)]
 
 
 def indented(suite: Any) -> Any:

@@ -21,6 +21,12 @@ def width(node: libcst.CSTNode) -> int:
     return max(map(len, readable(code_of(node)).split("\n")))
 
 
+def end_column(node: libcst.CSTNode, start: int, indent: int) -> int:
+    """Where it ends if it starts at that column, in a statement with that indent."""
+    _, newline, last = readable(code_of(node)).rpartition("\n")
+    return len(last) + (indent if newline else start)
+
+
 def line_break(indent: str) -> libcst.ParenthesizedWhitespace:
     return libcst.ParenthesizedWhitespace(indent=True, last_line=libcst.SimpleWhitespace(indent))
 

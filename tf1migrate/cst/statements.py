@@ -49,7 +49,7 @@ class StatementEdits:
         found: list[Line] = []
         for index, node in enumerate(nodes):
             twin, above = self._twins.line_of(node)
-            gap, own = lines.split_comments(above, node is self._source.tree.body[0])
+            gap, own = lines.split_comments(above, node)
             block = block_of(node)
             if index and block[block.index(node) - 1] is nodes[index - 1]:
                 found += [line for line in gap if lines.is_blank(line)][:2] if are_moved else gap
@@ -70,7 +70,7 @@ class StatementEdits:
             if self._ledger.on_path.isdisjoint(own):
                 found += lines.flattened([twin])
                 continue
-            gap, comments = lines.split_comments(twin.leading_lines, own[0] is self._source.tree.body[0])
+            gap, comments = lines.split_comments(twin.leading_lines, own[0])
             made: list[list[Line]] = []
             for node, part in zip(own, parts, strict=True):
                 line = part.with_changes(leading_lines=())
@@ -128,6 +128,6 @@ class StatementEdits:
         for inner in self._ledger.moved if lost else ():
             if node in ancestors(inner):
                 line, above = self._twins.line_of(inner)
-                lost -= lines.comments_of([*lines.split_comments(above, False)[1], line])
+                lost -= lines.comments_of([*lines.split_comments(above, inner)[1], line])
         taken = [self._twins.of(n) for n in self._ledger.originals if lost and node in ancestors(n)]
         return lost - (lines.comments_of(map(bare, taken)) - lines.comments_of(new))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ import libcst
 from tf1migrate.core.edits import HOLE, hole_address
 from tf1migrate.cst import lines
 from tf1migrate.cst.brackets import bare, fitted
+from tf1migrate.cst.breaks import Breaks
 from tf1migrate.cst.fragments import SourceText
 from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.lines import Line
@@ -51,13 +52,12 @@ class Template(libcst.CSTTransformer):
     def __init__(self, old: Editing, quote: str, unit: str, margin: int = 0) -> None:
         super().__init__()
         self._old, self._quote, self._unit, self._margin = old, quote, unit, margin
-        self._above: list[libcst.CSTNode] = []
-        # Gives the line break that stood before an old argument, to go before it again.
-        self.break_before: Callable[[ast.AST, libcst.Call], Any] = lambda node, call: None
+        self._above: list[libcst.CSTNode | None] = []
+        self._breaks: Breaks | None = None
         self._firsts: dict[libcst.CSTNode, ast.AST] = {}  # the old code with which a new node starts
 
-    def expression(self, code: str) -> Any:
-        parsed = _expression(code)
+    def expression(self, code: str, breaks: Breaks | None) -> Any:
+        parsed, self._breaks, self._above = _expression(code), breaks, [None]
         return parsed.visit(self) if '"' in code or HOLE.search(code) else parsed
 
     def lines(self, code: str) -> list[Line]:
@@ -104,7 +104,7 @@ class Template(libcst.CSTTransformer):
                 new = self._old.expression(node)
             if original_node.lpar:
                 return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
-            return fitted(new, original_node, self._above[-1]) if self._above else new
+            return fitted(new, original_node, self._above)
         if isinstance(original_node, libcst.IndentedBlock):
             self._margin += len(self._unit)
             filled = lines.closed_up([*self._lines(original_node.body), *original_node.footer], True, True)
@@ -118,27 +118,36 @@ class Template(libcst.CSTTransformer):
             return original_node.with_changes(
                 value=f"{original_node.prefix}{self._quote}{original_node.raw_value}{self._quote}"
             )
-        if isinstance(original_node, libcst.Call):
-            return self._with_old_breaks(original_node, updated_node)
-        for name in ("value", "left"):
-            if (
-                (inner := getattr(original_node, name, None)) is not None
-                and not isinstance(inner, str)
-                and inner in self._firsts
-            ):
-                self._firsts[original_node] = self._firsts[inner]
-        return updated_node
+        return self._with_breaks(original_node, updated_node, self._breaks) if self._breaks else updated_node
 
-    def _with_old_breaks(self, template: libcst.Call, call: libcst.Call) -> libcst.Call:
+    def _with_breaks(self, template: Any, new: Any, breaks: Breaks) -> Any:
+        if isinstance(template, libcst.Call):
+            return self._with_argument_breaks(template, new, breaks)
+        receiver = template.value if isinstance(template, libcst.Attribute) else None
+        if isinstance(receiver, libcst.Name) and receiver in self._firsts:
+            new = breaks.with_dot(self._firsts[receiver], new)
+        for inner in (getattr(template, name, None) for name in ("value", "left", "right")):
+            if isinstance(inner, libcst.CSTNode) and inner in self._firsts:
+                self._firsts.setdefault(template, self._firsts[inner])
+        return new
+
+    def _with_argument_breaks(self, template: libcst.Call, call: libcst.Call, breaks: Breaks) -> libcst.Call:
         arguments = list(call.args)
         for index, argument in enumerate(template.args):
-            if argument in self._firsts and (space := self.break_before(self._firsts[argument], call)):
+            # The break before a first argument is left to an outer call, which may have a comma for it.
+            if not index and any(isinstance(above, libcst.Arg) for above in self._above):
+                continue
+            if argument in self._firsts and (
+                space := breaks.before_argument(self._firsts[argument], not index)
+            ):
                 if index:
                     arguments[index - 1] = arguments[index - 1].with_changes(
                         comma=libcst.Comma(whitespace_after=space)
                     )
                 else:
                     call = call.with_changes(whitespace_before_args=space)
+        if template.args and template.args[0] in self._firsts:
+            self._firsts[template] = self._firsts[template.args[0]]
         return call.with_changes(args=arguments)
 
 

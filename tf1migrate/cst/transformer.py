@@ -49,8 +49,10 @@ class Editor(libcst.CSTTransformer):
         own = twins.node_of.get(node)
         if own is None:
             return not isinstance(node, _HOLD_NO_EDIT)
-        if own not in self.ledger.on_path or self._is_removed_item(own):
+        if self._is_removed_item(own):
             return False
+        if own not in self.ledger.on_path:
+            return isinstance(own, ast.arg)  # libcst keeps a default in its parameter
         if isinstance(own, ast.expr) and self.ledger.edits_of(own, Replace):
             return False
         twins.pair_children(own, node)
@@ -67,7 +69,7 @@ class Editor(libcst.CSTTransformer):
         if node is None or node not in self.ledger.on_path or self._is_removed_item(node):
             return updated_node
         if isinstance(node, ast.expr) and (edits := self.ledger.edits_of(node, Replace)):
-            return self._expressions.replaced(edits[0], node, original_node, self._above[-1])
+            return self._expressions.replaced(edits[0], node, original_node, self._above)
         if isinstance(node, ast.If) and (edits := self.ledger.edits_of(node, Append)):
             return updated_node.with_changes(orelse=self._statements.else_clause(edits[0], node))
         return self._expressions.with_items(node, self._expressions.renamed(node, updated_node))

@@ -61,10 +61,5 @@ def unmask(text: str) -> str:
     return _MASKED.sub(restore, text)
 
 
-def masked_magics(text: str) -> list[tuple[int, int, str]]:
-    """The start, end and original text of each mask."""
-    return [(found.start(), found.end(), _magic_in(found)) for found in _MASKED.finditer(text)]
-
-
 def _magic_in(found: re.Match[str]) -> str:
     return str(ast.literal_eval(f"({found[1]})"))

@@ -10,10 +10,10 @@ from math import prod
 
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, is_repeatable, items, origin
-from tf1migrate.codemods.calls.template import copy, operand
 from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
 from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -75,7 +75,7 @@ def div(call: Call) -> str | None:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     if x is None or not is_repeatable(x):
         return None
-    test = f"{TF}.convert_to_tensor({copy(call.module, x)}).dtype.is_integer"
+    test = f"{TF}.convert_to_tensor({hole(x)}).dtype.is_integer"
     call.note = "the dtype is not plain from the code, so it is tested"
     return call.to(f"({TF}.math.floordiv if {test} else {TF}.realdiv)", "x y name")
 
@@ -94,7 +94,7 @@ def where(call: Call) -> str | None:
         return call.to(f"{TF}.where", parameters)
     if rank == 1 and value_rank and called(file, origin(file, condition)):
         call.note = "the condition picks rows"
-        rows = f"{call.operand('condition')}[:{f', {TF}.newaxis' * (value_rank - 1)}]"
+        rows = f"{call['condition']}[:{f', {TF}.newaxis' * (value_rank - 1)}]"
         return call.to(f"{TF}.where", parameters, condition=rows)
     call.note = "Select picks rows if the condition is a vector, where tf.where would pick columns"
     return call.to(f"{TF}.raw_ops.Select", f"* {parameters}")
@@ -122,7 +122,7 @@ def padded(file: File, value: ast.expr | None, shape: ast.expr | None) -> str | 
     if len(flat) < 2 or missing <= 0 or not all(isinstance(leaf, int | float) for leaf in flat):
         return None
     is_flat_list = flat == values and isinstance(origin(file, value), ast.List)
-    return f"{operand(file.module, value) if is_flat_list else flat} + [{flat[-1]}] * {missing}"
+    return f"{hole(value) if is_flat_list else flat} + [{flat[-1]}] * {missing}"
 
 
 @rewrites_call(GATHER, "batch_gather")

@@ -48,7 +48,7 @@ def _method(call: Call, arguments: str) -> str | None:
     if call.file.graph_mode and source not in _MAKE_VARIABLES:
         return None
     locking = "" if "_nd_" in call.symbol else call.keywords("use_locking")
-    return f"{call.operand('ref')}.{call.short_name}({arguments}{locking}{call.keywords('name')})"
+    return f"{call['ref']}.{call.short_name}({arguments}{locking}{call.keywords('name')})"
 
 
 @scans_file

@@ -5,17 +5,16 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.calls.constants import bindings, is_none, is_pure
-from tf1migrate.codemods.calls.template import copy, operand, plain, splice
 from tf1migrate.codemods.calls.use import File, Use, rewrites
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import HOLE, Edit, Plan, Rename, Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF, module_of
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, Splice
 
 
 class Call:
@@ -28,7 +27,6 @@ class Call:
         self.node = node
         self.arguments = dict(arguments)
         self.replaces: ast.expr = node  # a handler may widen this
-        self.span: Span | None = None  # or name a part of it
         self.note = ""
         self.is_native = True
         self._handled: set[str] = set()
@@ -55,10 +53,7 @@ class Call:
 
     def __getitem__(self, name: str) -> str:
         """An argument's code. Without that argument, the call is not rewritten."""
-        return copy(self.module, self.take(name))
-
-    def operand(self, name: str) -> str:
-        return operand(self.module, self.take(name))
+        return hole(self.take(name))
 
     def take(self, name: str) -> ast.expr:
         self._handled.add(name)
@@ -112,8 +107,7 @@ def as_lambda(call: Call, parameters: str, body: str) -> str | None:
             return None
     if any(re.search(rf"\b{n.id}\b", parameters) for a in call.arguments.values() for n in _names_in(a)):
         return None
-    code = f"lambda {parameters}: {body}"
-    return code if isinstance(parent(call.node), ast.Assign | ast.Return | ast.keyword) else f"({code})"
+    return f"lambda {parameters}: {body}"
 
 
 def _names_in(node: ast.expr) -> list[ast.Name]:
@@ -144,35 +138,26 @@ def plan_call(rule: Rule, call: Call, write: Writer) -> Plan | None:
         return None
     outcome = "now has its TF2 form" if call.is_native else "now uses tf.compat.v1"
     message = f"{call.symbol} {outcome}" + (f": {call.note}" if call.note else "")
-    return plan(rule, call.file, call.replaces, code, message, call.span)
+    return plan(rule, call.file, call.replaces, code, message)
 
 
-def plan(
-    rule: Rule, file: File, node: ast.expr, code: str, message: str, span: Span | None = None
-) -> Plan | None:
-    """Replace a node by code, as `template` writes it."""
-    module = file.module
-    edit = splice(module, node, code, span)
-    if edit is None:
-        return None
-    name = node.func if isinstance(node, ast.Call) else node
-    written = file.names.resolve(name)
-    # Only a public TF2 name may stay as it is; `control_flow_ops.cond` reads like `tf.cond`, but is gone.
-    if written and not any(part in written for part in (".compat.v1", ".python.", ".contrib.")):
-        old, new = module.source(node), plain(module, edit)
-        in_full = old.replace(module.source(name), written, 1)  # a from-import hides the path
-        if any(_bare(new.replace(TF, form.partition(".")[0])) == _bare(form) for form in (old, in_full)):
-            return Plan(rule.name)
-    finding = rule.finding(Level.MIGRATED, module.location(node), message)
-    return Plan(rule.name, {module.path: [edit]}, [finding])
+def plan(rule: Rule, file: File, node: ast.expr, code: str, message: str) -> Plan:
+    """Replace a node by code, unless that is how it already reads."""
+    if _reads_the_same(file, ast.parse(code, mode="eval").body, node):
+        return Plan(rule.name)
+    return plan_edits(rule, file, node, [Replace(node, code)], message)
 
 
-def plan_name(rule: Rule, use: Use, code: str) -> Plan | None:
+def plan_edits(rule: Rule, file: File, node: ast.AST, edits: list[Edit], message: str) -> Plan:
+    finding = rule.finding(Level.MIGRATED, file.module.location(node), message)
+    return Plan(rule.name, {file.module.path: edits}, [finding])
+
+
+def plan_name(rule: Rule, use: Use, code: str) -> Plan:
     """Replace only the dotted name of a use."""
     root, dot, rest = code.partition(".")
-    package = (
-        root if root == TF else module_of(root) or root
-    )  # in full, or `flags.FLAGS` would read unchanged
+    # In full, or `flags.FLAGS` would read unchanged.
+    package = root if root == TF else module_of(root) or root
     old = use.file.names.resolve(use.node) or f"tf.{use.symbol}"
     message = f"{re.sub('^tensorflow', 'tf', old)} is now {package}{dot}{rest}"
     return plan(rule, use.file, use.node, code, message)
@@ -180,11 +165,19 @@ def plan_name(rule: Rule, use: Use, code: str) -> Plan | None:
 
 def plan_attribute(rule: Rule, file: File, node: ast.Attribute, name: str) -> Plan:
     """Replace only the name after a dot."""
-    module = file.module
-    finding = rule.finding(Level.MIGRATED, module.location(node), f".{node.attr} is now .{name}")
-    end = module.span(node).end
-    return Plan(rule.name, {module.path: [Splice(Span(end - len(node.attr), end), (name,))]}, [finding])
+    return plan_edits(rule, file, node, [Rename(node, name)], f".{node.attr} is now .{name}")
 
 
-def _bare(code: str) -> str:
-    return "".join(code.split()).replace(",)", ")")
+def _reads_the_same(file: File, new: Any, old: Any) -> bool:
+    if isinstance(new, ast.Name) and HOLE.fullmatch(new.id):
+        return isinstance(old, ast.expr) and new.id == hole(old)
+    if isinstance(new, ast.Attribute) and (written := file.names.resolve(old)):
+        path = ast.unparse(new).removeprefix(TF)
+        return written in (f"tensorflow{path}", f"tensorflow.compat.v2{path}")
+    if type(new) is not type(old):
+        return False
+    if isinstance(new, list):
+        return len(new) == len(old) and all(_reads_the_same(file, *p) for p in zip(new, old, strict=True))
+    if isinstance(new, ast.AST):
+        return all(_reads_the_same(file, part, getattr(old, name)) for name, part in ast.iter_fields(new))
+    return bool(new == old)

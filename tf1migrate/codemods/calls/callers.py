@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 
 from tf1migrate.analysis.scopes import Function, function_of, parent
@@ -19,6 +18,7 @@ from tf1migrate.codemods.calls.constants import (
     tf_name,
 )
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.codemods.calls.vocabulary import uses_name
 
 KEEP_ELEMENTS = {"shuffle", "repeat", "take", "skip", "cache", "prefetch", "filter", "shard"}
 _TRACING_METHODS = {"map", "flat_map", "interleave", "filter", "scan", "reduce", "map_and_batch"}
@@ -47,11 +47,7 @@ def passed(file: File, node: ast.expr) -> ast.expr | None:
 def _is_named_elsewhere(file: File, function: Function | ast.Lambda) -> bool:
     if isinstance(function, ast.Lambda):
         return False
-    name = re.compile(rf"\b{function.name}\b")
-    return any(
-        function.name in other.text and name.search(other.text)
-        for other in file.names.project.importers(file.module)
-    )
+    return any(uses_name(other, function.name) for other in file.names.project.importers(file.module))
 
 
 def _element(file: File, mapping: ast.Call) -> ast.expr | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.source.syntax import start_of
 
 UNKNOWN = object()
@@ -26,8 +27,13 @@ _PURE_CALLS = {"format", "str", "len", "int", "float", "list", "tuple", "values"
 _LIST_CHANGES = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update"}
 
 
-def project_mentions(file: File, *patterns: str) -> bool:
-    return any(map(file.names.project.says, patterns))
+def project_uses(file: File, pattern: str) -> bool:
+    return uses_name(file.names.project, pattern)
+
+
+def is_seeded(file: File) -> bool:
+    """Whether the project sets a global seed."""
+    return project_uses(file, "set_random_seed|set_seed")
 
 
 def tf_name(file: File, node: ast.AST | None) -> str:

@@ -14,8 +14,9 @@ from tf1migrate.codemods.calls.constants import (
     origin,
     results,
 )
-from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.codemods.calls.vocabulary import uses_name
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -86,7 +87,7 @@ def while_loop(call: Call) -> str | None:
     code = call.to(f"{TF}.while_loop", parameters)
     if "back_prop" in call and constant(call.file, call.get("back_prop")) is False:
         call.drop("back_prop")
-        if listed is None or len(listed) == 1 or "TensorArray" in call.module.text:
+        if listed is None or len(listed) == 1 or uses_name(call.module, "TensorArray"):
             return None
         return f"{TF}.nest.map_structure({TF}.stop_gradient, {code})"
     return _unwrapped(call, code, set() if as_given else _loop_lengths(call, variables))
@@ -129,13 +130,17 @@ def _lengths(file: File, node: ast.expr, depth: int) -> set[int | None]:
 def py_func(call: Call) -> str:
     parameters = "func inp Tout stateful name"
     ways = ways_reached(call.file, call.node)
-    if not call.file.graph_mode and "directly" in ways and "enable_eager_execution" not in call.module.text:
+    if (
+        not call.file.graph_mode
+        and "directly" in ways
+        and not uses_name(call.module, "enable_eager_execution")
+    ):
         return call.to(f"{TF}.function({TF}.numpy_function)", parameters)
     types = call.get("Tout")
     if "traced" in ways or call.file.graph_mode or not isinstance(types, ast.List) or len(types.elts) != 1:
         return call.to(f"{TF}.numpy_function", parameters)
     # Its callers are out of sight, and only in this form is the result a list in both modes.
-    return f"[{call.to(f'{TF}.numpy_function', parameters, Tout=copy(call.module, types.elts[0]))}]"
+    return f"[{call.to(f'{TF}.numpy_function', parameters, Tout=hole(types.elts[0]))}]"
 
 
 @rewrites_call(NAME_SCOPE, "name_scope")
@@ -148,8 +153,8 @@ def name_scope(call: Call) -> str:
     if _is_text(call.file, name):
         call.drop("default_name")
         return call.to(f"{TF}.name_scope", "name")
-    default = call.operand("default_name") if "default_name" in call else '""'
-    return f"{TF}.name_scope({call.operand('name')} or {default})"
+    default = call.optional("default_name", '""')
+    return f"{TF}.name_scope({call['name']} or {default})"
 
 
 def _is_text(file: File, node: ast.expr, depth: int = 0) -> bool:

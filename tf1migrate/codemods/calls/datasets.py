@@ -8,26 +8,28 @@ from collections.abc import Iterator
 from tf1migrate.analysis.modes import entry_points_of, runs_in_graph_mode
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.catalog.symbols import bind
-from tf1migrate.codemods.calls.call import Call, plan, plan_call, rewrites_call
+from tf1migrate.codemods.calls.arguments import refit
+from tf1migrate.codemods.calls.call import Call, plan, plan_edits, rewrites_call
 from tf1migrate.codemods.calls.callers import KEEP_ELEMENTS
 from tf1migrate.codemods.calls.constants import (
     DEPTH,
     bindings,
     call_of,
     called,
+    is_none,
     is_repeatable,
+    is_seeded,
     last_word,
     mentions,
-    project_mentions,
+    project_uses,
     results,
     tf_name,
 )
-from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.use import File, scans_file
-from tf1migrate.core.edits import Plan
+from tf1migrate.codemods.calls.vocabulary import nodes_named
+from tf1migrate.core.edits import Append, Plan, address, hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span
 
 ELEMENT_SPEC = Rule(
     "element-spec",
@@ -54,7 +56,7 @@ _SHUFFLE = ("buffer_size", "seed", "reshuffle_each_iteration")
 def get_output(call: Call) -> str | None:
     if _padded_batch_of(call.file, call.node):
         return None
-    dataset = call.operand(next(iter(call.arguments), ""))
+    dataset = call[next(iter(call.arguments), "")]
     return _from_spec(dataset, call.short_name.removeprefix("get_"))
 
 
@@ -65,13 +67,16 @@ def output_attributes(file: File) -> list[Plan]:
     for name in _FIELDS:
         for node in attributes.get(name, ()):
             if _is_output_attribute(file, node) and not _padded_batch_of(file, node):
-                code = _from_spec(operand(file.module, node.value), name)
+                code = _from_spec(hole(node.value), name)
                 plans.append(plan(ELEMENT_SPEC, file, node, code, f"{name} is now read from element_spec"))
     getters = map(call_of, attributes.get("get_output_shapes", ()))
     for shapes in (*attributes.get("output_shapes", ()), *filter(None, getters)):
-        if call := _padded_batch_of(file, shapes):
-            plans.append(plan_call(ELEMENT_SPEC, call, _without_shapes))
-    return [found for found in plans if found]
+        if found := _padded_batch_of(file, shapes):
+            call, arguments = found
+            targets = {node: None if node is shapes else name for name, node in arguments.items()}
+            message = "padded_batch now has its TF2 form: it pads to the dataset's own shapes by default"
+            plans.append(plan_edits(ELEMENT_SPEC, file, call, refit(call, targets, _PADDED_BATCH), message))
+    return plans
 
 
 def _from_spec(dataset: str, name: str) -> str:
@@ -85,11 +90,12 @@ def _is_output_attribute(file: File, node: ast.Attribute) -> bool:
         return True
     word = last_word(node.value)
     project = file.names.project
-    is_own = word in ("self", "cls") or project.defines(node.attr) or project.says(rf"\.{node.attr} *=[^=]")
-    return file.is_tf1 and not is_own and project_mentions(file, r"\.data\.|Dataset")
+    is_set = any(isinstance(getattr(n, "ctx", None), ast.Store) for _, n in nodes_named(project, node.attr))
+    is_own = word in ("self", "cls") or project.defines(node.attr) or is_set
+    return file.is_tf1 and not is_own and project_uses(file, r"data|\w*Dataset\w*")
 
 
-def _padded_batch_of(file: File, shapes: ast.expr) -> Call | None:
+def _padded_batch_of(file: File, shapes: ast.expr) -> tuple[ast.Call, dict[str, ast.expr]] | None:
     """The padded_batch call that is given its own dataset's shapes by this expression."""
     above = parent(shapes)
     node = parent(above) if isinstance(above, ast.keyword) else above
@@ -108,20 +114,7 @@ def _padded_batch_of(file: File, shapes: ast.expr) -> Call | None:
         dataset = getattr(dataset.func, "value", dataset.func)
     if owner is None or not is_repeatable(owner) or ast.dump(owner) != ast.dump(dataset):
         return None
-    return _method_call(file, node, arguments)
-
-
-def _without_shapes(call: Call) -> str:
-    call.drop("padded_shapes")
-    call.note = "it pads to the dataset's own shapes by default"
-    return call.to("padded_batch", " ".join(_PADDED_BATCH))
-
-
-def _method_call(file: File, node: ast.Call, arguments: dict[str, ast.expr]) -> Call:
-    name = last_word(node.func)
-    call = Call(file, name, node, arguments)
-    call.span = Span(file.module.span(node.func).end - len(name), file.module.span(node).end)
-    return call
+    return node, arguments
 
 
 @scans_file
@@ -135,13 +128,14 @@ def seeded_shuffles(file: File) -> list[Plan]:
         arguments = node and bind(_SHUFFLE, node)
         if not node or not arguments or "buffer_size" not in arguments or _SHUFFLE[2] in arguments:
             continue
-        call = _method_call(file, node, arguments)
-        is_seeded = "seed" in call or project_mentions(file, r"set_random_seed\(", r"random\.set_seed\(")
+        has_seed = "seed" in arguments and not is_none(arguments["seed"])
         is_foreign = isinstance(parent(node), ast.Expr) or file.names.resolve(method)
-        is_ours = not is_foreign and ("seed" in call or is_dataset(file, method.value))
-        if is_seeded and is_ours and not _may_repeat(file, node):
-            plans.append(plan_call(SEEDED_SHUFFLE, call, _replayed))
-    return [found for found in plans if found]
+        is_ours = not is_foreign and (has_seed or is_dataset(file, method.value))
+        if (has_seed or is_seeded(file)) and is_ours and not _may_repeat(file, node):
+            message = "shuffle now has its TF2 form: each pass has the same order, as in TF1"
+            edit = Append(node, "reshuffle_each_iteration=False")
+            plans.append(plan_edits(SEEDED_SHUFFLE, file, node, [edit], message))
+    return plans
 
 
 def _may_run_eagerly(file: File) -> bool:
@@ -150,18 +144,13 @@ def _may_run_eagerly(file: File) -> bool:
     return not file.graph_mode or any(not runs_in_graph_mode(project, entry) for entry in entries)
 
 
-def _replayed(call: Call) -> str:
-    call.note = "each pass has the same order, as in TF1"
-    return call.to("shuffle", " ".join(_SHUFFLE), reshuffle_each_iteration="False")
-
-
 def _may_repeat(file: File, shuffle: ast.Call) -> bool:
     """Whether `repeat` may follow. It reshuffles for each epoch in TF1 too."""
     pending: list[ast.expr] = [shuffle]
     seen = set(pending)
     for node in pending:
         while isinstance(method := parent(node), ast.Attribute) and (call := call_of(method)):
-            if "repeat" in method.attr or (method.attr == "apply" and "repeat" in file.module.source(call)):
+            if "repeat" in method.attr or (method.attr == "apply" and "repeat" in ast.unparse(call)):
                 return True
             node = call
         fresh = [later for later in _goes_to(file, node) if later not in seen]
@@ -199,7 +188,7 @@ def _repeats_elsewhere(file: File, shuffle: ast.Call) -> bool:
             for name in ("repeat", "shuffle_and_repeat"):
                 for method in module.index.attributes.get(name, ()):
                     is_before = module is file.module and function_of(method) is own
-                    is_before = is_before and module.span(method).end < module.span(shuffle).end
+                    is_before = is_before and address(method).end < address(shuffle).end
                     if not is_before and last_word(method.value) not in ("np", "numpy", "tf", "itertools"):
                         return True
     return False

@@ -7,9 +7,8 @@ import ast
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan, rewrites_call
 from tf1migrate.codemods.calls.constants import DEPTH, binding, call_of, called, last_word, origin
-from tf1migrate.codemods.calls.template import copy, operand
 from tf1migrate.codemods.calls.use import File, scans_file
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Plan, hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -34,9 +33,9 @@ def dimension_values(file: File) -> list[Plan]:
         shape = _shape_behind(file, node.value)
         is_certain = shape is not None and _is_shape(file, shape)
         if is_certain and not file.graph_mode:
-            code = operand(file.module, node.value)
+            code = hole(node.value)
         elif is_certain or (shape is not None and file.is_tf1 and _is_shape_parameter(file, shape)):
-            code = f"{TF}.compat.dimension_value({copy(file.module, node.value)})"
+            code = f"{TF}.compat.dimension_value({hole(node.value)})"
         else:
             continue
         plans.append(plan(DIMENSIONS, file, node, code, "a size from a shape has no .value in TF2"))

@@ -15,9 +15,10 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, of_own_text, per_module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.calls.constants import call_of, last_word
+from tf1migrate.core.edits import address
 from tf1migrate.source.syntax import start_of
 
-_MAY_HOLD = re.compile(r"flags\.FLAGS\b|flags import\b")
+_MAY_HOLD = re.compile("FLAGS")
 _TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.)?flags\.FLAGS\b")
 _RUNNER = re.compile(r"(?:tensorflow|absl)\.(?:.*\.)?(?:app\.run|test\.main|absltest\.main)")
 _METHODS_THAT_READ_NOTHING = {"is_parsed", "set_default", "mark_as_parsed", "remove_flag_values"}
@@ -73,7 +74,7 @@ def first_read(project: Project, module: Module) -> tuple[ast.stmt, bool] | None
     """The statement before which a module must parse, and whether the module is a script."""
     line, column = flag_parsing(project).unparsed[module]
     first = next(n for n in module.nodes if isinstance(n, ast.stmt) and start_of(n) == (line, column))
-    if module.line(line)[:column].strip() or not _is_defined_by(project, module, first):
+    if not _is_defined_by(project, module, first):
         return None
     is_guarded = not isinstance(parent(first), ast.Module)
     return first, is_guarded or is_entry_point(project, module) and not project.importers(module)
@@ -151,10 +152,10 @@ class _Uses:
             if call in around:
                 return last_word(call.func) != "FLAGS" and parent(node) in (call, *call.keywords)
             block = parent(statement)
-            if isinstance(block, ast.If) and "is_parsed" in module.source(block.test):
+            if isinstance(block, ast.If) and "is_parsed" in ast.unparse(block.test):
                 statement, block = block, parent(block)
             is_deferred = isinstance(block, ast.Module) and not _runs_on_import(node)
-            if block in around and not is_deferred and module.span(statement).end < module.span(node).start:
+            if block in around and not is_deferred and address(statement).end < start_of(node):
                 return True
         return False
 
@@ -187,7 +188,7 @@ def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> boo
     if any(node.lineno >= statement.lineno for node in _definitions(module)):
         return False
     later = (i for i in module.index.imports if i.lineno > statement.lineno)
-    users = (user for user in _users_of(project, module)[1:] if "DEFINE_" in user.text)
+    users = (user for user in _users_of(project, module)[1:] if any(_definitions(user)))
     unparsed = flag_parsing(project).unparsed
     return not any(later) and all(_parses_flags(project, user) or user in unparsed for user in users)
 

@@ -13,13 +13,13 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
 from tf1migrate.codemods.calls.flag_parsing import first_read, flag_parsing, is_explicit
 from tf1migrate.codemods.calls.use import Use, rewrites
+from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Insert, Plan, Rename
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import stand_in
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, insert, replace
 
 ABSL_FLAGS = Rule(
     "absl-flags",
@@ -44,15 +44,12 @@ def flags_member(use: Use) -> Plan | None:
         return None
     if member.startswith(".FLAGS") or not member:
         is_native = is_explicit(use.file.names.project, module)
-        if not is_native and (member or "FLAGS" in module.text):
+        if not is_native and (member or uses_name(module, "FLAGS")):
             return None
     plan = plan_name(ABSL_FLAGS, use, _FLAGS + member)
-    if plan and use.call and member.startswith(".DEFINE"):
-        for keyword in use.call.keywords:
-            if keyword.arg in _OLD_KEYWORDS:
-                start = module.span(keyword).start
-                edit = replace(Span(start, start + len(keyword.arg)), _OLD_KEYWORDS[keyword.arg])
-                plan.edits = {module.path: [*plan.edits[module.path], edit]}
+    if use.call and member.startswith(".DEFINE"):
+        renames = [Rename(k, _OLD_KEYWORDS[k.arg]) for k in use.call.keywords if k.arg in _OLD_KEYWORDS]
+        plan.edits = {module.path: [*plan.edits[module.path], *renames]}
     return plan
 
 
@@ -64,7 +61,7 @@ def run(call: Call) -> str:
     if "main" in call:
         return call.to(function, "main argv", flags_parser=parser)
     owner = call.module.index.scope_of(call.node).owner("main")
-    is_own = owner is call.module.index.top and "__main__" in call.module.text
+    is_own = owner is call.module.index.top and uses_name(call.module, "__main__")
     main = "main" if is_own else f'{stand_in("sys")}.modules["__main__"].main'
     return f"{function}({main}{call.keywords('argv')}, flags_parser={parser})"
 
@@ -78,19 +75,10 @@ def parse_flags(project: Project, options: Options) -> Iterator[Plan]:
 def _parse_before_reading(project: Project, module: Module) -> Iterator[Plan]:
     if found := first_read(project, module):
         statement, is_script = found
-        lines = [f"{_FLAGS}.FLAGS({stand_in('sys')}.argv, known_only=True)"]
+        code = f"{_FLAGS}.FLAGS({stand_in('sys')}.argv, known_only=True)\n"
         if not is_script:
-            lines = [f"if not {_FLAGS}.FLAGS.is_parsed():", module.indent_unit + lines[0]]
-        indent = module.indent_of(statement)
-        line = min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ())))
-        while line > 1 and _is_comment_above(module.line(line - 1), indent):
-            line -= 1
-        gap = "\n" * (2 if isinstance(statement, ast.FunctionDef | ast.ClassDef) else 0)
-        edit = insert(module.line_starts[line - 1], "".join(f"{indent}{text}\n" for text in lines) + gap)
+            code = f"if not {_FLAGS}.FLAGS.is_parsed():\n    {code}"
+        edit = Insert(statement, code + "\n\n" * isinstance(statement, ast.FunctionDef | ast.ClassDef))
         message = "flags are now parsed before this, since absl does not parse them when one is first read"
         finding = ABSL_FLAGS.finding(Level.MIGRATED, module.location(statement), message)
         yield Plan(ABSL_FLAGS.name, {module.path: [edit]}, [finding])
-
-
-def _is_comment_above(line: str, indent: str) -> bool:
-    return line.startswith(f"{indent}#") and '"""' not in line and "'''" not in line

@@ -12,8 +12,8 @@ from tf1migrate.catalog.symbols import Needs, Symbol, lookup
 from tf1migrate.codemods.calls.arguments import bound_arguments, refit
 from tf1migrate.codemods.calls.guards import allows, is_idle
 from tf1migrate.codemods.calls.use import File, Use
+from tf1migrate.core.edits import Edit
 from tf1migrate.core.imports import TF, stand_in
-from tf1migrate.core.splices import Splice
 
 
 def use_of(file: File, mention: Mention) -> Use:
@@ -22,7 +22,7 @@ def use_of(file: File, mention: Mention) -> Use:
     return Use(file, mention.name.spelling, mention.node, call, arguments)
 
 
-def native_edits(mention: Mention, use: Use) -> list[Splice] | None:
+def native_edits(mention: Mention, use: Use) -> list[Edit] | None:
     """The edits to the arguments with which the native name gives the same results; None if none do."""
     symbol = mention.name.symbol
     if symbol is None or symbol.native is None or not allows(symbol.name, use):
@@ -49,16 +49,16 @@ def native_edits(mention: Mention, use: Use) -> list[Splice] | None:
     is_complete = symbol.required <= given | extra.keys() or symbol.name.startswith("data.Dataset")
     if not is_complete or not all(extra.values()):
         return None
-    return refit(use.file.module, use.call, targets, symbol.native_parameters, extra)
+    return refit(use.call, targets, symbol.native_parameters, extra)
 
 
-def compat_edits(symbol: Symbol, use: Use) -> list[Splice]:
+def compat_edits(symbol: Symbol, use: Use) -> list[Edit]:
     """The edits that bring the arguments of a call from before TF 1.0 up to TF 1.15."""
     shared = lookup(symbol.name)
     if use.call is None or not use.arguments or shared is None or not shared.parameters:
         return []
     targets = {value: name for name, value in use.arguments.items()}
-    return refit(use.file.module, use.call, targets, shared.parameters, {}) or []
+    return refit(use.call, targets, shared.parameters)
 
 
 def compat_code(symbol: Symbol, target: str) -> str | None:

@@ -7,6 +7,7 @@ import ast
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.lookup import is_initialized_by_hand
 from tf1migrate.codemods.calls.use import Use
+from tf1migrate.codemods.calls.vocabulary import uses_name
 
 # Arguments that TF2 dropped, with the values for which that changes no result.
 _IDLE_VALUES: dict[str, tuple[object, ...]] = {
@@ -73,7 +74,7 @@ def _may_be_sharded(use: Use, table: ast.expr | None) -> bool:
         return True
     if any(isinstance(v, ast.Call) and getattr(v.func, "attr", "") in ("split", "unstack") for v in values):
         return True
-    return project.says("partitione")
+    return uses_name(project, r"\w*partitione\w*")
 
 
 def _has_one_item(node: ast.expr) -> bool:

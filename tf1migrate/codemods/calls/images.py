@@ -61,7 +61,7 @@ def resize(call: Call) -> str | None:
     function, parameters = f"{TF}.raw_ops.{_OPS[method]}", "* images size align_corners name"
     if len(shape) == 4:
         return call.to(function, parameters)
-    return call.to(function, parameters, images=f"{call.operand('images')}[{TF}.newaxis]") + "[0]"
+    return call.to(function, parameters, images=f"{call['images']}[{TF}.newaxis]") + "[0]"
 
 
 def _method(call: Call) -> str | None:

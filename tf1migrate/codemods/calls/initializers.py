@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arithmetic import padded
@@ -14,14 +15,16 @@ from tf1migrate.codemods.calls.constants import (
     call_of,
     called,
     constant,
+    is_none,
     is_number,
+    is_seeded,
     last_word,
     mentions,
-    project_mentions,
 )
 from tf1migrate.codemods.calls.nn import slim_symbols
-from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.tensors import dtype_named
+from tf1migrate.codemods.calls.vocabulary import uses_name
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.rules import Rule
 
@@ -42,7 +45,6 @@ REGULARIZERS = Rule(
 )
 
 _KERAS = f"{TF}.keras.initializers"
-_KERAS_MODEL = re.compile(r"keras\.(models|Model|Sequential)|\b(from|import) .*keras")
 _ONE_VARIABLE = re.compile(r"add_weight|Dense|Conv\w+|Embedding")
 _NAMED = {
     "glorot_uniform": "GlorotUniform",
@@ -100,11 +102,9 @@ def truncated_normal(call: Call) -> str | None:
     given = direct and bind(("shape", "dtype"), direct)
     if direct and given and "shape" in given:
         call.replaces = direct
-        dtype = f", dtype={copy(call.module, given['dtype'])}" if "dtype" in given else ""
-        return _plain(
-            call, f"{TF}.random.truncated_normal({copy(call.module, given['shape'])}{options}{dtype})"
-        )
-    if call.module.matches(_KERAS_MODEL) and not _calls_of(call):
+        dtype = f", dtype={hole(given['dtype'])}" if "dtype" in given else ""
+        return _plain(call, f"{TF}.random.truncated_normal({hole(given['shape'])}{options}{dtype})")
+    if _may_make_keras_models(call.module) and not _calls_of(call):
         stddev = "" if "stddev" in call else ", stddev=1.0"
         return _keras(call, f"TruncatedNormal({(options + stddev)[2:]})")
     draw = f"{TF}.random.truncated_normal(shape{options}, dtype=dtype)"
@@ -137,7 +137,7 @@ def xavier(call: Call) -> str | None:
 
 @rewrites_call(INITIALIZERS, *slim_symbols("variance_scaling_initializer"))
 def contrib_variance_scaling(call: Call) -> str | None:
-    factor = call.operand("factor") if "factor" in call else "2.0"
+    factor = call.optional("factor", "2.0")
     return _contrib_scaling(call, factor, constant(call.file, call.get("mode"), "FAN_IN"))
 
 
@@ -161,12 +161,10 @@ def regularizer(call: Call) -> str | None:
     is_l1 = call.short_name == "l1_regularizer"
     if not is_number(scale) or call.file.graph_mode:  # Keras takes only a number
         size = f"{TF}.reduce_sum({TF}.abs(w))" if is_l1 else f"{TF}.nn.l2_loss(w)"
-        return (
-            None if "keras" in call.module.text else as_lambda(call, "w", f"{call.operand('scale')} * {size}")
-        )
+        return None if uses_name(call.module, "keras") else as_lambda(call, "w", f"{call['scale']} * {size}")
     if is_l1:
         return f"{TF}.keras.regularizers.L1({call['scale']})"
-    half = f"{call.operand('scale')} / 2"
+    half = f"{call['scale']} / 2"
     return f"{TF}.keras.regularizers.L2({scale / 2 if isinstance(node, ast.Constant) else half})"
 
 
@@ -179,7 +177,21 @@ def _plain(call: Call, code: str | None) -> str | None:
     if dtype and dtype_named(call.file, dtype) != "float32" and not is_asked_with_dtype:
         return None
     call.drop("dtype")
-    return None if re.search(r"partition_info *=(?! *None)|partition_info\)", call.module.text) else code
+    return None if _passes_partitions(call.module) else code
+
+
+def _passes_partitions(module: Module) -> bool:
+    if not uses_name(module, "partition_info"):
+        return False
+    keywords = (n for n in module.nodes if isinstance(n, ast.keyword) and n.arg == "partition_info")
+    return "partition_info" in module.index.reads or not all(is_none(k.value) for k in keywords)
+
+
+def _may_make_keras_models(module: Module) -> bool:
+    if not uses_name(module, r"\w*keras"):
+        return False
+    is_imported = any("keras" in ast.unparse(statement) for statement in module.index.imports)
+    return is_imported or uses_name(module, "models|Model|Sequential")
 
 
 def _keras(call: Call, construction: str) -> str | None:
@@ -190,21 +202,17 @@ def _keras(call: Call, construction: str) -> str | None:
         call.is_native, call.note = False, "it needs no tf-slim"
         return _plain(call, f"{TF}.compat.v1.{_IN_COMPAT[name]}_initializer({arguments}")
     code = f"{_KERAS}.{construction}"
-    if _is_seeded(call) and "seed" not in call:
+    if is_seeded(call.file) and "seed" not in call:
         call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
     if _is_for_one_variable(call):
         return _plain(call, code)
-    if call.module.matches(_KERAS_MODEL) and not _calls_of(call):
+    if _may_make_keras_models(call.module) and not _calls_of(call):
         return None  # a Keras model could not save a lambda
     return _plain(call, _as_function(call, f"{code}(shape, dtype)"))
 
 
 def _as_function(call: Call, draw: str) -> str | None:
     return as_lambda(call, f"shape, dtype={TF}.float32", draw)
-
-
-def _is_seeded(call: Call) -> bool:
-    return project_mentions(call.file, r"set_random_seed\(", r"random\.set_seed\(")
 
 
 def _is_for_one_variable(call: Call) -> bool:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator
 
 from tf1migrate.analysis.tf_references import iterator_calls
 from tf1migrate.codemods.calls.call import plan_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
 from tf1migrate.codemods.rules import RENAME
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Plan, Replace, hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Part, Span, replace
 
 GRAPH_ITERATOR = Rule(
     "graph-iterator",
@@ -22,7 +19,6 @@ GRAPH_ITERATOR = Rule(
     before="dataset.make_one_shot_iterator()",
     after="tf.compat.v1.data.make_one_shot_iterator(dataset)",
 )
-_DOT = re.compile(r"((?:\s|\\\n|#.*\n|\))*)\.")
 
 
 @rewrites("contrib.eager.Iterator")
@@ -39,19 +35,16 @@ def eager_iterator(use: Use) -> Plan | None:
 def graph_iterators(file: File) -> list[Plan]:
     module = file.module
     return [
-        Plan(GRAPH_ITERATOR.name, {module.path: [replace(module.span(call), *_as_function(file, call))]})
+        Plan(GRAPH_ITERATOR.name, {module.path: [Replace(call, _as_function(call))]})
         for call in iterator_calls(file.names.project, module)
     ]
 
 
-def _as_function(file: File, call: ast.Call) -> Iterator[Part]:
-    module, method = file.module, call.func
+def _as_function(call: ast.Call) -> str:
+    method = call.func
     assert isinstance(method, ast.Attribute)
-    start, end = module.span(call)
-    dot = _DOT.match(module.text, module.span(method.value).end)
-    assert dot is not None
-    gap = dot[1] if "#" in dot[1] else dot[1].rstrip(" \t\n\\")
-    yield f"{TF}.compat.v1.data.{method.attr}("
-    yield Span(start, dot.start() + len(gap))
-    yield ", " if call.args or call.keywords else ""
-    yield Span(module.text.index("(", module.span(method).end) + 1, end)
+    arguments = [
+        *(f"*{hole(a.value)}" if isinstance(a, ast.Starred) else hole(a) for a in (method.value, *call.args)),
+        *(f"{k.arg}={hole(k.value)}" if k.arg else f"**{hole(k.value)}" for k in call.keywords),
+    ]
+    return f"{TF}.compat.v1.data.{method.attr}({', '.join(arguments)})"

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.tf_references import Mention, mentions, tensorflow_modules
 from tf1migrate.codemods.calls.call import plan_name
-from tf1migrate.codemods.calls.constants import project_mentions, tf_name
-from tf1migrate.codemods.calls.use import File, Use, rewrites
+from tf1migrate.codemods.calls.constants import call_of, last_word, tf_name
+from tf1migrate.codemods.calls.use import Use, rewrites
+from tf1migrate.codemods.calls.vocabulary import nodes_named, uses_name
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.rules import Rule
@@ -33,25 +38,14 @@ _LOGGER_METHODS = _MESSAGES | {
     "set_verbosity": "setLevel",
     "get_verbosity": "getEffectiveLevel",
 }
-_HAS_MESSAGES = (
-    rf"logging\.(?:{'|'.join(_MESSAGES)}|log\w*|vlog)\b|logging (?:import|as)\b|= *[\w.]+\.logging\s"
-)
-_NEEDS_THE_LOGGER = (
-    r"""getLogger\(u?['"]tensorflow""",
-    r"get_logger\(\)\.(?:addHandler|handlers|propagate)",
-    r"basicConfig\(",
-    r"getattr\([\w.]*\.logging,",
-    r"logging\.get_verbosity",
-    r"\.logging\.(?:set_verbosity|log\w*)\((?!\s*[\w.]*logging\.[A-Z]+\s*[,)])",
-)
-_TRAINS_ALOUD = (r"Estimator\(", "LoggingTensorHook", r"learning\.train\(")
-LOGGING_SIGNS = (_HAS_MESSAGES, *_NEEDS_THE_LOGGER, *_TRAINS_ALOUD)
+_TRAINS_ALOUD = r"\w*Estimator|LoggingTensorHook|learning"
 
 
 @rewrites("logging", "logging.*")
 def logging_member(use: Use) -> Plan | None:
     file, member = use.file, use.symbol.partition(".")[2]
-    to_absl = _goes_to_absl(file)
+    project = file.names.project
+    to_absl = project.fact(_goes_to_absl, lambda: _goes_to_absl(project))
     code = None
     if member in _LEVELS:
         call = parent(use.node)
@@ -77,12 +71,41 @@ def _has_absl_level(use: Use, member: str) -> bool:
     return member != "vlog" and bool(re.fullmatch(r"logging\.[A-Z]+", level)) and not is_fatal
 
 
-def _goes_to_absl(file: File) -> bool:
+def _goes_to_absl(project: Project) -> bool:
     """One answer for the project, since a verbosity that one file sets must govern the others."""
+    found = [mention for module in tensorflow_modules(project) for mention in mentions(project, module)]
+    uses = [m for m in found if m.name.written.rpartition("tf_")[2].partition(".")[0] == "logging"]
+    members = {use.name.written.partition("logging.")[2] for use in uses}
+    has_messages = not members.isdisjoint(("", *_MESSAGES, *_TAKE_A_LEVEL[1:])) or _imports_absl(project)
     # Estimator and slim report progress through TensorFlow's logger, which only app.run ties to absl's.
-    trains_aloud = project_mentions(file, *_TRAINS_ALOUD)
-    return (
-        project_mentions(file, _HAS_MESSAGES)
-        and not project_mentions(file, *_NEEDS_THE_LOGGER)
-        and not (trains_aloud and not project_mentions(file, r"app\.run\("))
+    is_silenced = uses_name(project, _TRAINS_ALOUD) and not any(
+        last_word(getattr(node, "value", None)) == "app" for _, node in nodes_named(project, "run")
     )
+    needs_logger = "get_verbosity" in members or any(map(_computes_level, uses)) or _sets_up_logger(project)
+    return has_messages and not needs_logger and not is_silenced
+
+
+def _imports_absl(project: Project) -> bool:
+    names = (names_of(project, module).resolve(node) for module, node in nodes_named(project, "logging"))
+    return "absl.logging" in names
+
+
+def _computes_level(use: Mention) -> bool:
+    if last_word(getattr(parent(use.node), "func", None)) == "getattr":
+        return True
+    if use.call is None or last_word(use.node) not in _TAKE_A_LEVEL[:-1]:
+        return False
+    level = use.call.args[0] if use.call.args else None
+    return not (
+        isinstance(level, ast.Attribute) and level.attr.isupper() and "logging" in last_word(level.value)
+    )
+
+
+def _sets_up_logger(project: Project) -> bool:
+    for _, node in nodes_named(project, "getLogger", "get_logger", "basicConfig"):
+        if call := call_of(node):
+            is_named = bool(call.args) and str(getattr(call.args[0], "value", "")).startswith("tensorflow")
+            is_changed = last_word(parent(call)) in ("addHandler", "handlers", "propagate")
+            if {"getLogger": is_named, "get_logger": is_changed}.get(last_word(node), True):
+                return True
+    return False

@@ -14,10 +14,11 @@ from tf1migrate.codemods.calls.constants import (
     last_word,
     mentions,
     origin,
-    project_mentions,
+    project_uses,
     tf_name,
 )
 from tf1migrate.codemods.calls.use import File, scans_file
+from tf1migrate.codemods.calls.vocabulary import nodes_named
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -135,7 +136,12 @@ def is_initialized_by_hand(file: File, table: ast.Call) -> bool:
     """Whether code may ask a table for its initializer op, which only compat.v1's tables have."""
     reads = (read for target in getattr(parent(table), "targets", ()) for read in mentions(file, target))
     is_asked = any(last_word(parent(read)) in ("init", "initializer") for read in reads)
-    return is_asked or project_mentions(file, r"(?i)table\w*\.init(?:ializer)?\b(?!\()")
+    attributes = (node for _, node in nodes_named(file.names.project, "init", "initializer"))
+    return is_asked or any(_is_of_a_table(node) and not call_of(node) for node in attributes)
+
+
+def _is_of_a_table(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute) and "table" in last_word(node.value).lower()
 
 
 @rewrites_call(LOOKUP, *_symbols("MutableHashTable"))
@@ -149,9 +155,7 @@ def table_initializers(file: File) -> list[Plan]:
     plans = []
     for node in file.module.index.attributes.get("init", ()):
         source = tf_name(file, getattr(origin(file, node.value), "func", None))
-        is_named_so = "table" in last_word(node.value).lower() and project_mentions(
-            file, r"contrib\b.*lookup"
-        )
+        is_named_so = _is_of_a_table(node) and project_uses(file, "contrib") and project_uses(file, "lookup")
         if (source.startswith("contrib.lookup.") or is_named_so) and not call_of(node):
             plans.append(plan_attribute(LOOKUP, file, node, "initializer"))
     return plans

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_number, is_repeatable, origin, tf_name
 from tf1migrate.codemods.calls.nn import fixed_labels
-from tf1migrate.codemods.calls.template import operand
 from tf1migrate.codemods.calls.tensors import dtype_of, has_other_floats, rank_of
+from tf1migrate.codemods.calls.vocabulary import uses_name
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -24,7 +25,7 @@ LOSSES = Rule(
 )
 
 # After these a batch may be empty. TF1's mean of nothing is 0, and reduce_mean's is NaN.
-_FILTERING = re.compile(r"boolean_mask|dynamic_partition|gather_nd|gather\(.*where")
+_FILTERS = "boolean_mask|dynamic_partition|gather_nd"
 _STEADY = re.compile(
     r"ones(_like)?|constant|cast|to_float|reshape|shape|squeeze|expand_dims|one_hot|sequence_mask"
     r"|(math\.|nn\.)?(not_equal|sigmoid|softmax)"
@@ -33,11 +34,11 @@ _SHORT = 40  # syntax nodes
 _BY_NONZERO = ("SUM_BY_NONZERO_WEIGHTS", "SUM_OVER_NONZERO_WEIGHTS")
 
 
-def _float(call: Call, name: str, tight: bool = False) -> str:
+def _float(call: Call, name: str) -> str:
     node = call.take(name)
     is_float_tensor = dtype_of(call.file, node) == "float32" and constant(call.file, node) is UNKNOWN
     if is_float_tensor:
-        return call.operand(name) if tight else call[name]
+        return call[name]
     return f"{TF}.cast({call[name]}, {TF}.float32)"
 
 
@@ -46,29 +47,29 @@ def _squared(call: Call) -> str:
 
 
 def _absolute(call: Call) -> str:
-    return f"{TF}.abs({_float(call, 'labels', True)} - {_float(call, 'predictions', True)})"
+    return f"{TF}.abs({_float(call, 'labels')} - {_float(call, 'predictions')})"
 
 
 def _hinge(call: Call) -> str:
-    return f"{TF}.nn.relu(1 - (2 * {_float(call, 'labels', True)} - 1) * {_float(call, 'logits', True)})"
+    return f"{TF}.nn.relu(1 - (2 * {_float(call, 'labels')} - 1) * {_float(call, 'logits')})"
 
 
 def _huber(call: Call) -> str:
     # Keras averages over the last axis, so each element gets an axis of its own.
-    labels, predictions = (f"{_float(call, n, True)}[..., {TF}.newaxis]" for n in ("labels", "predictions"))
+    labels, predictions = (f"{_float(call, n)}[..., {TF}.newaxis]" for n in ("labels", "predictions"))
     return f"{TF}.keras.losses.huber({labels}, {predictions}{call.keywords('delta')})"
 
 
 def _log(call: Call) -> str | None:
     if not all(_can_be_repeated(call, n) for n in ("labels", "predictions", "epsilon") if n in call):
         return None
-    y, p = _float(call, "labels", True), _float(call, "predictions", True)
+    y, p = _float(call, "labels"), _float(call, "predictions")
     epsilon = call.optional("epsilon", "1e-7")
     return f"(-{y} * {TF}.math.log({p} + {epsilon}) - (1 - {y}) * {TF}.math.log(1 - {p} + {epsilon}))"
 
 
 def _cosine(call: Call) -> str:
-    product = f"{_float(call, 'labels', True)} * {_float(call, 'predictions', True)}"
+    product = f"{_float(call, 'labels')} * {_float(call, 'predictions')}"
     return f"(1 - {TF}.reduce_sum({product}, {call[call.first('axis', 'dim')]}, keepdims=True))"
 
 
@@ -115,7 +116,7 @@ def _smoothing(call: Call) -> str:
 def _like_logits(call: Call, name: str) -> str | None:
     logits = call.get("logits")
     if dtype_of(call.file, logits) == "float32" or not has_other_floats(call.module):
-        return _float(call, name, True)
+        return _float(call, name)
     return f"{TF}.cast({call[name]}, {call['logits']}.dtype)" if is_repeatable(logits) else None
 
 
@@ -129,7 +130,7 @@ _ELEMENTS: dict[str, Callable[[Call], str | None]] = {
     "softmax_cross_entropy": _softmax,
     "sigmoid_cross_entropy": _sigmoid,
     "sparse_softmax_cross_entropy": _sparse_softmax,
-    "compute_weighted_loss": lambda call: _float(call, "losses", True),
+    "compute_weighted_loss": lambda call: _float(call, "losses"),
 }
 
 
@@ -145,12 +146,12 @@ def loss(call: Call) -> str | None:
     call.drop("scope", "reduction", "loss_collection")
     is_uniform = is_number(weight) and weight != 0
     if "weights" in call:
-        losses += f" * {call.operand('weights') if is_uniform else _float(call, 'weights', True)}"
+        losses += f" * {call['weights'] if is_uniform else _float(call, 'weights')}"
     if reduction == "NONE":
         return f"({losses})" if "weights" in call else losses
     if reduction == "SUM":
         return f"{TF}.reduce_sum({losses})"
-    if _FILTERING.search(call.module.text):
+    if uses_name(call.module, _FILTERS) or all(uses_name(call.module, w) for w in ("gather", "where")):
         return None
     mean = f"{TF}.reduce_mean({losses})"
     is_plain_mean = is_uniform if reduction in _BY_NONZERO else weight == 1 and reduction == "MEAN"
@@ -179,7 +180,7 @@ def sequence_loss(call: Call) -> str | None:
     if not (all(isinstance(switch, bool) for switch in averaged) and _can_be_repeated(call, "weights")):
         return None
     call.drop("name", *switches)
-    losses = _weighted_entropy(call["logits"], call["targets"], call.operand("weights"))
+    losses = _weighted_entropy(call["logits"], call["targets"], call["weights"])
     if not any(averaged):
         return f"({losses})"
     axis = "" if all(averaged) else f", {averaged.index(True)}"
@@ -196,7 +197,7 @@ def sequence_loss_by_example(call: Call) -> str | None:
     if len(single) < 3 or not _can_be_repeated(call, "weights"):
         return None
     call.drop("name")
-    logits, targets, weights = (operand(call.module, element) for element in single)
+    logits, targets, weights = (hole(element) for element in single)
     losses = _weighted_entropy(logits, f"{TF}.reshape({targets}, [-1])", weights)
     return f"({losses} / ({weights} + 1e-12))"
 

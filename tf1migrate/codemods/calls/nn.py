@@ -15,10 +15,10 @@ from tf1migrate.codemods.calls.constants import (
     is_number,
     last_word,
     origin,
-    project_mentions,
+    project_uses,
 )
-from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.tensors import has_other_floats
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -66,8 +66,8 @@ def _drop_rate(call: Call) -> str:
         and isinstance(keep.op, ast.Sub)
         and ast.unparse(keep.left) in ("1", "1.0")
     ):
-        return copy(call.module, keep.right)
-    return f"1 - {call.operand('keep_prob')}"
+        return hole(keep.right)
+    return f"1 - {call['keep_prob']}"
 
 
 @rewrites_call(CROSS_ENTROPY, "nn.softmax_cross_entropy_with_logits")
@@ -127,7 +127,7 @@ def _pool(call: Call, size: str, strides: str, name: str) -> str | None:
         call.drop("padding")
         padding = f'"{padding.upper()}"'
     else:
-        padding = f"{call.operand('padding')}.upper()"
+        padding = f"{call['padding']}.upper()"
     if call.file.graph_mode and name in call:
         return None  # code may fetch the op by the name that the layer gave it
     call.drop(name)
@@ -148,13 +148,13 @@ def dropout_layer(call: Call) -> str | None:
         call.drop(switch, "rate", "keep_prob", "noise_shape", "seed")
         call.note = "it was never in training mode, so it drops nothing"
         return f"{TF}.identity({call['inputs']})"
-    rate = _drop_rate(call) if "keep_prob" in call else call.operand("rate") if "rate" in call else "0.5"
+    rate = _drop_rate(call) if "keep_prob" in call else call.optional("rate", "0.5")
     if given is None or (training is True and isinstance(given, ast.Constant)):
         call.drop(switch)
     elif training not in (True, False, UNKNOWN) or _may_be_none(given) or has_other_floats(call.module):
         return None
     else:
-        rate = f"({rate})" if "keep_prob" in call and not rate[-1].isdigit() else rate
+        rate = f"({rate})" if rate.startswith("1 - ") else rate
         rate += f" * {TF}.cast({call[switch]}, {TF}.float32)"
     return f"{TF}.nn.dropout({call['inputs']}, rate={rate}{call.keywords('noise_shape', 'seed')})"
 
@@ -171,7 +171,7 @@ def one_hot(call: Call) -> str | None:
 
 
 def _has_scoped_defaults(call: Call) -> bool:
-    return call.symbol.startswith("contrib.") and project_mentions(call.file, "arg_scope")
+    return call.symbol.startswith("contrib.") and project_uses(call.file, r"\w*arg_scope\w*")
 
 
 def _may_be_none(node: ast.expr) -> bool:

@@ -15,9 +15,8 @@ from tf1migrate.codemods.calls.constants import (
     origin,
     tf_name,
 )
-from tf1migrate.codemods.calls.template import copy
 from tf1migrate.codemods.calls.use import File, Use, rewrites
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Plan, hole
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.rules import Rule
 
@@ -63,9 +62,7 @@ def _compression(call: Call) -> str:
     if isinstance(source, ast.Call) and called(call.file, source) == "TFRecordOptions":
         kind = argument(source, 0, "compression_type")
         if kind and _is_compression_name(call.file, origin(call.file, kind)):
-            return (
-                copy(call.module, kind) if source is given else f"{call.operand('options')}.compression_type"
-            )
+            return hole(kind) if source is given else f"{call['options']}.compression_type"
     return f"{TF}.io.TFRecordOptions.get_compression_type_string({call['options']})"
 
 

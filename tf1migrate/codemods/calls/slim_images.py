@@ -19,13 +19,12 @@ SLIM_IMAGE = Rule(
 
 @rewrites_call(SLIM_IMAGE, "contrib.slim.tfexample_decoder.Image")
 def image_handler(call: Call) -> str | None:
-    quote = call.module.quote
-    encoded = call.optional("image_key", f"{quote}image/encoded{quote}")
+    encoded = call.optional("image_key", '"image/encoded"')
     channels = call["channels"] if "channels" in call.arguments else "3"
     image = f"{TF}.io.decode_image(keys[{encoded}], {channels}, expand_animations=False)"
     if "shape" in call:
-        named = call.optional("format_key", f"{quote}image/format{quote}")
-        is_raw = f"{TF}.strings.regex_full_match(keys[{named}], {quote}raw|RAW{quote})"
+        named = call.optional("format_key", '"image/format"')
+        is_raw = f'{TF}.strings.regex_full_match(keys[{named}], "raw|RAW")'
         raw = f"{TF}.io.decode_raw(keys[{encoded}], {TF}.uint8)"
         body = f"{TF}.reshape({TF}.cond({is_raw}, lambda: {raw}, lambda: {image}), {call['shape']})"
         keys = f"{encoded}, {named}"

@@ -7,7 +7,7 @@ import ast
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import constant, is_repeatable, last_word
-from tf1migrate.codemods.calls.template import copy
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -59,7 +59,7 @@ def sparse_to_dense(call: Call) -> str:
     if is_one_tensor and len(owners) == len(fields) and is_repeatable(owners[0]):
         call.drop(*_FIELDS)
         options = call.keywords("default_value", "validate_indices", "name")
-        return f"{TF}.sparse.to_dense({copy(call.module, owners[0])}{options})"
+        return f"{TF}.sparse.to_dense({hole(owners[0])}{options})"
     parameters = f"* {' '.join(_FIELDS)} default_value validate_indices name"
     default = call.optional("default_value", "0")
     return call.to(f"{TF}.raw_ops.SparseToDense", parameters, default_value=default)

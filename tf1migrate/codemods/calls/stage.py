@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import replace as changed
-from typing import cast
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.modes import runs_in_graph_mode
@@ -21,26 +19,21 @@ from tf1migrate.codemods.calls import generic
 from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
+from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, RENAME, SLIM, SUPPORT_CODE
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Plan, Replace, address, drops
 from tf1migrate.core.findings import Level
 from tf1migrate.core.guard import failed, guarded
 from tf1migrate.core.imports import SUPPORT, TF, support
 from tf1migrate.core.options import Options
-from tf1migrate.core.splices import Span, Splice, replace
 
 load_handlers()
 
-# What the file rules look for in files that never name TensorFlow.
-_METHODS = re.compile(r"numpy|_iterator\b|\.output_[cst]|\.value\b|\.to_?string\(|\.shuffle\(|\.init\b")
-
 
 def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
-    users = tensorflow_modules(project)
-    near = project.closure(project.closure(users, project.importers), project.imports)
-    others = (module for module in set(near).difference(users) if module.matches(_METHODS))
-    modules = sorted([*users, *others], key=lambda module: module.path)
+    users = project.closure(tensorflow_modules(project), project.importers)
+    modules = sorted(project.closure(users, project.imports), key=lambda module: module.path)
     modules = [module for module in modules if module.path in project.writable and module.parses]
     yield from plans_of_each(project, modules, _plan_module, options)
 
@@ -48,7 +41,7 @@ def rewrite_calls(project: Project, options: Options) -> Iterator[Plan]:
 def rewrite_calls_again(project: Project, options: Options) -> list[Plan]:
     """Rewriting the last graph call of a program frees the rest of it for the forms that need eager mode."""
     before = project.original.modules
-    held_back = [m for m in project.modules.values() if m is not before[m.path] and ".compat.v1." in m.text]
+    held_back = [m for m in project.modules.values() if m is not before[m.path] and uses_name(m, "v1")]
     freed = [module for module in held_back if not runs_in_graph_mode(project, module)]
     return plans_of_each(project, freed, _plan_compat_uses, options)
 
@@ -81,13 +74,9 @@ def _with_own_tf(file: File, plans: list[Plan]) -> list[Plan]:
     statement = parent(bindings[0]) if len(bindings) == 1 else None
     is_plain = isinstance(statement, ast.Import) and parent(statement) is module.tree
     if statement and is_plain and file.names.meaning_at_top("tf") == "tensorflow":
-        start = module.span(statement).end
-        for edits in (cast(list[Splice], plan.edits.get(module.path, [])) for plan in plans):
-            for at, (span, parts) in enumerate(edits):
-                if span.start > start:
-                    edits[at] = Splice(
-                        span, tuple(p.replace(TF, "tf") if isinstance(p, str) else p for p in parts)
-                    )
+        for edit in (edit for plan in plans for edit in plan.edits.get(module.path, ())):
+            if isinstance(edit, Edit) and edit.at.start > address(statement).end:
+                edit.code = edit.code.replace(TF, "tf")
     return plans
 
 
@@ -174,7 +163,7 @@ class _Planner:
         if edits:
             message += ", with its arguments under their TF2 names"
         if not generic.is_spelled_natively(mention):
-            edits.append(replace(module.span(mention.node), f"{TF}.{symbol.native}".rstrip(".")))
+            edits.append(Replace(mention.node, f"{TF}.{symbol.native}".rstrip(".")))
         if not edits:
             return Plan(rule.name)
         finding = rule.finding(Level.MIGRATED, module.location(mention.node), message)
@@ -194,7 +183,7 @@ class _Planner:
         code = ".".join(filter(None, [support(source.name), member, *rest]))
         message = f"tf.{start} now comes from {SUPPORT}/{source.name}.py"
         finding = SUPPORT_CODE.finding(Level.MIGRATED, module.location(node), message)
-        return Plan(SUPPORT_CODE.name, {module.path: [replace(module.span(node), code)]}, [finding])
+        return Plan(SUPPORT_CODE.name, {module.path: [Replace(node, code)]}, [finding])
 
     def _compat(self, mention: Mention, use: Use) -> Plan | None:
         """Findings on what is left come from the last stage, which sees what every stage left."""
@@ -205,19 +194,19 @@ class _Planner:
             if not loses_its_root and not (name.route is Route.CONTRIB and self._is_v1_alias(mention)):
                 return None
             code = f"{TF}.compat.v1.{name.spelling}" if loses_its_root else f"{TF}.{name.spelling}"
-            return Plan(COMPAT_V1.name, {module.path: [replace(module.span(mention.node), code)]})
+            return Plan(COMPAT_V1.name, {module.path: [Replace(mention.node, code)]})
         edits = generic.compat_edits(name.symbol, use)
         above = parent(mention.node)
         if name.symbol.is_module and isinstance(above, ast.Assign):
             self.aliases |= {target.id: code for target in above.targets if isinstance(target, ast.Name)}
-        written = module.source(mention.node)[len(mention.root.id) :]
+        written = ast.unparse(mention.node)[len(mention.root.id) :]
         is_done = {
             Route.V1: code == f"{TF}.compat.v1.{name.spelling}".rstrip(".") and not loses_its_root,
             Route.BARE: code == f"{TF}.{name.spelling}",
             Route.PRIVATE: name.symbol.compat == (f"tensorflow.{name.spelling}", ""),
         }.get(name.route, False)
         if not is_done and self.aliases.get(mention.root.id, "") + written != code:
-            edits.append(replace(module.span(mention.node), code))
+            edits.append(Replace(mention.node, code))
         rule = SLIM if name.symbol.needs is Needs.SLIM else COMPAT_V1
         return Plan(rule.name, {module.path: edits} if edits else {})
 
@@ -227,19 +216,14 @@ class _Planner:
 
 def _without_covered(module: Module, plans: list[Plan]) -> list[Plan]:
     """Leave out the plans for code that an outer edit drops, such as a method name that it spells anew."""
-    edits = [
-        (edit, plan) for plan in plans for edit in plan.edits.get(module.path, ()) if isinstance(edit, Splice)
-    ]
-    edits.sort(key=lambda pair: (pair[0].span.start, -pair[0].span.end))
+    edits = [(e, plan) for plan in plans for e in plan.edits.get(module.path, ()) if isinstance(e, Edit)]
+    edits.sort(key=lambda pair: pair[0].at.end, reverse=True)
+    edits.sort(key=lambda pair: pair[0].at.start)
     covered: set[int] = set()
-    outer: list[tuple[Splice, Plan]] = []
+    outer: list[tuple[Edit, Plan]] = []
     for edit, plan in edits:
-        start, end = edit.span
-        outer = [pair for pair in outer if pair[0].span.end > start]
-        for other, owner in outer:
-            is_inside = end <= other.span.end and (start < end or start > other.span.start)
-            kept = (p for p in other.parts if isinstance(p, Span) and p.start <= start and end <= p.end)
-            if is_inside and owner is not plan and id(owner) not in covered and not any(kept):
-                covered.add(id(plan))
+        outer = [pair for pair in outer if pair[0].at.end > edit.at.start]
+        if any(owner is not plan and id(owner) not in covered and drops(o, edit) for o, owner in outer):
+            covered.add(id(plan))
         outer.append((edit, plan))
     return [plan for plan in plans if id(plan) not in covered]

@@ -8,7 +8,6 @@ module reads one file's syntax, and knows only the operations that the call rule
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable
 
 from tf1migrate.analysis.module import Module
@@ -30,6 +29,7 @@ from tf1migrate.codemods.calls.constants import (
     results,
 )
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.codemods.calls.vocabulary import uses_name
 
 AT_RUN_TIME = -1  # a size that TensorFlow does not know while it builds the graph; None is one that we do not
 Shape = tuple[int | None, ...]
@@ -132,7 +132,7 @@ def _on_its_own(file: File, node: ast.expr | None, depth: int) -> str | None:
 
 def has_other_floats(module: Module) -> bool:
     """Whether a file names any float type but float32."""
-    return bool(re.search(r"float(?:16|64)|to_double|\.(?:double|half)\b", module.text))
+    return uses_name(module, "b?float16|float64|to_double|double|half")
 
 
 def dtype_named(file: File, node: ast.expr) -> str | None:

@@ -10,8 +10,6 @@ from tf1migrate.codemods.calls.call import Call
 from tf1migrate.codemods.calls.callers import is_handed_to_tracer
 from tf1migrate.codemods.calls.constants import call_of
 
-_MOST_ENTRY_POINTS = 3
-
 
 def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ...] | None]:
     """The dtype and the shape that an argument has whenever a script of the project reaches the call."""
@@ -23,8 +21,6 @@ def traced(call: Call, parameter: str) -> tuple[str | None, tuple[int | None, ..
 
     project = call.file.names.project
     entries = entry_points_of(project, call.module)
-    if len(entries) > _MOST_ENTRY_POINTS:
-        return None, None
     specs = []
     unseen = _statements_that_use(call)
     for entry in entries:

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
 from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_none, is_repeatable, last_word
-from tf1migrate.codemods.calls.template import copy
+from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span
 
 DATASET_METHODS = Rule(
     "dataset-methods",
@@ -67,7 +66,7 @@ def _interleave(call: Call) -> str:
     options = {"num_parallel_calls": _AUTOTUNE}
     sloppy = call.get("sloppy")
     if sloppy and not isinstance(sloppy, ast.Constant):
-        options["deterministic"] = f"not {call.operand('sloppy')}"
+        options["deterministic"] = f"not {call['sloppy']}"
     elif constant(call.file, sloppy, call.short_name == "sloppy_interleave"):
         options["deterministic"] = "False"
     if isinstance(sloppy, ast.Constant):
@@ -102,7 +101,7 @@ _CHAINS: dict[str, Callable[[Call], str | None]] = {
     "parse_example_dataset": lambda call: (
         f"map(lambda records: {TF}.io.parse_example(records, {call['features']})"
         f"{call.keywords('num_parallel_calls')})"
-        if "records" not in call.module.source(call.node)
+        if "records" not in ast.unparse(call.node)
         else None
     ),
 }
@@ -122,11 +121,10 @@ def transformation(call: Call) -> str | None:
     if isinstance(user, ast.Call) and len(user.args) + len(user.keywords) == 1:
         if isinstance(user.func, ast.Attribute) and user.func.attr == "apply":
             call.replaces = user
-            call.span = Span(call.module.span(user.func).end - len("apply"), call.module.span(user).end)
-            return chain
+            return f"{hole(user.func.value)}.{chain}"
         if user.func is call.node and user.args and is_repeatable(user.args[0]):
             call.replaces = user
-            return f"{copy(call.module, user.args[0])}.{chain}"
+            return f"{hole(user.args[0])}.{chain}"
     return as_lambda(call, "dataset", f"dataset.{chain}")
 
 
@@ -154,7 +152,7 @@ def choose(call: Call) -> str:
 
 @rewrites_call(DATASET_METHODS, *_symbols("get_single_element"))
 def single_element(call: Call) -> str:
-    return f"{call.operand('dataset')}.get_single_element()"
+    return f"{call['dataset']}.get_single_element()"
 
 
 @rewrites_call(OUTPUT_SIGNATURE, "data.Dataset.from_generator")
@@ -184,7 +182,7 @@ def _signature(call: Call, types: ast.expr, shapes: ast.expr | None) -> str | No
         return None
     if isinstance(shapes, ast.Call) and last_word(shapes.func) == "TensorShape" and len(shapes.args) == 1:
         shapes = shapes.args[0]
-    return f"{TF}.TensorSpec({copy(call.module, shapes) if shapes else None}, {copy(call.module, types)})"
+    return f"{TF}.TensorSpec({hole(shapes) if shapes else None}, {hole(types)})"
 
 
 def _dict_signature(call: Call, types: ast.Dict, shapes: ast.expr | None) -> str | None:
@@ -198,5 +196,5 @@ def _dict_signature(call: Call, types: ast.Dict, shapes: ast.expr | None) -> str
         spec = _signature(call, dtype, by_key.get(ast.dump(key)))
         if spec is None:
             return None
-        entries.append(f"{copy(call.module, key)}: {spec}")
+        entries.append(f"{hole(key)}: {spec}")
     return f"{{{', '.join(entries)}}}"

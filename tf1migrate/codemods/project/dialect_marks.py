@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import re
+import ast
 from collections.abc import Iterator
 from dataclasses import replace as changed
 
-from tf1migrate.analysis.dialect import TF1_MARK, TF2_MARK, has_tf1_names, is_tf1, reads_as_tf1
+from tf1migrate.analysis.dialect import TF2_MARK, Dialect, dialect_mark, has_tf1_names, is_tf1, reads_as_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.codemods.calls.stage import file_of, plan_file
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.placing import first_code
 from tf1migrate.codemods.project.imports.stage import IMPORTS
-from tf1migrate.codemods.statements import before
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Insert, Plan, Remark, address
 from tf1migrate.core.options import Options
-from tf1migrate.core.splices import Span, Splice, insert
 
 
 def mark_dialects(project: Project, options: Options) -> Iterator[Plan]:
@@ -27,15 +26,20 @@ def mark_dialects(project: Project, options: Options) -> Iterator[Plan]:
 
 def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
     plans = plan_file(changed(file_of(project, module, options), is_tf1=True))
-    edits = [edit for plan in plans for edit in plan.edits.get(module.path, ()) if isinstance(edit, Splice)]
-    if is_tf1(project, module) and any(_is_untouched(project, module, edit.span) for edit in edits):
+    edits = [edit for plan in plans for edit in plan.edits.get(module.path, ()) if isinstance(edit, Edit)]
+    if is_tf1(project, module) and any(_is_untouched(project, module, edit) for edit in edits):
         return  # a rule was left out or declined, and a later run must still find its work
-    if old := re.search(TF1_MARK, module.text):
-        yield Plan(IMPORTS.name, {module.path: [insert(old.end(), ", now tf2")]})
+    mark = dialect_mark(module)
+    if mark and mark[1] is Dialect.TF1:
+        yield Plan(IMPORTS.name, {module.path: [Remark(mark[0], ", now tf2")]})
     elif edits:
-        yield Plan(IMPORTS.name, {module.path: [insert(before(module, first_code(module)), f"{TF2_MARK}\n")]})
+        yield Plan(IMPORTS.name, {module.path: [Insert(first_code(module), TF2_MARK)]})
 
 
-def _is_untouched(project: Project, module: Module, span: Span) -> bool:
-    lines = module.lines[module.line_of(span.start) - 1 : module.line_of(span.end)]
-    return "\n".join(["", *lines, ""]) in "\n" + project.original.modules[module.path].text
+def _is_untouched(project: Project, module: Module, edit: Edit) -> bool:
+    """Whether the original has the very code that this edit would change."""
+    node = next(n for n in module.nodes if type(n).__name__ == edit.at.kind and address(n) == edit.at)
+    whole = next(n for n in (node, *ancestors(node)) if isinstance(parent(n), ast.stmt | ast.Module))
+    before = project.original.modules[module.path]
+    others = (n for n in (before.nodes if before.parses else ()) if type(n) is type(whole))
+    return ast.dump(whole) in (ast.dump(n) for n in others if isinstance(parent(n), ast.stmt | ast.Module))

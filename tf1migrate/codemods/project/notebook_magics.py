@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.core.edits import Plan
+from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.core.edits import Insert, Plan, Remove
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, replace
-from tf1migrate.source.magics import MASK, masked_magics
+from tf1migrate.source.magics import MASK
 
 NOTEBOOK_MAGIC = Rule(
     "notebook-magic",
@@ -39,25 +39,18 @@ def notebook_magics(project: Project, options: Options) -> Iterator[Plan]:
 
 
 def _plans(module: Module) -> Iterator[Plan]:
-    for start, end, magic in masked_magics(module.text):
-        line = module.line_of(start)
-        place = Location(module.path, line, start - module.line_starts[line - 1] + 1)
+    for mask, _ in module.index.reads.get(MASK, ()):
+        call, statement = parent(mask), statement_of(mask)
+        assert isinstance(call, ast.Call)
+        magic, place = ast.literal_eval(call.args[0]), module.location(call)
         if selects := _SELECTS_TF1.fullmatch(magic):
-            comment = selects[1] or ""
-            if _is_top_level(module, line):
-                edit = replace(Span(start, end + (not comment)), comment)
-            else:  # often alone under `try:`
-                edit = replace(Span(start, end), f"pass  {comment}".rstrip())
+            comment = [Insert(statement, selects[1])] if selects[1] else []
             done = NOTEBOOK_MAGIC.finding(Level.MIGRATED, place, "removed `%tensorflow_version 1.x`")
-            yield Plan(NOTEBOOK_MAGIC.name, {module.path: [edit]}, [done])
+            yield Plan(NOTEBOOK_MAGIC.name, {module.path: [*comment, Remove(statement)]}, [done])
         elif _INSTALLS_TF1.search(magic):
             yield _leftover(place, "this installs TensorFlow 1; install TensorFlow 2 instead")
         elif _HOLDS_CODE.search(magic):
             yield _leftover(place, "the code in this magic was not migrated; move it to a line of its own")
-
-
-def _is_top_level(module: Module, line: int) -> bool:
-    return any(isinstance(node, ast.Expr) and node.lineno == line for node in module.tree.body)
 
 
 def _leftover(place: Location, message: str) -> Plan:

@@ -43,7 +43,6 @@ from tf1migrate.core.imports import SUPPORT
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import REGISTRY, Rule
 
-_SEED = re.compile(r"seed(?:(?<=_seed)\(|(?<!\wseed)\s*=\s*(?!None))")
 _IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")
 _IS_NOT_TF1 = re.compile(r"""!=\s*['"]?1\b|startswith\(['"]2|>=\s*[\w.(]*['"]?2(\.0)*['")]""")
 Verdict = tuple[Rule, Level, str]
@@ -86,20 +85,20 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
         finding = rule.finding(level, module.location(node), message, topic=_topic(name))
         found.setdefault(rule.name, {}).setdefault((node.lineno, name.spelling), finding)
     for node, name in places:
-        if name.written.startswith(("__version__", "version.VERSION")) and _demands_tf1(module, node):
+        if name.written.startswith(("__version__", "version.VERSION")) and _demands_tf1(node):
             message = "this stops the program unless TensorFlow is version 1; remove or change the test"
             finding = VERSION_CHECK.finding(Level.REVIEW, module.location(node), message)
             found.setdefault(VERSION_CHECK.name, {})[node.lineno, ""] = finding
     return (Plan(rule, findings=list(findings.values())) for rule, findings in found.items())
 
 
-def _demands_tf1(module: Module, version: ast.AST) -> bool:
+def _demands_tf1(version: ast.AST) -> bool:
     statement = statement_of(version)
     if isinstance(statement, ast.Assert):
-        return bool(_IS_TF1.search(test := module.source(statement.test))) and "not " not in test
-    if not isinstance(statement, ast.If) or not re.search(r"raise|exit\(", module.source(statement.body[-1])):
+        return bool(_IS_TF1.search(test := ast.unparse(statement.test))) and "not " not in test
+    if not isinstance(statement, ast.If) or not re.search(r"raise|exit\(", ast.unparse(statement.body[-1])):
         return False
-    test = module.source(statement.test)
+    test = ast.unparse(statement.test)
     return bool(_IS_NOT_TF1.search(test) or _IS_TF1.search(test) and test.startswith("not "))
 
 
@@ -187,7 +186,7 @@ def _topic(name: Name) -> str:
 
 
 def _seed_note(project: Project, module: Module) -> Finding | None:
-    if not _SEED.search(module.text) or not is_tf1(project, module):
+    if "seed" not in module.text or not is_tf1(project, module):
         return None
     calls = [
         m.call for m in mentions(project, module) if m.call and not m.name.spelling.startswith("contrib")

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import re
+import ast
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, read_names, taken_names
-from tf1migrate.analysis.scopes import bound_name
+from tf1migrate.analysis.scopes import bound_name, statement_of
 
 
 def is_exported(project: Project, module: Module, name: str) -> bool:
-    if "__all__" in module.index.top.bindings and re.search(rf"""['"]{name}['"]""", module.text):
+    if "__all__" in module.index.top.bindings and name in _listed(module):
         return True
     return bool(takers(project, module, name))
+
+
+def _listed(module: Module) -> set[object]:
+    """The strings in the statements that name `__all__`."""
+    index = module.index
+    places = [*index.top.bindings["__all__"], *(read for read, _ in index.reads.get("__all__", ()))]
+    return {n.value for place in places for n in ast.walk(statement_of(place)) if isinstance(n, ast.Constant)}
 
 
 def takers(
@@ -47,9 +54,8 @@ def _names_read_before(project: Project, module: Module) -> set[str]:
 def _is_attribute_of(user: Module, module: Module, name: str) -> bool:
     """Whether `user` writes `config.name`, where `config` is its name for the module."""
     stem = module.path.parent.name if module.path.name == "__init__.py" else module.path.stem
-    use = rf"{re.escape(stem)}(?:[\s\\)]|#.*\n)*(?:as\b|\.(?:[\s\\]|#.*\n)*{name}\b)"
-    if name not in user.text or not re.search(use, user.text):
-        return False  # without parsing it
+    if name not in user.text or not user.parses:
+        return False
     aliases = (alias for statement in user.index.imports for alias in statement.names)
     attributes = user.index.attributes.get(name, ())
     if not attributes:

@@ -6,12 +6,20 @@ import ast
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
+from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.codemods.statements import after, before
+from tf1migrate.core.edits import Edit, Insert, InsertAfter
 from tf1migrate.core.imports import SUPPORT
 
 _USUAL_NAMES = {"tensorflow": "tf", "numpy": "np", "tf_slim": "slim"}
+
+
+class Place(NamedTuple):
+    """Beside a top-level statement, which its index names. Places sort in the order of the text."""
+
+    statement: int
+    is_after: bool
 
 
 def names_for(package: str) -> Iterator[str]:
@@ -41,19 +49,19 @@ def import_lines(names: Mapping[str, str], support_package: str = SUPPORT) -> li
     return list(lines.values())
 
 
-def block(module: Module, offset: int, names: Mapping[str, str], support_package: str | None) -> str:
-    """The text to insert there. The standard library is a group of its own, above other imports."""
+def insertion(module: Module, at: Place, names: Mapping[str, str], support_package: str | None) -> Edit:
+    """The standard library is a group of its own, above other imports."""
     standard = {package: name for package, name in names.items() if is_standard(package)}
     lines = import_lines(names, support_package or SUPPORT)
-    for at, line in enumerate(lines) if support_package is None else ():
+    for number, line in enumerate(lines) if support_package is None else ():
         if line.startswith(f"from {SUPPORT} "):  # the file runs both as a script and in its package
-            indent = module.indent_unit
-            lines[at] = f"if __package__:\n{indent}{line.replace(' ', ' .', 1)}\nelse:\n{indent}{line}"
+            lines[number] = f"if __package__:\n    {line.replace(' ', ' .', 1)}\nelse:\n    {line}"
     following = first_code(module)
     is_above_others = is_import(following) and not is_standard(package_of(following))
-    if standard and is_above_others and offset == before(module, following):
+    if standard and is_above_others and at == _before(module, following):
         lines.insert(len(import_lines(standard)), "")
-    return "".join(f"{line}\n" for line in lines)
+    kind = InsertAfter if at.is_after else Insert
+    return kind(module.tree.body[at.statement], "".join(f"{line}\n" for line in lines))
 
 
 def is_standard(package: str) -> bool:
@@ -78,7 +86,7 @@ def first_code(module: Module) -> ast.stmt:
     return next((s for s in body[skipped:] if package_of(s) != "__future__"), body[-1])
 
 
-def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
+def place(module: Module, package: str, first_use: ast.stmt | None) -> Place:
     """Beside the imports of its kind, and before the top-level statement that first needs it."""
     top = package.partition(".")[0]
     imports = [s for s in module.tree.body if is_import(s) and package_of(s) != "__future__"]
@@ -90,24 +98,32 @@ def place(module: Module, package: str, first_use: ast.stmt | None) -> int:
     if is_standard(top):
         standard = [s for s in leading if is_standard(package_of(s))]
         earlier = [s for s in standard if package_of(s) < top]
-        offset = after(module, earlier[-1]) if earlier else before(module, [*leading, first_code(module)][0])
+        at = _after(module, earlier[-1]) if earlier else _before(module, [*leading, first_code(module)][0])
     elif kin := [s for s in leading if package_of(s) == top != "tensorflow"]:
-        offset = after(module, kin[-1])
+        at = _after(module, kin[-1])
     elif top < "tensorflow" and tensorflow:
         numpy = [s for s in imports if package_of(s) == "numpy" and s.lineno < tensorflow[0].lineno]
-        offset = before(module, [*numpy, *tensorflow][0])
+        at = _before(module, [*numpy, *tensorflow][0])
     elif top == SUPPORT and tensorflow:
         run = takewhile(is_import, module.tree.body[module.tree.body.index(tensorflow[0]) :])
-        offset = after(module, [s for s in run if package_of(s) == "tensorflow"][-1])
+        at = _after(module, [s for s in run if package_of(s) == "tensorflow"][-1])
     elif tensorflow:
-        offset = before(module, tensorflow[0]) if package == "tensorflow" else after(module, tensorflow[0])
-    elif setting := next((s for s in module.tree.body if _sets_keras(module, s)), None):
+        at = _before(module, tensorflow[0]) if package == "tensorflow" else _after(module, tensorflow[0])
+    elif setting := next((s for s in module.tree.body if _sets_keras(s)), None):
         following = takewhile(is_import, module.tree.body[module.tree.body.index(setting) + 1 :])
-        offset = after(module, [setting, *following][-1])
+        at = _after(module, [setting, *following][-1])
     else:
-        offset = after(module, leading[-1]) if leading else before(module, first_code(module))
-    return min(offset, before(module, first_use)) if first_use else offset
+        at = _after(module, leading[-1]) if leading else _before(module, first_code(module))
+    return min(at, _before(module, first_use)) if first_use else at
 
 
-def _sets_keras(module: Module, statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assign) and "TF_USE_LEGACY_KERAS" in module.source(statement)
+def _before(module: Module, statement: ast.stmt) -> Place:
+    return Place(module.tree.body.index(statement), False)
+
+
+def _after(module: Module, statement: ast.stmt) -> Place:
+    return Place(module.tree.body.index(statement), True)
+
+
+def _sets_keras(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assign) and "TF_USE_LEGACY_KERAS" in ast.unparse(statement.targets[0])

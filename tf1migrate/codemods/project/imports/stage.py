@@ -6,7 +6,6 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, is_switch_to_v1, names_of
@@ -20,17 +19,15 @@ from tf1migrate.analysis.tf_references import (
     is_version_guarded,
     tensorflow_modules,
 )
-from tf1migrate.codemods import statements
 from tf1migrate.codemods.calls.generic import compat_code
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports import placing
 from tf1migrate.codemods.project.imports.exports import is_exported
 from tf1migrate.codemods.project.imports.old_alias import can_go_native, has_old_alias
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Insert, Plan, Remove, Replace
 from tf1migrate.core.imports import PREFIX, SUPPORT, TF, module_of
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Splice, insert, replace
 
 IMPORTS = Rule(
     "imports",
@@ -91,14 +88,14 @@ class _Imports:
     def _support_package(self) -> str | None:
         return support_home(self.project, self.module).package
 
-    def edits(self) -> list[Splice]:
+    def edits(self) -> list[Edit]:
         self._drop_aliases()
         uses = [read for name, reads in self.index.reads.items() if name.startswith(PREFIX) for read in reads]
         uses = sorted((use for use in uses if self._is_live(use[0])), key=lambda use: use[0].lineno)
         known = [self._known(read.id, scope, read) for read, scope in uses]
         exported = self._drop_imports()
-        edits = [
-            replace(self.module.span(read), code or self._import(read.id, read))
+        edits: list[Edit] = [
+            Replace(read, code or self._import(read.id, read))
             for (read, _), code in zip(uses, known, strict=True)
         ]
         for alias, code in exported.items():
@@ -271,10 +268,10 @@ class _Imports:
         is_unbound = name not in self.index.top.bindings and self._is_read(self.index.top, name)
         return not is_unbound or self.names.meaning_at_top(name) in same
 
-    def _statement_edits(self) -> list[Splice]:
+    def _statement_edits(self) -> list[Edit]:
         module = self.module
         touched = sorted({statement_of(node) for node in self.gone}, key=lambda statement: statement.lineno)
-        placed: dict[int, dict[str, str]] = defaultdict(dict)
+        placed: dict[placing.Place, dict[str, str]] = defaultdict(dict)
         heirs = defaultdict(list)
         for package, name in sorted(self.added.items()):
             line, first_use = placing.import_line(package, name), self.first_use[package]
@@ -282,23 +279,15 @@ class _Imports:
                 heirs[heir].append(line)
             else:
                 placed[placing.place(module, package, first_use)][package] = name
-        edits, removed = [], []
+        edits = [placing.insertion(module, *pair, self._support_package) for pair in placed.items()]
         for statement in touched:
-            kept = [alias for alias in getattr(statement, "names", ()) if alias not in self.gone]
-            code = heirs[statement] + self.rewritten.get(statement, [])
-            if isinstance(statement, ast.Import | ast.ImportFrom) and kept:
-                kind: Any = ast.Import if isinstance(statement, ast.Import) else ast.ImportFrom
-                shorter = kind(**{**dict(ast.iter_fields(statement)), "names": kept})
-                code = [*code, ast.unparse(shorter)]
-            if code:
-                edits.append(statements.substitute(module, statement, "\n".join(code)))
+            aliases = getattr(statement, "names", ())
+            code = "\n".join(heirs[statement] + self.rewritten.get(statement, []))
+            if self.gone.issuperset(aliases):
+                edits.append(Replace(statement, code) if code else Remove(statement))
             else:
-                removed.append(statement)
-        edits += statements.remove(module, removed)
-        for offset, names in placed.items():
-            code_there = placing.block(module, offset, names, self._support_package)
-            offset = next((e.span.start for e in edits if e.span.start < offset < e.span.end), offset)
-            edits.append(insert(offset, code_there))
+                edits += [Remove(alias) for alias in aliases if alias in self.gone]
+                edits += [Insert(statement, code)] if code else []
         return edits
 
     def _takes_the_place_of(self, touched: list[ast.stmt], package: str, use: ast.stmt) -> ast.stmt | None:
