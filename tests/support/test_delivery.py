@@ -138,7 +138,7 @@ def test_an_argument_that_a_module_does_not_take_is_blocked(tmp_path):
 @pytest.mark.parametrize("name", support.modules())
 def test_each_table_names_members_and_symbols_that_exist(name):
     module = support.modules()[name]
-    assert module.table.keys() <= {"namespaces", "names", "graph", "keras2", "rule"}
+    assert module.table.keys() <= {"namespaces", "names", "graph", "keras2", "rule", "review", "tf1_only"}
     assert all(
         longest(symbol) for symbol in (*module.table.get("namespaces", ()), *module.table.get("names", ()))
     )

@@ -17,11 +17,11 @@ from tf1migrate.analysis.project import (
     per_module,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.catalog import support
+from tf1migrate.catalog import estimator_names, support
 from tf1migrate.catalog.symbols import Kind, Needs, Symbol, is_new, longest
 from tf1migrate.core.imports import SUPPORT
 
-_PACKAGES = ("tensorflow", "tf_slim", SUPPORT)
+_PACKAGES = ("tensorflow", "tf_slim", estimator_names.PACKAGE, SUPPORT)
 _PREFIX = re.compile(r"tensorflow(?:\.compat\.(v[12])\b)*\.?")
 # Each word looks back for its own start: with `\b` in front, the search takes many times as long.
 _MAY_MENTION = re.compile(
@@ -68,6 +68,13 @@ class Name:
         found = self.route is not Route.V2 and support.replacement(self.written)
         return found[:2] if found else None
 
+    def is_replaced_on(self, target: str) -> bool:
+        """TF 2.15 has its own Estimator, which must not be mixed with ours."""
+        if self.support is None:
+            return False
+        is_in_2_15 = self.symbol is not None and self.symbol.needs is Needs.TF_2_15
+        return target == "latest" or not (is_in_2_15 or self.support[0].is_estimator)
+
 
 @dataclass(eq=False, slots=True)
 class Mention:
@@ -87,7 +94,12 @@ def classify(full: str) -> Name:
     if full.startswith(SUPPORT):
         words = full.split(".")[1:]
         return Name(Route.SUPPORT, ".".join(words), ".".join(words[:2]), None)
-    if full.startswith("tf_slim"):
+    if respelled := estimator_names.respelled(full):
+        route, written = Route.CONTRIB, respelled  # like contrib, it cannot be imported
+        if longest(written) is None or written.startswith("python"):
+            found = support.replacement(written)
+            return Name(route, written, found[2] if found else written, None)
+    elif full.startswith("tf_slim"):
         route, written = Route.SLIM, "contrib.slim" + full.removeprefix("tf_slim")
     else:
         prefix = _PREFIX.match(full)

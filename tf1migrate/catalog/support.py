@@ -59,6 +59,10 @@ class SupportModule:
         imported = [name for module in self.closure for name in module._imported]
         return not any(map(_NOT_NATIVE.search, dotted + imported))
 
+    @property
+    def is_estimator(self) -> bool:
+        return bool(self.table.get("rule") == "estimator")
+
     def needs(self, what: str, member: str) -> bool:
         """`what` is "graph" or "keras2", which the table gives for the whole module or as a list."""
         needy = self.table.get(what, False)

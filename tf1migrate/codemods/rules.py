@@ -53,10 +53,12 @@ PRIVATE_API = Rule(
 ESTIMATOR = Rule(
     "estimator",
     "Estimator, and whatever else ended with TensorFlow 2.15.",
-    "Later releases do not have it. With --target 2.15 the code is made to run on that release.",
-    before="tf.contrib.tpu.TPUEstimator(model_fn)",
-    after="tf.compat.v1.estimator.tpu.TPUEstimator(model_fn)",
-    recipe="Run with --target 2.15 to keep Estimator, or move model_fn to a tf.keras.Model and call fit.",
+    "Later releases do not have it, so Estimator comes from tf1_support, which runs it on one device "
+    "through tf.compat.v1. With --target 2.15 the code uses that release's own.",
+    before="tf.contrib.tpu.TPUEstimator(model_fn, use_tpu=False)",
+    after="tpu_estimators.TPUEstimator(model_fn, use_tpu=False)",
+    recipe="For a TPU, several devices or a name that stays blocked, run with --target 2.15. To leave "
+    "tf.compat.v1, move model_fn to a tf.keras.Model and call fit.",
 )
 REMOVED = Rule(
     "removed",

@@ -136,6 +136,7 @@ def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Ne
     if mention.name.support:
         source, member = mention.name.support
         yield from [Need.GRAPH_MEANING] * source.needs("graph", member)
+        yield from [Need.ESTIMATOR] * (source.is_estimator and source.needs("graph", member))
         yield from [Need.KERAS_2] * source.needs("keras2", member)
     if symbol is None or mention.name.is_new:
         return

@@ -63,6 +63,8 @@ def compat_edits(symbol: Symbol, use: Use) -> list[Edit]:
 
 def compat_code(symbol: Symbol, target: str) -> str | None:
     """The form that keeps the TF1 meaning, if the target release has one."""
+    if symbol.needs is Needs.TF_2_15 and target == "latest":
+        symbol = lookup(symbol.name) or symbol  # `estimator.StopAtStepHook` lives on in `train`
     if symbol.compat is None or symbol.needs is Needs.TF_2_15 and target == "latest":
         return None
     module, path = symbol.compat

@@ -171,10 +171,11 @@ class _Planner:
 
     def _support(self, mention: Mention, use: Use) -> Plan | None:
         name, module = mention.name, self.file.module
-        is_kept = name.symbol and name.symbol.needs is Needs.TF_2_15 and self.file.options.target != "latest"
-        if is_kept or not name.support or not (found := replacement(name.written)):
+        if not name.is_replaced_on(self.file.options.target) or not (found := replacement(name.written)):
             return None
         source, member, start = found
+        if source.table.get("tf1_only") and not self.file.is_tf1 and name.route is not Route.V1:
+            return None
         node, rest = mention.node, name.written[len(start) :].split(".")[1:]
         while isinstance(above := parent(node), ast.Attribute):
             node = above

@@ -111,9 +111,15 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
         return None
     source, member = name.support
     if name.route is not Route.SUPPORT:
-        is_kept = name.symbol and name.symbol.needs is Needs.TF_2_15 and options.target != "latest"
-        message = f"tf.{name.spelling} {needs_support_file(source.name)}"
-        return None if options.adds_files or is_kept else (SUPPORT_CODE, Level.BLOCKED, message)
+        if not name.is_replaced_on(options.target):
+            return None
+        if not options.adds_files:
+            return SUPPORT_CODE, Level.BLOCKED, f"tf.{name.spelling} {needs_support_file(source.name)}"
+        if source.table.get("tf1_only") and options.enables(SUPPORT_CODE.name):
+            cause = f"tf.{name.spelling} is read as TF2's here, and {SUPPORT} has only TF1's, which differs"
+            step = "use --target 2.15, or mark the file `# tf1migrate: dialect=tf1` if it ran on TF1"
+            return ESTIMATOR, Level.BLOCKED, f"{cause}; {step}"
+        return None
     shown, call = f"{SUPPORT}.{name.spelling}", call_of(node)
     if call and (refused := _refused_argument(source.parameters(member), call)):
         return (
@@ -121,9 +127,13 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
             Level.BLOCKED,
             f"{shown} does not take {refused}; drop it, or add it to that file",
         )
+    rule = REGISTRY[source.table.get("rule", SUPPORT_CODE.name)]
+    keywords = [k.arg for k in (call.keywords if call else ()) if getattr(k.value, "value", 0) is not None]
+    for trigger, doubt in source.table.get("review", {}).items():
+        if trigger in (member, *keywords):
+            return rule, Level.REVIEW, f"{shown} {doubt}"
     if source.is_native:
         return None
-    rule = REGISTRY[source.table.get("rule", SUPPORT_CODE.name)]
     return rule, Level.COMPAT, f"{shown} runs on TF2 through tf.compat.v1"
 
 

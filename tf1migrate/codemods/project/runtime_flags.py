@@ -43,6 +43,8 @@ def _plan(project: Project, module: Module, options: Options) -> Iterator[Plan]:
 def keras_reason(project: Project, module: Module) -> Location | None:
     """A place that needs Keras 2, of all that this entry point or library can reach."""
     found = modes.program(project, module)
+    if found.has(Need.ESTIMATOR) and found.has(Need.KERAS):  # `model_fn` builds a graph, in any dialect
+        return found.place(Need.KERAS_2) or found.place(Need.KERAS)
     if not found.has(Need.KERAS_2) and is_tf1(project, module) and found.has(Need.KERAS):
         is_in_graph = found.has(Need.OWN_GRAPH) or modes.graph_reason(project, module)
         return found.place(Need.KERAS) if is_in_graph else None
