@@ -13,10 +13,6 @@ from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save
             "try: pass\nexcept IOError as e: raise ValueError(e)\n",
         ),
         ("y = 0777 + 10L <> `x`\n", "y = 0o777 + 10 != repr(x)\n"),
-        (
-            "import cPickle\nprint cPickle.dumps(xrange(2))\n",
-            "import pickle\nprint(pickle.dumps(range(2)))\n",
-        ),
         ("for k, v in x.iteritems(): print k\n", "for k, v in x.items(): print(k)\n"),
         ('print("a", x, end="")\ny = 1L\n', 'print("a", x, end="")\ny = 1\n'),
         (
@@ -27,10 +23,9 @@ from tests.toy_rules import NEW, OLD, contents, leftovers, rewrite, save
         ('for i in xrange(2): print("a", i)\n', 'for i in range(2): print("a", i)\n'),
     ],
 )
-def test_converted_then_migrated_with_a_review_finding(tmp_path, old, new):
+def test_converted_then_migrated(tmp_path, old, new):
     save(tmp_path, {"a.py": OLD + old})
-    (finding,) = leftovers(rewrite(tmp_path))
-    assert (finding.rule, finding.level.label) == ("python2", "review")
+    assert leftovers(rewrite(tmp_path)) == []
     assert contents(tmp_path) == {"a.py": NEW + new}
     assert rewrite(tmp_path).findings == []
 
@@ -69,12 +64,6 @@ def test_a_helper_outside_path_is_named(tmp_path):
     save(tmp_path, {"main.py": NEW + "import helper\n", "helper.py": "print 1\n"})
     (finding,) = leftovers(rewrite(tmp_path / "main.py"))
     assert finding.location.line == 3 and "helper.py" in finding.message
-
-
-@pytest.mark.parametrize(("future", "lines"), [("", [4]), ("from __future__ import division", [])])
-def test_divisions_that_may_be_of_integers_are_pointed_out(tmp_path, future, lines):
-    save(tmp_path, {"a.py": f"{future}\n{NEW}print x / 2\nprint x / 2.0\nprint float(x) / 2\n"})
-    assert [f.location.line for f in rewrite(tmp_path).findings if f.topic == "division"] == lines
 
 
 def test_the_rules_treat_converted_code_as_if_it_had_been_written_so(tmp_path):

@@ -77,9 +77,20 @@ class Origins:
             self._found[start, surely] = found
         return self._found[start, surely]
 
+    def held_by(self, node: ast.AST) -> list[Origin]:
+        """As `of` with `surely`, but the target of `x += 1` counts as read."""
+        if not isinstance(getattr(node, "ctx", None), ast.Store):
+            return self.of(node, surely=True)
+        stores = self._attribute(node, surely=True) if isinstance(node, ast.Attribute) else []
+        stores = self.bindings(node) if isinstance(node, ast.Name) else stores
+        return [origin for store in stores for origin in self.of(store, surely=True)] or [Origin(node)]
+
     def nodes(self, node: ast.AST, *keys: Key) -> list[ast.AST]:
         """The origins that are the value itself."""
         return [origin.node for origin in self.of(node, *keys) if not origin.keys]
+
+    def covers(self, module: Module) -> bool:
+        return module.parses and module.tree in self._modules
 
     def module_of(self, node: ast.AST) -> Module:
         *_, root = node, *ancestors(node)
@@ -266,7 +277,7 @@ class Origins:
     def _find(self, statement: ast.stmt, dotted: str) -> Module | None:
         path = self.project.find(self.module_of(statement), dotted, getattr(statement, "level", 0))
         module = self.project.modules.get(path) if path else None
-        return module if module and module.parses and module.tree in self._modules else None
+        return module if module and self.covers(module) else None
 
     def _exported(self, module: Module, name: str) -> list[ast.AST]:
         """The top-level bindings of a name, also those that come by `import *`."""

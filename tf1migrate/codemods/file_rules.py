@@ -27,10 +27,10 @@ DECLINED = Rule(
 PYTHON2 = Rule(
     "python2",
     "Convert the Python 2 files of a TensorFlow program to Python 3.",
-    "TensorFlow 2 needs Python 3. Syntax and renamed built-ins are converted. What `/` does to integers, "
-    "and whether a string holds bytes or text, cannot be told from the syntax.",
-    before='for step in xrange(10):\n    print "step", step\n',
-    after='for step in range(10):\n    print("step", step)\n',
-    recipe="Write `//` where both sides of `/` are integers. Open binary files with 'rb' or 'wb', "
-    "and encode text that goes into a BytesList. Write `next(x)` for `x.next()`.",
+    "TensorFlow 2 needs Python 3. Besides the syntax, `/` on integers, the lists that `map`, `zip` and dicts "
+    "gave, and strings that were both bytes and text keep their meaning.",
+    before='for step in xrange(len(data) / 10):\n    print "step", step\n',
+    after='for step in range(len(data) // 10):\n    print("step", step)\n',
+    recipe="Where it is not sure that a file ran on Python 2, write `//` if both sides of `/` are integers. "
+    "Open a file with 'rb' or 'wb' only if it holds bytes.",
 )

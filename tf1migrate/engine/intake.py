@@ -6,7 +6,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.python2 import conversion, has_python2_names, renames
+from tf1migrate.codemods.project.python2.stage import keep_meaning
+from tf1migrate.codemods.project.python2.syntax import conversion
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
@@ -38,7 +39,6 @@ def uses_tensorflow(text: str) -> bool:
 class _Inspection(NamedTuple):
     is_unparsed: bool = False
     too_deep_at: int | None = None
-    has_python2_names: bool = False
 
 
 class Intake:
@@ -62,6 +62,9 @@ class Intake:
         paths = sorted(self.project.modules.keys() & (self.tree.chosen if self.direct else self.tree.named))
         self.workspace.apply([*plans, *self._syntax_plans([self.project.modules[path] for path in paths])])
         self.workspace.take_as_original()
+        converted = {p for p in paths if self.workspace.project.modules[p] is not self.project.modules[p]}
+        self.workspace.run(partial(keep_meaning, converted))
+        self.workspace.take_as_original()
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):
@@ -77,21 +80,18 @@ class Intake:
             yield from self._cells_left_out(path)
 
     def _syntax_plans(self, modules: list[Module]) -> Iterator[Plan]:
-        unparsed, renamed = [], []
+        unparsed = []
         for module in modules:
-            path, found = module.path, _inspect(self.project, module)
+            path, found = module.path, _inspect(module)
             module.parses = not (found.is_unparsed or found.too_deep_at)
             if found.too_deep_at and self._matters(path, as_helper=False):
                 reason = f"its code is nested too deeply (the limit is {MAX_DEPTH} levels); split this up"
                 yield _refusal(Location(path, found.too_deep_at), reason)
             elif found.is_unparsed and self._matters(path):
                 unparsed.append(module)
-            elif found.has_python2_names and (path in self.direct or path in self._program):
-                renamed.append(module)
         for plan in plans_of_each(self.project, unparsed, _convert_or_refuse):
             if plan.edits.keys() <= self.direct or plan.edits.keys() <= self._program:
                 yield plan
-        yield from plans_of_each(self.project, renamed, renames)
         if self.out_of_reach:
             users = (module for module in modules if module.path in self.direct)
             yield from plans_of_each(self.project, users, self._helpers_out_of_reach)
@@ -142,10 +142,9 @@ class Intake:
         return {module.path for module in outline.closure(users, outline.imports)}
 
 
-def _inspect(project: Project, module: Module) -> _Inspection:
+def _inspect(module: Module) -> _Inspection:
     if module.parses:
-        too_deep_at = deepest_line(module.nodes)
-        return _Inspection(False, too_deep_at, has_python2_names(project, module))
+        return _Inspection(too_deep_at=deepest_line(module.nodes))
     error = syntax_error(module.text)
     if error is None:  # the parser ran out of stack
         return _Inspection(too_deep_at=1)

@@ -6,6 +6,7 @@ from tf1migrate.codemods.calls.flags import parse_flags
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.data.inputs.stage import return_datasets
 from tf1migrate.codemods.data.queues.stage import convert_buffers, convert_queues, remove_threads
+from tf1migrate.codemods.project.computed_feeds import guard_feeds
 from tf1migrate.codemods.project.dialect_marks import mark_dialects
 from tf1migrate.codemods.project.imports.stage import fix_imports
 from tf1migrate.codemods.project.libraries.stage import mend_calls, move_names
@@ -34,6 +35,7 @@ STAGES: list[Stage] = [
     apply_slim_fixes,
     mend_calls,
     move_names,
+    guard_feeds,
     set_modes,
     fix_imports,
     mark_dialects,

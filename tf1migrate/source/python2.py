@@ -10,13 +10,18 @@ from typing import Any
 from tf1migrate.source.document import MARK_LINE
 from tf1migrate.source.tokens import STRING, comments, syntax_error
 
-_SYNTAX = ("except", "exec", "ne", "numliterals", "paren", "raise", "repr", "tuple_params", "unicode")
-# Left out: `import` breaks scripts that stand in a package, and `next` breaks callers in other files.
-_LIBRARY = (
-    *("apply", "basestring", "dict", "execfile", "filter", "funcattrs", "getcwdu", "has_key", "imports"),
-    *("imports2", "input", "intern", "itertools", "itertools_imports", "long", "map", "metaclass"),
-    *("methodattrs", "nonzero", "raw_input", "reduce", "reload", "renames", "standarderror", "sys_exc"),
-    *("throw", "types", "urllib", "xrange", "xreadlines", "zip"),
+# Only syntax. Names and meanings are changed once the text parses, in codemods/project/python2/.
+_SYNTAX = (
+    "except",
+    "exec",
+    "metaclass",
+    "ne",
+    "numliterals",
+    "paren",
+    "raise",
+    "repr",
+    "tuple_params",
+    "unicode",
 )
 _INDENTATION = re.compile(rf"{STRING}|#[^\n]*|^([ \t]+)", re.DOTALL | re.MULTILINE)
 _PRINT_FUNCTION = re.compile(r"^from\s+__future__\s+import[\w\s,(\\]*\bprint_function\b", re.MULTILINE)
@@ -36,7 +41,7 @@ def converted(text: str) -> str | None:
             piece = plain or _fixed(piece, ("print",), print_function=False) or piece
         pieces.append(piece)
     text = "".join(pieces)
-    for fixers in (_SYNTAX + _LIBRARY, _SYNTAX):
+    for fixers in (_SYNTAX, tuple(fixer for fixer in _SYNTAX if fixer != "metaclass")):
         new = _fixed(text, fixers, print_function=True)
         if new and not syntax_error(new) and not comments(text) - comments(new):
             return new

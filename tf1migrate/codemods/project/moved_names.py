@@ -172,7 +172,7 @@ class MovedNames:
         if isinstance(statement, ast.Import) and "." in full and not alias.asname:
             self._dropped[alias] = statement
             return [("import", name)] if self._stays(name) else []
-        if target and not target.startswith((SUPPORT, "builtins")) and "." not in target.partition(":")[2]:
+        if target and not target.startswith((SUPPORT, "builtins")):
             above, _, last = _dotted(target).rpartition(".")
             return [_line(above, ast.alias(last, None if last == name else name))]
         if name == "*":

@@ -1,0 +1,259 @@
+"""Python 2's `str` was both bytes and text. In Python 3 it is text, and becomes bytes only at the edges."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tf1migrate.analysis.origins import Origin, call_of, called_word, given, last_word, text_of
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.project.python2.code import HELPERS, Code
+from tf1migrate.core.edits import Append, Plan, Replace, hole
+from tf1migrate.core.imports import TF
+
+_OPENERS = ("open", "file", "GFile", "FastGFile", "Open")
+_BINARY_USERS = {
+    *(f"{module}.{verb}" for module in ("pickle", "cPickle", "marshal") for verb in ("load", "dump")),
+    *("numpy.load", "numpy.save", "numpy.fromfile", "PIL.Image.open"),
+}
+_BYTES_READERS = (
+    "ParseFromString",
+    "FromString",
+    "frombuffer",
+    "fromstring",
+    "unpack",
+    "imdecode",
+    "b64encode",
+)
+_BYTES_MAKERS = ("SerializeToString", "as_bytes", "bytes", "pack", "tobytes", "tostring")
+_TEXT_USERS = ("csv.reader", "csv.writer", "csv.DictReader", "csv.DictWriter", "json.dump")
+_TEXT_METHODS = ("split", "rsplit", "strip", "rstrip", "startswith", "endswith", "replace", "find", "index")
+_PICKLED = "what Python 2 pickled is read with the encoding that keeps every byte"
+_HASHES = ("md5", "sha1", "sha256")
+_KEEPS_ITEMS = ("batch", "shuffle_batch", "slice_input_producer")
+
+
+def files(code: Code) -> Iterator[Plan]:
+    """The mode of a file made no difference. Now it must fit what is read or written."""
+    for call in (n for n in code.module.nodes if type(n) is ast.Call and called_word(n) in _OPENERS):
+        name, argument = code.origins.callee(call), given(call, 1, "mode")
+        mode = text_of(argument) if argument else "r"
+        if not mode or not call.args or name not in ("open", "file") and not name.startswith("tensorflow"):
+            continue
+        uses = _uses_of_file(code, call)
+        needs = {_need(code, use) for use in uses}
+        new = mode.replace("U", "") or "r"
+        if "bytes" in needs:
+            new += "b" * ("b" not in mode)
+        elif "text" in needs:
+            new = new.replace("b", "")
+        elif mode == "r" and name.startswith("tensorflow") and uses and all(map(_whole_read, uses)):
+            new = "rb"  # it is as often an image as text
+            for read in filter(None, map(_whole_read, uses)):
+                yield code.change(
+                    read, "this read bytes or text", Replace(read, f"{HELPERS}.text({hole(read)})")
+                )
+        elif "b" in mode and not all(map(_whole_read, uses)):
+            message = "this file holds bytes, which no longer mix with text; if it is text, drop the b"
+            yield code.review(call, message, "bytes and text")
+        if new != mode:
+            edit = (
+                Replace(argument, f'"{new}"')
+                if argument
+                else Append(call, f'{"mode=" * bool(call.keywords)}"{new}"')
+            )
+            yield code.change(call, "in Python 3 a file holds either bytes or text", edit)
+
+
+def _uses_of_file(code: Code, opening: ast.Call) -> list[ast.expr]:
+    above = parent(opening)
+    target = above.targets[0] if isinstance(above, ast.Assign) else getattr(above, "optional_vars", None)
+    if not isinstance(target, ast.Name):
+        return [opening]
+    # One name often serves several files in turn.
+    starts = sorted(getattr(binding, "lineno", 0) for binding in code.origins.bindings(target))
+    end = next((line for line in starts if line > target.lineno), None)
+    reads = (
+        r
+        for r in code.origins.reads(target)
+        if len(starts) == 1 or target.lineno <= r.lineno < (end or 10**9)
+    )
+    return [read for read in reads if last_word(parent(read)) not in ("close", "flush")]
+
+
+def _whole_read(file: ast.expr) -> ast.Call | None:
+    method = parent(file)
+    return call_of(method) if method and last_word(method) == "read" else None
+
+
+def _need(code: Code, file: ast.expr) -> str:
+    """Either "bytes" or "text", or "" if this use does not show which."""
+    above = parent(file)
+    user = code.origins.callee(above).removeprefix("six.moves.")
+    if user in _BINARY_USERS or user in _TEXT_USERS:
+        return "bytes" if user in _BINARY_USERS else "text"
+    call = call_of(above) if isinstance(above, ast.Attribute) else None
+    if call and last_word(above) == "write" and call.args:
+        written = code.origins.nodes(call.args[0])
+        if any(called_word(node) in _BYTES_MAKERS for node in written):
+            return "bytes"
+        return "text" if any(map(_is_text, written)) else ""
+    if call and last_word(above) == "read":
+        uses = code.uses_of(call)
+        if any(called_word(parent(use)) in _BYTES_READERS for use in uses):
+            return "bytes"
+        return "text" if any(map(_meets_text, uses)) else ""
+    is_by_lines = isinstance(above, ast.For | ast.comprehension) or last_word(above) in (
+        "readline",
+        "readlines",
+    )
+    return "text" if is_by_lines or called_word(above) == "enumerate" else ""
+
+
+def _is_text(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_text(node.left) or isinstance(node.op, ast.Add) and _is_text(node.right)
+    return text_of(node) is not None or called_word(node) in ("str", "format", "join", "dumps", "encode")
+
+
+def codecs(code: Code) -> Iterator[Plan]:
+    for call, method in code.method_calls("decode", "encode"):
+        codec = text_of(given(call, 0, "encoding"))
+        if codec is None and (call.args or call.keywords or code.origins.defines(method.attr)):
+            continue  # such as a tokenizer's
+        arguments = ", ".join(
+            [hole(method.value), *map(hole, call.args), *(f"{k.arg}={hole(k.value)}" for k in call.keywords)]
+        )
+        if method.attr == "decode":
+            yield code.change(
+                method, "this may be text already", Replace(call, f"{HELPERS}.decode({arguments})")
+            )
+        elif (codec or "utf8").lower().replace("-", "") == "utf8" and all(
+            _is_shown(code, u) for u in code.uses_of(call)
+        ):
+            yield code.change(method, "this is used as text", Replace(call, f"{HELPERS}.text({hole(call)})"))
+        elif not all(_takes_bytes(parent(use)) for use in code.uses_of(call)):
+            message = "this gives bytes, which no longer mix with text; if it is used as text, drop the call"
+            yield code.review(method, message, "bytes and text")
+    for call in (n for n in code.module.nodes if type(n) is ast.Call and n.args):
+        name = code.origins.callee(call).removeprefix("six.moves.")
+        if name == "str" and len(call.args) + len(call.keywords) > 1:
+            yield code.change(call, "this may be text already", Replace(call.func, f"{HELPERS}.decode"))
+        elif (
+            name in ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads")
+            and not call.keywords
+            or (
+                name == "numpy.load"
+                and not given(call, 4, "encoding")
+                and last_word(parent(call)) in ("item", "tolist")
+            )
+        ):
+            yield code.change(call, _PICKLED, Append(call, 'encoding="latin1"'))
+        elif (
+            name.startswith("hashlib.") and called_word(call) in _HASHES and not _is_bytes(code, call.args[0])
+        ):
+            yield code.change(
+                call, "a hash takes bytes", Replace(call.args[0], f"{HELPERS}.binary({hole(call.args[0])})")
+            )
+
+
+def _takes_bytes(user: ast.AST | None) -> bool:
+    return (
+        isinstance(user, ast.List) or last_word(user) == "decode" or called_word(user) in (*_HASHES, "update")
+    )
+
+
+def _is_shown(code: Code, use: ast.expr) -> bool:
+    """Whether a string goes where Python 3 wants text."""
+    above = parent(use)
+    if (
+        isinstance(above, ast.Call)
+        and called_word(above) == "write"
+        and isinstance(above.func, ast.Attribute)
+    ):
+        openings = [n for n in code.origins.nodes(above.func.value) if isinstance(n, ast.Call)]
+        return any(called_word(opening) in _OPENERS for opening in openings)
+    return _meets_text(use) or _is_printed(use)
+
+
+def byte_lists(code: Code) -> Iterator[Plan]:
+    for call in filter(None, map(call_of, code.module.index.attributes.get("BytesList", ()))):
+        values, message = given(call, 0, "value"), "a BytesList no longer takes a str"
+        if isinstance(values, ast.List):
+            for item in (item for item in values.elts if not _is_bytes(code, item)):
+                yield code.change(item, message, Replace(item, f"{TF}.compat.as_bytes({hole(item)})"))
+        elif values and called_word(values) != "map" and not _is_bytes(code, values, None):
+            yield code.change(values, message, Replace(values, f"map({TF}.compat.as_bytes, {hole(values)})"))
+
+
+def _is_bytes(code: Code, node: ast.expr, *keys: None) -> bool:
+    def makes_bytes(origin: Origin) -> bool:
+        is_literal = isinstance(origin.node, ast.Constant) and isinstance(origin.node.value, bytes)
+        return not origin.keys and (is_literal or called_word(origin.node) in (*_BYTES_MAKERS, "binary"))
+
+    return all(map(makes_bytes, code.origins.of(node, *keys)))
+
+
+def fetched_strings(code: Code) -> Iterator[Plan]:
+    """A string that TensorFlow hands back is bytes now."""
+    for node in code.module.nodes:
+        if type(node) in (ast.Name, ast.Subscript, ast.Call) and (_meets_text(node) or _is_printed(node)):
+            fetches = [fetch for origin in code.origins.of(node) for fetch in _fetched(code, origin)]
+            if fetches and (_meets_text(node) or any(_is_string_tensor(code, *fetch) for fetch in fetches)):
+                message = "a string from TensorFlow is bytes now, and is used as text here"
+                yield code.change(node, message, Replace(node, f"{HELPERS}.text({hole(node)})"))
+
+
+def _fetched(code: Code, origin: Origin) -> Iterator[Origin]:
+    call, keys = origin
+    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not code.origins.callee(call):
+        if call.func.attr == "run" and call.args and not code.origins.defines("run"):
+            yield Origin(call.args[0], keys)
+        elif call.func.attr == "eval":
+            yield Origin(call.func.value, keys)
+    elif last_word(call) == "value" and last_word(getattr(call, "value", None)) == "bytes_list":
+        yield Origin(call, keys)
+
+
+def _is_string_tensor(code: Code, tensor: ast.AST, keys: tuple[int | str | None, ...]) -> bool:
+    pending = [Origin(tensor, keys)]
+    for start in pending:
+        for node, inner in code.origins.of(start.node, *start.keys):
+            if last_word(getattr(node, "value", None)) == "bytes_list":
+                return True
+            if not isinstance(node, ast.Call) or not code.origins.callee(node).startswith("tensorflow"):
+                continue
+            word, arguments = called_word(node), [*node.args, *(keyword.value for keyword in node.keywords)]
+            if any(code.origins.name(a) == "tensorflow.string" for a in arguments) or word.startswith(
+                "string_"
+            ):
+                return True
+            source = given(node, 1, "features") if word.startswith("parse_") else None
+            source = node.args[0] if word in (*_KEEPS_ITEMS, "constant") and node.args else source
+            if word == "constant" and any(text_of(part) is not None for part in ast.walk(arguments[0])):
+                return True
+            pending += [Origin(source, inner)] if source and Origin(source, inner) not in pending else []
+    return False
+
+
+def _meets_text(node: ast.expr) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Compare):
+        others = [side for side in (above.left, *above.comparators) if side is not node]
+        return any(text_of(part) is not None for side in others for part in getattr(side, "elts", [side]))
+    if isinstance(above, ast.BinOp) and isinstance(above.op, ast.Add):
+        other = above.right if above.left is node else above.left
+        return called_word(other) != "encode" and _is_text(other)
+    if isinstance(above, ast.Attribute):
+        call = call_of(above)
+        return above.attr in _TEXT_METHODS and call is not None and any(text_of(a) for a in call.args)
+    return called_word(above) == "join" and node in getattr(above, "args", ())
+
+
+def _is_printed(node: ast.expr) -> bool:
+    above = parent(node)
+    if isinstance(above, ast.Tuple):
+        node, above = above, parent(above)
+    if isinstance(above, ast.BinOp):
+        return isinstance(above.op, ast.Mod) and above.right is node and text_of(above.left) is not None
+    return called_word(above) in ("print", "str", "format") and node in getattr(above, "args", ())
