@@ -19,3 +19,17 @@ def test_scores_tags_and_gradients(same_on_both, time, lengths):
         probe.show("viterbi", crf.viterbi_decode(given[0], probe.values("steps", 4, 4)))
     """)
     assert "from tf1_support import crf\n" in migration.text
+
+
+def test_double_precision_and_static_shapes(same_on_both):
+    same_on_both("""
+        from tensorflow.contrib.crf import crf_decode, crf_log_likelihood
+
+        scores = tf.constant(probe.values("scores", 3, 4, 5), tf.float64)
+        transitions = tf.constant(probe.values("transitions", 5, 5), tf.float64)
+        tags, lengths = tf.reshape(tf.range(12) * 3 % 5, [3, 4]), tf.constant([4, 1, 2], tf.int64)
+        outputs = [crf_log_likelihood(scores, tags, lengths, transitions)[0]]
+        outputs += crf_decode(scores, transitions, lengths)
+        print([(output.dtype.name, output.shape.as_list()) for output in outputs])
+        probe.report(outputs, inputs=[scores, transitions])
+    """)

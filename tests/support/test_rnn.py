@@ -49,10 +49,8 @@ def test_cells(same_on_both):
         outputs.append(line(x, line.zero_state(3, tf.float32)))
         plane = rnn.ConvLSTMCell(2, [4, 2, 1], 2, [2, 2], use_bias=False, skip_connection=True)
         outputs.append(plane(x[..., None], plane.zero_state(3, tf.float32)))
-        for variable in sorted(tf.global_variables(), key=lambda variable: variable.name):
-            if "bias" in variable.name and "case_07" not in variable.name:
-                with tf.Session() as session:
-                    probe.show("start", session.run(variable.initial_value))
+        steady = tf.global_variables("(?!case_07).*/(bias|biases|b_ru|b_c|B|[a-z]+_b|gamma|beta):")
+        outputs.append({variable.name: variable.initial_value for variable in steady})
         """)
     )
 

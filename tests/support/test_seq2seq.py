@@ -108,6 +108,7 @@ def test_helpers(same_on_both):
 @pytest.mark.parametrize("shape", [(None, None), (3, 4)])
 def test_beam_search(same_on_both, shape):
     body = """
+        lengths = tf.maximum(lengths, 2)  # with one place to attend to, two paths tie
         for length_weight, coverage_weight, end in (0.0, 0.0, 1), (0.8, 0.3, 3):
             mechanism = seq2seq.LuongAttention(3, *seq2seq.tile_batch((memory, lengths), 3))
             cell = seq2seq.AttentionWrapper(rnn.LSTMCell(3), mechanism, alignment_history=True)
@@ -125,6 +126,11 @@ def test_beam_search(same_on_both, shape):
 
 
 def test_the_loss_alone_is_native(tmp_path):
-    source = "import tensorflow as tf\n\n\ndef loss(x, y, w):\n    return tf.contrib.seq2seq.sequence_loss(x, y, w)\n"
-    assert migrate_files(tmp_path, {"a.py": source}).exit_status == 0
+    source = """
+        import tensorflow as tf
+
+        def loss(logits, ids, weights, own):
+            return tf.contrib.seq2seq.sequence_loss(logits, ids, weights, softmax_loss_function=own)
+    """
+    assert migrate_files(tmp_path, {"a.py": dedent(source)}).exit_status == 0
     assert sorted(path.stem for path in tmp_path.glob("tf1_support/*")) == ["__init__", "seq2seq_loss"]
