@@ -3,12 +3,16 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from tensorflow import Tensor
+from tensorflow.python.ops import control_flow_util
 
 from tests.calls import evaluate
 from tests.migrating import migrate_source
+from tf1migrate import support
 
 SNIPPETS = evaluate.snippets()
 RECORDED = json.loads(Path(__file__).with_name("snippets.json").read_text())
@@ -37,7 +41,10 @@ def assert_same(got, expected):
 
 @pytest.mark.parametrize("mode", ENDINGS)
 @pytest.mark.parametrize("name", SNIPPETS)
-def test_same_result(tmp_path, name, mode):
+def test_same_result(tmp_path, monkeypatch, name, mode):
+    monkeypatch.setitem(sys.modules, "tf1_support", support)
+    monkeypatch.setattr(Tensor, "_USE_EQUALITY", mode == "eager")  # as the switch would
+    monkeypatch.setattr(control_flow_util, "ENABLE_CONTROL_FLOW_V2", mode == "eager")
     native_modes, code = SNIPPETS[name]
     migrated, _ = migrate_source(tmp_path, code + ENDINGS[mode])
     assert not migrate_source(tmp_path, migrated)[1].files[0].changed

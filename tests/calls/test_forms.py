@@ -43,11 +43,15 @@ FORMS = {
     "tf.div(a, 2.0 * b)": "tf.realdiv(a, 2.0 * b)",
     "tf.test.is_gpu_available()": 'bool(tf.config.get_visible_devices("GPU"))',
     "tf.resource_loader.get_data_files_path()": "os.path.dirname(__file__)",
-    "tf.contrib.lookup.index_table_from_file(path)": """tf.lookup.StaticHashTable(
-    tf.lookup.TextFileInitializer(
-        path, tf.string, tf.lookup.TextFileIndex.WHOLE_LINE, tf.int64,
-        tf.lookup.TextFileIndex.LINE_NUMBER),
-    -1)""",
+    "tf.contrib.lookup.index_table_from_file(path)": "lookup.index_table_from_file(path)",
+    "tf.cond(p, f, g)": "tf1_ops.cond(p, f, g)",
+    "tf.div(x, 2)": "tf1_ops.div(x, 2)",
+    "tf.string_split(lines, ',')": "tf1_ops.string_split(lines, ',')",
+    "tf.image.resize_images(x, s, tf.image.ResizeMethod.AREA)": 'resizing.resize_images(x, s, "area")',
+    "tf.image.resize_images(tf.image.decode_png(x), s)": "resizing.resample(tf.image.decode_png(x), s)",
+    "tf.gather(x, i,  # why\n    validate_indices=False)": "# why\ntf.gather(x, i)",
+    "tf.keras.layers.Dense(n / 2)": "tf.keras.layers.Dense(int(n / 2))",
+    "d.map(lambda t: tf.py_func(f, [t], [s]))": "d.map(lambda t: tf.numpy_function(f, [t], [s]))",
     "image.tostring()": "image.tobytes()",
     "np.fromstring(b, np.uint8).astype(np.float)": "np.frombuffer(b, np.uint8).astype(float)",
 }
@@ -56,7 +60,8 @@ NEAR_MISSES = [
     "tf.where(mask)",
     "x = tf.where(\n    x > 0,\n    x, y)\nx = x",
     "tf.name_scope('a' if b else 'c')",
-    "tf.cond(p, f, g)",
+    "tf.cond(p, lambda: x, lambda: tf.abs(x))",
+    "tf.zeros([n // 2, int(n / 2), len(x)])",
     "tf.while_loop(c, b, [i, j])",
     "tf.constant([1, 2], shape=[2])",
     "xs = [1, 2]\nxs.append(3)\ntf.constant(xs, shape=[3])",
@@ -76,7 +81,6 @@ NEAR_MISSES = [
     "np.random.shuffle(rows, 1)",
     "np.fromstring(text, sep=' ')",
     "np.float32(1)",
-    "def f(float):\n    return np.float",
     "def f(np):\n    return np.int",
     "from Bio import Seq\nSeq.Seq('A').tostring()",
     "tree.tostring(root)",
@@ -85,10 +89,7 @@ LEFT_ON_COMPAT = [
     "tf.to_float(*values)",
     "tf.losses.mean_squared_error(a, b, reduction=how)",
     "tf.losses.mean_squared_error(a, b, weights=draw())",
-    "tf.image.resize_images(tf.zeros([2, 2, 1]), [3, 3], preserve_aspect_ratio=True)",
     "tf.name_scope(name, 'a', [step()])",
-    "tf.cond(p, f, g, strict=flag)",
-    "tf.cond(p, lambda: [x for x in a], lambda: [x for x in b])",
     "tf.assign(v, x, validate_shape=False)",
     "tf.Dimension(3)",
     "tf.random_normal_initializer(dtype=tf.float64)",
@@ -116,41 +117,12 @@ def test_mode_keys_stay_where_estimator_does(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("second", "expected"), [("[5, 5, 3]", "ResizeBilinear"), ("[1, 5, 5, 3]", "compat.v1")]
+    "call", ["div(x, y)", "image.resize_images(x, y)", "string_split(x)", "where(c, x, y)"]
 )
-def test_resize_in_a_method_needs_one_rank_from_every_caller(tmp_path, second, expected):
-    code = f"""
-        class Loader:
-            def scale(self, image):
-                return tf.image.resize_images(image, [8, 8])
-        Loader().scale(tf.zeros([4, 4, 3]))
-        Loader().scale(tf.zeros({second}))
-    """
-    assert expected in migrated(tmp_path, code)
-
-
-@pytest.mark.parametrize(
-    ("second", "expected"),
-    [("4", "tf.math.floordiv(x + 1, 2)"), ("4.0", "compat.v1.div"), ("pool.submit(f)", "compat.v1.div")],
-)
-def test_div_in_a_helper_needs_one_dtype_from_every_caller(tmp_path, second, expected):
-    code = f"def f(x):\n    return tf.div(x + 1, 2)\nf(tf.constant(3))\nf(tf.constant({second}))"
-    assert expected in migrated(tmp_path, code)
-
-
-@pytest.mark.parametrize(
-    "way",
-    [
-        "def g0(n=100):\n    return g0(n - 1) if n else last()\n",
-        "".join(f"def g{n}(): g{n + 1}()\n" for n in range(45)) + "def g45(): last()\n",
-    ],
-    ids=["recursive", "nested"],
-)
-def test_div_in_a_helper_is_not_decided_without_callers_that_lie_too_deep(tmp_path, way):
-    helpers = (
-        "def f(x):\n    return tf.div(x + 1, 2)\ndef halve(x): f(x)\ndef last(): halve(tf.constant(4.0))\n"
-    )
-    assert "compat.v1.div" in migrated(tmp_path, f"{helpers}{way}halve(tf.constant(3))\ng0()")
+def test_a_program_in_graph_mode_keeps_the_short_call(tmp_path, call):
+    code = f"y = tf.{call}\nprint(tf.get_default_graph().get_operations())"
+    assert f"y = tf.compat.v1.{call}\n" in migrated(tmp_path, code)
+    assert not (tmp_path / "tf1_support").exists()
 
 
 def test_seeded_shuffle_in_a_graph_keeps_its_order(tmp_path):

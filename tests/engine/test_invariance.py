@@ -75,6 +75,36 @@ def with_comments(text, rng):
     return at_tokens(text, lambda t, _: remark * (t.type == tokenize.NEWLINE and rng.random() < 0.5))
 
 
+# What a rule might look for, were it to search the text.
+TRIGGERS = (
+    "tf.test.TestCase unittest partitioner arg_scope float64 keras.Model TensorArray boolean_mask FLAGS "
+    "tf.set_random_seed(1) tf.enable_eager_execution() logging.basicConfig() Estimator( table.init repeat "
+    "def make_one_shot_iterator(): TF_USE_LEGACY_KERAS tf.compat.v1.disable_v2_behavior() __main__ DEFINE_"
+)
+QUOTED = (
+    "import tensorflow as tf\nwith tf.Session() as sess:\n    sess.run(x)  # tf1migrate: dialect=tf2\n"
+    "\ue000 \ue001 \uf8ff \U000f0000"
+)
+
+
+def with_long_comments(text, rng):
+    return text + "# This line says nothing, and there are many of it. Tensorflow, tensorflow.\n" * 5000
+
+
+def with_trigger_words(text, rng):
+    return f"# {TRIGGERS}\n\n{text}# {TRIGGERS}\n"
+
+
+def with_quoted_code(text, rng):
+    """In a string at the start of each function, and with characters of the private-use areas."""
+    lines = text.split("\n")
+    functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
+    for first in sorted((f.body[0] for f in functions), key=lambda statement: -statement.lineno):
+        if not ast.get_docstring(ast.Module([first], [])) and not getattr(first, "decorator_list", ()):
+            lines.insert(first.lineno - 1, " " * first.col_offset + f'"""{QUOTED}\n{TRIGGERS}"""')
+    return "\n".join(lines) + f'"""{QUOTED}\n{TRIGGERS}"""\n'
+
+
 def with_breaks(text, rng):
     def addition(token, depth):
         return rng.choice(["", " ", "\n", "  # é\n   "]) if depth and token.string in ("(", ",") else ""
@@ -142,6 +172,9 @@ def in_gbk(text, rng):
 
 VARIATIONS = [
     with_comments,
+    with_long_comments,
+    with_trigger_words,
+    with_quoted_code,
     with_breaks,
     with_tabs,
     with_joined_lines,
@@ -151,14 +184,17 @@ VARIATIONS = [
 ]
 
 
+def is_filler(statement):
+    quoted = getattr(getattr(statement, "value", None), "value", None)
+    return isinstance(statement, ast.Pass) or quoted == f"{QUOTED}\n{TRIGGERS}"
+
+
 def plain(source):
-    """Without layout, comments, or a `pass` that stands beside other statements."""
+    """Without layout, comments, the quoted code if it is intact, or a `pass` beside other statements."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
         if isinstance(getattr(node, "body", None), list):
-            node.body = [
-                statement for statement in node.body if not isinstance(statement, ast.Pass)
-            ] or node.body
+            node.body = [statement for statement in node.body if not is_filler(statement)] or node.body
     return ast.unparse(tree)
 
 

@@ -68,6 +68,11 @@ class Name:
         found = self.route is not Route.V2 and support.replacement(self.written)
         return found[:2] if found else None
 
+    @property
+    def has_plain_compat(self) -> bool:
+        """Whether current TensorFlow runs it in some form, with no other package."""
+        return bool(self.symbol and self.symbol.compat and self.symbol.needs is Needs.NOTHING)
+
     def is_replaced_on(self, target: str) -> bool:
         """TF 2.15 has its own Estimator, which must not be mixed with ours."""
         if self.support is None:

@@ -13,7 +13,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from tf1migrate.catalog.symbols import canonical
+from tf1migrate.catalog.symbols import canonical, parameter_kinds
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -83,6 +83,16 @@ class SupportModule:
             *(a.arg for a in given.kwonlyargs),
             *([f"**{given.kwarg.arg}"] if given.kwarg else []),
         )
+
+    def refused_argument(self, member: str, call: ast.Call) -> str | None:
+        """Words for the first argument of a call that the member does not take."""
+        if (parameters := self.parameters(member)) is None:
+            return None
+        positional, rest, takes_any = parameter_kinds(parameters)
+        if len(call.args) > len(positional) and not rest:
+            return f"more than {len(positional)} positional arguments"
+        unknown = (k.arg for k in call.keywords if k.arg and k.arg not in parameters and not takes_any)
+        return next((f"`{name}`" for name in unknown), None)
 
     @cached_property
     def public_names(self) -> list[str]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from tf1migrate.codemods.calls.flags import parse_flags
+from tf1migrate.codemods.calls.paired_seeds import pair_seeds
 from tf1migrate.codemods.calls.stage import rewrite_calls, rewrite_calls_again
 from tf1migrate.codemods.data.inputs.stage import return_datasets
 from tf1migrate.codemods.data.queues.stage import convert_buffers, convert_queues, remove_threads
+from tf1migrate.codemods.project.blocked_uses import defer_blocked_uses
 from tf1migrate.codemods.project.computed_feeds import guard_feeds
 from tf1migrate.codemods.project.dialect_marks import mark_dialects
 from tf1migrate.codemods.project.imports.stage import fix_imports
@@ -32,10 +34,12 @@ STAGES: list[Stage] = [
     parse_flags,
     rewrite_calls,
     rewrite_calls_again,
+    pair_seeds,
     apply_slim_fixes,
     mend_calls,
     move_names,
     guard_feeds,
+    defer_blocked_uses,
     set_modes,
     fix_imports,
     mark_dialects,

@@ -8,10 +8,9 @@ from __future__ import annotations
 import ast
 from math import prod
 
-from tf1migrate.codemods.calls.call import Call, rewrites_call
-from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, is_repeatable, items, origin
+from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
+from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, items, origin
 from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
-from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
@@ -49,9 +48,9 @@ CONSTANT = Rule(
 GATHER = Rule(
     "batch-gather",
     "tf.batch_gather becomes tf.gather with batch_dims.",
-    "TF2 has no batch_gather.",
-    before="tf.batch_gather(params, indices)",
-    after="tf.gather(params, indices, batch_dims=-1)",
+    "TF2 has no batch_gather. All axes of the indices but the last are batch axes.",
+    before="tf.batch_gather(params, [[2], [0]])",
+    after="tf.gather(params, [[2], [0]], batch_dims=1)",
 )
 
 _CAST_DTYPES = {
@@ -70,14 +69,9 @@ def cast(call: Call) -> str:
 def div(call: Call) -> str | None:
     x, y = call.get("x"), call.get("y")
     dtype = dtype_of(call.file, x) or dtype_of(call.file, y, depth=1)  # y is converted to the dtype of x
-    dtype = dtype or traced(call, "x")[0]
     if dtype:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
-    if x is None or not is_repeatable(x):
-        return None
-    test = f"{TF}.convert_to_tensor({hole(x)}).dtype.is_integer"
-    call.note = "the dtype is not plain from the code, so it is tested"
-    return call.to(f"({TF}.math.floordiv if {test} else {TF}.realdiv)", "x y name")
+    return from_support(call, "tf1_ops", "div", "x y name")
 
 
 @rewrites_call(WHERE, "where")
@@ -96,6 +90,8 @@ def where(call: Call) -> str | None:
         call.note = "the condition picks rows"
         rows = f"{call['condition']}[:{f', {TF}.newaxis' * (value_rank - 1)}]"
         return call.to(f"{TF}.where", parameters, condition=rows)
+    if file.stays_in_graph_mode:
+        return None
     call.note = "Select picks rows if the condition is a vector, where tf.where would pick columns"
     return call.to(f"{TF}.raw_ops.Select", f"* {parameters}")
 
@@ -126,5 +122,7 @@ def padded(file: File, value: ast.expr | None, shape: ast.expr | None) -> str | 
 
 
 @rewrites_call(GATHER, "batch_gather")
-def batch_gather(call: Call) -> str:
-    return call.to(f"{TF}.gather", "params indices * name", batch_dims="-1")
+def batch_gather(call: Call) -> str | None:
+    if rank := rank_of(call.file, call.get("indices")):
+        return call.to(f"{TF}.gather", "params indices * name", batch_dims=str(rank - 1))
+    return from_support(call, "tf1_ops", "batch_gather", "params indices name")

@@ -13,7 +13,7 @@ from tf1migrate.codemods.calls.constants import bindings, is_none, is_pure
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import HOLE, Edit, Plan, Rename, Replace, hole
 from tf1migrate.core.findings import Level
-from tf1migrate.core.imports import TF, module_of
+from tf1migrate.core.imports import SUPPORT, TF, module_of, support
 from tf1migrate.core.rules import Rule
 
 
@@ -90,6 +90,14 @@ class Call:
             written.append(("" if by_position else f"{name}=") + values.pop(name, code))
         written += [f"{name}={value}" for name, value in values.items()]
         return f"{function}({', '.join(written)})"
+
+
+def from_support(call: Call, module: str, name: str, parameters: str, **values: str) -> str | None:
+    """A call of tf1_support. A program that needs tf.compat.v1 anyway keeps the call that it has."""
+    if call.file.stays_in_graph_mode:
+        return None
+    call.note = f"it comes from {SUPPORT}/{module}.py"
+    return call.to(f"{support(module)}.{name}", parameters, {}, **values)
 
 
 def as_lambda(call: Call, parameters: str, body: str) -> str | None:

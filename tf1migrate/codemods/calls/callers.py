@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.callgraph.callers import Place, references
 from tf1migrate.analysis.scopes import Function, function_of, parent
 from tf1migrate.codemods.calls.constants import (
     DEPTH,
@@ -18,7 +19,6 @@ from tf1migrate.codemods.calls.constants import (
     tf_name,
 )
 from tf1migrate.codemods.calls.use import File
-from tf1migrate.codemods.calls.vocabulary import uses_name
 
 KEEP_ELEMENTS = {"shuffle", "repeat", "take", "skip", "cache", "prefetch", "filter", "shard"}
 _TRACING_METHODS = {"map", "flat_map", "interleave", "filter", "scan", "reduce", "map_and_batch"}
@@ -47,7 +47,7 @@ def passed(file: File, node: ast.expr) -> ast.expr | None:
 def _is_named_elsewhere(file: File, function: Function | ast.Lambda) -> bool:
     if isinstance(function, ast.Lambda):
         return False
-    return any(uses_name(other, function.name) for other in file.names.project.importers(file.module))
+    return any(user is not file.module for user, _ in references(file.names.project, file.module, function))
 
 
 def _element(file: File, mapping: ast.Call) -> ast.expr | None:
@@ -77,8 +77,7 @@ def ways_reached(file: File, node: ast.AST) -> set[str]:
             ways.add("directly")
         elif function not in seen:
             seen.add(function)
-            decorators = (getattr(d, "func", d) for d in getattr(function, "decorator_list", ()))
-            if any(tf_name(file, decorator) == "function" for decorator in decorators):
+            if _is_decorated_to_trace(file, function):
                 ways.add("traced")
                 continue
             for use in _uses_of(file, function):
@@ -89,14 +88,39 @@ def ways_reached(file: File, node: ast.AST) -> set[str]:
     return ways
 
 
+def is_only_traced(file: File, function: Function | ast.Lambda | None) -> bool:
+    """Whether every use of a function in the project leads to it from a graph, as `Dataset.map` does."""
+    if function is None:
+        return False
+    pending: list[tuple[File, Function | ast.Lambda]] = [(file, function)]
+    for there, callee in pending:
+        if _is_decorated_to_trace(there, callee):
+            continue
+        uses: list[Place] = [(there.module, callee)]
+        if not isinstance(callee, ast.Lambda):
+            uses = references(file.names.project, there.module, callee)
+        for module, use in uses:
+            user, caller = there.of(module), function_of(use)
+            if not is_handed_to_tracer(user, use):
+                if caller is None:
+                    return False
+                pending += [(user, caller)] * all(caller is not other for _, other in pending)
+        if not uses:
+            return False
+    return True
+
+
+def _is_decorated_to_trace(file: File, function: Function | ast.Lambda) -> bool:
+    decorators = (getattr(d, "func", d) for d in getattr(function, "decorator_list", ()))
+    return any(tf_name(file, decorator) == "function" for decorator in decorators)
+
+
 def _uses_of(file: File, function: Function | ast.Lambda) -> Iterator[ast.expr]:
-    index = file.module.index
     if isinstance(function, ast.Lambda):
         yield function
-    elif isinstance(parent(function), ast.ClassDef):
-        yield from index.attributes.get(function.name, ())
     else:
-        yield from (read for read, _ in index.reads.get(function.name, ()))
+        found = references(file.names.project, file.module, function)
+        yield from (node for user, node in found if user is file.module and isinstance(node, ast.expr))
 
 
 def is_handed_to_tracer(file: File, node: ast.AST) -> bool:

@@ -36,6 +36,11 @@ def is_seeded(file: File) -> bool:
     return project_uses(file, "set_random_seed|set_seed")
 
 
+def was_eager(file: File) -> bool:
+    """Whether the project ran eagerly on TF1 already."""
+    return uses_name(file.names.project.original, "enable_eager_execution|enable_v2_behavior")
+
+
 def tf_name(file: File, node: ast.AST | None) -> str:
     """`nn.relu` for any spelling of that name, and "" for what is not TensorFlow's."""
     full = node and file.names.resolve(node)

@@ -32,7 +32,9 @@ def allows(name: str, use: Use) -> bool:
     arguments = use.arguments or {}
     if name in ("lookup.StaticHashTable", "lookup.StaticVocabularyTable") and use.call:
         return not is_initialized_by_hand(use.file, use.call)
-    if name in ("cond", "while_loop", "name_scope"):
+    if name in ("cond", "while_loop"):
+        return use.call is None  # a handler has seen the call, and found no exact form
+    if name == "name_scope":
         return use.arguments is None  # a handler has seen these arguments, and found no exact form
     if name == "Variable":
         # Fetched beside an update, a TF1 variable shows the new value; a TF2 one may show either.

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
 from tf1migrate.codemods.calls.constants import assigned, called, constant, mentions, origin, tf_name
 from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
-from tf1migrate.codemods.calls.traced import traced
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -16,9 +15,9 @@ RESIZE = Rule(
     "resize",
     "Image resizing keeps TF1's pixel grid.",
     "tf.image.resize samples at half-pixel centres, so every pixel would change without an error. "
-    "The raw ops are what TF1 ran.",
-    before="tf.image.resize_images(tf.image.decode_png(data), [64, 64])",
-    after="tf.raw_ops.ResizeBilinear(images=tf.image.decode_png(data)[tf.newaxis], size=[64, 64])[0]",
+    "The raw ops, which tf1_support/resizing.py calls, are what TF1 ran.",
+    before="tf.image.resize_images(image, [64, 64])",
+    after="resizing.resize_images(image, [64, 64])",
     recipe="Use tf.image.resize if the model may be trained again; its pixels differ slightly from TF1's.",
 )
 
@@ -36,32 +35,33 @@ _METHODS: dict[object, str] = {
 
 
 @rewrites_call(RESIZE, *(f"image.resize_{method}" for method in _OPS))
-def resize_batch(call: Call) -> str:
+def resize_batch(call: Call) -> str | None:
+    if call.file.stays_in_graph_mode:
+        return None
     op = _OPS[call.short_name.removeprefix("resize_")]
     return call.to(f"{TF}.raw_ops.{op}", "* images size align_corners half_pixel_centers name")
 
 
 @rewrites_call(RESIZE, "image.resize_images", "image.resize")
 def resize(call: Call) -> str | None:
-    file, method = call.file, _method(call)
-    dtype, shape = dtype_of(file, call.get("images")), shape_of(file, call.get("images"))
-    if shape is None or dtype is None and AT_RUN_TIME not in shape:
-        traced_dtype, traced_shape = traced(call, "images")
-        dtype, shape = dtype or traced_dtype, shape or traced_shape
-    if method is None or shape is None or len(shape) not in (3, 4):
-        return None
-    # TF1 hands back an image that already has the size, where the op would make it float32.
-    keeps_dtype = method == "nearest_neighbor" or dtype == "float32"
+    """TF1 hands back an image that is known to have the size, where the op would make it float32."""
+    file, method, images = call.file, _method(call), call.get("images")
+    shape = shape_of(file, images) or ()
+    keeps_dtype = method == "nearest_neighbor" or dtype_of(file, images) == "float32" or _is_made_float(call)
     is_resized = _is_other_size(shape[-3:-1], sizes(file, call.get("size")))
-    if not (keeps_dtype or is_resized or _is_made_float(call)):
-        return None
-    if constant(file, call.get("preserve_aspect_ratio"), False) is not False:
-        return None
-    call.drop("method", "preserve_aspect_ratio")
-    function, parameters = f"{TF}.raw_ops.{_OPS[method]}", "* images size align_corners name"
-    if len(shape) == 4:
-        return call.to(function, parameters)
-    return call.to(function, parameters, images=f"{call['images']}[{TF}.newaxis]") + "[0]"
+    is_plain = method and "preserve_aspect_ratio" not in call and not file.stays_in_graph_mode
+    if method and is_plain and len(shape) == 4 and (keeps_dtype or is_resized):
+        call.drop("method")
+        return call.to(f"{TF}.raw_ops.{_OPS[method]}", "* images size align_corners name")
+    # Eagerly every size is known, also those that TF1 did not know.
+    function = "resample" if AT_RUN_TIME in shape[-3:-1] and not keeps_dtype else "resize_images"
+    parameters = "images size method align_corners preserve_aspect_ratio name"
+    named = (
+        {"method": f'"{method.removesuffix("_neighbor")}"'}
+        if method and tf_name(file, call.get("method"))
+        else {}
+    )
+    return from_support(call, "resizing", function, parameters, **named)
 
 
 def _method(call: Call) -> str | None:

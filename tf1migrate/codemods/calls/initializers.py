@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
@@ -17,11 +16,10 @@ from tf1migrate.codemods.calls.constants import (
     constant,
     is_none,
     is_number,
-    is_seeded,
-    last_word,
     mentions,
 )
 from tf1migrate.codemods.calls.nn import slim_symbols
+from tf1migrate.codemods.calls.randomness import UNSHARED, is_for_one_variable
 from tf1migrate.codemods.calls.tensors import dtype_named
 from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.core.edits import hole
@@ -45,7 +43,6 @@ REGULARIZERS = Rule(
 )
 
 _KERAS = f"{TF}.keras.initializers"
-_ONE_VARIABLE = re.compile(r"add_weight|Dense|Conv\w+|Embedding")
 _NAMED = {
     "glorot_uniform": "GlorotUniform",
     "glorot_normal": "GlorotNormal",
@@ -202,23 +199,15 @@ def _keras(call: Call, construction: str) -> str | None:
         call.is_native, call.note = False, "it needs no tf-slim"
         return _plain(call, f"{TF}.compat.v1.{_IN_COMPAT[name]}_initializer({arguments}")
     code = f"{_KERAS}.{construction}"
-    if is_seeded(call.file) and "seed" not in call:
-        call.note = "its numbers follow tf.keras.utils.set_random_seed, not tf.random.set_seed"
-    if _is_for_one_variable(call):
+    if "seed" in call or is_for_one_variable(call.file, call.node):
         return _plain(call, code)
     if _may_make_keras_models(call.module) and not _calls_of(call):
-        return None  # a Keras model could not save a lambda
+        return _plain(call, f"{UNSHARED}({code})")  # a Keras model could not save a lambda
     return _plain(call, _as_function(call, f"{code}(shape, dtype)"))
 
 
 def _as_function(call: Call, draw: str) -> str | None:
     return as_lambda(call, f"shape, dtype={TF}.float32", draw)
-
-
-def _is_for_one_variable(call: Call) -> bool:
-    above = parent(call.node)
-    user = parent(above) if isinstance(above, ast.keyword) else None
-    return bool(call_of(call.node) or _ONE_VARIABLE.fullmatch(last_word(getattr(user, "func", None))))
 
 
 def _calls_of(call: Call) -> list[ast.Call]:

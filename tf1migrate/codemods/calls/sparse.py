@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.calls.call import Call, rewrites_call
+from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
 from tf1migrate.codemods.calls.constants import constant, is_repeatable, last_word
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
@@ -32,13 +32,14 @@ _FIELDS = {"sparse_indices": "indices", "output_shape": "dense_shape", "sparse_v
 
 @rewrites_call(STRING_SPLIT, "string_split")
 def string_split(call: Call) -> str | None:
-    if constant(call.file, call.get("result_type"), "SparseTensor") != "SparseTensor":
-        return None
-    call.drop("result_type")
+    is_part = last_word(parent(call.node)) in ("values", "indices")
+    if not is_part or "result_type" in call or call.file.stays_in_graph_mode:
+        return from_support(
+            call, "tf1_ops", "string_split", "source sep skip_empty delimiter result_type name"
+        )
     delimiter = call.optional(call.first("sep", "delimiter"), '" "')
     options = call.keywords("skip_empty", "name")
-    split = f"{TF}.raw_ops.StringSplit(input={call['source']}, delimiter={delimiter}{options})"
-    return split if last_word(parent(call.node)) in ("values", "indices") else f"{TF}.SparseTensor(*{split})"
+    return f"{TF}.raw_ops.StringSplit(input={call['source']}, delimiter={delimiter}{options})"
 
 
 @rewrites_call(STRING_SPLIT, "strings.split")
@@ -52,7 +53,7 @@ def strings_split(call: Call) -> str | None:
 
 
 @rewrites_call(SPARSE_TO_DENSE, "sparse_to_dense")
-def sparse_to_dense(call: Call) -> str:
+def sparse_to_dense(call: Call) -> str | None:
     fields = [call.get(name) for name in _FIELDS]
     owners = [field.value for field in fields if isinstance(field, ast.Attribute)]
     is_one_tensor = [*map(last_word, fields)] == [*_FIELDS.values()] and len({*map(ast.dump, owners)}) == 1
@@ -60,6 +61,8 @@ def sparse_to_dense(call: Call) -> str:
         call.drop(*_FIELDS)
         options = call.keywords("default_value", "validate_indices", "name")
         return f"{TF}.sparse.to_dense({hole(owners[0])}{options})"
+    if call.file.stays_in_graph_mode:
+        return None
     parameters = f"* {' '.join(_FIELDS)} default_value validate_indices name"
     default = call.optional("default_value", "0")
     return call.to(f"{TF}.raw_ops.SparseToDense", parameters, default_value=default)

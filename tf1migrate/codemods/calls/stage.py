@@ -16,8 +16,8 @@ from tf1migrate.analysis.tf_references import Mention, Route, is_version_guarded
 from tf1migrate.catalog.support import replacement
 from tf1migrate.catalog.symbols import Needs
 from tf1migrate.codemods.calls import generic
-from tf1migrate.codemods.calls.datasets import seeded_shuffles
 from tf1migrate.codemods.calls.dispatch import handler_of, load_handlers
+from tf1migrate.codemods.calls.shuffles import seeded_shuffles
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.codemods.planning import plans_of_each
@@ -93,6 +93,10 @@ def plan_file(file: File) -> list[Plan]:
     for rule in FILE_RULES:
         plans += guarded(module.path, rule, file)
     return _without_covered(module, plans)
+
+
+def plan_mention(file: File, mention: Mention) -> list[Plan]:
+    return _Planner(file).plan(mention)
 
 
 def _has_tf1_meaning(file: File, mention: Mention) -> bool:
@@ -175,6 +179,8 @@ class _Planner:
             return None
         source, member, start = found
         if source.table.get("tf1_only") and not self.file.is_tf1 and name.route is not Route.V1:
+            return None
+        if use.call and name.has_plain_compat and source.refused_argument(member, use.call):
             return None
         node, rest = mention.node, name.written[len(start) :].split(".")[1:]
         while isinstance(above := parent(node), ast.Attribute):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from tf1migrate.analysis.modes import entry_points_of, runs_in_graph_mode
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.names import Names
+from tf1migrate.analysis.names import Names, names_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
 
@@ -19,6 +21,17 @@ class File:
     options: Options
     is_tf1: bool  # a bare `tf.where` here has its TF1 meaning
     graph_mode: bool  # graph mode may reach this file, so new code must work without eager execution
+
+    def of(self, module: Module) -> File:
+        """Another module of the project, to read its names."""
+        return replace(self, module=module, names=names_of(self.names.project, module))
+
+    @cached_property
+    def stays_in_graph_mode(self) -> bool:
+        """Whether every program that loads this file needs tf.compat.v1 anyway."""
+        project = self.names.project
+        entries = entry_points_of(project, self.module) if self.graph_mode else []
+        return self.graph_mode and all(runs_in_graph_mode(project, entry) for entry in entries)
 
 
 @dataclass

@@ -15,16 +15,17 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_references import (
     Name,
     Route,
+    classify,
     imported_names,
     is_version_guarded,
     mentions,
     tensorflow_modules,
 )
 from tf1migrate.catalog.advice import advice, why_compat
-from tf1migrate.catalog.symbols import Needs, parameter_kinds
+from tf1migrate.catalog.symbols import Needs
 from tf1migrate.codemods.calls.constants import call_of
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.imports.stage import is_importable
+from tf1migrate.codemods.project.imports.importable import REMOVED_MODULE, is_importable
 from tf1migrate.codemods.project.slim_fixes import FIXES, unfixed_uses
 from tf1migrate.codemods.rules import (
     COMPAT_V1,
@@ -113,7 +114,7 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
     if name.route is not Route.SUPPORT:
         if not name.is_replaced_on(options.target):
             return None
-        if not options.adds_files:
+        if not options.adds_files and not (name.has_plain_compat and name.route in (Route.V1, Route.PRIVATE)):
             return SUPPORT_CODE, Level.BLOCKED, f"tf.{name.spelling} {needs_support_file(source.name)}"
         if source.table.get("tf1_only") and options.enables(SUPPORT_CODE.name):
             cause = f"tf.{name.spelling} is read as TF2's here, and {SUPPORT} has only TF1's, which differs"
@@ -121,7 +122,10 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
             return ESTIMATOR, Level.BLOCKED, f"{cause}; {step}"
         return None
     shown, call = f"{SUPPORT}.{name.spelling}", call_of(node)
-    if call and (refused := _refused_argument(source.parameters(member), call)):
+    if source.name == REMOVED_MODULE and call and call.args:
+        old = str(getattr(call.args[0], "value", ""))
+        return _verdict(classify(f"tensorflow{old.removeprefix('tf')}"), options.target, True)
+    if call and (refused := source.refused_argument(member, call)):
         return (
             SUPPORT_CODE,
             Level.BLOCKED,
@@ -135,16 +139,6 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
     if source.is_native:
         return None
     return rule, Level.COMPAT, f"{shown} runs on TF2 through tf.compat.v1"
-
-
-def _refused_argument(parameters: tuple[str, ...] | None, call: ast.Call) -> str | None:
-    if parameters is None:
-        return None
-    positional, rest, takes_any = parameter_kinds(parameters)
-    if len(call.args) > len(positional) and not rest:
-        return f"more than {len(positional)} positional arguments"
-    unknown = (k.arg for k in call.keywords if k.arg and k.arg not in parameters and not takes_any)
-    return next((f"`{name}`" for name in unknown), None)
 
 
 @cache

@@ -13,16 +13,15 @@ from tf1migrate.analysis.project import Project, read_names
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, function_of, parent, statement_of
 from tf1migrate.analysis.support_homes import support_home
 from tf1migrate.analysis.tf_references import (
-    Name,
     Route,
     imported_names,
     is_version_guarded,
     tensorflow_modules,
 )
-from tf1migrate.codemods.calls.generic import compat_code
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports import placing
 from tf1migrate.codemods.project.imports.exports import is_exported
+from tf1migrate.codemods.project.imports.importable import is_importable, substitute
 from tf1migrate.codemods.project.imports.old_alias import can_go_native, has_old_alias
 from tf1migrate.core.edits import Edit, Insert, Plan, Remove, Replace
 from tf1migrate.core.imports import PREFIX, SUPPORT, TF, module_of
@@ -53,23 +52,6 @@ def fix_imports(project: Project, options: Options) -> Iterator[Plan]:
 def _plan(project: Project, module: Module, options: Options) -> list[Plan]:
     edits = _Imports(project, module, options).edits()
     return [Plan(IMPORTS.name, {module.path: edits})] if edits else []
-
-
-def is_importable(name: Name, target: str) -> bool:
-    """Whether an import statement that asks for this works on the target release."""
-    symbol = name.symbol
-    if name.route in (Route.SLIM, Route.V2, Route.SUPPORT) or name.is_new:
-        return True
-    if name.route is Route.CONTRIB:
-        return False
-    if symbol is None:
-        return name.route is not Route.PRIVATE
-    if name.route is Route.PRIVATE:
-        return symbol.compat is not None and (
-            not symbol.is_module or symbol.compat[0].endswith(name.spelling)
-        )
-    runs = bool(symbol.native is not None or compat_code(symbol, target))
-    return runs and (symbol.survives or name.route is Route.V1)
 
 
 class _Imports:
@@ -143,10 +125,12 @@ class _Imports:
                 is_broken = wanted is not None and not is_importable(wanted, self.options.target)
                 if is_broken and wanted and self.options.enables("rename") and not is_version_guarded(alias):
                     if self._is_read(scope, name) and not self._is_also_plain(alias, scope):
-                        continue
-                    if not self._is_exported(scope, name) or self._is_also_plain(alias, scope):
+                        if name == "tensorflow":  # as `import tensorflow.contrib.rnn` binds it
+                            self.gone.add(alias)
+                            self.rewritten[statement] = ["import tensorflow"]
+                    elif not self._is_exported(scope, name) or self._is_also_plain(alias, scope):
                         self.gone.add(alias)
-                    elif code := _code_for(wanted, self.options.target):
+                    elif code := substitute(wanted, self.options):
                         self.gone.add(alias)
                         exported[alias] = code
                 elif self._may_go(statement, alias) and self._is_orphan(scope, name):
@@ -308,12 +292,3 @@ def _package_of(stand_in: str) -> tuple[str, str]:
     """The module to import for a stand-in, and the rest of the way from there."""
     package = module_of(stand_in) or ""
     return {module_of(TF): ("tensorflow", ""), V1: ("tensorflow", ".compat.v1")}.get(package, (package, ""))
-
-
-def _code_for(name: Name, target: str) -> str | None:
-    """A form that takes the same arguments as before, for callers that we do not change."""
-    symbol = name.symbol
-    if symbol is None:
-        return None
-    is_same = symbol.native and not symbol.is_module and symbol.parameters == symbol.native_parameters
-    return f"{TF}.{symbol.native}" if is_same else compat_code(symbol, target)

@@ -1,0 +1,131 @@
+"""The order of a seeded shuffle, which TF1 replays for each new iterator and TF2 draws again."""
+
+from __future__ import annotations
+
+import ast
+from itertools import combinations
+
+from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.catalog.symbols import bind
+from tf1migrate.codemods.calls.call import plan_edits
+from tf1migrate.codemods.calls.constants import (
+    call_of,
+    called,
+    constant,
+    is_none,
+    is_pure,
+    is_seeded,
+    last_word,
+)
+from tf1migrate.codemods.calls.datasets import is_dataset
+from tf1migrate.codemods.calls.flows import Value, destinations, reached
+from tf1migrate.codemods.calls.use import File, scans_file
+from tf1migrate.core.edits import Append, Edit, Plan, Replace, address, hole
+from tf1migrate.core.imports import TF
+from tf1migrate.core.rules import Rule
+
+SEEDED_SHUFFLE = Rule(
+    "seeded-shuffle",
+    "A seeded shuffle gives the same order each time the dataset is read.",
+    "TF1 replays the order for each new iterator and TF2 shuffles again, so that a take/skip split into "
+    "training and test data would overlap without an error.",
+    before="dataset = dataset.shuffle(1000, seed=7)",
+    after="dataset = dataset.shuffle(1000, seed=7, reshuffle_each_iteration=False)",
+)
+
+_AGAIN = "reshuffle_each_iteration"
+_SELECTIONS = ("take", "skip", "shard", "enumerate", "window")
+_LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.GeneratorExp)
+
+
+@scans_file
+def seeded_shuffles(file: File) -> list[Plan]:
+    attributes = file.module.index.attributes
+    calls = [call_of(method) for name in ("shuffle", "list_files") for method in attributes.get(name, ())]
+    plans = []
+    for call in filter(None, calls) if calls and file.is_tf1 and not file.stays_in_graph_mode else ():
+        write = _listing_edits if called(file, call) == "list_files" else _shuffle_edits
+        if (edits := write(file, call)) and (why := _why_fixed(file, call)):
+            plans.append(
+                plan_edits(SEEDED_SHUFFLE, file, call, edits, f"each pass has the same order, {why}")
+            )
+    return plans
+
+
+def _shuffle_edits(file: File, call: ast.Call) -> list[Edit]:
+    arguments = bind(("buffer_size", "seed", _AGAIN), call) or {}
+    is_foreign = isinstance(parent(call), ast.Expr) or file.names.resolve(call.func)
+    if is_foreign or last_word(call.func) != "shuffle" or "buffer_size" not in arguments:
+        return []
+    if not _has_seed(arguments) and not (is_seeded(file) and is_dataset(file, call)):
+        return []
+    if (again := arguments.get(_AGAIN)) is None:
+        return [Append(call, f"{_AGAIN}=False")]
+    return [Replace(again, "False")] if constant(file, again) is not False and is_pure(file, again) else []
+
+
+def _listing_edits(file: File, call: ast.Call) -> list[Edit]:
+    """`list_files` shuffles by default, and always again."""
+    arguments = bind(("file_pattern", "shuffle", "seed"), call) or {}
+    shuffles = constant(file, arguments.get("shuffle"), None)
+    if shuffles is False or "file_pattern" not in arguments or not (_has_seed(arguments) or is_seeded(file)):
+        return []
+    size = f"{TF}.data.UNKNOWN_CARDINALITY"  # as a buffer's size, it means all
+    if shuffles not in (True, None):
+        size = f"{size} if {hole(arguments['shuffle'])} in (True, None) else 1"
+    seed = f", seed={hole(arguments['seed'])}" if _has_seed(arguments) else ""
+    listing = f"{hole(call.func)}({hole(arguments['file_pattern'])}, shuffle=False)"
+    return [Replace(call, f"{listing}.shuffle({size}{seed}, {_AGAIN}=False)")]
+
+
+def _has_seed(arguments: dict[str, ast.expr]) -> bool:
+    return "seed" in arguments and not is_none(arguments["seed"])
+
+
+def _why_fixed(file: File, shuffle: ast.Call) -> str | None:
+    """Under `repeat`, TF1 too shuffled again for each epoch."""
+    later = reached(file, shuffle, destinations)
+    if _is_split(shuffle, later):
+        return "so that the parts that are taken from it stay apart"
+    if any(map(_repeats, (node for _, node in later))):
+        return None
+    return None if any(map(_goes_out_of_sight, later)) and _repeats_elsewhere(file, shuffle) else "as in TF1"
+
+
+def _is_split(shuffle: ast.Call, later: list[Value]) -> bool:
+    """Whether several branches of the pipeline each pick elements by their place."""
+    picks = [(f, node) for f, node in later if last_word(getattr(node, "func", None)) in _SELECTIONS]
+    after = {node: {other for _, other in reached(file, node, destinations)} for file, node in picks}
+    if any(a not in after[b] and b not in after[a] for a, b in combinations(after, 2)):
+        return True
+    loops = {above for node in after for above in ancestors(node) if isinstance(above, _LOOPS)}
+    in_loop = [node for node in after if (loops - set(ancestors(shuffle))).intersection(ancestors(node))]
+    return any(last_word(getattr(node, "func", None)) in ("skip", "shard") for node in in_loop)
+
+
+def _repeats(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    name = last_word(node.func)
+    return "repeat" in name or name == "apply" and any("repeat" in ast.unparse(a) for a in node.args)
+
+
+def _goes_out_of_sight(value: Value) -> bool:
+    above = parent(value[1])
+    is_own_argument = isinstance(above, ast.Call) and last_word(above.func) in ("iter", "list", "enumerate")
+    is_followed = isinstance(above, ast.For | ast.comprehension | ast.Expr | ast.Attribute)
+    is_named = isinstance(above, ast.Assign) and all(isinstance(t, ast.Name) for t in above.targets)
+    return not (is_own_argument or is_followed or is_named)
+
+
+def _repeats_elsewhere(file: File, shuffle: ast.Call) -> bool:
+    project, own = file.names.project, function_of(shuffle)
+    for module in {*project.closure([file.module], project.importers), *project.imports(file.module)}:
+        if "repeat" in module.text and module.parses:
+            for name in ("repeat", "shuffle_and_repeat"):
+                for method in module.index.attributes.get(name, ()):
+                    is_before = module is file.module and function_of(method) is own
+                    is_before = is_before and address(method).end < address(shuffle).end
+                    if not is_before and last_word(method.value) not in ("np", "numpy", "tf", "itertools"):
+                        return True
+    return False

@@ -1,0 +1,83 @@
+"""Operations whose TF2 form depends on a dtype, a rank or a length that shows only when they run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+__all__ = ["batch_gather", "cond", "div", "string_split", "while_loop"]
+
+
+def div(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
+    """Division as in Python 2: that of integers rounds down."""
+    x = tf.convert_to_tensor(x)
+    divide = tf.math.floordiv if x.dtype.is_integer else tf.realdiv
+    return divide(x, tf.convert_to_tensor(y, x.dtype), name=name)
+
+
+def batch_gather(params: Any, indices: Any, name: str | None = None) -> tf.Tensor:
+    """All axes of `indices` but the last are batch axes."""
+    indices = tf.convert_to_tensor(indices)
+    return tf.gather(params, indices, batch_dims=indices.shape.rank - 1, name=name)
+
+
+def string_split(
+    source: Any,
+    sep: Any = None,
+    skip_empty: bool = True,
+    delimiter: Any = None,
+    result_type: str = "SparseTensor",
+    name: str | None = None,
+) -> tf.SparseTensor | tf.RaggedTensor:
+    """Cut at each character of the separator, or between all bytes if it is empty."""
+    separator = next(given for given in (delimiter, sep, " ") if given is not None)
+    parts = tf.raw_ops.StringSplit(input=source, delimiter=separator, skip_empty=skip_empty, name=name)
+    if result_type == "RaggedTensor":
+        return tf.RaggedTensor.from_value_rowids(parts.values, parts.indices[:, 0], parts.shape[0])
+    return tf.SparseTensor(*parts)
+
+
+def cond(
+    pred: Any,
+    true_fn: Callable[[], Any],
+    false_fn: Callable[[], Any],
+    strict: bool = False,
+    name: str | None = None,
+) -> Any:
+    """Unless `strict`, a list of one result gives way to that result."""
+    if strict:
+        return tf.cond(pred, true_fn, false_fn, name)
+    return tf.cond(pred, lambda: _unwrapped(true_fn()), lambda: _unwrapped(false_fn()), name)
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+    maximum_iterations: Any = None,
+    return_same_structure: bool = False,
+) -> Any:
+    """Unless `return_same_structure`, a loop over one variable gives that variable, not a list."""
+
+    def step(*values: Any) -> Any:
+        new = body(*values)
+        return new if isinstance(new, (list, tuple)) else [new]
+
+    options = {"swap_memory": swap_memory, "maximum_iterations": maximum_iterations, "name": name}
+    result = tf.while_loop(cond, step, loop_vars, shape_invariants, parallel_iterations, **options)
+    if not back_prop:
+        result = tf.nest.map_structure(
+            lambda v: tf.stop_gradient(v) if isinstance(v, tf.Tensor) else v, result
+        )
+    return result if return_same_structure else _unwrapped(result)
+
+
+def _unwrapped(result: Any) -> Any:
+    return result[0] if isinstance(result, (list, tuple)) and len(result) == 1 else result
