@@ -6,7 +6,7 @@ import configparser
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,12 @@ from typing import Any
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
+from tf1migrate.source.side_files import decoded
 
 TARGETS = ("latest", "2.15")
+
+_SECTION = re.compile(r"\s*(tools?[:.\s]+)?tf1migrate\s*", re.IGNORECASE)
+_INI_WORD = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|(?<![^\s"'])[#;].*|([^\s,](?:(?![ \t]+[#;])[^,\n])*)""")
 
 
 class SettingsError(ValueError):
@@ -55,8 +59,19 @@ def options_for(path: Path, flags: Mapping[str, object]) -> Options:
         found = _stored_in(folder)
         if found is not None or (folder / ".git").exists():
             stored = found or {}
+            if folder != path and "exclude" in stored:
+                stored["exclude"] = tuple(_also_from(folder, stored["exclude"]))
             break
     return Options(**{"jobs": _cores(), **stored, **check(flags)})
+
+
+def _also_from(folder: Path, patterns: Iterable[str]) -> Iterator[str]:
+    """A pattern with a slash before its end holds from the folder of the settings, wherever a run starts."""
+    for pattern in patterns:
+        yield pattern
+        body = pattern.removeprefix("!")
+        if "/" in body.rstrip("/"):
+            yield "!" * (body != pattern) + f"{folder.as_posix()}/{body.lstrip('/')}"
 
 
 def _cores() -> int:
@@ -69,8 +84,8 @@ def _stored_in(folder: Path) -> dict[str, Any] | None:
         path = folder / name
         try:
             # Another tool's file that we cannot parse is no reason to stop.
-            if path.is_file() and b"tf1migrate" in (data := path.read_bytes()):
-                table = parse(data.decode("utf-8-sig"))
+            if path.is_file() and "tf1migrate" in decoded(data := path.read_bytes(), "replace").lower():
+                table = parse(decoded(data))
                 if table is not None:
                     found.append(check(table))
         except (OSError, ValueError, configparser.Error) as error:
@@ -86,7 +101,12 @@ def _toml_table(text: str) -> Mapping[str, object] | None:
     else:
         import tomli as tomllib
 
-    tools = tomllib.loads(text).get("tool")
+    document = tomllib.loads(text)
+    tools = document.get("tool")
+    inner = (f"{name}.{key}" for name, keys in document.items() if isinstance(keys, dict) for key in keys)
+    for header in (*document, *inner):
+        if _SECTION.fullmatch(header) and header != "tool.tf1migrate":
+            raise SettingsError(f"the settings belong under [tool.tf1migrate], not [{header}]")
     table = tools.get("tf1migrate") if isinstance(tools, dict) else None
     if table is None or isinstance(table, dict):
         return table
@@ -96,7 +116,20 @@ def _toml_table(text: str) -> Mapping[str, object] | None:
 def _ini_section(text: str) -> Mapping[str, object] | None:
     parser = configparser.ConfigParser(interpolation=None, default_section="")
     parser.read_string(text)
-    return next((dict(parser[name]) for name in ("tool:tf1migrate", "tf1migrate") if name in parser), None)
+    sections = [parser[name] for name in parser if _SECTION.fullmatch(name)]
+    if len(sections) > 1:
+        raise SettingsError(f"both [{sections[0].name}] and [{sections[1].name}] hold settings; keep one")
+    return {key: _ini_value(key, value) for key, value in sections[0].items()} if sections else None
+
+
+def _ini_value(key: str, text: str) -> object:
+    """People write these as they would in TOML: with quotes, brackets and comments."""
+    if key.replace("-", "_") == "pad_value":
+        return re.sub(r"\s+[#;].*", "", text)
+    if listed := re.fullmatch(r"""(?s)\[(.*)\](\s*[#;][^\n]*)?""", text):
+        text = listed[1]
+    words = [word.strip() for found in _INI_WORD.findall(text) if (word := "".join(found))]
+    return words[0] if len(words) == 1 else words if words else ""
 
 
 def _suggestion(word: str, known: Iterable[str]) -> str:
@@ -109,7 +142,8 @@ def _words(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list | tuple | set | frozenset) else [value]
     if not all(isinstance(item, str) for item in items):
         raise SettingsError(f"expected a list of strings, not {value!r}")
-    return tuple(word.strip() for item in items for word in re.split("[,\n]", str(item)) if word.strip())
+    split = ([item] if os.path.lexists(item) else re.split("[,\n]", item) for item in map(str, items))
+    return tuple(word.strip() for words in split for word in words if word.strip())
 
 
 def _rule_names(value: object) -> frozenset[str]:

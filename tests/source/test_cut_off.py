@@ -11,7 +11,7 @@ import pytest
 
 from tests.toy_rules import NEW, OLD, contents, in_child, migrate, rewrite, save, substitute
 from tf1migrate.engine.run import write
-from tf1migrate.source import git
+from tf1migrate.source import backups, git
 
 NAMES = ["a.py", "pkg/b.py", "pkg/c.py"]
 ALL_OLD, ALL_NEW = dict.fromkeys(NAMES, OLD), dict.fromkeys(NAMES, NEW)
@@ -31,8 +31,9 @@ next_runs = pytest.mark.parametrize(
 
 
 @pytest.fixture(autouse=True)
-def no_git_process(monkeypatch):
+def steps_of_this_project_alone(monkeypatch, state):
     monkeypatch.setattr(git, "unrestorable", lambda paths: [])
+    monkeypatch.setattr(backups, "stored", list)
 
 
 def write_until(step, fault, result, calls=None):
@@ -44,12 +45,13 @@ def write_until(step, fault, result, calls=None):
             return
         on_stream = isinstance(getattr(function, "__self__", None), io.IOBase)
         is_step = on_stream or function.__module__ in ("posix", "io", "_io") and function is not os.fspath
+        is_step = is_step and frame.f_globals["__name__"] != "tf1migrate.source.locking"
         if is_step and next(steps) == step:
             fault(function.__name__)
 
     sys.setprofile(watch)
     try:
-        write(result)
+        write(result, backs_up=False)
     finally:
         sys.setprofile(None)
     return next(steps) > step

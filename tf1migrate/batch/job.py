@@ -63,7 +63,7 @@ def _work(job: Job, folder: Path) -> None:
         sys.exit(str(error).replace(f"{clone}{os.sep}", ""))
     result = migrate([clone], options)
     if job.write:
-        write(result)
+        write(result, backs_up=False)  # the commit before holds the old content
     if result.errors:
         sys.exit(result.errors[0])
     (folder / PATCH).write_bytes(diff.patch(result, clone))

@@ -9,9 +9,9 @@ from importlib import import_module
 import click
 
 from tf1migrate import __version__
-from tf1migrate.cli.console import Failure
+from tf1migrate.cli.console import Failure, buffer_stdout, drop_unwritten_output
 
-COMMANDS = ("rewrite", "explain", "inspect", "verify", "batch")
+COMMANDS = ("rewrite", "undo", "explain", "inspect", "verify", "batch")
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
@@ -35,7 +35,10 @@ class LazyGroup(click.Group):
         except BrokenPipeError:
             raise  # as in `| head`, which click ends in silence
         except OSError as error:
+            drop_unwritten_output()
             raise Failure(str(error)) from None
+        except MemoryError:
+            raise Failure("there is not enough memory") from None
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,5 +48,6 @@ def main() -> None:
 
     To see what would change, start with: tf1migrate rewrite --diff PATH
     """
+    buffer_stdout()
     gc.set_threshold(100_000, 50, 100)  # or the collector goes over every syntax tree again and again
     atexit.register(gc.freeze)  # or Python spends seconds freeing syntax trees as it exits

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import time
@@ -32,6 +33,21 @@ def show(lines: Iterable[str], *, err: bool = False) -> None:
     stream = sys.stderr if err else sys.stdout
     text = text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
     click.echo(text, nl=False, err=err, color=wants_colour(stream))
+
+
+def buffer_stdout() -> None:
+    """Under PYTHONUNBUFFERED, what a nearly full disk does not take of a write is dropped in silence."""
+    stream = sys.stdout
+    if isinstance(getattr(stream, "buffer", None), io.FileIO):
+        sys.stdout = open(stream.fileno(), "w", encoding=stream.encoding, errors=stream.errors, closefd=False)  # noqa: SIM115
+
+
+def drop_unwritten_output() -> None:
+    """Or Python would try it again as it exits, and replace the exit status with 120."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def finish(status: int, exit_zero: bool) -> NoReturn:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +17,11 @@ from tf1migrate.cli.interactive import Reviewer
 from tf1migrate.core.result import Result
 from tf1migrate.engine.run import write
 from tf1migrate.report import diff, machine, text
-from tf1migrate.report.words import printable
+from tf1migrate.report.words import count, printable
 from tf1migrate.runner import migrate_bytes, migrate_paths
 from tf1migrate.settings import SettingsError
+from tf1migrate.source.discovery import shown
+from tf1migrate.source.writing import is_written, replace_whole
 
 _ANY_PATH = click.Path(readable=False, path_type=Path)  # one that cannot be read must not stop the others
 
@@ -73,7 +75,7 @@ class Output(NamedTuple):
 def rewrite(
     paths: tuple[str, ...], interactive: bool, stdin_filename: Path | None, exit_zero: bool, **flags: Any
 ) -> None:
-    """Migrate files and folders in place.
+    """Migrate files and folders in place. `tf1migrate undo` puts them back.
 
     With - as PATH, migrate standard input to standard output.
 
@@ -85,16 +87,21 @@ def rewrite(
     """
     output = Output(**{name: flags.pop(name) for name in Output._fields})
     _check_usage(paths, interactive, stdin_filename, output)
+    title = ", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
+    to_write = Result()
     try:
         if paths == ("-",):
             result, base = _rewrite_stdin(stdin_filename, flags, output)
         else:
-            result, base = _rewrite_paths(paths, flags, output, interactive)
+            result, base = _migrate_paths(paths, flags, interactive)
+            if output.writes:
+                write(to_write := result)
+        _tell(result, base, output, title)
     except SettingsError as error:
         raise Failure(str(error)) from None
-    _tell(
-        result, base, output, title=", ".join(os.path.basename(os.path.abspath(path)) for path in paths[:3])
-    )
+    except (KeyboardInterrupt, MemoryError):
+        show(map(printable, _written_so_far(to_write)), err=True)
+        raise
     finish(result.exit_status, exit_zero)
 
 
@@ -127,15 +134,25 @@ def _check_usage(
             raise click.UsageError(message)
 
 
-def _rewrite_paths(
-    paths: Sequence[str], flags: Mapping[str, object], output: Output, interactive: bool
+def _written_so_far(result: Result) -> Iterator[str]:
+    changed = [file for file in result.files if file.changed]
+    written = [file.path for file in changed if is_written(file)]
+    yield ""
+    yield from (f"wrote {shown(path)}" for path in written)
+    if written:
+        done = f"Wrote {len(written):,} of {count(len(changed), 'file')}."
+        yield f"{done} Run again to finish, or `tf1migrate undo` to put them back."
+    else:
+        yield "No file was written."
+
+
+def _migrate_paths(
+    paths: Sequence[str], flags: Mapping[str, object], interactive: bool
 ) -> tuple[Result, Path]:
     base = Path.cwd()
     with ProgressBar() as bar:
         decide, progress = (Reviewer(base), None) if interactive else (None, partial(bar, "steps"))
         result = migrate_paths([Path(path) for path in paths], flags, decide, progress)
-    if output.writes:
-        write(result)
     return result, base
 
 
@@ -160,7 +177,7 @@ def _tell(result: Result, base: Path, output: Output, title: str) -> None:
         from tf1migrate.report import html
 
         try:
-            output.report.write_bytes(html.page(result, base, title))
+            replace_whole(output.report, html.page(result, base, title))
         except OSError as error:
             result.errors.append(f"cannot write {output.report}: {error.strerror}")
     if output.show_diff and sys.stdout.isatty():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.core.content import AsBytes, Content
 from tf1migrate.core.findings import Finding, Level
 
 
@@ -25,22 +26,27 @@ class Proposal(NamedTuple):
     rule: str
     findings: list[Finding]
     changes: list[TextChange]
+    support: Sequence[str] = ()  # the modules of `tf1_support` that come with it
 
 
 @dataclass
 class FileResult:
     path: Path  # absolute
-    before: bytes
-    after: bytes
+    old: Content = field(init=False)
+    new: Content = field(init=False)
+    before: AsBytes = AsBytes("old")
+    after: AsBytes = AsBytes("new")
     findings: list[Finding] = field(default_factory=list)  # placed in `before`
     findings_after: list[Finding] = field(default_factory=list)  # the same ones, placed in `after`
     changes: list[TextChange] = field(default_factory=list)  # the whole text, or each changed cell
     root: Path | None = None  # of its project
     is_new: bool = False  # it does not exist yet, and `before` is empty
+    is_support: bool = False  # it is written only for the files that need it
+    needs: frozenset[Path] = frozenset()  # the support files that must be written before it
 
     @property
     def changed(self) -> bool:
-        return self.before != self.after
+        return self.old != self.new
 
     @property
     def verdict(self) -> Level | None:

@@ -20,9 +20,10 @@ from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.engine.workspace import Workspace
-from tf1migrate.source.discovery import Tree, is_side_file, shown
+from tf1migrate.source.discovery import Tree, shown
 from tf1migrate.source.limits import MAX_DEPTH, deepest_line
 from tf1migrate.source.reading import Files
+from tf1migrate.source.side_files import is_side_file
 from tf1migrate.source.tokens import syntax_error
 
 _IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\btensorflow\b")
@@ -50,9 +51,7 @@ class Intake:
         self.workspace = workspace
         self.project = project = workspace.project
         self.texts = {path: module.text for path, module in project.modules.items()} | {
-            path: files.on_disk[path].decode("ascii", "ignore").replace("\0", "")  # enough to find imports in
-            for path in files.unreadable
-            if not is_side_file(path)
+            path: files.rough_texts[path] for path in files.unreadable if not is_side_file(path)
         }
         self.direct = {path for path, text in self.texts.items() if uses_tensorflow(text)}
         self.out_of_reach = project.modules.keys() - tree.chosen - tree.excluded
@@ -124,7 +123,7 @@ class Intake:
 
     def _matters(self, path: Path, as_helper: bool = True) -> bool:
         if is_side_file(path):
-            return bool(self.direct) and b"tensorflow" in self.files.on_disk[path].replace(b"\0", b"")
+            return bool(self.direct) and "tensorflow" in self.files.rough_texts[path].lower()
         return path in self.tree.named or path in self.direct or (as_helper and path in self._program)
 
     @cached_property

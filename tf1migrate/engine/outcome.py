@@ -17,9 +17,10 @@ from tf1migrate.engine.checks import check_finished
 from tf1migrate.engine.support_files import deliver
 from tf1migrate.engine.todo import with_todos
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
-from tf1migrate.source.discovery import Tree, is_side_file, shown
+from tf1migrate.source.discovery import Tree, shown
 from tf1migrate.source.places import PlaceMap
 from tf1migrate.source.reading import Files
+from tf1migrate.source.side_files import is_side_file
 
 
 class Outcome:
@@ -41,9 +42,11 @@ class Outcome:
         if self.workspace.options.todo:
             self.final |= dict(self._with_todos(paths))
         results = [f for f in map(self._file, paths) if f.changed or f.findings or not is_side_file(f.path)]
+        for file in results:
+            file.needs = support.needs.get(file.path, frozenset())
         return Result(
             sorted([*results, *support.files], key=lambda file: file.path),
-            joined([*self.workspace.together, *files.undone, *support.together]),
+            joined([*self.workspace.together, *files.undone]),
             list(files.errors),
             scraps={tree.root: files.scraps},
         )
@@ -62,7 +65,8 @@ class Outcome:
         for path in paths:
             try:
                 check_finished(self.original[path], self.final[path])
-                self.files.documents[path].encode(self.final[path])
+                if self.final[path] != self.original[path]:
+                    self.files.documents[path].encode(self.final[path])
             except Exception as error:
                 yield path, error
 
@@ -88,7 +92,8 @@ class Outcome:
         file = FileResult(path, self.files.on_disk[path], self.files.on_disk[path], root=self.tree.root)
         if document := self.files.documents.get(path):
             text = self.final[path]
-            file.after, file.changes = document.encode(text), document.changes(document.text, text)
+            file.after = document.content if text == document.text else document.encode(text)
+            file.changes = document.changes(document.text, text)
         before, after = self._placed(path, self.original), self._placed(path, self.final)
         placed = _with_declines_merged(dict(zip(before, after, strict=True)))
         pairs = sorted(placed.items(), key=lambda pair: _order(pair[0]))

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.core.groups import joined
 from tf1migrate.core.options import Options
-from tf1migrate.core.result import FileResult, Result, merged
+from tf1migrate.core.result import Result, merged
 from tf1migrate.engine.intake import Intake
 from tf1migrate.engine.outcome import Outcome
 from tf1migrate.engine.stages import STAGES
 from tf1migrate.engine.suppression import Suppressions
 from tf1migrate.engine.workspace import Decide, Workspace
-from tf1migrate.source import git
-from tf1migrate.source.discovery import Tree, discover, is_side_file, real_path, shown
+from tf1migrate.source.discovery import Tree, discover, real_path
 from tf1migrate.source.limits import room_to_recurse
 from tf1migrate.source.reading import Files, read
-from tf1migrate.source.writing import replace_files
+from tf1migrate.source.side_files import is_side_file
 
 
 def migrate(
@@ -80,24 +76,8 @@ def _project(tree: Tree, files: Files) -> Project:
     return project
 
 
-def write(result: Result) -> None:
+def write(result: Result, backs_up: bool = True) -> None:
     """Replace the changed files. Those that cannot be written count as unchanged, and give an error."""
-    changed = {file.path: file for file in result.files if file.changed}
-    unrestorable = git.unrestorable(changed)
-    by_project: dict[Path | None, list[list[FileResult]]] = defaultdict(list)
-    for paths in joined([*result.together, *(frozenset([path]) for path in changed)]):
-        if group := [changed[path] for path in sorted(paths) if path in changed]:
-            by_project[group[0].root].append(group)
-    for root in dict.fromkeys([*by_project, *result.scraps]):
-        failures = replace_files(by_project[root])
-        for files, reason in failures:
-            result.errors.append(reason)
-            for file in files:
-                file.after, file.findings_after, file.changes = file.before, file.findings, []
-        for scrap in result.scraps.pop(root) if root in result.scraps and not failures else ():
-            with suppress(OSError):
-                scrap.unlink()
-    result.written = True
-    if lost := [path for path in unrestorable if changed[path].changed]:
-        names = ", ".join(map(shown, lost[:3])) + (f" and {len(lost) - 3} more" if len(lost) > 3 else "")
-        result.warnings.append(f"overwrote files that git cannot restore: {names}")
+    from tf1migrate.source.saving import save
+
+    save(result, backs_up)

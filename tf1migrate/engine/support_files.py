@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,13 +28,13 @@ _DIGEST = re.compile(rb"\A.*Digest: (\w+)\r?\n")
 
 class Delivery(NamedTuple):
     files: list[FileResult]
-    together: list[frozenset[Path]]  # each user's file, with the support files that are written for it
+    needs: dict[Path, frozenset[Path]]  # for each user's file, the support files that are written for it
     findings: list[Finding]
 
 
 def deliver(project: Project, changed: list[Module]) -> Delivery:
     files: dict[Path, FileResult | None] = {}
-    together: list[frozenset[Path]] = []
+    needs: dict[Path, frozenset[Path]] = {}
     findings: list[Finding] = []
     for module in changed:
         paths = set()
@@ -41,10 +42,9 @@ def deliver(project: Project, changed: list[Module]) -> Delivery:
             paths.add(path := folder / SUPPORT / f"{needed.name}.py")
             if path not in files:
                 files[path] = _file(project.root, path, needed.source)
-        if written := [path for path in paths if files[path]]:
-            together.append(frozenset([module.path, *written]))
+        needs[module.path] = frozenset(path for path in paths if files[path])
         findings += _lacking(project, module, {path for path in paths if not files[path]})
-    return Delivery([file for file in files.values() if file], together, findings)
+    return Delivery([file for file in files.values() if file], needs, findings)
 
 
 def _needed(project: Project, module: Module) -> Iterator[tuple[Path, support.SupportModule]]:
@@ -64,10 +64,9 @@ def _needed(project: Project, module: Module) -> Iterator[tuple[Path, support.Su
 def _file(root: Path, path: Path, source: str) -> FileResult | None:
     """None if the file is as it should be, or is the user's."""
     text = _HEADER.format(_digest(source.encode())) + source
-    if not path.is_symlink() and not path.exists():
-        return FileResult(
-            path, b"", text.encode(), changes=[TextChange(path, None, "", text)], root=root, is_new=True
-        )
+    if not os.path.lexists(path):
+        change = TextChange(path, None, "", text)
+        return FileResult(path, b"", text.encode(), changes=[change], root=root, is_new=True, is_support=True)
     with suppress(OSError):
         before = path.read_bytes()
         stated = _DIGEST.match(before)
@@ -79,7 +78,7 @@ def _file(root: Path, path: Path, source: str) -> FileResult | None:
             and stated[1].decode() != _digest(source.encode())
         ):
             change = TextChange(path, None, before.decode(errors="replace"), text)
-            return FileResult(path, before, text.encode(), changes=[change], root=root)
+            return FileResult(path, before, text.encode(), changes=[change], root=root, is_support=True)
     return None
 
 

@@ -220,7 +220,7 @@ class Workspace:
             for change in self.documents[path].changes(readable(self.texts[path]), readable(after[path]))
         ]
         findings = [relocated(finding, self._locate) for finding in plan.findings]
-        return decide(Proposal(plan.rule, findings, changes))
+        return decide(Proposal(plan.rule, findings, changes, plan.support_modules))
 
     def _locate(self, place: Location) -> Location:
         known = place.path in self.documents

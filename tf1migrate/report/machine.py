@@ -40,7 +40,12 @@ def as_json(result: Result, base: Path) -> str:
                 "findings": tally.labelled(tally.finding_counts(result)),
             },
             "files": [
-                {"path": relative(file.path, base), "changed": file.changed, "verdict": verdict(file)}
+                {
+                    "path": relative(file.path, base),
+                    "changed": file.changed,
+                    "new": file.is_new,
+                    "verdict": verdict(file),
+                }
                 for file in result.files
             ],
             "findings": [

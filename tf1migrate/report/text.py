@@ -10,6 +10,7 @@ from click import style
 
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.imports import SUPPORT
 from tf1migrate.core.result import Proposal, Result
 from tf1migrate.report import diff, tally
 from tf1migrate.report.words import MEANINGS, count, message, place, printable, relative
@@ -45,10 +46,13 @@ def proposal(offered: Proposal, base: Path) -> Iterator[str]:
     yield from (finding_line(finding, base) for finding in offered.findings)
     for change in offered.changes:
         yield from diff.for_terminal(diff.text_patch(change, base))
+    yield from (f"comes with {SUPPORT}/{name}.py" for name in offered.support)
 
 
 def pending(result: Result, base: Path) -> Iterator[str]:
-    return (f"would change {printable(relative(file.path, base))}" for file in result.files if file.changed)
+    for file in result.files:
+        if file.changed:
+            yield f"would {'create' if file.is_new else 'change'} {printable(relative(file.path, base))}"
 
 
 def statistics(result: Result) -> Iterator[str]:
@@ -92,7 +96,9 @@ def headline(result: Result) -> str:
     verb = "Changed" if result.written else "Would change"
     repairs = f", with {count(counts[Level.REPAIRED], 'repair')}" if counts[Level.REPAIRED] else ""
     rest = f"{count(left, 'finding is', 'findings are') if left else 'Nothing is'} left for a person."
-    return f"{verb} {changed:,} of {count(len(result.files), 'file')}{repairs}. {rest}"
+    new = sum(file.is_new for file in result.files)
+    added = f" ({new:,} new, in {SUPPORT})" if new else ""
+    return f"{verb} {changed:,} of {count(len(result.files), 'file')}{added}{repairs}. {rest}"
 
 
 def paragraphs(text: str, indent: str = "") -> Iterator[str]:

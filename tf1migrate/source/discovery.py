@@ -5,26 +5,24 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tf1migrate.core.imports import SUPPORT
-from tf1migrate.source import git
+from tf1migrate.source import git, patterns, side_files
 from tf1migrate.source.journal import SCRAP_PREFIX
+from tf1migrate.source.limits import MAX_SOURCE_BYTES
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 _CODE_SUFFIXES = (".py", ".pyw", ".ipynb")
-_SIDE_FILE = re.compile(
-    r".*requirements.*\.(txt|in)|setup\.cfg|pyproject\.toml|environment.*\.ya?ml|Pipfile"
-    r"|Dockerfile([._-].*)?|.*\.[dD]ockerfile"
-)
 _FOREIGN_FOLDERS = {
     *(".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".ipynb_checkpoints"),
-    SUPPORT,
     *("__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages"),
 }
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
@@ -44,15 +42,6 @@ class Tree:
     links: set[Path] = field(default_factory=set)  # to files outside the project: read, never written
     scraps: list[Path] = field(default_factory=list)  # left by a run that was cut off
     errors: list[str] = field(default_factory=list)
-
-
-def is_side_file(path: Path) -> bool:
-    if path.name.endswith(_CODE_SUFFIXES):
-        return False
-    return bool(_SIDE_FILE.fullmatch(path.name)) or (path.suffix, path.parent.name) == (
-        ".txt",
-        "requirements",
-    )
 
 
 def real_path(path: Path) -> Path:
@@ -85,6 +74,7 @@ class _Search:
         self.folders = [path for path in paths if os.path.isdir(path)]
         self.found: set[Path] = set()
         self.visited: set[str] = set()
+        self.tracked = cache(git.tracked)
 
     def run(self, exclude: Sequence[str], virtual: Collection[Path]) -> Tree:
         tree = self.tree
@@ -95,14 +85,26 @@ class _Search:
             for folder in (tree.root, *sorted(self.folders)):  # a folder that is named is never ignored
                 self._walk(str(folder))
         tree.links |= {path for path in tree.named if os.path.islink(path) and path not in virtual}
+        self._follow_includes()
         tree.files = sorted(self.found | tree.named)
         tree.chosen = tree.named | set(filter(self._is_under_path, self.found))
         if exclude:
-            spec = _patterns(exclude)
             bases = {tree.root, Path.cwd(), *self.folders}
-            tree.excluded = {path for path in tree.files if any(_excludes(spec, b, path) for b in bases)}
+            tree.excluded = patterns.excluded(tree.files, exclude, bases)
             tree.chosen -= tree.excluded
         return tree
+
+    def _follow_includes(self) -> None:
+        pending = list(filter(side_files.is_list, self.found | self.tree.named))
+        while pending:
+            path = pending.pop()
+            with suppress(OSError), path.open("rb") as stream:
+                text = side_files.decoded(stream.read(MAX_SOURCE_BYTES), "replace")
+                for _, other in side_files.includes(path, text):
+                    is_ours = side_files.is_list(other) and other.is_relative_to(self.tree.root)
+                    if is_ours and other not in self.found and other.is_file():
+                        self.found.add(other)
+                        pending.append(other)
 
     def _is_under_path(self, path: Path) -> bool:
         return any(path.parts[: len(folder.parts)] == folder.parts for folder in self.folders)
@@ -117,9 +119,9 @@ class _Search:
         return False
 
     def _walk(self, top: str) -> None:
-        pending: list[tuple[str, set[str] | None, _IgnoreFiles]] = [(top, None, ())]
+        pending: list[tuple[str, set[str] | None, _IgnoreFiles, bool]] = [(top, None, (), False)]
         while pending:
-            folder, by_git, ignore_files = pending.pop()
+            folder, by_git, ignore_files, is_hidden = pending.pop()
             if folder in self.visited:
                 continue
             try:
@@ -131,7 +133,7 @@ class _Search:
                     by_git, ignore_files = git.ignored(Path(folder)), ()
                 if by_git is None and ".gitignore" in entries and entries[".gitignore"].is_file():
                     lines = Path(folder, ".gitignore").read_text("utf-8-sig", "surrogateescape").splitlines()
-                    ignore_files = ((os.path.join(folder, ""), _patterns(lines)), *ignore_files)
+                    ignore_files = ((os.path.join(folder, ""), patterns.compiled(lines)), *ignore_files)
             except OSError as error:
                 if self._is_under_path(Path(folder)):
                     self.tree.errors.append(f"cannot read {shown(Path(error.filename))}: {error.strerror}")
@@ -142,10 +144,20 @@ class _Search:
                 elif by_git and entry.path in by_git:
                     continue
                 elif entry.is_dir(follow_symlinks=False):
-                    if name not in _FOREIGN_FOLDERS and not _is_ignored(entry.path + "/", ignore_files):
-                        pending.append((entry.path, by_git, ignore_files))
+                    if name == SUPPORT and Path(entry.path) not in self.folders:
+                        self.tree.scraps += Path(entry.path).glob(f"{SCRAP_PREFIX}*")
+                    elif name not in _FOREIGN_FOLDERS and not _is_ignored(entry.path + "/", ignore_files):
+                        hides = (is_hidden or _is_hidden(entry)) and Path(entry.path) not in self.folders
+                        if not hides or self._is_tracked(entry):
+                            pending.append((entry.path, by_git, ignore_files, hides))
+                elif is_hidden and not self._is_tracked(entry):
+                    continue
                 elif _is_wanted(entry) and not _is_ignored(entry.path, ignore_files):
                     self._add(Path(entry.path), entry.is_symlink())
+
+    def _is_tracked(self, entry: os.DirEntry[str]) -> bool:
+        tree = git.work_tree(Path(entry.path).parent)
+        return tree is not None and entry.path in self.tracked(tree)
 
     def _add(self, path: Path, is_link: bool) -> None:
         if is_link:
@@ -168,7 +180,7 @@ def _is_wanted(entry: os.DirEntry[str]) -> bool:
     try:
         if name.endswith(_CODE_SUFFIXES):
             return entry.is_file() and not name.startswith("._")  # macOS keeps metadata under such names
-        if _SIDE_FILE.fullmatch(name) or (name.endswith(".txt") and is_side_file(Path(entry.path))):
+        if side_files.has_side_name(entry.path):
             return entry.is_file()
         if "." not in name and entry.is_file():
             with open(entry.path, "rb") as script:
@@ -178,22 +190,14 @@ def _is_wanted(entry: os.DirEntry[str]) -> bool:
     return False
 
 
-def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
-    def is_valid(line: str) -> bool:  # git passes over a malformed pattern
-        try:
-            return GitIgnoreSpec.from_lines([line]) is not None
-        except (ValueError, re.error):
-            return False
-
-    return GitIgnoreSpec.from_lines(filter(is_valid, lines))
+def _is_hidden(folder: os.DirEntry[str]) -> bool:
+    """By its name or, as `~/Library` and `AppData` are, by the system's flag."""
+    status = folder.stat(follow_symlinks=False)
+    flagged = getattr(status, "st_flags", 0) & stat.UF_HIDDEN
+    flagged |= getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
+    return folder.name.startswith(".") or bool(flagged)
 
 
 def _is_ignored(path: str, ignore_files: _IgnoreFiles) -> bool:
     verdicts = (spec.check_file(path[len(folder) :]).include for folder, spec in ignore_files)
     return next((verdict for verdict in verdicts if verdict is not None), False)
-
-
-def _excludes(spec: GitIgnoreSpec, base: Path, path: Path) -> bool:
-    return path.is_relative_to(base) and spec.match_file(path.relative_to(base))

@@ -10,9 +10,11 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from tf1migrate.core.content import Content
 from tf1migrate.core.findings import Location
 from tf1migrate.core.result import TextChange
 from tf1migrate.source.lines import equal_lines
+from tf1migrate.source.side_files import decoded, encoding_of
 
 # Starts a comment line, in column 0, before each code cell of a notebook's text.
 CELL_MARK = "#tf1migrate-cell"
@@ -33,9 +35,13 @@ class Unreadable(Exception):
 @dataclass
 class Document:
     path: Path
-    data: bytes
+    content: Content
     text: str
     encoding: str = "utf-8"  # without the BOM
+
+    @property
+    def data(self) -> bytes:
+        return self.content.read()
 
     def encode(self, text: str) -> bytes:
         """The file's bytes for a new text. Lines that did not change keep their bytes."""
@@ -69,6 +75,12 @@ class Document:
         return [TextChange(self.path, None, old, new)] if old != new else []
 
 
+class Utf16Document(Document):
+    def encode(self, text: str) -> bytes:
+        narrow = Document(self.path, Content(self.data.decode(self.encoding).encode()), self.text)
+        return narrow.encode(text).decode().encode(self.encoding)
+
+
 def normalized(text: str) -> str:
     text = _LINE_END.sub("\n", text) if "\r" in text else text
     return text if text.endswith("\n") or not text else text + "\n"
@@ -91,12 +103,14 @@ def python_document(path: Path, data: bytes) -> Document:
         ) from None
     except (SyntaxError, LookupError, UnicodeError) as error:
         raise Unreadable(f"its encoding cannot be used ({error}); mend the `# coding:` line") from None
-    return Document(path, data, normalized(text), encoding)
+    return Document(path, Content(data), normalized(text), encoding)
 
 
 def side_document(path: Path, data: bytes) -> Document:
-    """A list of requirements or the like: UTF-8, as it cannot declare an encoding."""
+    """A list of requirements or the like."""
+    encoding = encoding_of(data)
+    kind = Document if encoding == "utf-8" else Utf16Document
     try:
-        return Document(path, data, normalized(data.decode("utf-8-sig")))
+        return kind(path, Content(data), normalized(decoded(data)), encoding)
     except UnicodeDecodeError:
-        raise Unreadable("it is not valid UTF-8; save it as UTF-8") from None
+        raise Unreadable(f"it is not valid {encoding.upper()}; save it as UTF-8") from None

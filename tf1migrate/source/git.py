@@ -1,4 +1,4 @@
-"""The two things that only git knows: what it ignores, and what it could restore."""
+"""What only git knows: what it ignores, what it tracks, and what it could restore."""
 
 from __future__ import annotations
 
@@ -18,6 +18,13 @@ def ignored(tree: Path) -> set[str] | None:
     return None if entries is None else {str(tree / entry) for entry in entries}
 
 
+def tracked(tree: Path) -> set[str]:
+    """The files that git tracks, and the folders that lead to them."""
+    paths = {tree / name for name in _list_files(tree, "--cached") or ()}
+    folders = {path.parent for path in paths}
+    return set(map(str, paths.union(folders, *(folder.parents for folder in folders))))
+
+
 def unrestorable(paths: Iterable[Path]) -> list[Path]:
     """The files whose present content git does not hold."""
     held: dict[Path | None, set[Path]] = {None: set()}
@@ -26,7 +33,9 @@ def unrestorable(paths: Iterable[Path]) -> list[Path]:
         tree = tree_of(path.parent)
         if tree is not None and tree not in held:
             modified = set(_list_files(tree, "--modified") or ())
-            held[tree] = {tree / name for name in _list_files(tree, "--cached") or () if name not in modified}
+            # Other tags mark skip-worktree and assume-unchanged, under which git sees no edit.
+            watched = (line[2:] for line in _list_files(tree, "--cached", "-v") or () if line[0] == "H")
+            held[tree] = {tree / name for name in watched if name not in modified}
         if path not in held[tree]:
             lost.append(path)
     return lost

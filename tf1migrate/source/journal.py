@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.core.content import Content
 from tf1migrate.core.result import FileResult
 
 SCRAP_PREFIX = ".tf1migrate-tmp-"
@@ -17,16 +18,25 @@ _VERSION = 1
 
 class Entry(NamedTuple):
     path: Path
-    before: bytes
+    before: Content
     after_digest: str
 
 
-def dumps(folder: Path, groups: Iterable[Sequence[FileResult]]) -> bytes:
-    entries = [
-        [[os.path.relpath(f.path, folder), f.before.decode("latin-1"), _digest(f.after)] for f in group]
-        for group in groups
-    ]
-    return json.dumps({"version": _VERSION, "groups": entries}).encode()
+def scrap_name(run: str, suffix: str = "") -> str:
+    return f"{SCRAP_PREFIX}{run}.{os.urandom(6).hex()}{suffix}"
+
+
+def run_of(scrap: Path) -> str:
+    return scrap.name.removeprefix(SCRAP_PREFIX).partition(".")[0]
+
+
+def chunks(folder: Path, groups: Iterable[Sequence[FileResult]]) -> Iterator[bytes]:
+    """The journal's JSON, with only one group in memory at a time."""
+    yield b'{"version": %d, "groups": [' % _VERSION
+    for number, group in enumerate(groups):
+        entries = [[os.path.relpath(f.path, folder), f.before.decode("latin-1"), f.new.digest] for f in group]
+        yield b", " * bool(number) + json.dumps(entries).encode()
+    yield b"]}"
 
 
 def load(journal: Path) -> list[list[Entry]]:
@@ -35,8 +45,8 @@ def load(journal: Path) -> list[list[Entry]]:
         content = json.loads(journal.read_bytes())
         return [
             [
-                Entry(Path(os.path.normpath(journal.parent / name)), before.encode("latin-1"), digest)
-                for name, before, digest in group
+                Entry(Path(os.path.normpath(journal.parent / name)), Content(old.encode("latin-1")), digest)
+                for name, old, digest in group
             ]
             for group in (content["groups"] if content["version"] == _VERSION else [])
         ]
@@ -51,12 +61,6 @@ def written_at(scrap: Path) -> int:
         return 0
 
 
-def replaced(group: Sequence[Entry], on_disk: Mapping[Path, bytes]) -> list[Entry]:
+def replaced(group: Sequence[Entry], on_disk: Mapping[Path, Content]) -> list[Entry]:
     """The files that hold just what the interrupted run wrote."""
-    return [e for e in group if e.path in on_disk and _digest(on_disk[e.path]) == e.after_digest]
-
-
-def _digest(data: bytes) -> str:
-    import hashlib
-
-    return hashlib.sha256(data).hexdigest()
+    return [e for e in group if e.path in on_disk and on_disk[e.path].digest == e.after_digest]

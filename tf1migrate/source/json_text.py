@@ -24,16 +24,18 @@ def with_values(text: str, values: Mapping[Address, str | list[str]]) -> str:
 
 def spans(text: str, wanted: Sequence[Address]) -> Iterator[tuple[Address, int, int]]:
     """The start and end of each wanted value, in the order of the text."""
-    return _find(text, len(text) - len(text.lstrip()), (), wanted)
+    targets = set(wanted)
+    on_the_way = {address[:depth] for address in targets for depth in range(len(address))}
 
+    def find(at: int, here: Address) -> Iterator[tuple[Address, int, int]]:
+        for key, start, end in _members(text, at):
+            address = (*here, key)
+            if address in targets:
+                yield address, start, end
+            elif address in on_the_way:
+                yield from find(start, address)
 
-def _find(text: str, at: int, here: Address, wanted: Sequence[Address]) -> Iterator[tuple[Address, int, int]]:
-    for key, start, end in _members(text, at):
-        address = (*here, key)
-        if address in wanted:
-            yield address, start, end
-        elif below := [other for other in wanted if other[: len(address)] == address]:
-            yield from _find(text, start, address, below)
+    return find(len(text) - len(text.lstrip()), ())
 
 
 def _members(text: str, at: int) -> Iterator[tuple[str | int, int, int]]:

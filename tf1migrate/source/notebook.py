@@ -5,11 +5,14 @@ from __future__ import annotations
 import codecs
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from tf1migrate.core.content import Content
 from tf1migrate.core.findings import Location
 from tf1migrate.core.result import TextChange
 from tf1migrate.source import python2
@@ -73,14 +76,15 @@ class Notebook(Document):
         for cell, code in self._split(text):
             if code != cell.code:
                 values[cell.address] = cell.to_store(code)
-        bom = codecs.BOM_UTF8 if self.data.startswith(codecs.BOM_UTF8) else b""
-        return bom + with_values(self.data.decode("utf-8-sig"), values).encode()
+        data = self.data
+        bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+        return bom + with_values(data.decode("utf-8-sig"), values).encode()
 
     def locate(self, text: str, location: Location) -> Location:
-        marks = [(text.count("\n", 0, mark.start()) + 1, int(mark[1])) for mark in MARK_LINE.finditer(text)]
+        marks = _marks(text)
         if not marks:
             return location._replace(line=1, column=1)
-        line, number = max((mark for mark in marks if mark[0] <= location.line), default=marks[0])
+        line, number = marks[max(bisect_right(marks, location.line, key=lambda mark: mark[0]) - 1, 0)]
         if line == marks[0][0]:  # what stands above the first mark goes into the first cell
             line = int(location.line > line)
         cell = self.cells[number]
@@ -103,6 +107,16 @@ class Notebook(Document):
         return list(zip(self.cells.values(), codes, strict=True))
 
 
+@lru_cache(maxsize=8)
+def _marks(text: str) -> list[tuple[int, int]]:
+    """The line of each cell's mark, and the cell's number."""
+    marks, line, position = [], 1, 0
+    for mark in MARK_LINE.finditer(text):
+        line, position = line + text.count("\n", position, mark.start()), mark.start()
+        marks.append((line, int(mark[1])))
+    return marks
+
+
 def notebook_document(path: Path, data: bytes) -> Notebook:
     try:
         cells = list(_code_cells(json.loads(data.decode("utf-8-sig"))))
@@ -113,7 +127,7 @@ def notebook_document(path: Path, data: bytes) -> Notebook:
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise Unreadable("it is not a notebook of format 3 or 4; open it in Jupyter and save it") from None
 
-    notebook = Notebook(path, data, "")
+    notebook = Notebook(path, Content(data), "")
     for cell in cells:
         if not cell.is_python:
             notebook.foreign.append(cell)
