@@ -176,3 +176,11 @@ def test_unusual_encodings_count_as_protobuf_reads_them(copies, tmp_path):
     write_records(tmp_path / "a", [record] * copies)
     lengths = {name: found["lengths"] for name, found in inspect(tmp_path / "a")["features"].items()}
     assert lengths == {"i": {"3": copies}, "f": {"2": copies}, "r": {"4": copies}}
+
+
+def test_the_code_reads_examples_with_unknown_fields(tmp_path):
+    example = encode_example(Example({"label": Feature("int64", (7, 8))}))
+    write_records(tmp_path / "a", [b"\x18\x05" + example, example + b"\x3a\x02hi"])
+    program = {}
+    exec(inspect(tmp_path / "a")["code"], program)
+    assert [row["label"].tolist() for row in rows(program["records"])] == [[7, 8]] * 2

@@ -176,7 +176,7 @@ def test_no_records_is_no_error(compression):
     assert (result.exit_code, result.stdout[:14]) == (0, "0 records in a")
 
 
-@pytest.mark.parametrize("before", [0, 3, 200])
+@pytest.mark.parametrize("before", [1, 3, 200])
 @pytest.mark.parametrize(
     "foreign",
     [
@@ -184,6 +184,7 @@ def test_no_records_is_no_error(compression):
         record(label=ints(1))[:-1],
         record(label=ints(1))[:-1] + b"\x80",
         record(label=ints(1)).replace(b"label", b"lab\xffl"),
+        b"\x20\x01",
         b"\x0a" + b"\xff" * 12,
     ],
 )
@@ -217,9 +218,9 @@ def test_unreadable_paths_exit_2_and_stop_no_other_file():
 
 
 def test_stated_limits(monkeypatch):
-    length = struct.pack("<Q", 2**40)
+    length = struct.pack("<Q", 1_200_000_000)
     Path("huge").write_bytes(length + struct.pack("<I", tfrecord._checksum(length)))
-    assert "over the limit of 2 GiB" in inspect("huge").stderr
+    assert "over the limit of 256 MiB" in inspect("huge").stderr
     monkeypatch.setattr(survey, "MAX_FEATURES", 3)
     write("wide", [record(**{f"f{number}": ints(1)}) for number in range(9)])
     assert "record 3 at byte offset" in inspect("wide").stderr
@@ -246,3 +247,34 @@ def test_tensorflow_is_not_needed():
     root = Path(tfrecord.__file__).parents[2]
     command = [sys.executable, "-c", program, "inspect", str(Path("a").resolve())]
     assert subprocess.check_output(command, cwd=root, text=True).startswith("1 Example record")
+
+
+def nested(number, content):
+    return bytes([number << 3 | 2, len(content)]) + content
+
+
+@pytest.mark.parametrize("copies", [1, 100])
+def test_unknown_fields_beside_the_features_are_passed_over(copies):
+    unknown = b"\x18\x05" + nested(7, b"note") + b"\xa1\x06" + bytes(8)
+    write("a", [unknown + labels(2)[0], labels(3)[0] + unknown] * copies)
+    assert report("a")["features"]["label"]["lengths"] == {"2": copies, "3": copies}
+
+
+def test_lists_of_examples_are_described_as_messages():
+    one = labels(2)[0]
+    write("a", [nested(1, one) * 2 + nested(2, one), nested(1, one) * 3])
+    found = report("a")
+    assert (found["records"], found["record_type"], found["features"]) == (2, "message", {})
+    assert found["message"]["bytes"] == [3 * len(one) + 6] * 2
+    fields = [(f["number"], f["missing"], f["repeats"]) for f in found["message"]["fields"]]
+    assert fields == [(1, 0, [2, 3]), (2, 1, [1, 1])]
+
+
+def test_other_messages_get_their_top_level_fields():
+    write("a", [nested(1, b"song") + b"\x20\xdc\x01" + b"\x49" + bytes(8)] * 3)
+    result = inspect("a")
+    assert result.exit_code == 0 and result.stdout.startswith("3 message records in a")
+    assert "field 1: bytes (4 long), 1 per record, never missing\nfield 4: varint" in result.stdout
+    assert "field 9: 64-bit" in result.stdout
+    write("text", [b"plain text"])
+    assert report("text")["files"][0]["error"]["kind"] == "not-example"

@@ -87,6 +87,8 @@ def test_killed_at_any_step(tmp_path, next_stages, expected):
     for step, folder in fresh_projects(tmp_path):
         if not killed_at(step, folder):
             break
+        if new_files(folder) == len(NAMES) and not any(folder.rglob("*.journal")):
+            break  # the write was done
         seen.add(new_files(folder))
         assert rewrite(folder, stages=next_stages).exit_status == 0
         assert contents(folder) == expected

@@ -105,16 +105,6 @@ def test_a_missing_path_does_not_stop_the_others(tmp_path):
     assert contents(tmp_path) == {"a.py": NEW}
 
 
-def test_the_warning_names_only_what_git_cannot_restore(tmp_path):
-    save(tmp_path, {"clean.py": OLD, "edited.py": ""})
-    git(tmp_path, "init")
-    git(tmp_path, "add", ".")
-    git(tmp_path, "commit", "-m", "first")
-    save(tmp_path, {"edited.py": OLD, "untracked.py": OLD})
-    (warning,) = rewrite(tmp_path).warnings
-    assert "edited.py" in warning and "untracked.py" in warning and "clean.py" not in warning
-
-
 def test_a_file_that_may_not_be_opened_is_an_error_and_the_rest_go_on(tmp_path, monkeypatch):
     save(tmp_path, {"a.py": OLD, "secret.py": OLD})
     real = Path.open

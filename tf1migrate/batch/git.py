@@ -65,12 +65,12 @@ class Clone:
             "--config=core.autocrlf=false",
         )
         try:
-            self._git("clone", *options, "--", entry.source, ".")
+            self._git("clone", *options, "--", entry.public_source, ".", remote=entry)
         except GitError as error:
             if os.path.isabs(entry.source) and str(error).endswith("does not exist"):
                 raise RepositoryError("the path is not the top of a git repository") from None
             raise
-        commit = self._resolve(entry.ref)
+        commit = self._resolve(entry)
         self._git("checkout", "--quiet", "--force", "--detach", commit)
         return commit
 
@@ -84,7 +84,15 @@ class Clone:
 
     def push(self, commit: str, entry: Entry) -> None:
         """Never forced, so a branch that holds other work is refused."""
-        self._git("push", "--quiet", "--no-follow-tags", "--", entry.source, f"{commit}:refs/heads/{BRANCH}")
+        refspec = f"{commit}:refs/heads/{BRANCH}"
+        self._git("push", "--quiet", "--no-follow-tags", "--", entry.public_source, refspec, remote=entry)
+
+    def forget_credentials(self) -> None:
+        """An earlier release left them in the clone's config."""
+        with contextlib.suppress(GitError):
+            url = self._git("config", "--local", "remote.origin.url").decode(errors="replace").strip()
+            if url != without_credentials(url):
+                self._git("config", "--local", "remote.origin.url", without_credentials(url))
 
     def pack(self) -> tuple[str, bytes]:
         """The files at HEAD without their history: a tree's name and its objects."""
@@ -97,7 +105,8 @@ class Clone:
         self._git("index-pack", "--stdin", stdin=objects)
         self._git("read-tree", "--reset", "-u", tree, config=("core.autocrlf=false",))
 
-    def _resolve(self, ref: str | None) -> str:
+    def _resolve(self, entry: Entry) -> str:
+        ref = entry.ref
         if not self._git("rev-list", "--all", "--max-count=1"):
             raise RepositoryError("the repository has no commits")
         for name in ("HEAD",) if ref is None else (f"refs/remotes/origin/{ref}", ref):
@@ -106,10 +115,12 @@ class Clone:
         if ref is None:
             raise RepositoryError("its default branch has no commits; name a ref in the manifest")
         try:  # a ref that clones leave out, such as refs/pull/7/head
-            self._git("fetch", "--quiet", "--", "origin", ref)
+            self._git("fetch", "--quiet", "--", "origin", ref, remote=entry)
             return self._commit_of("FETCH_HEAD")
         except GitError:
             raise RepositoryError(f"it has no branch, tag or commit named {ref!r}") from None
+        finally:  # it quotes the URL
+            (self.folder / ".git" / "FETCH_HEAD").unlink(missing_ok=True)
 
     def _commit_of(self, name: str) -> str:
         return self._git("rev-parse", "--verify", f"{name}^{{commit}}").decode().strip()
@@ -122,15 +133,37 @@ class Clone:
             return False
         return True
 
-    def _git(self, verb: str, *arguments: str, stdin: bytes = b"", config: tuple[str, ...] = ()) -> bytes:
+    def _git(
+        self,
+        verb: str,
+        *arguments: str,
+        stdin: bytes = b"",
+        config: tuple[str, ...] = (),
+        remote: Entry | None = None,
+    ) -> bytes:
         settings = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
         # If the clone's .git is gone, git must not find a repository around the work folder instead.
         variables = environment() | {"GIT_CEILING_DIRECTORIES": str(self.folder.parent)}
+        variables |= _credentials(remote, variables) if remote else {}
         command = ["git", *settings, verb, *arguments]
         done = processes.run(f"git {verb}", command, self.folder, self.limit, variables, stdin)
         if done.returncode:
             raise GitError(f"git {verb} failed: {_reason(done.stderr.decode(errors='replace'))}")
         return done.stdout
+
+
+def _credentials(entry: Entry, variables: dict[str, str]) -> dict[str, str]:
+    """Settings under which git reaches the full URL, but is told and stores only the public one."""
+    if entry.source == entry.public_source:
+        return {}
+    settings = {f"url.{entry.source}.insteadOf": entry.public_source}
+    if re.match(r"[^/]*//[^/]*:[^/]*@", entry.source):
+        settings["credential.helper"] = ""  # or it would be asked to store the password
+    first = int(variables.get("GIT_CONFIG_COUNT") or 0)
+    added = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return added
 
 
 def _reason(stderr: str) -> str:

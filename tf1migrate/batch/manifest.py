@@ -13,11 +13,15 @@ from tf1migrate.batch.errors import BatchError
 _URL = re.compile(r"[a-z][a-z0-9+]*://|(\w[\w.-]*@)?\w[\w.-]+:(?!:)", re.IGNORECASE)
 _QUOTED = re.compile(r"""(["'])(?P<source>.+?)\1(\s+(?P<ref>[^\s#]\S*))?(\s+#.*)?""")
 _COMMENT = re.compile(r"(^|\s)#.*")
-_CREDENTIALS = re.compile(r"(?:(?<=http://)|(?<=https://))[^/\s]*@|(?<=://)[^/\s]*:[^/\s]*@", re.IGNORECASE)
+_QUERY = re.compile(r"(https?://[^\s?#]*)[?#][^\s']*", re.IGNORECASE)
+_CREDENTIALS = re.compile(
+    r"""(?ix) (?<=://) [^/\s:\[]* : (?!\d*/) \S* @  # a password, which may hold a slash, unlike a port
+    | (?: (?<=http://) | (?<=https://) ) [^/\s]* @  # a token as the user's name"""
+)
 
 
 def without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
+    return _QUERY.sub(r"\1", _CREDENTIALS.sub("", text))
 
 
 @dataclass(frozen=True)

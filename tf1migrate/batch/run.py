@@ -73,6 +73,8 @@ class _Batch:
         row = Row(entry)
         try:
             state = self.workdir.state(entry.name)
+            if state and entry.source != entry.public_source:
+                Clone(folder / jobs.CLONE, limit).forget_credentials()
             if state and state.request == self._request():
                 row.reused = True
             else:

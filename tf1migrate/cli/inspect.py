@@ -22,7 +22,7 @@ def inspect(files: tuple[str, ...], limit: int | None, output_format: str) -> No
     """Show what is in TFRecord files, and the TF2 code that reads them.
 
     Each FILE is a path or a glob pattern. The records may be Example or SequenceExample, and the files
-    plain, GZIP or ZLIB. TensorFlow is not needed.
+    plain, GZIP or ZLIB. Of other messages it gives the sizes and the fields. TensorFlow is not needed.
     """
     # These import NumPy, which `tf1migrate --help` should not wait for.
     from tf1migrate.records import render, shards

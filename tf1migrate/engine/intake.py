@@ -14,8 +14,10 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.codemods.planning import plans_of_each
+from tf1migrate.codemods.project.notebook_magics import tf1_installed
 from tf1migrate.codemods.project.python2.stage import keep_meaning
 from tf1migrate.codemods.project.python2.syntax import conversion
+from tf1migrate.codemods.project.requirement_lines import installs_tf1
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
@@ -105,6 +107,8 @@ class Intake:
                 place = Location(path, (error.lineno or 1) + cell.header.count("\n"), 1, cell.number)
                 yield _refusal(place, _cannot_parse(error), "cell")
         for cell in notebook.foreign:
+            for line in installs_tf1(cell.source):
+                yield tf1_installed(Location(path, line, 1, cell.number))
             if uses_tensorflow(cell.source):
                 reason = "its magic hides the code from the rules; move the code to a file, and run again"
                 yield _refusal(Location(path, cell=cell.number), reason, "cell")

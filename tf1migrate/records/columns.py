@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -57,13 +58,25 @@ class Column:
 
 def columns_of(block: Block) -> list[Column]:
     """Raises NotAnExample for some record that is none, not always the first."""
-    numbers = np.arange(len(block.starts))
-    bounds = np.array(block.starts, np.int64), np.array(block.ends, np.int64)
-    sections = Spans(block.data, numbers, numbers, numbers, *bounds).fields(FIRST, SECOND)
+    sections = _sections(block)
     return [
         *_columns(sections.tagged(FIRST).fields(FIRST).numbered(), is_list=False),
         *_columns(sections.tagged(SECOND).fields(FIRST).numbered(), is_list=True),
     ]
+
+
+def _sections(block: Block) -> Spans:
+    numbers = np.arange(len(block.starts))
+    bounds = np.array(block.starts, np.int64), np.array(block.ends, np.int64)
+    with suppress(wire.NotAnExample):  # Records seldom have unknown fields, which take the plain loop.
+        return Spans(block.data, numbers, numbers, numbers, *bounds).fields(FIRST, SECOND)
+    rows = []
+    for record, (start, end) in enumerate(zip(block.starts, block.ends, strict=True)):
+        try:
+            rows += [(record, record, *field) for field in wire.sections(block.data, start, end)]
+        except wire.NotAnExample:
+            raise wire.NotAnExample(record) from None
+    return Spans(block.data, *np.array(rows, np.int64).reshape(-1, 5).T)
 
 
 def _columns(entries: Spans, is_list: bool) -> Iterator[Column]:

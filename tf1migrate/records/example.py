@@ -30,8 +30,8 @@ class Example:
 def decode_example(record: bytes) -> Example:
     """Raises NotAnExample for any other data."""
     example = Example()
-    for section, entries in _fields(record, FIRST, SECOND):
-        for _, entry in _fields(entries, FIRST):
+    for section, start, end in wire.sections(record, 0, len(record)):
+        for _, entry in _fields(record[start:end], FIRST):
             parts = list(_fields(entry, FIRST, SECOND))
             try:
                 name = dict(parts).get(FIRST, b"").decode()

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from typing import Any
 
+from tf1migrate.records.messages import MessageSurvey
 from tf1migrate.records.reading_code import feature_keys, reading_code
 from tf1migrate.records.survey import FeatureSurvey, FileSurvey, Survey
 from tf1migrate.records.tfrecord import RecordError
@@ -38,6 +39,8 @@ def text_lines(survey: Survey) -> list[str]:
     compression = ", ".join(sorted({file.compression or "uncompressed" for file in files}))
     records = count(survey.records, f"{survey.record_type} record" if survey.records else "record")
     lines = [f"{records} in {where} ({compression}){', stopped at --limit' if survey.limited else ''}"]
+    if survey.messages:
+        lines += _message_lines(survey.messages, survey.records)
     for feature in survey.features:
         lines += ["", *_feature_lines(feature, survey.records, name_files=len(files) > 1)]
     if code := reading_code(survey):
@@ -53,6 +56,7 @@ def as_json(survey: Survey) -> str:
         "record_type": survey.record_type,
         "limited": survey.limited,
         "features": {key: _feature_json(feature, survey.records) for key, feature in features},
+        "message": survey.messages and _message_json(survey.messages, survey.records),
         "files": [_file_json(file) for file in survey.files],
         "code": reading_code(survey),
     }
@@ -61,6 +65,34 @@ def as_json(survey: Survey) -> str:
 
 def _range(low: int, high: int) -> str:
     return str(low) if low == high else f"{low}-{high}"
+
+
+def _message_lines(messages: MessageSurvey, records: int) -> list[str]:
+    sizes = f"{_range(messages.sizes.low, messages.sizes.high)} bytes, {messages.total_bytes:,} in all"
+    lines = ["", f"These are protocol buffers, but no Example or SequenceExample. Their size is {sizes}.", ""]
+    for _, field in sorted(messages.fields.items()):
+        size = f" ({_range(field.sizes.low, field.sizes.high)} long)" if field.wire_type == "bytes" else ""
+        missing, repeats = records - field.present, _range(field.repeats.low, field.repeats.high)
+        lines.append(
+            f"field {field.number}: {field.wire_type}{size}, {repeats} per record,"
+            f" {f'missing in {missing:,}' if missing else 'never missing'}"
+        )
+    return [*lines, "", "To parse them, use the class that wrote them, or tf.io.decode_proto."]
+
+
+def _message_json(messages: MessageSurvey, records: int) -> dict[str, Any]:
+    fields = [
+        {
+            "number": field.number,
+            "wire_type": field.wire_type,
+            "missing": records - field.present,
+            "repeats": [field.repeats.low, field.repeats.high],
+            "bytes": [field.sizes.low, field.sizes.high],
+        }
+        for _, field in sorted(messages.fields.items())
+    ]
+    sizes = [messages.sizes.low, messages.sizes.high]
+    return {"bytes": sizes, "total_bytes": messages.total_bytes, "fields": fields}
 
 
 def _feature_lines(feature: FeatureSurvey, records: int, name_files: bool) -> list[str]:

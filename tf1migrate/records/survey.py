@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tf1migrate.records.columns import Column, Value, Values, columns_of
+from tf1migrate.records.messages import Extent, MessageSurvey, is_other_message
 from tf1migrate.records.spans import Ints
 from tf1migrate.records.tfrecord import Block, RecordError, RecordReader
 from tf1migrate.records.wire import NotAnExample
@@ -109,6 +110,7 @@ class Survey:
     files: list[FileSurvey] = field(default_factory=list)
     records: int = 0
     limited: bool = False  # The limit left records or files unread.
+    messages: MessageSurvey | None = None  # If the first record is a message of another kind.
     _features: dict[tuple[bool, str], FeatureSurvey] = field(default_factory=dict)
 
     @property
@@ -117,10 +119,30 @@ class Survey:
 
     @property
     def record_type(self) -> str:
+        if self.messages:
+            return "message"
         return "SequenceExample" if any(is_list for is_list, _ in self._features) else "Example"
 
     def add(self, file: FileSurvey, block: Block) -> None:
-        """Count a block's records up to the first that is no Example, and raise RecordError for that."""
+        """Count a block's records up to the first of another kind, and raise RecordError for that."""
+        if not self.records and block.starts and is_other_message(block):
+            size = block.ends[0] - block.starts[0]
+            self.messages = MessageSurvey(Extent(size, size))
+        if self.messages:
+            self._add_messages(self.messages, file, block)
+        else:
+            self._add_examples(file, block)
+
+    def _add_messages(self, messages: MessageSurvey, file: FileSurvey, block: Block) -> None:
+        for position, (start, end) in enumerate(zip(block.starts, block.ends, strict=True)):
+            try:
+                messages.add(block.data[start:end])
+            except NotAnExample:
+                raise block.error("not-example", "the data is not a protocol buffer", position) from None
+            file.records += 1
+            self.records += 1
+
+    def _add_examples(self, file: FileSurvey, block: Block) -> None:
         error = None
         while True:
             try:
@@ -133,7 +155,7 @@ class Survey:
         arrivals = [int(c.records[0]) for c in columns if (c.is_list, c.name) not in self._features]
         if len(arrivals) > room:
             excess = sorted(arrivals)[room]
-            self.add(file, block.first(excess))
+            self._add_examples(file, block.first(excess))
             raise block.error("too-large", f"over the limit of {MAX_FEATURES:,} feature names", excess)
         for column in columns:
             key = column.is_list, column.name

@@ -16,7 +16,7 @@ from google_crc32c import value as crc32c
 from tf1migrate.records.compression import WINDOW_BITS, compression_of, inflate
 
 HEADER_BYTES = 12
-MAX_RECORD_BYTES = 2**31 - 1  # No protocol buffer is larger.
+MAX_RECORD_BYTES = 256 << 20  # Reading one takes about three times its size.
 _FOOTER_BYTES = 4
 _READ_BYTES = 1 << 16
 _BLOCK_BYTES = 1 << 21
@@ -134,7 +134,7 @@ def _frame(block: Block) -> tuple[int, tuple[str, str] | None]:
         if length < 0:
             return position, ("corrupt", "corrupt: the checksum of the record's length does not match")
         if length > MAX_RECORD_BYTES:
-            return position, ("too-large", f"the record claims {length:,} bytes, over the limit of 2 GiB")
+            return position, ("too-large", f"the record claims {length:,} bytes, over the limit of 256 MiB")
         end = start + length
         if end + _FOOTER_BYTES > len(data):
             break

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-VARINT, DELIMITED, FIXED32 = 0, 2, 5
+VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+_FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
 
 
 def tag(number: int, wire_type: int = DELIMITED) -> int:
@@ -49,18 +50,31 @@ def varint(number: int) -> bytes:
     return bytes([*encoded, number])
 
 
-def fields(data: bytes, position: int, end: int, allowed: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:
+def any_fields(data: bytes, position: int, end: int) -> Iterator[tuple[int, int, int]]:
     """The tag of each field of a message, and where its content starts and ends."""
     while position < end:
-        found, start = data[position], position + 1
-        if found not in allowed:
-            raise NotAnExample
-        if found & 7 == FIXED32:
-            position = start + 4
-        else:
+        found, start = read_varint(data, position, end)
+        if found & 7 in (VARINT, DELIMITED):
             number, position = read_varint(data, start, end)
             if found & 7 == DELIMITED:
                 start, position = position, position + number
-        if position > end:
+        else:
+            position = start + _FIXED_SIZES.get(found & 7, end + 1)
+        if position > end or not 0 < found >> 3 < 1 << 29:
             raise NotAnExample
         yield found, start, position
+
+
+def fields(data: bytes, position: int, end: int, allowed: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:
+    for field in any_fields(data, position, end):
+        if field[0] not in allowed:
+            raise NotAnExample
+        yield field
+
+
+def sections(data: bytes, position: int, end: int) -> list[tuple[int, int, int]]:
+    """A record's features and feature lists. Like TensorFlow, this passes over other fields."""
+    known = [field for field in any_fields(data, position, end) if field[0] in (FIRST, SECOND)]
+    if position < end and not known:
+        raise NotAnExample
+    return known

@@ -100,7 +100,7 @@ class _Search:
             path = pending.pop()
             with suppress(OSError), path.open("rb") as stream:
                 text = side_files.decoded(stream.read(MAX_SOURCE_BYTES), "replace")
-                for _, other in side_files.includes(path, text):
+                for _, other, _ in side_files.includes(path, text):
                     is_ours = side_files.is_list(other) and other.is_relative_to(self.tree.root)
                     if is_ours and other not in self.found and other.is_file():
                         self.found.add(other)

@@ -6,6 +6,7 @@ import codecs
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 LIST_SUFFIXES = (".txt", ".in", ".pip")
 
@@ -15,9 +16,15 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _INCLUDE = re.compile(
-    r"""(?mx) ^[ \t]* (?: -[rc][ \t]* | --(?:requirement|constraint)[ \t=]+ ) (?:\\\n\s*)?
+    r"""(?mx) ^[ \t]* ( -[rc][ \t]* | --(?:requirement|constraint)[ \t=]+ ) (?:\\\n\s*)?
     (?: "([^"\n]+)" | '([^'\n]+)' | (\S+) )"""
 )
+
+
+class Include(NamedTuple):
+    offset: int
+    path: Path
+    is_constraint: bool
 
 
 def has_side_name(path: str) -> bool:
@@ -36,12 +43,13 @@ def is_list(path: Path) -> bool:
     return path.suffix.lower() in LIST_SUFFIXES
 
 
-def includes(path: Path, text: str) -> list[tuple[int, Path]]:
-    """The offset and the target of each `-r` and `-c`."""
-    return [
-        (found.start(), Path(os.path.realpath(path.parent / (found[1] or found[2] or found[3]))))
-        for found in _INCLUDE.finditer(text.replace("\0", ""))
-    ]
+def includes(path: Path, text: str) -> list[Include]:
+    """Each `-r` and `-c`."""
+    found = []
+    for line in _INCLUDE.finditer(text.replace("\0", "")):
+        target = os.path.realpath(path.parent / (line[2] or line[3] or line[4]))
+        found.append(Include(line.start(), Path(target), "-c" in line[1]))
+    return found
 
 
 def encoding_of(data: bytes) -> str:

@@ -105,6 +105,9 @@ def _undo(backup: Backup, path: Path, undone: Undone) -> None:
         for scrap in tree.scraps:  # of this run, if it was cut off
             if journal.run_of(scrap) == backup.run:
                 scrap.unlink()
+    for folder in {entry.path.parent for entry in backup.entries if entry.before is None}:
+        with suppress(OSError):  # unless it is empty
+            folder.rmdir()
 
 
 def _content(path: Path) -> Content | None:
@@ -150,5 +153,3 @@ def _remove(file: Path, undone: Undone) -> None:
         for compiled in cache.glob(f"{file.stem}.*.pyc"):
             compiled.unlink()
         cache.rmdir()
-    with suppress(OSError):
-        file.parent.rmdir()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.codemods.project.requirement_lines import installs_tf1
 from tf1migrate.core.edits import Insert, Plan, Remove
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
@@ -26,9 +27,6 @@ NOTEBOOK_MAGIC = Rule(
 )
 
 _SELECTS_TF1 = re.compile(r"%tensorflow_version\s+['\"]?1[^#]*(#.*)?")
-_INSTALLS_TF1 = re.compile(
-    r"\binstall\b.*\btensorflow(?:[-_][gc]pu)?\s*(?:[=~]?=\s*[01]\b|<=?\s*1|<\s*2(?!\.[1-9]))"
-)
 _HOLDS_CODE = re.compile(r"\btf\.[\w.]+\(|\bsess\w*\.run\(|\.eval\(")
 
 
@@ -47,10 +45,14 @@ def _plans(module: Module) -> Iterator[Plan]:
             comment = [Insert(statement, selects[1])] if selects[1] else []
             done = NOTEBOOK_MAGIC.finding(Level.MIGRATED, place, "removed `%tensorflow_version 1.x`")
             yield Plan(NOTEBOOK_MAGIC.name, {module.path: [*comment, Remove(statement)]}, [done])
-        elif _INSTALLS_TF1.search(magic):
-            yield _leftover(place, "this installs TensorFlow 1; install TensorFlow 2 instead")
+        elif installs_tf1(magic):
+            yield tf1_installed(place)
         elif _HOLDS_CODE.search(magic):
             yield _leftover(place, "the code in this magic was not migrated; move it to a line of its own")
+
+
+def tf1_installed(place: Location) -> Plan:
+    return _leftover(place, "this installs TensorFlow 1; install TensorFlow 2 instead")
 
 
 def _leftover(place: Location, message: str) -> Plan:

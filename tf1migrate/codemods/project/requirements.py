@@ -1,24 +1,28 @@
-"""Bring the project's requirements in line with the migrated code.
-
-https://pip.pypa.io/en/stable/reference/requirements-file-format/
-"""
+"""Bring the project's requirements in line with the migrated code."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tf1migrate.analysis.callgraph.parts import Need, parts
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_references import Route, imported_names, mentions, tensorflow_modules
-from tf1migrate.codemods.project.runtime_flags import KERAS_SETTING
+from tf1migrate.codemods.project.needed_packages import OLDEST, migrated_code, needed_packages
+from tf1migrate.codemods.project.requirement_lines import (
+    Line,
+    allows_from,
+    for_new_pythons,
+    lines_of,
+    named_versions,
+    tf1_pins,
+)
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.groups import joined
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, Splice, insert, replace
+from tf1migrate.core.splices import Splice, insert, replace
+from tf1migrate.source.side_files import includes, is_list
 
 REQUIREMENTS = Rule(
     "requirements",
@@ -29,41 +33,16 @@ REQUIREMENTS = Rule(
     recipe="Change each pin as its finding says, and install again.",
 )
 
-_PINS = {"latest": "tensorflow>=2.16", "2.15": "tensorflow==2.15.*"}
-_DISTRIBUTIONS = {"tf_slim": "tf-slim", "tf_keras": "tf-keras"}  # of what support modules import
-_VERSIONS = r"(?:[<>=!~]={0,2}[ \t]*[\w.*]+(?:[ \t]*,[ \t]*)?)*"
-_REQUIREMENT = re.compile(
-    rf"(?im)^[ \t]*(tensorflow(?:[-_](gpu|cpu))?(?:\[[^]]*])?[ \t]*({_VERSIONS}))(?=[\s;#]|$)"
-)
-_OTHER_PIN = re.compile(
-    r"""(?ix) \btensorflow (?:[-_][gc]pu)? ["']? [ \t]* (?:=[ \t]*["'])?
-    (?: (?:==?|~=|<=?|\^|/tensorflow:) [ \t]* [01]\.\d
-      | (?:>=?[ \t]*[\d.]+[ \t]*,[ \t]*)? <[ \t]* (?:1\.\d|2(?![.\d]*[1-9])) )"""
-)
-# The oldest release of each of TensorFlow's own dependencies that TF 2.15 installs with.
-_OLDEST = {
-    "absl-py": (1, 0),
-    "gast": (0, 2, 1),
-    "grpcio": (1, 24, 3),
-    "keras": (2, 15),
-    "numpy": (1, 23, 5),
-    "protobuf": (3, 20, 3),
-    "tensorboard": (2, 15),
-    "tensorflow-estimator": (2, 15),
-}
-_EXACT_PIN = re.compile(r"(?m)^[ \t]*([\w-]+)[ \t]*(?:==|~=|<=)[ \t]*(\d+(?:\.\d+)*)")
+_VERSIONS = {"latest": ">=2.16", "2.15": "==2.15.*"}
+_TENSORFLOW = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
+
+_Change = tuple[Splice | None, Finding]
 
 
 def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
-    code = sorted(
-        (m for m in tensorflow_modules(project) if m.path in project.writable), key=lambda m: m.path
-    )
-    setups = {path: module.text for path, module in project.modules.items() if path.name == "setup.py"}
-    for path, text in sorted((project.side_files | setups).items()) if code else ():
-        if path.suffix in (".txt", ".in"):
-            edits, findings = _edit(project, path, text, options.target)
-        else:
-            edits, findings = [], list(_report_pins(path, text, options.target))
+    code = [project.modules[path] for path in sorted(migrated_code(project) & project.writable)]
+    for path, changes in _changes(project, options.target) if code else ():
+        findings = [finding for _, finding in changes]
         if path not in project.writable and findings:
             message = "{cause} does not fit the migrated code, and this run may not write it; add it to PATH"
             if user := next((module for module in code if _serves(project, path, module)), None):
@@ -72,7 +51,116 @@ def update_requirements(project: Project, options: Options) -> Iterator[Plan]:
                 )
                 yield Plan(REQUIREMENTS.name, findings=[finding])
         elif findings:
-            yield Plan(REQUIREMENTS.name, {path: edits}, findings)
+            yield Plan(REQUIREMENTS.name, {path: [edit for edit, _ in changes if edit]}, findings)
+
+
+def _changes(project: Project, target: str) -> Iterator[tuple[Path, list[_Change]]]:
+    lists = {path: text for path, text in project.side_files.items() if is_list(path)}
+    linked = (
+        frozenset([path, *(include.path for include in includes(path, text) if include.path in lists)])
+        for path, text in lists.items()
+    )
+    for paths in joined(linked):
+        family = _Family(project, {path: lists[path] for path in sorted(paths)}, target)
+        yield from ((path, list(family.changes(path))) for path in family.texts)
+    setups = {path: module.text for path, module in project.modules.items() if path.name == "setup.py"}
+    for path, text in sorted((project.side_files | setups).items()):
+        if path not in lists and (offsets := list(tf1_pins(text))):
+            extra = _extra_packages(project, path, target)
+            message = f"this pins TensorFlow 1; change it to tensorflow{_VERSIONS[target]}"
+            message += f", and install {_listed(extra)} too" if extra else ""
+            yield path, [(None, _finding(path, text, offset, message)) for offset in offsets]
+
+
+class _Family:
+    """Files that include one another with `-r` or `-c`, and so are installed together."""
+
+    def __init__(self, project: Project, texts: dict[Path, str], target: str) -> None:
+        self.texts, self.target = texts, target
+        self.lines = {path: list(lines_of(text)) for path, text in texts.items()}
+        self.includes = {path: includes(path, text) for path, text in texts.items()}
+        every = [line for lines in self.lines.values() for line in lines]
+        self.tensorflow = [line for line in every if line.name in _TENSORFLOW]
+        # Projects on standalone Keras often leave the backend unnamed.
+        self.anchors = _TENSORFLOW if self.tensorflow else ("keras",)
+        self.is_anchored = any(line.name in self.anchors for line in every)
+        self.extra = {
+            path: _extra_packages(project, path, target) if self.is_anchored else set() for path in texts
+        }
+        self.has_tf_keras = "tf-keras" in {line.name for line in every}.union(*self.extra.values())
+        self.keeps_older_tf2 = any(
+            line.versions and not self._is_outdated(line) and not allows_from(line.versions, "2.16")
+            for line in self.tensorflow
+            if target == "latest"
+        )
+
+    def changes(self, path: Path) -> Iterator[_Change]:
+        text, lines = self.texts[path], self.lines[path]
+        is_hashed = any(line.is_hashed for line in lines)
+
+        def change(at: Line, edit: Splice, verb: str, what: str) -> _Change:
+            if is_hashed:
+                return None, _finding(path, text, at.span.start, f"compile this file again, with {what}")
+            return edit, _finding(path, text, at.span.start, f"{verb} {what}", Level.MIGRATED)
+
+        for line in lines if self.is_anchored else ():
+            if line.name in _TENSORFLOW and line.versions is None:
+                message = (
+                    f"the release that this installs cannot be told; it must be {_VERSIONS[self.target]}"
+                )
+                yield None, _finding(path, text, line.span.start, message)
+            elif new := self._new_line(line):
+                yield change(line, replace(line.span, new), "now", new)
+        anchor = next((line for line in lines if line.name in self.anchors), None)
+        if anchor and not self._is_constraints(path) and (extra := self.extra[path] - self._installed(path)):
+            added = "".join(f"{package}\n" for package in sorted(extra))
+            yield change(anchor, insert(len(text), added), "added", _listed(extra))
+        for include in () if self.tensorflow else self.includes[path]:
+            if include.path not in self.texts:
+                message = "the file that this includes was not read; see that it does not pin TensorFlow 1"
+                yield None, _finding(path, text, include.offset, message)
+
+    def _new_line(self, line: Line) -> str | None:
+        marker = line.marker
+        if line.name in _TENSORFLOW:
+            if not self._is_outdated(line):
+                return None
+            # tf-keras requires `tensorflow`, whose files would overwrite those of tensorflow-cpu.
+            name = (
+                "tensorflow-cpu" if line.name == "tensorflow-cpu" and not self.has_tf_keras else "tensorflow"
+            )
+            new = name + _VERSIONS[self.target]
+            if not any(other.marker and not self._is_outdated(other) for other in self.tensorflow):
+                marker = for_new_pythons(marker)
+        else:
+            oldest = OLDEST[self.target].get(line.name)
+            if not oldest or not line.versions or self.keeps_older_tf2 or allows_from(line.versions, oldest):
+                return None
+            new = f"{line.name}>={oldest}"
+        return f"{new}; {marker}" if marker else new
+
+    def _is_outdated(self, line: Line) -> bool:
+        """`tensorflow-gpu` ended with 2.11: the plain package has the GPU support since."""
+        if (versions := line.versions) is None:
+            return False
+        if line.name == "tensorflow-gpu" or (line.name == "tensorflow-cpu" and self.has_tf_keras):
+            return True
+        if self.target != "latest":
+            return not allows_from(versions, "2.15") or allows_from(versions, "2.16")
+        names_tf1 = any(version.major < 2 for version in named_versions(versions))
+        return names_tf1 or not allows_from(versions, "2.16" if self.has_tf_keras else "2")
+
+    def _is_constraints(self, path: Path) -> bool:
+        """A name in such a file installs nothing."""
+        uses = [one for some in self.includes.values() for one in some if one.path == path]
+        return all(one.is_constraint for one in uses) if uses else "constraints" in path.name.lower()
+
+    def _installed(self, path: Path) -> set[str]:
+        reached = [path]
+        for one in reached:
+            required = (include.path for include in self.includes[one] if not include.is_constraint)
+            reached += [other for other in required if other in self.texts and other not in reached]
+        return {line.name for one in reached for line in self.lines[one]}
 
 
 def _serves(project: Project, path: Path, module: Module) -> bool:
@@ -80,76 +168,22 @@ def _serves(project: Project, path: Path, module: Module) -> bool:
 
     A folder with no TensorFlow code, such as `docker/` or `requirements/`, stands for the one above it.
     """
-    folders = project.fact(_serves, lambda: {f for m in tensorflow_modules(project) for f in m.path.parents})
+    folders = project.fact(_serves, lambda: {f for code in migrated_code(project) for f in code.parents})
     folder = next((folder for folder in path.parents if folder in folders), project.root)
     return folder in module.path.parents or any(
         folder in user.path.parents for user in project.closure([module], project.importers)
     )
 
 
-def _edit(project: Project, path: Path, text: str, target: str) -> tuple[list[Splice], list[Finding]]:
-    edits, findings = [], []
-    lines = list(_REQUIREMENT.finditer(text))
-    for line in lines:
-        if _is_outdated(line[3], line[2], target):
-            pin = _PINS[target].replace("tensorflow", "tensorflow-cpu" if line[2] == "cpu" else "tensorflow")
-            if "--hash" in text:
-                findings.append(_finding(path, text, line, f"compile this file again, with {pin}"))
-                continue
-            start = line.start(1)
-            edits.append(replace(Span(start, start + len(line[1].rstrip())), pin))
-            findings.append(_finding(path, text, line, f"now {pin}", Level.MIGRATED))
-    if not lines:
-        return [], []
-    listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^[ \t]*([\w-]+)", text)}
-    if (extra := sorted(_extra_packages(project, path, target) - listed)) and "--hash" not in text:
-        edits.append(insert(len(text), "".join(f"{package}\n" for package in extra)))
-        findings.append(_finding(path, text, lines[0], f"added {' and '.join(extra)}", Level.MIGRATED))
-    return edits, [*findings, *_report_conflicts(path, text, target)]
-
-
-def _report_conflicts(path: Path, text: str, target: str) -> Iterator[Finding]:
-    for pin in _EXACT_PIN.finditer(text):
-        oldest = _OLDEST.get(pin[1].lower().replace("_", "-"), ())
-        version = tuple(map(int, pin[2].split(".")))
-        if version < oldest[: len(version)]:
-            message = f"{pin[1]} {pin[2]} is too old for {_PINS[target]}; drop the pin, or raise it"
-            yield _finding(path, text, pin, message)
-
-
-def _is_outdated(specifier: str, variant: str | None, target: str) -> bool:
-    """`tensorflow-gpu` ended with 2.11: the plain package has the GPU support since."""
-    if (variant or "").lower() == "gpu" or re.search(r"(?<![\d.])[01]\.|<\s*2(?![.\d]*[1-9])", specifier):
-        return True
-    return target != "latest" and not re.search(r"[=~]=\s*2\.15|<\s*2\.16", specifier)
-
-
 def _extra_packages(project: Project, path: Path, target: str) -> set[str]:
-    needs = project.fact(_extra_packages, lambda: list(_needs(project, target)))
-    return {package for package, module in needs if _serves(project, path, module)}
+    return {package for package, module in needed_packages(project, target) if _serves(project, path, module)}
 
 
-def _needs(project: Project, target: str) -> Iterator[tuple[str, Module]]:
-    for module in tensorflow_modules(project):
-        if "tf_slim" in module.text and any(name.route is Route.SLIM for _, name in imported_names(module)):
-            yield "tf-slim", module
-        used = (m.name.support for m in mentions(project, module) if m.name.route is Route.SUPPORT)
-        for package in {package for source, _ in filter(None, used) for package in source.packages}:
-            if package in _DISTRIBUTIONS and (target == "latest" or package != "tf_keras"):
-                yield _DISTRIBUTIONS[package], module
-        if target == "latest" and any(Need.KERAS_2 in p.needs for p in parts(project, module).values()):
-            yield "tf-keras", module
-    if target == "latest":
-        yield from (("tf-keras", m) for m in project.modules.values() if KERAS_SETTING in m.text)
+def _listed(packages: set[str]) -> str:
+    *first, last = sorted(packages)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
-def _report_pins(path: Path, text: str, target: str) -> Iterator[Finding]:
-    for pin in _OTHER_PIN.finditer(text):
-        if "#" not in text[text.rfind("\n", 0, pin.start()) + 1 : pin.start()]:
-            yield _finding(path, text, pin, f"this pins TensorFlow 1; change it to {_PINS[target]}")
-
-
-def _finding(path: Path, text: str, at: re.Match[str], message: str, level: Level = Level.REVIEW) -> Finding:
-    start = at.start() + len(at[0]) - len(at[0].lstrip())
-    place = Location(path, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
+def _finding(path: Path, text: str, offset: int, message: str, level: Level = Level.REVIEW) -> Finding:
+    place = Location(path, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
     return REQUIREMENTS.finding(level, place, message)
