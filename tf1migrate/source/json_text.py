@@ -26,16 +26,18 @@ def spans(text: str, wanted: Sequence[Address]) -> Iterator[tuple[Address, int, 
     """The start and end of each wanted value, in the order of the text."""
     targets = set(wanted)
     on_the_way = {address[:depth] for address in targets for depth in range(len(address))}
+    return _find(text, len(text) - len(text.lstrip()), (), targets, on_the_way)
 
-    def find(at: int, here: Address) -> Iterator[tuple[Address, int, int]]:
-        for key, start, end in _members(text, at):
-            address = (*here, key)
-            if address in targets:
-                yield address, start, end
-            elif address in on_the_way:
-                yield from find(start, address)
 
-    return find(len(text) - len(text.lstrip()), ())
+def _find(
+    text: str, at: int, here: Address, targets: set[Address], on_the_way: set[Address]
+) -> Iterator[tuple[Address, int, int]]:
+    for key, start, end in _members(text, at):
+        address = (*here, key)
+        if address in targets:
+            yield address, start, end
+        elif address in on_the_way:
+            yield from _find(text, start, address, targets, on_the_way)
 
 
 def _members(text: str, at: int) -> Iterator[tuple[str | int, int, int]]:
