@@ -1,3 +1,8 @@
+from textwrap import dedent
+
+from tests.migrating import migrate_files
+
+
 def test_models_and_losses(same_on_both):
     same_on_both("""
         from tensorflow.contrib import legacy_seq2seq as old
@@ -34,3 +39,31 @@ def test_models_and_losses(same_on_both):
         outputs.append(old.sequence_loss(logits, ids[:2], weights[:2], average_across_batch=False))
         probe.report(outputs, inputs=x)
     """)
+
+
+def test_a_program_from_before_release_1(tmp_path, real_tensorflows):
+    """TF 1.15 cannot run it: one cell serves all buckets, and the loss takes its labels second."""
+    source = """
+        import tensorflow as tf
+
+        ids, weights = [tf.constant([0, 1])] * 2, [tf.ones([2])] * 2
+        cell = tf.nn.rnn_cell.BasicRNNCell(2)
+
+        def model(source, target):
+            return tf.nn.seq2seq.embedding_rnn_seq2seq(source, target, cell, 3, 3, 2)
+
+        def loss(inputs, labels):
+            return tf.to_float(labels) + tf.reduce_sum(0 * inputs, 1)
+
+        _, losses = tf.nn.seq2seq.model_with_buckets(ids, ids, ids, weights, [(1, 1), (2, 2)], model, loss)
+        print(len(tf.global_variables()))
+        with tf.variable_scope("old"):
+            tf.nn.rnn_cell._linear(tf.ones([1, 2]), 2, True, 1.0)
+        print(*[variable.op.name for variable in tf.global_variables("old")])
+        with tf.Session() as session:
+            session.run(tf.global_variables_initializer())
+            print(*session.run(losses))
+    """
+    migrate_files(tmp_path, {"main.py": dedent(source)})
+    result = real_tensorflows.run_migrated(tmp_path)
+    assert result.output.split() == ["8", "old/Linear/Matrix", "old/Linear/Bias", "0.5", "0.5"], result.error

@@ -134,3 +134,19 @@ def test_the_loss_alone_is_native(tmp_path):
     """
     assert migrate_files(tmp_path, {"a.py": dedent(source)}).exit_status == 0
     assert sorted(path.stem for path in tmp_path.glob("tf1_support/*")) == ["__init__", "seq2seq_loss"]
+
+
+def test_a_module_that_is_taken_as_a_value(same_on_both):
+    same_on_both("""
+        cells = tf.contrib.rnn
+        memory = tf.constant(probe.values("memory", 2, 3, 2))
+        cell = tf.contrib.rnn.MultiRNNCell([getattr(cells, name)(2) for name in ("GRUCell", "LSTMBlockCell")])
+        mechanism = getattr(tf.contrib.seq2seq, "Luong" + "Attention")(2, memory)
+        probe.report(mechanism(cell(memory[:, 0], cell.zero_state(2, tf.float32))[0], None))
+    """)
+
+
+def test_an_alias_of_a_module_brings_only_what_is_used(tmp_path):
+    source = "import tensorflow as tf\n\nseq2seq = tf.contrib.seq2seq\ntiled = seq2seq.tile_batch([1], 2)\n"
+    assert migrate_files(tmp_path, {"a.py": source}).exit_status == 0
+    assert sorted(path.stem for path in tmp_path.glob("tf1_support/*")) == ["__init__", "seq2seq_beams"]

@@ -182,6 +182,8 @@ class _Planner:
             return None
         if use.call and name.has_plain_compat and source.refused_argument(member, use.call):
             return None
+        if not member and name.route is Route.CONTRIB and self._is_only_a_prefix(mention):
+            return None
         node, rest = mention.node, name.written[len(start) :].split(".")[1:]
         while isinstance(above := parent(node), ast.Attribute):
             node = above
@@ -191,6 +193,15 @@ class _Planner:
         message = f"tf.{start} now comes from {SUPPORT}/{source.name}.py"
         finding = SUPPORT_CODE.finding(Level.MIGRATED, module.location(node), message)
         return Plan(SUPPORT_CODE.name, {module.path: [Replace(node, code)]}, [finding])
+
+    def _is_only_a_prefix(self, mention: Mention) -> bool:
+        """After `rnn = tf.contrib.rnn`, each `rnn.x` gets only the module it needs, and the alias goes."""
+        above = parent(mention.node)
+        if not (isinstance(above, ast.Assign) and isinstance(alias := above.targets[0], ast.Name)):
+            return False
+        names = (node for node in ast.walk(self.file.module.tree) if isinstance(node, ast.Name))
+        reads = (name for name in names if name.id == alias.id and isinstance(name.ctx, ast.Load))
+        return all(isinstance(parent(read), ast.Attribute) for read in reads)
 
     def _compat(self, mention: Mention, use: Use) -> Plan | None:
         """Findings on what is left come from the last stage, which sees what every stage left."""
