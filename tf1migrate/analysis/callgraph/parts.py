@@ -133,7 +133,8 @@ def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Ne
         return
     if route is Route.SLIM or symbol and symbol.needs is Needs.SLIM:
         yield Need.KERAS_2
-    if mention.name.support:
+    # An alias of a contrib module either goes, or becomes a mention of tf1_support.
+    if mention.name.support and (mention.name.support[1] or route is not Route.CONTRIB):
         source, member = mention.name.support
         yield from [Need.GRAPH_MEANING] * source.needs("graph", member)
         yield from [Need.ESTIMATOR] * (source.is_estimator and source.needs("graph", member))
