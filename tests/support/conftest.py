@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 from textwrap import dedent
 
@@ -30,5 +31,18 @@ def same_on_both(tmp_path, real_tensorflows):
         if fault := fault_of(migration, real_tensorflows):
             pytest.fail(f"{fault}\n{(tmp_path / 'migrated/main.py').read_text()}", pytrace=False)
         return migration
+
+    return check
+
+
+@pytest.fixture
+def tf1_has(real_tensorflows):
+    """Skips the test unless TF 1.15's interpreter has a package."""
+
+    def check(package):
+        if subprocess.run(
+            [os.environ["TF1_PYTHON"], "-c", f"import {package}"], capture_output=True
+        ).returncode:
+            pytest.skip(f"TF1_PYTHON has no {package}")
 
     return check

@@ -9,10 +9,10 @@ from tf1migrate.catalog.symbols import Kind, Symbol
 
 # The first pattern that matches the start of a canonical name decides.
 _ADVICE = {
-    r"contrib\.training\.HParams": "use a dataclass or types.SimpleNamespace, and parse overrides yourself",
     r"contrib\.crf": "copy the functions from TensorFlow Addons (tfa.text.crf), which ended with TF 2.15",
     r"(contrib\.(legacy_)?|nn\.)seq2seq": "write the decoding loop around a tf.keras.layers RNN cell",
-    r"contrib\.(cudnn_)?rnn|nn\.(rnn_cell|\w*_rnn)": "use tf.keras.layers.LSTM, GRU, RNN or Bidirectional",
+    r"contrib\.cudnn_rnn": "use CudnnCompatibleLSTMCell or CudnnCompatibleGRUCell, to read its checkpoints",
+    r"contrib\.rnn|nn\.(rnn_cell|\w*_rnn)": "use tf.keras.layers.LSTM, GRU, RNN or Bidirectional",
     r"(contrib\.)?distributions|contrib\.bayesflow": "use tensorflow_probability",
     r"contrib\.(learn\.datasets)|examples|models": "load the data with tf.keras.datasets",
     r"contrib\.(learn|estimator|predictor)|estimator": "move the model to tf.keras.Model and call fit",
@@ -25,8 +25,8 @@ _ADVICE = {
     r"contrib\.data|data\.experimental": "use the tf.data.Dataset method that does the same",
     r"contrib\.(ffmpeg|cloud|kafka|hadoop)": "use tensorflow_io",
     r"contrib\.(quantize|model_pruning)": "use tensorflow_model_optimization",
+    r"contrib\.gan": "use tensorflow_gan",
     r"contrib\.(tensor_forest|boosted_trees)": "use the ydf package",
-    r"contrib\.tensorboard": "import the projector from tensorboard.plugins",
     r"contrib\.lite|lite": "use tf.lite.TFLiteConverter.from_saved_model",
     r"contrib\.opt|train\.\w*Optimizer": "use tf.keras.optimizers, with gradients from tf.GradientTape",
     r"contrib\.(layers\.\w*column)|feature_column": "use Keras preprocessing layers",

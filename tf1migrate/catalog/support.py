@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tf1migrate.catalog.symbols import canonical, parameter_kinds
+from tf1migrate.core.imports import SUPPORT
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -128,6 +129,16 @@ def replacement(written: str) -> tuple[SupportModule, str, str] | None:
             return (module, member, start) if member or start == written else None
         start = start.rpartition(".")[0]
     return None
+
+
+@cache
+def original(full_name: str) -> str:
+    """The TF1 name that `tf1_support.module.member` stands for. Any other name stays as it is."""
+    package, _, rest = full_name.partition(".")
+    for name, (module, member) in _replacements().items() if package == SUPPORT else ():
+        if member and f"{rest}.".startswith(start := f"{module.name}.{member}."):
+            return f"tensorflow.{name}.{rest[len(start) :]}".rstrip(".")
+    return full_name
 
 
 @cache

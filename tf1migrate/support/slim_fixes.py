@@ -1,8 +1,11 @@
-"""Puts back the private names of TensorFlow that tf-slim 1.1.0 uses and TensorFlow has since moved."""
+"""Puts back what tf-slim 1.1.0 expects of TensorFlow: private names that have moved, and one gradient."""
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import tensorflow as tf
+import tf_slim
 from tensorflow.python.framework import ops
 from tensorflow.python.layers import normalization
 from tensorflow.python.ops import array_ops, control_flow_ops, variable_scope
@@ -28,3 +31,5 @@ def apply() -> None:
             vars(module).setdefault(name, member)
     # This module looks for Keras 2's batch normalization in a place that no release has.
     normalization.normalization = v1.layers
+    with suppress(KeyError):  # already registered
+        tf.RegisterGradient("GDNLowerBound")(tf_slim.GDN._lower_bound_grad)

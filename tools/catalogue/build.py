@@ -1,4 +1,4 @@
-"""Write tf1migrate/catalog/symbols.tsv from what real TensorFlow releases hold.
+"""Write tf1migrate/catalog/catalogue.tsv from what real TensorFlow releases hold.
 
     python tools/catalogue/build.py TF1_PYTHON TF215_PYTHON
 
@@ -16,6 +16,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import exceptions
 from rows import Releases, all_rows
 
 HERE = Path(__file__).resolve().parent
@@ -50,6 +51,7 @@ def main() -> None:
 
     old = survey(options.tf1_python, cached("tf1"), [])
     private = [f"tensorflow.{name}" for name in old["private"] if not name.startswith("contrib")]
+    private += exceptions.MOVED_MODULES.values()
     releases = Releases(
         old=old,
         new=survey(sys.executable, cached("tf2"), private),

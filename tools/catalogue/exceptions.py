@@ -30,6 +30,7 @@ MOVED = {
     "arg_min": "argmin",
     "batch_to_space_nd": "batch_to_space",
     "config.experimental_run_functions_eagerly": "config.run_functions_eagerly",
+    "contrib.framework.get_name_scope": "get_current_name_scope",
     "contrib.framework.nest.is_sequence": "nest.is_nested",
     "image.extract_image_patches": "image.extract_patches",
     "floor_div": "math.floordiv",
@@ -117,6 +118,7 @@ SYNONYMS = {
     "initialize_all_variables": "global_variables_initializer",
     "initialize_local_variables": "local_variables_initializer",
     "initialize_variables": "variables_initializer",
+    "contrib.eager.defun": "function",
     "contrib.eager.enable_eager_execution": "enable_eager_execution",
     "contrib.eager.Variable": "Variable",
     "contrib.framework.get_global_step": "train.get_global_step",
@@ -126,8 +128,12 @@ SYNONYMS = {
     "contrib.framework.list_variables": "train.list_variables",
     "contrib.framework.load_checkpoint": "train.load_checkpoint",
     "contrib.framework.load_variable": "train.load_variable",
+    "contrib.layers.safe_embedding_lookup_sparse": "nn.safe_embedding_lookup_sparse",
+    "contrib.metrics.confusion_matrix": "math.confusion_matrix",
+    "contrib.tfprof.tfprof_logger.write_op_log": "profiler.write_op_log",
 }
 OLD_NAMES = {
+    "flags.FlagsError": "flags.Error",
     "batch_cholesky": "linalg.cholesky",
     "batch_fft": "signal.fft",
     "batch_ifft": "signal.ifft",
@@ -167,6 +173,13 @@ OLD_NAMES = {
     "contrib.data.TFRecordDataset": "data.TFRecordDataset",
     "contrib.data.TextLineDataset": "data.TextLineDataset",
 }
+# Modules of TF 1.0 and 1.1, whose members are now in the public namespace on the right.
+OLD_MODULES = {
+    "contrib.rnn.core_rnn_cell": "nn.rnn_cell",
+    "contrib.rnn.python.ops.core_rnn": "contrib.rnn",
+    "contrib.rnn.python.ops.core_rnn_cell": "nn.rnn_cell",
+    "contrib.rnn.python.ops.core_rnn_cell_impl": "nn.rnn_cell",
+}
 # Gone by 1.15, with no function of the same shape: {name: parameters}.
 OLD_SIGNATURES = {
     "contrib.data.batch_and_drop_remainder": "batch_size",
@@ -182,18 +195,46 @@ FORWARDING = {
     "saved_model.signature_constants": "saved_model",
     "saved_model.tag_constants": "saved_model",
 }
-# Where tf-slim keeps what was in contrib. Members that it lacks have no outcome there.
+# Where tf-slim keeps what was in contrib, likeliest first. Members that it lacks have no outcome there.
 SLIM = {
     "contrib.slim.python.slim": "tf_slim",
-    "contrib.slim": "tf_slim",
+    "contrib.slim": "tf_slim tf_slim.data tf_slim.layers",
     "contrib.layers.python.layers": "tf_slim.layers",
+    "contrib.layers.python.ops": "tf_slim.layers",
+    "contrib.layers.summaries": "tf_slim.layers.summaries",
     "contrib.layers": "tf_slim",
     "contrib.framework.python.ops": "tf_slim.ops",
     "contrib.framework": "tf_slim",
+    "contrib.losses.python.losses": "tf_slim.losses",
     "contrib.losses": "tf_slim.losses",
+    "contrib.metrics.python.metrics": "tf_slim.metrics",
+    "contrib.metrics.python.ops": "tf_slim.metrics",
     "contrib.metrics": "tf_slim.metrics",
-    "contrib.training": "tf_slim.training.training",
+    "contrib.training.python.training": "tf_slim.training",
+    "contrib.training": "tf_slim.training.training tf_slim.training.evaluation",
 }
+# Modules that live on under another name, with those of their members that the new one has.
+MOVED_MODULES = {
+    "contrib.framework.nest": "tensorflow.python.util.nest",
+    "contrib.tensorboard.plugins.projector": "tensorboard.plugins.projector",
+    "python.training.gen_training_ops": "tensorflow.python.ops.gen_training_ops",
+    "python.training.training_ops": "tensorflow.python.ops.gen_training_ops",
+    "python.training.tracking.base": "tensorflow.python.trackable.base",
+    "python.training.tracking.data_structures": "tensorflow.python.trackable.data_structures",
+    "python.training.tracking.tracking": "tensorflow.python.trackable.autotrackable",
+    "python.training.tracking.util": "tensorflow.python.checkpoint.checkpoint",
+}
+# Private members that are now in another private module.
+MOVED_MEMBERS = {
+    "python.data.util.nest.is_sequence": "tensorflow.python.data.util.nest:is_nested",
+    "python.ops.variables.RefVariable": "tensorflow.python.ops.ref_variable:RefVariable",
+}
+# Modules that slim had only because of its star imports. Programs reached public functions through them.
+BORROWED_BY_SLIM = """
+    python.framework.dtypes python.framework.ops python.ops.array_ops python.ops.clip_ops
+    python.ops.control_flow_ops python.ops.init_ops python.ops.math_ops python.ops.nn python.ops.nn_ops
+    python.ops.random_ops python.ops.variable_scope python.summary.summary
+"""
 # Private modules whose members are not listed, since programs do not import from them or need no change.
 UNLISTED_MODULES = """
     core.* *.gen_* *pywrap_tensorflow_internal *pywrap_tensorflow python.autograph.* python.distribute.*

@@ -23,6 +23,7 @@ KINDS = [
         "host",
         """
         app.* flags.* logging.* gfile.* io.gfile.* resource_loader.* compat.* config.* sysconfig.* errors.*
+        contrib.framework.get_name_scope contrib.tensorboard.* python.data.util.*
         nest.* contrib.framework.nest.* autograph.* lite.* io.tf_record_iterator io.TFRecord* io.write_graph
         *Proto *Def *Options RunMetadata Event Summary SummaryMetadata SessionLog LogMessage TensorInfo
         AttrValue NameAttrList summary.SummaryDescription summary.TaggedRunMetadata

@@ -95,13 +95,26 @@ class Releases:
             return f"{'tensorflow' if unchanged else V1}:{spelling}", "2.15"
         return "", ""
 
+    def moved(self, spelling: str) -> str:
+        """The compat form of a module that has moved, or of one of its members."""
+        if spelling in exceptions.MOVED_MODULES:
+            return f"{exceptions.MOVED_MODULES[spelling]}:"
+        module, _, member = spelling.rpartition(".")
+        home = exceptions.MOVED_MODULES.get(module, "")
+        if member in self.new["private"].get(home.removeprefix("tensorflow."), ()):
+            return f"{home}:{member}"
+        return exceptions.MOVED_MEMBERS.get(spelling, "")
+
     def elsewhere(self, spelling: str, entry: Entry) -> tuple[str, str]:
         """Where a member of contrib lives on: in tf-slim, or in a private module."""
-        for prefix, package in exceptions.SLIM.items():
-            if f"{spelling}.".startswith(prefix + "."):
+        if moved := self.moved(spelling):
+            return moved, ""
+        for prefix, packages in exceptions.SLIM.items():
+            for package in packages.split() if f"{spelling}.".startswith(prefix + ".") else ():
                 path = package + spelling[len(prefix) :]
                 module, _, member = path.rpartition(".")
-                if path in self.legacy["slim"] and entry["type"] == "module":
+                is_namesake = path == "tf_slim.ops" and "framework" not in spelling
+                if path in self.legacy["slim"] and entry["type"] == "module" and not is_namesake:
                     return f"{path}:", "slim"
                 if member in self.legacy["slim"].get(module, ()):
                     return f"{module}:{member}", "slim"
@@ -217,27 +230,51 @@ def renamed_rows(rows: dict[str, Row]) -> Iterator[Row]:
 
 
 def private_rows(releases: Releases, public: dict[int, Row]) -> Iterator[Row]:
-    """Private modules, and those of their members that are public elsewhere or gone."""
-    module_entry = {"type": "module"}
+    """Private modules, and those of their members that are public, have moved or are gone."""
     for module, members in releases.old["private"].items():
-        if matches(module, exceptions.UNLISTED_MODULES):
-            members = {}
+        is_dropped = module.startswith(("contrib", "examples"))
         kept = releases.new["private"].get(module)
-        is_contrib = module.startswith("contrib")
-        form = releases.elsewhere(module, module_entry) if is_contrib else (f"tensorflow.{module}:", "")
-        runs = bool(form[0]) if is_contrib else kept is not None
-        if runs or module.count(".") < 3 and not is_contrib:
-            kind = kind_of(f"{module}.*", {"type": "function"}, Row(module, compat="kept" * runs))
-            yield Row(module, module, "", *(form if runs else ("", "")), kind=kind, parameters="module")
-        for member, identity in members.items():
+        if kept is not None:
+            form = f"tensorflow.{module}:", ""
+        else:
+            form = releases.elsewhere(module, {"type": "module"})
+        # With no row, it would pass for a member of the package around it.
+        is_misleading = releases.elsewhere(module.rpartition(".")[0], {"type": "module"})[1] == "slim"
+        if (
+            form[0]
+            or is_misleading
+            or module.startswith("examples")
+            or module.count(".") < 3
+            and not is_dropped
+        ):
+            kind = kind_of(f"{module}.*", {"type": "function"}, Row(module, compat=form[0]))
+            yield Row(module, module, "", *form, kind=kind, parameters="module")
+        for member, identity in () if matches(module, exceptions.UNLISTED_MODULES) else members.items():
             spelling = f"{module}.{member}"
             row = public.get(identity)
+            is_own_contrib = is_dropped and row and row.name.endswith(f".{member}")
             if row and (row.native or row.compat):
                 yield row.alias(spelling)
-            elif is_contrib and (found := releases.elsewhere(spelling, {"type": "function"}))[0]:
+            elif member in (kept or ()):
+                continue
+            elif (found := releases.elsewhere(spelling, {"type": "function"}))[0]:
                 yield Row(spelling, spelling, "", *found, kind="graph", parameters="(*args **kwargs)")
-            elif kept is not None and member not in kept:
+            elif row and is_own_contrib:
+                yield row.alias(spelling)
+            elif kept is not None or form[0]:
                 yield Row(spelling, spelling, kind="gone")
+
+
+def borrowed_rows(rows: dict[str, Row]) -> Iterator[Row]:
+    """`slim.init_ops.zeros_initializer` and its like, and the members of modules that were gone by 1.15."""
+    for spelling, row in rows.items():
+        module, _, member = spelling.rpartition(".")
+        homes = (old for old, new in exceptions.OLD_MODULES.items() if new == module)
+        yield from (row.alias(f"{home}.{member}") for home in homes if row.compat)
+        if spelling in exceptions.BORROWED_BY_SLIM.split():
+            yield row.alias(f"contrib.slim.{member}")
+        elif module in exceptions.BORROWED_BY_SLIM.split() and row.name != spelling:
+            yield row.alias(f"contrib.slim.{module.rpartition('.')[2]}.{member}")
 
 
 def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
@@ -253,6 +290,7 @@ def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
     # A function hides the module of its name, as `arg_scope` does.
     private = sorted(private_rows(releases, by_identity), key=lambda row: row.parameters != "module")
     rows = {row.spelling: row for row in private} | rows
+    rows = {row.spelling: row for row in borrowed_rows(rows)} | rows
     for spelling, row in list(rows.items()):
         if spelling.startswith("contrib.slim.python.slim.nets"):
             short = spelling.replace("python.slim.", "")

@@ -19,7 +19,13 @@ SKIPPED = {
     *("lite.python", "dtensor", "tsl", "security", "experimental.numpy", "experimental.dtensor"),
 }
 BORROWED_MODULES = {"flags", "app.flags", "contrib.framework.nest"}
-PRIVATE = ("tensorflow.python.", "tensorflow.contrib.", "tensorflow.core.")
+PRIVATE = ("tensorflow.python.", "tensorflow.contrib.", "tensorflow.core.", "tensorflow.examples.")
+# Programs import these, and TensorFlow 1 itself does not.
+NOT_LOADED = """
+    contrib.slim.nets contrib.framework.python.ops.audio_ops examples.tutorials.mnist.input_data
+    python.client.timeline python.debug python.tools.freeze_graph python.tools.inspect_checkpoint
+    python.tools.optimize_for_inference_lib python.tools.saved_model_utils python.tools.strip_unused_lib
+"""
 BOILERPLATE = {"absolute_import", "division", "print_function"}
 CLASSES_WITH_MEMBERS = {"data.Dataset", "data.Iterator", "Session", "Variable", "train.Optimizer"}
 
@@ -126,7 +132,8 @@ def survey(private_names):
 
     result = {"version": tf.__version__}
     if tf.__version__.startswith("1."):
-        importlib.import_module("tensorflow.contrib.slim.nets")
+        for name in NOT_LOADED.split():
+            importlib.import_module("tensorflow." + name)
         result["top"] = walk(tf.contrib, "contrib.", walk(tf, "", {}))
         loaded = {name.replace("tensorflow_core", "tensorflow") for name in sys.modules}
         private_names = sorted(name for name in loaded if name.startswith(PRIVATE))

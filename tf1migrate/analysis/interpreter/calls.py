@@ -35,6 +35,7 @@ from tf1migrate.analysis.interpreter.values import (
     view_of,
 )
 from tf1migrate.analysis.tf_references import ITERATOR_METHODS
+from tf1migrate.catalog import support
 
 _DEPTH_LIMIT = 40
 _TEXT_METHODS = ("format", "lower", "upper", "startswith", "endswith", "replace", "strip")
@@ -95,8 +96,9 @@ class Calls(Lookups):
                 return self._enter(callee.function, arguments, site, callee.receiver)
             return self._call_method(callee.receiver, callee.function, arguments, at)
         if isinstance(callee, External):
-            if callee.name.startswith(tensorflow.PACKAGES) and callee.name not in builtins.MODELS:
-                return tensorflow.call_function(self, callee.name, arguments, at)
+            name = support.original(callee.name)  # so that a second run judges it as the first did
+            if name.startswith(tensorflow.PACKAGES) and name not in builtins.MODELS:
+                return tensorflow.call_function(self, name, arguments, at)
             return builtins.call_external(self, callee.name, arguments, at)
         if isinstance(callee, Class):
             return self._instantiate(callee, arguments, site)

@@ -25,7 +25,7 @@ _MAKES_RUNNERS = re.compile(
     r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
     r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
     r"|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
-    r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\."
+    r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\.|^buckets\."
 )
 # Libraries, and ways of loading code, that may start queues where we cannot see them.
 _HIDDEN_RUNNERS = re.compile(

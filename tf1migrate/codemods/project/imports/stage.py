@@ -106,13 +106,17 @@ class _Imports:
             is_alone = len(scope.bindings[target.id]) == 1
             if is_switch_to_v1(target) and self.goes_native or self._is_orphan(scope, target.id):
                 self.gone.add(target)
-            elif package and package != module_of(TF) and is_alone and package not in self.added:
+            elif package and package != module_of(TF) and is_alone:
                 self.gone.add(target)
-                if parent(statement) is self.module.tree:
-                    self.added[package], self.first_use[package] = target.id, statement
-                else:
-                    line = placing.import_line(package, target.id, self._support_package or SUPPORT)
-                    self.rewritten[statement] = [line]
+                if parent(statement) is not self.module.tree:
+                    self._import_in_place(statement, package, target.id)
+                    continue
+                if package in self.added:  # `slim` and `layers` are both tf_slim; new code takes the first
+                    self._import_in_place(self.first_use[package], package, self.added[package])
+                self.added[package], self.first_use[package] = target.id, statement
+
+    def _import_in_place(self, statement: ast.stmt, package: str, name: str) -> None:
+        self.rewritten[statement] = [placing.import_line(package, name, self._support_package or SUPPORT)]
 
     def _drop_imports(self) -> dict[ast.alias, str]:
         """Returns the names that others take from here and TF2 cannot import, with the code for each."""
