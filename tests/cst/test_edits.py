@@ -10,8 +10,10 @@ import tf1migrate
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.edits import (
     Append,
+    AsTuple,
     Insert,
     InsertAfter,
+    InsertMethod,
     Remove,
     Rename,
     Replace,
@@ -168,6 +170,24 @@ def test_an_expression_goes_elsewhere_and_another_takes_its_place():
     call = code("y").value.args[0]
     edits = Insert(code("y"), f"x = {original(call)}"), Replace(call, "x"), Replace(code["b"], "c")
     code.becomes("x = f(a,  # first\n        c)\ny = g(x)\n", *edits)
+
+
+def test_a_list_becomes_a_tuple_and_keeps_its_layout():
+    code = Code("f([a,  # first\n   b], [c])\n")
+    first, second = code("f").value.args
+    code.becomes("f((z,  # first\n   b), (c,))\n", AsTuple(first), AsTuple(second), Replace(code["a"], "z"))
+
+
+def test_a_method_joins_a_chain_on_a_line_of_its_own():
+    code = Code("y = (a.b()  # first\n     .d())\n")
+    edit = InsertMethod(code("y").value.func, "c(1)")
+    code.becomes("y = (a.b()  # first\n     .c(1)\n     .d())\n", edit)
+
+
+def test_a_comment_that_is_indented_too_far_still_moves_with_its_statement():
+    code = Code("a\n  # about b\nb\nc\n")
+    edit = InsertAfter(code("c"), f"def f():\n    {moved([code('b')])}")
+    assert code.after(edit).count("# about b") == 1
 
 
 def test_an_elif_gets_an_else():

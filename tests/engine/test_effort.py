@@ -13,7 +13,7 @@ from tf1migrate.analysis.interpreter.values import Const, Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tracing import run_program
-from tf1migrate.codemods.data.streams import survey
+from tf1migrate.codemods.data.streams import traces
 
 SCRIPT = """
 import tensorflow as tf
@@ -159,7 +159,7 @@ size, depth = settings.size, settings.depth
 
 
 def traced_entries(folder, files):
-    with mock.patch.object(survey, "run_program", wraps=run_program) as spy:
+    with mock.patch.object(traces, "run_program", wraps=run_program) as spy:
         result = migrate_files(folder, files, select={"queue-pipeline"})
     return {call.args[0].trace.entry.path.name for call in spy.call_args_list}, result
 

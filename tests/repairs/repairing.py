@@ -10,10 +10,9 @@ import tensorflow as tf
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.repairs.stage import repair
-from tf1migrate.core.imports import NUMPY, TF
+from tf1migrate.core.imports import NUMPY, TF, readable
 from tf1migrate.core.options import Options
-from tf1migrate.core.splices import render
-from tf1migrate.engine.workspace import readable
+from tf1migrate.engine.editing import edited
 
 ROOT = Path("/project")
 # Three records whose `ids`, `weights` and `words` have lengths 2, 1 and 3.
@@ -68,12 +67,19 @@ class Outcome:
         return elements_of(self.after["main.py"])
 
 
+def _edited(module, edits):
+    outcome = edited(module, edits, is_python=True)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome.module.text
+
+
 def repair_files(files, **options):
     modules = {name: Module(ROOT / name, text) for name, text in files.items()}
     project = Project(ROOT, modules.values(), frozenset(ROOT / name for name in files))
     plans = list(repair(project, Options(**options)))
     after = {
-        name: render(module.text, [edit for plan in plans for edit in plan.edits.get(module.path, ())])
+        name: _edited(module, [edit for plan in plans for edit in plan.edits.get(module.path, ())])
         for name, module in modules.items()
     }
     return Outcome(files, after, [finding for plan in plans for finding in plan.findings])

@@ -27,7 +27,7 @@ def below_a_recursion(code):
     return "\n".join([*head, "def down(n):", "    if n: return down(n - 1)", f"    {last}", "down(100)", ""])
 
 
-@pytest.fixture(params=["too large to follow", "too deeply", "recursive", "more than 8 files"])
+@pytest.fixture(params=["too large to follow", "too deeply", "recursive"])
 def hiding(request):
     """The reason, and a function that gives files in which some code is past that limit."""
 
@@ -36,9 +36,7 @@ def hiding(request):
             return {"a.py": BUSY + code}
         if "deeply" in request.param:
             return {"a.py": below_a_chain(code)}
-        if "recursive" in request.param:
-            return {"a.py": below_a_recursion(code)}
-        return {f"caller{number}.py": code for number in range(9)}
+        return {"a.py": below_a_recursion(code)}
 
     return request.param, files
 
@@ -52,8 +50,8 @@ def test_a_call_that_depends_on_hidden_callers_is_reported(hiding):
     assert (finding.location.path.name, finding.location.line) == ("loading.py", 4)
 
 
-def test_eight_callers_are_all_followed():
-    outcome = repair_files({"loading.py": LOADING} | {f"c{n}.py": caller("float32") for n in range(8)})
+def test_any_number_of_callers_is_followed_within_the_budget():
+    outcome = repair_files({"loading.py": LOADING} | {f"c{n}.py": caller("float32") for n in range(12)})
     assert outcome.told == [("padding-values", "repaired")]
 
 
@@ -65,7 +63,7 @@ def test_the_caller_in_sight_does_not_decide_for_hidden_ones(hiding):
     assert "would have had this" in outcome.findings[1].message
 
 
-@pytest.mark.parametrize("name", ["rows", "names"])  # "names" passes for a list of files
+@pytest.mark.parametrize("name", ["rows", "names"])
 def test_each_repair_that_is_held_back_is_reported(hiding, name):
     slices = f"def slices({name}):\n    return tf.data.Dataset.from_tensor_slices({name})\n"
     loading = LOADING + slices + "slices([[1, 2], [3]])\n" + AT_TOP

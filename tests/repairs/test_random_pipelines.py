@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from tests.repairs.repairing import START, elements_of, names_after, repaired
 from tests.repairs.tracing import values_of
-from tf1migrate.analysis.shapes import Layout, Spec, Varying, spec_of
+from tf1migrate.analysis.shapes import Encoding, Spec, Varying, spec_of
 
 DTYPES = ["int32", "int64", "float32", "float64", "uint8"]
 SOURCES = [
@@ -114,8 +114,8 @@ def compare(inferred, real, value):
         assert type(inferred) is type(real) and len(inferred) == len(real)
         keys = inferred if isinstance(inferred, dict) else range(len(real))
         return sum(compare(inferred[key], real[key], value[key]) for key in keys)
-    layouts = {tf.SparseTensor: Layout.SPARSE, tf.RaggedTensor: Layout.RAGGED}
-    assert layouts.get(type(value), Layout.DENSE) in inferred.layout
+    encodings = {tf.SparseTensor: Encoding.SPARSE, tf.RaggedTensor: Encoding.RAGGED}
+    assert encodings.get(type(value), Encoding.DENSE) in inferred.encoding
     assert inferred.dtype in (None, real.dtype.name)
     if inferred.shape is not None:
         assert inferred.rank == real.shape.rank

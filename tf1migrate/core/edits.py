@@ -109,6 +109,17 @@ class Rename(Edit):
     """Of an attribute, a keyword, a parameter or a definition. `"axis="` names a positional argument."""
 
 
+class InsertMethod(Edit):
+    """At the attribute of `x.batch(n)`, `"map(f)"` gives `x.map(f).batch(n)`."""
+
+
+class AsTuple(Edit):
+    """A list gets the brackets of a tuple, and keeps its layout."""
+
+    def __init__(self, node: ast.List) -> None:
+        super().__init__(node, "")
+
+
 class Remove(Edit):
     """A statement or an item. Its comments stay, and a block that is left empty gets `pass`."""
 

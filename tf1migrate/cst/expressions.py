@@ -8,7 +8,17 @@ from typing import Any
 
 import libcst
 
-from tf1migrate.core.edits import Append, Edit, Insert, InsertAfter, Remove, Rename
+from tf1migrate.core.edits import (
+    Append,
+    AsTuple,
+    Edit,
+    Insert,
+    InsertAfter,
+    InsertMethod,
+    Remove,
+    Rename,
+    original,
+)
 from tf1migrate.core.imports import readable
 from tf1migrate.cst import items
 from tf1migrate.cst.brackets import bare, fitted
@@ -36,7 +46,8 @@ class ExpressionEdits:
             new = template_at(self._editor, node).expression(edit.code, breaks)
         if breaks:
             new = breaks.finished(new, len(self._source.indent(statement_of(node))))
-        if not isinstance(new, libcst.Name | libcst.Attribute):
+        is_only_wrapped = original(node) in edit.code and isinstance(new, libcst.Call)  # its layout stays
+        if not isinstance(new, libcst.Name | libcst.Attribute) and not is_only_wrapped:
             new = self._within_line(node, new)
         if twin.lpar and not isinstance(twin, libcst.Tuple | libcst.GeneratorExp):
             return bare(new).with_changes(lpar=twin.lpar, rpar=twin.rpar)
@@ -49,7 +60,30 @@ class ExpressionEdits:
             if not edit.code.endswith("="):
                 self._ledger.mark_made(edit)
                 twin = twin.with_changes(**{field: libcst.Name(edit.code)})
+        for edit in self._ledger.edits_of(node, AsTuple):
+            self._ledger.mark_made(edit)
+            opening = libcst.LeftParen(twin.lbracket.whitespace_after)
+            twin = libcst.Tuple(
+                twin.elements, [opening], [libcst.RightParen(twin.rbracket.whitespace_before)]
+            )
+        for edit in self._ledger.edits_of(node, InsertMethod):
+            with self._ledger.making(edit):
+                call = template_at(self._editor, node).expression(edit.code, None)
+            twin = self._after_method(twin, call, node)
         return twin
+
+    def _after_method(self, twin: libcst.Attribute, call: libcst.Call, node: Any) -> libcst.Attribute:
+        """In a chain with a line for each method, the new one gets its own."""
+        space = twin.dot.whitespace_before
+        if isinstance(space, libcst.ParenthesizedWhitespace):
+            space = space.with_changes(first_line=libcst.TrailingWhitespace(), empty_lines=[])
+        line = self._source.lines[node.end_lineno]
+        if node.end_col_offset + len(readable(code_of(call))) > LINE_LENGTH:
+            margin = len(self._source.indent(statement_of(node)))
+            indent = line[margin : len(line) - len(line.lstrip())]
+            call = wrapped(call, indent, hanging_indent(self._source.indent_unit), margin)
+        earlier = call.with_changes(func=twin.with_changes(attr=call.func, lpar=[], rpar=[]))
+        return twin.with_changes(value=earlier, dot=libcst.Dot(whitespace_before=space))
 
     def with_items(self, node: ast.AST, twin: Any) -> Any:
         if (found := items.items_of(node)) is None:

@@ -146,7 +146,10 @@ class SourceText:
     def _end(self, statement: ast.stmt) -> int:
         """Its last line, with the comments that end its blocks."""
         line = last = statement.end_lineno or 0
-        depth = len(self.indent(statement))
+        body = getattr(statement.cases[0] if isinstance(statement, ast.Match) else statement, "body", None)
+        if not body or not self._is_free(body[0]):
+            return last
+        depth = len(self.indent(body[0])) - 1
         while line + 1 < len(self.lines) and self._is_gap(line := line + 1):
             if self.lines[line].strip():
                 if len(_indent(self.lines[line])) <= depth:

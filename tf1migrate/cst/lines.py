@@ -96,7 +96,10 @@ def split(line: Any) -> list[Any]:
         for s in line.body
     ]
     found[0] = found[0].with_changes(leading_lines=line.leading_lines)
-    return [*found[:-1], found[-1].with_changes(trailing_whitespace=line.trailing_whitespace)]
+    trailing = line.trailing_whitespace
+    if trailing.comment and isinstance(semicolon := line.body[-1].semicolon, libcst.Semicolon):
+        trailing = trailing.with_changes(whitespace=semicolon.whitespace_after)
+    return [*found[:-1], found[-1].with_changes(trailing_whitespace=trailing)]
 
 
 def rejoined(new: list[Line], old: libcst.SimpleStatementLine) -> list[Line]:

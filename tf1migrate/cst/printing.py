@@ -38,6 +38,8 @@ def wrapped(node: Any, indent: str, unit: str, margin: int) -> Any:
     """
     if isinstance(node, libcst.Call) and node.args and 2 * width(node.func) <= width(node):
         return _hanging(node, indent + unit, unit, margin)
+    if isinstance(node, libcst.Dict | libcst.Tuple) and len(node.elements) > 1:
+        return _listed(node, indent + unit)
     names = [
         n
         for n in ("func", "value", "body", "left", "right")
@@ -64,3 +66,15 @@ def _hanging(call: libcst.Call, indent: str, unit: str, margin: int) -> libcst.C
             argument = argument.with_changes(value=wrapped(argument.value, indent, unit, margin))
         arguments.append(argument)
     return call.with_changes(args=arguments, whitespace_before_args=line_break(indent))
+
+
+def _listed(display: Any, indent: str) -> Any:
+    """Each member of a tuple or a dict on a line of its own."""
+    comma = libcst.Comma(whitespace_after=line_break(indent))
+    elements = [
+        *(element.with_changes(comma=comma) for element in display.elements[:-1]),
+        display.elements[-1],
+    ]
+    if isinstance(display, libcst.Dict):
+        return display.with_changes(elements=elements, lbrace=libcst.LeftCurlyBrace(line_break(indent)))
+    return libcst.Tuple(elements, [libcst.LeftParen(line_break(indent))], [libcst.RightParen()])

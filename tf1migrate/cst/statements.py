@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import libcst
@@ -51,8 +52,10 @@ class StatementEdits:
             twin, above = self._twins.line_of(node)
             gap, own = lines.split_comments(above, node)
             block = block_of(node)
-            if index and block[block.index(node) - 1] is nodes[index - 1]:
-                found += [line for line in gap if lines.is_blank(line)][:2] if are_moved else gap
+            if index and are_moved:
+                found += takewhile(lines.is_blank, reversed(gap))
+            elif index and block[block.index(node) - 1] is nodes[index - 1]:
+                found += gap
             if are_moved or self._ledger.is_being_edited(node):
                 found += [*(own if are_moved else ()), *self._made(node, twin)]
             else:

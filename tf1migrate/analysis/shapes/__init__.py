@@ -1,16 +1,16 @@
-"""The dtype, shape and layout of the values in a finished trace. What is not certain is unknown."""
+"""The dtype, shape and encoding of the values in a finished trace. What is not certain is unknown."""
 
 from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Value
 from tf1migrate.analysis.shapes import arithmetic, elements, inputs, layers, reshaping  # noqa: F401  (rules)
 from tf1migrate.analysis.shapes.infer import spec_of
-from tf1migrate.analysis.shapes.spec import Layout, Spec, Structure, Varying
+from tf1migrate.analysis.shapes.spec import Encoding, NestedSpec, Spec, Varying
 
 __all__ = [
-    "Layout",
+    "Encoding",
     "Spec",
-    "Structure",
+    "NestedSpec",
     "Varying",
     "dtype_of",
     "is_dense_tensor",
@@ -23,7 +23,7 @@ __all__ = [
 def is_dense_tensor(node: Node) -> bool:
     """Whether it is surely one ordinary tensor."""
     spec = spec_of(node)
-    return isinstance(spec, Spec) and spec.layout is Layout.DENSE
+    return isinstance(spec, Spec) and spec.encoding is Encoding.DENSE
 
 
 def is_sparse(node: Node) -> bool | None:
@@ -31,7 +31,7 @@ def is_sparse(node: Node) -> bool | None:
     spec = spec_of(node)
     if not isinstance(spec, Spec):
         return None
-    return spec.layout == Layout.SPARSE or (None if spec.layout & Layout.SPARSE else False)
+    return spec.encoding == Encoding.SPARSE or (None if spec.encoding & Encoding.SPARSE else False)
 
 
 def dtype_of(value: Value) -> str | None:

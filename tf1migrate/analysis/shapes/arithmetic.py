@@ -17,7 +17,7 @@ from tf1migrate.analysis.shapes.arguments import (
     shape_named,
 )
 from tf1migrate.analysis.shapes.infer import infers, operand, result, spec_of, tensor
-from tf1migrate.analysis.shapes.spec import Layout, Shape, Spec, Structure, Varying, broadcast, join
+from tf1migrate.analysis.shapes.spec import Encoding, NestedSpec, Shape, Spec, Varying, broadcast, join
 
 _FIXED_CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
 _QUOTIENTS = {"int8": "float32", "uint8": "float32", "int16": "float32", "uint16": "float32"}
@@ -33,8 +33,8 @@ def _placeholder(node: Node) -> Spec:
     shape = shape_named(argument(node, "shape"))
     if node.facts["symbol"] == "placeholder_with_default":
         return Spec(operand(node, "input").dtype, shape)
-    layout = Layout.SPARSE if "sparse" in node.facts["symbol"] else Layout.DENSE
-    return Spec(dtype_argument(node, None), shape, layout)
+    encoding = Encoding.SPARSE if "sparse" in node.facts["symbol"] else Encoding.DENSE
+    return Spec(dtype_argument(node, None), shape, encoding)
 
 
 @infers("variable")
@@ -56,7 +56,7 @@ def _variable(node: Node) -> Spec:
 
 @infers("assign initialized_value .read_value .value average")
 def _variable_value(node: Node) -> Spec:
-    return replace(operand(node, "var", "self", "ref"), layout=Layout.DENSE)
+    return replace(operand(node, "var", "self", "ref"), encoding=Encoding.DENSE)
 
 
 @infers("metric_value metric_update schedule")
@@ -65,18 +65,18 @@ def _one_tensor(node: Node) -> Spec:
 
 
 @infers("choice")
-def _choice(node: Node) -> Structure:
+def _choice(node: Node) -> NestedSpec:
     return join([spec_of(option) for option in members(node.arguments["options"])])
 
 
 @infers("cond")
-def _cond(node: Node) -> Structure:
+def _cond(node: Node) -> NestedSpec:
     arms = [spec_of(arm) for arm in node.facts.get("callbacks", ())]
     return join(arms) if len(arms) == 2 and all(isinstance(arm, Spec) for arm in arms) else None
 
 
 @infers("py_func numpy_function py_function")
-def _python_call(node: Node) -> Structure:
+def _python_call(node: Node) -> NestedSpec:
     given = argument(node, "Tout")
     if (items := listed(given)) is not None:
         return [Spec(dtype_named(item)) for item in items] if all(map(dtype_named, items)) else None
@@ -148,12 +148,12 @@ def _keeps_layout(node: Node) -> Spec:
 @infers(_prefixed("image.adjust_", "brightness contrast hue saturation"))
 @infers(_prefixed("strings.", "lower upper strip regex_replace") + " nn.bias_add")
 def _keeps_spec(node: Node) -> Spec:
-    return result(node, replace(operand(node), layout=Layout.DENSE))
+    return result(node, replace(operand(node), encoding=Encoding.DENSE))
 
 
 @infers("operator.USub operator.Invert")
 def _unary(node: Node) -> Spec:
-    return result(node, replace(operand(node, "0"), layout=Layout.DENSE))
+    return result(node, replace(operand(node, "0"), encoding=Encoding.DENSE))
 
 
 def _combined(node: Node, *names: str) -> Spec:
@@ -166,15 +166,15 @@ def _combined(node: Node, *names: str) -> Spec:
         if getattr(value, "role", ValueKind.SHAPE) is not ValueKind.SHAPE
     ]
     dtype = next(filter(None, typed), None) if typed else left.dtype if left.dtype == right.dtype else None
-    if node.op in ("operator.Mult", "operator.Div") and Layout.SPARSE in left.layout:
-        return Spec(dtype, None, left.layout)
+    if node.op in ("operator.Mult", "operator.Div") and Encoding.SPARSE in left.encoding:
+        return Spec(dtype, None, left.encoding)
     return result(node, Spec(dtype, broadcast(left.shape, right.shape)))
 
 
 @infers(_prefixed("operator.", "Add Sub Mult FloorDiv Mod Pow BitAnd BitOr BitXor") + " div floor_div")
 @infers(_prefixed("math.", "add subtract multiply floordiv floormod pow maximum minimum squared_difference"))
 @infers(_prefixed("math.", "logical_and logical_or logical_xor"))
-def _binary(node: Node) -> Structure:
+def _binary(node: Node) -> NestedSpec:
     # `+` and `*` also join and repeat the lists that some operations return.
     operands = (
         [node.arguments.get(name) for name in ("0", "1")]

@@ -19,7 +19,7 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.shapes.arguments import argument, changed_since, dtype_named, has, shape_named, size
 from tf1migrate.analysis.shapes.data import data_spec, is_array
 from tf1migrate.analysis.shapes.infer import infers, spec_of, steady, tensor
-from tf1migrate.analysis.shapes.spec import Layout, Spec, Structure, Varying, agreed, join, map_specs
+from tf1migrate.analysis.shapes.spec import Encoding, NestedSpec, Spec, Varying, agreed, join, map_specs
 
 BATCHING = ("batch", "map_and_batch", "batch_and_drop_remainder")
 PADDING = ("padded_batch", "padded_batch_and_drop_remainder", "bucket_by_sequence_length")
@@ -85,7 +85,7 @@ def is_ragged_row(component: Value) -> bool:
         if name == "from_tensor_slices":
             return (
                 getattr(component, "op", "") == "ragged.constant"
-                and tensor(component).layout is Layout.RAGGED
+                and tensor(component).encoding is Encoding.RAGGED
             )
         if name in ("map", *BATCHING, *PADDING):
             break
@@ -93,7 +93,7 @@ def is_ragged_row(component: Value) -> bool:
 
 
 @infers("component")
-def _component(node: Node) -> Structure:
+def _component(node: Node) -> NestedSpec:
     dataset, of = node.arguments["dataset"], node.arguments.get("of")
     assert isinstance(dataset, Node)
     name = step_name(dataset)
@@ -123,33 +123,33 @@ def _component(node: Node) -> Structure:
     return map_specs(found, partial(_transformed, dataset, node))
 
 
-def _read(node: Node) -> Structure:
+def _read(node: Node) -> NestedSpec:
     found = spec_of(node.arguments["of"]) if "of" in node.arguments else None
     if node.inputs[0].facts["iterator"].facts["style"] in ("one_shot", "initializable"):
         return found
     return map_specs(found, lambda spec: replace(spec, shape=None))  # other datasets may feed it
 
 
-def _converted(value: Value, is_whole: bool) -> Structure:
+def _converted(value: Value, is_whole: bool) -> NestedSpec:
     if isinstance(value, Seq):
         return tensor(value) if value.kind == "list" and not (is_whole and nodes_in(value)) else None
     found = spec_of(value)
     return None if isinstance(found, list) else found
 
 
-def _transformed(dataset: Node, component: Node, spec: Spec) -> Structure:
+def _transformed(dataset: Node, component: Node, spec: Spec) -> NestedSpec:
     name, path = step_name(dataset), component.facts["path"]
     if name == "from_tensor_slices" and is_ragged_row(component):
         return Spec(spec.dtype, spec.shape and spec.shape[1:])
     if name in BATCHING and is_ragged_row(component.arguments["of"]):
-        return Spec(spec.dtype, None, Layout.RAGGED)
+        return Spec(spec.dtype, None, Encoding.RAGGED)
     if name in ("from_tensor_slices", "unbatch"):
-        layout = spec.layout | Layout.DENSE if Layout.RAGGED in spec.layout else spec.layout
-        return Spec(spec.dtype, spec.shape[1:] if spec.shape else None, layout)
+        encoding = spec.encoding | Encoding.DENSE if Encoding.RAGGED in spec.encoding else spec.encoding
+        return Spec(spec.dtype, spec.shape[1:] if spec.shape else None, encoding)
     if name == "filter":
         return steady(spec) if _may_fix_lengths(dataset.facts["result"]) else spec
     if name == "ragged_batch":
-        return Spec(spec.dtype, None, spec.layout | Layout.RAGGED)
+        return Spec(spec.dtype, None, spec.encoding | Encoding.RAGGED)
     if name not in BATCHING + PADDING:
         return spec
     is_full = name.endswith("drop_remainder") or dataset.constant("drop_remainder") is True
@@ -160,8 +160,8 @@ def _transformed(dataset: Node, component: Node, spec: Spec) -> Structure:
         shape = shape_named(given) if given else None
     elif name == "bucket_by_sequence_length":
         shape = shape and (None,) * len(shape)
-    layout = Layout.DENSE if name in PADDING else spec.layout
-    return Spec(spec.dtype, None if shape is None else (count, *shape), layout)
+    encoding = Encoding.DENSE if name in PADDING else spec.encoding
+    return Spec(spec.dtype, None if shape is None else (count, *shape), encoding)
 
 
 def _may_fix_lengths(predicate: Value | None) -> bool:
@@ -179,7 +179,7 @@ def _may_fix_lengths(predicate: Value | None) -> bool:
     )
 
 
-def _declared(dataset: Node, declared: Value, path: tuple[object, ...]) -> Structure:
+def _declared(dataset: Node, declared: Value, path: tuple[object, ...]) -> NestedSpec:
     if isinstance(declared, Node) and declared.op == "TensorSpec":
         dtype = dtype_named(argument(declared, "dtype")) if has(declared, "dtype") else "float32"
         stated: Value | None = argument(declared, "shape")

@@ -19,10 +19,10 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.shapes.arguments import argument, shape_named
 from tf1migrate.analysis.shapes.data import data_spec
-from tf1migrate.analysis.shapes.spec import ANY_LAYOUT, Layout, Spec, Structure, Varying
+from tf1migrate.analysis.shapes.spec import ANY_ENCODING, Encoding, NestedSpec, Spec, Varying
 from tf1migrate.catalog.symbols import Kind, canonical, is_new, lookup
 
-Inference = Callable[[Node], Structure]
+Inference = Callable[[Node], NestedSpec]
 _RULES: dict[str, Inference] = {}
 _DEPTH_LIMIT = 24
 _in_progress: ContextVar[tuple[Node, ...]] = ContextVar("in_progress", default=())
@@ -58,7 +58,7 @@ def infers(names: str) -> Callable[[Inference], Inference]:
     return register
 
 
-def spec_of(value: Value) -> Structure:
+def spec_of(value: Value) -> NestedSpec:
     """A Spec; or a tuple, list or dict of them, as the value is; or None where nothing is certain."""
     if isinstance(value, Node):
         return _node_spec(value)
@@ -80,7 +80,7 @@ def _is_circular(value: Value, depth: int = 0) -> bool:
 def tensor(value: Value) -> Spec:
     """The one tensor that an operation makes of an argument."""
     if isinstance(value, Node):
-        return _one(value) or Spec(layout=Layout.DENSE | Layout.SPARSE)
+        return _one(value) or Spec(encoding=Encoding.DENSE | Encoding.SPARSE)
     return data_spec(value, _one) or Spec()
 
 
@@ -97,7 +97,7 @@ def operand(node: Node, *names: str) -> Spec:
     return tensor(Unknown() if literal(value) is None else value)
 
 
-def _node_spec(node: Node) -> Structure:
+def _node_spec(node: Node) -> NestedSpec:
     if "spec" not in node.facts and (waiting := _in_progress.get()):
         if node in waiting:
             return None
@@ -115,7 +115,7 @@ def _node_spec(node: Node) -> Structure:
                 deep.node.facts["spec"] = None
             else:
                 pending.append(deep.node)
-    found: Structure = node.facts["spec"]
+    found: NestedSpec = node.facts["spec"]
     return found
 
 
@@ -130,7 +130,7 @@ def _infer(node: Node) -> None:
         _in_progress.reset(token)
 
 
-def _with_set_shapes(node: Node, found: Structure) -> Structure:
+def _with_set_shapes(node: Node, found: NestedSpec) -> NestedSpec:
     for call in node.facts.get("set_shape", ()):
         is_sure = call.step.control == node.step.control[: len(call.step.control)] or node.op == "component"
         found = narrowed(found if isinstance(found, Spec) else Spec(), argument(call, "shape"), is_sure)
@@ -141,32 +141,34 @@ def narrowed(spec: Spec, stated: Value, is_sure: bool = True) -> Spec:
     """A tensor whose shape the program also states."""
     shape = shape_named(stated)
     if shape is None or not is_sure:
-        return Spec(spec.dtype, spec.shape and steady(spec).shape, spec.layout)
+        return Spec(spec.dtype, spec.shape and steady(spec).shape, spec.encoding)
     is_open = [literal(item) is None for item in getattr(stated, "items", ())] or [False] * len(shape)
     old = spec.shape if spec.shape and len(spec.shape) == len(shape) else (None,) * len(shape)
     dims = (
         before if new is None and (left_open or isinstance(before, int)) else new
         for new, before, left_open in zip(shape, old, is_open, strict=True)
     )
-    return Spec(spec.dtype, tuple(dims), spec.layout)
+    return Spec(spec.dtype, tuple(dims), spec.encoding)
 
 
 def steady(spec: Spec) -> Spec:
     """The spec without its claims that sizes vary."""
     shape = spec.shape and tuple(None if isinstance(dim, Varying) else dim for dim in spec.shape)
-    return Spec(spec.dtype, shape, spec.layout)
+    return Spec(spec.dtype, shape, spec.encoding)
 
 
 def result(node: Node, spec: Spec) -> Spec:
     """The result of an operation on dense tensors, which given a ragged one may return another."""
-    may_be_ragged = any(Layout.RAGGED in tensor(given).layout for given in nodes_in(*node.arguments.values()))
-    return Spec(spec.dtype, None, Layout.DENSE | Layout.RAGGED) if may_be_ragged else spec
+    may_be_ragged = any(
+        Encoding.RAGGED in tensor(given).encoding for given in nodes_in(*node.arguments.values())
+    )
+    return Spec(spec.dtype, None, Encoding.DENSE | Encoding.RAGGED) if may_be_ragged else spec
 
 
-def _ordinary(node: Node) -> Structure:
+def _ordinary(node: Node) -> NestedSpec:
     name = node.op
     if name.startswith(("ragged.", "RaggedTensor")):
-        return Spec(layout=ANY_LAYOUT)
+        return Spec(encoding=ANY_ENCODING)
     is_operation = node.kind in (Kind.PURE, Kind.RANDOM) and (lookup(name) or is_new(name))
     if not is_operation or SEVERAL.fullmatch(name) or _NOT_ORDINARY.fullmatch(name):
         return None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, literal
 from tf1migrate.analysis.shapes.arguments import argument, dtype_argument, has, listed, shape_named, size
 from tf1migrate.analysis.shapes.infer import SEVERAL, infers, operand, result, spec_of, tensor
-from tf1migrate.analysis.shapes.spec import ANY_LAYOUT, Dim, Layout, Shape, Spec, Structure, Varying
+from tf1migrate.analysis.shapes.spec import ANY_ENCODING, Dim, Encoding, NestedSpec, Shape, Spec, Varying
 
 _STRING_RESULTS = {
     "strings.as_string": "string",
@@ -19,7 +19,7 @@ _KERAS_LOOKUPS = ("StringLookup", "IntegerLookup")
 
 
 @infers("feature")
-def _feature(node: Node) -> Structure:
+def _feature(node: Node) -> NestedSpec:
     parser, declared = node.arguments["self"], node.arguments["spec"]
     if not (isinstance(parser, Node) and isinstance(declared, Node)):
         return None
@@ -33,7 +33,7 @@ def _feature(node: Node) -> Structure:
     length = None if parser.op == "io.parse_example" and outer != () else Varying(declared)
     inner = shape_named(argument(declared, "shape"))
     if kind == "VarLenFeature":
-        return Spec(dtype, _joined(outer, (length,)), Layout.SPARSE)
+        return Spec(dtype, _joined(outer, (length,)), Encoding.SPARSE)
     if kind == "FixedLenSequenceFeature":
         return Spec(
             dtype, _joined(outer if node.facts.get("in_sequence") else _joined(outer, (length,)), inner)
@@ -41,8 +41,8 @@ def _feature(node: Node) -> Structure:
     if kind == "FixedLenFeature":
         count = size(argument(declared, "shape"))
         return Spec(dtype, _joined(outer, inner if count is None else (count,)))
-    layout = {"SparseFeature": Layout.SPARSE, "RaggedFeature": Layout.RAGGED | Layout.DENSE}.get(kind)
-    return Spec(dtype, None, layout) if layout else None
+    encoding = {"SparseFeature": Encoding.SPARSE, "RaggedFeature": Encoding.RAGGED | Encoding.DENSE}.get(kind)
+    return Spec(dtype, None, encoding) if encoding else None
 
 
 def _joined(outer: Shape, inner: Shape) -> Shape:
@@ -65,18 +65,18 @@ def _scattered(node: Node) -> Spec:
 
 @infers("sparse.SparseTensor")
 def _sparse_tensor(node: Node) -> Spec:
-    return Spec(operand(node, "values").dtype, shape_named(argument(node, "dense_shape")), Layout.SPARSE)
+    return Spec(operand(node, "values").dtype, shape_named(argument(node, "dense_shape")), Encoding.SPARSE)
 
 
 @infers("sparse.reorder sparse.reshape sparse.reset_shape sparse.retain sparse.slice sparse.transpose")
 @infers("sparse.from_dense sparse.expand_dims sparse.softmax")
 def _stays_sparse(node: Node) -> Spec:
     spec = operand(node)
-    return Spec(spec.dtype, spec.shape if node.op == "sparse.reorder" else None, Layout.SPARSE)
+    return Spec(spec.dtype, spec.shape if node.op == "sparse.reorder" else None, Encoding.SPARSE)
 
 
 @infers("sparse.to_indicator sparse.sparse_dense_matmul sparse.reduce_sum sparse.reduce_max")
-def _from_sparse(node: Node) -> Structure:
+def _from_sparse(node: Node) -> NestedSpec:
     return None if has(node, "output_is_sparse") else Spec()
 
 
@@ -85,22 +85,22 @@ def _ragged_constant(node: Node) -> Spec:
     rows = operand(node)
     ragged_rank = node.constant("ragged_rank")
     if not (rows.rank == 2 and ragged_rank is None or ragged_rank == 1):
-        return Spec(dtype_argument(node, rows.dtype), None, Layout.DENSE | Layout.RAGGED)
+        return Spec(dtype_argument(node, rows.dtype), None, Encoding.DENSE | Encoding.RAGGED)
     shape = rows.shape
     if shape and len(shape) > 1 and shape[1] is None:
         shape = (shape[0], Varying(node), *shape[2:])
-    return Spec(dtype_argument(node, rows.dtype), shape, Layout.RAGGED)
+    return Spec(dtype_argument(node, rows.dtype), shape, Encoding.RAGGED)
 
 
 @infers("attribute")
-def _attribute(node: Node) -> Structure:
+def _attribute(node: Node) -> NestedSpec:
     owner, name = node.arguments["self"], node.constant("key")
     spec = spec_of(owner)
     if isinstance(owner, Node) and SEVERAL.fullmatch(owner.op):
         return Spec()
-    if not isinstance(spec, Spec) or spec.layout is not Layout.SPARSE:
-        is_ragged = isinstance(spec, Spec) and Layout.RAGGED in spec.layout
-        return Spec(layout=ANY_LAYOUT) if is_ragged and name == "values" else None
+    if not isinstance(spec, Spec) or spec.encoding is not Encoding.SPARSE:
+        is_ragged = isinstance(spec, Spec) and Encoding.RAGGED in spec.encoding
+        return Spec(encoding=ANY_ENCODING) if is_ragged and name == "values" else None
     count = Varying(spec.varying[0].origin) if spec.varying else None
     parts = {
         "values": Spec(spec.dtype, (count,)),
@@ -116,13 +116,13 @@ def _split(node: Node) -> Spec:
     dtype = "int32" if node.op.endswith("decode") else "string"
     is_tf1_form = node.op == "string_split" or node.op == "strings.split" and not node.facts.get("is_tf2")
     if is_tf1_form and has(node, "result_type"):
-        return Spec(dtype, None, ANY_LAYOUT)
+        return Spec(dtype, None, ANY_ENCODING)
     if is_tf1_form:
         rows = (1,) if text == () else text if text and len(text) == 1 else (None,)
-        return Spec(dtype, (*rows, _pieces(node) if rows == (1,) else None), Layout.SPARSE)
+        return Spec(dtype, (*rows, _pieces(node) if rows == (1,) else None), Encoding.SPARSE)
     if text is None:
-        return Spec(dtype, None, Layout.DENSE | Layout.RAGGED)
-    return Spec(dtype, (*text, None), Layout.RAGGED) if text else Spec(dtype, (_pieces(node),))
+        return Spec(dtype, None, Encoding.DENSE | Encoding.RAGGED)
+    return Spec(dtype, (*text, None), Encoding.RAGGED) if text else Spec(dtype, (_pieces(node),))
 
 
 def _pieces(node: Node) -> Dim:
@@ -158,7 +158,7 @@ def _decode_raw(node: Node) -> Spec:
 
 
 @infers("io.decode_csv")
-def _decode_csv(node: Node) -> Structure:
+def _decode_csv(node: Node) -> NestedSpec:
     defaults, shape = listed(argument(node, "record_defaults")), operand(node).shape
     return None if defaults is None else [Spec(tensor(default).dtype, shape) for default in defaults]
 
@@ -207,12 +207,12 @@ def _standardize(node: Node) -> Spec:
 
 
 @infers(".size")
-def _table_size(node: Node) -> Structure:
+def _table_size(node: Node) -> NestedSpec:
     return Spec("int64", ()) if getattr(node.arguments["self"], "role", None) is ValueKind.TABLE else None
 
 
 @infers(".lookup")
-def _lookup(node: Node) -> Structure:
+def _lookup(node: Node) -> NestedSpec:
     table = node.arguments["self"]
     if not isinstance(table, Node) or table.role is not ValueKind.TABLE:
         return None
@@ -232,13 +232,13 @@ def _table_values(table: Node) -> str | None:
 
 
 @infers(".vocabulary_size .vocab_size")
-def _vocabulary_size(node: Node) -> Structure:
+def _vocabulary_size(node: Node) -> NestedSpec:
     """A Python int, except in a graph."""
     return None if node.traced else Spec("int32", ())
 
 
 @infers(".__call__")
-def _layer_call(node: Node) -> Structure:
+def _layer_call(node: Node) -> NestedSpec:
     layer = node.arguments["self"]
     if not (isinstance(layer, Node) and layer.op.endswith(_KERAS_LOOKUPS)):
         return None
@@ -247,7 +247,7 @@ def _layer_call(node: Node) -> Structure:
 
 
 @infers("pad_sequences")
-def _pad_sequences(node: Node) -> Structure:
+def _pad_sequences(node: Node) -> NestedSpec:
     """It cannot take a tensor. This is the spec of what it is asked for."""
     rows = operand(node, "sequences").shape
     axis = min(len(rows or ()) - 1, 1)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, Value
 from tf1migrate.analysis.shapes.infer import infers, operand, spec_of
-from tf1migrate.analysis.shapes.spec import Spec, Structure
+from tf1migrate.analysis.shapes.spec import NestedSpec, Spec
 
 _STATE = Spec("float32", (None, None))  # the lift refuses cells of any other dtype
 
 
 @infers("layer plain_layer dropout")
-def _layer(node: Node) -> Structure:
+def _layer(node: Node) -> NestedSpec:
     if "layers" in node.facts:
         return _recurrent(node)
     if "state" in node.arguments:
@@ -25,7 +25,7 @@ def _layer(node: Node) -> Structure:
     return Spec(dtype, (None,) * (given.rank or 0) if keeps_rank else None)
 
 
-def _recurrent(node: Node) -> Structure:
+def _recurrent(node: Node) -> NestedSpec:
     states = tuple(_state(node.arguments[layer.facts["parameter"]]) for layer in node.facts["layers"])
     if "static" in node.facts["symbol"]:
         return (None, *states)
@@ -34,16 +34,16 @@ def _recurrent(node: Node) -> Structure:
 
 
 @infers("zero_state")
-def _zero_state(node: Node) -> Structure:
+def _zero_state(node: Node) -> NestedSpec:
     return _state(node.arguments["self"])
 
 
 @infers("state_tuple")
-def _state_tuple(node: Node) -> Structure:
+def _state_tuple(node: Node) -> NestedSpec:
     return spec_of(node.arguments["c"]), spec_of(node.arguments["h"])
 
 
-def _state(cell: Value) -> Structure:
+def _state(cell: Value) -> NestedSpec:
     if not isinstance(cell, Node):
         return None
     if "cell" in cell.arguments:

@@ -20,10 +20,10 @@ from tf1migrate.analysis.shapes.data import fill_in
 from tf1migrate.analysis.shapes.infer import SEVERAL, infers, narrowed, operand, result, spec_of, tensor
 from tf1migrate.analysis.shapes.spec import (
     Dim,
-    Layout,
+    Encoding,
+    NestedSpec,
     Shape,
     Spec,
-    Structure,
     Varying,
     agreed,
     common,
@@ -37,7 +37,7 @@ def _shaped(node: Node, spec: Spec, shape: Shape) -> Spec:
 
 @infers("ensure_shape")
 def _ensure_shape(node: Node) -> Spec:
-    return narrowed(replace(operand(node), layout=Layout.DENSE), argument(node, "shape"))
+    return narrowed(replace(operand(node), encoding=Encoding.DENSE), argument(node, "shape"))
 
 
 @infers("reshape")
@@ -155,12 +155,12 @@ def _boolean_mask(node: Node) -> Spec:
 
 
 @infers("item")
-def _item(node: Node) -> Structure:
+def _item(node: Node) -> NestedSpec:
     owner, key = node.arguments["self"], node.arguments["key"]
     whole, index = spec_of(owner), literal(key)
     if isinstance(whole, Spec):
-        if whole.layout is not Layout.DENSE:
-            return Spec(whole.dtype, None, whole.layout | Layout.DENSE)
+        if whole.encoding is not Encoding.DENSE:
+            return Spec(whole.dtype, None, whole.encoding | Encoding.DENSE)
         return Spec(whole.dtype, _indexed(whole.shape, key, node.expression))
     if isinstance(whole, dict):
         return whole.get(index) if isinstance(index, str | int) else None

@@ -12,7 +12,7 @@ from tf1migrate.analysis.interpreter.values import Node
 T = TypeVar("T")
 
 
-class Layout(Flag):
+class Encoding(Flag):
     """A union means "one of these"."""
 
     DENSE = auto()
@@ -20,7 +20,7 @@ class Layout(Flag):
     RAGGED = auto()
 
 
-ANY_LAYOUT = Layout.DENSE | Layout.SPARSE | Layout.RAGGED
+ANY_ENCODING = Encoding.DENSE | Encoding.SPARSE | Encoding.RAGGED
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Spec:
 
     dtype: str | None = None
     shape: Shape = None
-    layout: Layout = Layout.DENSE
+    encoding: Encoding = Encoding.DENSE
 
     @property
     def rank(self) -> int | None:
@@ -52,12 +52,12 @@ class Spec:
         return [dim for dim in self.shape or () if isinstance(dim, Varying)]
 
     def __str__(self) -> str:
-        layout = {Layout.SPARSE: "sparse ", Layout.RAGGED: "ragged "}.get(self.layout, "")
-        return f"{layout}{self.dtype or '?'}{'[...]' if self.shape is None else shape_text(self.shape)}"
+        encoding = {Encoding.SPARSE: "sparse ", Encoding.RAGGED: "ragged "}.get(self.encoding, "")
+        return f"{encoding}{self.dtype or '?'}{'[...]' if self.shape is None else shape_text(self.shape)}"
 
 
 # None is wholly unknown: it may be a tensor, or a structure of them.
-Structure = Spec | tuple["Structure", ...] | list["Structure"] | dict[object, "Structure"] | None
+NestedSpec = Spec | tuple["NestedSpec", ...] | list["NestedSpec"] | dict[object, "NestedSpec"] | None
 
 
 def shape_text(shape: Sequence[Dim]) -> str:
@@ -68,15 +68,15 @@ def agreed(values: Sequence[T]) -> T | None:
     return values[0] if values and all(value == values[0] for value in values) else None
 
 
-def join(options: Sequence[Structure]) -> Structure:
+def join(options: Sequence[NestedSpec]) -> NestedSpec:
     """What holds whichever of these a value is."""
     specs = [option for option in options if isinstance(option, Spec)]
     if not specs or len(specs) < len(options):
         return agreed(options)
-    layout = specs[0].layout
+    encoding = specs[0].encoding
     for spec in specs:
-        layout |= spec.layout
-    return Spec(agreed([spec.dtype for spec in specs]), join_shapes([spec.shape for spec in specs]), layout)
+        encoding |= spec.encoding
+    return Spec(agreed([spec.dtype for spec in specs]), join_shapes([spec.shape for spec in specs]), encoding)
 
 
 def join_shapes(shapes: Sequence[Shape]) -> Shape:
@@ -112,7 +112,7 @@ def total(*dims: Dim) -> Dim:
     return next((Varying(dim.origin, least) for dim in known if isinstance(dim, Varying)), least)
 
 
-def map_specs(structure: Structure, change: Callable[[Spec], Structure]) -> Structure:
+def map_specs(structure: NestedSpec, change: Callable[[Spec], NestedSpec]) -> NestedSpec:
     if isinstance(structure, Spec):
         return change(structure)
     if isinstance(structure, dict):

@@ -14,11 +14,10 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Unknown, Value, ValueKind, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Splice
 
 
 class Pass(Enum):
@@ -28,7 +27,7 @@ class Pass(Enum):
 
 
 @dataclass(eq=False)
-class Program:
+class TracedProgram:
     project: Project
     options: Options
     trace: Trace
@@ -62,8 +61,8 @@ class Program:
 
 
 @dataclass
-class Site:
-    program: Program
+class CheckedCall:
+    program: TracedProgram
     node: Node
 
     @property
@@ -86,7 +85,7 @@ class Site:
         return is_tf1(self.program.project, self.module)
 
     def plan(
-        self, rule: Rule, level: Level, message: str, edits: Iterable[Splice] = (), cause: Node | None = None
+        self, rule: Rule, level: Level, message: str, edits: Iterable[Edit] = (), cause: Node | None = None
     ) -> Plan:
         why = place_of(cause.frame.module, cause.expression) if cause else None
         finding = rule.finding(level, place_of(self.module, self.call), message, why)
@@ -94,7 +93,7 @@ class Site:
 
 
 Verdict = Plan | Pass
-Check = Callable[[Site], Verdict]
+Check = Callable[[CheckedCall], Verdict]
 CHECKS: dict[str, list[Check]] = defaultdict(list)
 
 
@@ -112,6 +111,5 @@ def place_of(module: Module, expression: ast.AST) -> Location:
     method = getattr(expression, "func", None)
     if not (isinstance(method, ast.Attribute) and method.end_lineno != method.lineno):
         return module.location(expression)
-    start = module.span(method).end - len(method.attr)
-    line = module.line_of(start)
-    return Location(module.path, line, start - module.line_starts[line - 1] + 1)
+    column = (method.end_col_offset or 0) - len(method.attr.encode())
+    return module.location(ast.Name(method.attr, lineno=method.end_lineno or 0, col_offset=column))

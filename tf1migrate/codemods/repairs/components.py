@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, literal, members, nodes_in
-from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.shapes import Spec, spec_of
-from tf1migrate.core.imports import TF
-from tf1migrate.core.splices import Part, Span
 
 Key = int | str
 Path = tuple[Key, ...]
-Code = list[Part]
-_WIDTH = 100
 
 # Steps that hand elements on without looking into them.
 PASSING = {f"dataset.{name}" for name in ("shuffle", "repeat", "prefetch", "take", "skip", "cache", "shard")}
@@ -60,51 +55,29 @@ def tensor_spec(component: Value) -> Spec | None:
     return spec if isinstance(spec, Spec) else None
 
 
-def key_text(key: Key, quote: str = "'") -> str:
+def key_code(key: Key) -> str:
     text = repr(key)
-    return f'"{text[1:-1]}"' if quote == '"' and text[0] == "'" and '"' not in text else text
+    return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in text else text
 
 
 def path_text(path: Path) -> str:
-    return "element" + "".join(f"[{key_text(key)}]" for key in path)
+    return "element" + "".join(f"[{key!r}]" for key in path)
 
 
-def joined(items: Sequence[Code], separator: str = ", ") -> Code:
-    return [part for n, item in enumerate(items) for part in ([separator, *item] if n else item)]
-
-
-class _Break(str):
-    """Text that a line break may follow."""
-
-
-def display(like: Value, items: dict[Key, Code], quote: str = "'", first: str = "") -> Code:
+def display(like: Value, items: dict[Key, str], first: str = "") -> str:
     """Code for a dict or a tuple, whichever `like` is. `first` comes before the items."""
-    is_dict = isinstance(like, Map)
-    shown: list[Code] = [[first]] if first else []
-    for key, item in items.items():
-        unbroken = [str(part) if isinstance(part, _Break) else part for part in item]
-        shown.append([f"{key_text(key, quote)}: ", *unbroken] if is_dict else unbroken)
-    closing = "}" if is_dict else ",)" if len(items) == 1 else ")"
-    return [_Break("{" if is_dict else "("), *joined(shown, _Break(", ")), closing]
+    if isinstance(like, Map):
+        entries = [*filter(None, [first]), *(f"{key_code(key)}: {item}" for key, item in items.items())]
+        return "{" + ", ".join(entries) + "}"
+    return f"({', '.join(items.values())}{',' * (len(items) == 1)})"
 
 
-def laid_out(module: Module, span: Span, code: Code) -> Code:
-    """Code that is to replace a span, with one member on each line if it is too long for one."""
-    line = module.line(module.line_of(span.start))
-    text = "".join(part if isinstance(part, str) else module.text[slice(*part)] for part in code)
-    width = span.start - module.line_starts[module.line_of(span.start) - 1] + len(text.replace(TF, "tf"))
-    if width <= _WIDTH:
-        return code
-    indent = line[: len(line) - len(line.lstrip())] + module.indent_unit
-    return [f"{part.rstrip()}\n{indent}" if isinstance(part, _Break) else part for part in code]
-
-
-def mirrored(element: Value, leaf: Callable[[Path, Value], Code], quote: str = "'", path: Path = ()) -> Code:
+def mirrored(element: Value, leaf: Callable[[Path, Value], str], path: Path = ()) -> str:
     """Code for a structure like the element's."""
     parts = children(element)
     if parts is None:
         return leaf(path, element)
-    return display(element, {k: mirrored(part, leaf, quote, (*path, k)) for k, part in parts.items()}, quote)
+    return display(element, {key: mirrored(part, leaf, (*path, key)) for key, part in parts.items()})
 
 
 def has_named_tuple(element: Value) -> bool:
@@ -115,4 +88,4 @@ def has_named_tuple(element: Value) -> bool:
 
 def described(element: Value) -> str:
     """`(int64[None], {'id': string[]})`"""
-    return "".join(map(str, mirrored(element, lambda _, component: [str(tensor_spec(component) or "?")])))
+    return mirrored(element, lambda _, component: str(tensor_spec(component) or "?")).replace('"', "'")

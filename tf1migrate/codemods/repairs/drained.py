@@ -6,19 +6,18 @@ import ast
 import re
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, Value, nodes_in, upstream
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import function_of, parent, statement_of
 from tf1migrate.analysis.shapes.arguments import argument
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods import statements
-from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
-from tf1migrate.codemods.repairs.components import Code
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.members import CannotEdit, is_plain, only_assignment
 from tf1migrate.codemods.repairs.pad_sequences import padding_code
-from tf1migrate.codemods.repairs.written import CannotEdit, is_plain, only_assignment
+from tf1migrate.core.edits import Edit, Remove, Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Splice, replace
 
 DRAINED_DATASET = Rule(
     "drained-dataset",
@@ -38,7 +37,7 @@ _STEADY = re.compile(
 
 
 @checks("data.Dataset.from_tensor_slices")
-def drained(site: Site) -> Verdict:
+def drained(site: CheckedCall) -> Verdict:
     given = argument(site.node, "tensors")
     padded = next((node for node in nodes_in(given) if node.op == "pad_sequences" and not node.traced), None)
     rows = padded and argument(padded, "sequences")
@@ -68,9 +67,9 @@ def _component(value: Value) -> Node | None:
     return value if isinstance(value, Node) and value.op == "component" else None
 
 
-def _streamed(site: Site, padded: Node, row: Node) -> list[Splice]:
+def _streamed(site: CheckedCall, padded: Node, row: Node) -> list[Edit]:
     """No edits if the list has another use."""
-    module, [source] = site.module, nodes_in(row.arguments["dataset"])
+    [source] = nodes_in(row.arguments["dataset"])
     dead: list[ast.stmt] = []
     if (
         padded.frame is not site.node.frame
@@ -82,7 +81,7 @@ def _streamed(site: Site, padded: Node, row: Node) -> list[Splice]:
         return []
     if row is not source.facts["element"]:
         raise CannotEdit("only a part of each element is kept")
-    spec, code = tensor(row), padding_code(padded, ["row"], tensor(row), 0)
+    spec, code = tensor(row), padding_code(padded, "row", tensor(row), 0)
     _check_steady(site, source)
     last = statement_of(site.call)
     block: list[ast.stmt] = getattr(parent(last), "body", [])
@@ -90,21 +89,19 @@ def _streamed(site: Site, padded: Node, row: Node) -> list[Splice]:
     moved = [name.id for s in padded.sources.values() for name in ast.walk(s) if isinstance(name, ast.Name)]
     if set(together) != set(dead) or not is_plain(dataset) or "row" in moved or spec.rank != 1:
         raise CannotEdit("it is not a plain run of statements over vectors")
-    # The code is copied as text, since the statements that hold it go.
-    body: Code = [part if isinstance(part, str) else module.text[part.start : part.end] for part in code]
-    length = module.source(padded.sources["maxlen"])
-    mapped = [f"{module.source(dataset)}.map(lambda row: {TF}.ensure_shape(", *body, f", [{length}]))"]
-    return [*statements.remove(module, dead), replace(module.span(site.call), *mapped)]
+    length = hole(padded.sources["maxlen"])
+    mapped = f"{hole(dataset)}.map(lambda row: {TF}.ensure_shape({code}, [{length}]))"
+    return [*map(Remove, dead), Replace(site.call, mapped)]
 
 
-def _followed(site: Site, node: ast.expr | None, dead: list[ast.stmt]) -> ast.expr | None:
+def _followed(site: CheckedCall, node: ast.expr | None, dead: list[ast.stmt]) -> ast.expr | None:
     if node and (assignment := only_assignment(site.program.project, site.module, node)):
         dead.append(assignment)
         return assignment.value
     return node
 
 
-def _drained(site: Site, rows: ast.expr | None, dead: list[ast.stmt]) -> ast.expr | None:
+def _drained(site: CheckedCall, rows: ast.expr | None, dead: list[ast.stmt]) -> ast.expr | None:
     """The expression that names the dataset, if the list is its elements and no more."""
     rows = _followed(site, rows, dead)
     source = None
@@ -120,7 +117,7 @@ def _drained(site: Site, rows: ast.expr | None, dead: list[ast.stmt]) -> ast.exp
     return source if values and all("element" in getattr(value, "facts", ()) for value in values) else None
 
 
-def _filled_in_loop(site: Site, name: ast.Name, dead: list[ast.stmt]) -> ast.expr | None:
+def _filled_in_loop(site: CheckedCall, name: ast.Name, dead: list[ast.stmt]) -> ast.expr | None:
     """`rows = []`, then `for row in dataset: rows.append(row)`."""
     index = site.module.index
     scope = index.scope_of(name)
@@ -143,7 +140,7 @@ def _filled_in_loop(site: Site, name: ast.Name, dead: list[ast.stmt]) -> ast.exp
     return loop.iter
 
 
-def _check_steady(site: Site, source: Node) -> None:
+def _check_steady(site: CheckedCall, source: Node) -> None:
     """The list kept one pass for good, and gave the new dataset a known length."""
     for dataset in (node for node in upstream([source]) if "element" in node.facts):
         made = upstream(nodes_in(dataset.facts["result"])) if dataset.facts.get("result") else ()
@@ -153,7 +150,5 @@ def _check_steady(site: Site, source: Node) -> None:
     for expression, sightings in site.program.trace.sightings.items():
         if any(sighting.value in later for sighting in sightings):
             above = parent(expression)
-            if re.search(
-                r"\b(len|cardinality)$", ast.unparse(getattr(above, "func", above) or expression)[-40:]
-            ):
+            if last_word(getattr(above, "func", above)) in ("len", "cardinality"):
                 raise CannotEdit("the program asks for the length of the new dataset")

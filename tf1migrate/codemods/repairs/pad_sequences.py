@@ -6,17 +6,16 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import External, Node, Seq, literal
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.shapes import Layout, Spec
+from tf1migrate.analysis.shapes import Encoding, Spec
 from tf1migrate.analysis.shapes.arguments import argument, dtype_named, has
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.codemods.repairs import pad_values
-from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
-from tf1migrate.codemods.repairs.components import Code, joined
-from tf1migrate.codemods.repairs.written import CannotEdit, operand
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.members import CannotEdit
+from tf1migrate.core.edits import Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import replace
 
 PAD_SEQUENCES = Rule(
     "pad-sequences",
@@ -31,8 +30,8 @@ _PYTHON_TYPES = {"builtins.int": "int64", "builtins.float": "float64", "builtins
 
 
 @checks("pad_sequences")
-def inside_map(site: Site) -> Verdict:
-    node, module = site.node, site.module
+def inside_map(site: CheckedCall) -> Verdict:
+    node = site.node
     if not node.traced:
         return Pass.SOUND
     rows, source = argument(node, "sequences"), node.sources.get("sequences")
@@ -43,7 +42,7 @@ def inside_map(site: Site) -> Verdict:
             and isinstance(source, ast.List | ast.Tuple)
             and len(rows.items) == len(source.elts) == 1
         ):
-            code = padding_code(node, operand(module, source.elts[0]), tensor(rows.items[0]), 0)
+            code = padding_code(node, hole(source.elts[0]), tensor(rows.items[0]), 0)
             above = parent(target)
             if (
                 isinstance(above, ast.Subscript)
@@ -52,47 +51,44 @@ def inside_map(site: Site) -> Verdict:
             ):
                 target = above
             else:
-                code.append(f"[{TF}.newaxis]")
+                code += f"[{TF}.newaxis]"
         elif isinstance(rows, Node) and source:
             spec = tensor(rows)
-            code = padding_code(node, operand(module, source), spec, 0 if spec.rank == 1 else 1)
+            code = padding_code(node, hole(source), spec, 0 if spec.rank == 1 else 1)
         else:
             raise CannotEdit("its sequences are not one tensor")
     except CannotEdit as error:
         message = f"pad_sequences cannot read the tensors of a dataset's function, and {error}"
         return site.plan(PAD_SEQUENCES, Level.BLOCKED, f"{message}; use tf.pad here, or padded_batch")
     message = "pad_sequences cannot read the tensors of a dataset's function; it is now slicing and tf.pad"
-    return site.plan(PAD_SEQUENCES, Level.REPAIRED, message, [replace(module.span(target), *code)])
+    return site.plan(PAD_SEQUENCES, Level.REPAIRED, message, [Replace(target, code)])
 
 
-def padding_code(call: Node, code: Code, spec: Spec, axis: int) -> Code:
+def padding_code(call: Node, code: str, spec: Spec, axis: int) -> str:
     """What this call of pad_sequences does, along one axis of a tensor."""
-    module = call.frame.module
     padding, truncating = call.constant("padding", "pre"), call.constant("truncating", "pre")
     if not has(call, "maxlen") or "maxlen" not in call.sources:
         raise CannotEdit("it has no maxlen")
     if {padding, truncating} - {"pre", "post"}:
         raise CannotEdit("the side that it pads or truncates is not known")
-    if spec.layout is Layout.SPARSE and spec.rank == 1:
-        code = [f"{TF}.sparse.to_dense(", *code, ")"]
-    elif not spec.rank or spec.layout is not Layout.DENSE:
+    if spec.encoding is Encoding.SPARSE and spec.rank == 1:
+        code = f"{TF}.sparse.to_dense({code})"
+    elif not spec.rank or spec.encoding is not Encoding.DENSE:
         raise CannotEdit(f"what it is given, {spec}, is not known to be dense and of one rank")
-    length = call.sources["maxlen"]
-    size: Code = [module.span(length)]
+    size = hole(call.sources["maxlen"])
 
-    def kept(side: str) -> Code:
-        part: Code = [":", *size] if side == "post" else ["-", *operand(module, length), ":"]
-        return ["[" + ":, " * axis, *part, "]"]
+    def kept(side: str) -> str:
+        return "[" + ":, " * axis + (f":{size}]" if side == "post" else f"-{size}:]")
 
     dtype = _dtype(call, spec)
     if truncating != padding:
-        code = [*code, *kept(truncating)]
+        code += kept(truncating)
     if dtype != spec.dtype:
         code = pad_values.cast(code, dtype)
     # Padding by the whole length and cutting back needs no arithmetic on the tensor's size.
-    amount: Code = ["[0, ", *size, "]"] if padding == "post" else ["[", *size, ", 0]"]
-    amounts = joined([amount if n == axis else ["[0, 0]"] for n in range(spec.rank or 0)])
-    return [f"{TF}.pad(", *code, ", [", *amounts, "]", *_value(call, dtype), ")", *kept(padding)]
+    amount = f"[0, {size}]" if padding == "post" else f"[{size}, 0]"
+    amounts = ", ".join(amount if n == axis else "[0, 0]" for n in range(spec.rank or 0))
+    return f"{TF}.pad({code}, [{amounts}]{_value(call, dtype)}){kept(padding)}"
 
 
 def _dtype(call: Node, spec: Spec) -> str:
@@ -106,16 +102,16 @@ def _dtype(call: Node, spec: Spec) -> str:
     return dtype
 
 
-def _value(call: Node, dtype: str) -> Code:
+def _value(call: Node, dtype: str) -> str:
     if "value" not in call.arguments:
-        return []
+        return ""
     if (source := call.sources.get("value")) is None:
         raise CannotEdit("its value is hidden by `**`")
-    module, given = call.frame.module, call.constant("value")
+    given = call.constant("value")
     same = pad_values.converted(given, dtype)
-    code: Code = [module.span(source)]
+    code = hole(source)
     if same is not None and pad_values.is_number(source):
-        code = [pad_values.scalar_text(same, module.quote)] if same else []
+        code = pad_values.scalar_code(same) if same else ""
     elif dtype != "string" and (same is None or type(given) not in (type(same), int) or dtype == "bool"):
         code = pad_values.cast(code, dtype)
-    return code and [", constant_values=", *code]
+    return code and f", constant_values={code}"

@@ -7,7 +7,7 @@ import math
 import re
 
 from tf1migrate.analysis.shapes.data import constant_spec
-from tf1migrate.codemods.repairs.components import Code, key_text
+from tf1migrate.codemods.repairs.components import key_code
 from tf1migrate.core.imports import TF
 
 Scalar = bool | int | float | str | bytes
@@ -32,25 +32,24 @@ def default_value(dtype: str | None) -> Scalar:
     return "" if zero is None else zero
 
 
-def scalar_text(value: Scalar, quote: str) -> str:
+def scalar_code(value: Scalar) -> str:
     if isinstance(value, float) and not math.isfinite(value):
-        return f"float({quote}{value}{quote})"
-    return key_text(value, quote) if isinstance(value, str) else repr(value)
+        return f'float("{value}")'
+    return key_code(value) if isinstance(value, str) else repr(value)
 
 
-def typed(value: Scalar, dtype: str, quote: str) -> Code:
+def typed(value: Scalar, dtype: str) -> str:
     """A value that `converted` returned, as code that TensorFlow reads as this dtype."""
     spec = constant_spec(value)
-    text = scalar_text(value, quote)
-    return [text] if spec and spec.dtype == dtype else constant([text], dtype)
+    return scalar_code(value) if spec and spec.dtype == dtype else constant(scalar_code(value), dtype)
 
 
-def constant(code: Code, dtype: str) -> Code:
-    return [f"{TF}.constant(", *code, f", {TF}.{dtype})"]
+def constant(code: str, dtype: str) -> str:
+    return f"{TF}.constant({code}, {TF}.{dtype})"
 
 
-def cast(code: Code, dtype: str) -> Code:
-    return [f"{TF}.cast(", *code, f", {TF}.{dtype})"]
+def cast(code: str, dtype: str) -> str:
+    return f"{TF}.cast({code}, {TF}.{dtype})"
 
 
 def is_number(node: ast.expr | None) -> bool:

@@ -11,10 +11,9 @@ from tf1migrate.analysis.shapes import Spec, Varying
 from tf1migrate.analysis.shapes.arguments import NUMBERS, argument, has, listed, number, shape_named
 from tf1migrate.analysis.shapes.spec import shape_text
 from tf1migrate.codemods.repairs import pad_values
-from tf1migrate.codemods.repairs.checks import Pass, Site, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     PADDED,
-    Code,
     Path,
     children,
     components,
@@ -25,11 +24,11 @@ from tf1migrate.codemods.repairs.components import (
     path_text,
     tensor_spec,
 )
-from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain
+from tf1migrate.codemods.repairs.members import CannotEdit, Member, is_plain
+from tf1migrate.core.edits import Edit, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Splice
 
 PADDED_SHAPES = Rule(
     "padded-shapes",
@@ -60,14 +59,14 @@ class _NeedsGuess(Exception):
 class _Fitting:
     """One argument held against the element."""
 
-    site: Site
-    leaf: Callable[[_Fitting, Written, Spec, Path], Code | None]
-    spread: Callable[[_Fitting, Written, Value, Path], Code | None]
-    edits: list[Splice] = field(default_factory=list)
+    site: CheckedCall
+    leaf: Callable[[_Fitting, Member, Spec, Path], str | None]
+    spread: Callable[[_Fitting, Member, Value, Path], str | None]
+    edits: list[Edit] = field(default_factory=list)
     chosen: list[str] = field(default_factory=list)  # values that nothing in the program asked for
     is_unknown: bool = False
 
-    def fit(self, given: Written, element: Value, path: Path = ()) -> Code | None:
+    def fit(self, given: Member, element: Value, path: Path = ()) -> str | None:
         wanted, passed = children(element), children(given.value)
         if isinstance(given.value, Unknown) and given.value.origin is None:
             self.is_unknown = True
@@ -105,7 +104,7 @@ def _verdict(fitting: _Fitting, rule: Rule, parameter: str) -> Verdict:
     if source is None or not has(site.node, parameter) or has(site.node, "no_padding"):
         return Pass.SOUND
     element = incoming(site.node)
-    given = Written.at(
+    given = Member.at(
         site.program.project, site.module, argument(site.node, parameter), source, fitting.edits
     )
     try:
@@ -124,12 +123,12 @@ def _verdict(fitting: _Fitting, rule: Rule, parameter: str) -> Verdict:
 
 
 @checks(*PADDED)
-def shapes(site: Site) -> Verdict:
+def shapes(site: CheckedCall) -> Verdict:
     return _verdict(_Fitting(site, _shape, _spread_shape), PADDED_SHAPES, "padded_shapes")
 
 
 @checks(*PADDED)
-def values(site: Site) -> Verdict:
+def values(site: CheckedCall) -> Verdict:
     return _verdict(_Fitting(site, _value, _spread_value), PADDING_VALUES, "padding_values")
 
 
@@ -142,7 +141,7 @@ def _sizes(value: Value) -> list[Value] | None:
     return items if is_shape else None
 
 
-def _shape(_: _Fitting, given: Written, spec: Spec, path: Path) -> Code | None:
+def _shape(_: _Fitting, given: Member, spec: Spec, path: Path) -> str | None:
     members = list((children(given.value) or {}).values())
     if isinstance(given.value, Seq) and len(members) == 1 and listed(members[0]) is not None:
         _shape(_, given.member(0), spec, path)
@@ -152,7 +151,7 @@ def _shape(_: _Fitting, given: Written, spec: Spec, path: Path) -> Code | None:
     if spec.shape is None:
         return None
     if literal(given.value) is None:
-        return [shape_text((None,) * len(spec.shape))]
+        return shape_text((None,) * len(spec.shape))
     stated = (number(given.value),) if number(given.value) is not None else shape_named(given.value)
     if stated is not None and len(stated) != len(spec.shape):
         raise _NeedsGuess(f"{path_text(path)} has rank {spec.rank}, not {len(stated)}")
@@ -163,7 +162,7 @@ def _shape(_: _Fitting, given: Written, spec: Spec, path: Path) -> Code | None:
     return None
 
 
-def _spread_shape(fitting: _Fitting, given: Written, element: Value, path: Path) -> Code | None:
+def _spread_shape(fitting: _Fitting, given: Member, element: Value, path: Path) -> str | None:
     """One shape for several components."""
     sizes = _sizes(given.value)
     is_one_each = isinstance(element, Seq) and sizes and len(sizes) == len(element.items)
@@ -171,17 +170,13 @@ def _spread_shape(fitting: _Fitting, given: Written, element: Value, path: Path)
         return None
     ranks = {(tensor_spec(part) or Spec()).rank for _, part in components(element)}
     if ranks - {0} == {len(sizes)} and not has_named_tuple(element):
-        return mirrored(
-            element,
-            lambda _, part: given.code if (tensor_spec(part) or Spec()).rank else ["[]"],
-            given.module.quote,
-        )
+        return mirrored(element, lambda _, part: given.code if (tensor_spec(part) or Spec()).rank else "[]")
     if is_one_each and ranks <= {0, 1} and isinstance(given.value, Seq):
         return None
     raise _NeedsGuess(f"it is one shape, and {path_text(path)} needs one for each component")
 
 
-def _spread_value(fitting: _Fitting, given: Written, element: Value, path: Path) -> Code | None:
+def _spread_value(fitting: _Fitting, given: Member, element: Value, path: Path) -> str | None:
     """One scalar for several components."""
     scalar = tensor_spec(given.value)
     if scalar is None or scalar.shape != () or scalar.dtype is None:
@@ -193,29 +188,29 @@ def _spread_value(fitting: _Fitting, given: Written, element: Value, path: Path)
     if None in dtypes or has_named_tuple(element):
         return _from_element_spec(fitting, given, dtypes, path)
 
-    def leaf(at: Path, part: Value) -> Code:
+    def leaf(at: Path, part: Value) -> str:
         return _value(fitting, given, tensor_spec(part) or Spec(), (*path, *at)) or given.code
 
-    return mirrored(element, leaf, given.module.quote)
+    return mirrored(element, leaf)
 
 
-def _from_element_spec(fitting: _Fitting, given: Written, dtypes: set[str | None], path: Path) -> Code:
+def _from_element_spec(fitting: _Fitting, given: Member, dtypes: set[str | None], path: Path) -> str:
     """Leave it to the running program to say which dtypes it has."""
     dataset = getattr(fitting.site.call.func, "value", None)
     value = literal(given.value)
     is_held = type(value) is int and all(pad_values.converted(value, d) == value for d in dtypes if d)
     if path or fitting.site.maker is not fitting.site.node or not (dataset and is_plain(dataset) and is_held):
         raise _NeedsGuess(f"it is one value, and {path_text(path)} needs one of each component's dtype")
-    each = [f"lambda spec: {TF}.constant(", *given.code, ", spec.dtype)"]
-    return [f"{TF}.nest.map_structure(", *each, f", {given.module.source(dataset)}.element_spec)"]
+    each = f"lambda spec: {TF}.constant({given.code}, spec.dtype)"
+    return f"{TF}.nest.map_structure({each}, {hole(dataset)}.element_spec)"
 
 
-def _value(fitting: _Fitting, given: Written, spec: Spec, path: Path) -> Code | None:
+def _value(fitting: _Fitting, given: Member, spec: Spec, path: Path) -> str | None:
     if (members := children(given.value)) is not None:
         if list(members) != [0]:
             raise _NeedsGuess(f"{path_text(path)} is one tensor, and takes one scalar")
         return _value(fitting, given.member(0), spec, path) or given.member(0).code
-    scalar, dtype, quote = tensor_spec(given.value), spec.dtype, given.module.quote
+    scalar, dtype = tensor_spec(given.value), spec.dtype
     if scalar is None or dtype is None or scalar.dtype in (None, dtype):
         return None
     value, source = _plain_value(given)
@@ -229,16 +224,16 @@ def _value(fitting: _Fitting, given: Written, spec: Spec, path: Path) -> Code | 
                 shown = f"this {scalar.dtype}" if value is ... else repr(value)
                 raise _NeedsGuess(f"{path_text(path)} is {dtype}, which cannot hold {shown}")
             fitting.chosen.append(f"the empty string is right for {path_text(path)}")
-        return pad_values.typed(pad_values.default_value(dtype), dtype, quote)
+        return pad_values.typed(pad_values.default_value(dtype), dtype)
     if pad_values.is_number(source):
-        return pad_values.typed(same, dtype, quote)
+        return pad_values.typed(same, dtype)
     needs_cast = type(value) is not type(same) and not (type(value) is int and type(same) is float)
     if needs_cast or isinstance(given.value, Node) and source is None:
         return pad_values.cast(given.code, dtype)
-    return pad_values.constant([given.module.span(source)] if source else given.code, dtype)
+    return pad_values.constant(hole(source) if source else given.code, dtype)
 
 
-def _plain_value(given: Written) -> tuple[object, ast.expr | None]:
+def _plain_value(given: Member) -> tuple[object, ast.expr | None]:
     """The Python scalar that was passed, bare or in `tf.constant`, and its expression if that is here."""
     value = given.value
     if isinstance(value, Node) and value.op == "constant" and not has(value, "shape", "name"):

@@ -7,18 +7,18 @@ from collections.abc import Callable
 from functools import partial
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, Unknown, Value, members, nodes_in
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.shapes.arguments import argument, changed_since
 from tf1migrate.analysis.shapes.data import is_array
 from tf1migrate.analysis.shapes.elements import array_dtype, is_uneven, listed_rows, row_lengths
 from tf1migrate.analysis.shapes.infer import tensor
-from tf1migrate.codemods.calls.constants import last_word
-from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
-from tf1migrate.codemods.repairs.components import PADDED, PASSING, Code, Path, children, path_text
-from tf1migrate.codemods.repairs.written import CannotEdit, Written, is_plain
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks
+from tf1migrate.codemods.repairs.components import PADDED, PASSING, Path, children, path_text
+from tf1migrate.codemods.repairs.members import CannotEdit, Member, is_plain
+from tf1migrate.core.edits import Append, Edit, Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import NUMPY, TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Splice, replace
 
 UNEVEN_SLICES = Rule(
     "uneven-slices",
@@ -41,7 +41,7 @@ ARRAY_LIST = Rule(
 _FROM_SLICES = "data.Dataset.from_tensor_slices"
 
 
-def _columns(site: Site, value: Value | None = None, path: Path = ()) -> dict[Path, Value]:
+def _columns(site: CheckedCall, value: Value | None = None, path: Path = ()) -> dict[Path, Value]:
     value = value or argument(site.node, "tensors")
     parts = None if getattr(value, "kind", "") == "list" else children(value)
     if parts is None:
@@ -51,21 +51,21 @@ def _columns(site: Site, value: Value | None = None, path: Path = ()) -> dict[Pa
     }
 
 
-def _edited(site: Site, paths: list[Path], change: Callable[[Written], Code]) -> list[Splice]:
-    def visit(given: Written, below: list[Path]) -> Code | None:
+def _edited(site: CheckedCall, paths: list[Path], change: Callable[[Member], str]) -> list[Edit]:
+    def visit(given: Member, below: list[Path]) -> str | None:
         if () in below:
             return given.put(change(given))
         keys = dict.fromkeys(path[0] for path in below)
         return given.rebuilt({k: visit(given.member(k), [p[1:] for p in below if p[0] == k]) for k in keys})
 
-    edits: list[Splice] = []
+    edits: list[Edit] = []
     if (source := site.node.sources.get("tensors")) is None:
         raise CannotEdit
-    visit(Written.at(site.program.project, site.module, argument(site.node, "tensors"), source, edits), paths)
+    visit(Member.at(site.program.project, site.module, argument(site.node, "tensors"), source, edits), paths)
     return edits
 
 
-def _uneven_columns(site: Site) -> dict[Path, Value]:
+def _uneven_columns(site: CheckedCall) -> dict[Path, Value]:
     is_padded = any(node.op in PADDED for node in site.program.downstream(site.node))
     columns = _columns(site).items()
     return {
@@ -75,7 +75,7 @@ def _uneven_columns(site: Site) -> dict[Path, Value]:
     }
 
 
-def _looks_uneven(program: Program, rows: Value) -> bool:
+def _looks_uneven(program: TracedProgram, rows: Value) -> bool:
     """Rows seen with several lengths, or with one entry for each word of a text."""
     if isinstance(rows, Unknown):
         return rows.origin is not None and rows.origin.name == ".texts_to_sequences"
@@ -84,7 +84,7 @@ def _looks_uneven(program: Program, rows: Value) -> bool:
     return len(row_lengths(rows) - {None}) > 1 or any(_follows_words(program, row) for row in rows.items)
 
 
-def _follows_words(program: Program, row: Value, depth: int = 0) -> bool:
+def _follows_words(program: TracedProgram, row: Value, depth: int = 0) -> bool:
     if isinstance(row, Unknown):
         origin = row.origin
         is_split = (
@@ -108,7 +108,7 @@ def _follows_words(program: Program, row: Value, depth: int = 0) -> bool:
 
 
 @checks(_FROM_SLICES)
-def uneven_slices(site: Site) -> Verdict:
+def uneven_slices(site: CheckedCall) -> Verdict:
     uneven = _uneven_columns(site)
     if not uneven:
         return site.program.may_learn(*_columns(site).values())
@@ -122,20 +122,19 @@ def uneven_slices(site: Site) -> Verdict:
     if not _is_mapped_next(site.program, site.node):
         element = site.node.facts["element"]
         star = "*" if isinstance(element, Seq) and not element.fields else ""
-        span = site.module.span(site.call)
-        edits.append(replace(span, span, f".map(lambda {star}row: row)"))
+        edits.append(Replace(site.call, f"{hole(site.call)}.map(lambda {star}row: row)"))
         message += "; the map after it makes each slice an ordinary tensor"
     return site.plan(UNEVEN_SLICES, Level.REPAIRED, message, edits)
 
 
-def _is_mapped_next(program: Program, dataset: Node) -> bool:
+def _is_mapped_next(program: TracedProgram, dataset: Node) -> bool:
     users = program.users[dataset]
     return bool(users) and all(
         user.op == "dataset.map" or user.op in PASSING and _is_mapped_next(program, user) for user in users
     )
 
 
-def _ragged(program: Program, given: Written) -> Code:
+def _ragged(program: TracedProgram, given: Member) -> str:
     whole = listed_rows(given.value)
     rows = members(whole)
     inner_lengths = {length for row in rows for length in row_lengths(row)}
@@ -143,18 +142,19 @@ def _ragged(program: Program, given: Written) -> Code:
         raise CannotEdit
     if whole is not given.value:
         given.edits += _as_objects(program, given)
-    code: Code = [f"{TF}.ragged.constant(", *given.code]
+    arguments = [given.code]
     # Left to itself, it would narrow int64 and float64 arrays.
     if dtype := array_dtype(whole):
-        code.append(f", {TF}.{dtype}")
+        arguments.append(f"{TF}.{dtype}")
     elif rows and all(map(is_array, rows)):
         if given.node and not is_plain(given.node):
             raise CannotEdit
-        code += [", ", *given.code, "[0].dtype"]
-    return [*code, ")" if tensor(whole).rank == 2 else ", ragged_rank=1)"]
+        arguments.append(f"{given.code}[0].dtype")
+    arguments += ["ragged_rank=1"] * (tensor(whole).rank != 2)
+    return f"{TF}.ragged.constant({', '.join(arguments)})"
 
 
-def _as_objects(program: Program, given: Written) -> list[Splice]:
+def _as_objects(program: TracedProgram, given: Member) -> list[Edit]:
     """Current NumPy makes an array of uneven rows only when it is told to."""
     assert isinstance(given.value, Unknown) and given.value.origin
     if getattr(given.value.origin.argument(1, "dtype"), "name", "") == "builtins.object":
@@ -164,13 +164,12 @@ def _as_objects(program: Program, given: Written) -> list[Splice]:
         if is_maker and isinstance(node, ast.Call) and last_word(node.func).endswith("array"):
             if len(node.args) != 1 or node.keywords:
                 break
-            span = given.module.span(node.args[0])
-            return [replace(span, span, ", dtype=object")]
+            return [Append(node, "dtype=object")]
     raise CannotEdit
 
 
 @checks(_FROM_SLICES)
-def array_list(site: Site) -> Verdict:
+def array_list(site: CheckedCall) -> Verdict:
     uneven = _uneven_columns(site)
     lists = [
         path
@@ -182,7 +181,7 @@ def array_list(site: Site) -> Verdict:
         return Pass.SOUND
     names = ", ".join(map(path_text, lists))
     try:
-        edits = _edited(site, lists, lambda given: [f"{NUMPY}.array(", *given.code, ")"])
+        edits = _edited(site, lists, lambda given: f"{NUMPY}.array({given.code})")
     except CannotEdit:
         return site.plan(
             ARRAY_LIST, Level.BLOCKED, f"a graph refuses the list of arrays for {names}; pass one array"
@@ -190,7 +189,7 @@ def array_list(site: Site) -> Verdict:
     return site.plan(ARRAY_LIST, Level.REPAIRED, f"the list of arrays for {names} is now one array", edits)
 
 
-def _is_in_graph(site: Site) -> bool:
+def _is_in_graph(site: CheckedCall) -> bool:
     ops = {node.op.rpartition(".")[2] for node in site.program.trace.nodes}
     if site.is_tf1:
         return not ops & {"enable_eager_execution", "enable_v2_behavior"}

@@ -14,13 +14,11 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.shapes.arguments import argument
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.analysis.shapes.spec import shape_text
-from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks, place_of
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks, place_of
 from tf1migrate.codemods.repairs.components import described, incoming
-from tf1migrate.codemods.repairs.written import without_keyword
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Plan, Remove, Rename
 from tf1migrate.core.findings import Level
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, replace
 
 PADDED_BATCH_ARGUMENT = Rule(
     "padded-batch-argument",
@@ -62,26 +60,24 @@ def unknown_arguments(project: Project, module: Module) -> Iterator[Plan]:
         unknown = [k for k in getattr(call, "keywords", ()) if k.arg and k.arg not in _PARAMETERS]
         if not unknown or project.defines("padded_batch"):
             continue
-        assert isinstance(call, ast.Call)
         for keyword in unknown:
             rule, place = PADDED_BATCH_ARGUMENT, module.location(keyword)
             message = f"padded_batch takes no {keyword.arg}"
             if keyword.arg in _OF_BATCH:
                 finding = rule.finding(Level.REPAIRED, place, f"{message}, so it is removed")
-                yield Plan(rule.name, {module.path: [without_keyword(module, call, keyword)]}, [finding])
+                yield Plan(rule.name, {module.path: [Remove(keyword)]}, [finding])
             else:
                 near = get_close_matches(keyword.arg or "", _PARAMETERS, 1)
                 advice = f"write {near[0]} if that was meant" if near else "remove it"
                 yield Plan(rule.name, findings=[rule.finding(Level.BLOCKED, place, f"{message}; {advice}")])
 
 
-def old_vocabulary_sizes(programs: list[Program], module: Module) -> Iterator[Plan]:
+def old_vocabulary_sizes(programs: list[TracedProgram], module: Module) -> Iterator[Plan]:
     for method in module.index.attributes.get("vocab_size", ()):
         owners = [value for program in programs for value in program.trace.values(method.value)]
         known = [owner for owner in owners if not isinstance(owner, Unknown) or owner.origin]
         if known and all(map(_is_lookup_layer, known)) and getattr(parent(method), "func", None) is method:
-            end = module.span(method).end
-            edit = replace(Span(end - len(method.attr), end), "vocabulary_size")
+            edit = Rename(method, "vocabulary_size")
             message = "vocab_size() is gone; it is now vocabulary_size()"
             finding = VOCABULARY_SIZE.finding(Level.REPAIRED, place_of(module, method), message)
             yield Plan(VOCABULARY_SIZE.name, {module.path: [edit]}, [finding])
@@ -96,7 +92,7 @@ def _is_lookup_layer(value: Value) -> bool:
 
 
 @checks("dataset.filter")
-def equality_in_filter(site: Site) -> Verdict:
+def equality_in_filter(site: CheckedCall) -> Verdict:
     trace, predicate = site.program.trace, site.node.facts.get("frame")
     start = predicate.born if predicate else site.node.time
     for comparison, _, _ in trace.comparisons:
@@ -115,12 +111,12 @@ def equality_in_filter(site: Site) -> Verdict:
     return Pass.INDIFFERENT
 
 
-def _compares_values(program: Program) -> bool:
+def _compares_values(program: TracedProgram) -> bool:
     return any(node.op in ("enable_v2_behavior", "enable_tensor_equality") for node in program.trace.nodes)
 
 
 @checks("assign")
-def assign_of_another_shape(site: Site) -> Verdict:
+def assign_of_another_shape(site: CheckedCall) -> Verdict:
     node = site.node
     if node.facts["symbol"] not in ("assign", ".assign") or len(node.facts.get("writes", ())) != 1:
         return Pass.INDIFFERENT

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 from itertools import count
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import Frame, Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import function_of, parent
-from tf1migrate.analysis.shapes import Layout
+from tf1migrate.analysis.shapes import Encoding
 from tf1migrate.analysis.shapes.arguments import has
-from tf1migrate.codemods.repairs.checks import Pass, Program, Site, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     PADDED,
     PASSING,
-    Code,
     Path,
     children,
     components,
@@ -22,19 +22,16 @@ from tf1migrate.codemods.repairs.components import (
     display,
     has_named_tuple,
     incoming,
-    joined,
-    key_text,
-    laid_out,
+    key_code,
     path_text,
     source_of,
     tensor_spec,
 )
-from tf1migrate.codemods.repairs.written import is_named_elsewhere
-from tf1migrate.codemods.statements import has_its_lines
+from tf1migrate.codemods.repairs.members import is_named_elsewhere
+from tf1migrate.core.edits import Edit, Insert, InsertMethod, Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
-from tf1migrate.core.splices import Span, Splice, insert, replace
 
 SPARSE_PADDING = Rule(
     "sparse-padding",
@@ -48,10 +45,10 @@ SPARSE_PADDING = Rule(
 
 
 @checks(*PADDED)
-def sparse_components(site: Site) -> Verdict:
+def sparse_components(site: CheckedCall) -> Verdict:
     element = incoming(site.node)
     specs = {path: tensor_spec(part) for path, part in components(element)}
-    sparse = [path for path, spec in specs.items() if spec and spec.layout is Layout.SPARSE]
+    sparse = [path for path, spec in specs.items() if spec and spec.encoding is Encoding.SPARSE]
     if not sparse or has(site.node, "no_padding"):
         return Pass.UNKNOWN if None in specs.values() else Pass.SOUND
     names = ", ".join(map(path_text, sparse))
@@ -73,28 +70,28 @@ def sparse_components(site: Site) -> Verdict:
     return plan
 
 
-def _dense(code: Code) -> Code:
-    return [f"{TF}.sparse.to_dense(", *code, ")"]
+def _dense(code: str) -> str:
+    return f"{TF}.sparse.to_dense({code})"
 
 
-def _densified(code: str, element: Value, sparse: list[Path], quote: str) -> Code:
+def _densified(code: str, element: Value, sparse: list[Path]) -> str:
     """An expression for the element, which `code` names, with these components dense."""
     parts = children(element)
     if parts is None or not sparse:
-        return _dense([code]) if sparse else [code]
+        return _dense(code) if sparse else code
     items = {
-        key: _densified(f"{code}[{key_text(key, quote)}]", part, _below(sparse, key), quote)
+        key: _densified(f"{code}[{key_code(key)}]", part, _below(sparse, key))
         for key, part in parts.items()
         if isinstance(element, Seq) or _below(sparse, key)
     }
-    return display(element, items, quote, f"**{code}" if len(items) < len(parts) else "")
+    return display(element, items, f"**{code}" if len(items) < len(parts) else "")
 
 
 def _below(paths: list[Path], key: object) -> list[Path]:
     return [path[1:] for path in paths if path[0] == key]
 
 
-def _in_own_map(site: Site, element: Value, sparse: list[Path]) -> list[Splice]:
+def _in_own_map(site: CheckedCall, element: Value, sparse: list[Path]) -> list[Edit]:
     module, method = site.module, getattr(site.node.expression, "func", None)
     if (
         not isinstance(method, ast.Attribute)
@@ -104,11 +101,8 @@ def _in_own_map(site: Site, element: Value, sparse: list[Path]) -> list[Splice]:
         return []
     name = "features" if isinstance(element, Map) else "element"
     star = "*" if isinstance(element, Seq) else ""
-    start = module.span(method).end - len(method.attr)
-    before = module.text[module.line_starts[module.line_of(start) - 1] : start]
-    link = f"\n{before}" if before.strip() == "." else "."
-    code = [f"map(lambda {star}{name}: ", *_densified(name, element, sparse, module.quote), f"){link}"]
-    return [insert(start, *laid_out(module, Span(start, start), code))]
+    mapping = f"lambda {star}{name}: {_densified(name, element, sparse)}"
+    return [InsertMethod(method, f"map({mapping})")]
 
 
 def _free_name(stem: str, function: ast.AST) -> str:
@@ -116,7 +110,9 @@ def _free_name(stem: str, function: ast.AST) -> str:
     return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in used)
 
 
-def _in_parse_function(site: Site, element: Value, sparse: list[Path]) -> tuple[Module, list[Splice]] | None:
+def _in_parse_function(
+    site: CheckedCall, element: Value, sparse: list[Path]
+) -> tuple[Module, list[Edit]] | None:
     program, mapped = site.program, _last_map(source_of(site.node))
     frame = mapped and mapped.facts.get("frame")
     if not (mapped and frame and _only_feeds_padding(program, mapped, site.node)):
@@ -125,7 +121,7 @@ def _in_parse_function(site: Site, element: Value, sparse: list[Path]) -> tuple[
         calls = (other for other in program.trace.frames if frame.born < other.born < mapped.time)
         inner = next((other for other in calls if other.call is result), None)
         if inner is None:
-            edits = _in_result(frame.module, result, element, sparse)
+            edits = _in_result(result, element, sparse)
             return (frame.module, edits) if edits else None
         frame = inner
     return None
@@ -144,7 +140,7 @@ def _last_map(dataset: Node) -> Node | None:
     )
 
 
-def _only_feeds_padding(program: Program, mapped: Node, padded: Node) -> bool:
+def _only_feeds_padding(program: TracedProgram, mapped: Node, padded: Node) -> bool:
     """Whether nothing else can see the map's elements, in this program or in one that imports it."""
     chain = [mapped]
     for dataset in chain:
@@ -162,7 +158,7 @@ def _only_feeds_padding(program: Program, mapped: Node, padded: Node) -> bool:
     )
 
 
-def _hands_on(program: Program, expression: ast.AST, module: Module) -> bool:
+def _hands_on(program: TracedProgram, expression: ast.AST, module: Module) -> bool:
     above = parent(expression)
     if not isinstance(above, ast.Assign):
         return isinstance(above, ast.Attribute | ast.Return)
@@ -185,25 +181,15 @@ def _hands_on(program: Program, expression: ast.AST, module: Module) -> bool:
     )
 
 
-def _is_all_seen(program: Program, frame: Frame) -> bool:
+def _is_all_seen(program: TracedProgram, frame: Frame) -> bool:
     """Whether the trace reached every place that names this function."""
-    name = getattr(frame.node, "name", None)
-    if name is None:
+    if not isinstance(frame.node, ast.FunctionDef):
         return isinstance(frame.node, ast.Lambda)
-    project = program.project
-    for module in project.closure([frame.module], project.importers):
-        if name in module.text and module.parses:
-            mentions = [
-                *(read for read, _ in module.index.reads.get(name, ())),
-                *module.index.attributes.get(name, ()),
-            ]
-            is_renamed = any(a.name == name and a.asname for s in module.index.imports for a in s.names)
-            if is_renamed or any(mention not in program.trace.sightings for mention in mentions):
-                return False
-    return True
+    uses = references(program.project, frame.module, frame.node)
+    return all(use in program.trace.sightings for _, use in uses)
 
 
-def _is_private(program: Program, frame: Frame) -> bool:
+def _is_private(program: TracedProgram, frame: Frame) -> bool:
     """Whether every call of a function has its result padded."""
     maps = {node.facts.get("frame"): node for node in program.trace.nodes if node.op == "dataset.map"}
     for other in program.trace.frames:
@@ -226,32 +212,29 @@ def _result_of(frame: Frame) -> ast.expr | None:
     return returns[0].value if len(returns) == 1 else None
 
 
-def _in_result(module: Module, result: ast.expr, element: Value, sparse: list[Path]) -> list[Splice]:
+def _in_result(result: ast.expr, element: Value, sparse: list[Path]) -> list[Edit]:
     """Wrap the components that a result spells out. Those in a dict are replaced before the `return`."""
-    edits: list[Splice] = []
-    lines: list[Code] = []
+    edits: list[Edit] = []
+    lines: list[str] = []
     statement, name = parent(result), ""
     for path in sparse:
         node, rest = _spelled_out(result, element, path)
         if not rest:
-            edits.append(replace(module.span(node), *_dense([module.span(node)])))
+            edits.append(Replace(node, _dense(hole(node))))
             continue
-        can_store = isinstance(statement, ast.Return) and has_its_lines(module, statement)
-        if not can_store or any(isinstance(key, int) for key in rest):
+        if not isinstance(statement, ast.Return) or any(isinstance(key, int) for key in rest):
             return []
         if not isinstance(node, ast.Name):
             if node is not result:
                 return []
             name = _free_name("features", function_of(result) or result)
-        place = getattr(node, "id", name) + "".join(f"[{key_text(key, module.quote)}]" for key in rest)
-        lines.append([f"{place} = ", *_dense([place])])
+        place = getattr(node, "id", name) + "".join(f"[{key_code(key)}]" for key in rest)
+        lines.append(f"{place} = {_dense(place)}")
     if not lines or statement is None:
         return edits
-    separator, span = f"\n{module.indent_of(statement)}", module.span(statement)
     if not name:
-        return [insert(span.start, *joined(lines, separator), separator), *edits]
-    first: Code = [f"{name} =", Span(span.start + len("return"), span.end)]
-    return [replace(span, *joined([first, *lines, [f"return {name}"]], separator))]
+        return [Insert(statement, "\n".join(lines)), *edits]
+    return [Replace(statement, "\n".join([f"{name} = {hole(result)}", *lines, f"return {name}"])), *edits]
 
 
 def _spelled_out(node: ast.expr, element: Value, path: Path) -> tuple[ast.expr, Path]:

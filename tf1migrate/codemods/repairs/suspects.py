@@ -8,26 +8,28 @@ from collections.abc import Callable
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.project import Project, of_own_text
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.calls.constants import call_of, last_word
 
-_WORDS = (
-    *("padded_batch", "bucket_by_sequence_length", "from_tensor_slices", "pad_sequences"),
-    *(".batch(", "map_and_batch", "batch_and_drop_remainder", ".vocab_size(", ".filter(", ".assign("),
-)
-_SHORT = 4000
 _MAKERS = ("Variable", "get_variable")
 _VARYING = re.compile(
-    r"VarLenFeature|SequenceFeature|from_generator|ragged\.|string_split|strings\.\w*(split|decode)"
+    r"VarLenFeature|FixedLenSequenceFeature|from_generator|ragged|string_split|strings|(bytes|unicode)_\w+"
 )
-_DATASETS = re.compile(r"\.(map|from_tensor_slices)\(")
+_DATASETS = re.compile(r"map|from_tensor_slices")
+_DATASETS_MADE = re.compile(r"\w*Dataset")
 _LOOKUPS = re.compile(r"StringLookup|IntegerLookup|TextVectorization")
-_FILES = re.compile(r"(?i)(file|path|shard|name)s?(_list)?$")
 
 
 def suspect_modules(project: Project) -> list[Module]:
-    return [m for m in project.modules.values() if any(word in m.text for word in _WORDS) and m.parses]
+    return [m for m in project.modules.values() if any(name in m.text for name in _TESTS) and m.parses]
+
+
+@of_own_text
+def words_of(project: Project, module: Module) -> set[str]:
+    """The names and attributes in its code."""
+    return {*module.index.reads, *module.index.attributes} if module.parses else set()
 
 
 def suspect_calls(project: Project, module: Module) -> list[ast.Call]:
@@ -41,15 +43,12 @@ def suspect_calls(project: Project, module: Module) -> list[ast.Call]:
 
 
 def _near(project: Project, module: Module, pattern: re.Pattern[str]) -> bool:
-    """Whether the module matches, or one that is at most two imports away."""
+    """Whether such a name is in any program that the module is a part of."""
 
     def search() -> bool:
-        if module.matches(pattern):
-            return True
-        first = [*project.imports(module), *project.importers(module)]
-        # A long module imports all sorts of things, so only short ones are looked through.
-        second = [o for other in first if len(other.text) < _SHORT for o in project.imports(other)]
-        return any(other.matches(pattern) for other in (*first, *second))
+        program = project.closure(project.closure([module], project.importers), project.imports)
+        candidates = (other for other in program if other.matches(pattern))
+        return any(pattern.fullmatch(word) for other in candidates for word in words_of(project, other))
 
     return project.fact((pattern, module), search)
 
@@ -59,19 +58,13 @@ def _always(project: Project, module: Module, call: ast.Call) -> bool:
 
 
 def _batch(project: Project, module: Module, call: ast.Call) -> bool:
-    is_queue = module.source(call.func).endswith("tf.train.batch")
+    is_queue = names_of(project, module).resolve(call.func) is not None and last_word(call.func) == "batch"
     return not is_queue and _near(project, module, _VARYING)
-
-
-def _slices(project: Project, module: Module, call: ast.Call) -> bool:
-    """A list of files is flat."""
-    given = call.args[0] if call.args else call
-    return not _FILES.search(last_word(given))
 
 
 def _filter(project: Project, module: Module, call: ast.Call) -> bool:
     """A TF1 predicate that compares, or that is written somewhere else."""
-    if not (call.args or call.keywords) or not _DATASETS.search(module.text) and "Dataset" not in module.text:
+    if not (call.args or call.keywords) or not _near(project, module, _DATASETS_MADE):
         return False
     predicate = [*call.args, *(keyword.value for keyword in call.keywords)][0]
     parts: list[ast.AST] = [predicate]
@@ -94,7 +87,9 @@ def _assign(project: Project, module: Module, call: ast.Call) -> bool:
     name = last_word(target)
     made = name in project.fact((_assign, module), lambda: _variable_names(module))
     values = [argument for argument in call.args if argument is not target]
-    is_update = any(isinstance(value, ast.BinOp) and name in module.source(value) for value in values)
+    is_update = any(
+        isinstance(value, ast.BinOp) and name in map(last_word, ast.walk(value)) for value in values
+    )
     return made and not is_update
 
 
@@ -116,7 +111,7 @@ _TESTS: dict[str, Callable[[Project, Module, ast.Call], bool]] = {
     "batch": _batch,
     "batch_and_drop_remainder": _batch,
     "map_and_batch": _batch,
-    "from_tensor_slices": _slices,
+    "from_tensor_slices": _always,
     "pad_sequences": lambda project, module, _: _near(project, module, _DATASETS),
     "vocab_size": lambda project, module, _: _near(project, module, _LOOKUPS),
     "filter": _filter,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.codemods.calls.constants import last_word
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.codemods.repairs.checks import place_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
@@ -14,8 +14,8 @@ from tf1migrate.core.rules import Rule
 UNCHECKED_CALL = Rule(
     "unchecked-call",
     "A call that the repair rules could not check, for a limit on their effort, is reported.",
-    "A repair must suit every caller. If a program is too large to follow to its end, its calls are "
-    "recursive or nested too deeply, or too many files use the function, some callers stay unseen. "
+    "A repair must suit every caller. If a program is too large to follow to its end, or its calls are "
+    "recursive or nested too deeply, some callers stay unseen. "
     "The call may well be correct.",
     recipe="Run the code on real data. If it works, add a `# tf1migrate: ignore` comment.",
 )

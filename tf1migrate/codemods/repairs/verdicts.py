@@ -11,9 +11,9 @@ from typing import NamedTuple
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Frame, Node, Unknown, Value, leaves
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of
-from tf1migrate.codemods.calls.constants import last_word
 from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     drained,
     pad_sequences,
@@ -23,8 +23,14 @@ from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     sparse,
     uneven_batches,
 )
-from tf1migrate.codemods.repairs.checks import CHECKS, Check, Pass, Program, Site, Verdict
-from tf1migrate.codemods.repairs.tracing import OutOfReach, check_alone, trace_alone, trace_callers
+from tf1migrate.codemods.repairs.checks import CHECKS, Check, CheckedCall, Pass, TracedProgram, Verdict
+from tf1migrate.codemods.repairs.tracing import (
+    OutOfReach,
+    check_followed,
+    paths_to,
+    trace_alone,
+    trace_callers,
+)
 from tf1migrate.codemods.repairs.unchecked import unchecked
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
@@ -44,14 +50,14 @@ _Contexts = dict[tuple[ast.Call, Check], list[_Context]]
 
 def repairs_of(project: Project, module: Module, calls: list[ast.Call], options: Options) -> Iterator[Plan]:
     yield from small_faults.unknown_arguments(project, module)
-    programs = [Program(project, options, trace_alone(project, module, calls))]
+    programs = [TracedProgram(project, options, trace_alone(project, module, calls))]
     contexts = _contexts(programs[0], module, calls)
     is_lookup = any(last_word(call.func) == "vocab_size" for call in calls)
     try:
-        check_alone(module, calls, programs[0].trace)
+        check_followed(programs[0].trace, paths_to(project, module, calls))
         if is_lookup or _needs_callers(contexts):
-            traces = trace_callers(project, module, calls, programs[0].trace)
-            programs += [Program(project, options, trace) for trace in traces]
+            traces = trace_callers(project, module, calls)
+            programs += [TracedProgram(project, options, trace) for trace in traces]
     except OutOfReach as limit:
         yield from _partly_seen(programs[0], module, calls, contexts, str(limit))
         return
@@ -68,7 +74,7 @@ def repairs_of(project: Project, module: Module, calls: list[ast.Call], options:
 
 
 def _partly_seen(
-    program: Program, module: Module, calls: list[ast.Call], contexts: _Contexts, reason: str
+    program: TracedProgram, module: Module, calls: list[ast.Call], contexts: _Contexts, reason: str
 ) -> Iterator[Plan]:
     """Make the repairs that no unseen caller can contradict, and name the calls that stay in doubt."""
     in_doubt: dict[ast.Call, Plan | None] = {}
@@ -87,7 +93,7 @@ def _partly_seen(
             yield unchecked(module, call, reason, in_doubt.get(call))
 
 
-def _is_unknown(program: Program, call: ast.Call) -> bool:
+def _is_unknown(program: TracedProgram, call: ast.Call) -> bool:
     """The trace may have stopped short of the call, or only a caller could say whose method it is."""
     trace = program.trace
     if not trace.sightings.get(call):
@@ -101,11 +107,11 @@ def _is_general(context: _Context, call: ast.AST) -> bool:
     return context.verdict is not Pass.UNKNOWN and context.probed in [*ancestors(call)]
 
 
-def _contexts(program: Program, module: Module, calls: list[ast.Call]) -> _Contexts:
+def _contexts(program: TracedProgram, module: Module, calls: list[ast.Call]) -> _Contexts:
     found: _Contexts = defaultdict(list)
     trace = program.trace
     for node in trace.nodes:
-        site = Site(program, node)
+        site = CheckedCall(program, node)
         if node.op in CHECKS and site.module is module and isinstance(site.maker.expression, ast.Call):
             for check in CHECKS[node.op]:
                 verdict = check(site)

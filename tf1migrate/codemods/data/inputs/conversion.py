@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
-from functools import partial
 
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in, upstream
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.inputs.iterators import iterator_at
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks, state_of
-from tf1migrate.codemods.data.streams.draft import Draft
+from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Job, Opening
-from tf1migrate.codemods.data.streams.forms import NEXT, Form, form_of, must_stay_a_list
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.returns import return_sinks
-from tf1migrate.codemods.data.streams.survey import Survey
-from tf1migrate.codemods.data.streams.variables import Variables, falls_through, home_of, returns_of
+from tf1migrate.codemods.data.streams.structures import NEXT, Structure, must_stay_a_list, structure_of
+from tf1migrate.codemods.data.streams.traces import Traces
+from tf1migrate.codemods.data.streams.variables import (
+    Variables,
+    falls_through,
+    home_of,
+    returns_of,
+)
 from tf1migrate.codemods.data.streams.walk import Walk
 
 
@@ -28,30 +34,30 @@ class Change:
     """What the callers of a function that now returns a dataset must add, to get what they got."""
 
     suffix: str
-    form: Form | None = None  # None for an iterator
+    structure: Structure | None = None  # None for an iterator
 
 
 def convert(
-    survey: Survey, draft: Draft, function: ast.FunctionDef, changed: dict[ast.Call, Change]
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
 ) -> Change:
     """`changed` has the calls of functions that already return their datasets. Raises `Blocked`."""
     for node in ast.walk(function):
-        if isinstance(node, ast.withitem) and "as_default" in draft.module.source(node.context_expr):
-            raise draft.blocked(
+        if isinstance(node, ast.withitem) and called_word(node.context_expr) == "as_default":
+            raise edits.blocked(
                 node.context_expr, "makes its iterator in a graph that the caller may not be in"
             )
-    return _return_iterator(survey, draft, function, changed) or _return_element(
-        survey, draft, function, changed
+    return _return_iterator(traces, edits, function, changed) or _return_element(
+        traces, edits, function, changed
     )
 
 
 def _return_iterator(
-    survey: Survey, draft: Draft, function: ast.FunctionDef, changed: dict[ast.Call, Change]
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
 ) -> Change | None:
     values = [statement.value for statement in returns_of(function)]
-    made = {value: iterator_at(survey.project, draft.module, value) for value in values if value}
+    made = {value: iterator_at(traces.project, edits.module, value) for value in values if value}
     suffixes = {
-        f".{found.method}()" if found else change.suffix if change and not change.form else None
+        f".{found.method}()" if found else change.suffix if change and not change.structure else None
         for value, found in made.items()
         for change in [changed.get(value) if isinstance(value, ast.Call) else None]
     }
@@ -61,24 +67,24 @@ def _return_iterator(
         return None
     for value, found in made.items():
         if found:
-            draft.replace(value, found.to_dataset(draft))
+            edits.replace(value, found.to_dataset(edits))
         elif isinstance(value, ast.Call):
             del changed[value]
     return Change(suffix)
 
 
 def _return_element(
-    survey: Survey, draft: Draft, function: ast.FunctionDef, changed: dict[ast.Call, Change]
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
 ) -> Change:
-    module = draft.module
+    module = edits.module
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call) and home_of(node) is function]
-    job = Job(openings=[o for call in calls if (o := opening_at(survey, draft, call, changed))])
+    job = Job(openings=[o for call in calls if (o := opening_at(traces, edits, call, changed))])
     if not job.openings:
-        raise draft.blocked(function, "returns no element of a one-shot iterator")
-    form, job.sinks = return_sinks(survey, draft, function)
-    if form is Form.RECORD:
-        raise draft.blocked(function, "returns an object")
-    walk = Walk(survey, draft, function, job)
+        raise edits.blocked(function, "returns no element of a one-shot iterator")
+    structure, job.sinks = return_sinks(traces, edits, function)
+    if structure is Structure.RECORD:
+        raise edits.blocked(function, "returns an object")
+    walk = Walk(traces, edits, function, job)
     walk.run()
     region = Region()
     region.add(walk)
@@ -86,49 +92,49 @@ def _return_element(
     roots = {path.partition(".")[0] for path in variables.written(*walk.mapper.moved)}
     given = {parameter.arg for parameter in ast.walk(function.args) if isinstance(parameter, ast.arg)}
     if roots - variables.scope.bindings.keys() or roots & given - variables.assigned(*walk.mapper.moved):
-        raise draft.blocked(function, "leaves its tensors in an object that outlives it")
-    for trace in survey.reaching(function.body[0]):
+        raise edits.blocked(function, "leaves its tensors in an object that outlives it")
+    for trace in traces.reaching(function.body[0]):
         _check(trace, function, region, {opening.expression for opening in job.openings})
     for call in (node for opening in job.openings for node in ast.walk(opening.expression)):
         if isinstance(call, ast.Call):
             changed.pop(call, None)
-    return Change(NEXT, form)
+    return Change(NEXT, structure)
 
 
 def opening_at(
-    survey: Survey, draft: Draft, call: ast.Call, changed: dict[ast.Call, Change]
+    traces: Traces, edits: ModuleEdits, call: ast.Call, changed: dict[ast.Call, Change]
 ) -> Opening | None:
     method = call.func
-    if call in changed and changed[call].form:
-        code = draft.code(call)
+    if call in changed and changed[call].structure:
+        code = edits.code(call)
     elif isinstance(method, ast.Attribute) and method.attr == "get_next":
         inner = changed.get(method.value) if isinstance(method.value, ast.Call) else None
-        made = iterator_at(survey.project, draft.module, method.value)
+        made = iterator_at(traces.project, edits.module, method.value)
         if inner and "one_shot" in inner.suffix:
-            code = draft.code(method.value)
+            code = edits.code(method.value)
         elif made and "one_shot" in made.method:
-            code = made.to_dataset(draft)
+            code = made.to_dataset(edits)
         else:
-            raise draft.blocked(call, "reads an iterator that is not its function's own")
+            raise edits.blocked(call, "reads an iterator that is not its function's own")
     else:
         return None
-    form = form_of(survey.values(call))
-    if form is None or form is Form.RECORD:
-        raise draft.blocked(call, "takes elements whose structure is not known")
+    structure = structure_of(traces.values(call))
+    if structure is None or structure is Structure.RECORD:
+        raise edits.blocked(call, "takes elements whose structure is not known")
     expression, above = call, parent(call)
-    if isinstance(above, ast.Call) and ast.unparse(above.func) == "list" and form.is_spread:
-        expression, form = above, Form.LIST
+    if isinstance(above, ast.Call) and ast.unparse(above.func) == "list" and structure.is_spread:
+        expression, structure = above, Structure.LIST
     is_list = (
-        form is Form.LIST
-        and not _is_only_returned(draft.module, expression)
-        and must_stay_a_list(survey, expression)
+        structure is Structure.LIST
+        and not _is_only_returned(edits.module, expression)
+        and must_stay_a_list(traces, expression)
     )
-    return Opening(expression, partial(str, code), form, _noun(survey, call), stays_a_list=is_list)
+    return Opening(expression, Chain(code), structure, _noun(traces, call), stays_a_list=is_list)
 
 
-def _noun(survey: Survey, element: ast.Call) -> str:
+def _noun(traces: Traces, element: ast.Call) -> str:
     """It is a batch, unless it plainly comes straight from a file."""
-    datasets = nodes_in(*(node.arguments.get("dataset", node) for node in nodes_in(*survey.values(element))))
+    datasets = nodes_in(*(node.arguments.get("dataset", node) for node in nodes_in(*traces.values(element))))
     return "record" if datasets and all(node.op.endswith("RecordDataset") for node in datasets) else "batch"
 
 

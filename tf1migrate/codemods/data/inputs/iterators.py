@@ -10,7 +10,7 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_references import ITERATOR_METHODS
-from tf1migrate.codemods.data.streams.draft import Draft
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of
 from tf1migrate.source.syntax import block_of
 
@@ -24,17 +24,17 @@ class Made:
     method: str
     assignment: ast.Assign | None
 
-    def to_dataset(self, draft: Draft) -> str:
+    def to_dataset(self, edits: ModuleEdits) -> str:
         """Take the iterator away. Returns code for the dataset, to stand where the iterator was used."""
         if self.assignment is None:
-            return draft.code(self.dataset)
-        code = draft.code(self.dataset)
-        variables = Variables(draft.module, home_of(self.assignment))
-        if code.isidentifier() and code not in variables.written(*following(self.assignment)):
-            draft.drop(self.assignment)
+            return edits.code(self.dataset)
+        code = edits.code(self.dataset)
+        variables = Variables(edits.module, home_of(self.assignment))
+        if isinstance(self.dataset, ast.Name) and code not in variables.written(*following(self.assignment)):
+            edits.remove(self.assignment)
             return code
-        name = draft.new_name(self.assignment, "dataset", "input_dataset")
-        draft.replace(self.assignment, f"{name} = {code}")
+        name = edits.new_name(self.assignment, "dataset", "input_dataset")
+        edits.replace(self.assignment, f"{name} = {code}")
         return name
 
 

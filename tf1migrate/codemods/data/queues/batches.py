@@ -9,28 +9,30 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.data.queues.iterators import Iterators
 from tf1migrate.codemods.data.queues.joins import copies_in
 from tf1migrate.codemods.data.queues.producers import seed_of
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.draft import Draft, Drafts
-from tf1migrate.codemods.data.streams.flows import Chain
-from tf1migrate.codemods.data.streams.forms import Element, Form, form_of, must_stay_a_list
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.streams.chains import Chain, Namer
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
+from tf1migrate.codemods.data.streams.structures import Element, Structure, must_stay_a_list, structure_of
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional
 from tf1migrate.core.imports import TF
 
+PREFETCHING = f".prefetch({TF}.data.AUTOTUNE)"
+_SHARES_A_LINE = 50
 _SPARSE_OPS = ("SparseTensor", "string_split", "strings.split", "sparse.reshape", "sparse.from_dense")
 
 
 class Batch:
     unwraps_one = True  # a list of one tensor comes out as that tensor
 
-    def __init__(self, survey: Survey, site: Site) -> None:
-        self.survey = survey
+    def __init__(self, traces: Traces, site: QueueCall) -> None:
+        self.traces = traces
         self.site = site
         self.tensors = site.required("tensors", "tensors_list", "vals")
         self.carriers = [self.tensors]
         self.replaced: list[ast.stmt] = []  # other statements that go with it
         self.copies = copies_in(site, self.tensors) if site.op.endswith("_join") else None
-        self.members: list[ast.expr] = []  # of a `_join` form whose threads do not do the same
+        self.members: list[ast.expr] = []  # of a `_join` structure whose threads do not do the same
         if site.op.endswith("_join") and not self.copies:
             self.members = self.tensors.elts if isinstance(self.tensors, ast.List | ast.Tuple) else []
             if not self.members or any(isinstance(member, ast.Starred) for member in self.members):
@@ -52,72 +54,70 @@ class Batch:
             return "one" if len(listed.items) == 1 and self.unwraps_one else "list"
         if not nodes_in(example):
             raise self.site.blocked("takes tensors that cannot be followed back to their source")
-        if isinstance(example, Seq) or form_of([example]) is Form.LIST:
+        if isinstance(example, Seq) or structure_of([example]) is Structure.LIST:
             return "some" if self.unwraps_one else "list"
         raise self.site.blocked("batches a structure of tensors whose form is not known")
 
     def element(self, tensors: ast.expr) -> Element:
-        draft, items = self.site.draft, getattr(tensors, "elts", [])
+        edits, items = self.site.edits, getattr(tensors, "elts", [])
         is_replaced = self.copies and tensors is self.copies.whole
         if items and not is_replaced and not any(isinstance(item, ast.Starred) for item in items):
-            return Element.of(self._with_shapes([draft.code(item) for item in items]), not self.unwraps_one)
+            return Element.of(self._with_shapes([edits.code(item) for item in items]), not self.unwraps_one)
         if self.site.argument("shapes") and self.site.flag("dynamic_pad", False) is False:
             raise self.site.blocked("gives `shapes` for tensors that it does not list")
-        code = draft.operand(tensors)
+        code = edits.code(tensors)
         return Element({"dict": code, "one": f"{code}[0]"}.get(self.kind, f"tuple({code})"))
 
-    def finish(self, chain: Chain, iterators: Iterators, drafts: Drafts) -> None:
-        call, steps = self.site.call, self.steps()
-        is_own_step = is_unconditional(call)
-        self.read(
-            chain.in_variable(self.site.draft, call, steps) if is_own_step else chain.code + steps,
-            iterators,
-            drafts,
-        )
+    def finish(self, chain: Chain, namer: Namer, iterators: Iterators, files: PlanEdits) -> None:
+        call, chain = self.site.call, chain.then(*self.steps())
+        code = chain.in_variable(self.site.edits, call, namer) if is_unconditional(call) else chain.code
+        self.read(code, iterators, files)
 
-    def read(self, dataset: str, iterators: Iterators, drafts: Drafts) -> None:
+    def read(self, dataset: str, iterators: Iterators, files: PlanEdits) -> None:
         """Take from the finished dataset what was taken from the queue."""
-        draft, call = self.site.draft, self.site.call
-        draft.replace(call, self.as_dequeued(draft, call, iterators.next_of(draft, call, dataset)))
+        edits, call = self.site.edits, self.site.call
+        edits.replace(call, self.as_dequeued(edits, call, iterators.next_of(edits, call, dataset)))
 
-    def as_dequeued(self, draft: Draft, call: ast.Call, element: str) -> str:
+    def as_dequeued(self, edits: ModuleEdits, call: ast.Call, element: str) -> str:
         """Code for an element in the form that the call gave it."""
-        if self.kind in ("list", "some") and must_stay_a_list(self.survey, call):
+        if self.kind in ("list", "some") and must_stay_a_list(self.traces, call):
             element = f"list({element})"
         targets = getattr(parent(call), "targets", [None])
         if self.kind != "some" or len(getattr(targets[0], "elts", ())) > 1:
             return element
         if not is_unconditional(call):
-            raise draft.blocked(call, "takes a list whose length is not known, inside a larger expression")
-        name = draft.new_name(call, "batch", "tensors")
-        draft.put_before(statement_of(call), f"{name} = {element}")
+            raise edits.blocked(call, "takes a list whose length is not known, inside a larger expression")
+        name = edits.new_name(call, "batch", "tensors")
+        edits.put_before(statement_of(call), f"{name} = {element}")
         code = f"{name} if len({name}) > 1 else {name}[0]"
         is_whole = isinstance(parent(call), ast.stmt) or call in getattr(parent(call), "args", ())
         return code if is_whole else f"({code})"
 
     def _with_shapes(self, items: list[str]) -> list[str]:
-        shapes, draft = self.site.argument("shapes"), self.site.draft
+        shapes, edits = self.site.argument("shapes"), self.site.edits
         if shapes is None or self.site.flag("dynamic_pad", False) is not False:
             return items
         if self._is_many():
             raise self.site.blocked("gives `shapes` together with `enqueue_many`")
         listed = shapes.elts if isinstance(shapes, ast.List | ast.Tuple) else []
-        codes = [*map(draft.code, listed)] or [f"{draft.operand(shapes)}[{n}]" for n in range(len(items))]
+        codes = [*map(edits.code, listed)] or [f"{edits.code(shapes)}[{n}]" for n in range(len(items))]
         if len(codes) != len(items):
             raise self.site.blocked("does not give one shape for each tensor")
         return [f"{TF}.ensure_shape({item}, {shape})" for item, shape in zip(items, codes, strict=True)]
 
-    def steps(self) -> str:
+    def steps(self) -> list[str]:
         site = self.site
-        code = ".unbatch()" * self._is_many()
+        steps = [".unbatch()"] * self._is_many()
         if "shuffle" in site.op:
-            code += f".shuffle({site.draft.code(site.required('capacity'))}{seed_of(site)})"
-        arguments = [site.draft.code(site.required("batch_size"))]
+            steps.append(f".shuffle({site.edits.code(site.required('capacity'))}{seed_of(site)})")
+        arguments = [site.edits.code(site.required("batch_size"))]
         is_padded = self.is_padded()
         if is_padded and site.argument("shapes"):
             arguments.append(f"padded_shapes={self._padded_shapes()}")
         arguments += self.remainder()
-        return f"{code}.{'padded_' * is_padded}batch({', '.join(arguments)}).prefetch({TF}.data.AUTOTUNE)"
+        step = f".{'padded_' * is_padded}batch({', '.join(arguments)})"
+        is_short = len(site.edits.spelled(step)) <= _SHARES_A_LINE
+        return [*steps, step + PREFETCHING] if is_short else [*steps, step, PREFETCHING]
 
     def is_padded(self) -> bool:
         site = self.site
@@ -131,17 +131,19 @@ class Batch:
         """The argument that drops a short last batch, if it is needed."""
         smaller = self.site.flag("allow_smaller_final_batch", False)
         if smaller is None:
-            test = self.site.draft.operand(self.site.required("allow_smaller_final_batch"))
-            return [f"drop_remainder=not {test}"]
+            test = self.site.required("allow_smaller_final_batch")
+            if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+                return [f"drop_remainder=bool({self.site.edits.code(test.operand)})"]
+            return [f"drop_remainder=not {self.site.edits.code(test)}"]
         return [] if smaller else ["drop_remainder=True"]
 
     def _padded_shapes(self) -> str:
-        shapes, draft = self.site.required("shapes"), self.site.draft
+        shapes, edits = self.site.required("shapes"), self.site.edits
         if self.kind == "dict":
             raise self.site.blocked("gives a list of `shapes` for a dict")
         if isinstance(shapes, ast.List | ast.Tuple):
-            return Element.of([draft.code(shape) for shape in shapes.elts]).operand
-        return f"{draft.operand(shapes)}[0]" if self.kind == "one" else f"tuple({draft.code(shapes)})"
+            return Element.of([edits.code(shape) for shape in shapes.elts]).operand
+        return f"{edits.code(shapes)}[0]" if self.kind == "one" else f"tuple({edits.code(shapes)})"
 
     def _is_many(self) -> bool:
         if (is_many := self.site.flag("enqueue_many", False)) is None:
@@ -156,7 +158,7 @@ class Batch:
     def parallel_calls(self) -> str:
         """One thread keeps random draws in the order of the examples; so does a plain `map`."""
         is_one = all(node.constant("num_threads", 1) == 1 for node in self.site.nodes)
-        return "" if is_one and self.site.code("num_threads") in ("", "1") else self.site.code("num_threads")
+        return "" if is_one and not self.site.is_set("num_threads", 1) else self.site.code("num_threads")
 
 
 def _maker(node: Node) -> Node:

@@ -6,13 +6,12 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Seq, members
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.data.queues.batches import Batch
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.draft import Draft, shifted
-from tf1migrate.codemods.data.streams.forms import Element, can_tell_from_a_tuple
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.queues.batches import PREFETCHING, Batch
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.structures import Element, can_tell_from_a_tuple
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional
-from tf1migrate.core.imports import TF
 
 
 class Buckets(Batch):
@@ -20,8 +19,8 @@ class Buckets(Batch):
 
     unwraps_one = False
 
-    def __init__(self, survey: Survey, site: Site) -> None:
-        super().__init__(survey, site)
+    def __init__(self, traces: Traces, site: QueueCall) -> None:
+        super().__init__(traces, site)
         self._length = site.required("input_length")
         self.carriers = [self._length, self.tensors]
         if site.flag("keep_input", True) is not True:
@@ -33,13 +32,13 @@ class Buckets(Batch):
             raise site.blocked("gives `shapes` for its buckets")
 
     def element(self, tensors: ast.expr) -> Element:
-        return Element.of([self.site.draft.code(self._length), super().element(tensors).operand])
+        return Element.of([self.site.edits.code(self._length), super().element(tensors).operand])
 
-    def steps(self) -> str:
+    def steps(self) -> list[str]:
         site = self.site
         boundaries, size = self._boundaries(), site.required("batch_size")
         has_one_size = not any(isinstance(node.arguments["batch_size"], Seq) for node in site.nodes)
-        sizes = site.draft.code(size)
+        sizes = site.edits.code(size)
         if has_one_size:
             listed = getattr(site.required("bucket_boundaries"), "elts", [])
             is_counted = listed and not any(isinstance(item, ast.Starred) for item in listed)
@@ -51,33 +50,30 @@ class Buckets(Batch):
             *["no_padding=True"] * (not self.is_padded()),
             *self.remainder(),
         ]
-        lines = shifted(
-            "".join(f"\n{argument}," for argument in arguments), new=site.draft.module.indent_unit
-        )
-        code = f".bucket_by_sequence_length({lines}\n)"
+        steps = [f".bucket_by_sequence_length({', '.join(arguments)})"]
         if has_one_size and self.remainder():
             if site.flag("allow_smaller_final_batch", False) is None:
                 raise site.blocked("leaves `allow_smaller_final_batch` to be decided when the program runs")
             # Moves no example, but makes the size of a batch static again.
-            code += f".rebatch({site.draft.code(size)}, drop_remainder=True)"
-        return f"{code}.prefetch({TF}.data.AUTOTUNE)"
+            steps.append(f".rebatch({site.edits.code(size)}, drop_remainder=True)")
+        return [*steps, PREFETCHING]
 
-    def as_dequeued(self, draft: Draft, call: ast.Call, element: str) -> str:
-        lists = {members(pair)[1] for pair in self.survey.values(call)} if self.kind == "list" else set()
+    def as_dequeued(self, edits: ModuleEdits, call: ast.Call, element: str) -> str:
+        lists = {members(pair)[1] for pair in self.traces.values(call)} if self.kind == "list" else set()
         is_held = isinstance(parent(call), ast.Assign | ast.Return | ast.Subscript)
-        if lists and (not is_held or can_tell_from_a_tuple(self.survey, lists)):
+        if lists and (not is_held or can_tell_from_a_tuple(self.traces, lists)):
             pair = getattr(getattr(parent(call), "targets", [None])[0], "elts", [])
             if len(pair) != 2 or not isinstance(pair[1], ast.Name):
                 raise self.site.blocked("passes on a list of batches that a dataset would turn into a tuple")
-            draft.put_after(statement_of(call), f"{pair[1].id} = list({pair[1].id})")
+            edits.put_after(statement_of(call), f"{pair[1].id} = list({pair[1].id})")
         return element
 
     def _boundaries(self) -> str:
-        draft, given = self.site.draft, self.site.required("bucket_boundaries")
+        edits, given = self.site.edits, self.site.required("bucket_boundaries")
         if isinstance(given, ast.Name | ast.Attribute | ast.List | ast.Tuple):
-            return draft.code(given)
+            return edits.code(given)
         if not is_unconditional(given):
             raise self.site.blocked("works out its boundaries inside a larger expression")
-        name = draft.new_name(given, "boundaries")
-        draft.put_before(statement_of(given), f"{name} = {draft.code(given)}")
+        name = edits.new_name(given, "boundaries")
+        edits.put_before(statement_of(given), f"{name} = {edits.code(given)}")
         return name

@@ -15,16 +15,17 @@ from tf1migrate.codemods.data.queues.iterators import Iterators
 from tf1migrate.codemods.data.queues.pipelines import Pipeline, is_filled, is_source
 from tf1migrate.codemods.data.queues.prefetching import Prefetch
 from tf1migrate.codemods.data.queues.producers import check_consumers, patterns_of
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.readers import check_reader
 from tf1migrate.codemods.data.queues.routes import routes_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.data.queues.runners import Filling
-from tf1migrate.codemods.data.queues.site import Site
 from tf1migrate.codemods.data.queues.sources import rewrite_sources
 from tf1migrate.codemods.data.streams.captures import Region
-from tf1migrate.codemods.data.streams.draft import Draft, Drafts
-from tf1migrate.codemods.data.streams.flows import Chain, Job, Opening, Sink
-from tf1migrate.codemods.data.streams.survey import Survey, stack
+from tf1migrate.codemods.data.streams.chains import Chain, Namer
+from tf1migrate.codemods.data.streams.flows import Job, Opening, Sink
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
+from tf1migrate.codemods.data.streams.traces import Traces, stack
 from tf1migrate.codemods.data.streams.variables import home_of, is_unconditional
 from tf1migrate.codemods.data.streams.walk import Walk
 from tf1migrate.core.findings import Finding, Level, Location
@@ -34,15 +35,15 @@ _KINDS = {BUCKETS: Buckets, PREFETCH: Prefetch, FILLING: Filling}
 
 
 class Conversion:
-    def __init__(self, survey: Survey, pipeline: Pipeline, drafts: Drafts) -> None:
-        self.survey = survey
+    def __init__(self, traces: Traces, pipeline: Pipeline, files: PlanEdits) -> None:
+        self.traces = traces
         self.pipeline = pipeline
-        self.drafts = drafts
+        self.files = files
         self.findings: list[Finding] = []
         safety.check_sources(pipeline)
         self.routes = routes_of(pipeline)
         self.sites = {
-            call: Site(call, nodes, drafts[nodes[0].step.frame.module])
+            call: QueueCall(call, nodes, files[nodes[0].step.frame.module])
             for call, nodes in pipeline.sites.items()
         }
         self.globbed = {
@@ -52,8 +53,8 @@ class Conversion:
             if node.op == "train.string_input_producer"
             for pattern in patterns_of(examples, node)
         }
-        self.iterators = Iterators(pipeline, drafts, self.globbed)
-        self._batches = [_KINDS.get(site.op, Batch)(survey, site) for site in self.of(*BATCHES)]
+        self.iterators = Iterators(pipeline, files, self.globbed)
+        self._batches = [_KINDS.get(site.op, Batch)(traces, site) for site in self.of(*BATCHES)]
         self._copies = {batch.copies: batch.site for batch in self._batches if batch.copies}
         self._jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, Job]] = {}
         self._opened: set[ast.AST] = {node for copies in self._copies for node in copies.discarded}
@@ -81,7 +82,7 @@ class Conversion:
                 "`tables_initializer()` where they started the queue runners, as a Supervisor does",
             )
 
-    def of(self, *ops: str) -> list[Site]:
+    def of(self, *ops: str) -> list[QueueCall]:
         return [site for site in self.sites.values() if site.op in ops]
 
     def job(self, module: Module, place: ast.AST) -> Job:
@@ -91,7 +92,7 @@ class Conversion:
     def review(self, place: Location, message: str) -> None:
         self.findings.append(QUEUE_PIPELINE.finding(Level.REVIEW, place, message))
 
-    def open(self, draft: Draft, opening: Opening, call: ast.Call) -> None:
+    def open(self, edits: ModuleEdits, opening: Opening, call: ast.Call) -> None:
         """Examples that are not on their way to a batch come from an iterator, where they were read."""
         expression = opening.expression
         if call in self._opened:
@@ -101,17 +102,17 @@ class Conversion:
             for copies in self._copies:
                 if copies.one is expression and isinstance(copies.whole, ast.expr):
                     opening.expression = copies.whole
-            self.job(draft.module, call).openings.append(opening)
+            self.job(edits.module, call).openings.append(opening)
             return
-        statement, code = statement_of(expression), opening.dataset()
+        statement, code = statement_of(expression), opening.dataset.code
         if is_unconditional(expression) and call in self.sites:
-            variable = partial(draft.new_name, statement, "dataset", f"{opening.noun}_dataset")
-            code = Chain(code, variable).in_variable(draft, expression)
-        code = self.iterators.next_of(draft, expression, code)
-        draft.replace(expression, f"list({code})" if opening.stays_a_list else code)
-        target = opening.name or opening.target and draft.code(opening.target)
+            variable = partial(edits.new_name, statement, "dataset", f"{opening.noun}_dataset")
+            code = opening.dataset.in_variable(edits, expression, variable)
+        code = self.iterators.next_of(edits, expression, code)
+        edits.replace(expression, f"list({code})" if opening.stays_a_list else code)
+        target = opening.name or opening.target and edits.code(opening.target)
         if target and isinstance(statement, ast.Assign):
-            draft.replace(statement.targets[0], target)
+            edits.replace(statement.targets[0], target)
 
     def _joined(self) -> set[ast.AST]:
         """The reads that are made once for each copy of an example."""
@@ -124,10 +125,10 @@ class Conversion:
         }
 
     def _end(self, batch: Batch) -> None:
-        site, sinks = batch.site, self.job(batch.site.draft.module, batch.site.call).sinks
-        self.job(site.draft.module, site.call).ignored.update(batch.replaced)
+        site, sinks = batch.site, self.job(batch.site.edits.module, batch.site.call).sinks
+        self.job(site.edits.module, site.call).ignored.update(batch.replaced)
         if batch.members:
-            chains: list[Chain] = []
+            chains: list[tuple[Chain, Namer]] = []
             for member in batch.members:
                 sinks.append(
                     Sink(member, [member], partial(batch.element, member), partial(self._mix, batch, chains))
@@ -139,20 +140,20 @@ class Conversion:
         sink = Sink(site.call, batch.carriers, partial(batch.element, example), partial(self._finish, batch))
         sink.parallel_calls = batch.parallel_calls
         if safety.takes_constants(self, site):
-            sink.without_flow = lambda: f"{TF}.data.Dataset.from_tensors({sink.element().operand}).repeat()"
+            sink.without_flow = lambda: Chain(
+                f"{TF}.data.Dataset.from_tensors({sink.element().operand}).repeat()"
+            )
         sinks.append(sink)
 
-    def _mix(self, batch: Batch, chains: list[Chain], chain: Chain) -> None:
+    def _mix(self, batch: Batch, chains: list[tuple[Chain, Namer]], chain: Chain, namer: Namer) -> None:
         """Threads with sources of their own enqueue in no fixed order, until the last runs dry."""
-        chains.append(chain)
+        chains.append((chain, namer))
         if len(chains) == len(batch.members):
-            datasets = ", ".join(one.code for one in chains)
-            self._finish(
-                batch, Chain(f"{TF}.data.Dataset.sample_from_datasets([{datasets}])", chains[0].variable)
-            )
+            datasets = ", ".join(one.code for one, _ in chains)
+            self._finish(batch, Chain(f"{TF}.data.Dataset.sample_from_datasets([{datasets}])"), chains[0][1])
 
-    def _finish(self, batch: Batch, chain: Chain) -> None:
-        batch.finish(chain, self.iterators, self.drafts)
+    def _finish(self, batch: Batch, chain: Chain, namer: Namer) -> None:
+        batch.finish(chain, namer, self.iterators, self.files)
 
     def _walk(self, silenced: set[ast.AST]) -> Region:
         region, draws = Region(rewritten=set(silenced)), safety.draws_of(self.pipeline)
@@ -162,9 +163,9 @@ class Conversion:
             job.parallel_calls = f"{TF}.data.AUTOTUNE" if is_parallel else ""
             job.ignored |= {*silenced, *(copies.whole for copies in self._copies)}
             job.draws = {statement for statement in draws if home_of(statement) is home}
-            walk = Walk(self.survey, self.drafts[module], home, job)
+            walk = Walk(self.traces, self.files[module], home, job)
             walk.run()
             region.add(walk)
             if self.iterators.are_initializable and (walk.unbatched or job.kept_is_read):
-                raise walk.draft.blocked(walk.places[0], "uses a lookup table both with a batch and without")
+                raise walk.edits.blocked(walk.places[0], "uses a lookup table both with a batch and without")
         return region

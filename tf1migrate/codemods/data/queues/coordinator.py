@@ -6,32 +6,32 @@ import ast
 
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods import statements
-from tf1migrate.codemods.data.streams.draft import Draft
-from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, suite
+from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, is_elif, path_of
 from tf1migrate.core.imports import TF
-from tf1migrate.core.splices import Span
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, start_of
+from tf1migrate.source.tokens import comments
 
 
-def uses_of(draft: Draft, statement: ast.Assign) -> list[ast.expr]:
+def uses_of(edits: ModuleEdits, statement: ast.Assign) -> list[ast.expr]:
     """Every read of what a statement assigns."""
-    module, target = draft.module, statement.targets[0]
+    module, target = edits.module, statement.targets[0]
     if len(statement.targets) == 1 and isinstance(target, ast.Name):
         variables = Variables(module, home_of(statement))
         if target.id in variables.scope.bindings:
             return [] if target.id == "_" else list(variables.uses(target.id))
     if len(statement.targets) == 1 and isinstance(target, ast.Attribute) and path_of(target.value) == "self":
         return [node for node in module.index.attributes[target.attr] if isinstance(node.ctx, ast.Load)]
-    raise draft.blocked(statement, "assigns to something that cannot be followed")
+    raise edits.blocked(statement, "assigns to something that cannot be followed")
 
 
 class Removal:
     """Statements to take out of one module."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, edits: ModuleEdits) -> None:
+        self.edits = edits
         self.gone: set[ast.AST] = set()  # statements and handlers
+        self.narrowed: set[ast.ExceptHandler] = set()  # to catch only the end of the data
 
     def drop(self, node: ast.AST) -> None:
         self.gone.add(node)
@@ -43,47 +43,45 @@ class Removal:
         holder = parent(use)
         call = parent(holder) if isinstance(holder, ast.keyword) else holder
         if not (isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "join"):
-            raise self.draft.blocked(use, "uses the threads")
-        self.draft.replace(call, f"{self.draft.code(call.func)}()")
+            raise self.edits.blocked(use, "uses the threads")
+        self.edits.replace(call, f"{self.edits.code(call.func)}()")
 
     def finish(self) -> None:
-        module, draft = self.draft.module, self.draft
-        blocks = {
-            above for node in self.gone for above in ancestors(node) if isinstance(above, ast.Try | ast.If)
-        }
-        cut = []
-        for block in sorted(blocks, key=lambda block: -block.lineno):
-            if isinstance(block, ast.If):
-                is_plain = not block.orelse and not any(isinstance(n, ast.Call) for n in ast.walk(block.test))
-                if is_plain and self.gone.issuperset(block.body) and module.source(block).startswith("if"):
-                    self.gone.add(block)
+        changed = (above for node in (*self.gone, *self.narrowed) for above in ancestors(node))
+        blocks = {above for above in changed if isinstance(above, ast.Try | ast.If)}
+        for block in sorted(blocks, key=start_of, reverse=True):
+            if isinstance(block, ast.Try):
+                self._trim(block)
                 continue
-            clauses = [self._clause(h, h.body) for h in block.handlers if h in self.gone]
-            has_finally = block.finalbody and not self.gone.issuperset(block.finalbody)
-            if block.finalbody and not has_finally:
-                clauses.append(self._clause(block, block.finalbody))
-            is_bare = not has_finally and self.gone.issuperset(block.handlers)
-            if is_bare and block.orelse:
-                raise draft.blocked(block, "is a `try` that cannot be unwrapped")
-            if is_bare:
-                draft.unwrap(block)
-            cut += [(span, block) for span in clauses]
+            is_plain = not block.orelse and not any(isinstance(n, ast.Call) for n in ast.walk(block.test))
+            if is_plain and self.gone.issuperset(block.body) and not is_elif(block):
+                self.gone.add(block)
         for node in self.gone:
-            is_cut = any(span.start <= module.span(node).start < span.end for span, _ in cut)
-            if isinstance(node, ast.stmt) and self.gone.isdisjoint(ancestors(node)) and not is_cut:
-                draft.drop(node)
-        for span, block in cut:
-            draft.cut(span, block)
+            if isinstance(node, ast.stmt):
+                self.edits.remove(node)
 
-    def _clause(self, header: ast.Try | ast.ExceptHandler, body: list[ast.stmt]) -> Span:
-        module = self.draft.module
-        line = header.lineno
-        if isinstance(header, ast.Try):
-            lines = range(body[0].lineno, header.lineno, -1)
-            line = next(n for n in lines if module.line(n).lstrip().startswith("finally"))
-        while not module.line(line - 1).strip():
-            line -= 1
-        return Span(module.line_starts[line - 1], statements.after(module, body[-1]))
+    def _trim(self, block: ast.Try) -> None:
+        """Write it again without the clauses that have nothing left to do."""
+        edits = self.edits
+        handlers = [handler for handler in block.handlers if handler not in self.gone]
+        final = [] if self.gone.issuperset(block.finalbody) else block.finalbody
+        if (handlers, final) == (block.handlers, block.finalbody) and self.narrowed.isdisjoint(handlers):
+            return
+        if block.orelse and not handlers:
+            raise edits.blocked(block, "is a `try` that cannot be unwrapped")
+        headed = [(self._header(handler), handler.body) for handler in handlers]
+        headed += [(word, body) for word, body in (("else", block.orelse), ("finally", final)) if body]
+        clauses = [suite(header, [edits.block(body)]) for header, body in [("try", block.body), *headed]]
+        last_kept = (headed[-1][1] if headed else block.body)[-1]
+        cut = edits.module.lines[last_kept.end_lineno : block.end_lineno]
+        lines = clauses if headed else [edits.block(block.body)]
+        edits.replace(block, "\n".join([*lines, *comments("\n".join(cut)).elements()]))
+
+    def _header(self, handler: ast.ExceptHandler) -> str:
+        if handler in self.narrowed:
+            return f"except {TF}.errors.OutOfRangeError"
+        caught = f" {self.edits.code(handler.type)}" if handler.type else ""
+        return f"except{caught}" + (f" as {handler.name}" if handler.name else "")
 
 
 class Coordinator:
@@ -92,7 +90,7 @@ class Coordinator:
     def __init__(self, project: Project, removal: Removal, call: ast.Call, starts: list[ast.Call]) -> None:
         self.project = project
         self.removal = removal
-        self.draft = removal.draft
+        self.edits = removal.edits
         self.call = call
         self.starts = starts
         self.calls: dict[str, list[ast.Call]] = {"should_stop": [], "request_stop": [], "join": []}
@@ -116,19 +114,19 @@ class Coordinator:
             if stop in reports:
                 self._rewrite_handler(stop)
             elif stop in breaks:
-                self.draft.replace(statement_of(stop), "break")
+                self.edits.replace(statement_of(stop), "break")
             else:
                 self.removal.drop(statement_of(stop))
         for test in tests:
             self._rewrite_test(test)
 
     def _sort_uses(self, statement: ast.Assign) -> bool:
-        module, target = self.draft.module, statement.targets[0]
+        module, target = self.edits.module, statement.targets[0]
         if isinstance(target, ast.Attribute):
             users = self.project.closure([module], self.project.importers)[1:]
             if any(target.attr in other.index.attributes for other in users):
                 return False
-        for use in uses_of(self.draft, statement):
+        for use in uses_of(self.edits, statement):
             method = parent(use)
             call = parent(method) if method else None
             if any(start in ancestors(use) for start in self.starts):
@@ -177,10 +175,11 @@ class Coordinator:
         loops = [above for above in ancestors(stop) if isinstance(above, ast.For | ast.While)]
         loops = [loop for loop in loops[leaves:] if loop not in ancestors(self.call)]
         later = {*following(statement), *loops}
-        renewed = min((s.lineno for s in later if s.lineno > stop.lineno and self._renews(s)), default=None)
+        renewals = (start_of(s) for s in later if start_of(s) > start_of(stop) and self._renews(s))
+        renewed = min(renewals, default=None)
         return any(
             home_of(test) is not home_of(stop)
-            or (not later.isdisjoint(ancestors(test)) and (renewed is None or test.lineno < renewed))
+            or (not later.isdisjoint(ancestors(test)) and (renewed is None or start_of(test) < renewed))
             for test in self.calls["should_stop"]
         )
 
@@ -200,19 +199,16 @@ class Coordinator:
         if isinstance(holder, ast.While):
             return test if is_negated else None
         is_dead = isinstance(holder, ast.If) and not is_negated and not holder.orelse
-        return test if is_dead and self.draft.module.source(statement_of(test)).startswith("if") else None
+        return test if is_dead and not is_elif(statement_of(test)) else None
 
     def _rewrite_test(self, test: ast.expr | None) -> None:
         holder = parent(test) if test else None
         if isinstance(holder, ast.BoolOp):
             rest = [value for value in holder.values if value is not test]
-            codes = [
-                (self.draft.operand if isinstance(v, ast.BoolOp | ast.IfExp) else self.draft.code)(v)
-                for v in rest
-            ]
-            self.draft.replace(holder, (" and " if isinstance(holder.op, ast.And) else " or ").join(codes))
+            codes = map(self.edits.code, rest)
+            self.edits.replace(holder, (" and " if isinstance(holder.op, ast.And) else " or ").join(codes))
         elif isinstance(holder, ast.While):
-            self.draft.replace(holder.test, "True")
+            self.edits.replace(holder.test, "True")
         elif holder:
             self.removal.drop(holder)
 
@@ -243,8 +239,5 @@ class Coordinator:
         if any("OutOfRangeError" in ast.unparse(other.type) for other in others if other.type):
             self.removal.drop(handler)
             return
-        module = self.draft.module
-        start = module.span(handler.type).start
-        header = Span(start, module.text.index(":", start))
-        self.draft.replace(handler.type, f"{TF}.errors.OutOfRangeError", header)
-        self.draft.replace(statement_of(stop), "pass")
+        self.removal.narrowed.add(handler)
+        self.edits.replace(statement_of(stop), "pass")

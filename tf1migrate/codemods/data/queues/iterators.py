@@ -14,13 +14,13 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.pipelines import Pipeline
 from tf1migrate.codemods.data.queues.producers import MATCH_ONCE
 from tf1migrate.codemods.data.streams.captures import evaluated, state_of
-from tf1migrate.codemods.data.streams.draft import Draft, Drafts
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
 from tf1migrate.codemods.data.streams.variables import following, home_of, is_unconditional
 from tf1migrate.core.findings import Location
 from tf1migrate.core.imports import stand_in
 
 _V1 = stand_in("tensorflow.compat.v1")
-_COLLECTION = "iterator_initializers"
+_COLLECTION = '"iterator_initializers"'
 _MANAGERS = ("Monitored", "Supervisor", "learning.train", "slim.evaluation", "estimator.", "contrib.learn.")
 
 
@@ -45,9 +45,9 @@ def check_captured(node: Node) -> None:
 
 
 class Iterators:
-    def __init__(self, pipeline: Pipeline, drafts: Drafts, globbed: set[Node]) -> None:
+    def __init__(self, pipeline: Pipeline, files: PlanEdits, globbed: set[Node]) -> None:
         self._traces = [examples.trace for examples in pipeline.nodes]
-        self._drafts = drafts
+        self._files = files
         self._started: set[ast.stmt] = set()
         self.are_initializable = False
         self.left_to_callers: Location | None = None  # an iterator that no code in sight could initialise
@@ -59,36 +59,35 @@ class Iterators:
                 for found in outside:
                     check_captured(found)
 
-    def next_of(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
+    def next_of(self, edits: ModuleEdits, expression: ast.AST, dataset: str) -> str:
         """Code to stand in place of an expression, for the next element of a dataset."""
-        return f"{self.over(draft, expression, dataset)}.get_next()"
+        return f"{self.over(edits, expression, dataset)}.get_next()"
 
-    def over(self, draft: Draft, expression: ast.AST, dataset: str) -> str:
+    def over(self, edits: ModuleEdits, expression: ast.AST, dataset: str) -> str:
         """Code to stand in place of an expression, for an iterator."""
         if not self.are_initializable:
             return f"{dataset}.make_one_shot_iterator()"
         statement = statement_of(expression)
         if not is_unconditional(expression):
-            raise draft.blocked(
+            raise edits.blocked(
                 expression, "needs an iterator that is initialised, inside a larger expression"
             )
-        name = draft.new_name(statement, "iterator")
-        lines = [f"{name} = {dataset}.make_initializable_iterator()", *self._start(draft, statement, name)]
-        draft.put_before(statement, "\n".join(lines))
+        name = edits.new_name(statement, "iterator")
+        lines = [f"{name} = {dataset}.make_initializable_iterator()", *self._start(edits, statement, name)]
+        edits.put_before(statement, "\n".join(lines))
         return name
 
-    def _start(self, draft: Draft, statement: ast.stmt, name: str) -> Iterator[str]:
+    def _start(self, edits: ModuleEdits, statement: ast.stmt, name: str) -> Iterator[str]:
         """Run its initializer where the queue runners were started; yields what must follow its creation."""
-        quote = draft.module.quote
         starts: dict[ast.stmt, Node] = {}
         traces = [trace for trace in self._traces if statement in trace.steps]
         for trace in (trace for trace in traces if not is_managed(trace)):
             time = trace.steps[statement][0].time
             later = [node for node in trace.nodes if node.op == STARTED and node.time > time]
             if not later and time > trace.probes_start:
-                self.left_to_callers = draft.module.location(statement)
+                self.left_to_callers = edits.module.location(statement)
             elif not later or len({node.expression for node in later}) > len({node.graph for node in later}):
-                raise draft.blocked(
+                raise edits.blocked(
                     statement, "needs an initializer, and no one place in sight starts its queues"
                 )
             starts |= {node.step.statement: node for node in later}
@@ -100,15 +99,15 @@ class Iterators:
             start in block and home_of(start) is home_of(statement) for start in starts
         )
         if starts and not is_direct:
-            yield f"{_V1}.add_to_collection({quote}{_COLLECTION}{quote}, {name}.initializer)"
+            yield f"{_V1}.add_to_collection({_COLLECTION}, {name}.initializer)"
         for start, node in starts.items():
-            there = self._drafts[node.step.frame.module]
+            there = self._files[node.step.frame.module]
             given = node.sources.get("sess")
-            session = there.operand(given) if given else f"{_V1}.get_default_session()"
+            session = there.code(given) if given else f"{_V1}.get_default_session()"
             if is_direct:
                 there.put_before(start, f"{session}.run({name}.initializer)")
             elif start not in self._started:
-                there.put_before(start, f"{session}.run({_V1}.get_collection({quote}{_COLLECTION}{quote}))")
+                there.put_before(start, f"{session}.run({_V1}.get_collection({_COLLECTION}))")
                 self._started.add(start)
 
 

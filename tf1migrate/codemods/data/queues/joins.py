@@ -6,9 +6,9 @@ import ast
 from dataclasses import dataclass
 
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, shared
-from tf1migrate.core.splices import Span
+from tf1migrate.core.edits import Unwrap
 from tf1migrate.source.syntax import block_of
 
 
@@ -26,24 +26,22 @@ class Copies:
             return set()
         return set(ast.walk(self.whole)) - set(ast.walk(self.one)) - {self.whole}
 
-    def keep_one(self, site: Site) -> None:
+    def keep_one(self, site: QueueCall) -> None:
+        edits = site.edits
         if self.empty and isinstance(self.whole, ast.For):
-            draft, append = site.draft, self.whole.body[-1]
-            draft.drop(self.empty)
-            draft.unwrap(self.whole)
-            outer, inner = draft.module.span(append), draft.module.span(self.one)
-            draft.replace(append, f"{draft.code(self.empty.targets[0])} = ", Span(outer.start, inner.start))
-            draft.replace(append, "", Span(inner.end, outer.end))
-            return
-        outer, inner = site.draft.module.span(self.whole), site.draft.module.span(self.one)
-        site.draft.replace(self.whole, "", Span(outer.start, inner.start))
-        site.draft.replace(self.whole, "", Span(inner.end, outer.end))
+            edits.remove(self.empty)
+            edits.add(self.whole, Unwrap(self.whole))
+            edits.replace(
+                self.whole.body[-1], f"{edits.code(self.empty.targets[0])} = {edits.kept(self.one)}"
+            )
+        else:
+            edits.replace(self.whole, edits.kept(self.one))
 
 
-def copies_in(site: Site, given: ast.expr) -> Copies | None:
+def copies_in(site: QueueCall, given: ast.expr) -> Copies | None:
     made: ast.AST | None = given
     if isinstance(given, ast.Name):
-        variables = Variables(site.draft.module, home_of(given))
+        variables = Variables(site.edits.module, home_of(given))
         bindings = variables.scope.bindings.get(given.id, [])
         others = [use for use in variables.uses(given.id) if not _is_joined(use)]
         if len(bindings) == len(others) == 1:
@@ -59,7 +57,7 @@ def _appended(empty: ast.AST | None, use: ast.Name, variables: Variables) -> Cop
     loop, call = parent(append), getattr(append, "value", None)
     if not (isinstance(empty, ast.Assign) and isinstance(loop, ast.For) and isinstance(call, ast.Call)):
         return None
-    is_plain = loop in block_of(empty) and not loop.orelse and loop.iter.end_lineno == loop.lineno
+    is_plain = loop in block_of(empty) and not loop.orelse
     is_last = loop.body[-1] is append and ast.unparse(call.func) == f"{use.id}.append" and len(call.args) == 1
     if not (is_plain and is_last and ast.unparse(empty.value) == "[]" and _is_count(loop.iter)):
         return None

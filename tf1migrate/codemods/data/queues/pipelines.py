@@ -18,7 +18,7 @@ from tf1migrate.analysis.tf_models.queues import (
     READS,
     SLICE_PRODUCER,
 )
-from tf1migrate.codemods.data.streams.survey import stack
+from tf1migrate.codemods.data.streams.traces import stack
 from tf1migrate.codemods.data.streams.variables import falls_through
 
 GET_NEXT = "get_next"

@@ -19,8 +19,8 @@ from tf1migrate.codemods.data.queues.routes import routes_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.data.queues.runners import only_use
 from tf1migrate.codemods.data.queues.safety import check_sources, uncounted_epochs
-from tf1migrate.codemods.data.streams.draft import Drafts
-from tf1migrate.codemods.data.streams.survey import TOO_LARGE, Survey
+from tf1migrate.codemods.data.streams.module_edits import PlanEdits
+from tf1migrate.codemods.data.streams.traces import TOO_LARGE, Traces
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -41,31 +41,31 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
         yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
         return
-    survey = Survey(project, [(module, mention.node) for module, mention in found], rules_out=_ruled_out)
+    traces = Traces(project, [(module, mention.node) for module, mention in found], rules_out=_ruled_out)
     buffers_only = PREFETCH in names
     taken: set[tuple[ast.AST, str]] = set()
-    for pipeline in pipelines_in(survey.traces):
+    for pipeline in pipelines_in(traces.all):
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
         if is_buffer != buffers_only or _follows_a_batch(pipeline):
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
-            yield from guarded(pipeline.first.location, _plan, survey, pipeline, taken)
-    yield from _out_of_reach(survey, found)
+            yield from guarded(pipeline.first.location, _plan, traces, pipeline, taken)
+    yield from _out_of_reach(traces, found)
 
 
-def _out_of_reach(survey: Survey, found: list[tuple[Module, Mention]]) -> Iterator[Plan]:
+def _out_of_reach(traces: Traces, found: list[tuple[Module, Mention]]) -> Iterator[Plan]:
     """One finding for each function whose queue calls lie past the point where a trace was cut off."""
     places: dict[ast.AST, Location] = {}
     for module, mention in found:
-        is_unseen = mention.call and not survey.reaching(mention.node) and survey.may_have_missed(module)
-        if is_unseen and module.path in survey.project.writable:
+        is_unseen = mention.call and not traces.reaching(mention.node) and traces.may_have_missed(module)
+        if is_unseen and module.path in traces.project.writable:
             places.setdefault(home_of(mention.node), module.location(mention.node))
     return (_refusal(place, Blocked(place, TOO_LARGE)) for place in places.values())
 
 
 def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
     """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
-    symbol, may_be_buffer = mention.name.symbol, "get_next" in module.text
+    symbol, may_be_buffer = mention.name.symbol, GET_NEXT in module.index.attributes
     try:
         if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer:
             only_use(module, mention.call)
@@ -99,11 +99,11 @@ def _follows_a_batch(pipeline: Pipeline) -> bool:
     return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
 
 
-def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
-    place, drafts = pipeline.first.location, Drafts(set(taken))
+def _plan(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
+    place, files = pipeline.first.location, PlanEdits(set(taken))
     is_idle_reader = pipeline.first.op in READERS
     try:
-        work = Conversion(survey, pipeline, drafts)
+        work = Conversion(traces, pipeline, files)
         if is_idle_reader and not _is_unused(pipeline):
             return
         work.run()
@@ -111,12 +111,12 @@ def _plan(survey: Survey, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
         if not is_idle_reader:
             yield _refusal(place, blocked)
         return
-    taken |= drafts.taken
+    taken |= files.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
     if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
         done = "this queue is now a step of the dataset that filled it"
     findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
-    yield drafts.plan(QUEUE_PIPELINE.name, findings)
+    yield files.plan(QUEUE_PIPELINE.name, findings)
 
 
 def _is_unused(pipeline: Pipeline) -> bool:

@@ -11,30 +11,30 @@ from tf1migrate.analysis.tf_models.queues import DEQUEUES
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.batches import Batch
 from tf1migrate.codemods.data.queues.iterators import Iterators
-from tf1migrate.codemods.data.streams.draft import Drafts
+from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 
 
 class Prefetch(Batch):
-    def steps(self) -> str:
-        return f".prefetch({self.site.code('capacity') or 8})"
+    def steps(self) -> list[str]:
+        return [f".prefetch({self.site.code('capacity') or 8})"]
 
-    def read(self, dataset: str, iterators: Iterators, drafts: Drafts) -> None:
-        draft, call = self.site.draft, self.site.call
-        draft.replace(call, iterators.over(draft, call, dataset))
+    def read(self, dataset: str, iterators: Iterators, files: PlanEdits) -> None:
+        edits, call = self.site.edits, self.site.call
+        edits.replace(call, iterators.over(edits, call, dataset))
         dequeues = {
             dequeue: module
-            for trace in self.survey.reaching(call)
+            for trace in self.traces.reaching(call)
             for dequeue, module in self._dequeues(trace).items()
         }
         if not dequeues:
             raise self.site.blocked("makes a queue that no code in sight takes from")
         for dequeue, module in dequeues.items():
             assert isinstance(dequeue.func, ast.Attribute)
-            queues = (leaf for value in self.survey.values(dequeue.func.value) for leaf in leaves(value))
+            queues = (leaf for value in self.traces.values(dequeue.func.value) for leaf in leaves(value))
             if not set(self.site.nodes).issuperset(queues):
-                raise drafts[module].blocked(dequeue, "takes from this queue, and from another")
-            element = f"{drafts[module].operand(dequeue.func.value)}.get_next()"
-            drafts[module].replace(dequeue, self.as_dequeued(drafts[module], dequeue, element))
+                raise files[module].blocked(dequeue, "takes from this queue, and from another")
+            element = f"{files[module].code(dequeue.func.value)}.get_next()"
+            files[module].replace(dequeue, self.as_dequeued(files[module], dequeue, element))
 
     def _dequeues(self, trace: Trace) -> dict[ast.Call, Module]:
         queues, found = set(self.site.nodes), {}
@@ -47,6 +47,6 @@ class Prefetch(Batch):
                 raise Blocked(escape.step, "hands the prefetch queue to code that cannot be followed")
         for module in dict.fromkeys(frame.module for frame in trace.frames):
             for method in (m for name in DEQUEUES for m in module.index.attributes.get(name[1:], ())):
-                if not self.survey.values(method):
+                if not self.traces.values(method):
                     raise Blocked(module.location(method), "may take from the prefetch queue out of sight")
         return found

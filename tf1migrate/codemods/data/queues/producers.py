@@ -9,8 +9,9 @@ from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.analysis.tf_models.queues import DEQUEUES, READS, SLICE_PRODUCER
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.pipelines import Examples, exclude_each_other
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.streams.chains import Chain
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional, path_of
 from tf1migrate.core.imports import TF
 
@@ -19,10 +20,10 @@ _ITEMS = ("string_tensor", "input_tensor", "tensor_list", "limit")
 
 
 class Producer:
-    def __init__(self, survey: Survey, site: Site, globbed: set[Node]) -> None:
+    def __init__(self, traces: Traces, site: QueueCall, globbed: set[Node]) -> None:
         self.site = site
         self.items = site.required(*_ITEMS)
-        self._survey = survey
+        self._traces = traces
         self._globbed = globbed
         has_one_item = _length(self.items) == 1 and site.op != SLICE_PRODUCER
         self.shuffles = False if has_one_item else site.flag("shuffle", True)
@@ -33,7 +34,7 @@ class Producer:
     def repeat(self) -> str:
         return f".repeat({self.site.code('num_epochs')})"
 
-    def dataset(self) -> str:
+    def dataset(self) -> Chain:
         site = self.site
         if site.op == SLICE_PRODUCER:
             tensors, count = self._columns()
@@ -44,25 +45,25 @@ class Producer:
         else:
             tensors = self._once(self.items, "filenames" if "string" in site.op else "items")
             count = self._count(self.items, tensors)
-        code = f"{TF}.data.Dataset.from_tensor_slices({tensors})"
-        return code + ("" if self.shuffles is False else shuffle_step(site, count)) + self.repeat
+        shuffle = "" if self.shuffles is False else shuffle_step(site, count)
+        return Chain(f"{TF}.data.Dataset.from_tensor_slices({tensors})").then(shuffle + self.repeat)
 
     def _columns(self) -> tuple[str, str]:
-        items, draft = self.items, self.site.draft
+        items, edits = self.items, self.site.edits
         if (
             isinstance(items, ast.List | ast.Tuple)
             and items.elts
             and not isinstance(items.elts[0], ast.Starred)
         ):
             first = self._once(items.elts[0], "first_column")
-            columns = ", ".join([first, *map(draft.code, items.elts[1:])])
+            columns = ", ".join([first, *map(edits.code, items.elts[1:])])
             return f"({columns}{',' * (len(items.elts) == 1)})", self._count(items.elts[0], first)
         name = self._once(items, "columns")
         return f"tuple({name})", self._count(items, f"{name}[0]")
 
     def _once(self, expression: ast.expr, wish: str) -> str:
         """Code that may be evaluated a second time, to count the items."""
-        draft = self.site.draft
+        edits = self.site.edits
         is_cheap = all(
             isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Constant | ast.Load)
             for node in ast.walk(expression)
@@ -73,22 +74,22 @@ class Producer:
             or _length(expression)
             and self.site.op != "train.range_input_producer"
         ):
-            return draft.code(expression)
+            return edits.code(expression)
         statement = statement_of(expression)
         if not is_unconditional(expression):
             raise self.site.blocked("works out its items inside a larger expression")
-        name = draft.new_name(statement, wish)
-        draft.put_before(statement, f"{name} = {draft.code(expression)}")
+        name = edits.new_name(statement, wish)
+        edits.put_before(statement, f"{name} = {edits.code(expression)}")
         return name
 
     def _count(self, expression: ast.expr, code: str) -> str:
-        if code == self.site.draft.code(expression) and _length(expression):
+        if code == self.site.edits.code(expression) and _length(expression):
             return str(_length(expression))
         return f"len({code})" if self._is_data(expression) else f"{TF}.shape({code}, out_type={TF}.int64)[0]"
 
     def _is_data(self, expression: ast.expr) -> bool:
         """What a caller that is not in sight passes may be a tensor."""
-        for trace in self._survey.traces:
+        for trace in self._traces.all:
             for value, _, _, time, binding in trace.sightings.get(expression, ()):
                 is_given = (
                     time > trace.probes_start and path_of(expression) and not (binding and binding.steps)
@@ -108,16 +109,15 @@ def _length(expression: ast.expr) -> int:
     return 0 if any(isinstance(item, ast.Starred) for item in items) else len(items)
 
 
-def seed_of(site: Site) -> str:
+def seed_of(site: QueueCall) -> str:
     return f", seed={site.code('seed')}" if site.argument("seed") else ""
 
 
-def shuffle_step(site: Site, size: str) -> str:
+def shuffle_step(site: QueueCall, size: str) -> str:
     """For a call whose `shuffle` is on by default. A buffer of one keeps the order."""
-    shuffles, draft = site.flag("shuffle", True), site.draft
+    shuffles = site.flag("shuffle", True)
     if shuffles is None:
-        test = site.required("shuffle")
-        size += f" if {draft.operand(test) if isinstance(test, ast.IfExp) else draft.code(test)} else 1"
+        size += f" if {site.code('shuffle')} else 1"
     return "" if shuffles is False else f".shuffle({size}{seed_of(site)})"
 
 

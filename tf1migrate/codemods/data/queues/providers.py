@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from functools import partial
 from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.interpreter.tensorflow import symbol_of
@@ -13,9 +12,10 @@ from tf1migrate.analysis.tf_models.queues import SLIM_DATASET
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.iterators import check_captured
 from tf1migrate.codemods.data.queues.producers import shuffle_step
-from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening
-from tf1migrate.codemods.data.streams.forms import Form
+from tf1migrate.codemods.data.streams.structures import Structure
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, shared
 from tf1migrate.core.imports import TF, stand_in
 
@@ -27,39 +27,40 @@ _DECODERS = ("TFExampleDecoder", "TFSequenceExampleDecoder")
 _DEFAULT_CAPACITY = "256"
 
 
-def rewrite_provider(work: Conversion, site: Site) -> None:
-    draft, statement = site.draft, statement_of(site.call)
+def rewrite_provider(work: Conversion, site: QueueCall) -> None:
+    edits, statement = site.edits, statement_of(site.call)
     for node in site.nodes:
         _check_description(node)
     gets = _gets(site)
     _check_items(work, site, gets)
     description = _description(site)
-    files, record = draft.new_name(statement, "filenames"), draft.new_name(statement, "record", "serialized")
-    draft.put_before(statement, f"{files} = {_FILES_OF}({description}.data_sources)")
+    files, record = edits.new_name(statement, "filenames"), edits.new_name(statement, "record", "serialized")
+    edits.put_before(statement, f"{files} = {_FILES_OF}({description}.data_sources)")
     for get in gets:
-        draft.replace(get, f"{description}.decoder.decode({record}, {draft.code(get.args[0])})")
-    opening = Opening(site.call, partial(str, _records(site, files)), Form.SINGLE, "record", name=record)
-    work.open(draft, opening, site.call)
+        edits.replace(get, f"{description}.decoder.decode({record}, {edits.code(get.args[0])})")
+    opening = Opening(site.call, _records(site, files), Structure.SINGLE, "record", name=record)
+    work.open(edits, opening, site.call)
 
 
-def _records(site: Site, files: str) -> str:
-    code = f"{TF}.data.Dataset.from_tensor_slices({files}){shuffle_step(site, f'len({files})')}"
-    code += f".repeat({site.code('num_epochs')})"
-    if (readers := site.code("num_readers")) in ("", "1"):
-        code += f".flat_map({TF}.data.TFRecordDataset)"
-    else:
-        code += f".interleave({TF}.data.TFRecordDataset, cycle_length={readers})"
-    return code + shuffle_step(site, site.code("common_queue_capacity") or _DEFAULT_CAPACITY)
+def _records(site: QueueCall, files: str) -> Chain:
+    reading = f".flat_map({TF}.data.TFRecordDataset)"
+    if site.is_set("num_readers", 1):
+        reading = f".interleave({TF}.data.TFRecordDataset, cycle_length={site.code('num_readers')})"
+    return Chain(f"{TF}.data.Dataset.from_tensor_slices({files})").then(
+        f"{shuffle_step(site, f'len({files})')}.repeat({site.code('num_epochs')})",
+        reading,
+        shuffle_step(site, site.code("common_queue_capacity") or _DEFAULT_CAPACITY),
+    )
 
 
-def _description(site: Site) -> str:
+def _description(site: QueueCall) -> str:
     """Code for the slim `Dataset` that is right wherever an item is decoded."""
     given, statement = site.required("dataset"), statement_of(site.call)
-    path, variables = path_of(given), Variables(site.draft.module, home_of(given))
+    path, variables = path_of(given), Variables(site.edits.module, home_of(given))
     if path and not shared([path], variables.written(statement, *following(statement))):
         return path
-    name = site.draft.new_name(statement, "source")
-    site.draft.put_before(statement, f"{name} = {site.draft.code(given)}")
+    name = site.edits.new_name(statement, "source")
+    site.edits.put_before(statement, f"{name} = {site.edits.code(given)}")
     return name
 
 
@@ -84,10 +85,10 @@ def _is_record_reader(reader: Value) -> bool:
     return symbol is not None and symbol.name == "TFRecordReader"
 
 
-def _gets(site: Site) -> list[ast.Call]:
+def _gets(site: QueueCall) -> list[ast.Call]:
     """All that is done with the provider, which must be a variable of one function."""
     targets = getattr(parent(site.call), "targets", [])
-    variables = Variables(site.draft.module, home_of(site.call))
+    variables = Variables(site.edits.module, home_of(site.call))
     if len(targets) != 1 or len(variables.scope.bindings.get(getattr(targets[0], "id", ""), ())) != 1:
         raise site.blocked("passes its provider on")
     gets = []
@@ -95,19 +96,19 @@ def _gets(site: Site) -> list[ast.Call]:
         call = parent(parent(use) or use)
         is_get = isinstance(call, ast.Call) and ast.unparse(call.func) == f"{use.id}.get"
         if not (isinstance(call, ast.Call) and is_get and len(call.args) == 1 and not call.keywords):
-            raise site.draft.blocked(use, "uses the provider other than to get items")
+            raise site.edits.blocked(use, "uses the provider other than to get items")
         gets.append(call)
     return gets
 
 
-def _check_items(work: Conversion, site: Site, gets: list[ast.Call]) -> None:
+def _check_items(work: Conversion, site: QueueCall, gets: list[ast.Call]) -> None:
     """The provider adds the reader's key to the decoder's items."""
     keys = {node.constant("record_key", "record_key") for node in site.nodes}
     for get in gets:
-        lists = [literal(value) for value in work.survey.values(get.args[0])]
+        lists = [literal(value) for value in work.traces.values(get.args[0])]
         if ... in keys or not lists or not all(isinstance(items, list | tuple) and items for items in lists):
-            raise site.draft.blocked(get, "gets items that are not known, and may include the reader's key")
+            raise site.edits.blocked(get, "gets items that are not known, and may include the reader's key")
         if any(key in items for key in keys for items in lists):
-            raise site.draft.blocked(
+            raise site.edits.blocked(
                 get, "uses the reader's key (file and position), which a dataset does not have"
             )

@@ -10,9 +10,10 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import READS
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.pipelines import Examples, exclude_each_other, frames_of, held_by
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.survey import Survey
-from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, shared
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.streams.chains import Chain
+from tf1migrate.codemods.data.streams.traces import Traces
+from tf1migrate.codemods.data.streams.variables import Variables, between, home_of, path_of, shared
 from tf1migrate.core.findings import Location
 from tf1migrate.core.imports import TF
 
@@ -28,10 +29,10 @@ _COMPRESSION = re.compile(
 
 
 class Read:
-    def __init__(self, survey: Survey, site: Site, reader: Site) -> None:
+    def __init__(self, traces: Traces, site: QueueCall, reader: QueueCall) -> None:
         self.site = site
         self.reader = reader
-        self._survey = survey
+        self._traces = traces
         self.uses_key = self._uses_key()
 
     @property
@@ -43,22 +44,22 @@ class Read:
         """Whether the dataset class can take the list of files itself."""
         return self.site.op == ".read" and self.reader.op != WHOLE_FILE and not self._skipped()
 
-    def dataset(self, files: str, readers: int = 1) -> str:
+    def dataset(self, files: str, readers: int = 1) -> Chain:
         """`files` is code for a dataset of file names or, for a plain read, for a list of them."""
         count = self.site.code("num_records")
         if self.reader.op == WHOLE_FILE:
             both = f"lambda name: (name, {TF}.io.read_file(name))"
-            return f"{files}.map({both if self.uses_key else f'{TF}.io.read_file'})" + ".batch(1)" * bool(
-                count
-            )
+            reading = f".map({both if self.uses_key else f'{TF}.io.read_file'})"
+            return Chain(files).then(reading, ".batch(1)" * bool(count))
         if self.is_plain and readers == 1:
-            return self._of(files)
+            return Chain(self._of(files))
         # Headers are skipped in each file, and `read_up_to` never reads past the end of one.
-        name = "path" if "filename" in f"{self._of('')} {self._skipped()} {count}" else "filename"
+        settings = self.site.edits.spelled(f"{self._of('')} {self._skipped()} {count}")
+        name = "path" if "filename" in settings else "filename"
         one = self._of(name) + self._skipped() + f".batch({count})" * bool(count)
         if readers > 1:
-            return f"{files}.interleave(lambda {name}: {one}, cycle_length={readers})"
-        return f"{files}.flat_map(lambda {name}: {one})"
+            return Chain(files).then(f".interleave(lambda {name}: {one}, cycle_length={readers})")
+        return Chain(files).then(f".flat_map(lambda {name}: {one})")
 
     def value(self) -> tuple[ast.expr, ast.expr | None]:
         """The expression that the element replaces, and the target that gets it, if the key had one."""
@@ -72,7 +73,7 @@ class Read:
     def _of(self, files: str) -> str:
         arguments = [files]
         if self.reader.op == "FixedLengthRecordReader":
-            if self.reader.argument("hop_bytes") and self.reader.code("hop_bytes") != "0":
+            if self.reader.is_set("hop_bytes", 0):
                 raise self.reader.blocked("reads records that overlap or have gaps (`hop_bytes`)")
             arguments.append(self._setting("record_bytes"))
             names = {
@@ -82,22 +83,21 @@ class Read:
             }
             arguments += [f"{new}={self._setting(old)}" for old, new in names.items() if self._setting(old)]
         elif (compression := self._compression()) != "NONE":
-            quote = self.site.draft.module.quote
-            arguments.append(f"compression_type={quote}{compression}{quote}")
+            arguments.append(f'compression_type="{compression}"')
         return f"{TF}.data.{_CLASSES[self.reader.op]}({', '.join(arguments)})"
 
     def _skipped(self) -> str:
         lines = self._setting("skip_header_lines")
         if any(isinstance(node.constant("skip_header_lines"), bool) for node in self.reader.nodes):
             lines = f"int({lines})"
-        return f".skip({lines})" if lines not in ("", "0") else ""
+        return f".skip({lines})" if self.reader.is_set("skip_header_lines", 0) else ""
 
     def _compression(self) -> str:
         if not self.reader.argument("options"):
             return "NONE"
         options = self.reader.required("options")
         found = set()
-        for sighting in self._survey.sightings(options):
+        for sighting in self._traces.sightings(options):
             steps = sighting.binding.steps if sighting.binding else ()
             for made in [getattr(step.statement, "value", options) for step in steps] or [options]:
                 match = _COMPRESSION.fullmatch(ast.unparse(made))
@@ -111,8 +111,8 @@ class Read:
         argument = self.reader.argument(parameter)
         if argument is None:
             return ""
-        if means_the_same(self.reader, self.site, argument):
-            return self.reader.draft.code(argument)
+        if self.reader.edits is self.site.edits and means_the_same(self.reader, self.site, argument):
+            return self.reader.edits.code(argument)
         known = {repr(literal(node.arguments[parameter])) for node in self.reader.nodes}
         if len(known) > 1 or "Ellipsis" in known:
             raise self.reader.blocked(
@@ -130,7 +130,7 @@ class Read:
         return bool(place)
 
     def _key_use(self, target: ast.expr) -> Location | None:
-        module, nodes = self.site.draft.module, set(self.site.nodes)
+        module, nodes = self.site.edits.module, set(self.site.nodes)
         last = (path_of(target) or "").rpartition(".")[2]
         if not last:
             return module.location(target)
@@ -138,7 +138,7 @@ class Read:
         def is_key(node: Node) -> bool:
             return node.arguments.get("self") in nodes and node.constant("of") == "key"
 
-        for trace in self._survey.reaching(self.site.call):
+        for trace in self._traces.reaching(self.site.call):
             for node, sightings in trace.sightings.items():
                 if last in (getattr(node, "id", None), getattr(node, "attr", None)):
                     for sighting in sightings:
@@ -150,7 +150,7 @@ class Read:
                     return module.location(target)
         unseen = Variables(module, home_of(target)).uses(last) if isinstance(target, ast.Name) else []
         return next(
-            (module.location(use) for use in unseen if last != "_" and not self._survey.values(use)), None
+            (module.location(use) for use in unseen if last != "_" and not self._traces.values(use)), None
         )
 
 
@@ -168,14 +168,13 @@ def _targets(call: ast.Call) -> list[ast.expr]:
     return []
 
 
-def means_the_same(here: Site, there: Site, *expressions: ast.expr) -> bool:
+def means_the_same(here: QueueCall, there: QueueCall, *expressions: ast.expr) -> bool:
     """Whether some arguments of one call can be evaluated at a later call instead."""
     home, statement, end = home_of(here.call), statement_of(here.call), statement_of(there.call)
     if home is not home_of(there.call):
         return all(isinstance(expression, ast.Constant) for expression in expressions)
-    variables = Variables(here.draft.module, home)
-    between = [later for later in following(statement) if later.lineno < end.lineno]
-    return not shared(variables.reads(*expressions), variables.written(*between))
+    variables = Variables(here.edits.module, home)
+    return not shared(variables.reads(*expressions), variables.written(*between(statement, end)))
 
 
 def check_reader(examples: Examples, reader: Node) -> None:
@@ -194,15 +193,15 @@ def check_reader(examples: Examples, reader: Node) -> None:
             raise Blocked(escape.step, "hands the reader to code that cannot be followed")
 
 
-def remove_reader(survey: Survey, reader: Site) -> None:
+def remove_reader(traces: Traces, reader: QueueCall) -> None:
     """Its reads are rewritten without it."""
-    above, draft = parent(reader.call), reader.draft
+    above, edits = parent(reader.call), reader.edits
     if isinstance(above, ast.Attribute):
         return
     if not isinstance(above, ast.Assign) or len(above.targets) > 1 or not path_of(above.targets[0]):
         raise reader.blocked("makes a reader that is passed on")
     made = set(reader.nodes)
-    for trace in survey.reaching(reader.call):
+    for trace in traces.reaching(reader.call):
         for node, sightings in trace.sightings.items():
             for sighting in sightings:
                 if (
@@ -211,4 +210,4 @@ def remove_reader(survey: Survey, reader: Site) -> None:
                     and not isinstance(parent(node), ast.Attribute)
                 ):
                     raise Blocked(sighting.step, "passes the reader on")
-    draft.drop(above)
+    edits.remove(above)

@@ -13,13 +13,13 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.batches import Batch
 from tf1migrate.codemods.data.queues.iterators import Iterators
 from tf1migrate.codemods.data.queues.producers import seed_of
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.readers import means_the_same
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.draft import Drafts
-from tf1migrate.codemods.data.streams.flows import Chain, assignments
-from tf1migrate.codemods.data.streams.forms import Element, Form, form_of
-from tf1migrate.codemods.data.streams.survey import Survey
-from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, shared
+from tf1migrate.codemods.data.streams.chains import Chain, Namer
+from tf1migrate.codemods.data.streams.module_edits import PlanEdits
+from tf1migrate.codemods.data.streams.structures import Element, Structure, structure_of
+from tf1migrate.codemods.data.streams.traces import Traces
+from tf1migrate.codemods.data.streams.variables import Variables, between, home_of, path_of, shared
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
@@ -29,8 +29,8 @@ _NOT_PLAIN = "fills a queue whose making, filling and runner are not plain steps
 class Filling(Batch):
     """An `enqueue` or `enqueue_many` that a runner repeats. The dataset takes the queue's name."""
 
-    def __init__(self, survey: Survey, site: Site) -> None:
-        super().__init__(survey, site)
+    def __init__(self, traces: Traces, site: QueueCall) -> None:
+        super().__init__(traces, site)
         self.queue = self._site_of("queue")
         self.runner = self._site_of("runner")
         if self.kind == "some":
@@ -50,11 +50,11 @@ class Filling(Batch):
     def _kind(self, example: Value) -> str:
         if isinstance(example, Seq) and example.exact:
             return "one" if len(example.items) == 1 else "list"
-        is_tensor = isinstance(example, Node) and form_of([example]) is Form.SINGLE
+        is_tensor = isinstance(example, Node) and structure_of([example]) is Structure.SINGLE
         return "dict" if is_tensor else super()._kind(example)  # which also goes through as it is
 
     def element(self, tensors: ast.expr) -> Element:
-        draft, shapes = self.site.draft, self.queue.argument("shapes")
+        edits, shapes = self.site.edits, self.queue.argument("shapes")
         if shapes is None and self._are_tensors(tensors):
             return super().element(tensors)
         is_tensor = all(isinstance(node.facts["example"], Node) for node in self.site.nodes)
@@ -64,46 +64,43 @@ class Filling(Batch):
         if shapes is None:
             return Element.of(items)
         listed = getattr(shapes, "elts", [shapes])
-        if all(isinstance(literal(value), list | tuple) for value in self.survey.values(shapes)):
+        if all(isinstance(literal(value), list | tuple) for value in self.traces.values(shapes)):
             listed = listed if any(hasattr(shape, "elts") for shape in listed) else [shapes]
         if len(listed) != len(items) or not all(isinstance(s, ast.List | ast.Tuple) for s in listed):
             raise self.queue.blocked("does not list one shape for each tensor")
         rows = ["None"] * self._is_many()
-        sizes = (", ".join([*rows, *map(draft.code, shape.elts)]) for shape in listed)
+        sizes = (", ".join([*rows, *map(edits.code, shape.elts)]) for shape in listed)
         return Element.of(
             [f"{TF}.ensure_shape({item}, [{size}])" for item, size in zip(items, sizes, strict=True)]
         )
 
-    def finish(self, chain: Chain, iterators: Iterators, drafts: Drafts) -> None:
-        draft, statement = self.site.draft, statement_of(self.site.call)
-        capacity = draft.code(self.queue.required("capacity"))
-        steps = ".unbatch()" * self._is_many()
-        steps += (
-            f".shuffle({capacity}{seed_of(self.queue)})"
-            if "Shuffle" in self.queue.op
-            else f".prefetch({capacity})"
-        )
-        draft.replace(statement, assignments(self._name, chain.code + steps))
+    def finish(self, chain: Chain, namer: Namer, iterators: Iterators, files: PlanEdits) -> None:
+        edits, statement = self.site.edits, statement_of(self.site.call)
+        capacity = edits.code(self.queue.required("capacity"))
+        shuffles = "Shuffle" in self.queue.op
+        holding = f".shuffle({capacity}{seed_of(self.queue)})" if shuffles else f".prefetch({capacity})"
+        chain = chain.then(".unbatch()" * self._is_many(), holding)
+        edits.replace(statement, chain.assigned_to(self._name, edits))
         for other in self.replaced:
             if other is not statement:
-                draft.drop(other)
+                edits.remove(other)
 
     def _are_tensors(self, given: ast.expr) -> bool:
-        return all(isinstance(leaf, Node) for value in self.survey.values(given) for leaf in leaves(value))
+        return all(isinstance(leaf, Node) for value in self.traces.values(given) for leaf in leaves(value))
 
     def _converted(self, items: list[ast.expr]) -> list[str]:
         """The queue gave its own types to values that were not tensors yet."""
-        draft, given = self.site.draft, self.queue.required("dtypes")
+        edits, given = self.site.edits, self.queue.required("dtypes")
         if items and all(map(self._are_tensors, items)):
-            return [draft.code(item) for item in items]
+            return [edits.code(item) for item in items]
         types = getattr(given, "elts", [given])
-        is_plain = all(isinstance(value, External) for kind in types for value in self.survey.values(kind))
+        is_plain = all(isinstance(value, External) for kind in types for value in self.traces.values(kind))
         if len(types) != len(items) or not is_plain or not means_the_same(self.queue, self.site, given):
             raise self.site.blocked("enqueues values that are not tensors, and that the queue converts")
         return [
-            draft.code(item)
+            edits.code(item)
             if self._are_tensors(item)
-            else f"{TF}.convert_to_tensor({draft.code(item)}, {draft.code(kind)})"
+            else f"{TF}.convert_to_tensor({edits.code(item)}, {edits.code(kind)})"
             for item, kind in zip(items, types, strict=True)
         ]
 
@@ -111,24 +108,24 @@ class Filling(Batch):
         return bool(self.site.nodes[0].facts["symbol"] == ".enqueue_many")
 
     def _all_nodes(self) -> list[Node]:
-        return [node for trace in self.survey.reaching(self.site.call) for node in trace.nodes]
+        return [node for trace in self.traces.reaching(self.site.call) for node in trace.nodes]
 
-    def _site_of(self, part: str) -> Site:
+    def _site_of(self, part: str) -> QueueCall:
         nodes = [node.facts[part] for node in self.site.nodes]
         call, here = nodes[0].expression, statement_of(self.site.call)
         if any(node.expression is not call for node in nodes) or statement_of(call) not in block_of(here):
             raise self.site.blocked(_NOT_PLAIN)
-        return Site(call, nodes, self.site.draft)
+        return QueueCall(call, nodes, self.site.edits)
 
     def _queue_name(self) -> str:
         """Nothing may read or change it, or the queue's settings, before it holds the dataset."""
         made, here = statement_of(self.queue.call), statement_of(self.site.call)
         targets = getattr(parent(self.queue.call), "targets", [])
         name = path_of(targets[0]) if len(targets) == 1 else None
-        variables = Variables(self.site.draft.module, home_of(made))
-        between = [statement for statement in following(made) if statement.lineno < here.lineno]
+        variables = Variables(self.site.edits.module, home_of(made))
+        earlier = between(made, here)
         settings = filter(None, map(self.queue.argument, ("capacity", "shapes", "seed")))
-        if not name or shared([name], variables.reads(*between) | variables.written(*between)):
+        if not name or shared([name], variables.reads(*earlier) | variables.written(*earlier)):
             raise self.queue.blocked(_NOT_PLAIN)
         if not means_the_same(self.queue, self.site, *settings):
             raise self.queue.blocked("has settings that change before the queue is filled")
@@ -140,20 +137,20 @@ class Filling(Batch):
         count: ast.expr | None = None
         if isinstance(given, ast.BinOp) and isinstance(given.op, ast.Mult):
             count, given = given.right, given.left
-        is_counted = count is None or not any(isinstance(v, Seq) for v in self.survey.values(count))
+        is_counted = count is None or not any(isinstance(v, Seq) for v in self.traces.values(count))
         if (
-            getattr(given, "elts", None) != [only_use(self.site.draft.module, self.site.call)]
+            getattr(given, "elts", None) != [only_use(self.site.edits.module, self.site.call)]
             or not is_counted
         ):
             raise self.runner.blocked("makes a runner whose threads do not plainly do the same")
-        code = self.site.draft.code(count) if count else "1"
+        code = self.site.edits.code(count) if count else "1"
         is_at_hand = count is None or statement_of(count) is statement_of(self.site.call)
         is_at_hand = is_at_hand or count is not None and means_the_same(self.site, self.runner, count)
-        return "" if code == "1" else code if is_at_hand else f"{TF}.data.AUTOTUNE"
+        return "" if self.site.edits.spelled(code) == "1" else code if is_at_hand else f"{TF}.data.AUTOTUNE"
 
     def _runner_statements(self) -> list[ast.stmt]:
         """Those that make the runner and add it to the ones that `start_queue_runners` starts."""
-        use = only_use(self.site.draft.module, self.runner.call)
+        use = only_use(self.site.edits.module, self.runner.call)
         statement = statement_of(use)
         call = getattr(statement, "value", None)
         if getattr(parent(use), "attr", "") == "create_threads" and use is not self.runner.call:
@@ -168,7 +165,7 @@ class Filling(Batch):
 
     def _start_with_the_others(self, runner: ast.expr) -> None:
         """The graph's only runner is started as all were, so that its threads go the same way."""
-        draft, call, maker = self.site.draft, parent(parent(runner) or runner), self.runner.call.func
+        edits, call, maker = self.site.edits, parent(parent(runner) or runner), self.runner.call.func
         given = bind(("sess", "coord", "daemon", "start"), call) if isinstance(call, ast.Call) else None
         queues = {
             node.expression for node in self._all_nodes() if node.op in (*PRODUCERS, *BATCHES, PROVIDER)
@@ -177,11 +174,11 @@ class Filling(Batch):
         if not (
             call and given and is_started and isinstance(maker, ast.Attribute) and queues == {self.site.call}
         ):
-            raise draft.blocked(runner, "starts a runner by hand, apart from the graph's other queues")
+            raise edits.blocked(runner, "starts a runner by hand, apart from the graph's other queues")
         arguments = ", ".join(
-            f"{name}={draft.code(given[name])}" for name in ("sess", "coord") if name in given
+            f"{name}={edits.code(given[name])}" for name in ("sess", "coord") if name in given
         )
-        draft.replace(call, f"{draft.code(maker.value)}.start_queue_runners({arguments})")
+        edits.replace(call, f"{edits.code(maker.value)}.start_queue_runners({arguments})")
 
 
 def only_use(module: Module, call: ast.Call) -> ast.expr:

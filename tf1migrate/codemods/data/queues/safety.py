@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in, upstream
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, PRODUCERS, PROVIDER, QUEUES, STARTED
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
@@ -19,11 +20,10 @@ from tf1migrate.codemods.data.queues.pipelines import (
     is_filled,
     is_source,
 )
-from tf1migrate.codemods.data.queues.site import Site
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks
 from tf1migrate.codemods.data.streams.follower import UNSEEN
-from tf1migrate.codemods.data.streams.survey import TOO_LARGE, stack
-from tf1migrate.source.syntax import block_of
+from tf1migrate.codemods.data.streams.traces import TOO_LARGE, stack
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.data.queues.conversion import Conversion
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
 _SUMMARY = "makes a summary, which a map function cannot do"
 _SILENCED = "# summary"  # noted among the names that plans take, as pipelines may share a helper
-_LOCAL_INITIALIZER = re.compile(r"local_variables|LOCAL_VARIABLES")
 
 
 def _is_summary(node: Node) -> bool:
@@ -71,15 +70,12 @@ def silence_summaries(work: Conversion) -> tuple[set[ast.AST], set[ast.AST]]:
                 "inside a dataset; make it from the batch if you need it",
             )
             continue
-        if (statement, _SILENCED) in work.drafts.taken:
+        if (statement, _SILENCED) in work.files.taken:
             continue
-        work.drafts.taken.add((statement, _SILENCED))
-        draft = work.drafts[node.step.frame.module]
-        lines = [f"# {line}" for line in draft.code(statement).split("\n")]
-        is_needed = (
-            all(other in found for other in block_of(statement)) and statement is block_of(statement)[-1]
-        )
-        draft.replace(statement, "\n".join(["pass"] * is_needed + lines))
+        work.files.taken.add((statement, _SILENCED))
+        edits = work.files[node.step.frame.module]
+        lines = edits.module.source(statement).split("\n")
+        edits.replace(statement, "\n".join(f"# {line.strip()}" for line in lines))
         work.review(
             node.location,
             "this summary of a single example is commented out, as it would now be inside the dataset; "
@@ -92,7 +88,7 @@ def _is_shared(work: Conversion, summary: ast.stmt) -> bool:
     """Whether it also runs for a tensor that is on its way to no batch."""
     return any(
         not examples.is_batched(node)
-        for examples in map(Examples, work.survey.reaching(summary))
+        for examples in map(Examples, work.traces.reaching(summary))
         for step in examples.trace.steps.get(summary, ())
         for node in filter(_is_summary, step.nodes)
     )
@@ -130,7 +126,7 @@ def may_run_in_parallel(pipeline: Pipeline) -> bool:
     )
 
 
-def takes_constants(work: Conversion, site: Site) -> bool:
+def takes_constants(work: Conversion, site: QueueCall) -> bool:
     """Whether a batch is filled from tensors that never change. A caller out of sight may pass anything."""
     for examples, nodes in work.pipeline.nodes.items():
         for batch in (node for node in nodes if node in site.nodes):
@@ -157,7 +153,7 @@ def _is_many(batch: Node) -> bool:
 def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))
-        if not trace.complete or work.survey.may_have_missed(nodes[0].step.frame.module):
+        if not trace.complete or work.traces.may_have_missed(nodes[0].step.frame.module):
             raise Blocked(nodes[0], TOO_LARGE)
         for node in trace.nodes:
             if (
@@ -216,14 +212,14 @@ def uncounted_epochs(work: Conversion) -> list[Node]:
     found = {}
     for examples, nodes in work.pipeline.nodes.items():
         trace = examples.trace
-        texts = {frame.module.text for frame in trace.frames}
+        modules = {frame.module for frame in trace.frames}
         is_started = any(node.op == STARTED and node.time < trace.probes_start for node in trace.nodes)
-        if (
-            is_started
-            and not is_managed(trace)
-            and not any(_LOCAL_INITIALIZER.search(text) for text in texts)
-        ):
+        if is_started and not is_managed(trace) and not any(map(_names_local_variables, modules)):
             for node in nodes:
                 if node.op in PRODUCERS and node.constant("num_epochs") not in (None, ...):
                     found[node.expression] = node
     return list(found.values())
+
+
+def _names_local_variables(module: Module) -> bool:
+    return any("local_variables" in name.lower() for name in (*module.index.attributes, *module.index.reads))

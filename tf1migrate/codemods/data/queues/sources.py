@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from functools import partial
 from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.callgraph.callers import references
@@ -14,10 +13,11 @@ from tf1migrate.codemods.data.inputs.conversion import opening_at
 from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by
 from tf1migrate.codemods.data.queues.producers import Producer
 from tf1migrate.codemods.data.queues.providers import rewrite_provider
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.readers import WHOLE_FILE, Read, means_the_same, remove_reader
-from tf1migrate.codemods.data.queues.site import Site
-from tf1migrate.codemods.data.streams.flows import Opening, assignments
-from tf1migrate.codemods.data.streams.forms import Form, form_of, must_stay_a_list
+from tf1migrate.codemods.data.streams.chains import Chain
+from tf1migrate.codemods.data.streams.flows import Opening
+from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list, structure_of
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
@@ -29,74 +29,79 @@ if TYPE_CHECKING:
 def rewrite_sources(work: Conversion, joined: set[ast.AST]) -> None:
     """`joined` has the reads that several threads make from one queue."""
     for pattern in {node.expression: node for node in work.globbed}.values():
-        draft = work.drafts[pattern.step.frame.module]
-        draft.replace(
-            pattern.expression, f"sorted({TF}.io.gfile.glob({draft.code(pattern.sources['pattern'])}))"
+        edits = work.files[pattern.step.frame.module]
+        edits.replace(
+            pattern.expression, f"sorted({TF}.io.gfile.glob({edits.code(pattern.sources['pattern'])}))"
         )
-    producers = {site.call: Producer(work.survey, site, work.globbed) for site in work.of(*PRODUCERS)}
+    producers = {site.call: Producer(work.traces, site, work.globbed) for site in work.of(*PRODUCERS)}
     reads = [_read(work, site) for site in work.of(*READS)]
     fused = {read: own for read in reads if read.site.call not in joined and (own := _own(read, producers))}
     for producer in producers.values():
         if producer not in fused.values():
             _rewrite_producer(work, producer)
     for site in work.of(*READERS):
-        remove_reader(work.survey, site)
+        remove_reader(work.traces, site)
     for read in reads:
-        draft, (expression, target) = read.site.draft, read.value()
+        edits, (expression, target) = read.site.edits, read.value()
         if own := fused.get(read):
-            code = read.dataset(draft.code(own.items)) + own.repeat
+            chain = read.dataset(edits.code(own.items)).then(own.repeat)
             if statement_of(own.site.call) is not statement_of(expression):
-                draft.drop(statement_of(own.site.call))
+                edits.remove(statement_of(own.site.call))
         else:
             readers = _count_readers(work, read) if read.site.call in joined else 1
-            code = read.dataset(draft.operand(read.site.required("queue")), readers)
-        form = Form.TUPLE if read.uses_key else Form.SINGLE
-        work.open(draft, Opening(expression, partial(str, code), form, read.noun, target), read.site.call)
+            chain = read.dataset(edits.code(read.site.required("queue")), readers)
+        structure = Structure.TUPLE if read.uses_key else Structure.SINGLE
+        work.open(edits, Opening(expression, chain, structure, read.noun, target), read.site.call)
     for site in work.of(PROVIDER):
         rewrite_provider(work, site)
     for site in work.of(GET_NEXT):
-        opening = opening_at(work.survey, site.draft, site.call, {})
+        opening = opening_at(work.traces, site.edits, site.call, {})
         if opening is None:
             raise site.blocked("reads an iterator in a way that cannot be followed")
-        work.open(site.draft, opening, site.call)
+        work.open(site.edits, opening, site.call)
     for site in work.of(*DEQUEUES):
-        work.open(site.draft, _dequeued(work, site), site.call)
+        work.open(site.edits, _dequeued(work, site), site.call)
 
 
-def _dequeued(work: Conversion, site: Site) -> Opening:
+def _dequeued(work: Conversion, site: QueueCall) -> Opening:
     assert isinstance(site.call.func, ast.Attribute)
-    code, form = site.draft.operand(site.call.func.value), form_of(work.survey.values(site.call))
+    chain, structure = (
+        Chain(site.edits.code(site.call.func.value)),
+        structure_of(work.traces.values(site.call)),
+    )
     pads = {"Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"])}
-    if form is None or len(pads) > 1:
+    if structure is None or len(pads) > 1:
         raise site.blocked("takes from queues of different kinds")
     if site.op != ".dequeue":
         if any(n.role is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
             raise site.blocked("has a tensor for the number of its items")
         remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
-        code += f".{'padded_' * pads.pop()}batch({site.code('n')}{remainder})"
-    is_list = form is Form.LIST and must_stay_a_list(work.survey, site.call)
-    return Opening(site.call, partial(str, code), form, "item", stays_a_list=is_list)
+        chain = chain.then(f".{'padded_' * pads.pop()}batch({site.code('n')}{remainder})")
+    is_list = structure is Structure.LIST and must_stay_a_list(work.traces, site.call)
+    return Opening(site.call, chain, structure, "item", stays_a_list=is_list)
 
 
 def _rewrite_producer(work: Conversion, producer: Producer) -> None:
     site, above = producer.site, parent(producer.site.call)
     if site.op == SLICE_PRODUCER:
-        is_list = must_stay_a_list(work.survey, site.call)
+        is_list = must_stay_a_list(work.traces, site.call)
         work.open(
-            site.draft, Opening(site.call, producer.dataset, Form.LIST, stays_a_list=is_list), site.call
+            site.edits,
+            Opening(site.call, producer.dataset(), Structure.LIST, stays_a_list=is_list),
+            site.call,
         )
         return
-    code = producer.dataset()
+    chain = producer.dataset()
     if isinstance(above, ast.Assign) and len(above.targets) == 1 and isinstance(above.targets[0], ast.Name):
-        site.draft.replace(above, assignments(above.targets[0].id, code))
+        site.edits.replace(above, chain.assigned_to(above.targets[0].id, site.edits))
     else:
-        site.draft.replace(site.call, code)
+        site.edits.replace(site.call, chain.code)
     if _goes_out_of_sight(work, site):
         message = "this queue is now a dataset, and no code in sight reads it; change the code that does"
         work.review(site.nodes[0].location, message)
 
 
-def _goes_out_of_sight(work: Conversion, site: Site) -> bool:
+def _goes_out_of_sight(work: Conversion, site: QueueCall) -> bool:
     for examples, nodes in work.pipeline.nodes.items():
         for node in nodes:
             if (
@@ -110,7 +115,7 @@ def _goes_out_of_sight(work: Conversion, site: Site) -> bool:
     return False
 
 
-def _read(work: Conversion, site: Site) -> Read:
+def _read(work: Conversion, site: QueueCall) -> Read:
     readers = {reader.expression for node in site.nodes for reader in nodes_in(node.arguments["self"])}
     reader = next((found for found in work.of(*READERS) if readers == {found.call}), None)
     if reader is None:
@@ -123,7 +128,7 @@ def _read(work: Conversion, site: Site) -> Read:
         if (
             not isinstance(home, ast.FunctionDef)
             or name not in [parameter.arg for parameter in home.args.args]
-            or references(work.survey.project, site.draft.module, home)
+            or references(work.traces.project, site.edits.module, home)
         ):
             raise site.blocked("reads from a queue that cannot be followed back to its producer")
         work.review(
@@ -131,14 +136,14 @@ def _read(work: Conversion, site: Site) -> Read:
             f"`{name}` is now a dataset of file names, and no caller is in sight; pass "
             "`tf.data.Dataset.from_tensor_slices(files).repeat()` in place of the queue",
         )
-    return Read(work.survey, site, reader)
+    return Read(work.traces, site, reader)
 
 
 def _own(read: Read, producers: dict[ast.Call, Producer]) -> Producer | None:
     """A producer that only hands this read its files in order, so that the dataset can take them itself."""
     queue: ast.AST | None = read.site.required("queue")
     if isinstance(queue, ast.Name):
-        variables = Variables(read.site.draft.module, home_of(queue))
+        variables = Variables(read.site.edits.module, home_of(queue))
         bindings = variables.scope.bindings.get(queue.id, [])
         made = parent(bindings[0]) if len(bindings) == 1 and variables.uses(queue.id) == [queue] else None
         is_near = (

@@ -15,7 +15,7 @@ from tf1migrate.analysis.tf_models.queues import (
     RUNNER,
     START,
 )
-from tf1migrate.analysis.tf_references import mentioning_symbols
+from tf1migrate.analysis.tf_references import mentioning_symbols, symbol_names
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.core.edits import Plan
@@ -31,7 +31,9 @@ def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
     """Queues that only pass batches on. They come later, when those batches are the elements of datasets."""
     names = {PREFETCH, RUNNER}
     modules = [
-        m for m in mentioning_symbols(project, names) if "prefetch_queue" in m.text or "get_next" in m.text
+        module
+        for module in mentioning_symbols(project, names)
+        if PREFETCH in symbol_names(project, module) or "get_next" in module.index.attributes
     ]
     return _convert(project, options, modules, names)
 

@@ -16,7 +16,7 @@ from tf1migrate.analysis.tf_references import mentions
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.coordinator import Coordinator, Removal, uses_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_THREADS
-from tf1migrate.codemods.data.streams.draft import Drafts
+from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 from tf1migrate.codemods.data.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
@@ -28,11 +28,10 @@ _MAKES_RUNNERS = re.compile(
     r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\.|^buckets\."
 )
 # Libraries, and ways of loading code, that may start queues where we cannot see them.
-_HIDDEN_RUNNERS = re.compile(
-    r"^\s*(?:import|from)\s+(?:tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.(?:models|python))"
-    r"|import_module\(|__import__\(|QueueRunner|DataProvider",
-    re.MULTILINE,
+_HIDING_PACKAGES = re.compile(
+    r"(tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.(models|python))\b"
 )
+_HIDING_NAMES = ("import_module", "__import__", "QueueRunner", "DataProvider")
 
 
 def without_threads(project: Project, module: Module) -> Iterator[Plan]:
@@ -42,8 +41,8 @@ def without_threads(project: Project, module: Module) -> Iterator[Plan]:
             calls[mention.name.symbol.name].append(mention.call)
     if not calls[START] or not _has_no_queues(project, module):
         return
-    drafts = Drafts(set())
-    removal = Removal(drafts[module])
+    files = PlanEdits(set())
+    removal = Removal(files[module])
     try:
         threads = [use for call in calls[START] for use in _remove_start(removal, call)]
         for call in calls["train.Coordinator"]:
@@ -55,31 +54,37 @@ def without_threads(project: Project, module: Module) -> Iterator[Plan]:
         return  # starting no threads does no harm
     message = "no queue is left, so there are no threads to start and stop"
     finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location(calls[START][0]), message)
-    yield drafts.plan(QUEUE_THREADS.name, [finding])
+    yield files.plan(QUEUE_THREADS.name, [finding])
 
 
 def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:
     """Returns the uses of its list of threads."""
     statement = parent(call)
     if not isinstance(statement, ast.Assign | ast.Expr):
-        raise removal.draft.blocked(call, "passes its threads on")
+        raise removal.edits.blocked(call, "passes its threads on")
     removal.drop(statement)
-    return uses_of(removal.draft, statement) if isinstance(statement, ast.Assign) else []
+    return uses_of(removal.edits, statement) if isinstance(statement, ast.Assign) else []
 
 
 def _has_no_queues(project: Project, module: Module) -> bool:
     users = project.closure([module], project.importers)
     program = project.closure(users, project.imports)
     if any(
-        _HIDDEN_RUNNERS.search(other.text) or not other.parses or _makes_runners(project, other)
-        for other in program
+        not other.parses or _may_hide_runners(other) or _makes_runners(project, other) for other in program
     ):
         return False
     # With no sign of where its queues were, they may belong to code that is not in sight.
     before = project.original
     had_queues = any(_makes_runners(before, before.modules[other.path]) for other in program)
-    has_datasets = any("get_next" in other.text for other in program)
+    has_datasets = any("get_next" in other.index.attributes for other in program)
     return had_queues or has_datasets and bool(entry_points_of(project, module))
+
+
+def _may_hide_runners(module: Module) -> bool:
+    index = module.index
+    imported = (getattr(s, "module", None) or alias.name for s in index.imports for alias in s.names)
+    names = (*index.attributes, *index.reads)
+    return any(map(_HIDING_PACKAGES.match, imported)) or any(name.endswith(_HIDING_NAMES) for name in names)
 
 
 def _makes_runners(project: Project, module: Module) -> bool:

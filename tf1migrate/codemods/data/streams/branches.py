@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
-from tf1migrate.codemods.data.streams.forms import NEXT, Element, is_member
 from tf1migrate.codemods.data.streams.state import State
-from tf1migrate.codemods.data.streams.variables import falls_through, following, path_of, shared
+from tf1migrate.codemods.data.streams.structures import NEXT, Element, is_member
+from tf1migrate.codemods.data.streams.variables import falls_through, following, is_elif, path_of, shared
+from tf1migrate.core.edits import Append
+from tf1migrate.source.syntax import start_of
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.data.streams.walk import Walk
@@ -37,7 +39,7 @@ def branch(walk: Walk, statement: ast.If, state: State) -> None:
         for flow in own:
             if not flow.is_settled:
                 names = _live(walk, flow, following(statement))
-                walk.draft.put_after(arm[-1], settled(walk, flow, names, arm[-1], end))
+                walk.edits.put_after(arm[-1], settled(walk, flow, names, arm[-1], end))
             spare = flow.inputs[0].dataset
         ends.append(end)
     walk.opener.spare_name = None
@@ -48,12 +50,12 @@ def settle_before(walk: Walk, statement: ast.stmt, sinks: list[Sink], state: Sta
     variables, rest = walk.variables, following(statement)
     flows = state.holding(variables.needed([statement]))
     carriers = [carrier for sink in sinks for carrier in sink.carriers]
-    put = partial(walk.draft.put_before, statement, above_comments=True)
+    put = partial(walk.edits.put_before, statement, above_comments=True)
     if flows and _take_the_same(walk, statement, sinks, {name for flow in flows for name in flow.held}):
         flow, element = state.join(flows), sinks[0].element()
-        code = walk.mapper.mapped(flow, element, carriers, statement, put)
-        if code != flow.inputs[0].dataset:
-            put(f"{(variable := walk.opener.namer(flow, statement)())} = {code}")
+        chain = walk.mapper.mapped(flow, element, carriers, statement, put)
+        if chain.steps:
+            put(f"{(variable := walk.opener.namer(flow, statement)())} = {chain.code}")
             flow.inputs, flow.pending = [Input(variable, (), element.is_bare, holds=element)], []
         return
     for flow in (flow for flow in flows if not flow.is_settled):
@@ -64,9 +66,8 @@ def _take_the_same(walk: Walk, statement: ast.stmt, sinks: list[Sink], held: set
     """Whether the sinks all take one expression, and nothing else wants the flow's variables."""
     variables = walk.variables
     carried = {node for sink in sinks for carrier in sink.carriers for node in ast.walk(carrier)}
-    if len({sink.element() for sink in sinks}) != 1 or any(
-        o.expression in carried for o in walk.job.openings
-    ):
+    elements = {walk.edits.spelled(sink.element().code) for sink in sinks}
+    if len(elements) != 1 or is_elif(statement) or any(o.expression in carried for o in walk.job.openings):
         return False
     ends = {sink.node for sink in sinks}
     others = [node for node in ast.walk(statement) if isinstance(node, ast.Name) and node not in carried]
@@ -90,23 +91,23 @@ def _surely(walk: Walk, statement: ast.stmt) -> set[str]:
 
 def settled(walk: Walk, flow: Flow, names: list[str], at: ast.stmt, state: State, variable: str = "") -> str:
     """Code after which the flow's dataset holds just these variables."""
-    draft, defined = walk.draft, set(flow.given)
+    edits, defined = walk.edits, set(flow.given)
     if not names:
-        raise draft.blocked(flow.start, "takes examples that never reach a batch")
+        raise edits.blocked(flow.start, "takes examples that never reach a batch")
     walk.variables.needed(flow.pending, defined)
     for name in names:
         use = next((n for s in (at, *following(at)) for n in ast.walk(s) if _reads(n, name)), None)
         is_own = "." not in name and walk.mapper.is_only_assigned_in(name, flow.pending)
-        if not (name in defined or is_own) or use and not all(map(is_member, walk.survey.values(use))):
-            raise draft.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
+        if not (name in defined or is_own) or use and not all(map(is_member, walk.traces.values(use))):
+            raise edits.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
     lines: list[str] = []
     unset = [f"{name} = ()  # unless it is set below" for name in names if name not in defined]
-    code = walk.mapper.mapped(flow, Element.of(names), [], at, lines.append, first_lines=unset)
+    chain = walk.mapper.mapped(flow, Element.of(names), [], at, lines.append, first_lines=unset)
     variable = variable or walk.opener.namer(flow, at)()
     state.spent |= flow.held - set(names)
     flow.inputs, flow.pending = [Input(variable, tuple(names), len(names) > 1)], []
     flow.held, flow.noun = set(names), "example"
-    return "\n".join([*lines, f"{variable} = {code}"])
+    return "\n".join([*lines, f"{variable} = {chain.code}"])
 
 
 def _reads(node: ast.AST, path: str) -> bool:
@@ -118,7 +119,7 @@ def _live(walk: Walk, flow: Flow, rest: list[ast.stmt]) -> list[str]:
     live = shared(flow.held, walk.variables.needed(rest))
     live |= shared(flow.held, walk.job.kept.parameters if walk.job.kept else ())
     uses = [node for statement in rest for node in ast.walk(statement) if path_of(node) in live]
-    uses.sort(key=lambda node: walk.draft.module.span(node))
+    uses.sort(key=start_of)
     return list(dict.fromkeys([*(path_of(use) or "" for use in uses), *sorted(live)]))
 
 
@@ -132,7 +133,7 @@ def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list
     for flow in state.holding(walk.variables.needed([*arm, *rest])):
         given = flow.inputs[0]
         if not flow.is_settled or given.holds or goes_on or not all(sink.allows_single for sink in sinks):
-            raise walk.draft.blocked(statement, "ends the pipeline in one branch, and goes on in another")
+            raise walk.edits.blocked(statement, "ends the pipeline in one branch, and goes on in another")
         targets = (
             given.names[0] if given.parameters[0][0] == "*" else Element.of(given.names, given.is_spread).code
         )
@@ -143,14 +144,13 @@ def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list
 
 
 def _start_arm(walk: Walk, statement: ast.If, arm: list[ast.stmt], code: str, is_needed_later: bool) -> None:
-    module = walk.draft.module
-    if arm and isinstance(arm[0], ast.If) and module.source(arm[0]).startswith("elif"):
+    if arm and isinstance(arm[0], ast.If) and is_elif(arm[0]):
         for inner in (arm[0].body, arm[0].orelse):
             _start_arm(walk, arm[0], inner, code, is_needed_later)
     elif arm:
-        walk.draft.put_before(arm[0], code, above_comments=True)
+        walk.edits.put_before(arm[0], code, above_comments=True)
     elif is_needed_later:
-        walk.draft.put_after(statement, f"else:\n{module.indent_unit}{code}")
+        walk.edits.add(statement, Append(statement, code))
 
 
 def _merge(statement: ast.If, ends: list[State], has_sinks: bool, state: State) -> None:
@@ -164,6 +164,6 @@ def _merge(statement: ast.If, ends: list[State], has_sinks: bool, state: State) 
             flow.held &= set.intersection(*(twin.held for twin in twins))
             state.flows += [flow] if flow is twins[0] else []
         elif flow.pending or flow.start in ast.walk(statement):
-            raise state.draft.blocked(statement, "leaves different examples in its branches")
+            raise state.edits.blocked(statement, "leaves different examples in its branches")
         else:
             state.spent |= flow.held

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Collection, Iterator
 
 from tf1migrate.analysis.callgraph.callers import references
@@ -11,14 +10,14 @@ from tf1migrate.analysis.interpreter.values import Function, Method, Unknown, Va
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.streams.survey import TOO_LARGE, Survey
+from tf1migrate.codemods.data.streams.traces import TOO_LARGE, Traces
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 
 Excuse = Callable[[Module, ast.AST], bool]
 
 
 def calls_of(
-    survey: Survey,
+    traces: Traces,
     module: Module,
     function: ast.FunctionDef,
     needs_no_change: Excuse = lambda module, use: False,
@@ -32,13 +31,13 @@ def calls_of(
     decorators = {module.source(decorator) for decorator in function.decorator_list}
     if decorators - {"staticmethod", "classmethod"} or name.startswith("__") and name.endswith("__"):
         raise Blocked(module.location(function), f"defines `{name}`, whose callers cannot all be found")
-    if survey.may_have_missed(module):
+    if traces.may_have_missed(module):
         raise Blocked(module.location(function), TOO_LARGE)
-    _check_lookups(survey, module, function)
+    _check_lookups(traces, module, function)
     calls = {}
-    uses = list(references(survey.project, module, function))
+    uses = list(references(traces.project, module, function))
     for other, reference in uses:
-        targets = set(_targets(survey.values(reference)))
+        targets = set(_targets(traces.values(reference)))
         above = parent(reference)
         call = above if isinstance(above, ast.Call) and above.func is reference else None
         if targets and not targets & {function, None} or needs_no_change(other, call or reference):
@@ -48,10 +47,10 @@ def calls_of(
             continue
         if call is None or not targets or not targets.issubset([function, *peers]):
             raise Blocked(other.location(reference), f"uses `{name}` in a way that cannot be followed")
-        if other.path not in survey.project.writable:
+        if other.path not in traces.project.writable:
             raise Blocked(other.location(call), f"calls `{name}` from a file that this run may not write")
         calls[call] = other
-    for frame in survey.frames(function):
+    for frame in traces.frames(function):
         if not frame.call or not frame.caller or frame.call in calls:
             continue
         if not needs_no_change(frame.caller.frame.module, frame.call):
@@ -78,8 +77,10 @@ def _targets(values: list[Value]) -> Iterator[object]:
             yield None if isinstance(getattr(leaf, "receiver", leaf), Unknown) else type(leaf)
 
 
-def _check_lookups(survey: Survey, module: Module, function: ast.FunctionDef) -> None:
-    by_name = re.compile(rf"getattr\(.*['\"]{function.name}['\"]")
-    for other in survey.project.closure([module], survey.project.importers):
-        if "getattr" in other.text and by_name.search(other.text):
-            raise Blocked(module.location(function), f"defines `{function.name}`, which is looked up by name")
+def _check_lookups(traces: Traces, module: Module, function: ast.FunctionDef) -> None:
+    for other in traces.project.closure([module], traces.project.importers):
+        for lookup, _ in other.index.reads.get("getattr", ()):
+            if function.name in [
+                getattr(given, "value", None) for given in getattr(parent(lookup), "args", ())
+            ]:
+                raise Blocked(other.location(lookup), f"looks `{function.name}` up by name")

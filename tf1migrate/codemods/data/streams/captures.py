@@ -11,7 +11,7 @@ from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, nodes_
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.streams.survey import stack
+from tf1migrate.codemods.data.streams.traces import stack
 from tf1migrate.codemods.data.streams.walk import Walk
 
 _STATEFUL = {

@@ -3,21 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.data.streams.draft import Draft
-from tf1migrate.codemods.data.streams.forms import Element, Form
-from tf1migrate.core.imports import TF
-from tf1migrate.source.tokens import STRING
-
-_LONGEST_LINE = 92
-_STEP = re.compile(
-    rf"{STRING}|[][(){{}}]|(\.(?:map|flat_map|interleave|shuffle|unbatch|batch|padded_batch|bucket_\w+|rebatch))(?=\()",
-    re.DOTALL,
-)
+from tf1migrate.codemods.data.streams.chains import Chain, Namer
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.structures import Element, Structure
 
 
 @dataclass
@@ -25,8 +16,8 @@ class Opening:
     """An expression that stands for one element of a dataset."""
 
     expression: ast.expr
-    dataset: Callable[[], str]
-    form: Form
+    dataset: Chain
+    structure: Structure
     noun: str = "example"  # names the map function
     target: ast.expr | None = None  # the only one of the statement's targets that is still needed
     stays_a_list: bool = False
@@ -40,26 +31,10 @@ class Sink:
     node: ast.AST
     carriers: list[ast.expr]  # its parts that hold the element
     element: Callable[[], Element]
-    finish: Callable[[Chain], None]
+    finish: Callable[[Chain, Namer], None]
     parallel_calls: str = ""
-    without_flow: Callable[[], str] | None = None  # the dataset, if the tensors are constant
+    without_flow: Callable[[], Chain] | None = None  # the dataset, if the tensors are constant
     allows_single: bool = True  # another branch may go on with single elements
-
-
-@dataclass(frozen=True)
-class Chain:
-    """What a sink continues: code for a dataset, and a variable that is free to hold the result."""
-
-    code: str
-    variable: Callable[[], str]
-
-    def in_variable(self, draft: Draft, place: ast.AST, steps: str = "") -> str:
-        """Assign it, with more steps, before the statement at `place`; returns the variable."""
-        if not steps and self.code.isidentifier():
-            return self.code
-        name = self.variable()
-        draft.put_before(statement_of(place), assignments(name, self.code + steps))
-        return name
 
 
 @dataclass(frozen=True)
@@ -74,12 +49,12 @@ class Input:
     def names(self) -> list[str]:
         return [parameter.lstrip("*") for parameter in self.parameters]
 
-    def is_same_as(self, element: Element) -> bool:
+    def is_same_as(self, element: Element, edits: ModuleEdits) -> bool:
         if self.holds:
-            return element == self.holds
+            return edits.spelled(element.code) == edits.spelled(self.holds.code)
         if self.parameters[0].startswith("*"):
             return element.code in (self.names[0], f"tuple({self.names[0]})")
-        return element.code == Element.of(self.names, self.is_spread).code
+        return edits.spelled(element.code) == Element.of(self.names, self.is_spread).code
 
 
 @dataclass(eq=False)
@@ -114,24 +89,4 @@ class Job:
     kept_is_read: bool = False  # the attributes that held the element are still needed
     parallel_calls: str = ""  # for map functions whose sink asks for none
     draws: set[ast.stmt] = field(default_factory=set)  # statements that make random numbers for each element
-    ignored: set[ast.AST] = field(
-        default_factory=set
-    )  # statements, loops and comprehensions that are going away
-
-
-def assignments(name: str, chain: str) -> str:
-    """`name = chain`, as several statements where one would be long."""
-    cuts, depth = [0], 0
-    for found in _STEP.finditer(chain):
-        depth += (found[0] in "([{") - (found[0] in ")]}")
-        is_free = not re.search(rf"(?<![\w.]){re.escape(name)}\b", chain[found.start() :])
-        if found[1] and not depth and chain[found.start() - 1] == ")" and is_free:
-            cuts.append(found.start())
-    lines: list[str] = []
-    for start, end in zip(cuts, [*cuts[1:], len(chain)], strict=True):
-        step = chain[start:end]
-        if lines and len((lines[-1] + step).replace(TF, "tf")) <= _LONGEST_LINE:
-            lines[-1] += step
-        else:
-            lines.append(f"{name} = {name if lines else ''}{step}")
-    return "\n".join(lines)
+    ignored: set[ast.AST] = field(default_factory=set)  # statements and comprehensions that are going away

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Container
 from dataclasses import replace
+from functools import lru_cache
 
 from tf1migrate.analysis.interpreter.builtins import numbered
 from tf1migrate.analysis.interpreter.containers import items_of
@@ -27,6 +28,7 @@ from tf1migrate.catalog.symbols import Kind
 
 UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
 _CALL_PYTHON = (".py_func", ".numpy_function")
+_RUN_GRAPHS = ("run", "eval", "start_queue_runners")
 _MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 
@@ -106,7 +108,7 @@ class Follower(Hurried):
         return (
             self._single.isdisjoint(given)
             and all(node.role is not ValueKind.QUEUE for node in given)
-            and "sess" not in function.outer.module.source(function.node).lower()
+            and not _may_use_a_session(function.node)
         )
 
 
@@ -116,3 +118,9 @@ def _may_make_tensors(callee: Value) -> bool:
     if isinstance(callee, Method):
         return isinstance(callee.receiver, Unknown) and callee.function not in ("run", "eval")
     return isinstance(callee, Unknown)
+
+
+@lru_cache(maxsize=1024)
+def _may_use_a_session(function: ast.AST) -> bool:
+    names = (getattr(node, "id", "") or getattr(node, "attr", "") for node in ast.walk(function))
+    return any(name in _RUN_GRAPHS or "sess" in name.lower() for name in names)

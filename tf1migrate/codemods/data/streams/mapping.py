@@ -9,13 +9,14 @@ from tf1migrate.analysis.interpreter.values import ValueKind
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.data.streams.draft import Draft, shifted
+from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Flow
-from tf1migrate.codemods.data.streams.forms import Element
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.structures import Element
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import Variables, is_within, shared
 from tf1migrate.core.imports import TF
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, start_of
 
 _LONGEST_LAMBDA = 60
 _FUNCTION_NAMES = {
@@ -27,10 +28,10 @@ _FUNCTION_NAMES = {
 
 
 class Mapper:
-    def __init__(self, survey: Survey, draft: Draft, variables: Variables, parallel_calls: str) -> None:
+    def __init__(self, traces: Traces, edits: ModuleEdits, variables: Variables, parallel_calls: str) -> None:
         self._parallel_calls = parallel_calls
-        self.survey = survey
-        self.draft = draft
+        self.traces = traces
+        self.edits = edits
         self.variables = variables
         self.moved: set[ast.AST] = set()
 
@@ -43,13 +44,13 @@ class Mapper:
         define: Callable[[str], None],
         parallel_calls: str = "",
         first_lines: Sequence[str] = (),
-    ) -> str:
+    ) -> Chain:
         """Code for the flow's dataset with this element. A function that it needs goes to `define`."""
-        draft = self.draft
+        edits = self.edits
         if not flow.inputs:
-            raise draft.blocked(flow.start, "draws random numbers that come from no queue")
-        if flow.is_settled and flow.inputs[0].is_same_as(element):
-            return flow.inputs[0].dataset
+            raise edits.blocked(flow.start, "draws random numbers that come from no queue")
+        if flow.is_settled and flow.inputs[0].is_same_as(element, edits):
+            return Chain(flow.inputs[0].dataset)
         dataset, parameters, prologue = self._signature(flow, at)
         body = self._with_their_constants(flow, carriers, at)
         parameters += self._defaults(flow, body, carriers, at)
@@ -58,15 +59,12 @@ class Mapper:
         parallel_calls = parallel_calls or self._parallel_calls
         has_work = body or any(isinstance(node, ast.Call) for part in carriers for node in ast.walk(part))
         options = f", num_parallel_calls={parallel_calls}" if parallel_calls and has_work else ""
-        if not body and not prologue and len(head + element.code) <= _LONGEST_LAMBDA:
-            return f"{dataset}.map(lambda {head}: {element.operand}{options})"
-        name = draft.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))
-        lines = "\n".join([*prologue, *first_lines, *map(draft.move, body), f"return {element.code}"]).lstrip(
-            "\n"
-        )
-        gap = "\n" if draft.module.indent_of(at) else "\n\n"
-        define(f"def {name}({head}):" + shifted(f"\n{lines}", new=draft.module.indent_unit) + gap)
-        return f"{dataset}.map({name}{options})"
+        if not body and not prologue and len(edits.spelled(head + element.code)) <= _LONGEST_LAMBDA:
+            return Chain(dataset).then(f".map(lambda {head}: {element.operand}{options})")
+        name = edits.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))
+        lines = [*prologue, *first_lines, *[edits.move(body)] * bool(body), f"return {element.code}"]
+        define(edits.definition(at, f"def {name}({head})", lines))
+        return Chain(dataset).then(f".map({name}{options})")
 
     def is_only_assigned_in(self, name: str, statements: list[ast.stmt]) -> bool:
         return all(
@@ -80,13 +78,13 @@ class Mapper:
             or any("." in name for name in names)
             or len(set(names)) < len(names)
         ):
-            raise self.draft.blocked(at, "works on examples that no map function could be given")
+            raise self.edits.blocked(at, "works on examples that no map function could be given")
         if len(flow.inputs) == 1:
             return flow.inputs[0].dataset, names, []
         parameters, prologue = [], []
         for given in flow.inputs:
             if given.is_spread and not given.parameters[0].startswith("*"):
-                parameters.append(self.draft.new_name(at, "columns"))
+                parameters.append(self.edits.new_name(at, "columns"))
                 prologue.append(f"{Element.of(list(given.parameters), True).code} = {parameters[-1]}")
             else:
                 parameters.append(given.parameters[0].lstrip("*"))
@@ -98,13 +96,14 @@ class Mapper:
         if not body:
             return body
         block = block_of(body[0])
-        between = [s for s in block if getattr(flow.start, "lineno", 0) < s.lineno < body[-1].lineno]
+        start = (0, 0) if isinstance(flow.start, ast.Module) else start_of(flow.start)
+        between = [s for s in block if start < start_of(s) < start_of(body[-1])]
         for statement in reversed(between):
             if statement in body or statement in self.moved or not self._is_constant(statement):
                 continue
             names = self.variables.assigned(statement)
             uses = [use for name in names for use in self.variables.uses(name)]
-            later = [s for s in block if statement.lineno < s.lineno < at.lineno and s not in body]
+            later = [s for s in block if start_of(statement) < start_of(s) < start_of(at) and s not in body]
             is_private = uses and all(_is_inside(use, {*body, *carriers}) for use in uses)
             is_only = all(len(self.variables.scope.bindings.get(name, ())) == 1 for name in names)
             if (
@@ -113,14 +112,14 @@ class Mapper:
                 and not shared(self.variables.reads(statement), self.variables.written(*later))
             ):
                 body.append(statement)
-        return sorted(body, key=lambda statement: statement.lineno)
+        return sorted(body, key=start_of)
 
     def _is_constant(self, statement: ast.stmt) -> bool:
         if not isinstance(statement, ast.Assign) or not isinstance(statement.targets[0], ast.Name):
             return False
-        names = names_of(self.survey.project, self.draft.module)
+        names = names_of(self.traces.project, self.edits.module)
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-        nodes = (node for step in self.survey.steps(statement) for node in step.nodes)
+        nodes = (node for step in self.traces.steps(statement) for node in step.nodes)
         return all((names.resolve(call.func) or "").startswith("tensorflow") for call in calls) and all(
             node.role is ValueKind.OBJECT or node.role is ValueKind.TENSOR and node.kind is Kind.PURE
             for node in nodes
@@ -135,12 +134,12 @@ class Mapper:
         given = set(flow.given)
         for name in sorted(own | given):
             if name in own and name not in variables.scope.bindings:
-                raise self.draft.blocked(body[0], f"assigns `{name}`, which is not its function's own")
+                raise self.edits.blocked(body[0], f"assigns `{name}`, which is not its function's own")
             # The walk meets later functions as statements; one defined earlier may be called at any time.
-            for use in (use for use in variables.uses(name) if use.lineno < at.lineno):
+            for use in (use for use in variables.uses(name) if start_of(use) < start_of(at)):
                 is_closure = (function_of(use) or variables.index.top.node) is not variables.scope.node
                 if is_closure and not _is_inside(use, inside | self.moved):
-                    raise self.draft.blocked(use, f"reads `{name}`, which holds a single example")
+                    raise self.edits.blocked(use, f"reads `{name}`, which holds a single example")
         defined = set(given)
         needed = variables.needed(body, defined)
         needed |= {path for path in variables.reads(*carriers) if not is_within(path, defined)}
@@ -148,8 +147,7 @@ class Mapper:
             f"{name}={name}"
             for name in sorted(shared(own, needed))
             if any(
-                not _is_inside(binding, inside | self.moved)
-                and getattr(binding, "lineno", 0) < body[-1].lineno
+                not _is_inside(binding, inside | self.moved) and start_of(binding) < start_of(body[-1])
                 for binding in variables.scope.bindings[name]
             )
         ]

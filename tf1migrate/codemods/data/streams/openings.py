@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 from functools import partial
 
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.data.streams.draft import Draft
-from tf1migrate.codemods.data.streams.flows import Flow, Input, Opening, assignments
-from tf1migrate.codemods.data.streams.forms import Form
+from tf1migrate.codemods.data.streams.chains import Namer
+from tf1migrate.codemods.data.streams.flows import Flow, Input, Opening
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.structures import Structure
 from tf1migrate.codemods.data.streams.variables import Variables, following
 
 _UNSURE = "takes elements whose structure is not known"
 
 
 class Opener:
-    def __init__(self, draft: Draft, variables: Variables) -> None:
-        self.draft = draft
+    def __init__(self, edits: ModuleEdits, variables: Variables) -> None:
+        self.edits = edits
         self.variables = variables
         self.spare_name: str | None = None  # what the branch before this one called its dataset
 
@@ -30,32 +30,32 @@ class Opener:
         is_unpacked = not isinstance(target, ast.Name)
         if len(statement.targets) > 1 or not all(names) or len(set(names)) < len(names):
             return None
-        if opening.form is Form.SINGLE if is_unpacked else opening.stays_a_list:
+        if opening.structure is Structure.SINGLE if is_unpacked else opening.stays_a_list:
             return None
-        if opening.form is Form.UNSURE and not is_unpacked and self._is_worked_on(names[0]):
-            raise self.draft.blocked(statement, _UNSURE)
+        if opening.structure is Structure.UNSURE and not is_unpacked and self._is_worked_on(names[0]):
+            raise self.edits.blocked(statement, _UNSURE)
         variable, code = self._variable(opening, statement, names[0])
         if code:
-            self.draft.replace(statement, code)
+            self.edits.replace(statement, code)
         else:
-            self.draft.drop(statement)
-        parameters = (f"*{names[0]}",) if opening.form.is_spread and not is_unpacked else tuple(names)
+            self.edits.remove(statement)
+        parameters = (f"*{names[0]}",) if opening.structure.is_spread and not is_unpacked else tuple(names)
         parameters = (opening.name,) if opening.name else parameters
-        given = Input(variable, parameters, is_unpacked or opening.form.is_spread, is_own=bool(code))
+        given = Input(variable, parameters, is_unpacked or opening.structure.is_spread, is_own=bool(code))
         return Flow([given], set(names), statement, opening.noun)
 
     def inside(self, opening: Opening, statement: ast.stmt) -> Flow:
         """The dataset is made before the statement, which gets a parameter in the opening's place."""
-        draft, is_spread = self.draft, opening.form.is_spread
-        if opening.form is Form.UNSURE:
-            raise draft.blocked(statement, _UNSURE)
+        edits, is_spread = self.edits, opening.structure.is_spread
+        if opening.structure is Structure.UNSURE:
+            raise edits.blocked(statement, _UNSURE)
         variable, code = self._variable(opening, statement, opening.noun)
         if code:
-            draft.put_before(statement, code, above_comments=True)
-        name = draft.new_name(statement, opening.noun)
-        draft.replace(opening.expression, f"list({name})" if opening.stays_a_list else name)
+            edits.put_before(statement, code, above_comments=True)
+        name = edits.new_name(statement, opening.noun)
+        edits.replace(opening.expression, f"list({name})" if opening.stays_a_list else name)
         if opening.target and isinstance(statement, ast.Assign):
-            draft.replace(statement.targets[0], draft.code(opening.target))
+            edits.replace(statement.targets[0], edits.code(opening.target))
         given = Input(variable, ("*" * is_spread + name,), is_spread, is_own=bool(code))
         return Flow([given], set(), opening.expression, opening.noun)
 
@@ -63,20 +63,20 @@ class Opener:
         name, self.spare_name = self.spare_name, None
         is_users = self.variables.scope.owner("dataset") is not None
         wishes = ["examples"] * is_users + [f"{hint.strip('_') or 'input'}_dataset"]
-        return name or self.draft.new_name(statement, "dataset", *wishes)
+        return name or self.edits.new_name(statement, "dataset", *wishes)
 
-    def namer(self, flow: Flow, statement: ast.stmt) -> Callable[[], str]:
+    def namer(self, flow: Flow, statement: ast.stmt) -> Namer:
         """Gives a variable for the flow's next dataset."""
         own = [given.dataset for given in flow.inputs if given.is_own]
         return partial(str, own[0]) if own else partial(self.new_variable, statement)
 
     def _variable(self, opening: Opening, statement: ast.stmt, hint: str) -> tuple[str, str]:
         """A variable for the dataset, and the code that assigns it, if it needs any."""
-        code = opening.dataset()
-        if code.isidentifier() and code not in self.variables.written(statement, *following(statement)):
-            return code, ""
+        chain, changed = opening.dataset, self.variables.written(statement, *following(statement))
+        if chain.is_variable(self.edits) and chain.code not in changed:
+            return chain.code, ""
         name = self.new_variable(statement, hint)
-        return name, assignments(name, code)
+        return name, chain.assigned_to(name, self.edits)
 
     def _is_worked_on(self, name: str) -> bool:
         return not all(isinstance(parent(use), ast.Return) for use in self.variables.uses(name))

@@ -5,29 +5,34 @@ from __future__ import annotations
 import ast
 from functools import partial
 
-from tf1migrate.codemods.data.streams.draft import Draft
-from tf1migrate.codemods.data.streams.flows import Chain, Sink
-from tf1migrate.codemods.data.streams.forms import Form, element_of, form_of
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.chains import Chain, Namer
+from tf1migrate.codemods.data.streams.flows import Sink
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.structures import Structure, element_of, structure_of
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import falls_through, returns_of
 
 
-def return_sinks(survey: Survey, draft: Draft, function: ast.FunctionDef) -> tuple[Form, list[Sink]]:
+def return_sinks(
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef
+) -> tuple[Structure, list[Sink]]:
     statements = returns_of(function)
     values = [statement.value for statement in statements if statement.value]
-    form = form_of(found for value in values for found in survey.values(value))
+    structure = structure_of(found for value in values for found in traces.values(value))
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
-    if form is None or len(values) < len(statements) or falls_through(function.body) or is_generator:
-        raise draft.blocked(
+    if structure is None or len(values) < len(statements) or falls_through(function.body) or is_generator:
+        raise edits.blocked(
             statements[-1] if statements else function, "returns more than a dataset can hold"
         )
     if function.returns:
-        raise draft.blocked(function, "declares the type that it returns")
+        raise edits.blocked(function, "declares the type that it returns")
 
-    def finish(statement: ast.Return, chain: Chain) -> None:
-        draft.replace(statement, f"return {chain.code}")
+    def finish(statement: ast.Return, chain: Chain, _: Namer) -> None:
+        edits.replace(statement, f"return {chain.code}")
 
-    return form, [
-        Sink(s, [value], partial(element_of, draft, value, form), partial(finish, s), allows_single=False)
+    return structure, [
+        Sink(
+            s, [value], partial(element_of, edits, value, structure), partial(finish, s), allows_single=False
+        )
         for s, value in zip(statements, values, strict=True)
     ]

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.data.streams.draft import Draft
 from tf1migrate.codemods.data.streams.flows import Flow
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.variables import Variables, following, shared
+from tf1migrate.source.syntax import start_of
 
 _LOOP_JUMPS = (ast.Break, ast.Continue)
 _LEAVING = (*_LOOP_JUMPS, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal)
@@ -17,7 +18,7 @@ _LEAVING = (*_LOOP_JUMPS, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.G
 
 @dataclass
 class State:
-    draft: Draft
+    edits: ModuleEdits
     variables: Variables
     flows: list[Flow] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)  # variables that have moved into a map function
@@ -35,7 +36,7 @@ class State:
             first.noun = first.noun if first.inputs else other.noun
             first.inputs += other.inputs
             first.held |= other.held
-            first.pending = sorted([*first.pending, *other.pending], key=lambda statement: statement.lineno)
+            first.pending = sorted([*first.pending, *other.pending], key=start_of)
             self.flows.remove(other)
         return first
 
@@ -56,7 +57,7 @@ class State:
         for flow in () if touched else others:
             # A later statement of the flow would find the map function's own variable instead.
             if names := shared(shared(written, flow.held), self.variables.needed(following(statement))):
-                raise self.draft.blocked(statement, f"changes `{min(names)}`, which the pipeline uses")
+                raise self.edits.blocked(statement, f"changes `{min(names)}`, which the pipeline uses")
         self.overwrite(statement, written, surely, others)
 
     def overwrite(self, statement: ast.stmt, written: set[str], surely: set[str], flows: list[Flow]) -> None:
@@ -65,7 +66,7 @@ class State:
         for flow in flows:
             outside = self.variables.needed(flow.pending, set(flow.given))
             if names := shared(written, outside) | (shared(written, flow.held) - surely):
-                raise self.draft.blocked(statement, f"changes `{min(names)}`, which the pipeline uses")
+                raise self.edits.blocked(statement, f"changes `{min(names)}`, which the pipeline uses")
             flow.held -= surely
 
     def end(self, flow: Flow) -> None:
@@ -75,7 +76,7 @@ class State:
     def check_ended(self, flows: Iterable[Flow]) -> None:
         for flow in flows:
             if flow.pending or not flow.has_ended:
-                raise self.draft.blocked(flow.start, "takes examples that cannot be followed to their batch")
+                raise self.edits.blocked(flow.start, "takes examples that cannot be followed to their batch")
 
     def check_untouched(self, statement: ast.stmt, parts: Sequence[ast.AST]) -> None:
         """These parts of a statement stay outside the dataset."""
@@ -83,15 +84,15 @@ class State:
         self.check_unspent(statement, needed)
         for flow in self.holding(needed):
             name = min(shared(flow.held, needed))
-            raise self.draft.blocked(statement, f"needs `{name}`, a single example, outside the dataset")
+            raise self.edits.blocked(statement, f"needs `{name}`, a single example, outside the dataset")
 
     def check_unspent(self, statement: ast.stmt, needed: set[str]) -> None:
         if names := shared(self.spent, needed):
-            raise self.draft.blocked(statement, f"uses `{min(names)}`, a single example, beside its batch")
+            raise self.edits.blocked(statement, f"uses `{min(names)}`, a single example, beside its batch")
 
     def _check_movable(self, statement: ast.stmt) -> None:
         for node in (node for node in ast.walk(statement) if isinstance(node, _LEAVING)):
             holders = (ast.For, ast.While) if isinstance(node, _LOOP_JUMPS) else ast.FunctionDef
             holder = next((above for above in ancestors(node) if isinstance(above, holders)), None)
             if holder is None or holder not in ast.walk(statement):
-                raise self.draft.blocked(node, "jumps out of the code that prepares an example")
+                raise self.edits.blocked(node, "jumps out of the code that prepares an example")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, start_of
 
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
 _NAMING = (ast.FunctionDef, ast.ClassDef, ast.alias)
@@ -153,3 +153,15 @@ def is_unconditional(expression: ast.AST) -> bool:
         if isinstance(above, ast.Lambda | ast.IfExp | ast.BoolOp) or hasattr(above, "generators"):
             break
     return False
+
+
+def is_elif(statement: ast.stmt) -> bool:
+    above = parent(statement)
+    return (
+        isinstance(above, ast.If) and above.orelse == [statement] and statement.col_offset == above.col_offset
+    )
+
+
+def between(first: ast.stmt, last: ast.stmt) -> list[ast.stmt]:
+    """The statements that follow one and start before another."""
+    return [statement for statement in following(first) if start_of(statement) < start_of(last)]

@@ -6,15 +6,16 @@ import ast
 from collections.abc import Sequence
 from functools import cache, partial
 
+from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.data.streams import branches
-from tf1migrate.codemods.data.streams.draft import Draft
-from tf1migrate.codemods.data.streams.flows import Chain, Flow, Input, Job, Opening, Sink
-from tf1migrate.codemods.data.streams.forms import NEXT, Form
+from tf1migrate.codemods.data.streams.flows import Flow, Input, Job, Opening, Sink
 from tf1migrate.codemods.data.streams.mapping import Mapper
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.openings import Opener
 from tf1migrate.codemods.data.streams.state import State
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.structures import NEXT, Structure
+from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import Variables, falls_through
 
 _MAY_NOT_RUN_ONCE = (
@@ -29,20 +30,22 @@ _MAY_NOT_RUN_ONCE = (
 
 
 class Walk:
-    def __init__(self, survey: Survey, draft: Draft, home: ast.FunctionDef | ast.Module, job: Job) -> None:
-        self.survey = survey
-        self.draft = draft
+    def __init__(
+        self, traces: Traces, edits: ModuleEdits, home: ast.FunctionDef | ast.Module, job: Job
+    ) -> None:
+        self.traces = traces
+        self.edits = edits
         self.home = home
         self.job = job
-        self.variables = Variables(draft.module, home)
-        self.mapper = Mapper(survey, draft, self.variables, job.parallel_calls)
-        self.opener = Opener(draft, self.variables)
+        self.variables = Variables(edits.module, home)
+        self.mapper = Mapper(traces, edits, self.variables, job.parallel_calls)
+        self.opener = Opener(edits, self.variables)
         self.unbatched: list[ast.stmt] = []  # that take single elements from an iterator
         self.places = [*(opening.expression for opening in job.openings), *(sink.node for sink in job.sinks)]
         self.holders = {above for node in self.places for above in (node, *ancestors(node))}
 
     def run(self) -> None:
-        state = State(self.draft, self.variables)
+        state = State(self.edits, self.variables)
         if given := self.job.given:
             state.flows.append(Flow([given], set(given.names), self.home))
         self.block(self.home.body, state)
@@ -59,27 +62,26 @@ class Walk:
                     state.take(statement, draws=not self.job.draws.isdisjoint(ast.walk(statement)))
             elif isinstance(statement, ast.With) and self.holders.isdisjoint(statement.items):
                 state.check_untouched(statement, statement.items)
-                if any("control_dep" in self.draft.module.source(i.context_expr) for i in statement.items):
-                    raise self.draft.blocked(statement, "gives the pipeline control dependencies")
+                if any(called_word(item.context_expr) == "control_dependencies" for item in statement.items):
+                    raise self.edits.blocked(statement, "gives the pipeline control dependencies")
                 self.block(statement.body, state)
             elif isinstance(statement, ast.If) and statement.test not in self.holders:
                 branches.branch(self, statement, state)
             elif isinstance(statement, ast.For | ast.While | ast.Try):
                 self._apart(statement, state)
             elif hasattr(statement, "body") or hasattr(statement, "cases"):
-                raise self.draft.blocked(statement, "holds a part of the pipeline that cannot be moved")
+                raise self.edits.blocked(statement, "holds a part of the pipeline that cannot be moved")
             else:
                 self._simple(statement, state)
 
     def _simple(self, statement: ast.stmt, state: State) -> None:
-        self.draft.claim_lines(statement)
         openings = [o for o in self.job.openings if statement_of(o.expression) is statement]
         sinks = [sink for sink in self.job.sinks if statement_of(sink.node) is statement]
         are_alternatives = True in [self._is_alternative(sink.node) for sink in sinks]
         for opening in openings:
             state.check_untouched(statement, [opening.expression])
             if self._is_alternative(opening.expression):
-                raise self.draft.blocked(statement, "reads its examples inside a conditional expression")
+                raise self.edits.blocked(statement, "reads its examples inside a conditional expression")
         if len(openings) == 1 and self._open_whole(openings[0], statement, sinks, state):
             return
         fresh = [self.opener.inside(opening, statement) for opening in openings]
@@ -95,7 +97,7 @@ class Walk:
             branches.settle_before(self, statement, sinks, state)
         ended = [flow for sink in sinks if (flow := self._sink(statement, sink, state, are_alternatives))]
         if len(set(ended)) < len(ended) and not are_alternatives:
-            raise self.draft.blocked(statement, "batches the same examples twice")
+            raise self.edits.blocked(statement, "batches the same examples twice")
         for flow in dict.fromkeys(ended):
             state.end(flow)
         state.overwrite(
@@ -105,8 +107,8 @@ class Walk:
     def _open_whole(self, opening: Opening, statement: ast.stmt, sinks: list[Sink], state: State) -> bool:
         """For `names = opening` and `return opening`."""
         is_returned = [(sink.node, sink.carriers) for sink in sinks] == [(statement, [opening.expression])]
-        if is_returned and opening.form is not Form.RECORD:
-            sinks[0].finish(Chain(opening.dataset(), str))
+        if is_returned and opening.structure is not Structure.RECORD:
+            sinks[0].finish(opening.dataset, str)
             return True
         flow = None if sinks else self.opener.in_place(opening, statement)
         if flow:
@@ -121,27 +123,29 @@ class Walk:
         touched = state.holding(needed, [flow for flow in state.flows if flow.start in carried])
         if not touched:
             if not sink.without_flow:
-                raise self.draft.blocked(
+                raise self.edits.blocked(
                     sink.node, "takes tensors that cannot be followed back to their source"
                 )
-            sink.finish(Chain(sink.without_flow(), partial(self.opener.new_variable, statement)))
+            sink.finish(sink.without_flow(), partial(self.opener.new_variable, statement))
             return None
         flow = state.join(touched)
         if is_alternative and not flow.is_settled:
-            raise self.draft.blocked(statement, "reads its examples inside a conditional expression")
-        define = partial(self.draft.put_before, statement, above_comments=True)
-        code = self.mapper.mapped(flow, sink.element(), sink.carriers, statement, define, sink.parallel_calls)
-        sink.finish(Chain(code, cache(self.opener.namer(flow, statement))))
+            raise self.edits.blocked(statement, "reads its examples inside a conditional expression")
+        define = partial(self.edits.put_before, statement, above_comments=True)
+        chain = self.mapper.mapped(
+            flow, sink.element(), sink.carriers, statement, define, sink.parallel_calls
+        )
+        sink.finish(chain, cache(self.opener.namer(flow, statement)))
         return flow
 
     def _apart(self, statement: ast.For | ast.While | ast.Try, state: State) -> None:
         """A loop or a `try` may hold whole pipelines, but no part of one."""
         state.check_untouched(statement, [statement])
         if (getattr(statement, "iter", None) or getattr(statement, "test", None)) in self.holders:
-            raise self.draft.blocked(statement, "loops over a part of the pipeline")
+            raise self.edits.blocked(statement, "loops over a part of the pipeline")
         handlers = (handler.body for handler in getattr(statement, "handlers", ()))
         for block in (statement.body, statement.orelse, *handlers, getattr(statement, "finalbody", [])):
-            inner = State(self.draft, self.variables, spent=set(state.spent))
+            inner = State(self.edits, self.variables, spent=set(state.spent))
             self.block(block, inner)
             inner.check_ended(inner.flows)
             state.spent |= inner.spent
@@ -150,11 +154,11 @@ class Walk:
     def _keep(self, kept: Input, state: State) -> None:
         last, flows = self.home.body[-1], state.holding(set(kept.names))
         if not flows or not falls_through(self.home.body):
-            raise self.draft.blocked(self.home, "keeps its examples in a way that cannot be followed")
+            raise self.edits.blocked(self.home, "keeps its examples in a way that cannot be followed")
         flow = state.join(flows)
         lines = [branches.settled(self, flow, kept.names, last, state, kept.dataset)]
         lines += [f"{', '.join(kept.names)} = {kept.dataset}{NEXT}"] * self.job.kept_is_read
-        self.draft.put_after(last, "\n".join(lines))
+        self.edits.put_after(last, "\n".join(lines))
         state.flows.remove(flow)
 
     def _is_alternative(self, place: ast.AST) -> bool:
@@ -164,5 +168,5 @@ class Walk:
             node for node in outer if isinstance(node, _MAY_NOT_RUN_ONCE) and node not in self.job.ignored
         ]
         if not all(isinstance(node, ast.IfExp) for node in found):
-            raise self.draft.blocked(place, "builds a part of the pipeline inside a larger expression")
+            raise self.edits.blocked(place, "builds a part of the pipeline inside a larger expression")
         return bool(found)

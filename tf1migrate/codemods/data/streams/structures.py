@@ -19,9 +19,9 @@ from tf1migrate.analysis.interpreter.values import (
     members,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.data.streams.draft import Draft
 from tf1migrate.codemods.data.streams.follower import UNSEEN
-from tf1migrate.codemods.data.streams.survey import Survey
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.traces import Traces
 
 NEXT = ".make_one_shot_iterator().get_next()"
 _MAKE_LISTS = ("decode_csv", "split", "unstack", "dynamic_partition")
@@ -29,7 +29,7 @@ _HOLD_TENSORS = ("RecordDataset", "TextLineDataset", "Dataset.range", "Dataset.l
 _MAKE_ANYTHING = ("cond", "case", "while_loop", "map_fn", "scan", "py_func", "py_function", "numpy_function")
 
 
-class Form(Enum):
+class Structure(Enum):
     SINGLE = auto()  # a map function gets it as one argument: a tensor, a dict or a named tuple
     TUPLE = auto()  # a map function gets its items as arguments
     LIST = auto()  # goes in as a tuple
@@ -38,7 +38,7 @@ class Form(Enum):
 
     @property
     def is_spread(self) -> bool:
-        return self in (Form.TUPLE, Form.LIST)
+        return self in (Structure.TUPLE, Structure.LIST)
 
 
 @dataclass(frozen=True)
@@ -59,70 +59,78 @@ class Element:
         return Element(", ".join(items), is_bare=True)
 
 
-def form_of(values: Iterable[Value]) -> Form | None:
+def structure_of(values: Iterable[Value]) -> Structure | None:
     """The form that all the values have; None if they differ, or if a dataset cannot hold them."""
-    forms = {_form(option) for v in values for option in (v.options if isinstance(v, Choice) else [v])}
-    return forms.pop() if len(forms) == 1 else None
+    structures = {
+        _structure(option) for v in values for option in (v.options if isinstance(v, Choice) else [v])
+    }
+    return structures.pop() if len(structures) == 1 else None
 
 
 def is_member(value: Value) -> bool:
     """Whether it comes out as it went in when it is a part of an element. A list would be stacked."""
-    return form_of([value]) in (Form.SINGLE, Form.TUPLE, Form.UNSURE)
+    return structure_of([value]) in (Structure.SINGLE, Structure.TUPLE, Structure.UNSURE)
 
 
-def _form(value: Value) -> Form | None:
+def _structure(value: Value) -> Structure | None:
     if isinstance(value, Instance):
-        return Form.RECORD
+        return Structure.RECORD
     if isinstance(value, Node):
-        return _node_form(value) if value.role is ValueKind.TENSOR else None
+        return _node_structure(value) if value.role is ValueKind.TENSOR else None
     if not isinstance(value, Seq | Map) or not members(value) or not all(map(is_member, members(value))):
         return None
     if isinstance(value, Map) or value.fields:
-        return Form.SINGLE
-    return {"tuple": Form.TUPLE, "list": Form.LIST}.get(value.kind)
+        return Structure.SINGLE
+    return {"tuple": Structure.TUPLE, "list": Structure.LIST}.get(value.kind)
 
 
-def _node_form(node: Node) -> Form | None:
+def _node_structure(node: Node) -> Structure | None:
     name, source = node.op.rpartition(".")[2], node.arguments.get("self")
     if node.op == "choice":
-        forms = set(map(_form, members(node.arguments["options"])))
-        return forms.pop() if len(forms) == 1 else Form.UNSURE if Form.LIST not in forms else None
+        structures = set(map(_structure, members(node.arguments["options"])))
+        return (
+            structures.pop()
+            if len(structures) == 1
+            else Structure.UNSURE
+            if Structure.LIST not in structures
+            else None
+        )
     if name in _MAKE_LISTS and not node.op.startswith("strings.") or node.op == "builtins.list":
-        return Form.LIST
+        return Structure.LIST
     if node.op == "item" and isinstance(source, Node):
         key = node.arguments["key"]
         is_slice = isinstance(key, Seq) or isinstance(key, Const) and isinstance(key.value, slice)
-        return _node_form(source) if is_slice else Form.SINGLE
+        return _node_structure(source) if is_slice else Structure.SINGLE
     if node.op == "component":
         made_of = node.arguments.get("of")
-        is_tuple = _node_form(made_of) is Form.TUPLE if isinstance(made_of, Node) else False
+        is_tuple = _node_structure(made_of) is Structure.TUPLE if isinstance(made_of, Node) else False
         if is_tuple or isinstance(made_of, Seq) and made_of.kind == "tuple":  # of a length that is not known
-            return Form.TUPLE
-        is_sure = made_of and (not isinstance(made_of, Node) or _node_form(made_of) is Form.SINGLE)
+            return Structure.TUPLE
+        is_sure = made_of and (not isinstance(made_of, Node) or _node_structure(made_of) is Structure.SINGLE)
         is_sure = is_sure or getattr(node.arguments.get("dataset"), "op", "").endswith(_HOLD_TENSORS)
-        return Form.SINGLE if is_sure else Form.UNSURE
+        return Structure.SINGLE if is_sure else Structure.UNSURE
     if node.op == "builtins.tuple":
-        return Form.TUPLE
-    return Form.UNSURE if name in _MAKE_ANYTHING or node.op == UNSEEN else Form.SINGLE
+        return Structure.TUPLE
+    return Structure.UNSURE if name in _MAKE_ANYTHING or node.op == UNSEEN else Structure.SINGLE
 
 
-def element_of(draft: Draft, expression: ast.expr, form: Form) -> Element:
-    if form.is_spread and isinstance(expression, ast.Tuple | ast.List):
-        return Element.of([draft.code(item) for item in expression.elts], as_tuple=True)
-    code = draft.code(expression)
-    return Element(f"tuple({code})" if form is Form.LIST else code)
+def element_of(edits: ModuleEdits, expression: ast.expr, structure: Structure) -> Element:
+    if structure.is_spread and isinstance(expression, ast.Tuple | ast.List):
+        return Element.of([edits.code(item) for item in expression.elts], as_tuple=True)
+    code = edits.code(expression)
+    return Element(f"tuple({code})" if structure is Structure.LIST else code)
 
 
-def must_stay_a_list(survey: Survey, expression: ast.AST) -> bool:
+def must_stay_a_list(traces: Traces, expression: ast.AST) -> bool:
     """Whether the program could tell if this list became a tuple."""
-    return not _is_taken_apart(expression) and can_tell_from_a_tuple(survey, survey.values(expression))
+    return not _is_taken_apart(expression) and can_tell_from_a_tuple(traces, traces.values(expression))
 
 
-def can_tell_from_a_tuple(survey: Survey, values: Iterable[Value]) -> bool:
+def can_tell_from_a_tuple(traces: Traces, values: Iterable[Value]) -> bool:
     lists = {value for value in values if isinstance(value, Seq | Node)}
     return any(getattr(found, "changes", ()) for found in lists) or any(
-        sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(survey, node)
-        for trace in survey.traces
+        sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(traces, node)
+        for trace in traces.all
         for node, sightings in trace.sightings.items()
         for sighting in sightings
     )
@@ -137,12 +145,12 @@ def _is_taken_apart(node: ast.AST) -> bool:
     return isinstance(above, ast.Assign) and all(isinstance(t, ast.Tuple | ast.List) for t in above.targets)
 
 
-def _is_passed_on(survey: Survey, node: ast.AST) -> bool:
+def _is_passed_on(traces: Traces, node: ast.AST) -> bool:
     above = parent(node)
     if isinstance(above, ast.Assign | ast.Return | ast.IfExp):
         return True
     call = parent(above) if isinstance(above, ast.keyword) else above
     if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") == "run":
         return False
-    names = (getattr(callee, "name", "") for callee in survey.values(call.func))
-    return bool(survey.callees(call)) or any(name.startswith("tensorflow.") for name in names)
+    names = (getattr(callee, "name", "") for callee in traces.values(call.func))
+    return bool(traces.callees(call)) or any(name.startswith("tensorflow.") for name in names)

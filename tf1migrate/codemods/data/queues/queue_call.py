@@ -6,19 +6,17 @@ import ast
 from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import Node
-from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.streams.draft import Draft
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 
 
 @dataclass
-class Site:
+class QueueCall:
     call: ast.Call
     nodes: list[Node]
-    draft: Draft
+    edits: ModuleEdits
 
     def __post_init__(self) -> None:
-        self.draft.claim_lines(statement_of(self.call))
         if any(isinstance(a, ast.Starred) for a in self.call.args) or any(
             not k.arg for k in self.call.keywords
         ):
@@ -31,7 +29,7 @@ class Site:
         return self.nodes[0].op
 
     def blocked(self, reason: str) -> Blocked:
-        return self.draft.blocked(self.call, reason)
+        return self.edits.blocked(self.call, reason)
 
     def argument(self, parameter: str) -> ast.expr | None:
         """None also where the call passes None."""
@@ -45,7 +43,12 @@ class Site:
 
     def code(self, parameter: str) -> str:
         found = self.argument(parameter)
-        return self.draft.code(found) if found else ""
+        return self.edits.code(found) if found else ""
+
+    def is_set(self, parameter: str, default: int) -> bool:
+        """Whether the call passes anything but this default."""
+        found = self.argument(parameter)
+        return found is not None and not (isinstance(found, ast.Constant) and found.value == default)
 
     def flag(self, parameter: str, default: bool) -> bool | None:
         """None if it is decided when the program runs."""

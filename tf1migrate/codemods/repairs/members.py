@@ -4,25 +4,18 @@ from __future__ import annotations
 
 import ast
 import math
-import re
 from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import Map, Value, literal, members
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.operands import is_atom
-from tf1migrate.codemods.repairs.components import Code, Key, children, display, key_text, laid_out
-from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.codemods.repairs.components import Key, children, display, key_code
+from tf1migrate.core.edits import AsTuple, Edit, Replace, original
 
 
 class CannotEdit(Exception):
     pass
-
-
-def operand(module: Module, node: ast.expr) -> Code:
-    """An expression, fit to be indexed or negated."""
-    return [module.span(node)] if is_atom(node) else ["(", module.span(node), ")"]
 
 
 def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Assign | None:
@@ -39,29 +32,24 @@ def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Ass
 
 
 def is_named_elsewhere(project: Project, module: Module, name: str) -> bool:
-    word = re.compile(rf"\b{re.escape(name)}\b")
-    others = [other for other in project.modules.values() if other is not module and name in other.text]
-    return bool(others) and any(
-        word.search(other.text) for other in project.closure([module], project.importers)[1:]
-    )
+    importers = project.closure([module], project.importers)[1:]
+    return any(name in other.index.attributes or name in other.index.reads for other in importers)
 
 
 @dataclass
-class Written:
+class Member:
     """A value, and the code that yields it. `node` is None for a member of something not written out."""
 
     project: Project
     module: Module
     value: Value
     node: ast.expr | None
-    code: Code
-    edits: list[Splice]
+    code: str
+    edits: list[Edit]
 
     @classmethod
-    def at(
-        cls, project: Project, module: Module, value: Value, node: ast.expr, edits: list[Splice]
-    ) -> Written:
-        return cls(project, module, value, node, [module.span(node)], edits)
+    def at(cls, project: Project, module: Module, value: Value, node: ast.expr, edits: list[Edit]) -> Member:
+        return cls(project, module, value, node, original(node), edits)
 
     def _spelled_out(self) -> ast.expr | None:
         """The display of this structure: here, or assigned to its name in the same block."""
@@ -78,35 +66,29 @@ class Written:
         is_computed = isinstance(self.node, ast.DictComp | ast.ListComp | ast.BinOp)
         return is_computed and all(isinstance(v, int | float) and math.isfinite(v) for v in known)
 
-    def member(self, key: Key) -> Written:
+    def member(self, key: Key) -> Member:
         value = (children(self.value) or {})[key]
         if (node := self._spelled_out()) and (nodes := _displayed(node, self.value)):
-            return Written.at(self.project, self.module, value, nodes[key], self.edits)
+            return Member.at(self.project, self.module, value, nodes[key], self.edits)
         if self._is_worked_out():
-            return Written(self.project, self.module, value, None, [repr(literal(value))], self.edits)
-        base = operand(self.module, self.node) if self.node else self.code
-        code = [*base, f"[{key_text(key, self.module.quote)}]"]
-        return Written(self.project, self.module, value, None, code, self.edits)
+            return Member(self.project, self.module, value, None, repr(literal(value)), self.edits)
+        return Member(self.project, self.module, value, None, f"{self.code}[{key_code(key)}]", self.edits)
 
-    def put(self, code: Code) -> Code | None:
+    def put(self, code: str) -> str | None:
         """Make the edit; or, if that is the enclosing structure's to do, return the code."""
         if self.node is None:
             return code
-        span = self.module.span(self.node)
-        self.edits.append(replace(span, *laid_out(self.module, span, code)))
+        self.edits.append(Replace(self.node, code))
         return None
 
-    def rebuilt(self, changed: dict[Key, Code | None], as_tuple: bool = False) -> Code | None:
+    def rebuilt(self, changed: dict[Key, str | None], as_tuple: bool = False) -> str | None:
         """Finish a structure, given what `put` returned for its members."""
         if node := self._spelled_out():
             if as_tuple and isinstance(node, ast.List):
-                start, end = self.module.span(node)
-                has_comma = "," in self.module.text[self.module.span(node.elts[0]).end : end]
-                self.edits.append(replace(Span(start, start + 1), "("))
-                self.edits.append(replace(Span(end - 1, end), ")" if has_comma else ",)"))
+                self.edits.append(AsTuple(node))
             return None
         if not any(changed.values()):
-            return self.put(["tuple(", *self.code, ")"]) if as_tuple else None
+            return self.put(f"tuple({self.code})") if as_tuple else None
         if (
             getattr(self.value, "fields", ())
             or self.node
@@ -114,7 +96,7 @@ class Written:
         ):
             raise CannotEdit
         items = {key: changed.get(key) or self.member(key).code for key in children(self.value) or ()}
-        return self.put(display(self.value, items, self.module.quote))
+        return self.put(display(self.value, items))
 
 
 def is_plain(node: ast.expr) -> bool:
@@ -138,17 +120,3 @@ def _displayed(node: ast.expr, value: Value) -> dict[Key, ast.expr] | None:
         is_spelled = [k.arg for k in node.keywords] == [literal(e.key) for e in value.entries.values()]
         nodes = [keyword.value for keyword in node.keywords] if is_spelled else []
     return dict(zip(keys, nodes, strict=True)) if keys and len(keys) == len(nodes) else None
-
-
-def without_keyword(module: Module, call: ast.Call, keyword: ast.keyword) -> Splice:
-    """Drop a keyword argument with one comma, on one side throughout a call, so that edits never meet."""
-    written = sorted([*call.args, *call.keywords], key=module.span)
-    span, inside = module.span(keyword), module.text[module.span(call.func).end : module.span(call).end]
-    if call.args and "#" not in inside:
-        start = module.span(written[written.index(keyword) - 1]).end
-        return replace(Span(module.text.index(",", start), span.end))
-    comma = re.compile(r"[ \t]*(,[ \t]*)?").match(module.text, span.end)
-    end = comma.end() if comma else span.end
-    line_start = module.line_starts[keyword.lineno - 1]
-    has_its_line = not module.text[line_start : span.start].strip() and module.text[end] == "\n"
-    return replace(Span(line_start, end + 1) if has_its_line else Span(span.start, end))

@@ -21,13 +21,10 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tracing import run_program
 from tf1migrate.codemods.data.streams.follower import Follower
 
-# Programs that share a pipeline tend to share the code that made one too large, and every trace is kept.
-LATER_EFFORT = 30_000
-
 TOO_LARGE = "is in a program too large to follow to its end"
 
 
-class Survey:
+class Traces:
     def __init__(
         self,
         project: Project,
@@ -37,7 +34,7 @@ class Survey:
     ) -> None:
         """`rules_out` gives the calls that a trace shows to be beyond any change."""
         self.project = project
-        self.traces: list[Trace] = []
+        self.all: list[Trace] = []
         self._reaching: dict[ast.AST, list[Trace]] = defaultdict(list)
         self._frames: dict[ast.AST, list[Frame]] = defaultdict(list)
         self._callees: dict[ast.AST, list[Frame]] = defaultdict(list)
@@ -91,12 +88,12 @@ class Survey:
             self._ways[holders] = CallPaths(self.project, places, self._may_change)
         return self._ways[holders]
 
-    def _is_in_vain(self, entry: Module, holders: frozenset[Module]) -> bool:
+    def _is_in_vain(self, holders: frozenset[Module]) -> bool:
         """Whether a program can reach only places that must stay as they are, whatever it shows."""
         calls = (parent(node) for module, node in self._places if module in (holders or self._holders))
         if self._ruled_out.issuperset(calls):
             return True
-        return bool(self._cut_off) and self.project.is_large(entry) and holders <= self._cut_off
+        return (holders or self._holders) <= self._cut_off
 
     def _run(self, entry: Module, probed: set[ast.AST]) -> None:
         def wanted(function: Function, _: Value | None) -> bool:
@@ -104,14 +101,12 @@ class Survey:
 
         loaded = self.project.closure([entry], self.project.imports)
         holders = self._holders.intersection(loaded)
-        if self._is_in_vain(entry, holders):
+        if self._is_in_vain(holders):
             return
         way = self._way_to(holders or self._holders)
         follower = Follower(self.project, entry, frozenset(way.branches), way.functions, way.homes)
-        if self._cut_off:
-            follower.effort = LATER_EFFORT
         trace = run_program(follower, wanted)
-        self.traces.append(trace)
+        self.all.append(trace)
         if not trace.complete:
             self._cut_off.update(loaded)
         self._ruled_out.update(self._rules_out(trace))
