@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.sessions.runner import TensorFlows
@@ -5,5 +7,5 @@ from tests.sessions.runner import TensorFlows
 
 @pytest.fixture(scope="session")
 def tensorflows():
-    with TensorFlows() as servers:
+    with TensorFlows(os.environ.get("TF1_PYTHON")) as servers:
         yield servers

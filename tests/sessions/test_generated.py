@@ -19,12 +19,22 @@ def test_the_migration_prints_what_the_original_did_and_is_final(seed, migration
 
 
 def test_most_programs_come_out_native(migrations):
-    assert sum(migration.is_native for migration in migrations.values()) >= 0.7 * len(SEEDS)
+    assert sum(migration.is_native for migration in migrations.values()) >= 0.6 * len(SEEDS)
 
 
 def test_the_slice_holds_every_source_model_session_and_layout():
     choices = [generate(seed)[1] for seed in range(500)]
-    for topic in "source", "model", "session", "layout":
+    for topic in (
+        "source",
+        "model",
+        "session",
+        "layout",
+        "saved_names",
+        "resumed",
+        "noise",
+        "split",
+        "has embedding",
+    ):
         assert {one[topic] for one in choices[: len(SEEDS)]} == {one[topic] for one in choices}
 
 

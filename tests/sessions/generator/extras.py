@@ -5,6 +5,7 @@ from tests.sessions.generator.draft import lines
 
 def add_extras(draft):
     extras = counter, running_total, ordered, shrink, fed_assign, metric, table, reset_all, checkpoint
+    extras += saved_names, resumed, noise, paired_noise, split
     for extra in extras:
         if draft.choose(extra.__name__, True, False, False, False, False):
             extra(draft)
@@ -91,3 +92,59 @@ def checkpoint(draft):
         $sess.run($spoil)
         $saver.restore($sess, saved)
     """)
+
+
+def saved_names(draft):
+    if draft.session in ("monitored", "supervisor"):
+        return
+    chosen = draft.choose("saved", "", "tf.global_variables(), ", "tf.trainable_variables(), ")
+    draft.add(f"$keeper = tf.train.Saver({chosen}max_to_keep=1)")
+    draft.after_epoch.append('kept = $keeper.save($sess, "kept/model", global_step=epoch)')
+    draft.at_end += lines("""
+        for name, _ in tf.train.list_variables(kept):
+            show(name, np.asarray(tf.train.load_variable(kept, name)))
+        print([str(path) for path in tf.train.get_checkpoint_state("kept").all_model_checkpoint_paths])
+    """)
+
+
+def resumed(draft):
+    """The second epoch goes on from the first one's checkpoint, and not from what spoiled it."""
+    if draft.session in ("monitored", "supervisor"):
+        return
+    draft.add("$resumer = tf.train.Saver()\n$forget = tf.assign($bias, [-9.0])")
+    draft.after_epoch += lines("""
+        $resumer.save($sess, "resumed/model")
+        $sess.run($forget)
+        $resumer.restore($sess, tf.train.latest_checkpoint("resumed"))
+    """)
+
+
+def noise(draft):
+    """Only relations between the numbers are printed."""
+    if draft.choose("graph seed", False, True):
+        draft.build.insert(0, "tf.set_random_seed(3)")
+    draft.add(f"""
+        $noise = tf.random_normal([3]{draft.choose("op seed", "", ", seed=5")})
+        first_draw = tf.Variable(tf.truncated_normal([2], seed=8), trainable=False)
+        $same_draws = tf.equal(first_draw, tf.Variable(tf.truncated_normal([2], seed=8), trainable=False))
+    """)
+    draft.at_end += lines("""
+        print(len({tuple($sess.run($noise)) for _ in range(3)}), "draws")
+        show("one seed", $sess.run($same_draws))
+    """)
+
+
+def paired_noise(draft):
+    if draft.choose("pairs", False, False, True):
+        draft.add("$gap = tf.random_uniform([2], seed=1) - tf.random_uniform([2], seed=1)")
+        draft.after_epoch.append('show("gap", $sess.run($gap))')
+
+
+def split(draft):
+    ending = draft.choose("split", "", ".repeat()")
+    draft.add(f"""
+        shuffled = tf.data.Dataset.range(12).shuffle(12, seed=4)
+        $held_out = shuffled.take(4){ending}.batch(4).make_one_shot_iterator().get_next()
+        $kept_in = shuffled.skip(4){ending}.batch(8).make_one_shot_iterator().get_next()
+    """)
+    draft.at_end.append("print(len({*$sess.run($held_out), *$sess.run($kept_in)}), 'rows')")

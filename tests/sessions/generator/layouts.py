@@ -150,7 +150,7 @@ def several_files(draft):
         "data.py": [lines(IMPORTS), *data],
         "model.py": [lines(IMPORTS) + _import("data", data, model), *model],
         "main.py": [
-            ["import tensorflow as tf", *_import("data", data, [main]), *_import("model", model, [main])],
+            [*lines(IMPORTS), *_import("data", data, [main]), *_import("model", model, [main])],
             lines(SHOW),
             main,
             MAIN_GUARD,

@@ -10,6 +10,8 @@ def add_model(draft):
     draft.model_helpers.append(RAMP)
     draft.add('$bias = tf.Variable([0.1], name="bias")')
     draft.choose("model", inline, variable_helpers, layer_helper, shared_scope, layers, loop, lists)(draft)
+    if draft.choose("has embedding", False, False, True):
+        _add_embedding(draft)
     loss = draft.choose(
         "loss",
         "tf.reduce_mean(tf.square($prediction - $y))",
@@ -18,6 +20,21 @@ def add_model(draft):
         "tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels=tf.sigmoid($y), logits=$prediction))",
     )
     draft.add(f"$loss = {loss}")
+
+
+def _add_embedding(draft):
+    """Each batch looks up other rows, some of them twice, so the gradient is sparse."""
+    rows = draft.choose(
+        "lookup",
+        "tf.nn.embedding_lookup(embedding, ids)",
+        "tf.gather(tf.identity(embedding), ids)",
+        "tf.nn.embedding_lookup(tf.concat([tf.zeros([1, 1]), embedding], 0), ids)",
+    )
+    draft.add(f"""
+        embedding = tf.get_variable("embedding", initializer=ramp(6, 1))
+        ids = tf.cast(2.5 + 2.5 * $x[:, 0], tf.int32)
+        $prediction = $prediction + {rows}
+    """)
 
 
 def inline(draft):

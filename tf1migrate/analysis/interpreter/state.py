@@ -107,11 +107,20 @@ class Machine:
     def variables(self, graph: Graph | None = None) -> list[Node]:
         return [node for node in (graph or self.graphs[-1]).variables if self.may_have_run(node.step)]
 
-    def take_name(self, key: str) -> int:
-        """How many times the graph gave this name before."""
-        takers = self.graphs[-1].names.setdefault(key, [])
-        takers.append(self.step)
-        return sum(map(self.may_have_run, takers)) - 1 if self.control else len(takers) - 1
+    def takers_of(self, key: str) -> int | None:
+        """How many times the graph gave this name; None if that depends on a loop or a branch."""
+        graph = self.graphs[-1]
+        takers = [step for step in graph.names.get(key, ()) if self.may_have_run(step)]
+        repeats = any(control.repeats and control not in graph.control for control in self.control)
+        is_sure = all(
+            control in self.control or control in graph.control for step in takers for control in step.control
+        )
+        return len(takers) if is_sure and not repeats else None
+
+    def take_name(self, key: str) -> int | None:
+        count = self.takers_of(key)
+        self.graphs[-1].names.setdefault(key, []).append(self.step)
+        return count
 
     def escape(self, reason: str) -> None:
         self.trace.escapes.append(Escape(self.step, reason))

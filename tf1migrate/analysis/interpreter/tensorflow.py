@@ -77,6 +77,9 @@ class Call:
         if role is ValueKind.TENSOR and "name" in self.arguments and not node.traced:
             name = f"{self.machine.name_scope}{node.constant('name')}"
             node.graph.named.setdefault(name.lower(), []).append(node)
+        elif role is ValueKind.TENSOR and not node.traced:
+            stem = f"{self.machine.name_scope}{self.name.rpartition('.')[2].removeprefix('reduce_')}".lower()
+            node.graph.unnamed.add(stem.replace("_", ""))
         return node
 
     def marker(self, op: str, **facts: object) -> Node:

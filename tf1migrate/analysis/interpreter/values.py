@@ -297,11 +297,13 @@ class Node(Value):
 
 @dataclass(eq=False, repr=False)
 class Graph:
+    control: tuple[Control, ...] = ()  # the loops and branches that it is made in
     variables: list[Node] = field(default_factory=list)
     shared: dict[str, Node] = field(default_factory=dict)  # what `get_variable` made, by name
     collections: dict[str, list[tuple[Value, Step]]] = field(default_factory=dict)
     names: dict[str, list[Step]] = field(default_factory=dict)  # who took each, for TF1 numbered them
     named: dict[str, list[Node]] = field(default_factory=dict)  # what was given `name=`, in lower case
+    unnamed: set[str] = field(default_factory=set)  # what TF1 may have called the other operations
 
 
 def key_of(value: Value) -> object:

@@ -23,11 +23,13 @@ from tf1migrate.analysis.interpreter.values import (
     literal,
     nodes_in,
 )
+from tf1migrate.analysis.tf_models.sessions import unique_name
 from tf1migrate.analysis.tf_models.variables import (
     collect,
     default_name,
     find_shared,
     new_variable,
+    open_scope,
     regularize,
     reuse_of,
     scoped_name,
@@ -63,9 +65,14 @@ def with_names(call: Call, names: dict[str, str]) -> Call:
 
 def scope_of(call: Call, stem: str) -> str | None:
     """The full name of the variable scope that a layer function opens."""
+    machine = call.machine
     if call.has("name"):
-        return given_scope(call.machine, call["name"])
-    return scoped_name(call.machine, stem if reuse_of(call["reuse"]) else default_name(call.machine, stem))
+        open_scope(machine, literal(call["name"]))
+        full = given_scope(machine, call["name"])
+    else:
+        full = scoped_name(machine, stem if reuse_of(call["reuse"]) else default_name(machine, stem))
+    unique_name(machine, full and full.rpartition("/")[2])  # it opens a name scope too
+    return full
 
 
 def given_scope(machine: Machine, given: Value) -> str | None:

@@ -25,6 +25,7 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.tf_models.names import tensor_named
 from tf1migrate.catalog.symbols import Kind
 
+_OPERATORS = ("sub", "mul", "truediv", "const", "gradients")  # names that TF1 gave with no call in sight
 FETCHABLE = (ValueKind.TENSOR, ValueKind.VARIABLE, ValueKind.OPERATION, ValueKind.SUMMARY)
 
 
@@ -188,7 +189,7 @@ def _switch(call: Call) -> Value:
 
 @function("Graph")
 def _graph(call: Call) -> Value:
-    return call.node(ValueKind.GRAPH, "graph", inputs=[], graph=Graph())
+    return call.node(ValueKind.GRAPH, "graph", inputs=[], graph=Graph(call.machine.control))
 
 
 @function("get_default_graph")
@@ -204,7 +205,7 @@ def _graph_of(call: Call) -> Value:
 @function("reset_default_graph", "python.framework.ops.reset_default_graph")
 def _reset_graph(call: Call) -> Value:
     call.marker("close")
-    call.machine.graphs[0] = Graph()
+    call.machine.graphs[0] = Graph(call.machine.control)
     return Const(None)
 
 
@@ -248,10 +249,24 @@ def in_name_scope(machine: Machine, name: object) -> Iterator[Value]:
 
 def unique_name(machine: Machine, name: object) -> str | None:
     """The name that TF1 gives to the next operation called `name`; None if that cannot be known."""
-    if not isinstance(name, str) or machine.name_scope is None or any(c.repeats for c in machine.control):
+    if not isinstance(name, str) or machine.name_scope is None:
         return None
-    if name.endswith("/"):
-        return name[:-1]
-    full = machine.name_scope + name
-    count = machine.take_name(full.lower())
+    return name[:-1] if name.endswith("/") else numbered(machine, machine.name_scope + name)
+
+
+def numbered(machine: Machine, full: str) -> str | None:
+    """Operations, name scopes and variables draw on one stock of names, whatever their case."""
+    key, graph = full.lower(), machine.graphs[-1]
+    count = machine.take_name(key)
+    is_operator = key.rpartition("/")[2] in _OPERATORS
+    if count is None or key in graph.named or key.replace("_", "") in graph.unnamed or is_operator:
+        return None
+    if count and machine.take_name(f"{key}_{count}") != 0:
+        return None
     return f"{full}_{count}" if count else full
+
+
+@function("set_random_seed")
+def _seed(call: Call) -> Value:
+    call.marker("seed")
+    return Const(None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from tf1migrate.analysis.interpreter.tensorflow import Call, function, method
+from tf1migrate.analysis.interpreter.tensorflow import Call, field, function, method
 from tf1migrate.analysis.interpreter.values import (
     Const,
     Entry,
@@ -22,6 +22,7 @@ from tf1migrate.analysis.interpreter.values import (
     upstream,
 )
 from tf1migrate.analysis.tf_models.sessions import unique_name
+from tf1migrate.analysis.tf_models.slots import SLOT_NAMES, add_slots, slot_name
 from tf1migrate.analysis.tf_models.variables import (
     added_to,
     collect,
@@ -31,8 +32,7 @@ from tf1migrate.analysis.tf_models.variables import (
 )
 from tf1migrate.catalog.symbols import Kind
 
-OPTIMIZERS = ("GradientDescent", "Momentum", "Adam", "Adagrad", "Adadelta", "RMSProp", "Ftrl")
-_AVERAGE = "/ExponentialMovingAverage"
+_AVERAGE = "ExponentialMovingAverage"
 SCHEDULES = (
     "exponential_decay",
     "piecewise_constant",
@@ -44,9 +44,9 @@ SCHEDULES = (
 )
 
 
-@function(*(f"train.{name}Optimizer" for name in OPTIMIZERS))
+@function(*(f"train.{name}Optimizer" for name in SLOT_NAMES))
 def _optimizer(call: Call) -> Value:
-    return call.node(ValueKind.OPTIMIZER, "optimizer", Kind.STATE, [])
+    return call.node(ValueKind.OPTIMIZER, "optimizer", Kind.STATE, [], slots={})
 
 
 @function(*(f"train.{name}" for name in SCHEDULES))
@@ -60,8 +60,15 @@ def _variables(call: Call) -> Value:
 
 def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> Node:
     optimizer, step = call.receiver, nodes_in(call["global_step"])
+    gradients = [node for node in upstream(inputs) if node.op in ("gradients", "compute_gradients")]
+    losses = [
+        y
+        for node in gradients
+        for y in nodes_in(node.arguments.get("ys") or node.arguments.get("loss", Const(None)))
+    ]
+    losses = inputs if op == "minimize" else losses
     inputs = [*inputs, *nodes_in(*optimizer.arguments.values()), *step]
-    return call.node(
+    update = call.node(
         ValueKind.OPERATION,
         op,
         Kind.EFFECT,
@@ -70,6 +77,8 @@ def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> N
         variables=variables,
         writes=variables + step,
     )
+    add_slots(call.machine, update, losses)
+    return update
 
 
 @method(ValueKind.OPTIMIZER, "minimize", "loss global_step var_list gate_gradients aggregation_method")
@@ -131,9 +140,11 @@ def _update_averages(call: Call) -> Value:
     inputs = [*variables, *nodes_in(*averages.arguments.values())]
     update = call.node(ValueKind.OPERATION, "update_averages", Kind.EFFECT, inputs, writes=[])
     for variable in variables:
-        name = variable.facts.get("name") and variable.facts["name"] + _AVERAGE
-        shadow = new_variable(call, name, False, owner=averages, average_of=variable)
-        update.facts["writes"].append(averages.facts["shadows"].setdefault(variable, shadow))
+        if variable not in averages.facts["shadows"]:
+            name = slot_name(call.machine, variable, averages.constant("name", _AVERAGE))
+            shadow = new_variable(call, name, False, owner=averages, average_of=variable)
+            averages.facts["shadows"][variable] = shadow
+        update.facts["writes"].append(averages.facts["shadows"][variable])
     return update
 
 
@@ -148,11 +159,14 @@ def _variables_to_restore(call: Call) -> Value | None:
     """Each variable, under the name of its average if it is trained."""
     entries = {}
     variables = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
-    if call.has("moving_avg_variables") or any("owner" in v.facts or not v.facts["name"] for v in variables):
+    is_plain = all(v.facts["name"] and v.facts["trainable"] is not ... for v in variables)
+    if call.has("moving_avg_variables") or not is_plain or "name" in call.receiver.arguments:
         return None
+    averaged = [variable.facts["average_of"] for variable in variables if "average_of" in variable.facts]
     for variable in variables:
-        name = Const(variable.facts["name"] + _AVERAGE * (variable.facts["trainable"] is True))
-        entries[key_of(name)] = Entry(name, variable)
+        is_averaged = variable.facts["trainable"] or variable in averaged
+        name = Const(variable.facts["name"] + f"/{_AVERAGE}" * bool(is_averaged))
+        entries.setdefault(key_of(name), Entry(name, variable))
     found = Map(entries, control=call.machine.control)
     call.marker("variables_to_restore", found=found)
     return found
@@ -166,11 +180,18 @@ def _saver(call: Call) -> Value:
 
 
 @method(
-    ValueKind.SAVER, "save", "sess save_path global_step latest_filename meta_graph_suffix write_meta_graph"
+    ValueKind.SAVER,
+    "save",
+    "sess save_path global_step latest_filename meta_graph_suffix write_meta_graph write_state",
 )
 @method(ValueKind.SAVER, "restore", "sess save_path")
 def _save_or_restore(call: Call) -> Value:
     call.marker(call.name[1:], writes=call.receiver.facts["variables"] if call.name == ".restore" else [])
+    return Unknown()
+
+
+@field(ValueKind.SAVER, "last_checkpoints")
+def _last_checkpoints(call: Call) -> Value:
     return Unknown()
 
 

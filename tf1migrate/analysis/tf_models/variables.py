@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count
 
 from tf1migrate.analysis.interpreter.state import Machine, VariableScope
 from tf1migrate.analysis.interpreter.tensorflow import Call, context, field, function, method, short_name
@@ -22,7 +23,7 @@ from tf1migrate.analysis.interpreter.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.analysis.tf_models.sessions import in_name_scope, unique_name
+from tf1migrate.analysis.tf_models.sessions import in_name_scope, numbered, unique_name
 from tf1migrate.catalog.symbols import Kind
 
 _KEYS = {
@@ -87,7 +88,9 @@ def _get_variable(call: Call) -> Value:
     name = scoped_name(call.machine, literal(call["name"]))
     if found := find_shared(call, name, call.machine.variable_scope.reuse):
         return found
-    variable = call.machine.graphs[-1].shared[name or ""] = _declared(call, name)
+    variable = call.machine.graphs[-1].shared[name or ""] = _declared(
+        call, name and numbered(call.machine, name)
+    )
     regularize(call, variable, "regularizer")
     return variable
 
@@ -101,7 +104,13 @@ def _global_step(call: Call) -> Value | None:
     if found:
         call.marker("reuse", of=found)
         return found
-    return None if call.name == "train.get_global_step" else new_variable(call, "global_step", False)
+    if call.name == "train.get_global_step":
+        return None
+    call.machine.take_name("global_step")
+    step = new_variable(call, "global_step", False)
+    if call.machine.variable_scope.name != "":
+        step.facts["may_be_scoped"] = True
+    return step
 
 
 def reuse_of(value: Value) -> object:
@@ -126,7 +135,10 @@ def _in_variable_scope(machine: Machine, node: Node) -> Iterator[Value]:
         scope = replace(given.facts["scope"])
         name = scope.name and scope.name.rpartition("/")[2]
     else:
-        name = default_name(machine, node.constant("default_name")) if name is None else name
+        if name is None:
+            name = default_name(machine, node.constant("default_name"))
+        else:
+            open_scope(machine, name)
         scope = VariableScope(scoped_name(machine, name), outside.initializer, outside.reuse)
     scope.reuse = reuse_of(node.arguments.get("reuse", Const(None))) or scope.reuse
     scope.initializer = node if node.constant("initializer") is not None else scope.initializer
@@ -141,12 +153,18 @@ def _in_variable_scope(machine: Machine, node: Node) -> Iterator[Value]:
 
 
 def default_name(machine: Machine, stem: object) -> str | None:
-    """`dense`, then `dense_1`."""
-    full = scoped_name(machine, stem)
-    if full is None or any(control.repeats for control in machine.control):
+    """The first of `dense`, `dense_1` and so on that has not been opened in the current scope."""
+    if scoped_name(machine, stem) is None:
         return None
-    count = machine.take_name(f"scope:{full}")
-    return f"{stem}_{count}" if count else str(stem)
+    for name in (f"{stem}_{number}" if number else str(stem) for number in count()):
+        if not (takers := machine.takers_of(f"scope:{scoped_name(machine, name)}")):
+            break
+    open_scope(machine, name)
+    return None if takers is None else name
+
+
+def open_scope(machine: Machine, name: object) -> None:
+    machine.take_name(f"scope:{scoped_name(machine, name)}")
 
 
 @method(ValueKind.CONTEXT, "reuse_variables")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 
 from tf1migrate.analysis.callgraph.parts import Need
@@ -32,3 +33,12 @@ def check_reach(project: Project, entry: Module) -> None:
         symbol, place = call
         reason = f"the program can reach `tf.{symbol}`, which has no eager form that keeps its meaning"
         raise BlockedBeforeSession(place, reason)
+
+
+def check_not_a_test(entry: Module) -> None:
+    for node in entry.tree.body:
+        bases = node.bases if isinstance(node, ast.ClassDef) else []
+        if any((getattr(base, "attr", "") or getattr(base, "id", "")).endswith("TestCase") for base in bases):
+            raise BlockedBeforeSession(
+                entry.location(node), "a test runner calls these methods, in any order"
+            )

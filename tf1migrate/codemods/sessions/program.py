@@ -14,6 +14,7 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions import translators
 from tf1migrate.codemods.sessions.blocked import NeedsOwnStatement, NeedsSlicing, NeedsVariables
 from tf1migrate.codemods.sessions.checks import unseen
+from tf1migrate.codemods.sessions.checks.files import check_meta_files
 from tf1migrate.codemods.sessions.checks.graph import check_graph, check_twins
 from tf1migrate.codemods.sessions.checks.timing import check_timing
 from tf1migrate.codemods.sessions.emit.expressions import ResidueWriter
@@ -26,6 +27,7 @@ from tf1migrate.codemods.sessions.runs.iterators import Iterators
 from tf1migrate.codemods.sessions.runs.sites import Sites
 from tf1migrate.codemods.sessions.steps.function_table import Library
 from tf1migrate.codemods.sessions.tracing import checked_trace
+from tf1migrate.codemods.sessions.translators.sessions import plan_timed_saves
 from tf1migrate.core.findings import Finding, Location
 
 for _translator in iter_modules(translators.__path__):
@@ -39,7 +41,6 @@ class Lifted:
     texts: dict[Module, str]
     findings: list[Finding]
     sessions: list[Location]
-    saves: list[Location]
     needs_keras_3: bool
 
 
@@ -80,7 +81,6 @@ def _lift_respelled(project: Project, entries: list[Module], respelling: Respell
         texts={project.modules[module.path]: text for module, text in lifted.texts.items()},
         findings=[finding._replace(location=original(finding.location)) for finding in lifted.findings],
         sessions=[*map(original, lifted.sessions)],
-        saves=[*map(original, lifted.saves)],
     )
 
 
@@ -88,6 +88,9 @@ def _lifted(shared: Shared) -> Lifted:
     project, trace = shared.project, shared.trace
     check_graph(shared)
     check_timing(shared)
+    check_meta_files(shared)
+    shared.randomness.check()
+    plan_timed_saves(shared)
     hoist_state(shared)
     # Writing one part finds things that another has to keep or pass on, so write until nothing is new.
     for _ in range(_ROUNDS):
@@ -114,7 +117,6 @@ def _lifted(shared: Shared) -> Lifted:
         {m: texts[m] for m in texts if m in shared.edited},
         list(shared.findings),
         list(places),
-        [node.location for node in shared.saves],
         shared.needs_keras_3,
     )
 

@@ -35,16 +35,12 @@ print(y(3).numpy())
 
 CHECKPOINTS = Rule(
     "checkpoints",
-    "tf.train.Saver becomes tf.train.Checkpoint.",
-    "A Checkpoint keeps variables under other keys than a Saver did. Given a file that TF1 wrote, it may "
-    "leave variables unrestored without any error.",
-    before="saver = tf.train.Saver()\nsaver.restore(sess, path)\n",
-    after="saver = tf.train.Checkpoint(w=w, b=b)\nsaver.restore(path).expect_partial()\n",
-    recipe="With no checkpoints from TF1, there is nothing to do. Otherwise convert each once: list its "
-    "names with tf.train.list_variables(path), call the model so that its layers are built, set each "
-    "variable with variable.assign(tf.train.load_variable(path, name)), and save again.",
+    "tf.train.Saver becomes a saver in tf1_support that keeps TF1's names.",
+    "tf.train.Checkpoint keeps variables under other keys, and given a file that TF1 wrote may leave them "
+    "unrestored without any error. The new saver reads and writes TF1's checkpoints as they are.",
+    before='w = tf.Variable(1.0, name="w")\nsaver = tf.train.Saver()\nsaver.restore(sess, path)\n',
+    after='w = tf.Variable(1.0, name="w")\nsaver = checkpoints.Saver({"w": w})\nsaver.restore(path)\n',
 )
-
 UNINITIALIZED = Rule(
     "uninitialized-variable",
     "A variable that was used without being initialized now has its first value.",

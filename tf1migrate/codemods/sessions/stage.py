@@ -20,19 +20,23 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.project.runtime_flags import keras_reason
 from tf1migrate.codemods.sessions.blocked import BlockedBeforeSession
-from tf1migrate.codemods.sessions.precheck import OPENS_SESSION, check_reach, is_worth_tracing, opens_session
-from tf1migrate.codemods.sessions.rules import CHECKPOINTS, SESSIONS
+from tf1migrate.codemods.sessions.precheck import (
+    OPENS_SESSION,
+    check_not_a_test,
+    check_reach,
+    is_worth_tracing,
+    opens_session,
+)
+from tf1migrate.codemods.sessions.rules import SESSIONS
 from tf1migrate.codemods.sessions.tracing import checked_trace
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import failed
 from tf1migrate.core.options import Options
 from tf1migrate.core.splices import Span, Splice, replace
 
 if TYPE_CHECKING:
     from tf1migrate.codemods.sessions.program import Lifted
-
-_READS_CHECKPOINT = re.compile(r"\.restore\(|import_meta_graph|CheckpointReader|init_from_checkpoint")
 
 
 class _Attempt(NamedTuple):
@@ -44,7 +48,7 @@ class _Attempt(NamedTuple):
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
     if not options.enables(SESSIONS.name) or not any(map(opens_session, project.modules.values())):
         return
-    programs = sorted((e for e in _candidates(project) if "TestCase" not in e.text), key=lambda e: e.path)
+    programs = sorted(_candidates(project), key=lambda entry: entry.path)
     settled: set[Path] = set()
     for entry in (entry for entry in programs if entry.path not in settled):
         others: list[Path] = []
@@ -85,6 +89,7 @@ def _attempt(project: Project, entry: Module, target: str, others: Sequence[Path
 
 def _lift(project: Project, group: list[Module], target: str) -> _Attempt:
     for entry in group:
+        check_not_a_test(entry)
         check_reach(project, entry)
     if (trace := checked_trace(project, group)) is None:
         return _Attempt()
@@ -100,7 +105,6 @@ def _lift(project: Project, group: list[Module], target: str) -> _Attempt:
     _check_result(project, group, lifted, target)
     message = "the Session and its graph are now eager code"
     findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lifted.sessions]
-    findings += _old_readers(project, lifted)
     edits = {module.path: [_edit(module.text, text)] for module, text in lifted.texts.items()}
     return _Attempt([Plan(SESSIONS.name, edits, [*findings, *lifted.findings])], is_lifted=True)
 
@@ -129,26 +133,6 @@ def _related(project: Project, group: list[Module]) -> Iterable[Module]:
     if any(program(project, entry).has(Need.PLUGINS) for entry in group):
         return project.modules.values()
     return project.closure(group, lambda module: project.imports(module) + project.importers(module))
-
-
-def _old_readers(project: Project, lifted: Lifted) -> list[Finding]:
-    """Another script may restore, by TF1's names, what this one now saves under other keys."""
-    if not lifted.saves:
-        return []
-    folder = lifted.saves[0].path.parent
-    for module in project.modules.values():
-        reader = (
-            module not in lifted.texts
-            and module.path.parent == folder
-            and _READS_CHECKPOINT.search(module.text)
-        )
-        if reader:
-            cause = Location(module.path, module.line_of(reader.start()))
-            message = (
-                "this now saves under TF2's keys; if {cause} reads these files, it must use a Checkpoint too"
-            )
-            return [CHECKPOINTS.finding(Level.REVIEW, lifted.saves[0], message, cause)]
-    return []
 
 
 def _refusal(entry: Module, blocked: Blocked) -> _Attempt:

@@ -80,7 +80,12 @@ class Writer:
     def text(self, expression: ast.expr) -> str:
         if variable := self.shared.op_names.get(expression):
             return f"{self.text(variable)}.name.removesuffix({self.shared.string(':0', expression)})"
-        found = self.shared.replacements.get(expression) or self.special(expression)
+        found = self.shared.replacements.get(expression)
+        found = found or (
+            None
+            if isinstance(expression, ast.Constant) and expression not in self.shared.hoists
+            else self.special(expression)
+        )
         return self.spliced(expression) if found is None else found
 
     def translated(self, expression: ast.expr) -> str | None:
@@ -121,6 +126,9 @@ class Writer:
 
     def call(self, function: str, arguments: Sequence[str], near: ast.AST) -> str:
         return layout.call(function, arguments, self.shared.module_of(near).indent_unit)
+
+    def dictionary(self, entries: Sequence[str], near: ast.AST) -> str:
+        return "{" + self.call("", entries, near)[1:-1] + "}"
 
     def viewer(self, near: ast.AST) -> Frame:
         """A frame that runs the code being written."""
@@ -163,6 +171,15 @@ class Writer:
             return self.shared.string(known, near) if isinstance(known, str) else repr(known)
         if found := self.find(value, frame, time):
             return found
+        if isinstance(value, Node) and "slot" in value.facts and value.facts["name"]:
+            optimizer, (variable, slot) = (
+                self.reach(value.facts["owner"], frame, time, near),
+                value.facts["slot"],
+            )
+            if variable is None:
+                return f"{optimizer}.{slot}"
+            arguments = [self.reach(variable, frame, time, near), self.shared.string(slot, near)]
+            return self.call(f"{optimizer}.get_slot", arguments, near)
         if isinstance(value, Node) and value.op == "variable" and "owner" not in value.facts:
             name_variable(self.shared, value, frame)
             if found := self.find(value, frame, time):
@@ -290,7 +307,7 @@ def _parts(node: ast.AST) -> Iterator[ast.expr]:
         if isinstance(child, ast.FormattedValue):
             yield child.value
         elif isinstance(child, ast.expr):
-            if not isinstance(child, ast.Constant):
+            if not isinstance(node, ast.JoinedStr):
                 yield child
         elif isinstance(child, ast.keyword | ast.comprehension | ast.arguments | ast.withitem):
             yield from _parts(child)

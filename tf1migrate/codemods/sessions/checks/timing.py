@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import ast
-import re
 
-from tf1migrate.analysis.interpreter.values import Graph, Node, ValueKind, nodes_in
-from tf1migrate.analysis.scopes import ancestors, function_of
+from tf1migrate.analysis.interpreter.values import Node, ValueKind
+from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.shapes import spec_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.blocked import NeedsVariables
-from tf1migrate.codemods.sessions.facts import keeps_state
 from tf1migrate.codemods.sessions.layout import contains
 from tf1migrate.codemods.sessions.plan.binding_time import fed_nodes
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 
-_OP_ERROR = re.compile(r"\b(InvalidArgument|NotFound|Op)Error\b")
+_OP_ERRORS = {"InvalidArgumentError", "NotFoundError", "OpError"}
+_ASKING_METHODS = (".is_fully_defined", ".num_elements", ".count", ".index")
 
 
 def check_timing(shared: Shared) -> None:
     _check_fields(shared)
     _check_handlers(shared)
     _check_open_dimensions(shared)
-    if not shared.staging.builds_early:
-        _check_early_saves(shared, "layer", NeedsVariables)
-    _check_early_saves(shared, "optimizer", Blocked)
 
 
 def _check_fields(shared: Shared) -> None:
@@ -45,17 +41,18 @@ def _check_handlers(shared: Shared) -> None:
     """Eager code fails where a constant is computed, and with another error for a feed of the wrong shape."""
     for run, needed in shared.staging.needed.items():
         guards = [above for above in ancestors(run.call) if isinstance(above, ast.Try)]
-        caught = " ".join(
-            ast.unparse(handler.type)
+        caught = {
+            getattr(part, "attr", "") or getattr(part, "id", "")
             for guard in guards
             for handler in guard.handlers
             if handler.type and any(contains(statement, run.call) for statement in guard.body)
-        )
+            for part in ast.walk(handler.type)
+        }
         if "ValueError" in caught and any("shape" in node.arguments for node in fed_nodes(run)):
             raise Blocked(
                 run.step, "a feed of the wrong shape would no longer raise the ValueError caught here"
             )
-        if _OP_ERROR.search(caught) and any(
+        if _OP_ERRORS & caught and any(
             node.role is ValueKind.TENSOR and node.inputs and node not in shared.staging.per_run
             for node in needed
         ):
@@ -64,37 +61,39 @@ def _check_handlers(shared: Shared) -> None:
 
 def _check_open_dimensions(shared: Shared) -> None:
     """A dimension that was None is a number in eager code. Falling back on `tf.shape` gives the same."""
-    for expression in shared.trace.sightings:
-        if isinstance(expression, ast.BoolOp) and isinstance(expression.op, ast.Or):
-            tested = expression.values[0]
-        elif isinstance(expression, ast.Compare) and getattr(expression.comparators[0], "value", ...) is None:
-            tested = expression.left
-        else:
-            continue
-        if any(_is_dimension(shared, value) for value in shared.trace.values(tested)):
-            module, function = shared.module_of(expression), function_of(expression)
-            if ".shape(" not in (module.source(function) if function else module.text):
-                raise Blocked(
-                    shared.at(expression), "this asks whether a dimension is open, and eager ones never are"
-                )
+    falling_back = {node.step.frame for node in shared.trace.nodes if node.op == "shape"}
+    for expression, sightings in shared.trace.sightings.items():
+        for value, frame, step, _, _ in sightings:
+            is_shape = isinstance(value, Node) and value.role is ValueKind.SHAPE
+            if not (isinstance(value, Node) and is_shape and value in shared.staging.per_run):
+                continue
+            asks = value.op in _ASKING_METHODS or _may_be_open(value) and _is_asked(expression, value)
+            if asks and shared.units.lexical_frame(frame) not in falling_back:
+                raise Blocked(step, "this asks whether a dimension is open, and eager ones never are")
 
 
-def _is_dimension(shared: Shared, value: object) -> bool:
-    is_shape = isinstance(value, Node) and value.role is ValueKind.SHAPE and value in shared.staging.per_run
-    return is_shape and isinstance(value, Node) and (value.op == "item" or value.constant("key") == "value")
+def _is_asked(expression: ast.AST, shape: Node) -> bool:
+    """Whether the use of a dimension, or of a whole shape, tells None from a number."""
+    above, is_dimension = parent(expression), shape.op == "item" or shape.constant("key") == "value"
+    if isinstance(above, ast.Compare):
+        sides = [above.left, *above.comparators]
+        if any(isinstance(side, ast.Constant) and side.value is None for side in sides):
+            return is_dimension or isinstance(above.ops[0], ast.In | ast.NotIn)
+        return shape.constant("key") == 0 and isinstance(above.ops[0], ast.Eq | ast.NotEq)
+    if isinstance(above, ast.Call):
+        name = getattr(above.func, "id", "")
+        return name in ("filter", "all", "any") or is_dimension and name in ("isinstance", "bool")
+    is_tested = getattr(above, "test", None) is expression or expression in getattr(above, "ifs", ())
+    is_operand = isinstance(above, ast.BoolOp) or isinstance(getattr(above, "op", None), ast.Not)
+    return is_dimension and (is_tested or is_operand)
 
 
-def _check_early_saves(shared: Shared, thing: str, refusal: type[Blocked]) -> None:
-    """Keras makes the variables of a layer or an optimizer at its first step, so no earlier save has them."""
-    needed, nodes = shared.staging.needed, shared.trace.nodes
-    last_restore = max((node.time for node in nodes if node.op == "restore"), default=0)
-
-    def used_before(time: int, graph: Graph) -> set[Node]:
-        runs = (run for run in needed if run.time < time and run.session.graph is graph)
-        used = {node.facts[thing] for run in runs for node in needed[run] if thing in node.facts}
-        return set(filter(keeps_state, used))
-
-    for save in (node for node in nodes if node.op == "save" and node.time < last_restore):
-        graph = nodes_in(save.arguments["self"])[0].graph
-        if used_before(last_restore, graph) - used_before(save.time, graph):
-            raise refusal(save, f"this saves before the first step, which makes the {thing}'s variables")
+def _may_be_open(shape: Node) -> bool:
+    """False for a dimension whose size was given."""
+    index = shape.constant("key") if shape.op == "item" else None
+    while shape.role is ValueKind.SHAPE and shape.inputs:
+        shape = shape.inputs[0]
+    sizes = getattr(spec_of(shape), "shape", None)
+    if not sizes or type(index) is not int or not -len(sizes) <= index < len(sizes):
+        return not sizes or not all(isinstance(size, int) for size in sizes)
+    return not isinstance(sizes[index], int)

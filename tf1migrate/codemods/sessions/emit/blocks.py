@@ -29,7 +29,7 @@ from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.shared import Hoist
 from tf1migrate.codemods.sessions.runs.iterators import Drain
 from tf1migrate.codemods.sessions.runs.tracings import build_lines
-from tf1migrate.codemods.sessions.translators.sessions import managed_block
+from tf1migrate.codemods.sessions.translators.sessions import SAVE_IF_DUE, managed_block
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
@@ -104,7 +104,8 @@ class BlockWriter:
         ):
             return writer.simple(statement)
         if not blocks_of(statement):
-            return [*hoisted, *writer.statement(statement), *self.kept_on_self(statement)]
+            saving = [SAVE_IF_DUE] * (statement in shared.timed_steps)
+            return [*hoisted, *writer.statement(statement), *self.kept_on_self(statement), *saving]
         if hasattr(statement, "cases") or isinstance(statement, ast.AsyncFunctionDef):
             return self.source.whole(statement)
         if isinstance(statement, ast.With):
@@ -256,7 +257,6 @@ class BlockWriter:
         kept: list[str] = []
         is_changed = False
         before: Lines = []
-        after: tuple[str, ...] = ()
         for item in statement.items:
             values = self.shared.trace.values(item.context_expr)
             nodes = [node for node in nodes_in(*values) if node.op in _OPENED]
@@ -274,10 +274,8 @@ class BlockWriter:
             elif nodes:
                 is_changed = True
                 before += writer.calls_in(item.context_expr)
-                start, manager, after = agreed(
-                    (managed_block(writer, node, statement) for node in nodes), nodes[0], "the Session"
-                )
-                before, kept = [*before, *start], kept + [manager] * bool(manager)
+                manager = agreed((managed_block(writer, node) for node in nodes), nodes[0], "the Session")
+                kept += [manager] * bool(manager)
             elif not (is_scope and not _has_work(body)) or is_used and _has_work(body):
                 target = f" as {writer.text(item.optional_vars)}" if item.optional_vars else ""
                 kept.append(writer.text(item.context_expr) + target)
@@ -285,9 +283,9 @@ class BlockWriter:
         if len(kept) == len(statement.items) and not is_changed:
             return self._assembled(statement, [clause], [body])
         if not kept:
-            return [*layout.comments_of(old), *before, *trimmed(body), *after]
+            return [*layout.comments_of(old), *before, *trimmed(body)]
         head = f"with {', '.join(kept)}:".split("\n")
-        return [*layout.comments_of(old), *before, *head, *indented(filled(body), clause.step), *after]
+        return [*layout.comments_of(old), *before, *head, *indented(filled(body), clause.step)]
 
     def _drain(self, drain: Drain) -> Lines:
         """`while True` until OutOfRangeError becomes `for`."""

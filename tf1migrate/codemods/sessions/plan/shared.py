@@ -29,8 +29,10 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.layout import Layout, Lines, blocks_of
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units
+from tf1migrate.codemods.sessions.plan.optimizers import keras_will_do
 from tf1migrate.codemods.sessions.plan.placement import Roles
 from tf1migrate.codemods.sessions.plan.purity import Purity
+from tf1migrate.codemods.sessions.plan.randomness import Randomness
 from tf1migrate.codemods.sessions.plan.reuse import Reuse, Reused, find_twins
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
@@ -79,7 +81,9 @@ class Shared:
         self.declared: set[ast.AST] = set()  # iterators that another function binds anew
         self.replacements: dict[ast.AST, str] = {}
         self.selections: set[ast.AST] = set()  # expressions that pick variables by name
-        self.saves: list[Node] = []  # calls that write checkpoints
+        self.randomness = Randomness(self.staging)
+        self.uses_keras_optimizers = keras_will_do(self.staging)
+        self.timed_steps: set[ast.stmt] = set()  # after which a monitored Session may have saved
         self.new_imports: set[ast.stmt] = set()
         self.keeps_names = False  # the program reads the names of its variables
         self.op_names: dict[ast.AST, ast.expr] = {}  # each `variable.op.name`, with its variable

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf1migrate.analysis.interpreter.values import Map, Node, Value, literal, nodes_in
-from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.layout import finished
 from tf1migrate.codemods.sessions.paths import path_within
@@ -15,8 +15,6 @@ from tf1migrate.codemods.sessions.runs.sites import Step
 from tf1migrate.codemods.sessions.steps.step_functions import default_of
 from tf1migrate.codemods.sessions.writer import Writer
 from tf1migrate.core.imports import NUMPY, TF
-
-_READS_TEXT = re.compile(r"\bcsv\.(?:reader|DictReader)\(|\.split\([\"')]")
 
 
 class Feeds:
@@ -88,7 +86,7 @@ class Feeds:
             ast.parse(f"({finished([code])})", mode="eval").body, ast.Constant
         )
         # Numbers that were read as text and never converted were parsed by the feed.
-        may_be_text = known is ... and any(_READS_TEXT.search(m.text) for m in self.shared.modules.values())
+        may_be_text = known is ... and any(map(_reads_text, self.shared.modules.values()))
         converts_itself = dtype.startswith("float") and not may_be_text or is_exact
         if node.op == "placeholder" and (dtype == "string" or not step.request.converted and converts_itself):
             return code
@@ -110,3 +108,11 @@ class Feeds:
         for value in unused:
             if not self.shared.purity.of_expression(value):
                 raise Blocked(step.run.step, "this run is fed the result of a call that it does not need")
+
+
+def _reads_text(module: Module) -> bool:
+    """Whether it cuts text into fields, with `csv` or `str.split`."""
+    splits = (parent(use) for use in module.index.attributes.get("split", ()))
+    calls = (call for call in splits if isinstance(call, ast.Call))
+    cuts = any(all(isinstance(argument, ast.Constant) for argument in call.args) for call in calls)
+    return cuts or "csv" in module.index.reads

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tf1migrate.analysis.interpreter.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.facts import is_managed
+from tf1migrate.codemods.sessions.facts import is_in_later_cell, is_managed
 from tf1migrate.codemods.sessions.layout import contains, operand, owner_of
 from tf1migrate.codemods.sessions.runs import fetches
 from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
@@ -57,6 +57,8 @@ class Iterators:
         for expression, steps in readers.items():
             if expression not in spare:
                 self._choose(expression, steps)
+            if expression not in self.elided:
+                _check_cells(steps)
 
     def is_numpy(self, step: Step) -> bool:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
@@ -262,3 +264,12 @@ def _passes_through(step: Step, statement: ast.stmt) -> bool:
     """Whether a run happens under a statement, in it or in something that it calls."""
     callers = [step.run.step, *(frame.caller for frame in step.run.step.frame.callers())]
     return any(caller and contains(statement, caller.statement) for caller in callers)
+
+
+def _check_cells(steps: list[Step]) -> None:
+    for step in steps:
+        for iterator in step.request.iterators.values():
+            if iterator.facts["style"] == "one_shot" and is_in_later_cell(
+                step.run.session.step, iterator.step
+            ):
+                raise Blocked(step.run.session, "running this cell again would not start its iterator again")

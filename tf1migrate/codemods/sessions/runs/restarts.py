@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import (
@@ -18,32 +17,28 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.facts import keeps_state
 from tf1migrate.codemods.sessions.layout import Lines
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
+from tf1migrate.codemods.sessions.plan.hoisting import target_name
+from tf1migrate.codemods.sessions.plan.restarts import stale_variables
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.translators.variables import initial_value
 from tf1migrate.codemods.sessions.writer import Writer
-from tf1migrate.core.imports import TF
 
-_FILLED_SLOTS = {
-    "train.AdagradOptimizer": "accumulator",
-    "train.FtrlOptimizer": "accumulator",
-    "train.RMSPropOptimizer": "velocity",
-}
 _INITIALIZE = '''\
 def {name}(layer):
 >"""Give a layer new first values. A Keras initializer repeats itself, so each is made anew."""
 >for variable in layer.weights:
 >>old = getattr(layer, variable.name + {q}_initializer{q})
->>variable.assign(old.from_config(old.get_config())(variable.shape, variable.dtype))'''
+>>new = old.from_config(old.get_config()) if hasattr(old, {q}get_config{q}) else old
+>>variable.assign(new(variable.shape, variable.dtype))'''
 
 
 def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
     """For all the times that one run is made; where it only starts things up, the lines do no harm."""
     lines: dict[object, list[str]] = {}
     for run in runs:
-        for variable in stale_variables(writer.shared, run):
+        for variable in stale_variables(writer.staging, run):
             key = (variable.expression, *(frame.call for frame in variable.step.frame.callers()))
             lines.setdefault(key, []).append(_restart(writer, run, variable))
     return [
@@ -54,46 +49,11 @@ def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
     ]
 
 
-def stale_variables(shared: Shared, run: Run) -> list[Node]:
-    needed = shared.staging.needed
-    initializers = [node for node in needed[run] if node.op == "initialize"]
-    if not initializers:
-        return []
-    earlier = [node for other in needed if other.time < run.time for node in needed[other]]
-    earlier += [
-        node for node in shared.trace.nodes if node.op in ("restore", "load") and node.time < run.time
-    ]
-    changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
-    drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
-    changed.update(v for v in drawn if v in earlier and shared.staging.is_random(v))
-    for variable in (v for node in initializers for v in node.facts["variables"]):
-        sources = upstream(nodes_in(*variable.arguments.values()))
-        writes = (
-            n.facts.get("writes", ()) for o in needed if variable.time < o.time < run.time for n in needed[o]
-        )
-        if changed.intersection(sources) and any(source in sources for found in writes for source in found):
-            changed.add(variable)  # its first value comes from a variable that has moved on
-    started = [variable for node in initializers for variable in node.facts["variables"]]
-    stale = [_whole_layer(variable, started) or variable for variable in started if variable in changed]
-    graphs = [node.graph for node in initializers if "global" in node.facts["symbol"]]
-    optimizers = (
-        node.facts["optimizer"] for node in earlier if "optimizer" in node.facts and node.graph in graphs
-    )
-    return list(dict.fromkeys([*stale, *filter(keeps_state, optimizers)]))
-
-
-def _whole_layer(variable: Node, started: list[Node]) -> Node | None:
-    """A variable's layer, if it is a plain one and all of it starts again."""
-    layer: Node | None = variable.facts["owner"] if "part" in variable.facts else None
-    is_plain = layer and re.match(r"layers\.(dense|conv|batch_n)", layer.facts["symbol"], re.I)
-    return layer if layer and is_plain and all(part in started for part in layer.facts["variables"]) else None
-
-
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
-    writer.shared.needs_keras_3 |= variable.role in (ValueKind.OPTIMIZER, ValueKind.LAYER)
+    writer.shared.needs_keras_3 |= variable.role is ValueKind.LAYER
     if variable.role is ValueKind.OPTIMIZER:
-        return _restart_optimizer(writer, run, variable)
+        return f"{writer.reach(variable, frame, run.time, near)}.reset()"
     if variable.role is ValueKind.LAYER:
         name = writer.shared.fresh((frame.module, "initialize"), "initialize", near)
         writer.shared.define(frame.module, name, _INITIALIZE.format(name=name, q=frame.module.quote))
@@ -105,25 +65,21 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
     name = writer.reach(variable, frame, run.time, near)
     given = variable.sources.get("initial_value") or variable.sources.get("initializer")
     if given and not means_the_same(writer.shared, given, run.step):
-        raise Blocked(
-            run.step, f"`{name}` is initialized again, but its first value cannot be worked out from here"
-        )
+        return f"{name}.assign({_kept_first_value(writer, run, variable, given)})"
     value = initial_value(writer, variable, f"{name}.shape", f"{name}.dtype")
     return f"{name}.assign({value})"
 
 
-def _restart_optimizer(writer: Writer, run: Run, optimizer: Node) -> str:
-    shared, frame, near = writer.shared, run.step.frame, run.call
-    slot, unit = shared.fresh((frame.module, "slot"), "slot", near), frame.module.indent_unit
-    value = f"{TF}.zeros_like({slot})"
-    if kept := _FILLED_SLOTS.get(optimizer.facts["symbol"]):
-        first = optimizer.constant("initial_accumulator_value", 1.0 if kept == "velocity" else 0.1)
-        if first is ...:
-            raise Blocked(run.step, "the first state of this optimizer is not known")
-        value += f" + ({first} if {slot}.name.endswith({shared.string(kept, near)}) else 0)"
-    loop = f"for {slot} in {writer.reach(optimizer, frame, run.time, near)}.variables:"
-    test = f"if {slot}.name != {shared.string('learning_rate', near)}:"
-    return f"{loop}\n{unit}{test}\n{unit * 2}{slot}.assign({value})"
+def _kept_first_value(writer: Writer, run: Run, variable: Node, given: ast.expr) -> str:
+    """Give a first value a name, if it is not drawn anew each time and nothing else can change it."""
+    shared, value = writer.shared, variable.arguments.get("initial_value")
+    is_fresh = isinstance(given, ast.Call) and isinstance(value, Unknown) and not value.edits
+    if not (value and is_fresh and variable.step.frame in run.step.frame.enclosing()):
+        raise Blocked(
+            run.step, "a variable is initialized again, but its first value cannot be had from here"
+        )
+    holds = [(sighting.frame, sighting.value) for sighting in shared.sightings(given)]
+    return shared.hoist(given, "value", f"initial_{target_name(variable.expression)}", holds).name
 
 
 def means_the_same(shared: Shared, expression: ast.expr, step: Step) -> bool:

@@ -285,6 +285,8 @@ def _can_compile(shared: Shared, step: Step) -> bool:
     needed, statement = step.request.needed, step.run.step
     if not any(node.op in UPDATES for node in needed) or not is_traceable(step.request):
         return False
+    if not shared.randomness.can_be_traced(step.run):
+        return False
     for node in needed:
         if node.step is statement:
             return False

@@ -15,7 +15,8 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
 from tf1migrate.codemods.sessions.facts import is_within_control
 from tf1migrate.codemods.sessions.layout import Lines
-from tf1migrate.codemods.sessions.plan.binding_time import fed_dtype
+from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype
+from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.plan.signatures import self_in
 from tf1migrate.codemods.sessions.runs.restarts import means_the_same
@@ -68,7 +69,11 @@ def _builds(shared: Shared) -> Iterator[tuple[Step, list[Node]]]:
             raise Blocked(site, "this needs a layer's variables early, under a condition or in a loop")
         if due:
             makers = [maker for maker in makers if maker not in due]
-            yield site, due
+            beside = nodes_under(*dict.fromkeys(shared.units.anchor(maker.step) for maker in due))
+            yield (
+                site,
+                [*due, *(node for node in beside if node.op in UPDATES)],
+            )  # a statement is traced whole
 
 
 def _needs(shared: Shared) -> Iterator[tuple[Step, object]]:

@@ -51,6 +51,8 @@ class DeferredWriter(Writer):
             return self._made_at_first_step(hoist)
         if isinstance(expression, ast.Name | ast.Attribute) and not isinstance(expression.ctx, ast.Load):
             return self.target(expression)
+        if hoist and hoist.what == "module" and is_lasting(self.shared, expression):
+            raise Blocked(self.shared.at(expression), "this call both makes a variable and adds to the graph")
         if is_lasting(self.shared, expression) and not self.shared.purity.of_expression(expression):
             return self._reused(expression) or self.kept(hoist_value(self.shared, expression))
         if (text := self.translated(expression)) is not None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, nodes_in
+from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, literal, nodes_in
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
 from tf1migrate.codemods.sessions.facts import has_run_before
 from tf1migrate.codemods.sessions.layout import operand
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
-from tf1migrate.codemods.sessions.plan.shared import identifier
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 
@@ -50,8 +49,8 @@ def _update_call(writer: Writer, update: Node) -> str:
 
 @translates("variables_to_restore")
 def _variables_to_restore(writer: Writer, node: Node) -> str:
-    """With the keys that a lifted Saver gives to the averages."""
     place = (node.step.frame, node.time, node.expression)
     entries = node.facts["found"].entries.values()
-    pairs = [f"{identifier(entry.key.value)}={writer.reach(entry.value, *place)}" for entry in entries]
-    return writer.call("dict", pairs, node.expression)
+    names = (writer.shared.string(literal(entry.key), node.expression) for entry in entries)
+    pairs = [f"{name}: {writer.reach(e.value, *place)}" for name, e in zip(names, entries, strict=True)]
+    return writer.dictionary(pairs, node.expression)

@@ -1,164 +1,123 @@
-"""`tf.train.Saver` as `tf.train.Checkpoint`."""
+"""`tf.train.Saver` as the saver of `tf1_support`, which is told the name that TF1 gave each variable."""
 
 from __future__ import annotations
 
-import ast
-import re
+from collections import defaultdict
 
 from tf1migrate.analysis.interpreter.values import (
+    External,
     Map,
     Node,
-    Unknown,
+    Seq,
+    Value,
     ValueKind,
     literal,
-    nodes_in,
+    members,
 )
+from tf1migrate.analysis.tf_models.slots import kind_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
-from tf1migrate.codemods.sessions.facts import is_within_control, keeps_state
+from tf1migrate.codemods.sessions.facts import is_within_control
 from tf1migrate.codemods.sessions.layout import operand
-from tf1migrate.codemods.sessions.plan.function_kinds import Form
-from tf1migrate.codemods.sessions.plan.shared import identifier
+from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
 from tf1migrate.codemods.sessions.rules import CHECKPOINTS
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.findings import Level
-from tf1migrate.core.imports import TF, stand_in
+from tf1migrate.core.imports import support
 
-OS = stand_in("os")
-
-_ASKS_FOR_LATEST = re.compile(r"latest_checkpoint|get_checkpoint_state")
-_SAVE_AS_LATEST = '''\
-def {name}(checkpoint, path):
->"""Save under exactly this name, where `latest_checkpoint` finds it."""
->folder, name = {os}.path.split(checkpoint.write(path))
->with {tf}.io.gfile.GFile({os}.path.join(folder, {q}checkpoint{q}), {q}w{q}) as state:
->>state.write(f'model_checkpoint_path: "{{name}}"')
->return path'''
-OLD_FILES = "checkpoints that TF1 wrote have other keys, and must be converted before they restore here"
+MODULE = support("checkpoints")
+_SETTINGS = "max_to_keep keep_checkpoint_every_n_hours pad_step_number save_relative_paths"
 
 
-def checkpoint_of(writer: Writer, node: Node, variables: list[Node], with_optimizers: bool) -> str:
-    things = list(dict.fromkeys(v if "average_of" in v.facts else v.facts.get("owner", v) for v in variables))
-    if with_optimizers:
-        made = (
-            n
-            for n in writer.shared.trace.nodes
-            if "optimizer" in n.facts
-            and n.time < node.time
-            and not set(n.facts["variables"]).isdisjoint(variables)
-        )
-        things += dict.fromkeys(n.facts["optimizer"] for n in made if keeps_state(n.facts["optimizer"]))
-    entries: dict[str, str] = {}
-    for thing in things:
-        if not is_within_control(node.step, thing.step):
-            raise Blocked(
-                thing, "this is made under a condition or in a loop, so a checkpoint cannot list it"
-            )
-        is_missing = "deferred" in thing.facts and not writer.staging.builds_early
-        if is_missing and writer.units.form(thing.step.frame) is not Form.LAYER:
-            raise NeedsVariables(thing, "this is only made at the first step, so a checkpoint cannot list it")
-        kept = writer.units.of_home(thing.step.frame) if is_missing else thing
-        path = writer.reach(kept, node.step.frame, node.time, node.expression)
-        stem = identifier(
-            thing.facts.get("name") or "optimizer" * (thing.role is ValueKind.OPTIMIZER) or path
-        )
-        stem = (
-            f"{stem}_"
-            if stem in ("save", "restore", "read", "write", "root", "save_counter", "sync") or stem[0] == "_"
-            else stem
-        )
-        key = next(name for name in (stem, *(f"{stem}_{n}" for n in range(1, 999))) if name not in entries)
-        entries[key.lstrip("_")] = path
-    return writer.call(
-        f"{TF}.train.Checkpoint", [f"{key}={path}" for key, path in entries.items()], node.expression
-    )
+def named_variables(writer: Writer, node: Node, variables: list[Node]) -> str:
+    """The code for a dict of these variables by their names in a checkpoint."""
+    _check_exist(writer, node, variables)
+    _check_names(node, variables)
+    place = (node.step.frame, node.time, node.expression)
+    message = "this reads and writes checkpoints under TF1's names"
+    writer.shared.findings[CHECKPOINTS.finding(Level.MIGRATED, node.location, message)] = None
+
+    def entries(some: list[Node]) -> list[str]:
+        names = (writer.shared.string(variable.facts["name"], node.expression) for variable in some)
+        return [f"{name}: {writer.reach(v, *place)}" for name, v in zip(names, some, strict=True)]
+
+    calls, rest = [], list(variables)
+    for optimizer, slots in _usual_slots(variables).items():
+        given = writer.dictionary(entries(list(slots)), node.expression)
+        calls.append(f"{writer.reach(optimizer, *place)}.with_slots({given})")
+        rest = [v for v in rest if v not in slots and not any(v in own for own in slots.values())]
+    if len(calls) == 1 and not rest:
+        return calls[0]
+    return writer.dictionary([*(f"**{call}" for call in calls), *entries(rest)], node.expression)
+
+
+def _check_exist(writer: Writer, node: Node, variables: list[Node]) -> None:
+    for variable in variables:
+        if not is_within_control(node.step, variable.step):
+            raise Blocked(variable, "this is made under a condition or in a loop, so a saver cannot list it")
+        if is_lazy(variable) and not writer.staging.builds_early:
+            raise NeedsVariables(variable, "this is only made at the first step, so a saver cannot list it")
+
+
+def _check_names(node: Node, variables: list[Node]) -> None:
+    names = [variable.facts["name"] for variable in node.graph.variables if variable.time < node.time]
+    for variable in variables:
+        name = variable.facts["name"]
+        is_repeated = names.count(name) > 1 and not variable.step.control
+        if name is None or is_repeated or "may_be_scoped" in variable.facts:
+            raise Blocked(variable, "it is not known what TF1 called this variable in a checkpoint")
+
+
+def _usual_slots(variables: list[Node]) -> dict[Node, dict[Node, list[Node]]]:
+    """By optimizer, the variables that are saved with all their slots, under the names of `with_slots`."""
+    found: dict[Node, dict[Node, list[Node]]] = defaultdict(dict)
+    for optimizer in dict.fromkeys(v.facts["owner"] for v in variables if "slot" in v.facts):
+        for variable in variables:
+            slots = [made for slot, made in optimizer.facts["slots"].items() if slot.variable is variable]
+            stem = f"{variable.facts['name']}/{optimizer.constant('name', kind_of(optimizer))}"
+            usual = [f"{stem}_{number}" if number else stem for number in range(len(slots))]
+            if slots and [slot.facts["name"] for slot in slots if slot in variables] == usual:
+                found[optimizer][variable] = slots
+    return found
+
+
+def _is_variable_list(value: Value) -> bool:
+    is_known = isinstance(value, Seq | Map) and value.exact
+    return is_known and all(getattr(item, "role", None) is ValueKind.VARIABLE for item in members(value))
 
 
 @translates("saver")
 def _saver(writer: Writer, node: Node) -> str:
-    only(node, "var_list max_to_keep")
-    given = node.arguments.get("var_list")
-    if isinstance(given, Unknown) or not getattr(given, "exact", True):
+    version = node.arguments.get("write_version")
+    is_current = (
+        isinstance(version, External) and version.name.endswith(".V2") or literal(version or Value()) == 2
+    )
+    only(node, f"var_list restore_sequentially {_SETTINGS} {'write_version' * is_current}")
+    given = node.arguments["var_list"] if node.constant("var_list") is not None else None
+    if given and not _is_variable_list(given):
         raise Blocked(node, "it is not known which variables this Saver has")
     if isinstance(given, Map):
-        keys = [literal(entry.key) for entry in given.entries.values()]
-        savers = sum(other.op == "saver" for other in writer.shared.trace.nodes)
-        is_rewritten = any(other.facts.get("found") is given for other in writer.shared.trace.nodes)
-        if (
-            savers > 1
-            and not is_rewritten
-            and not all(isinstance(key, str) and key == identifier(key) for key in keys)
-        ):
-            raise Blocked(node, "these names would not match those that another checkpoint gives variables")
-        return f"{TF}.train.Checkpoint(**{writer.argument(node, 'var_list')})"
-    is_all = (
-        given is None
-        or literal(given) is None
-        or any(
-            n.op == "collection" and n.facts["key"] == "variables"
-            for n in writer.nodes(node.sources["var_list"])
-        )
-    )
-    return checkpoint_of(writer, node, node.facts["variables"], is_all)
-
-
-def manager_of(writer: Writer, node: Node, checkpoint: str, folder: str, keep: str, name: str) -> str:
-    return writer.call(
-        f"{TF}.train.CheckpointManager",
-        [checkpoint, folder, f"max_to_keep={keep}", f"checkpoint_name={name}"],
-        node.expression,
-    )
+        _check_exist(writer, node, node.facts["variables"])
+        variables = writer.argument(node, "var_list") or ""
+    elif given and not writer.shared.purity.of_expression(node.sources.get("var_list", node.expression)):
+        raise Blocked(node, "the call that lists this Saver's variables may do more than that")
+    else:
+        variables = named_variables(writer, node, list(dict.fromkeys(node.facts["variables"])))
+    keeps_all = "max_to_keep" in node.arguments and writer.argument(node, "max_to_keep") is None
+    settings = ["max_to_keep=None"] * keeps_all + writer.keywords(node, _SETTINGS)
+    return writer.call(f"{MODULE}.Saver", [variables, *settings], node.expression)
 
 
 @translates("save")
 def _save(writer: Writer, node: Node) -> str:
-    only(node, "sess save_path global_step write_meta_graph")
-    shared, [saver] = writer.shared, nodes_in(node.arguments["self"])
-    checkpoint = operand(writer.text(node.receiver_source))
-    path, step = writer.argument(node, "save_path") or "", writer.argument(node, "global_step")
-    shared.saves.append(node)
-    if step is None:
-        if not any(_ASKS_FOR_LATEST.search(module.text) for module in shared.project.modules.values()):
-            return f"{checkpoint}.write({path})"
-        module = shared.module_of(node.expression)
-        function = shared.fresh((module, "save"), "save_as_latest", node.expression)
-        shared.define(module, function, _SAVE_AS_LATEST.format(name=function, tf=TF, os=OS, q=module.quote))
-        return writer.call(function, [checkpoint, path], node.expression)
-    keep = saver.constant("max_to_keep", 5)
-    if keep is ...:
-        keep = (
-            writer.argument(saver, "max_to_keep")
-            if saver.step.frame is node.step.frame
-            else writer.reach(saver.arguments["max_to_keep"], node.step.frame, node.time, node.expression)
-        )
-        keep = f"{operand(keep or '')} or None"
-    given = node.sources["save_path"]
-    if (
-        isinstance(given, ast.Call)
-        and ast.unparse(given.func).endswith("path.join")
-        and len(given.args) == 2
-        and "/" not in str(getattr(given.args[1], "value", "/"))
-    ):
-        folder, name = map(writer.text, given.args)
-    elif isinstance(given, ast.Constant) and "\\" not in str(given.value):
-        folder, _, name = (shared.string(part, given) for part in str(given.value).rpartition("/"))
-        folder = folder if "/" in str(given.value) else shared.string(".", given)
-    else:
-        if not shared.purity.of_expression(given):
-            raise Blocked(node, "the path of this checkpoint would have to be worked out twice")
-        folder, name = (
-            f"{OS}.path.dirname({path}) or {shared.string('.', given)}",
-            f"{OS}.path.basename({path})",
-        )
-    return f"{manager_of(writer, node, checkpoint, folder, str(keep or None), name)}.save({step})"
+    only(node, "sess save_path global_step latest_filename write_meta_graph write_state strip_default_attrs")
+    settings = writer.keywords(node, "global_step latest_filename write_state")
+    arguments = [writer.argument(node, "save_path") or "None", *settings]
+    return writer.call(f"{operand(writer.text(node.receiver_source))}.save", arguments, node.expression)
 
 
 @translates("restore")
 def _restore(writer: Writer, node: Node) -> str:
-    shared = writer.shared
-    if not any(other.op == "save" and other.time < node.time for other in shared.trace.nodes):
-        shared.findings[CHECKPOINTS.finding(Level.REVIEW, node.location, OLD_FILES)] = None
-    checkpoint = operand(writer.text(node.receiver_source))
-    path = writer.argument(node, "save_path")
-    return f"{checkpoint}.restore({path}).expect_partial().assert_nontrivial_match()"
+    path = writer.argument(node, "save_path") or "None"
+    return writer.call(f"{operand(writer.text(node.receiver_source))}.restore", [path], node.expression)

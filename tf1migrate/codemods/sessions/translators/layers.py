@@ -18,6 +18,7 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.shapes import dtype_of, rank_of
 from tf1migrate.analysis.tf_models.layers import is_alike
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.facts import may_be_fraction
 from tf1migrate.codemods.sessions.layout import indented, operand
 from tf1migrate.codemods.sessions.plan.function_kinds import is_named
 from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
@@ -181,6 +182,9 @@ def _check_settings(layer: Node, allowed: str) -> None:
 
 
 def _constructor_argument(writer: Writer, layer: Node, parameter: str) -> str | None:
+    source = layer.sources.get(parameter)
+    if parameter in ("units", "filters") and source and may_be_fraction(writer.shared.trace, source, False):
+        return f"int({setting(writer, layer, parameter)})"
     if "initializer" not in parameter:
         return setting(writer, layer, parameter)
     is_kernel = parameter.startswith(("kernel", "depthwise", "pointwise"))

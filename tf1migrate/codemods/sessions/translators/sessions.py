@@ -13,71 +13,84 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.facts import has_run_before, is_managed
+from tf1migrate.codemods.sessions.facts import (
+    folder_parameter,
+    has_run_before,
+    is_managed,
+    manager_of,
+    saved_variables,
+    saves_by_itself,
+)
 from tf1migrate.codemods.sessions.layout import operand
-from tf1migrate.codemods.sessions.rules import CHECKPOINTS
-from tf1migrate.codemods.sessions.translators.checkpoints import OLD_FILES, checkpoint_of, manager_of
+from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.translators.checkpoints import MODULE, named_variables
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
-from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF, stand_in
 
-_TIMERS = "save_checkpoint_secs save_summaries_steps save_summaries_secs log_step_count_steps"
+SAVE_IF_DUE = f"{MODULE}.save_if_due()"
+_TIMERS = (
+    "save_checkpoint_secs save_checkpoint_steps save_summaries_steps save_summaries_secs log_step_count_steps"
+)
 
 
-def managed_block(
-    writer: Writer, node: Node, statement: ast.With
-) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
-    """What comes before the block of a Session, the `with` item that replaces it, and what comes after."""
+def managed_block(writer: Writer, node: Node) -> str:
+    """The `with` item that replaces a Session, if any."""
     if not is_managed(node):
-        return (), "", ()
-    shared = writer.shared
-    owner = next(iter(nodes_in(node.arguments.get("self") or Seq([]))), node)
-    only(
-        node,
-        f"master config hooks checkpoint_dir {_TIMERS}",
-    )
-    if owner is not node:
-        only(owner, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
+        return ""
+    shared, manager = writer.shared, manager_of(node)
+    only(node, f"master config hooks checkpoint_dir {_TIMERS}")
+    if manager is not node:
+        only(manager, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
     hooks = leaves(node.arguments["hooks"]) if "hooks" in node.arguments else []
     if not all(isinstance(hook, Node) and hook.role is ValueKind.HOOK for hook in hooks):
         raise Blocked(node, "this Session has a hook other than StopAtStepHook")
-    reads = any(
-        other.op == "get_next"
-        for run, needed in shared.staging.needed.items()
-        if run.session is node
-        for other in needed
-    )
-    manager = f"{stand_in('contextlib')}.suppress({TF}.errors.OutOfRangeError)" if reads else ""
-    parameter = "checkpoint_dir" if owner is node else "logdir"
-    if owner.constant(parameter) is None:
-        return (), manager, ()
-    if owner.step.frame is not node.step.frame or any(
-        other.role is ValueKind.SUMMARY for other in shared.trace.nodes
-    ):
+    if folder := folder_parameter(node):
+        return _autosave(writer, node, folder)
+    needed = (other for run, nodes in shared.staging.needed.items() if run.session is node for other in nodes)
+    reads = any(other.op == "get_next" for other in needed)
+    return f"{stand_in('contextlib')}.suppress({TF}.errors.OutOfRangeError)" if reads else ""
+
+
+def _autosave(writer: Writer, session: Node, folder: str) -> str:
+    manager, nodes = manager_of(session), writer.shared.trace.nodes
+    if manager.step.frame is not session.step.frame or any(n.role is ValueKind.SUMMARY for n in nodes):
         raise Blocked(
-            node, "this Session also writes summaries on a timer, or gets its folder from elsewhere"
+            session, "this Session also writes summaries on a timer, or gets its folder from elsewhere"
         )
-    checkpoint, saver = (
-        shared.fresh((statement, stem), stem, statement) for stem in ("checkpoint", "manager")
+    if "savers" in session.graph.collections or "init_op" in manager.arguments:
+        raise Blocked(session, "this Session saves or initializes in a way of the program's own")
+    step = writer.argument(manager, "global_step") or (
+        None if "global_step" in manager.arguments else _global_step(writer, manager, session)
     )
-    variables = [variable for variable in owner.facts["variables"] if not variable.facts.get("local")]
-    folder = writer.argument(owner, parameter) or ""
-    before = [f"{checkpoint} = {checkpoint_of(writer, node, variables, True)}"]
-    if owner.constant("save_model_secs", 1) == 0 or owner.constant("save_checkpoint_secs", 1) in (None, 0):
-        before.append(f"{checkpoint}.restore({TF}.train.latest_checkpoint({folder})).expect_partial()")
-        shared.findings[CHECKPOINTS.finding(Level.REVIEW, node.location, OLD_FILES)] = None
-        return tuple("\n".join(before).split("\n")), manager, ()
-    if any(isinstance(inner, ast.Return) for inner in ast.walk(statement)):
-        raise Blocked(node, "this Session saves when it is left, which a `return` would now skip")
-    shared.saves.append(node)
-    name = shared.string("model.ckpt", statement)
-    before.append(f"{saver} = {manager_of(writer, node, checkpoint, folder, '5', name)}")
-    before.append(f"{checkpoint}.restore({saver}.latest_checkpoint).expect_partial()")
-    message = f"this now saves at the end only, not on a timer too; {OLD_FILES}"
-    shared.findings[CHECKPOINTS.finding(Level.REVIEW, node.location, message)] = None
-    step = _global_step(writer, node, node)
-    return tuple("\n".join(before).split("\n")), manager, (f"{saver}.save({step or ''})",)
+    variables = named_variables(writer, session, saved_variables(session))
+    arguments = [variables, writer.argument(manager, folder) or "", *([step] if step else [])]
+    return writer.call(f"{MODULE}.autosave", [*arguments, *_intervals(writer, session)], session.expression)
+
+
+def _intervals(writer: Writer, session: Node) -> list[str]:
+    manager = manager_of(session)
+    if not saves_by_itself(session):
+        return ["every_secs=None"]
+    seconds = "save_checkpoint_secs" if manager is session else "save_model_secs"
+    found = writer.keywords(manager, "save_checkpoint_steps:every_steps")
+    if {seconds, "save_checkpoint_steps"} & manager.arguments.keys():
+        found.insert(0, f"every_secs={writer.argument(manager, seconds)}")
+    return found if manager is session else [*found, "at_exit=False"]
+
+
+def plan_timed_saves(shared: Shared) -> None:
+    """Find the statements after which a Session with a timer may have something new to save."""
+    for run, needed in shared.staging.needed.items():
+        if saves_by_itself(run.session) and any(node.facts.get("writes") for node in needed):
+            step = run.step
+            while isinstance(step.statement, ast.Return) and step.frame.caller:
+                step = step.frame.caller
+            if not isinstance(step.statement, ast.Expr | ast.Assign | ast.AugAssign):
+                raise Blocked(
+                    step, "a checkpoint may be due after this run, which has no statement of its own"
+                )
+            shared.timed_steps.add(step.statement)
 
 
 def _global_step(writer: Writer, session: Node, at: Node) -> str | None:

@@ -9,10 +9,11 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.rules import SESSIONS
-from tf1migrate.codemods.sessions.translators.checkpoints import OS
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.findings import Level
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, stand_in
+
+OS = stand_in("os")
 
 _GROWTH = """\
 for gpu in {tf}.config.list_physical_devices({q}GPU{q}):
@@ -29,7 +30,7 @@ def _settings(writer: Writer, node: Node) -> str:
         if name in ("self", "gpu_options", "allow_soft_placement") or known is False or known == 0:
             continue
         if name in ("allow_growth", "per_process_gpu_memory_fraction"):
-            is_chosen_later = "CUDA_VISIBLE_DEVICES" in module.text
+            is_chosen_later = any(getattr(n, "value", "") == "CUDA_VISIBLE_DEVICES" for n in module.nodes)
             code = (
                 f"{OS}.environ[{{q}}TF_FORCE_GPU_ALLOW_GROWTH{{q}}] = {{q}}true{{q}}"
                 if is_chosen_later

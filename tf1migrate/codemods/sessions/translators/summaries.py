@@ -12,12 +12,18 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.facts import summaries_of
+from tf1migrate.codemods.sessions.checks.files import reads_summaries
+from tf1migrate.codemods.sessions.facts import may_be_fraction, summaries_of
 from tf1migrate.codemods.sessions.layout import indented, operand
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import NUMPY, TF
 
+_OLD_FORMS = {
+    "summary.scalar": "ScalarSummary(tags={0}, values={1})",
+    "summary.histogram": "HistogramSummary(tag={0}, values={1})",
+    "summary.image": "ImageSummary(tag={0}, tensor={1}, max_images={2})",
+}
 _TO_PIXELS = '''\
 def {name}(images):
 >"""Spread each image of floats over all shades, as TF1 did. TF2 would clip it at 0 and 1."""
@@ -59,7 +65,7 @@ def _add_summary(writer: Writer, node: Node) -> str:
     kinds = {tuple((s.facts["tag"], s.facts["symbol"]) for s in summaries_of(fetch)) for fetch in fetched}
     if len(kinds) != 1 or len(fetched) < len(roots) or not isinstance(parent(near), ast.Expr):
         raise Blocked(node, "it is not known which summaries this writes")
-    values, step = writer.argument(node, "summary") or "", writer.argument(node, "global_step") or "0"
+    values, step = writer.argument(node, "summary") or "", _step(writer, node)
     if not values.isidentifier():
         name = shared.fresh((shared.module_of(near), "summary"), "summary_values", near)
         writer.before += f"{name} = {values}".split("\n")
@@ -68,10 +74,7 @@ def _add_summary(writer: Writer, node: Node) -> str:
     for summary in summaries_of(fetched[0]):
         only(summary, "tensor values max_outputs")
         tag = shared.string(summary.facts["tag"], near)
-        arguments = [tag, f"{values}[{tag}]"]
-        if "image" in summary.facts["symbol"]:
-            arguments[1:] = _image_arguments(writer, summary, arguments[1], node)
-        lines.append(f"{TF}.{summary.facts['symbol']}({', '.join(arguments)})")
+        lines.append(_logged(writer, summary, tag, f"{values}[{tag}]", node))
     target = operand(writer.text(node.receiver_source))
     writer.before += [
         f"with {target}.as_default(step={step}):",
@@ -80,15 +83,28 @@ def _add_summary(writer: Writer, node: Node) -> str:
     return NOTHING
 
 
-def _image_arguments(writer: Writer, summary: Node, images: str, logging: Node) -> list[str]:
-    shared, near = writer.shared, logging.expression
-    module = shared.module_of(near)
-    function = shared.fresh((module, "to_pixels"), "to_pixels", near)
-    shared.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
-    if "max_outputs" not in summary.arguments:
-        return [f"{function}({images})"]
-    limit = writer.reach(summary.arguments["max_outputs"], logging.step.frame, logging.time, near)
-    return [f"{function}({images})", f"max_outputs={limit}"]
+def _step(writer: Writer, node: Node) -> str:
+    """TF1 cut a step down to a whole number, and TF2 takes no other."""
+    code, source = writer.argument(node, "global_step") or "0", node.sources.get("global_step")
+    return f"int({code})" if source and may_be_fraction(writer.shared.trace, source, True) else code
+
+
+def _logged(writer: Writer, summary: Node, tag: str, value: str, logging: Node) -> str:
+    shared, near, symbol = writer.shared, logging.expression, summary.facts["symbol"]
+    given = summary.arguments.get("max_outputs")
+    limit = given and writer.reach(given, logging.step.frame, logging.time, near)
+    if reads_summaries(shared.project):
+        return _in_old_form(_OLD_FORMS[symbol].format(tag, value, limit or 3))
+    if symbol == "summary.image":
+        module = shared.module_of(near)
+        function = shared.fresh((module, "to_pixels"), "to_pixels", near)
+        shared.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
+        value = f"{function}({value})" + f", max_outputs={limit}" * bool(limit)
+    return f"{TF}.{symbol}({tag}, {value})"
+
+
+def _in_old_form(summary: str) -> str:
+    return f"{TF}.summary.experimental.write_raw_pb({TF}.raw_ops.{summary})"
 
 
 @translates("own_value")
@@ -107,10 +123,12 @@ def _add_own_summary(writer: Writer, node: Node) -> str:
     shared, near = writer.shared, node.expression
     module = shared.module_of(near)
     tag, value = (shared.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
-    step, unit = writer.argument(node, "global_step") or "0", module.indent_unit
+    step, unit = _step(writer, node), module.indent_unit
+    old = _in_old_form(_OLD_FORMS["summary.scalar"].format(tag, f"float({value})"))
+    new = f"{TF}.summary.scalar({tag}, {value})"
     writer.before += [
         f"with {operand(writer.text(node.receiver_source))}.as_default(step={step}):",
         *indented(f"for {tag}, {value} in {writer.argument(node, 'summary')}:".split("\n"), unit),
-        f"{unit * 2}{TF}.summary.scalar({tag}, {value})",
+        f"{unit * 2}{old if reads_summaries(shared.project) else new}",
     ]
     return NOTHING

@@ -61,7 +61,7 @@ def _named(writer: Writer, node: Node, stem: str, code: str) -> str:
         writer.name(stem, stem)
         if isinstance(writer, SliceWriter)
         else writer.shared.fresh(
-            stem, stem, node.expression, stem not in writer.shared.module_of(node.expression).text
+            stem, stem, node.expression, not writer.shared.module_of(node.expression).index.is_taken(stem)
         )
     )
     writer.before += f"{name} = {code}".split("\n")

@@ -1,0 +1,50 @@
+"""Which variables an initializer finds changed, and so has to put back."""
+
+from __future__ import annotations
+
+from tf1migrate.analysis.interpreter.trace import Run
+from tf1migrate.analysis.interpreter.values import Node, nodes_in, upstream
+from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.facts import is_in_later_cell
+from tf1migrate.codemods.sessions.plan.binding_time import Staging
+
+_PLAIN_LAYERS = ("layers.dense", "layers.conv", "layers.batch")
+
+
+def stale_variables(staging: Staging, run: Run) -> list[Node]:
+    """A layer or an optimizer stands for all of its variables."""
+    initializers = [node for node in staging.needed[run] if node.op == "initialize"]
+    started = [variable for node in initializers for variable in node.facts["variables"]]
+    changed = _changed_before(staging, run, started) if started else set()
+    return list(dict.fromkeys(_whole(v, started, run) for v in started if v in changed))
+
+
+def _changed_before(staging: Staging, run: Run, started: list[Node]) -> set[Node]:
+    needed = staging.needed
+    earlier = [node for other in needed if other.time < run.time for node in needed[other]]
+    earlier += [n for n in staging.trace.nodes if n.op in ("restore", "load") and n.time < run.time]
+    changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
+    optimizers = {node.facts["optimizer"] for node in earlier if "optimizer" in node.facts}
+    changed.update(slot for optimizer in optimizers for slot in optimizer.facts["slots"].values())
+    drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
+    changed.update(v for v in drawn if v in earlier and staging.is_random(v))
+    for variable in started:
+        sources = upstream(nodes_in(*variable.arguments.values()))
+        writes = (
+            n.facts.get("writes", ()) for o in needed if variable.time < o.time < run.time for n in needed[o]
+        )
+        if changed.intersection(sources) and any(source in sources for found in writes for source in found):
+            changed.add(variable)  # its first value comes from a variable that has moved on
+    # A notebook's cell may be run again, after any of the others.
+    moving = (v for v in started if v in staging.changing or "slot" in v.facts)
+    return changed | {variable for variable in moving if is_in_later_cell(run.step, variable.step)}
+
+
+def _whole(variable: Node, started: list[Node], run: Run) -> Node:
+    owner: Node = variable.facts.get("owner", variable)
+    if "slot" in variable.facts:
+        if not all(slot in started for slot in owner.facts["slots"].values()):
+            raise Blocked(run.step, "this initializes only part of an optimizer's state again")
+        return owner
+    is_plain = "part" in variable.facts and owner.facts["symbol"].lower().startswith(_PLAIN_LAYERS)
+    return owner if is_plain and all(part in started for part in owner.facts["variables"]) else variable
