@@ -10,7 +10,8 @@ import glob
 import tensorflow as tf
 summary = tf.summary.scalar("loss", tf.constant(2.5))
 writer = tf.summary.FileWriter("logs")
-writer.add_summary(tf.Session().run(summary), 7 / 2)
+sess = tf.Session()
+writer.add_summary(sess.run(summary), 7 / 2)
 writer.close()
 events = tf.train.summary_iterator(glob.glob("logs/events*")[0])
 print([(event.step, value.simple_value) for event in events for value in event.summary.value])

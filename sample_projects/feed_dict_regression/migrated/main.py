@@ -5,15 +5,6 @@ import tensorflow as tf
 import data
 from model import RidgeRegression
 
-
-def save_as_latest(checkpoint, path):
-    """Save under exactly this name, where `latest_checkpoint` finds it."""
-    folder, name = os.path.split(checkpoint.write(path))
-    with tf.io.gfile.GFile(os.path.join(folder, "checkpoint"), "w") as state:
-        state.write(f'model_checkpoint_path: "{name}"')
-    return path
-
-
 CHECKPOINT_DIR = "checkpoints"
 
 
@@ -27,10 +18,10 @@ def main():
             loss = model.train_step(x, y)
         if epoch % 3 == 0:
             print("epoch {}: loss {:.3f}".format(epoch, loss))
-    save_as_latest(model.saver, os.path.join(CHECKPOINT_DIR, "ridge"))
+    model.saver.save(os.path.join(CHECKPOINT_DIR, "ridge"))
 
     # A new session starts from the checkpoint alone.
-    model.saver.restore(tf.train.latest_checkpoint(CHECKPOINT_DIR)).expect_partial().assert_nontrivial_match()
+    model.saver.restore(tf.train.latest_checkpoint(CHECKPOINT_DIR))
     for predicted, actual in zip(model.predict(features[:3]), prices):
         print("predicted {:.2f}, actual {:.2f}".format(predicted[0], actual[0]))
 

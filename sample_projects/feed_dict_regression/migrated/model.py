@@ -1,5 +1,6 @@
 import numpy as np
 import tensorflow as tf
+from tf1_support import checkpoints
 
 
 class RidgeRegression(object):
@@ -10,7 +11,7 @@ class RidgeRegression(object):
         self.b = tf.Variable(tf.zeros([1]), name="b")
 
         self.optimizer = tf.keras.optimizers.SGD(learning_rate=learning_rate)
-        self.saver = tf.train.Checkpoint(w=self.w, b=self.b)
+        self.saver = checkpoints.Saver({"w": self.w, "b": self.b})
 
     @tf.function
     def train_op(self, x, y):

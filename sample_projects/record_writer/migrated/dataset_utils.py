@@ -22,8 +22,7 @@ def to_example(station, label, samples):
 
 def read_back(path, options):
   for record in tf.data.TFRecordDataset(
-      path, compression_type=tf.io.TFRecordOptions.get_compression_type_string(
-          options)).as_numpy_iterator():
+      path, compression_type=tf.io.TFRecordOptions.get_compression_type_string(options)).as_numpy_iterator():
     feature = tf.train.Example.FromString(record).features.feature
     signal = np.frombuffer(feature['signal'].bytes_list.value[0], dtype=np.float64).copy()
     yield feature['station'].bytes_list.value[0].decode(), feature['label'].int64_list.value[0], signal

@@ -157,7 +157,7 @@ def _average(call: Call) -> Value | None:
 @method(ValueKind.AVERAGES, "variables_to_restore", "moving_avg_variables")
 def _variables_to_restore(call: Call) -> Value | None:
     """Each variable, under the name of its average if it is trained."""
-    entries = {}
+    entries: dict[object, Entry] = {}
     variables = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
     is_plain = all(v.facts["name"] and v.facts["trainable"] is not ... for v in variables)
     if call.has("moving_avg_variables") or not is_plain or "name" in call.receiver.arguments:
