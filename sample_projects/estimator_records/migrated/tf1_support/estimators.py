@@ -1,0 +1,350 @@
+# Written by tf1migrate. Once edited, this file is never overwritten. Digest: c93662ea7bb5
+"""`tf.estimator.Estimator` on one device. Each call builds a graph of its own from `model_fn`."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import os
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import tensorflow as tf
+
+from . import estimator_config, estimator_files, estimator_specs
+
+__all__ = ["Estimator"]
+
+v1 = tf.compat.v1
+_Modes = estimator_specs.ModeKeys
+_Spec = estimator_specs.EstimatorSpec
+_log = tf.get_logger()
+
+
+class Estimator:
+    def __init__(
+        self,
+        model_fn: Callable[..., Any],
+        model_dir: Any = None,
+        config: estimator_config.RunConfig | None = None,
+        params: Any = None,
+        warm_start_from: Any = None,
+    ) -> None:
+        self._model_fn = model_fn
+        self._config = _completed(config or estimator_config.RunConfig(), model_dir)
+        self._model_dir: str = self._config.model_dir
+        self._session_config = self._config.session_config
+        self._params = copy.deepcopy(params or {})
+        self._warm_start_settings = estimator_files.warm_start_settings(warm_start_from)
+        if self._config.train_distribute or self._config.eval_distribute:
+            _log.warning("The distribution strategy is not used: each step takes one batch, on one device.")
+
+    @property
+    def model_dir(self) -> str:
+        return self._model_dir
+
+    @property
+    def config(self) -> Any:
+        return copy.copy(self._config)
+
+    @property
+    def params(self) -> Any:
+        return copy.deepcopy(self._params)
+
+    @property
+    def model_fn(self) -> Callable[..., _Spec]:
+        return self._call_model_fn
+
+    def eval_dir(self, name: str | None = None) -> str:
+        return os.path.join(self._model_dir, f"eval_{name}" if name else "eval")
+
+    def latest_checkpoint(self) -> Any:
+        return tf.train.latest_checkpoint(self._model_dir)
+
+    def get_variable_names(self) -> list[str]:
+        return [name for name, _ in tf.train.list_variables(self._model_dir)]
+
+    def get_variable_value(self, name: str) -> Any:
+        return tf.train.load_variable(self._model_dir, name)
+
+    def train(
+        self,
+        input_fn: Callable[..., Any],
+        hooks: Iterable[Any] | None = None,
+        steps: int | None = None,
+        max_steps: int | None = None,
+        saving_listeners: Iterable[Any] | None = None,
+    ) -> Estimator:
+        _check_positive(steps=steps, max_steps=max_steps)
+        stop = [v1.train.StopAtStepHook(steps, max_steps)] if steps or max_steps else []
+        if max_steps and self.latest_checkpoint() and self.get_variable_value("global_step") >= max_steps:
+            _log.info("Not training, since the checkpoint has reached max_steps.")
+            return self
+        config = self._config
+        with self._new_graph() as graph, graph.device(config.device_fn):
+            spec, input_hooks = self._build(input_fn, _Modes.TRAIN)
+            if spec.train_op is None:
+                raise ValueError("an EstimatorSpec for training needs a train_op")
+            self._warm_start()
+            hooks = [*input_hooks, *(hooks or ()), *stop, *self._watch_loss(spec.loss), *spec.training_hooks]
+            saving = self._saving_hooks(spec, hooks, list(saving_listeners or ()))
+            loss = None
+            with v1.train.MonitoredTrainingSession(
+                master=config.master,
+                checkpoint_dir=self._model_dir,
+                scaffold=spec.scaffold,
+                hooks=hooks,
+                chief_only_hooks=[*saving, *spec.training_chief_hooks],
+                save_checkpoint_secs=0,
+                save_summaries_steps=config.save_summary_steps,
+                config=self._session_config,
+                max_wait_secs=config.session_creation_timeout_secs,
+                log_step_count_steps=config.log_step_count_steps,
+            ) as session:
+                while not session.should_stop():
+                    _, loss = session.run([spec.train_op, spec.loss])
+        if loss is None:
+            _log.warning("No step was trained: the input is empty.")
+        _log.info("Loss for final step: %s.", loss)
+        return self
+
+    def evaluate(
+        self,
+        input_fn: Callable[..., Any],
+        steps: int | None = None,
+        hooks: Iterable[Any] | None = None,
+        checkpoint_path: str | None = None,
+        name: str | None = None,
+    ) -> dict[str, Any]:
+        _check_positive(steps=steps)
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        with self._new_graph():
+            spec, input_hooks = self._build(input_fn, _Modes.EVAL)
+            values, update = _metrics(spec)
+            if spec.scaffold.local_init_op is not None:  # the metrics need their own initializers too
+                both = tf.group(spec.scaffold.local_init_op, v1.train.Scaffold.default_local_init_op())
+                scaffold = v1.train.Scaffold(local_init_op=both, copy_from_scaffold=spec.scaffold)
+                spec = spec._replace(scaffold=scaffold)
+            final = v1.train.FinalOpsHook(values)
+            hooks = [*input_hooks, *(hooks or ()), *spec.evaluation_hooks, final]
+            with self._restored(spec, checkpoint, self._config.evaluation_master, hooks) as session:
+                for done in itertools.count():
+                    if session.should_stop() or steps and done >= steps:
+                        break
+                    session.run(update)
+            results: dict[str, Any] = final.final_ops_values
+            estimator_files.write_metrics(self.eval_dir(name), results, checkpoint)
+        return results
+
+    def predict(
+        self,
+        input_fn: Callable[..., Any],
+        predict_keys: Collection[str] | None = None,
+        hooks: Iterable[Any] | None = None,
+        checkpoint_path: str | None = None,
+        yield_single_examples: bool = True,
+    ) -> Iterator[Any]:
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        with self._new_graph() as graph:
+            spec, input_hooks = self._build(input_fn, _Modes.PREDICT)
+            wanted = _selected(spec.predictions, predict_keys)
+            hooks = [*input_hooks, *(hooks or ()), *spec.prediction_hooks]
+            session = self._restored(spec, checkpoint, self._config.master, hooks)
+        with session:  # it ends quietly where the input does
+            while not session.should_stop():
+                with graph.as_default():  # not across a yield, which would leave it the caller's default
+                    batch = session.run(wanted)
+                yield from _examples(batch) if yield_single_examples else [batch]
+
+    def export_saved_model(
+        self,
+        export_dir_base: Any,
+        serving_input_receiver_fn: Callable[[], Any],
+        assets_extra: dict[str, str] | None = None,
+        as_text: bool = False,
+        checkpoint_path: str | None = None,
+        *,
+        strip_default_attrs: bool = True,
+    ) -> bytes:
+        """Returns the new folder, which is named after the time."""
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        if not checkpoint and self._warm_start_settings:
+            start = self._warm_start_settings.ckpt_to_initialize_from
+            checkpoint = tf.train.latest_checkpoint(start) if tf.io.gfile.isdir(start) else start
+        if not checkpoint:
+            raise ValueError(f"there is no checkpoint to export in {self._model_dir}")
+        with self._new_graph():
+            receiver = serving_input_receiver_fn()
+            spec = self._call_model_fn(receiver.features, None, _Modes.PREDICT, self.config)
+            saver = spec.scaffold.saver or v1.train.Saver(sharded=True)
+            with v1.Session(config=self._session_config) as session:
+                saver.restore(session, checkpoint)
+                with estimator_files.new_export(export_dir_base, assets_extra) as (draft, folder):
+                    builder = v1.saved_model.Builder(draft)
+                    builder.add_meta_graph_and_variables(
+                        session,
+                        [tf.saved_model.SERVING],
+                        receiver.signature_defs(spec),
+                        v1.get_collection(v1.GraphKeys.ASSET_FILEPATHS),
+                        main_op=spec.scaffold.local_init_op or v1.train.Scaffold.default_local_init_op(),
+                        strip_default_attrs=strip_default_attrs,
+                        saver=saver,
+                    )
+                    builder.save(as_text)
+        return folder.encode()
+
+    def export_savedmodel(self, *args: Any, strip_default_attrs: bool = False, **kwargs: Any) -> bytes:
+        return self.export_saved_model(*args, strip_default_attrs=strip_default_attrs, **kwargs)
+
+    @contextmanager
+    def _new_graph(self) -> Iterator[tf.Graph]:
+        with tf.Graph().as_default() as graph:
+            v1.set_random_seed(self._config.tf_random_seed)
+            self._create_global_step()
+            yield graph
+
+    def _create_global_step(self) -> None:
+        v1.train.create_global_step()
+
+    def _build(self, input_fn: Callable[..., Any], mode: str) -> tuple[_Spec, list[Any]]:
+        """Returns the model, and the hooks that start its input."""
+        with tf.device("/cpu:0"):
+            batch = self._call_input_fn(input_fn, mode)
+        hooks = []
+        if isinstance(batch, tf.data.Dataset):
+            iterator = v1.data.make_initializable_iterator(batch)
+            batch = iterator.get_next()
+            hooks.append(_RunAtStart(iterator.initializer))
+        if not isinstance(batch, (list, tuple)):
+            batch = batch, None
+        if len(batch) != 2:
+            raise ValueError("input_fn must give features, or a pair of features and labels")
+        labels = None if mode == _Modes.PREDICT else batch[1]
+        return self._call_model_fn(batch[0], labels, mode, self.config), hooks
+
+    def _call_input_fn(self, input_fn: Callable[..., Any], mode: str) -> Any:
+        return estimator_specs.call_with_declared(input_fn, mode=mode, params=self.params, config=self.config)
+
+    def _call_model_fn(self, features: Any, labels: Any, mode: str, config: Any) -> _Spec:
+        if labels is not None and "labels" not in estimator_specs.fn_args(self._model_fn):
+            raise ValueError("input_fn gives labels, and model_fn takes none")
+        spec = self._run_model_fn(features=features, labels=labels, mode=mode, config=config)
+        if not isinstance(spec, _Spec):
+            raise ValueError(f"model_fn must return an EstimatorSpec, not {type(spec).__name__}")
+        return spec._replace(scaffold=spec.scaffold or v1.train.Scaffold())
+
+    def _run_model_fn(self, **arguments: Any) -> Any:
+        return estimator_specs.call_with_declared(self._model_fn, params=self.params, **arguments)
+
+    def _warm_start(self) -> None:
+        """This changes only initializers, so a checkpoint in `model_dir` takes precedence."""
+        if self._warm_start_settings:
+            v1.train.warm_start(*self._warm_start_settings)
+
+    def _watch_loss(self, loss: tf.Tensor) -> list[Any]:
+        if all(summary.op.name != "loss" for summary in v1.get_collection(v1.GraphKeys.SUMMARIES)):
+            v1.summary.scalar("loss", loss)
+        v1.add_to_collection(v1.GraphKeys.LOSSES, loss)
+        hooks = [v1.train.NanTensorHook(loss)]
+        if self._config.log_step_count_steps is not None:
+            logged = {"loss": loss, "step": v1.train.get_global_step()}
+            hooks.append(v1.train.LoggingTensorHook(logged, every_n_iter=self._config.log_step_count_steps))
+        return hooks
+
+    def _saving_hooks(self, spec: _Spec, hooks: list[Any], listeners: list[Any]) -> list[Any]:
+        """The hook that saves checkpoints, unless the program brings its own."""
+        config = self._config
+        if not spec.scaffold.saver and not v1.get_collection(v1.GraphKeys.SAVERS):
+            saver = v1.train.Saver(
+                sharded=True,
+                max_to_keep=config.keep_checkpoint_max,
+                keep_checkpoint_every_n_hours=config.keep_checkpoint_every_n_hours,
+                defer_build=True,  # hooks may still make variables
+                save_relative_paths=True,
+            )
+            v1.add_to_collection(v1.GraphKeys.SAVERS, saver)
+        for hook in (*hooks, *spec.training_chief_hooks):
+            if isinstance(hook, v1.train.CheckpointSaverHook):
+                hook._listeners += [listener for listener in listeners if listener not in hook._listeners]
+                return []
+        seconds, steps = config.save_checkpoints_secs, config.save_checkpoints_steps
+        if seconds or steps:
+            hook = v1.train.CheckpointSaverHook(
+                self._model_dir, seconds, steps, scaffold=spec.scaffold, listeners=listeners
+            )
+            return [hook]
+        if listeners:
+            raise ValueError("saving_listeners need checkpoints, which the RunConfig turns off")
+        return []
+
+    def _restored(self, spec: _Spec, checkpoint: str | None, master: str, hooks: list[Any]) -> Any:
+        if not checkpoint:
+            _log.info("There is no checkpoint in %s, so the variables are initialized.", self._model_dir)
+            self._warm_start()
+        creator = v1.train.ChiefSessionCreator(
+            spec.scaffold, master, self._session_config, checkpoint_filename_with_path=checkpoint
+        )
+        return v1.train.MonitoredSession(creator, hooks)
+
+
+class _RunAtStart(v1.train.SessionRunHook):
+    def __init__(self, operation: tf.Operation) -> None:
+        self._operation = operation
+
+    def after_create_session(self, session: Any, coord: Any) -> None:
+        session.run(self._operation)
+
+
+def _completed(config: estimator_config.RunConfig, model_dir: Any) -> Any:
+    model_dir = model_dir and os.fspath(model_dir)
+    if model_dir and config.model_dir not in (None, model_dir):
+        raise ValueError(f"model_dir is {model_dir!r}, and the RunConfig's is {config.model_dir!r}")
+    model_dir = model_dir or config.model_dir
+    if not model_dir:
+        model_dir = tempfile.mkdtemp()
+        _log.warning("No model_dir is given, so the model goes to %s", model_dir)
+    session_config = config.session_config
+    if session_config is None:
+        session_config = v1.ConfigProto(allow_soft_placement=True)
+        rewriting = session_config.graph_options.rewrite_options
+        rewriting.meta_optimizer_iterations = rewriting.ONE
+    return config.replace(model_dir=model_dir, session_config=session_config)
+
+
+def _check_positive(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count <= 0:
+            raise ValueError(f"{name} must be above 0, and is {count}")
+
+
+def _metrics(spec: _Spec) -> tuple[dict[str, Any], tf.Operation]:
+    """Returns the values to read at the end, and the operation that takes in one batch."""
+    if reserved := {"loss", "global_step"} & spec.eval_metric_ops.keys():
+        raise ValueError(f"the Estimator reports {sorted(reserved)} itself; rename that metric")
+    values, updates = {}, []
+    for name, metric in sorted({**spec.eval_metric_ops, "loss": v1.metrics.mean(spec.loss)}.items()):
+        if hasattr(metric, "update_state"):  # a Keras metric
+            for variable in metric.variables:
+                v1.add_to_collection(v1.GraphKeys.LOCAL_VARIABLES, variable)
+            metric = metric.result(), metric.updates
+        values[name], update = metric
+        updates.append(update)
+    return {**values, "global_step": v1.train.get_global_step()}, tf.group(updates)
+
+
+def _selected(predictions: Any, keys: Collection[str] | None) -> Any:
+    if not keys:
+        return predictions
+    if not isinstance(predictions, dict) or not any(key in keys for key in predictions):
+        raise ValueError(f"the predictions have none of the keys {keys}")
+    return {key: value for key, value in predictions.items() if key in keys}
+
+
+def _examples(batch: Any) -> Iterable[Any]:
+    if not isinstance(batch, dict):
+        return list(batch)
+    if len({len(column) for column in batch.values()}) > 1:
+        raise ValueError("the predictions differ in batch size; pass yield_single_examples=False")
+    return [dict(zip(batch, row)) for row in zip(*batch.values())]
