@@ -103,9 +103,9 @@ def test_the_last_graph_call_to_go_frees_the_variables(tmp_path):
 ESTIMATOR = "import tensorflow as tf\n\ntf.contrib.tpu.TPUEstimator(tf.layers.dense).train()\n"
 
 
-def test_estimator_is_blocked_unless_the_target_has_it(tmp_path):
+def test_estimator_is_support_code_unless_the_target_has_it(tmp_path):
     texts, left = migrated(tmp_path, {"run.py": ESTIMATOR})
-    assert "tf.contrib.tpu.TPUEstimator(" in texts["run.py"] and ("run.py", "estimator") in left
+    assert "tpu_estimators.TPUEstimator(" in texts["run.py"] and ("run.py", "estimator") in left
     text = migrated(tmp_path, {"run.py": ESTIMATOR}, target="2.15")[0]["run.py"]
     assert "tf.compat.v1.estimator.tpu.TPUEstimator(" in text
     assert SWITCH in text and "LEGACY" not in text

@@ -1,6 +1,10 @@
 """The Estimator of tf1_support against TensorFlow 1.15's."""
 
+import os
+import subprocess
 from textwrap import dedent
+
+import pytest
 
 MODEL = """
 import os, tempfile
@@ -190,3 +194,50 @@ def test_array_inputs_and_contrib_extensions(same_on_both):
         print(next(rows(tf.estimator.inputs.numpy_input_fn(np.ones([2, 1]), None, 3, None, False))))
         """)
     )
+
+
+def test_experiment(same_on_both):
+    same_on_both(
+        with_model("""
+        from tensorflow.contrib.learn.python.learn import learn_runner
+
+        def experiment(run_config, hparams):
+            model = tf.estimator.Estimator(model_fn, config=run_config)
+            hooks = tf.contrib.learn.monitors.replace_monitors_with_hooks(None, model)
+            return tf.contrib.learn.Experiment(
+                model, endless, input_fn, train_steps=hparams.steps, train_monitors=hooks,
+                train_steps_per_iteration=2)
+
+        config = tf.contrib.learn.RunConfig(model_dir=FOLDER)
+        for schedule, steps in [(None, 2), ("continuous_train_and_eval", 3)]:
+            hparams = tf.contrib.training.HParams(steps=steps)
+            show("last", learn_runner.run(experiment, None, schedule, config, hparams)[0])
+        for name in ("eval", "eval_one_pass"):
+            [path] = tf.gfile.Glob(os.path.join(FOLDER, name, "events*"))
+            events = tf.train.summary_iterator(path)
+            print(sorted({(e.step, value.tag) for e in events for value in e.summary.value}))
+        """)
+    )
+
+
+def test_data_frames(same_on_both):
+    if subprocess.run([os.environ["TF1_PYTHON"], "-c", "import pandas"], capture_output=True).returncode:
+        pytest.skip("TF1_PYTHON has no pandas")
+    same_on_both("""
+        import pandas as pd
+
+        frame = pd.DataFrame({"n": [3, 1, 2], "f": [0.5, 1.5, 2.5], "s": ["a", "b", "c"]}, index=[7, 5, 6])
+
+        def model_fn(features, mode):
+            return tf.estimator.EstimatorSpec(mode, features)
+
+        for labels in (frame["n"], frame[["n", "f"]]):
+            feed = tf.estimator.inputs.pandas_input_fn(frame, labels, 2, 2, shuffle=False)
+
+            def both():
+                features, targets = feed()
+                return dict(features, label=tf.nest.flatten(targets)[0])
+
+            for batch in tf.estimator.Estimator(model_fn).predict(both, yield_single_examples=False):
+                print([(name, batch[name].dtype.name, batch[name].tolist()) for name in sorted(batch)])
+    """)

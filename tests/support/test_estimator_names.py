@@ -91,6 +91,21 @@ def test_target_2_15_keeps_its_own_estimator(tmp_path):
     assert "tf.compat.v1.estimator.Estimator(" in text and "tf1_support" not in text
 
 
+def test_a_test_for_a_supported_name_holds(tmp_path):
+    text, _ = rewritten(tmp_path, TF1 + 'a = hasattr(tf.estimator, "BestExporter")\n')
+    assert "a = True\n" in text
+
+
+def test_a_blocked_name_in_a_branch_leaves_the_imports_sound(tmp_path):
+    program = TF1 + (
+        "from tensorflow.contrib import tpu\n"
+        "model = tpu.keras_to_tpu_model(1) if input() else tpu.TPUEstimator(print)\n"
+    )
+    text, findings = rewritten(tmp_path, program)
+    assert "from tensorflow.contrib" not in text and "tpu_estimators.TPUEstimator(" in text
+    assert len(messages(findings, Level.BLOCKED)) == 1
+
+
 def test_private_helpers(tmp_path):
     program = "from tensorflow.python.estimator.util import fn_args\nprint(fn_args(print))\n"
     assert "print(estimator_specs.fn_args(print))" in rewritten(tmp_path, program)[0]

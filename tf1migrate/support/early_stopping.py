@@ -119,7 +119,7 @@ def _has_stalled(history: dict[int, float], is_better: _Comparison, patience: in
     return False
 
 
-class _StopWhen(v1.train.SessionRunHook):
+class _StopWhen(tf.compat.v1.train.SessionRunHook):
     def __init__(self, should_stop: Callable[[], bool], timer: Any) -> None:
         self._should_stop, self._timer = should_stop, timer
 

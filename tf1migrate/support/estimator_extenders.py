@@ -54,7 +54,7 @@ def clip_gradients_by_norm(optimizer: Any, clip_norm: float) -> _Clipped:
     return _Clipped(optimizer, clip_norm)
 
 
-class _Clipped(v1.train.Optimizer):
+class _Clipped(tf.compat.v1.train.Optimizer):
     def __init__(self, optimizer: Any, clip_norm: float) -> None:
         super().__init__(use_locking=False, name=f"ClipByNorm{optimizer.get_name()}")
         self._optimizer, self._clip_norm = optimizer, clip_norm

@@ -230,7 +230,7 @@ class Estimator:
         if labels is not None and "labels" not in estimator_specs.fn_args(self._model_fn):
             raise ValueError("input_fn gives labels, and model_fn takes none")
         spec = self._run_model_fn(features=features, labels=labels, mode=mode, config=config)
-        if not isinstance(spec, _Spec):
+        if not isinstance(spec, estimator_specs.EstimatorSpec):
             raise ValueError(f"model_fn must return an EstimatorSpec, not {type(spec).__name__}")
         return spec._replace(scaffold=spec.scaffold or v1.train.Scaffold())
 
@@ -288,7 +288,7 @@ class Estimator:
         return v1.train.MonitoredSession(creator, hooks)
 
 
-class _RunAtStart(v1.train.SessionRunHook):
+class _RunAtStart(tf.compat.v1.train.SessionRunHook):
     def __init__(self, operation: tf.Operation) -> None:
         self._operation = operation
 

@@ -96,6 +96,7 @@ class TPUEstimator(estimators.Estimator):
         export_to_tpu: bool = True,
         *,
         warm_start_from: Any = None,
+        experimental_export_device_assignment: bool = False,
     ) -> None:
         super().__init__(model_fn, model_dir, config, params, warm_start_from)
         self._batch_sizes = {"train": train_batch_size, "eval": eval_batch_size, "infer": predict_batch_size}
@@ -128,7 +129,7 @@ class TPUEstimator(estimators.Estimator):
         return spec.as_estimator_spec() if isinstance(spec, TPUEstimatorSpec) else spec
 
 
-class _RunEachStep(v1.train.SessionRunHook):
+class _RunEachStep(tf.compat.v1.train.SessionRunHook):
     def __init__(self, fetches: Any) -> None:
         self._fetches = fetches
 
