@@ -70,6 +70,23 @@ def test_it_resumes_and_agrees(same_on_both, tmp_path, kind):
     assert "TF_USE_LEGACY_KERAS" not in migration.text
 
 
+def test_regressors_in_a_program_that_stays_eager(same_on_both):
+    migration = same_on_both("""
+        estimator = tf.compat.v1.estimator
+        columns = [tf.feature_column.numeric_column("x", [2])]
+
+        def input_fn():
+            rows = {"x": probe.values("x", 4, 2)}, probe.values("y", 4)
+            return tf.data.Dataset.from_tensor_slices(rows).batch(2)
+
+        linear = estimator.LinearRegressor(columns, optimizer="Adam").train(input_fn)
+        probe.show("linear", [linear.get_variable_names(), list(linear.predict(input_fn))])
+        both = estimator.DNNLinearCombinedRegressor(None, columns, "SGD", columns, "Adam", [2], tf.tanh, 0.5)
+        print(both.train(input_fn).get_variable_names(), sorted(both.evaluate(input_fn)))
+    """)
+    assert "disable_v2_behavior" not in migration.text
+
+
 def test_contrib_columns(same_on_both):
     same_on_both(
         dedent("""

@@ -59,9 +59,16 @@ def test_keras_in_a_model_fn_is_keras_2_in_tf2_code_too(tmp_path):
 
 
 def test_tf2_code_does_not_get_the_canned_estimators_of_tf1(tmp_path):
-    program = "import tensorflow as tf\ntf.estimator.DNNClassifier([2], [], optimizer=tf.optimizers.Adam())\n"
+    program = "import tensorflow as tf\ntf.estimator.DNNClassifier([2], [], tf.random.Generator)\n"
     text, findings = rewritten(tmp_path, program)
     assert "tf.estimator.DNNClassifier" in text and "dialect=tf1" in messages(findings, Level.BLOCKED)[0]
+
+
+@pytest.mark.parametrize("feed, doubts", [("print", 1), ("tf.estimator.inputs.numpy_input_fn({})", 0)])
+def test_a_canned_estimator_in_code_of_no_known_release_is_for_review(tmp_path, feed, doubts):
+    program = f"import tensorflow as tf\ntf.estimator.DNNClassifier([2], []).train({feed})\n"
+    text, findings = rewritten(tmp_path, program)
+    assert "canned_estimators.DNNClassifier(" in text and len(messages(findings, Level.REVIEW)) == doubts
 
 
 def test_hooks_go_to_their_other_home(tmp_path):

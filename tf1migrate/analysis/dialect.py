@@ -62,6 +62,12 @@ def dialect_mark(module: Module) -> tuple[int, Dialect] | None:
     return None
 
 
+def shows_tf2(project: Project) -> bool:
+    """Whether any module was plainly TF2 code, and not merely taken for it."""
+    original = project.original
+    return any(own_dialect(original, module) is Dialect.TF2 for module in tensorflow_modules(original))
+
+
 @per_module
 def own_dialect(project: Project, module: Module) -> Dialect | None:
     if mark := dialect_mark(module):
@@ -103,7 +109,8 @@ def _needs_tf1(mention: Mention) -> bool:
     if mention.name.route is not Route.BARE or symbol is None or symbol.name.startswith("keras"):
         return False
     if not symbol.survives:
-        return bool(symbol.native or symbol.compat) and symbol.needs is not Needs.TF_2_15
+        is_left = symbol.needs is Needs.TF_2_15 and mention.name.support is None
+        return bool(symbol.native or symbol.compat) and not is_left
     return _has_keyword(mention, symbol.parameters, symbol.surviving_parameters)
 
 

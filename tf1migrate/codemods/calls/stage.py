@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace as changed
 
-from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.dialect import is_tf1, shows_tf2
 from tf1migrate.analysis.modes import runs_in_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
@@ -21,7 +21,7 @@ from tf1migrate.codemods.calls.shuffles import seeded_shuffles
 from tf1migrate.codemods.calls.use import FILE_RULES, File, Use
 from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, RENAME, SLIM, SUPPORT_CODE
+from tf1migrate.codemods.rules import ARGUMENTS, COMPAT_V1, ESTIMATOR, RENAME, SLIM, SUPPORT_CODE
 from tf1migrate.core.edits import Edit, Plan, Replace, address, drops
 from tf1migrate.core.findings import Level
 from tf1migrate.core.guard import failed, guarded
@@ -178,7 +178,8 @@ class _Planner:
         if not name.is_replaced_on(self.file.options.target) or not (found := replacement(name.written)):
             return None
         source, member, start = found
-        if source.table.get("tf1_only") and not self.file.is_tf1 and name.route is not Route.V1:
+        may_differ = source.table.get("tf1_only") and not self.file.is_tf1 and name.route is not Route.V1
+        if may_differ and shows_tf2(self.file.names.project):
             return None
         if use.call and name.has_plain_compat and source.refused_argument(member, use.call):
             return None
@@ -192,6 +193,9 @@ class _Planner:
         code = ".".join(filter(None, [support(source.name), member, *rest]))
         message = f"tf.{start} now comes from {SUPPORT}/{source.name}.py"
         finding = SUPPORT_CODE.finding(Level.MIGRATED, module.location(node), message)
+        if may_differ:
+            message += ", with TF1's defaults; nothing shows that this code ran on TF1, and TF2's differ"
+            finding = ESTIMATOR.finding(Level.REVIEW, module.location(node), message)
         return Plan(SUPPORT_CODE.name, {module.path: [Replace(node, code)]}, [finding])
 
     def _is_only_a_prefix(self, mention: Mention) -> bool:
