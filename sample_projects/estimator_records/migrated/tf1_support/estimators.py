@@ -1,4 +1,4 @@
-# Written by tf1migrate. Once edited, this file is never overwritten. Digest: c93662ea7bb5
+# Written by tf1migrate. Once edited, this file is never overwritten. Digest: 3846b3c1edf2
 """`tf.estimator.Estimator` on one device. Each call builds a graph of its own from `model_fn`."""
 
 from __future__ import annotations
@@ -231,7 +231,7 @@ class Estimator:
         if labels is not None and "labels" not in estimator_specs.fn_args(self._model_fn):
             raise ValueError("input_fn gives labels, and model_fn takes none")
         spec = self._run_model_fn(features=features, labels=labels, mode=mode, config=config)
-        if not isinstance(spec, _Spec):
+        if not isinstance(spec, estimator_specs.EstimatorSpec):
             raise ValueError(f"model_fn must return an EstimatorSpec, not {type(spec).__name__}")
         return spec._replace(scaffold=spec.scaffold or v1.train.Scaffold())
 
@@ -289,7 +289,7 @@ class Estimator:
         return v1.train.MonitoredSession(creator, hooks)
 
 
-class _RunAtStart(v1.train.SessionRunHook):
+class _RunAtStart(tf.compat.v1.train.SessionRunHook):
     def __init__(self, operation: tf.Operation) -> None:
         self._operation = operation
 
