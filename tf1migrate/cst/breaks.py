@@ -72,7 +72,7 @@ class Breaks:
             return node
         column = bracket = end_column(node.func, column, indent) + 1
         arguments: list[libcst.Arg] = []
-        space = node.whitespace_before_args if node.whitespace_before_args in self._used else None
+        space: Any = node.whitespace_before_args if node.whitespace_before_args in self._used else None
         for argument in node.args:
             is_joined = bool(arguments) and not breaks(arguments[-1].comma)
             is_long = end_column(argument, column, indent) > LINE_LENGTH
