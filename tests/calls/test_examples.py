@@ -10,6 +10,7 @@ from tf1migrate.core.rules import REGISTRY
 
 PAGE = Path(__file__).parents[2] / "docs" / "calls.md"
 RULES = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\| (`.*?) \|", PAGE.read_text(), re.M)))
+RULES.remove("paired-seeds")  # its example is one of a pair
 HEADER = "import tensorflow as tf\ntf.log(1.0)\ndef main(_):\n    pass\nif __name__ == '__main__':\n    "
 
 

@@ -75,6 +75,7 @@ NEAR_MISSES = [
     "x.shape.dims[0].value",
     "class Net:\n    def f(self):\n        self.output_shapes = []\nNet().output_shapes",
     "d = d.shuffle(9)",
+    "d = d.shuffle(9, seed=1).repeat()\nfor x in d:\n    pass",
     "d = d.shuffle(9, seed=1).batch(2).repeat()",
     "d = d.shuffle(9, seed=1)\nd = d.map(f)\nd = d.repeat(2)",
     "def f(d):\n    return d.shuffle(9, seed=1)\nf(x).repeat()",
@@ -87,6 +88,7 @@ NEAR_MISSES = [
 ]
 LEFT_ON_COMPAT = [
     "tf.to_float(*values)",
+    "def f(table):\n    return tf.nn.embedding_lookup(table, ids)\nf([a, b])",
     "tf.losses.mean_squared_error(a, b, reduction=how)",
     "tf.losses.mean_squared_error(a, b, weights=draw())",
     "tf.name_scope(name, 'a', [step()])",

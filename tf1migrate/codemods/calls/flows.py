@@ -21,6 +21,7 @@ from tf1migrate.codemods.calls.use import File
 
 Value = tuple[File, ast.expr]
 Step = Callable[[File, ast.expr], Iterator[Value]]
+_HOLDERS = (ast.Assign, ast.Return, ast.IfExp, ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp)
 
 
 def reached(file: File, node: ast.expr, step: Step) -> list[Value]:
@@ -65,6 +66,12 @@ def destinations(file: File, node: ast.expr) -> Iterator[Value]:
         yield from ((file, call) for call in [call_of(above)] if call)
     elif isinstance(above, ast.Call | ast.keyword) and (parameter := _parameter_for(file, node)):
         yield from ((file, read) for read in _reads_of_parameter(file, parameter))
+    elif isinstance(above, ast.Call) and last_word(above.func) == "concatenate":
+        yield file, above
+    elif isinstance(above, ast.Tuple) and last_word(getattr(call := parent(above), "func", None)) == "zip":
+        yield from [(file, call)] if isinstance(call, ast.Call) else ()
+    elif not isinstance(above, _HOLDERS):
+        return
     elif isinstance(statement, ast.Assign):
         yield from ((file, read) for read in _later_reads(file, statement))
     elif isinstance(statement, ast.Return) and isinstance(function := function_of(node), Function):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.calls.flows import reached, sources
 from tf1migrate.codemods.calls.lookup import is_initialized_by_hand
 from tf1migrate.codemods.calls.use import Use
 from tf1migrate.codemods.calls.vocabulary import uses_name
@@ -71,7 +72,8 @@ def _values(use: Use, node: ast.expr | None) -> list[ast.expr | None]:
 
 
 def _may_be_sharded(use: Use, table: ast.expr | None) -> bool:
-    project, values = use.file.names.project, _values(use, table)
+    project = use.file.names.project
+    values = [value for _, value in reached(use.file, table, sources)] if table else []
     if any(isinstance(v, ast.List | ast.Tuple | ast.ListComp) and not _has_one_item(v) for v in values):
         return True
     if any(isinstance(v, ast.Call) and getattr(v.func, "attr", "") in ("split", "unstack") for v in values):

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from itertools import combinations
 
-from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import plan_edits
 from tf1migrate.codemods.calls.constants import (
+    argument,
     call_of,
     called,
     constant,
@@ -20,7 +21,7 @@ from tf1migrate.codemods.calls.constants import (
 from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, destinations, reached
 from tf1migrate.codemods.calls.use import File, scans_file
-from tf1migrate.core.edits import Append, Edit, Plan, Replace, address, hole
+from tf1migrate.core.edits import Append, Edit, Plan, Replace, address, hole, original
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -45,7 +46,13 @@ def seeded_shuffles(file: File) -> list[Plan]:
     plans = []
     for call in filter(None, calls) if calls and file.is_tf1 and not file.stays_in_graph_mode else ():
         write = _listing_edits if called(file, call) == "list_files" else _shuffle_edits
-        if (edits := write(file, call)) and (why := _why_fixed(file, call)):
+        if not (edits := write(file, call)):
+            continue
+        later = reached(file, call, destinations)
+        why = _why_fixed(file, call, later)
+        if not why and write is _shuffle_edits and _is_read_again(call, later):
+            edits, why = _restarted(call), "and each epoch of it another, as in TF1"
+        if edits and why:
             plans.append(
                 plan_edits(SEEDED_SHUFFLE, file, call, edits, f"each pass has the same order, {why}")
             )
@@ -82,14 +89,43 @@ def _has_seed(arguments: dict[str, ast.expr]) -> bool:
     return "seed" in arguments and not is_none(arguments["seed"])
 
 
-def _why_fixed(file: File, shuffle: ast.Call) -> str | None:
+def _why_fixed(file: File, shuffle: ast.Call, later: list[Value]) -> str | None:
     """Under `repeat`, TF1 too shuffled again for each epoch."""
-    later = reached(file, shuffle, destinations)
     if _is_split(shuffle, later):
         return "so that the parts that are taken from it stay apart"
-    if any(map(_repeats, (node for _, node in later))):
+    if any(_repeats(*value) for value in later):
         return None
     return None if any(map(_goes_out_of_sight, later)) and _repeats_elsewhere(file, shuffle) else "as in TF1"
+
+
+def _is_read_again(shuffle: ast.Call, later: list[Value]) -> bool:
+    readers = [node for file, node in later if not any(destinations(file, node))]
+    readers = [node for node in readers if not isinstance(statement_of(node), ast.Return)]
+    return len(readers) > 1 or any(_is_in_another_loop(node, shuffle) for node in readers)
+
+
+def _restarted(shuffle: ast.Call) -> list[Edit]:
+    """Inside `flat_map`, each iterator makes the shuffle anew. It takes one chain up to `repeat`."""
+    assert isinstance(shuffle.func, ast.Attribute)
+    source, last = shuffle.func.value, shuffle
+    while last_word(last.func) != "repeat":
+        method = parent(last)
+        if not isinstance(method, ast.Attribute) or not (following := call_of(method)):
+            return []
+        last = following
+    if isinstance(function_of(shuffle), ast.Lambda):
+        return []
+    code = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(lambda unshuffled: {hole(last)})"
+    return [Replace(last, code), Replace(source, "unshuffled")]
+
+
+def _is_in_another_loop(node: ast.expr, shuffle: ast.Call) -> bool:
+    loops = [above for above in ancestors(node) if isinstance(above, _LOOPS)]
+    for loop in set(loops).difference(ancestors(shuffle)):
+        source = loop.iter if isinstance(loop, ast.For) else getattr(loop, "generators", [loop])[0]
+        if isinstance(loop, ast.While) or source not in (node, *ancestors(node)):
+            return True
+    return False
 
 
 def _is_split(shuffle: ast.Call, later: list[Value]) -> bool:
@@ -98,15 +134,16 @@ def _is_split(shuffle: ast.Call, later: list[Value]) -> bool:
     after = {node: {other for _, other in reached(file, node, destinations)} for file, node in picks}
     if any(a not in after[b] and b not in after[a] for a, b in combinations(after, 2)):
         return True
-    loops = {above for node in after for above in ancestors(node) if isinstance(above, _LOOPS)}
-    in_loop = [node for node in after if (loops - set(ancestors(shuffle))).intersection(ancestors(node))]
+    in_loop = (node for node in after if _is_in_another_loop(node, shuffle))
     return any(last_word(getattr(node, "func", None)) in ("skip", "shard") for node in in_loop)
 
 
-def _repeats(node: ast.expr) -> bool:
+def _repeats(file: File, node: ast.expr) -> bool:
     if not isinstance(node, ast.Call):
         return False
     name = last_word(node.func)
+    if name == "repeat" and constant(file, argument(node, 0, "count")) == 1:
+        return False
     return "repeat" in name or name == "apply" and any("repeat" in ast.unparse(a) for a in node.args)
 
 
