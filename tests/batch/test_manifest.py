@@ -44,7 +44,7 @@ def test_names_are_plain_and_distinct():
     assert Entry("file:///a/..").name.startswith("repository-")
 
 
-@pytest.mark.parametrize("secret", ["token@", "me:pass@", "me:p@ss@"])
+@pytest.mark.parametrize("secret", ["token@", "me:pass@", "me:p@ss@", "me:p/ss@"])
 def test_credentials_stay_out_of_names_and_titles(secret):
     entry, plain = Entry(f"https://{secret}example.com/a"), Entry("https://example.com/a")
     assert (entry.name, entry.title) == (plain.name, "https://example.com/a")
@@ -57,3 +57,17 @@ def test_credentials_stay_out_of_names_and_titles(secret):
 def test_an_unusable_manifest_names_the_cause(tmp_path, data, cause):
     with pytest.raises(BatchError, match=cause):
         entries(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    ("source", "public"),
+    [
+        ("me:token@example.com/a", "example.com/a"),
+        ("https://example.com/a.git?private_token=token", "https://example.com/a.git"),
+        ("https://example.com:8443/a@b",) * 2,
+        ("ssh://git@example.com:22/a",) * 2,
+        ("git@example.com:team/a.git",) * 2,
+    ],
+)
+def test_only_credentials_are_left_out(source, public):
+    assert Entry(source).public_source == public

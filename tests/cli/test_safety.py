@@ -1,5 +1,6 @@
 """What `rewrite` must leave alone, and how it fares with too little room."""
 
+import cProfile
 import json
 import os
 import resource
@@ -114,3 +115,18 @@ def test_the_outputs_of_notebooks_are_not_held_in_memory(cli, project, path):
     assert len(changed(project)) == (len(files) if path == "." else 1)
     cli("undo")
     assert contents(project) == files
+
+
+def test_the_work_on_a_notebook_grows_as_its_cells_do(cli, project):
+    def calls(cells):
+        sources = ["import tensorflow as tf", *(f"x{n} = tf.log(1.0)" for n in range(cells))]
+        save(
+            project, {"a.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": s} for s in sources]})}
+        )
+        with cProfile.Profile() as profile:
+            cli("rewrite", "--check", ".")
+        return {str(entry.code): entry.callcount for entry in profile.getstats()}
+
+    calls(1)  # pays for the imports
+    few, many = calls(30), calls(90)
+    assert [name for name in few if many.get(name, 0) > max(5 * few[name], 2_000)] == []

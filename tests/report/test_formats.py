@@ -35,8 +35,8 @@ def test_json(result, tmp_path):
             "findings": {"migrated": 1, "repaired": 1, "review": 1, "compat": 1, "blocked": 1},
         },
         "files": [
-            {"path": "<b>a, 100%.py", "changed": True, "verdict": "blocked"},
-            {"path": "n.ipynb", "changed": True, "verdict": "compat"},
+            {"path": "<b>a, 100%.py", "changed": True, "new": False, "verdict": "blocked"},
+            {"path": "n.ipynb", "changed": True, "new": False, "verdict": "compat"},
         ],
         "warnings": [],
         "errors": [],

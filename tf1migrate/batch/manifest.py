@@ -16,6 +16,7 @@ _COMMENT = re.compile(r"(^|\s)#.*")
 _QUERY = re.compile(r"(https?://[^\s?#]*)[?#][^\s']*", re.IGNORECASE)
 _CREDENTIALS = re.compile(
     r"""(?ix) (?<=://) [^/\s:\[]* : (?!\d*/) \S* @  # a password, which may hold a slash, unlike a port
+    | \A [^/\s:@]+ : [^/\s]* @  # the same, where the scheme was forgotten
     | (?: (?<=http://) | (?<=https://) ) [^/\s]* @  # a token as the user's name"""
 )
 

@@ -192,7 +192,10 @@ def _is_wanted(entry: os.DirEntry[str]) -> bool:
 
 def _is_hidden(folder: os.DirEntry[str]) -> bool:
     """By its name or, as `~/Library` and `AppData` are, by the system's flag."""
-    status = folder.stat(follow_symlinks=False)
+    try:
+        status = folder.stat(follow_symlinks=False)
+    except OSError:  # the walk reports it
+        return folder.name.startswith(".")
     flagged = getattr(status, "st_flags", 0) & stat.UF_HIDDEN
     flagged |= getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
     return folder.name.startswith(".") or bool(flagged)
