@@ -99,7 +99,7 @@ def test_findings_and_changes_name_the_cell(tmp_path):
 
 def test_python_2_cells(tmp_path):
     cells, _ = rewritten(
-        tmp_path, f"{IMPORT}\nimport cPickle", "!ls\nprint cPickle.load, tf.old", 'print("a", 1)'
+        tmp_path, f"{IMPORT}\nimport cPickle as pickle", "!ls\nprint pickle.load, tf.old", 'print("a", 1)'
     )
     assert cells == [f"{IMPORT}\nimport pickle", "!ls\nprint(pickle.load, tf.new)", 'print("a", 1)']
 

@@ -9,22 +9,31 @@ import ast
 import re
 from collections.abc import Callable, Iterable
 
-from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, LOAD, MAIN, Need, is_main_block, parts
+from tf1migrate.analysis.callgraph.parts import (
+    GRAPH_NEEDS,
+    LOAD,
+    MAIN,
+    Need,
+    has_test_case,
+    is_main_block,
+    parts,
+)
 from tf1migrate.analysis.callgraph.programs import Program, atlas_of
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import call_of, called_word, last_word, text_of
 from tf1migrate.analysis.project import Project, per_module
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import tensorflow_modules, uses_tensorflow
 from tf1migrate.core.findings import Location
 
 _TEST_FILE = re.compile(r"test_.*|.*_tests?|tests?")
 _DECLARATION = re.compile(r"(?i)define_|register|set_verbosity|path\.(append|insert)|warn|\.use\(|setdefault")
-_EAGER_CODE = re.compile(r"\.numpy\(\)|GradientTape|as_numpy_iterator")
+_EAGER_WORDS = ("GradientTape", "as_numpy_iterator")
 # Signs that a switch is there for code that we cannot see into.
-_HIDDEN_GRAPH_CODE = re.compile(
-    r"\bkeras\b|\.eval\(|\bsess(ion)?\.run\(|\bcontrib\b"
-    r"|(import|from)\s+(tensorflow_\w+|tf_\w+|tflearn|tensorlayer|tensorpack|sonnet|tensor2tensor|shap)\b"
-)
+_HIDDEN_WORDS = {"keras", "tf_keras", "contrib"}
+_ADD_ON = re.compile(r"tensorflow_\w+|tf_\w+|tflearn|tensorlayer|tensorpack|sonnet|tensor2tensor|shap")
+KERAS_SETTING = "TF_USE_LEGACY_KERAS"
 
 
 def entry_points(project: Project) -> list[Module]:
@@ -169,20 +178,53 @@ def _own_reason(project: Project, entry: Module) -> Location | None:
 
 
 def _has_eager_code(project: Project, entry: Module) -> bool:
-    return project.original.modules.get(entry.path, entry).matches(_EAGER_CODE)
+    index = project.original.modules.get(entry.path, entry).index
+    has_word = any(word in index.attributes or word in index.reads for word in _EAGER_WORDS)
+    return has_word or any(map(call_of, index.attributes.get("numpy", ())))
 
 
 def _hidden_signs(module: Module) -> set[str]:
-    code = re.sub(r"#.*", "", module.text)
-    return {sign[0] for sign in _HIDDEN_GRAPH_CODE.finditer(code)}
+    if not module.parses:
+        return set()
+    index = module.index
+    signs = {word for word in _HIDDEN_WORDS if word in index.attributes or word in index.reads}
+    for statement in index.imports:
+        for alias in statement.names:
+            words = f"{getattr(statement, 'module', None) or ''}.{alias.name}".lstrip(".").split(".")
+            signs |= _HIDDEN_WORDS.intersection(words) | set(filter(_ADD_ON.fullmatch, words[:1]))
+    if any(map(call_of, index.attributes.get("eval", ()))):
+        signs.add("eval")
+    if any(last_word(run.value) in ("sess", "session") for run in index.attributes.get("run", ())):
+        signs.add("run")
+    return {sign.replace("tf_keras", "keras") for sign in signs}
+
+
+def sets_keras_2(module: Module) -> bool:
+    """Whether a module puts the setting for Keras 2 into the environment."""
+    if KERAS_SETTING not in module.text or not module.parses:
+        return False
+    for node in module.nodes:
+        if text_of(node) == KERAS_SETTING or type(node) is ast.keyword and node.arg == KERAS_SETTING:
+            above = parent(node)
+            is_stored = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store)
+            if (
+                is_stored
+                or isinstance(above, ast.Dict)
+                or called_word(above) in ("setdefault", "putenv", "update")
+            ):
+                return True
+    return False
 
 
 def _is_test(module: Module) -> bool:
-    return (
-        "TestCase" in module.text
-        and "def test" in module.text
-        or bool(_TEST_FILE.fullmatch(module.path.stem) and re.search(r"\bdef test", module.text))
-    )
+    functions = (node for node in module.index.scopes if isinstance(node, ast.FunctionDef))
+    has_tests = any(function.name.startswith("test") for function in functions)
+    return has_tests and (has_test_case(module) or bool(_TEST_FILE.fullmatch(module.path.stem)))
+
+
+def _opens_session(statement: ast.stmt) -> bool:
+    entered = ast.walk(statement.items[0]) if isinstance(statement, ast.With) else ()
+    return any("Session" in last_word(node) for node in entered)
 
 
 @per_module
@@ -195,19 +237,25 @@ def _is_entry_point(project: Project, module: Module) -> bool:
     if _is_test(module):
         return not project.importers(module) or bool(_TEST_FILE.fullmatch(path.stem))
     if project.importers(module):
-        return any(isinstance(s, ast.With) and "Session" in ast.unparse(s.items[0]) for s in body)
-    if any(_is_action(module, statement) for statement in body):
+        return any(map(_opens_session, body))
+    if any(_is_action(statement) for statement in body):
         return True
     is_in_package = path.parent / "__init__.py" in project.modules
     return not is_in_package and Need.TENSORS in parts(project, module)[LOAD].needs
 
 
-def _is_action(module: Module, statement: ast.stmt) -> bool:
+def _is_action(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-        return not _DECLARATION.search(module.source(statement.value.func) + "(")
+        return not _DECLARATION.search(_dotted_name(statement.value.func) + "(")
     if isinstance(statement, ast.If | ast.Try | ast.For):
-        return any(_is_action(module, inner) for inner in statement.body)
+        return any(_is_action(inner) for inner in statement.body)
     return isinstance(statement, ast.With | ast.While)
+
+
+def _dotted_name(node: ast.expr) -> str:
+    while isinstance(node, ast.Call):
+        node = node.func
+    return f"{_dotted_name(node.value)}.{node.attr}" if isinstance(node, ast.Attribute) else last_word(node)
 
 
 def _plugins(project: Project) -> list[Module]:

@@ -20,6 +20,21 @@ def program_modules(project: Project) -> list[Module]:
     return project.fact(program_modules, find)
 
 
+def program_groups(project: Project) -> list[list[Module]]:
+    """The same files, in groups that imports link."""
+    modules = program_modules(project)
+    left, groups = set(modules), []
+
+    def neighbours(module: Module) -> list[Module]:
+        return [other for other in (*project.imports(module), *project.importers(module)) if other in left]
+
+    for module in modules:
+        if module in left:
+            groups.append(project.closure([module], neighbours))
+            left.difference_update(groups[-1])
+    return groups
+
+
 def program_origins(project: Project) -> Origins:
     paths = [module.path for module in program_modules(project.original)]
     return project.fact(program_origins, lambda: Origins(project, [project.modules[path] for path in paths]))

@@ -141,7 +141,16 @@ def tensorflow_modules(project: Project) -> list[Module]:
 @per_module
 def uses_tensorflow(project: Project, module: Module) -> bool:
     may_use = _may_mention(module) and module.parses
-    return bool(may_use and (imported_names(module) or mentions(project, module)))
+    return bool(may_use and (imported_names(module) or mentions(project, module))) or _imports_keras(module)
+
+
+def _imports_keras(module: Module) -> bool:
+    """Standalone Keras runs on TensorFlow too."""
+    if "keras" not in module.text or not module.parses:
+        return False
+    absolute = (s for s in module.index.imports if not getattr(s, "level", 0))
+    sources = (getattr(s, "module", None) or alias.name for s in absolute for alias in s.names)
+    return any(source.partition(".")[0] in ("keras", "tf_keras") for source in sources)
 
 
 @per_module

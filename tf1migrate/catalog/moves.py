@@ -3,7 +3,8 @@
 Each table in `moved/` has these sections, keyed by old dotted names. A name stands for all inside it too.
 
 - `names`: the new name as `module:member`, which takes the same arguments.
-- `calls`: the old parameters, and code in which `{x}` is an argument or else a module.
+- `calls`: the old parameters, and code in which `{x}` is an argument or else a module. The
+  parameters are "*" for a call without any, and "" for a name that is not called.
 - `gone`: what a person can do about a name that has no successor.
 - `keywords`: the new names of a function's keywords.
 """

@@ -28,7 +28,7 @@ from tf1migrate.source.reading import Files
 from tf1migrate.source.side_files import is_side_file
 from tf1migrate.source.tokens import syntax_error
 
-_IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\btensorflow\b")
+_IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\b(?:tensorflow|keras)\b")
 _IMPORT = re.compile(
     r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M
 )
@@ -36,7 +36,7 @@ _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
 def uses_tensorflow(text: str) -> bool:
-    return "\nimport tensorflow " in text or "tensorflow" in text and bool(_IMPORTS_TENSORFLOW.search(text))
+    return ("tensorflow" in text or "keras" in text) and bool(_IMPORTS_TENSORFLOW.search(text))
 
 
 class _Inspection(NamedTuple):

@@ -11,12 +11,14 @@ from tf1migrate.codemods.project.blocked_uses import defer_blocked_uses
 from tf1migrate.codemods.project.computed_feeds import guard_feeds
 from tf1migrate.codemods.project.dialect_marks import mark_dialects
 from tf1migrate.codemods.project.imports.stage import fix_imports
+from tf1migrate.codemods.project.keras.stage import keep_keras
 from tf1migrate.codemods.project.libraries.stage import mend_calls, move_names
 from tf1migrate.codemods.project.notebook_magics import notebook_magics
 from tf1migrate.codemods.project.remaining import report_leftovers
 from tf1migrate.codemods.project.requirements import update_requirements
 from tf1migrate.codemods.project.runtime_flags import set_modes
 from tf1migrate.codemods.project.slim_fixes import apply_slim_fixes
+from tf1migrate.codemods.project.static_shapes import keep_shapes
 from tf1migrate.codemods.repairs.stage import repair, repair_lifted
 from tf1migrate.codemods.sessions.stage import lift_graphs
 from tf1migrate.engine.workspace import Stage
@@ -24,6 +26,7 @@ from tf1migrate.engine.workspace import Stage
 # repairs, queues to datasets, graph lift, calls, mode switches, imports
 STAGES: list[Stage] = [
     notebook_magics,
+    keep_keras,
     repair,
     convert_queues,
     return_datasets,
@@ -39,6 +42,7 @@ STAGES: list[Stage] = [
     mend_calls,
     move_names,
     guard_feeds,
+    keep_shapes,
     defer_blocked_uses,
     set_modes,
     fix_imports,

@@ -14,8 +14,10 @@ from functools import cache
 from typing import Any
 
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.keras_use import GENERATOR_METHODS, keras_references, keras_use
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project, defined_names, per_module, read_names
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.analysis.tf_references import (
@@ -38,11 +40,10 @@ _RAISES_EAGERLY = re.compile(
     r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
     r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
 )
-_OPENING = re.compile(r"ession(?:(?<=Session)\b|(?<=managed_session)|(?<=wait_for_session))")
+_OPENING = re.compile(r"\w*Session|\w*(managed|wait_for)_session")
 _IMPORTERS = ("__import__", "import_module")
 _LOOKUPS = ("globals", "eval", *_IMPORTERS)
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
-_KERAS_2_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
 _CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
 _PLAIN_DECORATORS = re.compile(
     r"tensorflow|tf_slim|tf1_support|functools|contextlib|dataclasses|six|typing|abc"
@@ -106,7 +107,18 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
         return False
     users = project.closure([module], project.importers)[1:]
     was_read = target.id in read_names(project.original, before)
-    return was_read and not any(target.id in user.text and user.parses for user in users)
+    return was_read and not any(user.parses and _names(user, target.id) for user in users)
+
+
+def _names(module: Module, word: str) -> bool:
+    imported = (alias.name for statement in module.index.imports for alias in statement.names)
+    return word in module.index.reads or word in module.index.attributes or word in imported
+
+
+def has_test_case(module: Module) -> bool:
+    """Whether a class has a base such as `tf.test.TestCase`, or one of the project's that is named so."""
+    classes = (node for node in module.index.scopes if isinstance(node, ast.ClassDef))
+    return any("TestCase" in last_word(base) for node in classes for base in node.bases)
 
 
 @cache
@@ -163,6 +175,12 @@ def _needs_of(project: Project, module: Module, mention: Mention) -> Iterator[Ne
     yield Need.GRAPH if is_run or _RAISES_EAGERLY.match(symbol.name) else Need.GRAPH_MEANING
 
 
+def _first_word(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return last_word(node)
+
+
 def _makes_tensors(mention: Mention) -> bool:
     symbol = mention.name.symbol
     is_operation = symbol is not None and not mention.name.is_new and symbol.kind is not Kind.HOST
@@ -173,7 +191,8 @@ def _has_own_graph(mention: Mention) -> bool:
     if mention.name.spelling != "Session" or (call := mention.call) is None:
         return False
     graph = next((keyword.value for keyword in call.keywords if keyword.arg == "graph"), None)
-    return graph is not None and not isinstance(graph, ast.Constant) and "default" not in ast.unparse(graph)
+    is_default = graph is not None and any("default" in last_word(node) for node in ast.walk(graph))
+    return graph is not None and not isinstance(graph, ast.Constant) and not is_default
 
 
 class _Survey:
@@ -187,6 +206,8 @@ class _Survey:
             self._divide()
             self._find_own_graphs()
             self._note_needs()
+            self._note_sessions()
+            self._note_keras()
             self._note_names()
 
     def _divide(self) -> None:
@@ -236,25 +257,42 @@ class _Survey:
                 if need in GRAPH_NEEDS:
                     self._note_call(need, mention)
         for call in iterator_calls(project, module):
-            self._note(Need.GRAPH_MEANING if "one_shot" in ast.unparse(call.func)[-30:] else Need.GRAPH, call)
+            self._note(Need.GRAPH_MEANING if "one_shot" in last_word(call.func) else Need.GRAPH, call)
         loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
         loaders += [read for name in _IMPORTERS for read, _ in module.index.reads.get(name, ())]
         for loader in loaders:
             if not all(isinstance(name, ast.Constant) for name in getattr(parent(loader), "args", [])[:1]):
                 self._note(Need.PLUGINS, loader)
-        for opening in _OPENING.finditer(module.text):
-            line = module.line_of(opening.start())
-            self._part_at[line].needs.setdefault(Need.SESSION, Location(module.path, line))
+
+    def _note_sessions(self) -> None:
+        index = self.module.index
+        openers: list[ast.expr] = [
+            r for w, reads in index.reads.items() if _OPENING.fullmatch(w) for r, _ in reads
+        ]
+        openers += [a for word, found in index.attributes.items() if _OPENING.fullmatch(word) for a in found]
+        openers += [
+            m.node for m in mentions(self.project, self.module) if _OPENING.fullmatch(m.name.spelling)
+        ]
+        for opener in sorted(openers, key=lambda node: node.lineno):
+            self._note(Need.SESSION, opener)
+        is_switched = any(Need.SWITCH in part.needs for part in self.parts.values())
+        if has_test_case(self.module) and (is_switched or is_tf1(self.project, self.module)):
+            for method in (method for name in _TEST_SESSIONS for method in index.attributes.get(name, ())):
+                if call_of(method) and last_word(method.value) == "self":
+                    self._note(Need.GRAPH_MEANING, method)
+
+    def _note_keras(self) -> None:
+        project, module = self.project, self.module
+        use = keras_use(project, module)
+        # What another stage wrote into a file without Keras is meant for Keras 3.
+        if use.needs_keras_2 and keras_references(project.original, project.original.modules[module.path]):
+            for node, _ in keras_references(project, module):
+                for need in [Need.KERAS, Need.KERAS_2] + [Need.GRAPH] * use.needs_graph:
+                    self._note(need, node)
         if any(Need.KERAS in part.needs for part in self.parts.values()):
-            for name in _KERAS_2_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
+            for name in GENERATOR_METHODS + _CHANGED_KERAS_METHODS * is_tf1(project, module):
                 for method in module.index.attributes.get(name, ()):
                     self._note(Need.KERAS_2, method)
-        if "TestCase" in module.text and (is_tf1(project, module) or "disable_" in module.text):
-            for name in _TEST_SESSIONS:
-                for method in module.index.attributes.get(name, ()):
-                    is_called = getattr(parent(method), "func", None) is method
-                    if is_called and getattr(method.value, "id", "") == "self":
-                        self._note(Need.GRAPH_MEANING, method)
 
     def _note(self, need: Need, node: ast.expr) -> None:
         if node.lineno in self._graph_lines and need in GRAPH_NEEDS:
@@ -296,7 +334,7 @@ class _Survey:
                 self._name(attribute, [], [name])
         for node, _ in index.reads.get("getattr", ()):
             arguments = getattr(parent(node), "args", None)
-            if arguments and re.match(r"\w*", ast.unparse(arguments[0]))[0] in index.aliases - {"tf"}:  # type: ignore[index]
+            if arguments and _first_word(arguments[0]) in index.aliases - {"tf"}:
                 self._name(node, [], [ANY])
 
     def _name(self, node: ast.expr, own: list[str], foreign: list[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.keras_use import keras_use
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
@@ -38,7 +39,8 @@ _LOOPS = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp)
 
 @scans_file
 def shared_initializers(file: File) -> list[Plan]:
-    if not file.is_tf1 or not uses_name(file.module, "initializers"):
+    is_old = file.is_tf1 or keras_use(file.names.project, file.module).is_standalone
+    if not is_old or not uses_name(file.module, "initializers"):
         return []
     plans = []
     for node, _, name in file.names.references("tensorflow", "keras", "tf_keras"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import pairwise
 from string import Formatter
 
 from tf1migrate.analysis.module import Module
@@ -36,8 +37,8 @@ def report(rule: Rule, level: Level, module: Module, node: ast.AST, message: str
 
 def has_fallback(node: ast.AST) -> bool:
     """Whether the code already provides for other releases: by a test of the version, or by `except`."""
-    for above in ancestors(node):
-        if isinstance(above, ast.If | ast.IfExp):
+    for inner, above in pairwise([node, *ancestors(node)]):
+        if isinstance(above, ast.If | ast.IfExp) and inner is not above.test:
             words = {last_word(part).lower().removeprefix("is_").strip("_") for part in ast.walk(above.test)}
             if words & _VERSION_WORDS:
                 return True
@@ -82,7 +83,8 @@ class MovedNames:
             owner = self.module.index.scope_of(root).owner(root.id)
             bindings = owner.bindings[root.id] if owner else []
             statement = next((self._dropped[b] for b in bindings if b in self._dropped), None)
-            if has_fallback(node) or any(map(has_fallback, bindings)) and len(bindings) > 1:
+            is_provided_for = has_fallback(node) or len(bindings) > 1 and any(map(has_fallback, bindings))
+            if is_provided_for and not statement:
                 continue
             plan = self._use(node, root, full, is_unbound=statement is not None)
             if plan and plan.edits and statement and (whole := imports[statement]):
@@ -124,7 +126,9 @@ class MovedNames:
     def _call(self, node: ast.expr, parameters: str, code: str) -> Edit | None:
         if not parameters:
             return Replace(node, filled(code, {}))
-        defaults = {name: value for name, _, value in (p.partition("=") for p in parameters.split())}
+        defaults = {
+            name: value for name, _, value in (p.partition("=") for p in parameters.strip("*").split())
+        }
         call = call_of(node)
         arguments = bind(tuple(defaults), call) if call else None
         if call is None or arguments is None:
@@ -174,6 +178,8 @@ class MovedNames:
             return [("import", name)] if self._stays(name) else []
         if target and not target.startswith((SUPPORT, "builtins")):
             above, _, last = _dotted(target).rpartition(".")
+            if full == name and not last.endswith(name) and self._may_rename(name, last):
+                self._dropped[alias], name = statement, last
             return [_line(above, ast.alias(last, None if last == name else name))]
         if name == "*":
             return self._starred(full[:-2]) or kept
@@ -181,6 +187,9 @@ class MovedNames:
         if target and is_exported(self.project, self.module, name):
             return [(f"{name} =", code_for(target, self.module, alias))]
         return [] if target or self._is_emptied(full, name) else kept
+
+    def _may_rename(self, old: str, new: str) -> bool:
+        return not self.module.index.is_taken(new) and not is_exported(self.project, self.module, old)
 
     def _starred(self, package: str) -> list[tuple[str, str]]:
         index = self.module.index

@@ -8,22 +8,21 @@ from collections.abc import Callable, Iterator
 from tf1migrate.analysis import modes
 from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.modes import KERAS_SETTING
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import mentions, tensorflow_modules
-from tf1migrate.codemods import statements
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.placing import first_code, is_import, package_of
 from tf1migrate.codemods.rules import GRAPH_MODE, LEGACY_KERAS
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Insert, InsertAfter, Plan, Remove
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.options import Options
-from tf1migrate.core.splices import Span, Splice, insert, replace
 
-KERAS_SETTING = "TF_USE_LEGACY_KERAS"
 _SWITCH = f"{TF}.compat.v1.disable_v2_behavior()"
 _TF1_NEEDS = (Need.GRAPH_MEANING, Need.ESTIMATOR)
 
@@ -63,7 +62,7 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
     imports = _imports_of_tensorflow(project, entry)
     start = entry.location(imports[0] if imports else first_code(entry))
     if options.target == "latest" and (cause := keras_reason(project, entry)):
-        is_set = KERAS_SETTING in entry.text
+        is_set = modes.sets_keras_2(entry)
         edits = [] if is_set else [_keras_edit(project, entry, imports)]
         message = f"this program needs Keras 2 for {{cause}}, so it sets {KERAS_SETTING}; install tf-keras"
         finding = LEGACY_KERAS.finding(Level.COMPAT, start, message, cause)
@@ -117,7 +116,7 @@ def _remove_spare_switches(project: Project, module: Module) -> Iterator[Plan]:
     if spare:
         message = "TF2 runs eagerly, and nothing here needs another mode, so this call is gone"
         findings = [GRAPH_MODE.finding(Level.MIGRATED, module.location(s), message) for s in spare]
-        yield Plan(GRAPH_MODE.name, {module.path: statements.remove(module, spare)}, findings)
+        yield Plan(GRAPH_MODE.name, {module.path: list(map(Remove, spare))}, findings)
 
 
 def _imports_of_tensorflow(project: Project, entry: Module) -> list[ast.stmt]:
@@ -134,51 +133,51 @@ def _imports_of_tensorflow(project: Project, entry: Module) -> list[ast.stmt]:
     return found
 
 
-def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Splice:
+def _keras_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
     line = _for_itself(project, entry, keras_reason, f'{stand_in("os")}.environ["{KERAS_SETTING}"] = "1"')
     first = imports[0] if imports else _after_imports(entry, first_code(entry)) or first_code(entry)
-    return insert(statements.before(entry, first), line)
+    return Insert(first, line)
 
 
 def _for_itself(
     project: Project, entry: Module, reason: Callable[[Project, Module], Location | None], code: str
 ) -> str:
     """A line for the top of an entry point, which must not run for an importer that has no such reason."""
-    if not all(
-        reason(project, other) for other in modes.entry_points_of(project, entry) if other is not entry
-    ):
-        code = f'if __name__ == "__main__":\n{entry.indent_unit}{code}'
-    return code.replace('"', entry.quote) + "\n"
+    others = (other for other in modes.entry_points_of(project, entry) if other is not entry)
+    return (
+        code if all(reason(project, other) for other in others) else f'if __name__ == "__main__":\n    {code}'
+    )
 
 
-def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Splice:
+def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Edit:
     """Before the first tensor is made. A script that others import switches only when it is the one run."""
     main = next((s for s in entry.tree.body if is_main_block(s)), None)
     at_load = modes.loading(project, entry).has(Need.TENSORS, *GRAPH_NEEDS)
     is_shared = project.importers(entry) or not imports or imports[0] is main
     if isinstance(main, ast.If) and is_shared and not at_load:
         first = _after_imports(entry, main.body[0])
-        if first and first.lineno > main.lineno and not _builds_at_load(project, entry, main):
-            return insert(statements.before(entry, first), f"{entry.indent_of(first)}{_SWITCH}\n")
+        if first and not _builds_at_load(project, entry, main):
+            return Insert(first, _SWITCH)
     line = _for_itself(project, entry, modes.graph_reason, _SWITCH)
     if early := next((s for s in imports if _builds_at_load(project, entry, s)), None):
-        return insert(statements.before(entry, early), line)
-    own = [s for s in imports if "tensorflow" in entry.source(s) and not is_main_block(s)]
+        return Insert(early, line)
+    own = [s for s in imports if _imports_tensorflow_itself(s) and not is_main_block(s)]
     last = [*own, *imports, first_code(entry)][0]
     made = modes.loading(project, entry).place(Need.TENSORS)
     if own and made and made.path == entry.path and made.line < own[0].lineno:
         last = imports[0]
     if not is_import(last) and (last not in imports or is_main_block(last)):
-        return insert(statements.before(entry, last), line)
-    body = entry.tree.body
-    for statement in body[body.index(last) + 1 :]:
-        if not is_import(statement) and "compat.v1" not in entry.source(statement)[-9:]:
-            if statement.lineno == last.end_lineno:  # after a semicolon
-                return replace(Span(entry.span(last).end, entry.span(statement).start), f"\n\n{line}\n")
-            break
-        last = statement
-    offset = statements.after(entry, last)
-    return insert(offset, f"\n{line}" + "\n" * (entry.text[offset : offset + 1] not in "\n#"))
+        return Insert(last, line)
+    following = entry.tree.body[entry.tree.body.index(last) + 1 :]
+    while following and (is_import(following[0]) or last_word(getattr(following[0], "value", None)) == "v1"):
+        last = following.pop(0)
+    is_set_off = not following or following[0].lineno > (last.end_lineno or 0) + 1
+    return InsertAfter(last, f"\n{line}\n" + "\n" * (not is_set_off))
+
+
+def _imports_tensorflow_itself(top: ast.stmt) -> bool:
+    inner = (node for node in ast.walk(top) if isinstance(node, ast.Import | ast.ImportFrom))
+    return any(package_of(statement).startswith("tensorflow") for statement in inner)
 
 
 def _builds_at_load(project: Project, entry: Module, top: ast.stmt) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.keras_use import keras_use
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import Origins, call_of
@@ -13,7 +14,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.catalog.moves import Moves, moves
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.libraries import numpy_2, others
+from tf1migrate.codemods.project.libraries import numpy_2, others, scalars
 from tf1migrate.codemods.project.moved_names import MovedNames, has_fallback
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -37,7 +38,9 @@ def _modules(project: Project) -> list[Module]:
 
 
 def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[Plan]:
-    is_old = is_tf1(project, module)
+    is_old = is_tf1(project, module) or keras_use(project, module).is_standalone
+    if is_old:  # first, as the outer edit of a node that has two
+        yield from scalars.one_item_arrays(origins, module)
     for node, _, name in names_of(project, module).references("numpy", "pandas", "random", "yaml"):
         if (call := call_of(node)) and not has_fallback(call):
             plan = numpy_2.changed_call(origins, module, call, name, is_old)

@@ -12,7 +12,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import Origins, called_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import function_of, parent
-from tf1migrate.analysis.tf_programs import program_modules, program_origins
+from tf1migrate.analysis.tf_programs import program_groups, program_modules, program_origins
 from tf1migrate.codemods.project.moved_names import has_fallback
 from tf1migrate.codemods.project.python2 import division, lists, names
 from tf1migrate.codemods.project.python2.code import Code
@@ -41,7 +41,7 @@ def python2_files(project: Project, converted: Collection[Path]) -> list[Code]:
     sure = set(project.closure(project.closure(certain, project.importers), project.imports))
     sure = sure.difference(project.closure(newer, project.imports)).union(certain)
     likely = set(signs) | set(project.closure(certain, project.imports))
-    groups = list(_groups(project, modules))
+    groups = list(map(set, program_groups(project)))
     for group in groups:
         if group & shown and not group & newer:
             (likely if group & against else sure).update(group)
@@ -55,19 +55,6 @@ def python2_files(project: Project, converted: Collection[Path]) -> list[Code]:
 def shebang(module: Module) -> str:
     found = _SHEBANG.match(module.line(1))
     return found[1] if found else ""
-
-
-def _groups(project: Project, modules: list[Module]) -> Iterator[set[Module]]:
-    left = set(modules)
-    for module in modules:
-        if module in left:
-            linked = project.closure([module], lambda m: [n for n in _neighbours(project, m) if n in left])
-            left.difference_update(linked)
-            yield set(linked)
-
-
-def _neighbours(project: Project, module: Module) -> list[Module]:
-    return [*project.imports(module), *project.importers(module)]
 
 
 def _python2_signs(code: Code) -> Iterator[ast.AST]:

@@ -139,15 +139,7 @@ def codecs(code: Code) -> Iterator[Plan]:
         name = code.origins.callee(call).removeprefix("six.moves.")
         if name == "str" and len(call.args) + len(call.keywords) > 1:
             yield code.change(call, "this may be text already", Replace(call.func, f"{HELPERS}.decode"))
-        elif (
-            name in ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads")
-            and not call.keywords
-            or (
-                name == "numpy.load"
-                and not given(call, 4, "encoding")
-                and last_word(parent(call)) in ("item", "tolist")
-            )
-        ):
+        elif _unpickles(call, name):
             yield code.change(call, _PICKLED, Append(call, 'encoding="latin1"'))
         elif (
             name.startswith("hashlib.") and called_word(call) in _HASHES and not _is_bytes(code, call.args[0])
@@ -155,6 +147,12 @@ def codecs(code: Code) -> Iterator[Plan]:
             yield code.change(
                 call, "a hash takes bytes", Replace(call.args[0], f"{HELPERS}.binary({hole(call.args[0])})")
             )
+
+
+def _unpickles(call: ast.Call, name: str) -> bool:
+    if name == "numpy.load":
+        return last_word(parent(call)) in ("item", "tolist") and not given(call, 4, "encoding")
+    return name in ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads") and not call.keywords
 
 
 def _takes_bytes(user: ast.AST | None) -> bool:
