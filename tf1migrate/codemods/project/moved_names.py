@@ -21,7 +21,7 @@ from tf1migrate.core.imports import SUPPORT, readable, stand_in
 from tf1migrate.core.rules import Rule
 
 _FALLBACK_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
-_VERSION_WORDS = {"version", "version_info", "__version__", "python_version", "hasattr", "py2", "py3", "py3k"}
+_VERSION_WORDS = {"version", "version_info", "python_version", "hasattr", "py2", "py3", "py3k"}
 
 
 def change(rule: Rule, module: Module, node: ast.AST, message: str, *edits: Edit) -> Plan:
@@ -40,7 +40,7 @@ def has_fallback(node: ast.AST) -> bool:
     for inner, above in pairwise([node, *ancestors(node)]):
         if isinstance(above, ast.If | ast.IfExp) and inner is not above.test:
             words = {last_word(part).lower().removeprefix("is_").strip("_") for part in ast.walk(above.test)}
-            if words & _VERSION_WORDS:
+            if words & _VERSION_WORDS and words.isdisjoint(("tf", "tensorflow")):
                 return True
         elif isinstance(above, ast.Try):
             only_binds = all(map(_only_binds, above.body))

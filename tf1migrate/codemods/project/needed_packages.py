@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from tf1migrate.analysis.callgraph.parts import Need, parts
+from tf1migrate.analysis.modes import sets_keras_2
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_references import Route, mentions, tensorflow_modules, uses_tensorflow
 from tf1migrate.catalog import support
-from tf1migrate.codemods.project.runtime_flags import KERAS_SETTING
 from tf1migrate.core.imports import SUPPORT
 
 _DISTRIBUTIONS = {
@@ -74,7 +74,7 @@ def needed_packages(project: Project, target: str) -> list[tuple[str, Module]]:
     def find() -> list[tuple[str, Module]]:
         modules = (project.modules[path] for path in sorted(migrated_code(project)))
         needs = [(_DISTRIBUTIONS.get(name, name), m) for m in modules for name in _imports(project, m)]
-        needs += [("tf-keras", m) for m in project.modules.values() if KERAS_SETTING in m.text]
+        needs += [("tf-keras", m) for m in project.modules.values() if sets_keras_2(m)]
         return [need for need in needs if target == "latest" or need[0] not in _PART_OF_2_15]
 
     return project.fact((needed_packages, target), find)
