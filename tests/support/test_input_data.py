@@ -62,3 +62,10 @@ def test_import_paths(tmp_path, source):
     text, result = migrate_source(tmp_path, source + "\n")
     assert text.split() == ["from", "tf1_support", "import", "input_data", "input_data.read_data_sets('d')"]
     assert result.exit_status == 0
+
+
+@pytest.mark.parametrize("name, is_supplied", [("mnist", True), ("iris", False)])
+def test_load_dataset(tmp_path, name, is_supplied):
+    source = f"import tensorflow as tf\ndata = tf.contrib.learn.datasets.load_dataset('{name}')\n"
+    text, result = migrate_source(tmp_path, source)
+    assert ("data = input_data.load_mnist()" in text) == (result.exit_status == 0) == is_supplied
