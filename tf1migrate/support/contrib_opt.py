@@ -22,7 +22,7 @@ __all__ = [
 _train = tf.compat.v1.train
 
 
-class _AdamVariant(_train.AdamOptimizer):  # type: ignore[misc, name-defined]
+class _AdamVariant(_train.AdamOptimizer):  # type: ignore[name-defined]
     def _apply_rows(self, grad: tf.Tensor, var: Any, rows: tf.Tensor) -> tf.Operation:
         """The update for a gradient that has only these rows, each of them once."""
         raise NotImplementedError
@@ -130,7 +130,7 @@ class AdaMaxOptimizer(_AdamVariant):
         return tf.group(advanced, *update_ops, name=name_scope)
 
 
-class DecoupledWeightDecayExtension(_train.Optimizer):  # type: ignore[misc, name-defined]
+class DecoupledWeightDecayExtension(_train.Optimizer):  # type: ignore[name-defined]
     """Before each update, takes `weight_decay` times a variable off it. List it as the first base."""
 
     def __init__(self, weight_decay: Any, **kwargs: Any) -> None:
@@ -179,7 +179,7 @@ def extend_with_decoupled_weight_decay(base_optimizer: type) -> type:
     return type("OptimizerWithDecoupledWeightDecay", (DecoupledWeightDecayExtension, base_optimizer), {})
 
 
-class AdamWOptimizer(DecoupledWeightDecayExtension, _train.AdamOptimizer):  # type: ignore[misc, name-defined]
+class AdamWOptimizer(DecoupledWeightDecayExtension, _train.AdamOptimizer):  # type: ignore[name-defined]
     def __init__(
         self,
         weight_decay: Any,
@@ -194,7 +194,7 @@ class AdamWOptimizer(DecoupledWeightDecayExtension, _train.AdamOptimizer):  # ty
         super().__init__(weight_decay, use_locking=use_locking, name=name, **own)
 
 
-class MomentumWOptimizer(DecoupledWeightDecayExtension, _train.MomentumOptimizer):  # type: ignore[misc, name-defined]
+class MomentumWOptimizer(DecoupledWeightDecayExtension, _train.MomentumOptimizer):  # type: ignore[name-defined]
     def __init__(
         self,
         weight_decay: Any,
@@ -208,7 +208,7 @@ class MomentumWOptimizer(DecoupledWeightDecayExtension, _train.MomentumOptimizer
         super().__init__(weight_decay, use_locking=use_locking, name=name, **own)
 
 
-class LARSOptimizer(_train.MomentumOptimizer):  # type: ignore[misc, name-defined]
+class LARSOptimizer(_train.MomentumOptimizer):  # type: ignore[name-defined]
     """Momentum with a rate for each variable. Sparse gradients get plain momentum, as in TF1."""
 
     def __init__(
@@ -240,7 +240,7 @@ class LARSOptimizer(_train.MomentumOptimizer):  # type: ignore[misc, name-define
     _resource_apply_dense = _apply_dense
 
 
-class MovingAverageOptimizer(_train.Optimizer):  # type: ignore[misc, name-defined]
+class MovingAverageOptimizer(_train.Optimizer):  # type: ignore[name-defined]
     """Another optimizer, with a moving average of each variable that it trains."""
 
     def __init__(

@@ -11,7 +11,7 @@ __all__ = ["MultivariateNormalDiag", "OneHotCategorical"]
 _v1 = tf.compat.v1.distributions
 
 
-class _OverVectors(_v1.Distribution):  # type: ignore[misc, name-defined]
+class _OverVectors(_v1.Distribution):  # type: ignore[name-defined]
     """Its events are the last axis of `like`, and its batch is the other axes."""
 
     def __init__(self, like: tf.Tensor, base: Any, name: str) -> None:
@@ -108,11 +108,11 @@ class OneHotCategorical(_OverVectors):
         return self._one_hot(tf.argmax(self.logits, -1))
 
 
-@_v1.RegisterKL(MultivariateNormalDiag, MultivariateNormalDiag)  # type: ignore[untyped-decorator]
+@_v1.RegisterKL(MultivariateNormalDiag, MultivariateNormalDiag)
 def _between_normals(a: Any, b: Any, name: str | None = None) -> tf.Tensor:
     return tf.reduce_sum(_v1.kl_divergence(a._base, b._base), -1, name=name)
 
 
-@_v1.RegisterKL(OneHotCategorical, OneHotCategorical)  # type: ignore[untyped-decorator]
+@_v1.RegisterKL(OneHotCategorical, OneHotCategorical)
 def _between_choices(a: Any, b: Any, name: str | None = None) -> tf.Tensor:
     return _v1.kl_divergence(a._base, b._base, name=name)

@@ -107,7 +107,7 @@ class HParams:
 
 def parse_values(values: str, type_map: Mapping[str, type], ignore_unknown: bool = False) -> dict[str, Any]:
     """The assignments in the text. Those to `name[index]` are gathered in a dict by index."""
-    parsed: dict[str, Any] = {}
+    parsed: dict[Any, Any] = {}
     while values:
         assignment = _ASSIGNMENT.match(values)
         if assignment is None:
