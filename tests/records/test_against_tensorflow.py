@@ -183,4 +183,21 @@ def test_the_code_reads_examples_with_unknown_fields(tmp_path):
     write_records(tmp_path / "a", [b"\x18\x05" + example, example + b"\x3a\x02hi"])
     program = {}
     exec(inspect(tmp_path / "a")["code"], program)
-    assert [row["label"].tolist() for row in rows(program["records"])] == [[7, 8]] * 2
+    assert [record["label"].numpy().tolist() for record in program["records"]] == [[7, 8]] * 2
+
+
+@pytest.mark.parametrize("depth", range(5), ids=["Example", "Features", "entry", "Feature", "list"])
+def test_an_unknown_field_is_taken_just_where_tensorflow_takes_it(depth, tmp_path):
+    def field(number, content, inner_depth):
+        content += b"\x38\x05" * (inner_depth == depth)
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    entry = b"\x0a\x01x" + field(2, field(3, b"\x0a\x01\x07", 4), 3)
+    record = field(1, field(1, entry, 2), 1) + b"\x38\x05" * (depth == 0)
+    try:
+        parsed = tf.io.parse_single_example(record, {"x": tf.io.VarLenFeature(tf.int64)})
+        is_taken = parsed["x"].values.numpy().tolist() == [7]
+    except tf.errors.InvalidArgumentError:
+        is_taken = False
+    write_records(tmp_path / "a", [record])
+    assert ("x" in inspect(tmp_path / "a")["features"]) == is_taken

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -58,25 +57,13 @@ class Column:
 
 def columns_of(block: Block) -> list[Column]:
     """Raises NotAnExample for some record that is none, not always the first."""
-    sections = _sections(block)
+    numbers = np.arange(len(block.starts))
+    bounds = np.array(block.starts, np.int64), np.array(block.ends, np.int64)
+    sections = Spans(block.data, numbers, numbers, numbers, *bounds).known_fields(FIRST, SECOND)
     return [
         *_columns(sections.tagged(FIRST).fields(FIRST).numbered(), is_list=False),
         *_columns(sections.tagged(SECOND).fields(FIRST).numbered(), is_list=True),
     ]
-
-
-def _sections(block: Block) -> Spans:
-    numbers = np.arange(len(block.starts))
-    bounds = np.array(block.starts, np.int64), np.array(block.ends, np.int64)
-    with suppress(wire.NotAnExample):  # Records seldom have unknown fields, which take the plain loop.
-        return Spans(block.data, numbers, numbers, numbers, *bounds).fields(FIRST, SECOND)
-    rows = []
-    for record, (start, end) in enumerate(zip(block.starts, block.ends, strict=True)):
-        try:
-            rows += [(record, record, *field) for field in wire.sections(block.data, start, end)]
-        except wire.NotAnExample:
-            raise wire.NotAnExample(record) from None
-    return Spans(block.data, *np.array(rows, np.int64).reshape(-1, 5).T)
 
 
 def _columns(entries: Spans, is_list: bool) -> Iterator[Column]:
@@ -135,14 +122,14 @@ def _last_of_each_name(record: Ints, name: Ints) -> Ints:
 
 def _measure(features: Spans, cells: int) -> tuple[Ints, Ints, dict[int, Spans]]:
     """Each cell's number of values and kind of list, and the encoded values by kind."""
-    lists = features.fields(*wire.DTYPES)
+    lists = features.known_fields(*wire.DTYPES)
     lengths, kinds = np.zeros((2, cells), np.int64)
     kinds[lists.owner] = lists.tag
     items = {}
     for kind, tags in wire.VALUE_TAGS.items():
         chosen = lists[(lists.tag == kind) & (kinds[lists.owner] == kind)]
         if len(chosen):
-            items[kind] = spans = chosen.fields(*tags)
+            items[kind] = spans = chosen.known_fields(*tags)
             lengths += np.bincount(spans.owner, _value_counts(kind, spans), cells).astype(np.int64)
     return lengths, kinds, items
 

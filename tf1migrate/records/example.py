@@ -30,8 +30,8 @@ class Example:
 def decode_example(record: bytes) -> Example:
     """Raises NotAnExample for any other data."""
     example = Example()
-    for section, start, end in wire.sections(record, 0, len(record)):
-        for _, entry in _fields(record[start:end], FIRST):
+    for section, entries in _known_fields(record, FIRST, SECOND):
+        for _, entry in _fields(entries, FIRST):
             parts = list(_fields(entry, FIRST, SECOND))
             try:
                 name = dict(parts).get(FIRST, b"").decode()
@@ -58,14 +58,20 @@ def _fields(message: bytes, *allowed: int) -> Iterator[tuple[int, bytes]]:
     return ((tag, message[start:end]) for tag, start, end in wire.fields(message, 0, len(message), allowed))
 
 
+def _known_fields(message: bytes, *known: int) -> list[tuple[int, bytes]]:
+    return [
+        (tag, message[start:end]) for tag, start, end in wire.known_fields(message, 0, len(message), known)
+    ]
+
+
 def _decode_feature(message: bytes) -> Feature:
-    lists = list(_fields(message, *wire.DTYPES))
+    lists = _known_fields(message, *wire.DTYPES)
     if not lists:
         return Feature(None)
     kind = lists[-1][0]
     merged = b"".join(content for tag, content in lists if tag == kind)
     values: list[Any] = []
-    for _, content in _fields(merged, *wire.VALUE_TAGS[kind]):
+    for _, content in _known_fields(merged, *wire.VALUE_TAGS[kind]):
         if kind == wire.BYTES_LIST:
             values.append(content)
         elif kind == wire.INT64_LIST:

@@ -7,6 +7,8 @@ grows with the number of fields in a message, not with the number of messages.
 from __future__ import annotations
 
 from array import array
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,8 @@ from tf1migrate.records import wire
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+_Splitter = Callable[[bytes, int, int, tuple[int, ...]], Iterable[tuple[int, int, int]]]
 
 _FEW_MESSAGES = 48  # For fewer, a plain loop beats a round of NumPy calls.
 
@@ -75,13 +79,20 @@ class Spans:
         found = Spans(self.data, self.record[message], self.owner[message], tag, start, end)
         return found if (start[:-1] < start[1:]).all() else found[np.argsort(start, kind="stable")]
 
+    def known_fields(self, *known: int) -> Spans:
+        """The same, less any unknown ones. Those are rare, and take the plain loop."""
+        with suppress(wire.NotAnExample):
+            return self.fields(*known)
+        message, *found = self._remaining_fields(np.arange(len(self)), self.start, known, wire.known_fields)
+        return Spans(self.data, self.record[message], self.owner[message], *found)
+
     def _remaining_fields(
-        self, messages: Ints, positions: Ints, allowed: tuple[int, ...]
+        self, messages: Ints, positions: Ints, allowed: tuple[int, ...], split: _Splitter = wire.fields
     ) -> tuple[Ints, Ints, Ints, Ints]:
         rows = array("q")
         for message, position in zip(messages.tolist(), positions.tolist(), strict=True):
             try:
-                for field in wire.fields(self.data, position, int(self.end[message]), allowed):
+                for field in split(self.data, position, int(self.end[message]), allowed):
                     rows.extend((message, *field))
             except wire.NotAnExample:
                 raise wire.NotAnExample(int(self.record[message])) from None

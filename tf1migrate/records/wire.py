@@ -72,9 +72,9 @@ def fields(data: bytes, position: int, end: int, allowed: tuple[int, ...]) -> It
         yield field
 
 
-def sections(data: bytes, position: int, end: int) -> list[tuple[int, int, int]]:
-    """A record's features and feature lists. Like TensorFlow, this passes over other fields."""
-    known = [field for field in any_fields(data, position, end) if field[0] in (FIRST, SECOND)]
-    if position < end and not known:
+def known_fields(data: bytes, position: int, end: int, known: tuple[int, ...]) -> list[tuple[int, int, int]]:
+    """Passes over unknown fields beside them, as TensorFlow does in an Example, a Feature and a list."""
+    found = [field for field in any_fields(data, position, end) if field[0] in known]
+    if position < end and not found:
         raise NotAnExample
-    return known
+    return found
