@@ -246,7 +246,8 @@ def _is_entry_point(project: Project, module: Module) -> bool:
 
 def _is_action(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-        return not _DECLARATION.search(_dotted_name(statement.value.func) + "(")
+        name = _dotted_name(statement.value.func)
+        return not (_DECLARATION.search(name + "(") or name.endswith("slim_fixes.apply"))
     if isinstance(statement, ast.If | ast.Try | ast.For):
         return any(_is_action(inner) for inner in statement.body)
     return isinstance(statement, ast.With | ast.While)

@@ -18,6 +18,7 @@ SOUND = re.compile(
     | xavier_initializer\w* | variance_scaling_initializer
     | (add_)?model_variable | variable | get_\w*variable\w* | filter_variables | assign_from_\w+
     | \w+_global_step | analyze_(ops|vars) | Dataset | get_data_files
+    | vgg_\w+ | alexnet_\w+ | overfeat_arg_scope
     | (get|add)_\w*loss(es)? | \w+_cross_entropy | mean_squared_error
     """,
     re.VERBOSE,

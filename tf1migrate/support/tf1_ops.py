@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-__all__ = ["batch_gather", "cond", "conv2d_transpose", "div", "string_split", "while_loop"]
+__all__ = ["batch_gather", "cond", "div", "string_split", "while_loop"]
 
 
 def div(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
@@ -81,23 +81,3 @@ def while_loop(
 
 def _unwrapped(result: Any) -> Any:
     return result[0] if isinstance(result, (list, tuple)) and len(result) == 1 else result
-
-
-def conv2d_transpose(
-    input: Any,
-    filters: Any,
-    output_shape: Any,
-    strides: Any,
-    padding: Any = "SAME",
-    data_format: str = "NHWC",
-    name: str | None = None,
-    dilations: Any = None,
-) -> tf.Tensor:
-    """The result has the batch size in `output_shape`, even where that of the input is unknown."""
-    output = tf.nn.conv2d_transpose(
-        input, filters, output_shape, strides, padding, data_format, dilations, name
-    )
-    sizes = tf.get_static_value(tf.convert_to_tensor(output_shape), partial=True)
-    if sizes is not None and (sizes[0] or 0) > 0 and output.shape.with_rank(4).as_list()[0] is None:
-        output.set_shape([sizes[0], None, None, None])
-    return output
