@@ -4,7 +4,7 @@ import subprocess
 
 OLD = b"import tensorflow as tf\n\nprint(tf.log(2.0))\n"
 NEW = b"import tensorflow as tf\n\nprint(tf.math.log(2.0))\n"
-BLOCKED = b"import tensorflow as tf\n\nprint(tf.no_such_name)\n"
+BLOCKED = b"import tensorflow as tf\n\nprint($)\n"  # blocked, and left as it is
 
 
 def save(folder, files):

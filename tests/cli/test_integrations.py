@@ -45,7 +45,8 @@ def test_wrong_arguments(project):
 
 
 def test_under_the_libcst_tool(project):
-    save(project, {"a.py": OLD.replace(b"\n", b"\r\n"), "b.py": BLOCKED})
+    removed = OLD.replace(b"tf.log", b"tf.contrib.tensor_forest.ForestHParams")
+    save(project, {"a.py": OLD.replace(b"\n", b"\r\n"), "b.py": removed})
     tool = [sys.executable, "-m", "libcst.tool", "codemod", "--no-format", "--jobs=1"]
     command = [*tool, "-x", "tf1migrate.libcst_command.MigrateCommand", "."]
     done = subprocess.run(
