@@ -70,19 +70,20 @@ class SourceText:
 
     def parse(self, fragment: Fragment) -> Parsed:
         indent = self.indent(fragment.statements[0])
-        prefix, suffix = self.scaffold(fragment)
-        code = prefix + self.between(fragment.first, fragment.last) + suffix
+        has_blocks = any(hasattr(s, "body") or isinstance(s, ast.Match) for s in fragment.statements)
+        # The first block that libcst sees sets the default indent. The last `pass` takes the comments below.
+        prefix = f"if 1:\n{self.indent_unit}pass\npass\n" * has_blocks + "if 1:\n" * bool(indent)
+        suffix = f"{indent}{self.indent_unit * fragment.is_header}pass\n"
+        code = (prefix or "pass\n") + self.between(fragment.first, fragment.last) + suffix
         try:
             module = libcst.parse_module(_without_form_feeds(code))
         except libcst.ParserSyntaxError as error:
             raise Unparsed(f"libcst cannot parse line {fragment.first}: {error.message}") from None
-        old, new = code.split("\n"), module.code.split("\n")
-        if len(old) != len(new):
-            raise Unparsed(f"libcst would alter the code from line {fragment.first}")
-        respelled = {printed: line for printed, line in zip(new, old, strict=True) if printed != line}
-        respelled = {printed: line for printed, line in respelled.items() if printed not in old}
+        # What libcst respells is in the headers of blocks, or has a form feed.
+        respelled = _respelled(code, module.code, fragment.first) if has_blocks or "\f" in code else {}
         last: Any = module.body[-1]
-        found = [*(last.body.body if indent else module.body[2:])]
+        found = [*(last.body.body if indent else module.body[1 + has_blocks :])]
+        module = module.with_changes(default_indent=self.indent_unit)
         if fragment.is_header:
             return Parsed(module, found, [], respelled)
         return Parsed(module, found[:-1], [*found[-1].leading_lines], respelled)
@@ -94,12 +95,6 @@ class SourceText:
         code = code_for(wrapper)[1:] if indent else "".join(map(code_for, wrapper.body))
         lines = code.split("\n")[: -2 - fragment.is_header]
         return "".join(f"{parsed.respelled.get(line, line)}\n" for line in lines)
-
-    def scaffold(self, fragment: Fragment) -> tuple[str, str]:
-        """What goes round a fragment: it sets the default indent, opens its block, and closes it."""
-        indent = self.indent(fragment.statements[0])
-        prefix = f"if 1:\n{self.indent_unit}pass\npass\n" + "if 1:\n" * bool(indent)
-        return prefix, f"{indent}{self.indent_unit * fragment.is_header}pass\n"
 
     def _is_free(self, statement: ast.stmt) -> bool:
         """Whether it is in a block with lines of its own, unlike an `elif` or the body of `if x: y`."""
@@ -178,6 +173,15 @@ def merged(fragments: Iterable[Fragment]) -> list[Fragment]:
             last.last = fragment.first - 1
         found.append(fragment)
     return found
+
+
+def _respelled(code: str, printed: str, first: int) -> dict[str, str]:
+    if code == printed:
+        return {}
+    old, new = code.split("\n"), printed.split("\n")
+    if len(old) != len(new):
+        raise Unparsed(f"libcst would alter the code from line {first}")
+    return {line: was for line, was in zip(new, old, strict=True) if line != was and line not in old}
 
 
 def _without_form_feeds(code: str) -> str:

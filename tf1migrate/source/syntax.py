@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-_SHARED = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)  # one object for all uses
+# Names, and the contexts and operators, of which one object serves all uses.
+_NO_CHILDREN = {"id", "attr", "arg", "kind", "type_comment", "ctx", "op", "ops"}
 
 
 def parse(text: str) -> ast.Module:
@@ -31,17 +33,18 @@ def linked(tree: ast.Module) -> list[Any]:
 
 def children_from_last(node: ast.AST) -> list[Any]:
     found: list[Any] = []
-    for name in reversed(node._fields):
+    for name in _child_fields(type(node)):
         value = getattr(node, name, None)
         if type(value) is list:
-            found += [
-                item
-                for item in reversed(value)
-                if isinstance(item, ast.AST) and not isinstance(item, _SHARED)
-            ]
-        elif isinstance(value, ast.AST) and not isinstance(value, _SHARED):
+            found += [item for item in reversed(value) if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
             found.append(value)
     return found
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    return tuple(name for name in reversed(kind._fields) if name not in _NO_CHILDREN)
 
 
 def parent(node: ast.AST) -> ast.AST | None:
