@@ -5,6 +5,7 @@ import subprocess
 OLD = b"import tensorflow as tf\n\nprint(tf.log(2.0))\n"
 NEW = b"import tensorflow as tf\n\nprint(tf.math.log(2.0))\n"
 BLOCKED = b"import tensorflow as tf\n\nprint($)\n"  # blocked, and left as it is
+CRF = b"import tensorflow as tf\ndef f(x, y, n):\n    return tf.contrib.crf.crf_decode(x, y, n)\n"
 
 
 def save(folder, files):

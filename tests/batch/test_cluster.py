@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from tests.programs import BLOCKED, OLD, git, repository
+from tests.programs import BLOCKED, CRF, OLD, git, repository
 from tf1migrate.batch import cluster
 from tf1migrate.batch.errors import BatchError
 
@@ -11,7 +11,7 @@ distributed = pytest.importorskip("distributed")
 
 def test_two_workers_give_the_trees_of_a_local_run(batch, tmp_path):
     repository(tmp_path / "one", {"src/a.py": OLD, "b.py": BLOCKED, ".gitignore": b"src\n"})
-    repository(tmp_path / "two", {"a.py": OLD, ".gitattributes": b"*.py text eol=crlf\n"})
+    repository(tmp_path / "two", {"a.py": CRF, ".gitattributes": b"*.py text eol=crlf\n"})
     repository(tmp_path / "mistyped", {"setup.cfg": b"[tool:tf1migrate]\ntarget = 3\n"})
     lines = ["one", "two", "mistyped", "missing"]
 

@@ -7,10 +7,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.programs import OLD, git, repository
+from tests.programs import CRF, OLD, git, repository
 
 TOKEN = "s3cr3t-t0ken"
-CRF = b"import tensorflow as tf\ndef f(x, y, n):\n    return tf.contrib.crf.crf_decode(x, y, n)\n"
 
 
 class Handler(SimpleHTTPRequestHandler):

@@ -42,6 +42,7 @@ class Cluster:
             path = (folder / name).resolve()
             if not path.is_relative_to(folder) or ".git" in path.relative_to(folder).parts:
                 raise RepositoryError(f"the worker sent a file that is not the repository's: {name}")
+            path.parent.mkdir(exist_ok=True)  # for a new tf1_support
             path.write_bytes(data)
 
 
