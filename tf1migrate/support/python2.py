@@ -4,13 +4,27 @@ from __future__ import annotations
 
 import builtins
 import decimal
+import io
 import itertools
-import operator
+import pickle
 from typing import Any
 
 import numpy as np
 
-__all__ = ["binary", "cmp", "decode", "divide", "divide_in_place", "filter", "map", "next", "round", "text"]
+__all__ = [
+    "binary",
+    "cmp",
+    "decode",
+    "divide",
+    "divide_in_place",
+    "filter",
+    "map",
+    "next",
+    "pickle_load",
+    "pickle_loads",
+    "round",
+    "text",
+]
 
 
 def divide(a: Any, b: Any) -> Any:
@@ -19,7 +33,11 @@ def divide(a: Any, b: Any) -> Any:
 
 
 def divide_in_place(a: Any, b: Any) -> Any:
-    return (operator.ifloordiv if _is_integer(a) and _is_integer(b) else operator.itruediv)(a, b)
+    if _is_integer(a) and _is_integer(b):
+        a //= b
+    else:
+        a /= b
+    return a
 
 
 def round(number: Any, ndigits: int = 0) -> float:
@@ -73,6 +91,20 @@ def binary(value: Any) -> Any:
 def decode(value: Any, encoding: str = "utf-8", errors: str = "strict") -> Any:
     """A string that was bytes may be text now, if it came from a literal or a text file."""
     return value if isinstance(value, str) else value.decode(encoding, errors)
+
+
+def pickle_load(file: Any) -> Any:
+    """Python 2's strings are read as UTF-8, or else byte for byte, as those in arrays must be."""
+    start = file.tell()
+    try:
+        return pickle.load(file, encoding="utf-8")
+    except ValueError:
+        file.seek(start)
+        return pickle.load(file, encoding="latin1")
+
+
+def pickle_loads(data: bytes) -> Any:
+    return pickle_load(io.BytesIO(data))
 
 
 def _is_integer(value: Any) -> bool:

@@ -11,11 +11,11 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import ancestors, bound_name
+from tf1migrate.analysis.scopes import ancestors, bound_name, parent, statement_of
 from tf1migrate.catalog.moves import Moves
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.project.imports.exports import is_exported
-from tf1migrate.core.edits import Edit, Plan, Remove, Rename, Replace, hole
+from tf1migrate.core.edits import Edit, Insert, Plan, Remove, Rename, Replace, hole
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import SUPPORT, readable, stand_in
 from tf1migrate.core.rules import Rule
@@ -74,10 +74,13 @@ class MovedNames:
         self.project, self.module, self.moves, self.rule = project, module, moves, rule
         self.names = names_of(project, module)
         self._dropped: dict[ast.AST, ast.stmt] = {}  # imported names that give way to code at each use
+        self._postponed: dict[ast.stmt, list[Edit]] = {}  # imports of what is gone, now beside each use
 
     def plans(self) -> Iterator[Plan]:
         """An import that goes is in one plan with the uses that it served."""
-        imports = {s: self._import(s) for s in self.module.index.imports if not has_fallback(s)}
+        imports: dict[ast.stmt, Plan | None] = {
+            s: self._import(s) for s in self.module.index.imports if not has_fallback(s)
+        }
         references = sorted(self.names.references(*self.moves.packages), key=lambda r: r[1].lineno)
         for node, root, full in references:
             owner = self.module.index.scope_of(root).owner(root.id)
@@ -162,8 +165,8 @@ class MovedNames:
         for start, name in dict.fromkeys(lines):
             merged.setdefault(start, []).append(name)
         code = "\n".join(f"{start} {', '.join(names)}" for start, names in merged.items())
-        edit = Replace(statement, code) if code else Remove(statement)
-        return change(self.rule, self.module, statement, "this imported what has since moved or gone", edit)
+        edits = [Replace(statement, code) if code else Remove(statement), *self._postponed.get(statement, ())]
+        return change(self.rule, self.module, statement, "this imported what has since moved or gone", *edits)
 
     def _imported(self, statement: ast.stmt, alias: ast.alias, full: str) -> list[tuple[str, str]]:
         """The start and the end of each line that takes the place of an imported name."""
@@ -186,7 +189,22 @@ class MovedNames:
         self._dropped[alias] = statement
         if target and is_exported(self.project, self.module, name):
             return [(f"{name} =", code_for(target, self.module, alias))]
-        return [] if target or self._is_emptied(full, name) else kept
+        if target or self._is_emptied(full, name):
+            return []
+        return [] if old in self.moves.gone and self._postpone(statement, name, " ".join(kept[0])) else kept
+
+    def _postpone(self, statement: ast.stmt, name: str, line: str) -> bool:
+        """Import what is gone just before each use, so that the rest of the file still loads."""
+        top = self.module.tree
+        users = dict.fromkeys(statement_of(read) for read, _ in self.module.index.reads.get(name, ()))
+        # Nothing can go before an `elif`, and in a class the import would make a member.
+        is_plain = not any(
+            isinstance(u, ast.If) or isinstance(parent(u), ast.Module | ast.ClassDef) for u in users
+        )
+        if not is_plain or parent(statement) is not top or is_exported(self.project, self.module, name):
+            return False
+        self._postponed.setdefault(statement, []).extend(Insert(user, line) for user in users)
+        return True
 
     def _may_rename(self, old: str, new: str) -> bool:
         return not self.module.index.is_taken(new) and not is_exported(self.project, self.module, old)

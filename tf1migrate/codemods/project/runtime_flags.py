@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from tf1migrate.analysis import modes
 from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.keras_use import keras_references
 from tf1migrate.analysis.modes import KERAS_SETTING
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import last_word
@@ -61,7 +62,9 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
         reason = reason or found.place(Need.ESTIMATOR)
     imports = _imports_of_tensorflow(project, entry)
     start = entry.location(imports[0] if imports else first_code(entry))
-    if options.target == "latest" and (cause := keras_reason(project, entry)):
+    if options.target == "latest" and (
+        cause := keras_reason(project, entry) or _chosen_keras(project, entry)
+    ):
         is_set = modes.sets_keras_2(entry)
         edits = [] if is_set else [_keras_edit(project, entry, imports)]
         message = f"this program needs Keras 2 for {{cause}}, so it sets {KERAS_SETTING}; install tf-keras"
@@ -77,6 +80,12 @@ def _plan_entry_point(project: Project, entry: Module, options: Options) -> Iter
         message = "this program stays in graph mode, with TF2 behaviour turned off, because of {cause}"
         finding = GRAPH_MODE.finding(Level.COMPAT, start, message, reason)
         yield Plan(GRAPH_MODE.name, {entry.path: edits}, [finding])
+
+
+def _chosen_keras(project: Project, entry: Module) -> Location | None:
+    """A use of Keras in a program that asks for Keras 2 already, as it does after a migration."""
+    modules = modes.program(project, entry).modules if modes.sets_keras_2(entry) else ()
+    return next((m.location(node) for m in modules for node, _ in keras_references(project, m)), None)
 
 
 def _report_library(project: Project, module: Module, options: Options) -> Iterator[Plan]:

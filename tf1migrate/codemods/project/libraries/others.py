@@ -34,8 +34,8 @@ _RENAMED = {
 _PILLOW = ("textsize", "multiline_textsize", "getsize", "getoffset")
 _TABLES = ("DataFrame", "Series", "read_csv", "read_table", "read_excel", "concat")
 _READER_KEYWORDS = {
-    ("delim_whitespace", True): r'sep=r"\s+"',
-    ("error_bad_lines", False): 'on_bad_lines="warn"',
+    ("delim_whitespace", "True"): r'sep=r"\s+"',
+    ("error_bad_lines", "False"): 'on_bad_lines="warn"',
 }
 
 
@@ -96,7 +96,7 @@ def changed_call(origins: Origins, module: Module, call: ast.Call, name: str) ->
     if is_spread(call):
         return None
     if name in ("yaml.load", "yaml.load_all") and not given(call, 1, "Loader"):
-        edit = Append(call, f"Loader={stand_in('yaml')}.FullLoader")
+        edit: Edit = Append(call, f"Loader={stand_in('yaml')}.FullLoader")
         return change(LIBRARIES, module, call, f"{name} now has to be given a loader", edit)
     if name == "random.sample" and call.args and any(map(_is_unordered, origins.nodes(call.args[0]))):
         edit = Replace(call.args[0], f"tuple({hole(call.args[0])})")
@@ -104,7 +104,7 @@ def changed_call(origins: Origins, module: Module, call: ast.Call, name: str) ->
             LIBRARIES, module, call, "random.sample no longer takes a set or a view of a dict", edit
         )
     for keyword in call.keywords if name in ("pandas.read_csv", "pandas.read_table") else ():
-        if code := _READER_KEYWORDS.get((keyword.arg or "", getattr(keyword.value, "value", ""))):
+        if code := _READER_KEYWORDS.get((keyword.arg or "", ast.unparse(keyword.value))):
             word, _, value = code.partition("=")
             edits = Rename(keyword, word), Replace(keyword.value, value)
             return change(LIBRARIES, module, keyword, f"pandas has removed {keyword.arg}", *edits)

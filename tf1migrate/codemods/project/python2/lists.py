@@ -53,7 +53,10 @@ def dict_methods(code: Code) -> Iterator[Plan]:
     for call, method in old_dict_calls(code):
         message = f"Python 3 has no {method.attr}"
         if method.attr == "has_key":
-            yield code.change(method, message, Replace(call, f"{hole(call.args[0])} in {hole(method.value)}"))
+            above = parent(call)
+            negated = above if isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Not) else None
+            test = f"{hole(call.args[0])} {'not in' if negated else 'in'} {hole(method.value)}"
+            yield code.change(method, message, Replace(negated or call, test))
         elif method.attr.startswith("view") or _is_enough(code, call, is_list=False):
             yield code.change(method, message, Rename(method, method.attr[4:]))
         else:

@@ -19,8 +19,9 @@ _MAKES_FLOATS = re.compile(
 _MAKES_INTEGERS = re.compile(r"arg(max|min)|shape|size|rank|randint|to_int\d+|u?int\d*|count_nonzero")
 _KEEPS_TYPE = re.compile(
     r"abs|square|(reduce_)?(sum|prod|max|min)|reduce_mean|reshape|transpose|squeeze|expand_dims|identity"
-    r"|a?s?array|constant|Variable|convert_to_tensor|flatten|ravel|copy|relu|matmul|dot|multiply"
+    r"|a?s?array|constant|Variable|convert_to_tensor|flatten|ravel|copy|relu|matmul|dot|multiply|maximum|minimum"
 )
+_OF_TWO = ("dot", "matmul", "maximum", "minimum", "multiply")
 _FLOATS_BY_DEFAULT = ("zeros", "ones", "empty", "eye", "get_variable", "random_uniform")
 _DTYPE_POSITIONS = {"placeholder": 0, "astype": 0, "get_variable": 2, "random_uniform": 3, "eye": 3}
 _TAKES_DTYPE = (
@@ -134,7 +135,7 @@ class Numbers:
         if _MAKES_INTEGERS.fullmatch(word):
             return Number.INTEGER
         if _KEEPS_TYPE.fullmatch(word) and call.args:
-            return _mixed([self._of(a) for a in call.args[: 1 + (word in ("dot", "multiply"))]])
+            return _mixed([self._of(a) for a in call.args[: 1 + (word in _OF_TWO)]])
         return Number.UNKNOWN
 
     def _option(self, call: ast.Call, word: str) -> Number:

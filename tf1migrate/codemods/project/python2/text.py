@@ -28,7 +28,8 @@ _BYTES_READERS = (
 _BYTES_MAKERS = ("SerializeToString", "as_bytes", "bytes", "pack", "tobytes", "tostring")
 _TEXT_USERS = ("csv.reader", "csv.writer", "csv.DictReader", "csv.DictWriter", "json.dump")
 _TEXT_METHODS = ("split", "rsplit", "strip", "rstrip", "startswith", "endswith", "replace", "find", "index")
-_PICKLED = "what Python 2 pickled is read with the encoding that keeps every byte"
+_UNPICKLERS = ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads")
+_PICKLED = "a string that Python 2 pickled may hold text or the bytes of an array"
 _HASHES = ("md5", "sha1", "sha256")
 _KEEPS_ITEMS = ("batch", "shuffle_batch", "slice_input_producer")
 
@@ -139,7 +140,9 @@ def codecs(code: Code) -> Iterator[Plan]:
         name = code.origins.callee(call).removeprefix("six.moves.")
         if name == "str" and len(call.args) + len(call.keywords) > 1:
             yield code.change(call, "this may be text already", Replace(call.func, f"{HELPERS}.decode"))
-        elif _unpickles(call, name):
+        elif name in _UNPICKLERS and len(call.args) == 1 and not call.keywords:
+            yield code.change(call, _PICKLED, Replace(call.func, f"{HELPERS}.pickle_{called_word(call)}"))
+        elif name == "numpy.load" and _loads_objects(call):
             yield code.change(call, _PICKLED, Append(call, 'encoding="latin1"'))
         elif (
             name.startswith("hashlib.") and called_word(call) in _HASHES and not _is_bytes(code, call.args[0])
@@ -149,10 +152,8 @@ def codecs(code: Code) -> Iterator[Plan]:
             )
 
 
-def _unpickles(call: ast.Call, name: str) -> bool:
-    if name == "numpy.load":
-        return last_word(parent(call)) in ("item", "tolist") and not given(call, 4, "encoding")
-    return name in ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads") and not call.keywords
+def _loads_objects(call: ast.Call) -> bool:
+    return last_word(parent(call)) in ("item", "tolist") and not given(call, 4, "encoding")
 
 
 def _takes_bytes(user: ast.AST | None) -> bool:
