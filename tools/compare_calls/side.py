@@ -3,6 +3,7 @@
 On TF1 a job is a symbol, for which calls that run are searched. On TF2 it is a list of migrated calls.
 """
 
+import contextlib
 import gc
 import inspect
 import itertools
@@ -15,7 +16,7 @@ import tensorflow as tf
 from arguments import AT_EVERY_RANK, AT_ONE_RANK, NEEDED_ANYWAY, POOLS, SHAPES, filled
 
 _TRIES = 6  # for one dtype and rank
-_SECONDS = 300  # for one symbol
+_IN_ONE_PROCESS = 24
 
 
 def t(dtype, shape, start=0):
@@ -108,22 +109,28 @@ def run_migrated(job):
     return [evaluated(code, scope) for code in job["calls"]]
 
 
-def apart(work, job):
-    """In a process of its own, since an argument that makes no sense can abort TensorFlow."""
+def apart(work, jobs):
+    """In a process of its own, since a senseless argument can abort TensorFlow. Then each half is tried."""
+    names = list(jobs)
     mine, theirs = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=lambda: theirs.send(work(job)))
+    process = multiprocessing.get_context("fork").Process(
+        target=lambda: theirs.send({name: work(jobs[name]) for name in names})
+    )
     process.start()
     theirs.close()
-    try:
-        return mine.recv() if mine.poll(_SECONDS) else None
-    except EOFError:
-        return None
-    finally:
-        process.kill()
-        process.join()
+    with contextlib.suppress(EOFError):
+        return mine.recv()
+    halves = (names[::2], names[1::2]) if len(names) > 1 else ()
+    found = dict.fromkeys(names)
+    for half in halves:
+        found.update(apart(work, {name: jobs[name] for name in half}))
+    return found
 
 
 if __name__ == "__main__":
     gc.freeze()  # or each child copies and scans all of TensorFlow
     work = search if tf.__version__.startswith("1.") else run_migrated
-    print(json.dumps({name: apart(work, job) for name, job in json.load(sys.stdin).items()}))
+    jobs, results = list(json.load(sys.stdin).items()), {}
+    for start in range(0, len(jobs), _IN_ONE_PROCESS):
+        results.update(apart(work, dict(jobs[start : start + _IN_ONE_PROCESS])))
+    print(json.dumps(results))
