@@ -19,7 +19,7 @@ ORDERS = {
         records verify batch cli __main__
     """,
     "tf1migrate.codemods": """
-        blocked rules planning operands statements file_rules calls repairs data project sessions
+        blocked rules planning operands file_rules calls repairs data project sessions
     """,
     "tf1migrate.codemods.sessions": """
         blocked rules facts layout plan paths writer checks steps translators runs emit normalize

@@ -75,6 +75,7 @@ NEAR_MISSES = [
     "x.shape.dims[0].value",
     "class Net:\n    def f(self):\n        self.output_shapes = []\nNet().output_shapes",
     "d = d.shuffle(9)",
+    "def f(n):\n    return tf.zeros([n])\nf(a / 2), f(tf.shape(x)[0])",
     "d = d.shuffle(9, seed=1).repeat()\nfor x in d:\n    pass",
     "d = d.shuffle(9, seed=1).batch(2).repeat()",
     "d = d.shuffle(9, seed=1)\nd = d.map(f)\nd = d.repeat(2)",

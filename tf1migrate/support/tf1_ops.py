@@ -64,19 +64,36 @@ def while_loop(
     maximum_iterations: Any = None,
     return_same_structure: bool = False,
 ) -> Any:
-    """Unless `return_same_structure`, a loop over one variable gives that variable, not a list."""
+    """A loop over one variable gives that variable, not a list, unless `return_same_structure` is set."""
+    is_bare = maximum_iterations is not None and len(loop_vars) == 1  # so it is for `body` too
 
-    def step(*values: Any) -> Any:
+    def step(values: Any, spare: tf.Tensor) -> Any:
         new = body(*values)
-        return new if isinstance(new, (list, tuple)) else [new]
+        new = [new] if is_bare or not isinstance(new, (list, tuple)) else new
+        return _like(values, new), spare
 
-    options = {"swap_memory": swap_memory, "maximum_iterations": maximum_iterations, "name": name}
-    result = tf.while_loop(cond, step, loop_vars, shape_invariants, parallel_iterations, **options)
+    # The spare variable keeps tf.while_loop from treating a single one apart.
+    result, _ = tf.while_loop(
+        lambda values, spare: cond(*values),
+        step,
+        (loop_vars, tf.constant(0)),
+        shape_invariants and (_like(loop_vars, shape_invariants), tf.TensorShape([])),
+        parallel_iterations,
+        swap_memory=swap_memory,
+        maximum_iterations=maximum_iterations,
+        name=name,
+    )
     if not back_prop:
         result = tf.nest.map_structure(
             lambda v: tf.stop_gradient(v) if isinstance(v, tf.Tensor) else v, result
         )
-    return result if return_same_structure else _unwrapped(result)
+    is_single = not return_same_structure and len(tf.nest.flatten(loop_vars, expand_composites=True)) == 1
+    return result[0] if is_bare or is_single else result
+
+
+def _like(model: Any, other: Any) -> Any:
+    """TF1 let a list stand for a tuple, and the reverse."""
+    return tf.nest.pack_sequence_as(model, tf.nest.flatten(other))
 
 
 def _unwrapped(result: Any) -> Any:

@@ -73,7 +73,7 @@ def _comprehension(table: ast.DictComp) -> str:
 def _operation(file: File, test: ast.expr) -> str:
     """Its name as TF1 sorted it, or "" if that does not show."""
     test = origin(file, test)
-    if isinstance(test, ast.Compare) and constant(file, test.comparators[0]) is not constant(file, test.left):
+    if isinstance(test, ast.Compare):
         is_reflected = isinstance(constant(file, test.left), int | float)
         return "" if is_reflected else _COMPARISONS.get(type(test.ops[0]), "")
     is_plain = isinstance(test, ast.Call) and called(file, test) and len(test.args) <= 2 and not test.keywords

@@ -6,7 +6,15 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import argument, call_of, last_word, origin, tf_name
+from tf1migrate.codemods.calls.constants import (
+    argument,
+    call_of,
+    called,
+    is_none,
+    items,
+    last_word,
+    tf_name,
+)
 from tf1migrate.codemods.calls.flows import Value, reached, sources
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Edit, Plan, Replace, hole
@@ -49,12 +57,12 @@ def float_sizes(file: File) -> list[Plan]:
 def _whole(file: File, given: ast.expr, function: str) -> list[Edit]:
     if isinstance(given, ast.List | ast.Tuple):
         return [Replace(size, f"int({hole(size)})") for size in given.elts if _may_be_float(file, size)]
-    if not _may_be_float(file, given):
-        return []
     if function == "Dense":
-        return [Replace(given, f"int({hole(given)})")]
-    is_list = isinstance(origin(file, given), ast.List | ast.Tuple)
-    return [Replace(given, f"[size if size is None else int(size) for size in {hole(given)}]")] * is_list
+        return [Replace(given, f"int({hole(given)})")] if _may_be_float(file, given) else []
+    sizes = items(file, given) or []
+    if any(_may_be_float(file, size) for size in sizes) and not any(called(file, size) for size in sizes):
+        return [Replace(given, f"[size if size is None else int(size) for size in {hole(given)}]")]
+    return []
 
 
 @scans_file
@@ -86,7 +94,13 @@ def _is_of_keras(file: File, call: ast.Call) -> bool:
 
 
 def _may_be_float(file: File, size: ast.expr) -> bool:
-    return any(_is_float(*value) for value in reached(file, size, _terms))
+    terms = reached(file, size, _terms)
+    return any(_is_float(*term) for term in terms) and not any(_is_no_number(*term) for term in terms)
+
+
+def _is_no_number(file: File, node: ast.expr) -> bool:
+    """None or a tensor, which `int` would refuse."""
+    return is_none(node) or bool(called(file, node.value if isinstance(node, ast.Subscript) else node))
 
 
 def _terms(file: File, node: ast.expr) -> Iterator[Value]:

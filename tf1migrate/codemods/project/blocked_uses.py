@@ -17,6 +17,7 @@ from tf1migrate.analysis.tf_references import (
     mentions,
     tensorflow_modules,
 )
+from tf1migrate.catalog.symbols import Needs
 from tf1migrate.codemods.calls.constants import bindings, call_of
 from tf1migrate.codemods.calls.constants import mentions as reads_of
 from tf1migrate.codemods.calls.generic import compat_code
@@ -64,7 +65,10 @@ def _edits(file: File, mention: Mention) -> list[Edit]:
     while isinstance(above := parent(node), ast.Attribute) and isinstance(above.ctx, ast.Load):
         node = above
     path = classify(file.names.resolve(node) or "").written
-    if _runs_on_import(node) and file.options.adds_files and (edits := _placeholder(file, node, path)):
+    # A later run for TF 2.15 must still find the names that it can keep.
+    is_lost = not mention.name.symbol or mention.name.symbol.needs is not Needs.TF_2_15
+    may_stand_in = is_lost and file.options.adds_files and _runs_on_import(node)
+    if may_stand_in and (edits := _placeholder(file, node, path)):
         return edits
     return [] if _loads(file, mention) else [Replace(node, f"{TF}.{path}")]
 
