@@ -16,21 +16,24 @@ from tf1migrate.records.example import Example, Feature, encode_example
 from tf1migrate.records.tfrecord import write_records
 
 _HERE = Path(__file__).parent
-_RECORDS = 4000
+RECORDS = 4000
 _ROUNDS_PER_REPEAT = 5  # many short runs by turns, since the speed of a shared machine drifts
 # How much work each program does: the pipelines read the file five times.
-_WORK = {"dataset": (5 * _RECORDS, "records"), "queues": (5 * _RECORDS, "records"), "train": (3000, "steps")}
+_WORK = {"dataset": (5 * RECORDS, "records"), "queues": (5 * RECORDS, "records"), "train": (3000, "steps")}
 
 
 def compare(tf1_python: str | None, repeats: int) -> list[bool]:
+    rounds = _ROUNDS_PER_REPEAT * repeats
     with copy_of(_HERE / "programs") as folder, copy_of(folder / "tf1") as migrated:
-        _write_data(folder / "data.tfrecord")
+        write_data(folder / "data.tfrecord")
         rewrite(migrated)
         programs = [side / f"{name}.py" for name in _WORK for side in (migrated, folder / "tf2")]
         batched = folder / "tf2" / "dataset_parsed_in_batches.py"
-        runs = _run(sys.executable, [*programs, batched], folder, repeats)
+        runs = run_programs(sys.executable, [*programs, batched], folder, rounds)
         if tf1_python:
-            runs |= _run(tf1_python, [folder / "tf1" / f"{name}.py" for name in _WORK], folder, repeats)
+            runs |= run_programs(
+                tf1_python, [folder / "tf1" / f"{name}.py" for name in _WORK], folder, rounds
+            )
 
     print("\nThroughput a second of wall time (and of CPU time)")
     met = []
@@ -48,7 +51,7 @@ def compare(tf1_python: str | None, repeats: int) -> list[bool]:
     return met
 
 
-def _write_data(path: Path) -> None:
+def write_data(path: Path) -> None:
     rng = random.Random(0)
     examples = (
         Example(
@@ -57,16 +60,16 @@ def _write_data(path: Path) -> None:
                 "label": Feature("int64", (rng.randrange(10),)),
             }
         )
-        for _ in range(_RECORDS)
+        for _ in range(RECORDS)
     )
     write_records(path, map(encode_example, examples))
 
 
-def _run(python: str, programs: list[Path], folder: Path, repeats: int) -> dict[Path, Any]:
+def run_programs(python: str, programs: list[Path], folder: Path, rounds: int) -> dict[Path, Any]:
     command = [
         python,
         str(_HERE / "time_programs.py"),
-        str(_ROUNDS_PER_REPEAT * repeats),
+        str(rounds),
         *map(str, programs),
     ]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)

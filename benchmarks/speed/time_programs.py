@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 import runpy
 import sys
@@ -13,6 +14,7 @@ import tensorflow as tf
 
 
 def timed(program):
+    sys.path[0] = os.path.dirname(program)  # for its tf1_support
     with ExitStack() as stack:
         printed = stack.enter_context(redirect_stdout(io.StringIO()))
         if not tf.executing_eagerly():

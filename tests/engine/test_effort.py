@@ -101,7 +101,7 @@ def queue_verdicts(result):
 
 
 def fan_out(header, call, indent=""):
-    """Thirty helpers, each of which calls the next twice."""
+    """Thirty helpers, each of which calls the next blocked."""
     lines = [(header.format(n), f"    {call.format(n + 1)}, {call.format(n + 1)}") for n in range(30)]
     return "".join(f"{indent}{line}\n" for pair in lines for line in pair)
 
@@ -168,15 +168,14 @@ def traced_entries(folder, files):
     "other", ["", "def more():\n    return tf.train.range_input_producer(2).dequeue()\n"]
 )
 def test_programs_are_not_traced_once_all_their_pipelines_are_ruled_out(tmp_path, other):
-    twice = """
+    blocked = """
 def batches():
-    number = numbers()
-    pairs = tf.train.batch([number], 2)
-    return pairs, tf.train.batch([number], 3)
+    fed = tf.FIFOQueue(1, tf.int32, shapes=[])
+    return tf.train.batch([numbers(), fed.dequeue()], 2)
 """
     script = "import tensorflow as tf\nimport inputs\n" + CONSUMER.format("inputs.batches()")
     second = script.replace("batches", "more") if other else script
-    files = {"inputs.py": PIPELINE + twice + other, "a.py": script, "b.py": second}
+    files = {"inputs.py": PIPELINE + blocked + other, "a.py": script, "b.py": second}
     entries, result = traced_entries(tmp_path, files)
     assert ("b.py" in entries) == bool(other)
     assert queue_verdicts(result) == ["compat"] + ["migrated"] * bool(other)
@@ -193,14 +192,13 @@ def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(
     assert "main.py" in entries and "other.py" not in entries
 
 
-@pytest.mark.parametrize("target", ["self.runner", "runner = None\n    runner"])
-def test_a_runner_that_the_program_keeps_is_refused_without_a_trace(tmp_path, monkeypatch, target):
+def test_a_runner_that_the_program_keeps_is_refused_without_a_trace(tmp_path, monkeypatch):
     monkeypatch.setattr(state, "EFFORT_LIMIT", 1)
-    source = f"""
+    source = """
 import tensorflow as tf
 def update(self, statistics):
     queue = tf.FIFOQueue(1, [tf.float32])
-    {target} = tf.train.QueueRunner(queue, [queue.enqueue(statistics)])
+    self.runner = tf.train.QueueRunner(queue, [queue.enqueue(statistics)])
     return queue.dequeue()
 """
     (finding,) = (f for f in migrate_files(tmp_path, {"a.py": source}).findings if f.rule == "queue-pipeline")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.migrating import migrate_files
-from tests.pipelines.workbench import RULES, write_data, write_program
+from tests.pipelines.workbench import RULES, files_in, write_data, write_program
 
 
 @pytest.fixture(scope="session")
@@ -26,8 +26,11 @@ def run(data, monkeypatch, tmp_path_factory):
     def run_program(files):
         folder = tmp_path_factory.mktemp("program")
         for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(
-                text.replace("import tensorflow as tf", "import tensorflow.compat.v1 as tf")
+                text
+                if "/" in name
+                else text.replace("import tensorflow as tf", "import tensorflow.compat.v1 as tf")
             )
         with (
             monkeypatch.context() as patch,
@@ -40,7 +43,9 @@ def run(data, monkeypatch, tmp_path_factory):
                 runpy.run_path(str(folder / "main.py"), run_name="__main__")
             finally:
                 for name in files:
-                    sys.modules.pop(name.removesuffix(".py"), None)
+                    sys.modules.pop(
+                        name.removesuffix(".py").removesuffix("/__init__").replace("/", "."), None
+                    )
         return out.getvalue()
 
     return run_program
@@ -53,9 +58,9 @@ def convert(tmp_path):
     def apply(program, **options):
         before = write_program(program)
         result = migrate_files(tmp_path, before, select=RULES, **options)
-        after = {name: (tmp_path / name).read_text() for name in before}
+        after = files_in(tmp_path)
         migrate_files(tmp_path, {}, select=RULES, **options)
-        assert {name: (tmp_path / name).read_text() for name in before} == after, "a second run changed it"
+        assert files_in(tmp_path) == after, "a second run changed it"
         return before, after, [finding for finding in result.findings if finding.rule in RULES]
 
     return apply

@@ -1,12 +1,13 @@
 import ast
 import contextlib
 import os
+import re
 import subprocess
 
 import pytest
 
 from tests.migrating import migrate_files
-from tests.pipelines.workbench import RULES, programs_in, write_program
+from tests.pipelines.workbench import RULES, files_in, programs_in, write_program
 from tf1migrate.core.findings import Level
 from tf1migrate.core.options import Options
 from tf1migrate.engine.run import migrate
@@ -33,8 +34,9 @@ def left_over(findings):
 def test_a_converted_program_prints_the_same(name, convert, run):
     before, after, findings = convert(CONVERTED[name])
     assert left_over(findings) == []
-    text = "".join(after.values())
-    for word in ("input_producer", "Reader", "train.batch", "shuffle_batch", "_queue_runner", "Queue"):
+    text = "".join(after[name] for name in before)
+    assert not re.search(r"tf\.\w+Reader", text)
+    for word in ("input_producer", "train.batch", "shuffle_batch", "_queue_runner", "Queue", "QUEUE"):
         assert word not in text
     assert ("Coordinator" in text) == (name in KEEP_THEIR_COORDINATOR)
     assert run(after) == run(before) != ""
@@ -131,7 +133,7 @@ def test_an_emptied_try_gives_way_to_its_body(convert):
 
 
 def test_threads_stay_while_any_queue_does(convert):
-    _, after, _ = convert(REFUSED["the key is used"] + CONVERTED["rows of a matrix"])
+    _, after, _ = convert(REFUSED["the queue's size is asked for"] + CONVERTED["rows of a matrix"])
     assert "from_tensor_slices" in after["main.py"]
     assert "threads = tf.train.start_queue_runners" in after["main.py"]
 
@@ -247,7 +249,7 @@ def test_files_as_users_save_them(change, run, tmp_path):
     for name, text in before.items():
         (tmp_path / name).write_bytes(change(text).encode())
     migrate_files(tmp_path, {}, select=RULES)
-    after = {name: (tmp_path / name).read_text() for name in before}
+    after = files_in(tmp_path)
     assert "Reader" not in after["reading.py"]
     assert run(after) == run(before)
 

@@ -1,5 +1,6 @@
 """Small TF1 programs, the data that they read, and the lines that they all begin with."""
 
+import gzip
 import re
 from pathlib import Path
 from textwrap import dedent
@@ -50,6 +51,10 @@ def write_program(program):
     return files | ({"main.py": f"{start}{main.rstrip()}\n"} if main.strip() else {})
 
 
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*.py")}
+
+
 def write_data(folder):
     import tensorflow as tf
 
@@ -57,6 +62,8 @@ def write_data(folder):
     (folder / "b.csv").write_text("4,40\n5,50\n")
     (folder / "words.txt").write_text("a b\nc\nb c a\na\n")
     (folder / "fixed.bin").write_bytes(bytes([99, *range(12), 98]))
+    (folder / "partial.bin").write_bytes(bytes(range(11)))
+    (folder / "partial.bin.gz").write_bytes(gzip.compress(bytes(range(11))))
     for name, options in (("a.tfrecord", ""), ("a.tfrecord.gz", "GZIP")):
         with tf.io.TFRecordWriter(str(folder / name), options) as writer:
             for number in range(5):

@@ -38,6 +38,8 @@ def items_of(machine: Machine, value: Value, site: ast.AST) -> Seq:
         return machine.seq(found, exact=False)
     if isinstance(value, Node) and value.role is ValueKind.DATASET:
         return machine.seq([value.facts["element"]], exact=False)
+    if isinstance(value, Node) and (length := value.facts.get("length")):
+        return machine.seq([part_of(machine, value, Const(number), site) for number in range(length)])
     if isinstance(value, Node):
         return machine.seq([part_of(machine, value, Unknown(), site)], exact=False)
     if isinstance(value, Instance):

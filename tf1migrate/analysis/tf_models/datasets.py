@@ -9,8 +9,9 @@ positions and keys that lead to it.
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
-from tf1migrate.analysis.interpreter.builtins import MODELS
+from tf1migrate.analysis.interpreter.builtins import MODELS, Model
 from tf1migrate.analysis.interpreter.containers import map_leaves
 from tf1migrate.analysis.interpreter.state import Arguments, Machine
 from tf1migrate.analysis.interpreter.tensorflow import Call, bound, field, function, method
@@ -27,10 +28,12 @@ from tf1migrate.analysis.interpreter.values import (
     Unknown,
     Value,
     ValueKind,
+    members,
     nodes_in,
     upstream,
 )
 from tf1migrate.catalog.symbols import Kind
+from tf1migrate.core.imports import SUPPORT
 
 _SAME_STRUCTURE = {
     *("batch", "padded_batch", "shuffle", "repeat", "prefetch", "take", "skip", "cache", "shard", "filter"),
@@ -44,6 +47,7 @@ _SAME_STRUCTURE = {
         "bucket_by_sequence_length",
     ),
     *("batch_and_drop_remainder", "padded_batch_and_drop_remainder", "ragged_batch", "prefetch_to_device"),
+    "padded_batch_with_sparse",
 }
 _TRANSFORMATIONS = ("data.experimental.", "contrib.data.")
 _SOURCES = (
@@ -303,6 +307,42 @@ MODELS.update(
     )
     for module in ("utils", "preprocessing.sequence")
 )
+
+
+def _support_model(op: str, parameters: str, model: Callable[[Call], Value]) -> Model:
+    def called(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
+        return model(Call(machine, op, Kind.PURE, site, *bound(parameters.split(), arguments), is_tf2=True))
+
+    return called
+
+
+def _slices(call: Call) -> Value:
+    columns = call["columns"]
+    return _dataset(
+        call, Seq(columns.items, "tuple", exact=columns.exact) if isinstance(columns, Seq) else None
+    )
+
+
+MODELS.update(
+    {
+        f"{SUPPORT}.pipelines.slices": _support_model("data.slices", "columns", _slices),
+        f"{SUPPORT}.pipelines.fixed_length_records": _support_model(
+            "data.FixedLengthRecordDataset", "filenames record_bytes", lambda call: _dataset(call, None)
+        ),
+        f"{SUPPORT}.pipelines.padded_batch": _support_model(
+            "data.experimental.padded_batch_with_sparse",
+            "batch_size",
+            lambda call: call.node(ValueKind.OBJECT),
+        ),
+    }
+)
+
+
+@function("decode_csv")
+def _decode_csv(call: Call) -> Value:
+    defaults = call["record_defaults"]
+    is_counted = isinstance(defaults, Seq) and defaults.exact
+    return call.node(ValueKind.TENSOR, length=len(members(defaults)) if is_counted else None)
 
 
 @function("nest.map_structure", "contrib.framework.nest.map_structure")

@@ -22,6 +22,7 @@ READERS = ("TFRecordReader", "TextLineReader", "FixedLengthRecordReader", "Whole
 READS = (".read", ".read_up_to")
 DEQUEUES = (".dequeue", ".dequeue_many", ".dequeue_up_to")
 PROVIDER = "contrib.slim.dataset_data_provider.DatasetDataProvider"
+PARALLEL_READ = "contrib.slim.parallel_reader.parallel_read"
 SLIM_DATASET = "contrib.slim.dataset.Dataset"
 BUCKETS = "contrib.training.bucket_by_sequence_length"
 PREFETCH = "contrib.slim.prefetch_queue.prefetch_queue"
@@ -51,9 +52,10 @@ def _queue(call: Call) -> Value:
     return call.machine.seq(rows, exact=isinstance(given, Seq) and given.exact)
 
 
+@function(PARALLEL_READ)
 @method(ValueKind.QUEUE, "read read_up_to", "queue num_records")
 def _read(call: Call) -> Value:
-    whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
+    whole = call.node(ValueKind.QUEUE if call.name == PARALLEL_READ else ValueKind.TENSOR, kind=Kind.GRAPH)
     return call.machine.seq([_dequeued(call, whole, Const(part)) for part in ("key", "value")], "tuple")
 
 
@@ -77,15 +79,20 @@ def _enqueue(call: Call) -> Value:
 
 @function(RUNNER)
 def _runner(call: Call) -> Value:
-    runner, queue = call.node(ValueKind.QUEUE, inputs=[]), call["queue"]
-    for enqueue in nodes_in(call["enqueue_ops"]):
-        if enqueue.facts.get("queue") is queue and isinstance(queue, Node) and queue.op in QUEUES:
+    runner, queues = call.node(ValueKind.QUEUE, inputs=[]), nodes_in(call["queue"])
+    for enqueue in options_of(nodes_in(call["enqueue_ops"])):
+        if (queue := enqueue.facts.get("queue")) in queues and queue.op in QUEUES:
             enqueue.op, enqueue.inputs = FILLING, nodes_in(enqueue.facts["example"])
             enqueue.facts["runner"] = runner
             queue.facts.setdefault("fillings", {})[enqueue] = None
         else:
             runner.inputs.append(enqueue)
     return runner
+
+
+def options_of(nodes: list[Node]) -> list[Node]:
+    """With each choice replaced by all that it may be."""
+    return [found for node in nodes for found in (options_of(node.inputs) if node.op == "choice" else [node])]
 
 
 @function(SLIM_DATASET)

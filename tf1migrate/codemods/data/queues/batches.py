@@ -6,41 +6,47 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.data.queues.iterators import Iterators
-from tf1migrate.codemods.data.queues.joins import copies_in
+from tf1migrate.analysis.shapes import Encoding, Spec, spec_of
+from tf1migrate.codemods.data.queues.fallbacks import Fallback
+from tf1migrate.codemods.data.queues.joins import appended_to, copies_in
 from tf1migrate.codemods.data.queues.producers import seed_of
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.chains import Chain, Namer
-from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
+from tf1migrate.codemods.data.streams.follower import UNSEEN
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.structures import Element, Structure, must_stay_a_list, structure_of
-from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, support
 
-PREFETCHING = f".prefetch({TF}.data.AUTOTUNE)"
 _SHARES_A_LINE = 50
+_KEEP_ENCODING = ("cast", "dtypes.cast", "to_int32", "to_int64", "to_float", "choice")
 _SPARSE_OPS = ("SparseTensor", "string_split", "strings.split", "sparse.reshape", "sparse.from_dense")
 
 
 class Batch:
     unwraps_one = True  # a list of one tensor comes out as that tensor
 
-    def __init__(self, traces: Traces, site: QueueCall) -> None:
-        self.traces = traces
+    def __init__(self, work: Work, site: QueueCall) -> None:
+        self.work, self.traces = work, work.traces
         self.site = site
         self.tensors = site.required("tensors", "tensors_list", "vals")
         self.carriers = [self.tensors]
         self.replaced: list[ast.stmt] = []  # other statements that go with it
-        self.copies = copies_in(site, self.tensors) if site.op.endswith("_join") else None
-        self.members: list[ast.expr] = []  # of a `_join` structure whose threads do not do the same
+        self.copies = copies_in(site.edits, self.tensors) if site.op.endswith("_join") else None
+        # Of a `_join` form whose threads do not do the same: what its list spells out, or is given in turn.
+        self.members: list[ast.expr] = []
+        self.appended: list[ast.expr] = []
+        self._loop: ast.For | None = None  # all of whose passes read one iterator
         if site.op.endswith("_join") and not self.copies:
             self.members = self.tensors.elts if isinstance(self.tensors, ast.List | ast.Tuple) else []
-            if not self.members or any(isinstance(member, ast.Starred) for member in self.members):
-                raise site.blocked("joins examples that are not plainly copies of one another")
+            self.appended = appended_to(site.edits, self.tensors)
+            if not (self.members or self.appended) or any(isinstance(m, ast.Starred) for m in self.members):
+                raise site.blocked("joins a list of examples that cannot be followed")
         kinds = {self._kind(node.facts["example"]) for node in site.nodes}
-        if len(kinds) > 1:
+        if len(kinds) > 1 and "dict" in kinds:
             raise site.blocked("batches a different structure for each of its callers")
-        self.kind = kinds.pop()
+        self.kind = kinds.pop() if len(kinds) == 1 else "some"
         for parameter in ("batch_size", "capacity"):
             if any(nodes_in(node.arguments[parameter]) for node in site.nodes if parameter in node.arguments):
                 raise site.blocked(f"has a tensor for its `{parameter}`")
@@ -64,19 +70,32 @@ class Batch:
         if items and not is_replaced and not any(isinstance(item, ast.Starred) for item in items):
             return Element.of(self._with_shapes([edits.code(item) for item in items]), not self.unwraps_one)
         if self.site.argument("shapes") and self.site.flag("dynamic_pad", False) is False:
-            raise self.site.blocked("gives `shapes` for tensors that it does not list")
+            if self.kind not in ("one", "list"):
+                raise self.site.blocked("gives `shapes` for tensors that it does not list")
+            return Element(self._shaped(edits.code(tensors), self.site.code("shapes")))
         code = edits.code(tensors)
         return Element({"dict": code, "one": f"{code}[0]"}.get(self.kind, f"tuple({code})"))
 
-    def finish(self, chain: Chain, namer: Namer, iterators: Iterators, files: PlanEdits) -> None:
-        call, chain = self.site.call, chain.then(*self.steps())
-        code = chain.in_variable(self.site.edits, call, namer) if is_unconditional(call) else chain.code
-        self.read(code, iterators, files)
+    def _shaped(self, tensors: str, shapes: str) -> str:
+        return f"{support('pipelines')}.with_shapes({tensors}, {shapes}{', many=True' * self._is_many()})"
 
-    def read(self, dataset: str, iterators: Iterators, files: PlanEdits) -> None:
+    def hoist(self, loop: ast.For) -> None:
+        self._loop = loop
+
+    def finish(self, chain: Chain, namer: Namer) -> None:
+        place, chain = self._loop or self.site.call, chain.then(*self.steps())
+        is_own_step = self._loop or is_unconditional(place)
+        self.read(chain.in_variable(self.site.edits, place, namer) if is_own_step else chain.code)
+
+    def read(self, dataset: str) -> None:
         """Take from the finished dataset what was taken from the queue."""
         edits, call = self.site.edits, self.site.call
-        edits.replace(call, self.as_dequeued(edits, call, iterators.next_of(edits, call, dataset)))
+        iterator = self.work.iterators.over(edits, self._loop or call, dataset)
+        if self._loop and not iterator.isidentifier():
+            name = edits.new_name(self._loop, "iterator")
+            edits.put_before(self._loop, f"{name} = {iterator}", above_comments=True)
+            iterator = name
+        edits.replace(call, self.as_dequeued(edits, call, f"{iterator}.get_next()"))
 
     def as_dequeued(self, edits: ModuleEdits, call: ast.Call, element: str) -> str:
         """Code for an element in the form that the call gave it."""
@@ -109,23 +128,35 @@ class Batch:
         site = self.site
         steps = [".unbatch()"] * self._is_many()
         if "shuffle" in site.op:
-            steps.append(f".shuffle({site.edits.code(site.required('capacity'))}{seed_of(site)})")
+            steps.append(f".shuffle({site.whole_number('capacity')}{seed_of(site)})")
         arguments = [site.edits.code(site.required("batch_size"))]
         is_padded = self.is_padded()
         if is_padded and site.argument("shapes"):
             arguments.append(f"padded_shapes={self._padded_shapes()}")
         arguments += self.remainder()
         step = f".{'padded_' * is_padded}batch({', '.join(arguments)})"
+        if is_padded and site.argument("shapes"):
+            if self.is_sparse():
+                raise site.blocked("gives `shapes` for a padded batch that holds a sparse tensor")
+        elif is_padded and (self.is_sparse() or any(map(_is_opaque, self._given()))):
+            step = f".apply({support('pipelines')}{step})"
         is_short = len(site.edits.spelled(step)) <= _SHARES_A_LINE
-        return [*steps, step + PREFETCHING] if is_short else [*steps, step, PREFETCHING]
+        return [*steps, step + self.prefetching] if is_short else [*steps, step, self.prefetching]
+
+    @property
+    def prefetching(self) -> str:
+        """Of batches that share their examples, none may run far ahead of the others."""
+        has_rivals = Fallback.SHARING in self.work.fallbacks and not self.appended
+        return ".prefetch(1)" if has_rivals else f".prefetch({TF}.data.AUTOTUNE)"
 
     def is_padded(self) -> bool:
-        site = self.site
-        if site.flag("dynamic_pad", False) is False:
-            return False
-        if any(_is_sparse(node) for made in site.nodes for node in nodes_in(made.facts["example"])):
-            raise site.blocked("pads a batch that holds a sparse tensor, which `padded_batch` refuses")
-        return True
+        return self.site.flag("dynamic_pad", False) is not False
+
+    def is_sparse(self) -> bool:
+        return any(map(_is_sparse, self._given()))
+
+    def _given(self) -> list[Node]:
+        return [node for made in self.site.nodes for node in nodes_in(made.facts["example"])]
 
     def remainder(self) -> list[str]:
         """The argument that drops a short last batch, if it is needed."""
@@ -171,6 +202,15 @@ def _is_sparse(node: Node) -> bool:
         return any(
             spec.op.endswith(("VarLenFeature", "SparseFeature")) for spec in nodes_in(node.arguments["spec"])
         )
-    if node.op in ("cast", "dtypes.cast", "to_int32", "to_int64", "to_float", "choice"):
+    if node.op in _KEEP_ENCODING:
         return any(map(_is_sparse, node.inputs))
-    return node.op.endswith(_SPARSE_OPS)
+    spec = spec_of(node)
+    return node.op.endswith(_SPARSE_OPS) or isinstance(spec, Spec) and spec.encoding is Encoding.SPARSE
+
+
+def _is_opaque(node: Node) -> bool:
+    """Whether it may be a feature of any kind, as it was parsed or cast."""
+    if node.op in (*_KEEP_ENCODING, "item") and node.inputs:
+        is_unknown_feature = node.op == "item" and "parse_" in node.inputs[0].op
+        return is_unknown_feature or any(map(_is_opaque, node.inputs))
+    return node.op == UNSEEN

@@ -6,11 +6,11 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Seq, members
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.data.queues.batches import PREFETCHING, Batch
+from tf1migrate.codemods.data.queues.batches import Batch
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.structures import Element, can_tell_from_a_tuple
-from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional
 
 
@@ -19,8 +19,8 @@ class Buckets(Batch):
 
     unwraps_one = False
 
-    def __init__(self, traces: Traces, site: QueueCall) -> None:
-        super().__init__(traces, site)
+    def __init__(self, work: Work, site: QueueCall) -> None:
+        super().__init__(work, site)
         self._length = site.required("input_length")
         self.carriers = [self._length, self.tensors]
         if site.flag("keep_input", True) is not True:
@@ -30,6 +30,8 @@ class Buckets(Batch):
             raise site.blocked("may bucket a dict of one tensor, which came out inside a list")
         if site.argument("shapes"):
             raise site.blocked("gives `shapes` for its buckets")
+        if self.is_padded() and self.is_sparse():
+            raise site.blocked("pads buckets that hold a sparse tensor, which a dataset refuses")
 
     def element(self, tensors: ast.expr) -> Element:
         return Element.of([self.site.edits.code(self._length), super().element(tensors).operand])
@@ -56,7 +58,7 @@ class Buckets(Batch):
                 raise site.blocked("leaves `allow_smaller_final_batch` to be decided when the program runs")
             # Moves no example, but makes the size of a batch static again.
             steps.append(f".rebatch({site.edits.code(size)}, drop_remainder=True)")
-        return [*steps, PREFETCHING]
+        return [*steps, self.prefetching]
 
     def as_dequeued(self, edits: ModuleEdits, call: ast.Call, element: str) -> str:
         lists = {members(pair)[1] for pair in self.traces.values(call)} if self.kind == "list" else set()

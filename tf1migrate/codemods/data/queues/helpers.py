@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.callers import calls_of
 from tf1migrate.codemods.data.streams.chains import Chain, Namer
 from tf1migrate.codemods.data.streams.flows import Input, Opening, Sink
@@ -27,11 +27,8 @@ from tf1migrate.codemods.data.streams.structures import (
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
 from tf1migrate.core.edits import Rename
 
-if TYPE_CHECKING:
-    from tf1migrate.codemods.data.queues.conversion import Conversion
 
-
-def rewrite_helpers(work: Conversion) -> None:
+def rewrite_helpers(work: Work) -> None:
     routes = work.routes
     for function, module in routes.returning.items():
         _return_dataset(work, module, function)
@@ -41,7 +38,7 @@ def rewrite_helpers(work: Conversion) -> None:
         _keep_dataset(work, keeper, [user for user, maker in routes.using.items() if maker is keeper], paths)
 
 
-def _return_dataset(work: Conversion, module: Module, function: ast.FunctionDef) -> None:
+def _return_dataset(work: Work, module: Module, function: ast.FunctionDef) -> None:
     traces, edits = work.traces, work.files[module]
     calls = calls_of(traces, module, function, peers=work.routes.returning.keys())
     structure, sinks = return_sinks(traces, edits, function)
@@ -71,7 +68,7 @@ def _record(edits: ModuleEdits, record: ast.expr, names: list[str]) -> Element:
     return Element("{" + ", ".join(f'"{name}": {record.id}.{name}' for name in names) + "}")
 
 
-def _as_dict(work: Conversion, module: Module, call: ast.Call) -> list[str]:
+def _as_dict(work: Work, module: Module, call: ast.Call) -> list[str]:
     """Turn a caller's `record.label` into `record["label"]`; returns the attributes that it uses."""
     edits, targets = work.files[module], getattr(parent(call), "targets", [])
     variables = Variables(module, home_of(call))
@@ -89,7 +86,7 @@ def _as_dict(work: Conversion, module: Module, call: ast.Call) -> list[str]:
     return names
 
 
-def _take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, names: list[str]) -> None:
+def _take_dataset(work: Work, module: Module, function: ast.FunctionDef, names: list[str]) -> None:
     traces, edits = work.traces, work.files[module]
     signature = function.args
     positional = signature.args[: len(signature.args) - len(signature.defaults)]
@@ -131,9 +128,7 @@ def _take_dataset(work: Conversion, module: Module, function: ast.FunctionDef, n
         )
 
 
-def _review_uncalled(
-    work: Conversion, module: Module, function: ast.FunctionDef, names: list[str]
-) -> Structure:
+def _review_uncalled(work: Work, module: Module, function: ast.FunctionDef, names: list[str]) -> Structure:
     if references(work.traces.project, module, function):
         raise work.files[module].blocked(
             function, "takes tensors that cannot be followed back to their source"
@@ -163,7 +158,7 @@ def _pass(edits: ModuleEdits, carriers: list[ast.expr], parameter: str, chain: C
 
 
 def _keep_dataset(
-    work: Conversion, keeper: ast.FunctionDef, users: list[ast.FunctionDef], paths: list[str]
+    work: Work, keeper: ast.FunctionDef, users: list[ast.FunctionDef], paths: list[str]
 ) -> None:
     """One method leaves its examples in attributes, and others batch them: it leaves the dataset too."""
     module = work.routes.modules[keeper]
@@ -172,8 +167,10 @@ def _keep_dataset(
     attribute = "self." + next(
         name for name in names if not any(name in other.index.attributes for other in related)
     )
+    if work.routes.has_rivals:
+        work.iterators.check_can_share_plainly(work.files[module], keeper)
     job = work.job(module, keeper)
-    job.kept = Input(attribute, tuple(paths), len(paths) > 1, is_own=False)
+    job.kept = Input(attribute, tuple(paths), len(paths) > 1, is_own=False, is_shared=work.routes.has_rivals)
     for user in users:
         work.job(work.routes.modules[user], user).given = job.kept
     job.kept_is_read = any(

@@ -11,10 +11,12 @@ from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS, STARTED
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
 from tf1migrate.codemods.data.queues.pipelines import Pipeline
 from tf1migrate.codemods.data.queues.producers import MATCH_ONCE
 from tf1migrate.codemods.data.streams.captures import evaluated, state_of
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
+from tf1migrate.codemods.data.streams.structures import ITERATOR, shared_code
 from tf1migrate.codemods.data.streams.variables import following, home_of, is_unconditional
 from tf1migrate.core.findings import Location
 from tf1migrate.core.imports import stand_in
@@ -45,19 +47,43 @@ def check_captured(node: Node) -> None:
 
 
 class Iterators:
-    def __init__(self, pipeline: Pipeline, files: PlanEdits, globbed: set[Node]) -> None:
+    def __init__(self, pipeline: Pipeline, files: PlanEdits, globbed: set[Node], shares: bool) -> None:
         self._traces = [examples.trace for examples in pipeline.nodes]
         self._files = files
         self._started: set[ast.stmt] = set()
-        self.are_initializable = False
+        self._shares = shares
+        self._has_shared = False  # if so, a later dataset may capture that iterator
+        self._captures = False  # something that a one-shot iterator refuses
         self.left_to_callers: Location | None = None  # an iterator that no code in sight could initialise
         for nodes in pipeline.nodes.values():
             for node in (node for node in nodes if node.op in (*PRODUCERS, *BATCHES)):
                 inputs = [found for found in evaluated(node.inputs) if found not in globbed]
                 outside = inputs if node.op in PRODUCERS else [n for n in inputs if n.role is ValueKind.TABLE]
-                self.are_initializable |= any(map(needs_initializer, outside))
+                self._captures |= any(map(needs_initializer, outside))
                 for found in outside:
                     check_captured(found)
+
+    @property
+    def are_initializable(self) -> bool:
+        return self._captures or self._shares
+
+    def shared(self, edits: ModuleEdits, statement: ast.stmt, dataset: str) -> str:
+        """Code, to stand before a statement, for a dataset whose readers share the elements of this one."""
+        if not self._shares:
+            raise Needs(Fallback.SHARING)
+        is_first = not self._captures and not self._has_shared
+        self._has_shared = True
+        return shared_code(dataset + ITERATOR if is_first else self.over(edits, statement, dataset))
+
+    def check_can_share_plainly(self, edits: ModuleEdits, place: ast.AST) -> None:
+        """For a place where no initializer can be arranged."""
+        if not self._shares:
+            raise Needs(Fallback.SHARING)
+        if self._captures or self._has_shared:
+            raise edits.blocked(
+                place, "keeps examples that several batches take, and that need an initializer"
+            )
+        self._has_shared = True
 
     def next_of(self, edits: ModuleEdits, expression: ast.AST, dataset: str) -> str:
         """Code to stand in place of an expression, for the next element of a dataset."""
@@ -66,9 +92,9 @@ class Iterators:
     def over(self, edits: ModuleEdits, expression: ast.AST, dataset: str) -> str:
         """Code to stand in place of an expression, for an iterator."""
         if not self.are_initializable:
-            return f"{dataset}.make_one_shot_iterator()"
+            return dataset + ITERATOR
         statement = statement_of(expression)
-        if not is_unconditional(expression):
+        if expression is not statement and not is_unconditional(expression):
             raise edits.blocked(
                 expression, "needs an iterator that is initialised, inside a larger expression"
             )

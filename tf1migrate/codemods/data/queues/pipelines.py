@@ -7,17 +7,29 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.interpreter.trace import Trace
-from tf1migrate.analysis.interpreter.values import Frame, Instance, Node, Value, ValueKind, leaves, nodes_in
+from tf1migrate.analysis.interpreter.values import (
+    Frame,
+    Instance,
+    Node,
+    Value,
+    ValueKind,
+    leaves,
+    nodes_in,
+    upstream,
+)
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.analysis.tf_models.queues import (
     BATCHES,
     DEQUEUES,
+    PARALLEL_READ,
     PRODUCERS,
     PROVIDER,
+    QUEUES,
     READERS,
     READS,
     SLICE_PRODUCER,
 )
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.streams.traces import stack
 from tf1migrate.codemods.data.streams.variables import falls_through
 
@@ -28,7 +40,7 @@ _NONE: frozenset[Node] = frozenset()
 def is_source(node: Node) -> bool:
     """Whether it yields one example at each run."""
     return (
-        node.op in (SLICE_PRODUCER, PROVIDER, GET_NEXT)
+        node.op in (SLICE_PRODUCER, PROVIDER, PARALLEL_READ, GET_NEXT)
         or node.op in (*READS, *DEQUEUES)
         and _is_on_queue(node)
     )
@@ -65,6 +77,12 @@ def _owner(frame: Frame) -> Frame:
 
 def exclude_each_other(first: Node, second: Node) -> bool:
     """Whether they were made on paths of which only one is taken."""
+    forks = {control.fork: control for control in first.step.control if control.fork}
+    if any(forks.get(control.fork, control) is not control for control in second.step.control):
+        return True
+    one_arm, other_arm = first.facts.get("callee"), second.facts.get("callee")
+    if one_arm and other_arm and one_arm is not other_arm and one_arm.fork == other_arm.fork:
+        return True  # one call, of one object's method or another's
     places = {step.frame: step.statement for step in stack(second.step)}
     step = next((step for step in stack(first.step) if step.frame in places), None)
     if step is None:
@@ -80,6 +98,11 @@ def exclude_each_other(first: Node, second: Node) -> bool:
             if one & set(arm) and not other & set(arm) and (other & set(rest) or not falls_through(arm)):
                 return True
     return False
+
+
+def is_repeated(node: Node, source: Node) -> bool:
+    """Whether it is made in a loop that its source is outside of."""
+    return any(control.repeats and control not in source.step.control for control in node.step.control)
 
 
 class Examples:
@@ -120,7 +143,13 @@ class Pipeline:
     @property
     def first(self) -> Node:
         """Where to report it."""
-        found = self.of(*PRODUCERS) or self.of(*READS) or self.of(PROVIDER) or self.of(*BATCHES) or self.sites
+        found = (
+            self.of(*PRODUCERS)
+            or self.of(*READS)
+            or self.of(PROVIDER, PARALLEL_READ)
+            or self.of(*BATCHES)
+            or self.sites
+        )
         return next(iter(found.values()))[0]
 
 
@@ -146,6 +175,7 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
                 found.append((examples, node))
                 for filling in node.facts.get("fillings", ()):
                     join(filling.expression, node.expression)
+                    join(filling.expression, filling.facts["runner"].expression)
                 for part in node.inputs if is_source(node) else ():
                     if part.role is ValueKind.QUEUE:
                         join(part.expression, node.expression)
@@ -161,3 +191,15 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
             pipeline.sites.setdefault(node.expression, []).append(node)
             pipeline.nodes.setdefault(examples, []).append(node)
     return list(pipelines.values())
+
+
+def check_sources(pipeline: Pipeline) -> None:
+    for batches in pipeline.of(*BATCHES).values():
+        for node in upstream(batches):
+            queues = nodes_in(node.arguments["self"]) if node.op in DEQUEUES else []
+            if any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
+                raise Blocked(
+                    node, "takes from a queue that is fed by hand, or by a runner that cannot be followed"
+                )
+            if "DataProvider" in node.op and node.op != PROVIDER or "ParallelReader" in node.op:
+                raise Blocked(node, "reads through a part of slim that runs queues of its own")

@@ -6,19 +6,28 @@ import ast
 from collections.abc import Iterator
 from itertools import starmap
 
+from tf1migrate.analysis.callgraph.callers import Place
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_models.queues import BATCHES, FILLING, PREFETCH, READERS, RUNNER
+from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, FILLING, PREFETCH, READERS, RUNNER
 from tf1migrate.analysis.tf_references import Mention, mentions
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.queues.conversion import Conversion
-from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, Pipeline, is_source, pipelines_in
+from tf1migrate.codemods.data.queues.conversion import convert
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.pipelines import (
+    GET_NEXT,
+    Pipeline,
+    check_sources,
+    is_source,
+    pipelines_in,
+)
 from tf1migrate.codemods.data.queues.routes import routes_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
-from tf1migrate.codemods.data.queues.runners import only_use
-from tf1migrate.codemods.data.queues.safety import check_sources, uncounted_epochs
+from tf1migrate.codemods.data.queues.runners import is_kept
+from tf1migrate.codemods.data.queues.safety import uncounted_epochs
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 from tf1migrate.codemods.data.streams.traces import TOO_LARGE, Traces
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
@@ -41,15 +50,25 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
         yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
         return
-    traces = Traces(project, [(module, mention.node) for module, mention in found], rules_out=_ruled_out)
-    buffers_only = PREFETCH in names
+    places: list[Place] = [(module, mention.node) for module, mention in found]
+    filling = {module for module, mention in found if getattr(mention.name.symbol, "name", "") == RUNNER}
+    for module in (module for module in modules if module in filling):
+        places += [(module, node) for name in DEQUEUES for node in module.index.attributes.get(name[1:], ())]
+    traces = Traces(project, places, rules_out=_ruled_out)
+    pipelines = pipelines_in(traces.all)
+    earlier = {pipeline: _batches_before(pipeline) for pipeline in pipelines}
+    awaited = {
+        call for pipeline, calls in earlier.items() if not pipeline.of(PREFETCH, FILLING) for call in calls
+    }
     taken: set[tuple[ast.AST, str]] = set()
-    for pipeline in pipelines_in(traces.all):
+    for pipeline in pipelines:
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
-        if is_buffer != buffers_only or _follows_a_batch(pipeline):
+        if is_buffer != (PREFETCH in names) or earlier[pipeline]:
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
-            yield from guarded(pipeline.first.location, _plan, traces, pipeline, taken)
+            for plan in guarded(pipeline.first.location, _plan, traces, pipeline, taken):
+                plan.prepares = bool(plan.edits) and not awaited.isdisjoint(pipeline.sites)
+                yield plan
     yield from _out_of_reach(traces, found)
 
 
@@ -66,11 +85,8 @@ def _out_of_reach(traces: Traces, found: list[tuple[Module, Mention]]) -> Iterat
 def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
     """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
     symbol, may_be_buffer = mention.name.symbol, GET_NEXT in module.index.attributes
-    try:
-        if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer:
-            only_use(module, mention.call)
-    except Blocked as blocked:
-        return blocked
+    if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer and is_kept(mention.call):
+        return Blocked(module.location(mention.call), "makes a queue runner that is also used elsewhere")
     return None
 
 
@@ -93,30 +109,40 @@ def _refusal(place: Location, blocked: Blocked) -> Plan:
     return Plan(QUEUE_PIPELINE.name, findings=[finding])
 
 
-def _follows_a_batch(pipeline: Pipeline) -> bool:
-    """Such a queue is the end of that batch's pipeline, and waits until the batch is a dataset."""
-    buffers = [node for nodes in pipeline.of(PREFETCH, FILLING).values() for node in nodes]
-    return any(node.op in BATCHES for node in upstream(given for node in buffers for given in node.inputs))
+def _batches_before(pipeline: Pipeline) -> set[ast.AST]:
+    """A queue that takes another's batches waits until those are the elements of a dataset."""
+    given = (found for nodes in pipeline.of(*BATCHES).values() for node in nodes for found in node.inputs)
+    return {node.expression for node in upstream(given) if node.op in BATCHES}
+
+
+def _converted(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Work:
+    fallbacks = Fallback.NONE
+    while True:
+        work = Work(traces, pipeline, PlanEdits(set(taken)), fallbacks)
+        try:
+            convert(work)
+            return work
+        except Needs as needs:
+            assert needs.fallback not in fallbacks
+            fallbacks |= needs.fallback
 
 
 def _plan(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -> Iterator[Plan]:
-    place, files = pipeline.first.location, PlanEdits(set(taken))
-    is_idle_reader = pipeline.first.op in READERS
+    place, is_idle_reader = pipeline.first.location, pipeline.first.op in READERS
+    if is_idle_reader and not _is_unused(pipeline):
+        return
     try:
-        work = Conversion(traces, pipeline, files)
-        if is_idle_reader and not _is_unused(pipeline):
-            return
-        work.run()
+        work = _converted(traces, pipeline, taken)
     except Blocked as blocked:
         if not is_idle_reader:
             yield _refusal(place, blocked)
         return
-    taken |= files.taken
+    taken |= work.files.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
     if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
         done = "this queue is now a step of the dataset that filled it"
     findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
-    yield files.plan(QUEUE_PIPELINE.name, findings)
+    yield work.files.plan(QUEUE_PIPELINE.name, findings)
 
 
 def _is_unused(pipeline: Pipeline) -> bool:
@@ -131,7 +157,7 @@ def _is_unused(pipeline: Pipeline) -> bool:
     )
 
 
-def _repairs(work: Conversion) -> list[Finding]:
+def _repairs(work: Work) -> list[Finding]:
     message = (
         "`num_epochs` is counted in a local variable that nothing initialised, so this failed on TF1; "
         "the dataset counts its epochs itself"

@@ -10,17 +10,15 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.tf_models.queues import DEQUEUES
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.batches import Batch
-from tf1migrate.codemods.data.queues.iterators import Iterators
-from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 
 
 class Prefetch(Batch):
     def steps(self) -> list[str]:
-        return [f".prefetch({self.site.code('capacity') or 8})"]
+        return [f".prefetch({self.site.whole_number('capacity') if self.site.argument('capacity') else 8})"]
 
-    def read(self, dataset: str, iterators: Iterators, files: PlanEdits) -> None:
-        edits, call = self.site.edits, self.site.call
-        edits.replace(call, iterators.over(edits, call, dataset))
+    def read(self, dataset: str) -> None:
+        edits, call, files = self.site.edits, self.site.call, self.work.files
+        edits.replace(call, self.work.iterators.over(edits, call, dataset))
         dequeues = {
             dequeue: module
             for trace in self.traces.reaching(call)

@@ -5,17 +5,22 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, Unknown, leaves, members, nodes_in, upstream
+from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.analysis.tf_models.queues import DEQUEUES, READS, SLICE_PRODUCER
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.queues.pipelines import Examples, exclude_each_other
+from tf1migrate.analysis.shapes.data import is_array
+from tf1migrate.analysis.shapes.infer import tensor
+from tf1migrate.analysis.tf_models.queues import SLICE_PRODUCER
+from tf1migrate.codemods.data.queues.pipelines import Examples
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.streams.chains import Chain
+from tf1migrate.codemods.data.streams.structures import Element, Structure, structure_of
 from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import is_unconditional, path_of
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, support
 
 MATCH_ONCE = "io.match_filenames_once"
+_SLICES = f"{TF}.data.Dataset.from_tensor_slices"
+_MAKE_LISTS = {"glob", "Glob", "listdir", "ListDirectory", "list", "sorted", "split", "readlines", "tolist"}
 _ITEMS = ("string_tensor", "input_tensor", "tensor_list", "limit")
 
 
@@ -37,29 +42,54 @@ class Producer:
     def dataset(self) -> Chain:
         site = self.site
         if site.op == SLICE_PRODUCER:
-            tensors, count = self._columns()
+            start, count = self._rows()
         elif site.op == "train.range_input_producer":
             limit = self._once(self.items, "limit")
-            tensors = f"{TF}.range({limit})"
+            start = f"{_SLICES}({TF}.range({limit}))"
             count = limit if self._is_data(self.items) else f"{TF}.cast({limit}, {TF}.int64)"
         else:
-            tensors = self._once(self.items, "filenames" if "string" in site.op else "items")
-            count = self._count(self.items, tensors)
-        shuffle = "" if self.shuffles is False else shuffle_step(site, count)
-        return Chain(f"{TF}.data.Dataset.from_tensor_slices({tensors})").then(shuffle + self.repeat)
+            items = self._once(self.items, "filenames" if "string" in site.op else "items")
+            start, count = f"{_SLICES}({self._as_one_tensor(items)})", self._count(self.items, items)
+        return Chain(start).then(("" if self.shuffles is False else shuffle_step(site, count)) + self.repeat)
 
-    def _columns(self) -> tuple[str, str]:
-        items, edits = self.items, self.site.edits
-        if (
-            isinstance(items, ast.List | ast.Tuple)
-            and items.elts
-            and not isinstance(items.elts[0], ast.Starred)
-        ):
-            first = self._once(items.elts[0], "first_column")
-            columns = ", ".join([first, *map(edits.code, items.elts[1:])])
-            return f"({columns}{',' * (len(items.elts) == 1)})", self._count(items.elts[0], first)
-        name = self._once(items, "columns")
-        return f"tuple({name})", self._count(items, f"{name}[0]")
+    def _as_one_tensor(self, code: str) -> str:
+        """To a producer a tuple was a tensor, and to a dataset it is a structure."""
+        if not self._may_be_a_tuple(self.items):
+            return code
+        is_names = "string" in self.site.op and self._is_data(self.items)
+        return f"list({code})" if is_names else f"{TF}.convert_to_tensor({code})"
+
+    def _rows(self) -> tuple[str, str]:
+        """The dataset of the rows, and their number, which is that of the first column."""
+        columns: list[ast.expr] = getattr(self.items, "elts", [])
+        if not columns or any(isinstance(column, ast.Starred) for column in columns):
+            name = self._once(self.items, "columns")
+            return f"{support('pipelines')}.slices({name})", self._count(self.items, f"{name}[0]")
+        codes = [self._once(columns[0], "first_column"), *map(self.site.edits.code, columns[1:])]
+        if any(map(self._may_be_a_tuple, columns)) or not self._are_even(columns):
+            return f"{support('pipelines')}.slices([{', '.join(codes)}])", self._count(columns[0], codes[0])
+        return f"{_SLICES}({Element.of(codes, as_tuple=True).operand})", self._count(columns[0], codes[0])
+
+    def _are_even(self, columns: list[ast.expr]) -> bool:
+        if len(columns) == 1:
+            return True
+        rows = zip(*map(self._traces.values, columns), strict=False)
+        lengths = [{(tensor(value).shape or [None])[0] for value in row} for row in rows]
+        return bool(lengths) and all(len(found) == 1 and isinstance(found.pop(), int) for found in lengths)
+
+    def _may_be_a_tuple(self, expression: ast.expr) -> bool:
+        for trace in self._traces.reaching(expression):
+            for value in trace.values(expression):
+                if (
+                    isinstance(value, Node)
+                    and structure_of([value]) is not Structure.TUPLE
+                    or is_array(value)
+                ):
+                    continue
+                makers = (n for n, seen in trace.sightings.items() if any(s.value is value for s in seen))
+                if getattr(value, "kind", "") != "list" and _MAKE_LISTS.isdisjoint(map(called_word, makers)):
+                    return True
+        return False
 
     def _once(self, expression: ast.expr, wish: str) -> str:
         """Code that may be evaluated a second time, to count the items."""
@@ -119,27 +149,6 @@ def shuffle_step(site: QueueCall, size: str) -> str:
     if shuffles is None:
         size += f" if {site.code('shuffle')} else 1"
     return "" if shuffles is False else f".shuffle({size}{seed_of(site)})"
-
-
-def check_consumers(examples: Examples, producer: Node, joined: set[ast.AST]) -> None:
-    """Each reader of a dataset gets all of its items, whereas the readers of a queue share them."""
-    if producer.op == SLICE_PRODUCER:
-        return
-    consumers = examples.consumers.get(producer, [])
-    for number, node in enumerate(consumers):
-        if node.op not in (*READS, *DEQUEUES):
-            raise Blocked(node, "uses the queue other than to read from it")
-        fillings = producer.facts.get("fillings", ())
-        if len(fillings) > 1 or any(node.time < filling.time for filling in fillings):
-            raise Blocked(node, "takes from a queue that is filled later, or from several places")
-        is_repeated = any(c.repeats and c not in producer.step.control for c in node.step.control)
-        has_rival = any(not exclude_each_other(other, node) for other in consumers[:number])
-        is_joined = all(other.expression in joined for other in consumers)
-        if (is_repeated or has_rival) and not is_joined:
-            raise Blocked(node, "is one of several readers that share a queue")
-    for escape in examples.trace.escapes:
-        if producer in escape.nodes and not escape.reason.endswith("`print`"):
-            raise Blocked(escape.step, "hands the queue to code that cannot be followed")
 
 
 def patterns_of(examples: Examples, producer: Node) -> list[Node]:

@@ -6,8 +6,11 @@ import ast
 from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import Node
+from tf1migrate.analysis.origins import called_word
+from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
+from tf1migrate.codemods.data.streams.variables import Variables, between, home_of, shared
 
 
 @dataclass
@@ -45,6 +48,26 @@ class QueueCall:
         found = self.argument(parameter)
         return self.edits.code(found) if found else ""
 
+    def whole_number(self, parameter: str) -> str:
+        """Code for a size. A queue cut a float down to an integer, and a dataset refuses one."""
+        found = self.required(parameter)
+        is_known = all(type(node.constant(parameter)) is int for node in self.nodes)
+        return self.code(parameter) if is_known or self._is_whole(found) else f"int({self.code(parameter)})"
+
+    def _is_whole(self, node: ast.AST | None, seen: tuple[ast.AST, ...] = ()) -> bool:
+        size = self.argument("batch_size")
+        if node is None or node in seen or size and ast.dump(node) == ast.dump(size):
+            return node is not None and node not in seen
+        if isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Div | ast.Pow):
+            return self._is_whole(node.left, seen) and self._is_whole(node.right, seen)
+        if isinstance(node, ast.Name) and (scope := self.edits.module.index.scope_of(node).owner(node.id)):
+            statements = [parent(binding) for binding in scope.bindings[node.id]]
+            values = (s.value if isinstance(s, ast.Assign) else None for s in statements)
+            return all(self._is_whole(value, (*seen, node)) for value in values)
+        return (
+            called_word(node) in ("int", "len") or isinstance(node, ast.Constant) and type(node.value) is int
+        )
+
     def is_set(self, parameter: str, default: int) -> bool:
         """Whether the call passes anything but this default."""
         found = self.argument(parameter)
@@ -54,3 +77,12 @@ class QueueCall:
         """None if it is decided when the program runs."""
         found = self.nodes[0].sources.get(parameter)
         return default if found is None else bool(found.value) if isinstance(found, ast.Constant) else None
+
+
+def means_the_same(here: QueueCall, there: QueueCall, *expressions: ast.expr) -> bool:
+    """Whether some arguments of one call can be evaluated at a later call instead."""
+    home, statement, end = home_of(here.call), statement_of(here.call), statement_of(there.call)
+    if home is not home_of(there.call):
+        return here.edits is there.edits and all(isinstance(node, ast.Constant) for node in expressions)
+    variables = Variables(here.edits.module, home)
+    return not shared(variables.reads(*expressions), variables.written(*between(statement, end)))

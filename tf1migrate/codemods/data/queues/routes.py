@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tf1migrate.analysis.interpreter.values import Frame, Instance, Node, nodes_in
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.tf_models.queues import BATCHES
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.pipelines import (
@@ -16,6 +16,7 @@ from tf1migrate.codemods.data.queues.pipelines import (
     exclude_each_other,
     frames_of,
     held_by,
+    is_repeated,
     is_source,
 )
 from tf1migrate.codemods.data.streams.variables import path_of
@@ -24,15 +25,12 @@ from tf1migrate.codemods.data.streams.variables import path_of
 @dataclass
 class Routes:
     returning: dict[ast.FunctionDef, Module] = field(default_factory=dict)  # will return a dataset
-    taking: dict[ast.FunctionDef, list[str]] = field(
-        default_factory=dict
-    )  # will take one for these parameters
-    keeping: dict[ast.FunctionDef, list[str]] = field(
-        default_factory=dict
-    )  # leave examples in these attributes
-    using: dict[ast.FunctionDef, ast.FunctionDef] = field(
-        default_factory=dict
-    )  # batch what another method kept
+    # Will take a dataset for these parameters.
+    taking: dict[ast.FunctionDef, list[str]] = field(default_factory=dict)
+    # Leave examples in these attributes.
+    keeping: dict[ast.FunctionDef, list[str]] = field(default_factory=dict)
+    using: dict[ast.FunctionDef, ast.FunctionDef] = field(default_factory=dict)  # batch what another kept
+    has_rivals: bool = False  # several batches take the same examples
     uncalled: set[ast.FunctionDef] = field(default_factory=set)  # of those that take one
     modules: dict[ast.AST, Module] = field(default_factory=dict)
     flowing: set[ast.AST] = field(default_factory=set)  # calls whose examples stay in their dataset
@@ -44,9 +42,8 @@ def routes_of(pipeline: Pipeline) -> Routes:
     for examples, source in sources:
         batches = examples.batches.get(source, [])
         for number, batch in enumerate(batches):
-            for other in batches[:number]:
-                if other.step is not batch.step and not exclude_each_other(other, batch):
-                    raise Blocked(batch, "batches examples that another batch also takes")
+            rivals = (other for other in batches[:number] if not _are_alternatives(other, batch))
+            routes.has_rivals |= any(rivals) or is_repeated(batch, source)
             _follow(routes, examples, source, batch)
     for examples, source in sources:
         site: ast.AST | None = source.expression
@@ -59,6 +56,11 @@ def routes_of(pipeline: Pipeline) -> Routes:
     if not sources:
         _follow_parameters(routes, pipeline)
     return routes
+
+
+def _are_alternatives(first: Node, second: Node) -> bool:
+    in_one_choice = any(isinstance(above, ast.IfExp) for above in ancestors(first.expression))
+    return first.step is second.step and in_one_choice or exclude_each_other(first, second)
 
 
 def _follow_parameters(routes: Routes, pipeline: Pipeline) -> None:

@@ -4,94 +4,34 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in, upstream
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, PRODUCERS, PROVIDER, QUEUES, STARTED
+from tf1migrate.analysis.tf_models.queues import (
+    BATCHES,
+    PARALLEL_READ,
+    PRODUCERS,
+    PROVIDER,
+    STARTED,
+)
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues import summaries
 from tf1migrate.codemods.data.queues.iterators import check_captured, is_managed
 from tf1migrate.codemods.data.queues.pipelines import (
     Examples,
     Pipeline,
     frames_of,
     held_by,
-    is_filled,
     is_source,
 )
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks
 from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.traces import TOO_LARGE, stack
 
-if TYPE_CHECKING:
-    from tf1migrate.codemods.data.queues.conversion import Conversion
-
 _OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
-_SUMMARY = "makes a summary, which a map function cannot do"
-_SILENCED = "# summary"  # noted among the names that plans take, as pipelines may share a helper
-
-
-def _is_summary(node: Node) -> bool:
-    return node.op == "summary" or node.op.startswith("summary.") or node.op.endswith("_summary")
-
-
-def check_sources(pipeline: Pipeline) -> None:
-    for batches in pipeline.of(*BATCHES).values():
-        for node in upstream(batches):
-            queues = nodes_in(node.arguments["self"]) if node.op in DEQUEUES else []
-            if any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
-                raise Blocked(
-                    node, "takes from a queue that is fed by hand, or by a runner that cannot be followed"
-                )
-            if "DataProvider" in node.op and node.op != PROVIDER or "parallel_read" in node.op:
-                raise Blocked(node, "reads through a part of slim that runs queues of its own")
-
-
-def silence_summaries(work: Conversion) -> tuple[set[ast.AST], set[ast.AST]]:
-    """A summary of a single example took one more from the queue, which a map function cannot do.
-
-    Returns the statements that are commented out, and those that stay because other code needs them.
-    """
-    found: dict[ast.stmt, Node] = {}
-    for examples, nodes in work.pipeline.nodes.items():
-        for node in filter(_is_summary, examples.trace.nodes):
-            if examples.is_batched(node) and not examples.sources_of(node).isdisjoint(nodes):
-                found[node.step.statement] = node
-    shared: set[ast.AST] = {statement for statement in found if _is_shared(work, statement)}
-    for statement, node in found.items():
-        if not isinstance(statement, ast.Expr) or statement.value is not node.expression:
-            raise Blocked(node, _SUMMARY)
-        if statement in shared:
-            work.review(
-                node.location,
-                "this summary stays for its other callers, but is not written for the examples that are now "
-                "inside a dataset; make it from the batch if you need it",
-            )
-            continue
-        if (statement, _SILENCED) in work.files.taken:
-            continue
-        work.files.taken.add((statement, _SILENCED))
-        edits = work.files[node.step.frame.module]
-        lines = edits.module.source(statement).split("\n")
-        edits.replace(statement, "\n".join(f"# {line.strip()}" for line in lines))
-        work.review(
-            node.location,
-            "this summary of a single example is commented out, as it would now be inside the dataset; "
-            "make it from the batch if you need it",
-        )
-    return set(found.keys() - shared), shared
-
-
-def _is_shared(work: Conversion, summary: ast.stmt) -> bool:
-    """Whether it also runs for a tensor that is on its way to no batch."""
-    return any(
-        not examples.is_batched(node)
-        for examples in map(Examples, work.traces.reaching(summary))
-        for step in examples.trace.steps.get(summary, ())
-        for node in filter(_is_summary, step.nodes)
-    )
 
 
 def draws_of(pipeline: Pipeline) -> set[ast.stmt]:
@@ -121,12 +61,15 @@ def may_run_in_parallel(pipeline: Pipeline) -> bool:
     return not any(
         node.op == UNSEEN
         or node.op.endswith(("py_func", "_function", "print", "Print"))
-        or (node.op not in (*BATCHES, *PRODUCERS, PROVIDER) and node.constant("seed") is not None)
+        or (
+            node.op not in (*BATCHES, *PRODUCERS, PROVIDER, PARALLEL_READ)
+            and node.constant("seed") is not None
+        )
         for node in made
     )
 
 
-def takes_constants(work: Conversion, site: QueueCall) -> bool:
+def takes_constants(work: Work, site: QueueCall) -> bool:
     """Whether a batch is filled from tensors that never change. A caller out of sight may pass anything."""
     for examples, nodes in work.pipeline.nodes.items():
         for batch in (node for node in nodes if node in site.nodes):
@@ -150,7 +93,7 @@ def _is_many(batch: Node) -> bool:
     return batch.constant("enqueue_many") is True or batch.facts["symbol"] == ".enqueue_many"
 
 
-def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
+def check(work: Work, region: Region, silenced: set[ast.AST], shared: set[ast.AST]) -> None:
     for examples, nodes in work.pipeline.nodes.items():
         trace, sources = examples.trace, set(filter(is_source, nodes))
         if not trace.complete or work.traces.may_have_missed(nodes[0].step.frame.module):
@@ -163,7 +106,7 @@ def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[
             ):
                 raise Blocked(node, "puts the examples into another kind of queue")
             if node.step.statement in shared and examples.is_batched(node) and not region.holds(node.step):
-                raise Blocked(node, _SUMMARY)
+                raise Blocked(node, summaries.NOT_IN_A_MAP)
         inside = [node for node in region.nodes(trace) if node.step.statement not in silenced | shared]
         check_inside(trace, region, inside)
         ends = [given for node in nodes if node.op in BATCHES for given in node.inputs]
@@ -181,10 +124,10 @@ def check(work: Conversion, region: Region, silenced: set[ast.AST], shared: set[
             if node.role is ValueKind.TENSOR and (node not in handed_out or examples.is_batched(node))
         }
         check_leaks(trace, region, private)
-        _check_merged_summaries(examples, silenced | shared)
+        summaries.check_merged(examples, silenced | shared)
 
 
-def _handed_out(work: Conversion, examples: Examples) -> set[Node]:
+def _handed_out(work: Work, examples: Examples) -> set[Node]:
     """What callers that do not batch now get from an iterator."""
     found = set()
     for frame in examples.trace.frames:
@@ -197,17 +140,7 @@ def _handed_out(work: Conversion, examples: Examples) -> set[Node]:
     return found
 
 
-def _check_merged_summaries(examples: Examples, silenced: set[ast.AST]) -> None:
-    """Queues add summaries of their own. Without any, `merge_all` gives None, which cannot be run."""
-    trace = examples.trace
-    if any(_is_summary(node) and node.step.statement not in silenced for node in trace.nodes):
-        return
-    for node in (node for run in trace.runs for node in nodes_in(run.fetches)):
-        if node.facts.get("symbol") == "summary.merge_all":
-            raise Blocked(node, "merges summaries, and the queues' own are the only ones in sight")
-
-
-def uncounted_epochs(work: Conversion) -> list[Node]:
+def uncounted_epochs(work: Work) -> list[Node]:
     """Producers whose epoch counter, a local variable, nothing initialised: the program could not run."""
     found = {}
     for examples, nodes in work.pipeline.nodes.items():

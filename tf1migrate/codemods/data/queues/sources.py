@@ -3,57 +3,59 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.analysis.tf_models.queues import DEQUEUES, PRODUCERS, PROVIDER, READERS, READS, SLICE_PRODUCER
+from tf1migrate.analysis.tf_models.queues import (
+    DEQUEUES,
+    PARALLEL_READ,
+    PRODUCERS,
+    PROVIDER,
+    READERS,
+    READS,
+    SLICE_PRODUCER,
+)
 from tf1migrate.codemods.data.inputs.conversion import opening_at
-from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.keys import opening_of
+from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by, is_filled
 from tf1migrate.codemods.data.queues.producers import Producer
-from tf1migrate.codemods.data.queues.providers import rewrite_provider
-from tf1migrate.codemods.data.queues.queue_call import QueueCall
-from tf1migrate.codemods.data.queues.readers import WHOLE_FILE, Read, means_the_same, remove_reader
+from tf1migrate.codemods.data.queues.providers import rewrite_parallel_read, rewrite_provider
+from tf1migrate.codemods.data.queues.queue_call import QueueCall, means_the_same
+from tf1migrate.codemods.data.queues.reader_objects import is_named, rewrite_with_objects
+from tf1migrate.codemods.data.queues.readers import FIXED_LENGTH, WHOLE_FILE, Read, remove_reader
+from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening
 from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list, structure_of
-from tf1migrate.codemods.data.streams.variables import Variables, home_of
+from tf1migrate.codemods.data.streams.variables import Variables, home_of, is_unconditional
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
-if TYPE_CHECKING:
-    from tf1migrate.codemods.data.queues.conversion import Conversion
 
-
-def rewrite_sources(work: Conversion, joined: set[ast.AST]) -> None:
-    """`joined` has the reads that several threads make from one queue."""
+def rewrite_sources(work: Work) -> None:
     for pattern in {node.expression: node for node in work.globbed}.values():
         edits = work.files[pattern.step.frame.module]
         edits.replace(
             pattern.expression, f"sorted({TF}.io.gfile.glob({edits.code(pattern.sources['pattern'])}))"
         )
     producers = {site.call: Producer(work.traces, site, work.globbed) for site in work.of(*PRODUCERS)}
-    reads = [_read(work, site) for site in work.of(*READS)]
-    fused = {read: own for read in reads if read.site.call not in joined and (own := _own(read, producers))}
-    for producer in producers.values():
-        if producer not in fused.values():
+    for site in work.of(FIXED_LENGTH):
+        if site.is_set("hop_bytes", 0):
+            raise site.blocked("reads records that overlap or have gaps (`hop_bytes`)")
+    for site in work.of(*READS):
+        _check_queue(work, site)
+    if Fallback.READER_OBJECTS in work.fallbacks:
+        for producer in producers.values():
             _rewrite_producer(work, producer)
-    for site in work.of(*READERS):
-        remove_reader(work.traces, site)
-    for read in reads:
-        edits, (expression, target) = read.site.edits, read.value()
-        if own := fused.get(read):
-            chain = read.dataset(edits.code(own.items)).then(own.repeat)
-            if statement_of(own.site.call) is not statement_of(expression):
-                edits.remove(statement_of(own.site.call))
-        else:
-            readers = _count_readers(work, read) if read.site.call in joined else 1
-            chain = read.dataset(edits.code(read.site.required("queue")), readers)
-        structure = Structure.TUPLE if read.uses_key else Structure.SINGLE
-        work.open(edits, Opening(expression, chain, structure, read.noun, target), read.site.call)
+        rewrite_with_objects(work)
+    else:
+        _rewrite_reads(work, producers)
     for site in work.of(PROVIDER):
         rewrite_provider(work, site)
+    for site in work.of(PARALLEL_READ):
+        rewrite_parallel_read(work, site)
     for site in work.of(GET_NEXT):
         opening = opening_at(work.traces, site.edits, site.call, {})
         if opening is None:
@@ -63,25 +65,45 @@ def rewrite_sources(work: Conversion, joined: set[ast.AST]) -> None:
         work.open(site.edits, _dequeued(work, site), site.call)
 
 
-def _dequeued(work: Conversion, site: QueueCall) -> Opening:
+def _rewrite_reads(work: Work, producers: dict[ast.Call, Producer]) -> None:
+    reads = [_read(work, site) for site in work.of(*READS)]
+    alone = (read for read in reads if read.site.call not in work.copied)
+    fused = {r: own for r in alone if (own := _own(r, producers)) and own.site.call not in work.shared_queues}
+    for producer in producers.values():
+        if producer not in fused.values():
+            _rewrite_producer(work, producer)
+    for site in work.of(*READERS):
+        remove_reader(work.traces, site)
+    for read in reads:
+        edits, call = read.site.edits, read.site.call
+        if own := fused.get(read):
+            chain = read.dataset(edits.code(own.items)).then(own.repeat)
+            if statement_of(own.site.call) is not statement_of(call):
+                edits.remove(statement_of(own.site.call))
+        else:
+            chain = read.dataset(read.site.code("queue"), _count_readers(work, read))
+        work.open(edits, opening_of(call, chain, read.noun, read.uses_key), call)
+
+
+def _dequeued(work: Work, site: QueueCall) -> Opening:
     assert isinstance(site.call.func, ast.Attribute)
     chain, structure = (
         Chain(site.edits.code(site.call.func.value)),
         structure_of(work.traces.values(site.call)),
     )
-    pads = {"Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"])}
-    if structure is None or len(pads) > 1:
+    pads = any("Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"]))
+    if structure is None:
         raise site.blocked("takes from queues of different kinds")
     if site.op != ".dequeue":
         if any(n.role is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
             raise site.blocked("has a tensor for the number of its items")
         remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
-        chain = chain.then(f".{'padded_' * pads.pop()}batch({site.code('n')}{remainder})")
+        chain = chain.then(f".{'padded_' * pads}batch({site.code('n')}{remainder})")
     is_list = structure is Structure.LIST and must_stay_a_list(work.traces, site.call)
     return Opening(site.call, chain, structure, "item", stays_a_list=is_list)
 
 
-def _rewrite_producer(work: Conversion, producer: Producer) -> None:
+def _rewrite_producer(work: Work, producer: Producer) -> None:
     site, above = producer.site, parent(producer.site.call)
     if site.op == SLICE_PRODUCER:
         is_list = must_stay_a_list(work.traces, site.call)
@@ -92,16 +114,22 @@ def _rewrite_producer(work: Conversion, producer: Producer) -> None:
         )
         return
     chain = producer.dataset()
+    shares = site.call in work.shared_queues
     if isinstance(above, ast.Assign) and len(above.targets) == 1 and isinstance(above.targets[0], ast.Name):
-        site.edits.replace(above, chain.assigned_to(above.targets[0].id, site.edits))
+        work.assign_queue(site.edits, above, above.targets[0].id, chain, shares)
+    elif shares and not is_unconditional(site.call):
+        raise site.blocked("makes a queue that several readers share, inside a larger expression")
     else:
-        site.edits.replace(site.call, chain.code)
+        code = (
+            work.iterators.shared(site.edits, statement_of(site.call), chain.code) if shares else chain.code
+        )
+        site.edits.replace(site.call, code)
     if _goes_out_of_sight(work, site):
         message = "this queue is now a dataset, and no code in sight reads it; change the code that does"
         work.review(site.nodes[0].location, message)
 
 
-def _goes_out_of_sight(work: Conversion, site: QueueCall) -> bool:
+def _goes_out_of_sight(work: Work, site: QueueCall) -> bool:
     for examples, nodes in work.pipeline.nodes.items():
         for node in nodes:
             if (
@@ -115,13 +143,19 @@ def _goes_out_of_sight(work: Conversion, site: QueueCall) -> bool:
     return False
 
 
-def _read(work: Conversion, site: QueueCall) -> Read:
+def _read(work: Work, site: QueueCall) -> Read:
     readers = {reader.expression for node in site.nodes for reader in nodes_in(node.arguments["self"])}
     reader = next((found for found in work.of(*READERS) if readers == {found.call}), None)
-    if reader is None:
-        raise site.blocked("reads with one of several readers")
+    if reader is None or len({node.op for node in reader.nodes}) > 1 or not is_named(work, reader.nodes[0]):
+        raise Needs(Fallback.READER_OBJECTS)
+    return Read(work.traces, site, reader)
+
+
+def _check_queue(work: Work, site: QueueCall) -> None:
     queues = [leaf for node in site.nodes for leaf in leaves(node.arguments.get("queue") or Unknown())]
-    if any(isinstance(queue, Node) and queue.op not in PRODUCERS for queue in queues):
+    if any(
+        isinstance(queue, Node) and queue.op not in PRODUCERS and not is_filled(queue) for queue in queues
+    ):
         raise site.blocked("reads from a queue that is no input producer")
     if any(isinstance(queue, Unknown) for queue in queues):
         home, name = home_of(site.call), site.code("queue")
@@ -136,7 +170,6 @@ def _read(work: Conversion, site: QueueCall) -> Read:
             f"`{name}` is now a dataset of file names, and no caller is in sight; pass "
             "`tf.data.Dataset.from_tensor_slices(files).repeat()` in place of the queue",
         )
-    return Read(work.traces, site, reader)
 
 
 def _own(read: Read, producers: dict[ast.Call, Producer]) -> Producer | None:
@@ -157,19 +190,21 @@ def _own(read: Read, producers: dict[ast.Call, Producer]) -> Producer | None:
     return producer if means_the_same(producer.site, read.site, *arguments) else None
 
 
-def _count_readers(work: Conversion, read: Read) -> int:
-    """How many files were open at once."""
+def _count_readers(work: Work, read: Read) -> str:
+    """Code for how many files were open at once; empty for one."""
+    copies = work.copied.get(read.reader.call)
+    if copies is None or read.site.call not in work.copied or read.reader.op == WHOLE_FILE:
+        return ""
+    if copies.count and home_of(copies.count) is home_of(read.site.call):
+        return "" if ast.unparse(copies.count) == "1" else read.site.edits.code(copies.count)
     queues = [node.arguments.get("queue") for node in read.site.nodes]
     counts = {queues.count(queue) for queue in queues}
     is_counted = not any(control.repeats for node in read.site.nodes for control in node.step.control)
-    is_shared = len({node.arguments["self"] for node in read.site.nodes}) < len(queues)
-    if is_shared or read.reader.op == WHOLE_FILE:
-        return 1
     if is_counted and len(counts) == 1:
-        return counts.pop()
+        return str(counts.pop()) if counts != {1} else ""
     work.review(
         read.site.nodes[0].location,
         "several readers took turns here, and the dataset reads one file at a time, which mixes less; "
         "use `interleave` with the number of readers if that matters",
     )
-    return 1
+    return ""

@@ -8,6 +8,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_models.queues import (
     BATCHES,
+    PARALLEL_READ,
     PREFETCH,
     PRODUCERS,
     PROVIDER,
@@ -23,7 +24,7 @@ from tf1migrate.core.options import Options
 
 
 def convert_queues(project: Project, options: Options) -> Iterator[Plan]:
-    names = {*PRODUCERS, *READERS, PROVIDER, RUNNER, *BATCHES} - {PREFETCH}
+    names = {*PRODUCERS, *READERS, PROVIDER, PARALLEL_READ, RUNNER, *BATCHES} - {PREFETCH}
     return _convert(project, options, mentioning_symbols(project, names), names)
 
 
@@ -39,7 +40,11 @@ def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
 
 
 def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
-    if modules := [m for m in mentioning_symbols(project, [START]) if m.path in project.writable]:
+    starting = mentioning_symbols(project, [START])
+    looping = (
+        m for m in mentioning_symbols(project, ["get_collection"]) if "QUEUE_RUNNERS" in m.index.attributes
+    )
+    if modules := [m for m in dict.fromkeys([*starting, *looping]) if m.path in project.writable]:
         from tf1migrate.codemods.data.queues.threads import without_threads
 
         yield from plans_of_each(project, modules, without_threads)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import called_word, last_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_models.queues import START
@@ -21,6 +22,7 @@ from tf1migrate.codemods.data.streams.variables import home_of
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Level
 
+_COORDINATOR, _COLLECTION = "train.Coordinator", "get_collection"
 _MAKES_RUNNERS = re.compile(
     r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
     r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
@@ -35,17 +37,19 @@ _HIDING_NAMES = ("import_module", "__import__", "QueueRunner", "DataProvider")
 
 
 def without_threads(project: Project, module: Module) -> Iterator[Plan]:
-    calls: dict[str, list[ast.Call]] = {START: [], "train.Coordinator": []}
+    calls: dict[str, list[ast.Call]] = {START: [], _COORDINATOR: [], _COLLECTION: []}
     for mention in mentions(project, module):
         if mention.call and mention.name.symbol and mention.name.symbol.name in calls:
             calls[mention.name.symbol.name].append(mention.call)
-    if not calls[START] or not _has_no_queues(project, module):
+    loops = [loop for call in calls[_COLLECTION] if (loop := _starting_loop(call))]
+    if not (calls[START] or loops) or not _has_no_queues(project, module):
         return
     files = PlanEdits(set())
     removal = Removal(files[module])
+    removal.gone.update(loops)
     try:
         threads = [use for call in calls[START] for use in _remove_start(removal, call)]
-        for call in calls["train.Coordinator"]:
+        for call in calls[_COORDINATOR]:
             Coordinator(project, removal, call, calls[START]).remove()
         for use in threads:
             removal.drop_argument(use)
@@ -53,8 +57,21 @@ def without_threads(project: Project, module: Module) -> Iterator[Plan]:
     except Blocked:
         return  # starting no threads does no harm
     message = "no queue is left, so there are no threads to start and stop"
-    finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location(calls[START][0]), message)
+    finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location([*calls[START], *loops][0]), message)
     yield files.plan(QUEUE_THREADS.name, [finding])
+
+
+def _starting_loop(collection: ast.Call) -> ast.For | None:
+    """`for runner in get_collection(QUEUE_RUNNERS): threads.extend(runner.create_threads(...))`"""
+    loop = parent(collection)
+    if (
+        not isinstance(loop, ast.For)
+        or loop.orelse
+        or [*map(last_word, collection.args)] != ["QUEUE_RUNNERS"]
+    ):
+        return None
+    starts = len(loop.body) == 1 and any(called_word(node) == "create_threads" for node in ast.walk(loop))
+    return loop if starts and isinstance(loop.body[0], ast.Expr | ast.AugAssign) else None
 
 
 def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:

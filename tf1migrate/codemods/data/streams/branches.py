@@ -7,10 +7,11 @@ and the dataset holds the variables that are still needed.
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
 from tf1migrate.codemods.data.streams.state import State
 from tf1migrate.codemods.data.streams.structures import NEXT, Element, is_member
@@ -18,35 +19,51 @@ from tf1migrate.codemods.data.streams.variables import falls_through, following,
 from tf1migrate.core.edits import Append
 from tf1migrate.source.syntax import start_of
 
-if TYPE_CHECKING:
-    from tf1migrate.codemods.data.streams.walk import Walk
+Block = Callable[[Sequence[ast.stmt], State], None]
 
 
-def branch(walk: Walk, statement: ast.If, state: State) -> None:
+def branch(walk: WalkContext, statement: ast.If, state: State, walk_through: Block) -> None:
     state.check_untouched(statement, [statement.test])
     sinks = [sink for sink in walk.job.sinks if statement in ancestors(sink.node)]
     settle_before(walk, statement, sinks, state)
     inside, ends, spare = set(ast.walk(statement)), [], None
+    opened: list[tuple[list[ast.stmt], State, Flow]] = []
     for arm in (statement.body, statement.orelse):
         walk.opener.spare_name, end = spare or walk.opener.spare_name, state.copy()
         if sinks and walk.holders.isdisjoint(arm):
             _take_singly(walk, statement, arm, sinks, end)
-        walk.block(arm, end)
+        walk_through(arm, end)
         own = [flow for flow in end.flows if flow.start in inside or inside.intersection(flow.pending)]
         if not falls_through(arm):
             end.check_ended(flow for flow in own if flow.start in inside)
             continue
         for flow in own:
-            if not flow.is_settled:
-                names = _live(walk, flow, following(statement))
+            if not flow.is_settled or flow.start in inside and not flow.inputs[0].is_own:
+                names = live_names(walk, flow, following(statement))
                 walk.edits.put_after(arm[-1], settled(walk, flow, names, arm[-1], end))
             spare = flow.inputs[0].dataset
         ends.append(end)
+        opened += [(arm, end, flow) for flow in own if flow.start in inside]
     walk.opener.spare_name = None
+    if len(opened) == 2 and opened[0][0] is not opened[1][0]:
+        _even_out(walk, statement, opened)
     _merge(statement, ends, bool(sinks), state)
 
 
-def settle_before(walk: Walk, statement: ast.stmt, sinks: list[Sink], state: State) -> None:
+def _even_out(walk: WalkContext, statement: ast.If, opened: list[tuple[list[ast.stmt], State, Flow]]) -> None:
+    """Where one branch reads more variables than the other, both datasets get a place for each."""
+    first, second = (flow for _, _, flow in opened)
+    if first.given == second.given:
+        return
+    rest, variable = following(statement), first.inputs[0].dataset
+    names = list(dict.fromkeys(live_names(walk, first, rest) + live_names(walk, second, rest)))
+    for arm, end, flow in opened:
+        absent = [name for name in names if walk.mapper.is_only_assigned_in(name, [statement])]
+        walk.edits.put_last(arm[-1], settled(walk, flow, names, arm[-1], end, variable, absent))
+        end.spent -= set(names)
+
+
+def settle_before(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], state: State) -> None:
     variables, rest = walk.variables, following(statement)
     flows = state.holding(variables.needed([statement]))
     carriers = [carrier for sink in sinks for carrier in sink.carriers]
@@ -59,10 +76,10 @@ def settle_before(walk: Walk, statement: ast.stmt, sinks: list[Sink], state: Sta
             flow.inputs, flow.pending = [Input(variable, (), element.is_bare, holds=element)], []
         return
     for flow in (flow for flow in flows if not flow.is_settled):
-        put(settled(walk, flow, _live(walk, flow, [statement, *rest]), statement, state))
+        put(settled(walk, flow, live_names(walk, flow, [statement, *rest]), statement, state))
 
 
-def _take_the_same(walk: Walk, statement: ast.stmt, sinks: list[Sink], held: set[str]) -> bool:
+def _take_the_same(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], held: set[str]) -> bool:
     """Whether the sinks all take one expression, and nothing else wants the flow's variables."""
     variables = walk.variables
     carried = {node for sink in sinks for carrier in sink.carriers for node in ast.walk(carrier)}
@@ -84,12 +101,20 @@ def _is_result(target: ast.Name, ends: set[ast.AST]) -> bool:
     return any(getattr(above, "value", None) in ends for above in ancestors(target))
 
 
-def _surely(walk: Walk, statement: ast.stmt) -> set[str]:
+def _surely(walk: WalkContext, statement: ast.stmt) -> set[str]:
     walk.variables.needed([statement], assigned := set[str]())
     return assigned
 
 
-def settled(walk: Walk, flow: Flow, names: list[str], at: ast.stmt, state: State, variable: str = "") -> str:
+def settled(
+    walk: WalkContext,
+    flow: Flow,
+    names: list[str],
+    at: ast.stmt,
+    state: State,
+    variable: str = "",
+    absent: Sequence[str] = (),
+) -> str:
     """Code after which the flow's dataset holds just these variables."""
     edits, defined = walk.edits, set(flow.given)
     if not names:
@@ -97,7 +122,7 @@ def settled(walk: Walk, flow: Flow, names: list[str], at: ast.stmt, state: State
     walk.variables.needed(flow.pending, defined)
     for name in names:
         use = next((n for s in (at, *following(at)) for n in ast.walk(s) if _reads(n, name)), None)
-        is_own = "." not in name and walk.mapper.is_only_assigned_in(name, flow.pending)
+        is_own = "." not in name and (name in absent or walk.mapper.is_only_assigned_in(name, flow.pending))
         if not (name in defined or is_own) or use and not all(map(is_member, walk.traces.values(use))):
             raise edits.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
     lines: list[str] = []
@@ -114,7 +139,7 @@ def _reads(node: ast.AST, path: str) -> bool:
     return path_of(node) == path and isinstance(getattr(node, "ctx", None), ast.Load)
 
 
-def _live(walk: Walk, flow: Flow, rest: list[ast.stmt]) -> list[str]:
+def live_names(walk: WalkContext, flow: Flow, rest: list[ast.stmt]) -> list[str]:
     """The flow's variables that are still needed, in the order of their use."""
     live = shared(flow.held, walk.variables.needed(rest))
     live |= shared(flow.held, walk.job.kept.parameters if walk.job.kept else ())
@@ -123,7 +148,9 @@ def _live(walk: Walk, flow: Flow, rest: list[ast.stmt]) -> list[str]:
     return list(dict.fromkeys([*(path_of(use) or "" for use in uses), *sorted(live)]))
 
 
-def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list[Sink], state: State) -> None:
+def _take_singly(
+    walk: WalkContext, statement: ast.If, arm: list[ast.stmt], sinks: list[Sink], state: State
+) -> None:
     """A branch that uses the elements without batching them takes them from an iterator."""
     other = statement.orelse if arm is statement.body else statement.body
     rest = following(statement) if falls_through(arm) else []
@@ -132,6 +159,8 @@ def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list
         return
     for flow in state.holding(walk.variables.needed([*arm, *rest])):
         given = flow.inputs[0]
+        if flow.is_shared and goes_on:
+            continue
         if not flow.is_settled or given.holds or goes_on or not all(sink.allows_single for sink in sinks):
             raise walk.edits.blocked(statement, "ends the pipeline in one branch, and goes on in another")
         targets = (
@@ -143,7 +172,9 @@ def _take_singly(walk: Walk, statement: ast.If, arm: list[ast.stmt], sinks: list
         state.flows.remove(flow)
 
 
-def _start_arm(walk: Walk, statement: ast.If, arm: list[ast.stmt], code: str, is_needed_later: bool) -> None:
+def _start_arm(
+    walk: WalkContext, statement: ast.If, arm: list[ast.stmt], code: str, is_needed_later: bool
+) -> None:
     if arm and isinstance(arm[0], ast.If) and is_elif(arm[0]):
         for inner in (arm[0].body, arm[0].orelse):
             _start_arm(walk, arm[0], inner, code, is_needed_later)

@@ -11,8 +11,8 @@ from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, nodes_
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.traces import stack
-from tf1migrate.codemods.data.streams.walk import Walk
 
 _STATEFUL = {
     ValueKind.VARIABLE: "a variable",
@@ -47,7 +47,7 @@ class Region:
             expression = found.frame.call
         return False
 
-    def add(self, walk: Walk) -> None:
+    def add(self, walk: WalkContext) -> None:
         self.moved.update(node for statement in walk.mapper.moved for node in ast.walk(statement))
         self.carriers.update(n for sink in walk.job.sinks for part in sink.carriers for n in ast.walk(part))
         self.opened.update(n for o in walk.job.openings for n in ast.walk(o.expression))

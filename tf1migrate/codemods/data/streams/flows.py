@@ -34,6 +34,7 @@ class Sink:
     finish: Callable[[Chain, Namer], None]
     parallel_calls: str = ""
     without_flow: Callable[[], Chain] | None = None  # the dataset, if the tensors are constant
+    hoist: Callable[[ast.For], None] | None = None  # makes one dataset serve every pass of a loop
     allows_single: bool = True  # another branch may go on with single elements
 
 
@@ -43,6 +44,7 @@ class Input:
     parameters: tuple[str, ...]  # of a function that maps it
     is_spread: bool
     is_own: bool = True  # `dataset` is a variable that may be assigned again
+    is_shared: bool = False  # for one that is kept in an attribute
     holds: Element | None = None  # if its element is an expression that no parameters stand for
 
     @property
@@ -65,6 +67,7 @@ class Flow:
     noun: str = "example"
     pending: list[ast.stmt] = field(default_factory=list)
     has_ended: bool = False  # on some other path, so it may go unused on this one
+    is_shared: bool = False  # each element goes to only one of the dataset's readers
 
     @property
     def given(self) -> list[str]:
@@ -88,5 +91,7 @@ class Job:
     kept: Input | None = None  # one that it leaves in an attribute
     kept_is_read: bool = False  # the attributes that held the element are still needed
     parallel_calls: str = ""  # for map functions whose sink asks for none
+    # Set if several batches take the same examples: gives the shared form of a dataset, before a statement.
+    share: Callable[[ast.stmt, str], str] | None = None
     draws: set[ast.stmt] = field(default_factory=set)  # statements that make random numbers for each element
     ignored: set[ast.AST] = field(default_factory=set)  # statements and comprehensions that are going away

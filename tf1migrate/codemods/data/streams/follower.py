@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from tf1migrate.analysis.interpreter.builtins import numbered
 from tf1migrate.analysis.interpreter.containers import items_of
+from tf1migrate.analysis.interpreter.join import identity
 from tf1migrate.analysis.interpreter.pruning import Hurried
 from tf1migrate.analysis.interpreter.state import Arguments
+from tf1migrate.analysis.interpreter.tensorflow import symbol_of
 from tf1migrate.analysis.interpreter.values import (
+    Choice,
     External,
     Function,
     Method,
@@ -23,7 +26,7 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_models.queues import BATCHES
+from tf1migrate.analysis.tf_models.queues import BATCHES, READERS
 from tf1migrate.catalog.symbols import Kind
 
 UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
@@ -57,6 +60,8 @@ class Follower(Hurried):
 
     def note_node(self, node: Node) -> None:
         super().note_node(node)
+        if self.control and isinstance(self.control[-1].node, ast.Call) and self.control[-1].fork:
+            node.facts["callee"] = self.control[-1]  # it is made by one of several things that may be called
         if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
             self._batched.add(node)
         if node.op not in BATCHES and (
@@ -86,6 +91,13 @@ class Follower(Hurried):
             ]
         return super().operate(op, operands, site)
 
+    def merge(self, values: Sequence[Value], test: Sequence[Node] = ()) -> Value:
+        """Reader classes are kept apart, so that one picked from a table can still be called."""
+        options = {identity(leaf): leaf for value in values for leaf in _alternatives(value)}
+        if len(options) > 1 and all(map(reader_class, options.values())):
+            return Choice(tuple(options.values()))
+        return super().merge(values, test)
+
     def _unless_callback(self, value: Value) -> Value:
         """What `py_func` calls works on arrays, and can be long."""
         function = value.function if isinstance(value, Method) else value
@@ -110,6 +122,15 @@ class Follower(Hurried):
             and all(node.role is not ValueKind.QUEUE for node in given)
             and not _may_use_a_session(function.node)
         )
+
+
+def reader_class(value: Value) -> str | None:
+    symbol = symbol_of(value.name) if isinstance(value, External) else None
+    return symbol.name if symbol and symbol.name in READERS else None
+
+
+def _alternatives(value: Value) -> Sequence[Value]:
+    return value.options if isinstance(value, Choice) else [value]
 
 
 def _may_make_tensors(callee: Value) -> bool:

@@ -59,7 +59,10 @@ class Mapper:
         parallel_calls = parallel_calls or self._parallel_calls
         has_work = body or any(isinstance(node, ast.Call) for part in carriers for node in ast.walk(part))
         options = f", num_parallel_calls={parallel_calls}" if parallel_calls and has_work else ""
-        if not body and not prologue and len(edits.spelled(head + element.code)) <= _LONGEST_LAMBDA:
+        if (
+            not (body or prologue or first_lines)
+            and len(edits.spelled(head + element.code)) <= _LONGEST_LAMBDA
+        ):
             return Chain(dataset).then(f".map(lambda {head}: {element.operand}{options})")
         name = edits.new_name(at, _FUNCTION_NAMES.get(flow.noun, f"prepare_{flow.noun}"))
         lines = [*prologue, *first_lines, *[edits.move(body)] * bool(body), f"return {element.code}"]

@@ -104,6 +104,10 @@ class ModuleEdits:
     def put_after(self, statement: ast.stmt, code: str) -> None:
         self._after[statement].insert(0, self._spaced(statement, code))
 
+    def put_last(self, statement: ast.stmt, code: str) -> None:
+        """After the statement, and after all that has been put there."""
+        self._after[statement].append(self._spaced(statement, code))
+
     def definition(self, near: ast.stmt, header: str, lines: Iterable[str]) -> str:
         return suite(header, lines) + self._gap(near)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -16,14 +16,17 @@ from tf1migrate.analysis.interpreter.values import (
     Seq,
     Value,
     ValueKind,
+    literal,
     members,
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.traces import Traces
+from tf1migrate.core.imports import support
 
-NEXT = ".make_one_shot_iterator().get_next()"
+ITERATOR = ".make_one_shot_iterator()"
+NEXT = f"{ITERATOR}.get_next()"
 _MAKE_LISTS = ("decode_csv", "split", "unstack", "dynamic_partition")
 _HOLD_TENSORS = ("RecordDataset", "TextLineDataset", "Dataset.range", "Dataset.list_files")
 _MAKE_ANYTHING = ("cond", "case", "while_loop", "map_fn", "scan", "py_func", "py_function", "numpy_function")
@@ -69,7 +72,10 @@ def structure_of(values: Iterable[Value]) -> Structure | None:
 
 def is_member(value: Value) -> bool:
     """Whether it comes out as it went in when it is a part of an element. A list would be stacked."""
-    return structure_of([value]) in (Structure.SINGLE, Structure.TUPLE, Structure.UNSURE)
+    options = value.options if isinstance(value, Choice) else [value]
+    held = [option for option in options if literal(option) is not None]  # a dataset can hold None too
+    kept = (Structure.SINGLE, Structure.TUPLE, Structure.UNSURE)
+    return bool(held) and all(_structure(option) in kept for option in held)
 
 
 def _structure(value: Value) -> Structure | None:
@@ -114,6 +120,11 @@ def _node_structure(node: Node) -> Structure | None:
     return Structure.UNSURE if name in _MAKE_ANYTHING or node.op == UNSEEN else Structure.SINGLE
 
 
+def shared_code(iterator: str) -> str:
+    """A dataset whose readers share the iterator's elements."""
+    return f"{support('pipelines')}.shared({iterator})"
+
+
 def element_of(edits: ModuleEdits, expression: ast.expr, structure: Structure) -> Element:
     if structure.is_spread and isinstance(expression, ast.Tuple | ast.List):
         return Element.of([edits.code(item) for item in expression.elts], as_tuple=True)
@@ -129,11 +140,19 @@ def must_stay_a_list(traces: Traces, expression: ast.AST) -> bool:
 def can_tell_from_a_tuple(traces: Traces, values: Iterable[Value]) -> bool:
     lists = {value for value in values if isinstance(value, Seq | Node)}
     return any(getattr(found, "changes", ()) for found in lists) or any(
-        sighting.value in lists and not _is_taken_apart(node) and not _is_passed_on(traces, node)
+        _may_be_one_of(sighting.value, lists)
+        and not _is_taken_apart(node)
+        and not _is_passed_on(traces, node)
         for trace in traces.all
         for node, sightings in trace.sightings.items()
         for sighting in sightings
     )
+
+
+def _may_be_one_of(value: Value, lists: Collection[Value]) -> bool:
+    """After a branch, one value stands for those of all its arms."""
+    arms = value.options if isinstance(value, Choice) else getattr(value, "merged", ())
+    return value in lists or any(_may_be_one_of(arm, lists) for arm in arms)
 
 
 def _is_taken_apart(node: ast.AST) -> bool:

@@ -150,7 +150,7 @@ def is_unconditional(expression: ast.AST) -> bool:
     for above in ancestors(expression):
         if isinstance(above, ast.stmt):
             return not hasattr(above, "body")
-        if isinstance(above, ast.Lambda | ast.IfExp | ast.BoolOp) or hasattr(above, "generators"):
+        if isinstance(above, ast.Lambda | ast.IfExp | ast.BoolOp) or _repeats(above, expression):
             break
     return False
 
@@ -165,3 +165,9 @@ def is_elif(statement: ast.stmt) -> bool:
 def between(first: ast.stmt, last: ast.stmt) -> list[ast.stmt]:
     """The statements that follow one and start before another."""
     return [statement for statement in following(first) if start_of(statement) < start_of(last)]
+
+
+def _repeats(holder: ast.AST, expression: ast.AST) -> bool:
+    """A comprehension evaluates its first iterable once, and all else for each item."""
+    generators: list[ast.comprehension] = getattr(holder, "generators", [])
+    return bool(generators) and generators[0].iter not in (expression, *ancestors(expression))

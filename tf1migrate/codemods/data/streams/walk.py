@@ -8,15 +8,12 @@ from functools import cache, partial
 
 from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.data.streams import branches
-from tf1migrate.codemods.data.streams.flows import Flow, Input, Job, Opening, Sink
-from tf1migrate.codemods.data.streams.mapping import Mapper
-from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
-from tf1migrate.codemods.data.streams.openings import Opener
+from tf1migrate.codemods.data.streams import branches, sharing
+from tf1migrate.codemods.data.streams.context import WalkContext
+from tf1migrate.codemods.data.streams.flows import Flow, Input, Opening, Sink
 from tf1migrate.codemods.data.streams.state import State
-from tf1migrate.codemods.data.streams.structures import NEXT, Structure
-from tf1migrate.codemods.data.streams.traces import Traces
-from tf1migrate.codemods.data.streams.variables import Variables, falls_through
+from tf1migrate.codemods.data.streams.structures import ITERATOR, NEXT, Structure, shared_code
+from tf1migrate.codemods.data.streams.variables import falls_through
 
 _MAY_NOT_RUN_ONCE = (
     ast.Lambda,
@@ -29,25 +26,11 @@ _MAY_NOT_RUN_ONCE = (
 )
 
 
-class Walk:
-    def __init__(
-        self, traces: Traces, edits: ModuleEdits, home: ast.FunctionDef | ast.Module, job: Job
-    ) -> None:
-        self.traces = traces
-        self.edits = edits
-        self.home = home
-        self.job = job
-        self.variables = Variables(edits.module, home)
-        self.mapper = Mapper(traces, edits, self.variables, job.parallel_calls)
-        self.opener = Opener(edits, self.variables)
-        self.unbatched: list[ast.stmt] = []  # that take single elements from an iterator
-        self.places = [*(opening.expression for opening in job.openings), *(sink.node for sink in job.sinks)]
-        self.holders = {above for node in self.places for above in (node, *ancestors(node))}
-
+class Walk(WalkContext):
     def run(self) -> None:
         state = State(self.edits, self.variables)
         if given := self.job.given:
-            state.flows.append(Flow([given], set(given.names), self.home))
+            state.flows.append(Flow([given], set(given.names), self.home, is_shared=given.is_shared))
         self.block(self.home.body, state)
         if kept := self.job.kept:
             self._keep(kept, state)
@@ -66,7 +49,8 @@ class Walk:
                     raise self.edits.blocked(statement, "gives the pipeline control dependencies")
                 self.block(statement.body, state)
             elif isinstance(statement, ast.If) and statement.test not in self.holders:
-                branches.branch(self, statement, state)
+                sharing.share_if_needed_later(self, statement, state)
+                branches.branch(self, statement, state, self.block)
             elif isinstance(statement, ast.For | ast.While | ast.Try):
                 self._apart(statement, state)
             elif hasattr(statement, "body") or hasattr(statement, "cases"):
@@ -93,13 +77,15 @@ class Walk:
         state.check_untouched(
             statement, [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n not in carried]
         )
+        goes_on = sharing.share_if_needed_later(self, statement, state, [] if are_alternatives else sinks)
         if are_alternatives:
             branches.settle_before(self, statement, sinks, state)
         ended = [flow for sink in sinks if (flow := self._sink(statement, sink, state, are_alternatives))]
-        if len(set(ended)) < len(ended) and not are_alternatives:
+        if len(set(ended)) < len(ended) and not are_alternatives and not goes_on:
             raise self.edits.blocked(statement, "batches the same examples twice")
         for flow in dict.fromkeys(ended):
-            state.end(flow)
+            if flow not in goes_on:
+                state.end(flow)
         state.overwrite(
             statement, self.variables.written(statement), self.variables.assigned(statement), state.flows
         )
@@ -128,6 +114,8 @@ class Walk:
                 )
             sink.finish(sink.without_flow(), partial(self.opener.new_variable, statement))
             return None
+        if len(touched) > 1 and any(flow.is_shared for flow in touched):
+            raise self.edits.blocked(statement, "joins examples that other batches also take to further ones")
         flow = state.join(touched)
         if is_alternative and not flow.is_settled:
             raise self.edits.blocked(statement, "reads its examples inside a conditional expression")
@@ -139,16 +127,23 @@ class Walk:
         return flow
 
     def _apart(self, statement: ast.For | ast.While | ast.Try, state: State) -> None:
-        """A loop or a `try` may hold whole pipelines, but no part of one."""
-        state.check_untouched(statement, [statement])
+        """A loop or a `try` may hold whole pipelines, and batches of examples that they share."""
+        if isinstance(statement, ast.For) and (sink := sharing.hoisted_sink(self, statement, state)):
+            if flow := self._sink(statement, sink, state, is_alternative=False):
+                state.end(flow)
+            state.overwrite(statement, self.variables.written(statement), set(), state.flows)
+            return
+        outer = sharing.share_with_loop(self, statement, state) if isinstance(statement, ast.For) else []
+        if not outer:
+            state.check_untouched(statement, [statement])
         if (getattr(statement, "iter", None) or getattr(statement, "test", None)) in self.holders:
             raise self.edits.blocked(statement, "loops over a part of the pipeline")
         handlers = (handler.body for handler in getattr(statement, "handlers", ()))
         for block in (statement.body, statement.orelse, *handlers, getattr(statement, "finalbody", [])):
-            inner = State(self.edits, self.variables, spent=set(state.spent))
+            inner = State(self.edits, self.variables, [flow.copy() for flow in outer], set(state.spent))
             self.block(block, inner)
             inner.check_ended(inner.flows)
-            state.spent |= inner.spent
+            state.spent |= inner.spent - {name for flow in outer for name in flow.held}
         state.overwrite(statement, self.variables.written(statement), set(), state.flows)
 
     def _keep(self, kept: Input, state: State) -> None:
@@ -157,6 +152,7 @@ class Walk:
             raise self.edits.blocked(self.home, "keeps its examples in a way that cannot be followed")
         flow = state.join(flows)
         lines = [branches.settled(self, flow, kept.names, last, state, kept.dataset)]
+        lines += [f"{kept.dataset} = {shared_code(kept.dataset + ITERATOR)}"] * kept.is_shared
         lines += [f"{', '.join(kept.names)} = {kept.dataset}{NEXT}"] * self.job.kept_is_read
         self.edits.put_after(last, "\n".join(lines))
         state.flows.remove(flow)

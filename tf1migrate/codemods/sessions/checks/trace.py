@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import (
@@ -14,6 +15,10 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import is_managed
 
 _UNDERSTOOD_ROLES = (ValueKind.TENSOR, ValueKind.QUEUE)
+# In a dataset's function a tensor is symbolic on TF2 too, so it prints much as it did.
+_TO_TEXT = re.compile(
+    r"goes to (text|`(str|repr|print|\.?format|\.(debug|info|warning)|(absl\.)?logging\.\w+)`)$"
+)
 _MODELLED = ("placeholder",)
 
 
@@ -25,6 +30,7 @@ def check_trace(trace: Trace) -> None:
         (e.step.time, e.step, e.reason)
         for e in trace.escapes
         if not (e.nodes and all(n.role is ValueKind.SHAPE for n in e.nodes))
+        if not (e.nodes and all(n.traced for n in e.nodes) and _TO_TEXT.search(e.reason))
     ]
     for node in trace.nodes:
         is_foreign = node.kind in (Kind.GRAPH, Kind.GONE, Kind.STATE) and node.role in _UNDERSTOOD_ROLES

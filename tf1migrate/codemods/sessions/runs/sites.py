@@ -118,8 +118,6 @@ class Sites:
         step = Step(run, request, value, targets, [node for node in needed if node.op == "reset"])
         reads = [node for node in needed if node.op == "get_next"]
         request.iterators = {node: iterator_of(run, node) for node in reads}
-        if len(set(request.iterators.values())) < len(reads):
-            raise Blocked(run.step, "this run takes two elements from one iterator, in no fixed order")
         computed = [node for node in shared.staging.work_of(run) if node.op != "reset"]
         if step.resets and (value or reads or computed and len(step.resets) > 1):
             raise Blocked(run.step, "this run both resets an iterator and computes something")

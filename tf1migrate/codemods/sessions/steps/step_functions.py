@@ -107,7 +107,9 @@ class Assembly:
 
     def own_reads(self) -> list[Node]:
         """The `get_next` nodes whose elements the caller could pass."""
-        return [node for node in self.request.iterators if self.home(node) is self.root]
+        read = list(self.request.iterators.values())
+        alone = (node for node, iterator in self.request.iterators.items() if read.count(iterator) == 1)
+        return [node for node in alone if self.home(node) is self.root]
 
     def _child_for(self, node: Node, unit: Unit) -> Unit | None:
         home: Unit | None = self.home(node)

@@ -45,10 +45,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
 
 @translates("get_next")
 def _get_next(writer: Writer, node: Node) -> str:
-    if (
-        not isinstance(writer, SliceWriter)
-        or sum(n.op == "get_next" for n in writer.nodes(node.expression)) > 1
-    ):
+    if not isinstance(writer, SliceWriter) or not _are_all_taken(writer, node):
         raise Blocked(node, "`get_next` is called in a loop, or in the middle of other code")
     if node in writer.request.supplied:
         return writer.parameter(node)
@@ -57,6 +54,13 @@ def _get_next(writer: Writer, node: Node) -> str:
         raise Blocked(node, "this shares a statement with what a run needs, but that run takes no element")
     writer.rebinds |= iterator.facts["style"] != "one_shot"
     return f"{writer.reach(iterator, node.step.frame, node.time, node.expression)}.get_next()"
+
+
+def _are_all_taken(writer: SliceWriter, node: Node) -> bool:
+    """Whether a call that is made several times, as by towers, takes each element from the same iterator."""
+    reads = [other for other in writer.nodes(node.expression) if other.op == "get_next"]
+    iterators = {writer.request.iterators.get(read) for read in reads}
+    return len(reads) <= 1 or len(iterators) == 1 and None not in iterators
 
 
 @translates("iterator")

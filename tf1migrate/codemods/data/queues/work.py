@@ -1,0 +1,93 @@
+"""What the steps of one pipeline's conversion have in common."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+
+from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.codemods.data.queues.fallbacks import Fallback
+from tf1migrate.codemods.data.queues.iterators import Iterators
+from tf1migrate.codemods.data.queues.joins import Copies
+from tf1migrate.codemods.data.queues.pipelines import Pipeline, check_sources
+from tf1migrate.codemods.data.queues.producers import patterns_of
+from tf1migrate.codemods.data.queues.queue_call import QueueCall
+from tf1migrate.codemods.data.queues.routes import routes_of
+from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
+from tf1migrate.codemods.data.streams.chains import Chain
+from tf1migrate.codemods.data.streams.flows import Job, Opening
+from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
+from tf1migrate.codemods.data.streams.traces import Traces
+from tf1migrate.codemods.data.streams.variables import home_of, is_unconditional
+from tf1migrate.core.findings import Finding, Level, Location
+
+
+class Work:
+    def __init__(self, traces: Traces, pipeline: Pipeline, files: PlanEdits, fallbacks: Fallback) -> None:
+        self.traces = traces
+        self.pipeline = pipeline
+        self.files = files
+        self.fallbacks = fallbacks
+        self.findings: list[Finding] = []
+        check_sources(pipeline)
+        self.routes = routes_of(pipeline)
+        self.sites = {
+            call: QueueCall(call, nodes, files[nodes[0].step.frame.module])
+            for call, nodes in pipeline.sites.items()
+        }
+        self.globbed = {
+            pattern
+            for examples, nodes in pipeline.nodes.items()
+            for node in nodes
+            if node.op == "train.string_input_producer"
+            for pattern in patterns_of(examples, node)
+        }
+        self.iterators = Iterators(pipeline, files, self.globbed, Fallback.SHARING in fallbacks)
+        self.copies: dict[Copies, QueueCall] = {}
+        self.copied: dict[ast.AST, Copies] = {}  # the queue calls that are made once for each copy
+        self.shared_queues: set[ast.AST] = set()  # the calls that make a queue with several readers
+        self.jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, Job]] = {}
+        self.opened: set[ast.AST] = set()
+
+    def of(self, *ops: str) -> list[QueueCall]:
+        return [site for site in self.sites.values() if site.op in ops]
+
+    def job(self, module: Module, place: ast.AST) -> Job:
+        home = place if isinstance(place, ast.FunctionDef) else home_of(place)
+        return self.jobs.setdefault(home, (module, Job()))[1]
+
+    def review(self, place: Location, message: str) -> None:
+        self.findings.append(QUEUE_PIPELINE.finding(Level.REVIEW, place, message))
+
+    def open(self, edits: ModuleEdits, opening: Opening, call: ast.Call) -> None:
+        """Examples that are not on their way to a batch come from an iterator, where they were read."""
+        expression = opening.expression
+        if call in self.opened:
+            return
+        self.opened.add(call)
+        if call in self.routes.flowing:
+            for copies in self.copies:
+                if copies.one is expression and isinstance(copies.whole, ast.expr):
+                    opening.expression = copies.whole
+            self.job(edits.module, call).openings.append(opening)
+            return
+        statement, code = statement_of(expression), opening.dataset.code
+        if is_unconditional(expression) and call in self.sites:
+            variable = partial(edits.new_name, statement, "dataset", f"{opening.noun}_dataset")
+            code = opening.dataset.in_variable(edits, expression, variable)
+        code = self.iterators.next_of(edits, expression, code)
+        edits.replace(expression, f"list({code})" if opening.stays_a_list else code)
+        target = opening.name or opening.target and edits.code(opening.target)
+        if target and isinstance(statement, ast.Assign):
+            edits.replace(statement.targets[0], target)
+
+    def assign_queue(
+        self, edits: ModuleEdits, statement: ast.stmt, name: str, chain: Chain, shares: bool
+    ) -> None:
+        """Put a dataset, in the variable of its queue, in place of a statement."""
+        code = chain.assigned_to(name, edits)
+        if shares:
+            edits.put_before(statement, code)
+            code = f"{name} = {self.iterators.shared(edits, statement, name)}"
+        edits.replace(statement, code)

@@ -1,0 +1,109 @@
+"""What TF1's input queues did, and `tf.data` has no one call for."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+__all__ = ["fixed_length_records", "padded_batch", "shared", "slices", "with_shapes"]
+
+
+def slices(columns: Sequence[Any]) -> tf.data.Dataset:
+    """A tuple for each row. Each column is one tensor, and the first says how many rows there are."""
+    first, *others = map(tf.convert_to_tensor, columns)
+    count = tf.shape(first)[0]
+    return tf.data.Dataset.from_tensor_slices((first, *(column[:count] for column in others)))
+
+
+def fixed_length_records(
+    filenames: Any,
+    record_bytes: int,
+    header_bytes: int = 0,
+    footer_bytes: int = 0,
+    compression_type: str | None = None,
+) -> tf.data.Dataset:
+    """As `FixedLengthRecordDataset`, but a partial record at the end of a file is left out."""
+    size, header, footer = int(record_bytes), int(header_bytes or 0), int(footer_bytes or 0)
+
+    def unread_bytes(filename: bytes) -> np.int64:
+        return np.int64(footer + (_length(filename, compression_type) - header - footer) % size)
+
+    def records(filename: tf.Tensor) -> tf.data.Dataset:
+        unread = tf.ensure_shape(tf.numpy_function(unread_bytes, [filename], tf.int64), [])
+        return tf.data.FixedLengthRecordDataset(filename, size, header, unread, None, compression_type)
+
+    if not isinstance(filenames, tf.data.Dataset):
+        filenames = tf.data.Dataset.from_tensor_slices(tf.reshape(filenames, [-1]))
+    return filenames.flat_map(records)
+
+
+def _length(filename: bytes, compression_type: str | None) -> int:
+    """Of a file's content, once it is unpacked."""
+    if not compression_type:
+        return int(tf.io.gfile.stat(filename).length)
+    with tf.io.gfile.GFile(filename, "rb") as file:
+        if compression_type == "GZIP":
+            return gzip.GzipFile(fileobj=file).seek(0, io.SEEK_END)
+        unpacker = zlib.decompressobj()
+        return sum(len(unpacker.decompress(part)) for part in iter(lambda: file.read(1 << 16), b""))
+
+
+def padded_batch(batch_size: int, drop_remainder: bool = False) -> Callable[[Any], tf.data.Dataset]:
+    """For `Dataset.apply`. Dense tensors are padded, and sparse ones stay sparse."""
+
+    def batched(dataset: tf.data.Dataset) -> tf.data.Dataset:
+        structure = dataset.element_spec
+        specs = tf.nest.flatten(structure)
+
+        def packed(*parts: Any) -> tuple[Any, ...]:
+            pairs = zip(specs, tf.nest.flatten(parts))
+            return tuple(tf.io.serialize_sparse(part) if _is_sparse(spec) else part for spec, part in pairs)
+
+        def unpacked(*parts: tf.Tensor) -> Any:
+            found = [_sparse(part, spec) if _is_sparse(spec) else part for spec, part in zip(specs, parts)]
+            return tf.nest.pack_sequence_as(structure, found)
+
+        return dataset.map(packed).padded_batch(batch_size, drop_remainder=drop_remainder).map(unpacked)
+
+    return batched
+
+
+def _is_sparse(spec: tf.TypeSpec) -> bool:
+    return isinstance(spec, tf.SparseTensorSpec)
+
+
+def _sparse(serialized: tf.Tensor, spec: tf.SparseTensorSpec) -> tf.SparseTensor:
+    batch = tf.io.deserialize_many_sparse(serialized, spec.dtype)
+    if spec.shape.rank is None:
+        return batch
+    rank = spec.shape.rank + 1
+    indices, shape = tf.ensure_shape(batch.indices, [None, rank]), tf.ensure_shape(batch.dense_shape, [rank])
+    return tf.SparseTensor(indices, batch.values, shape)
+
+
+def shared(iterator: Any) -> tf.data.Dataset:
+    """A dataset whose readers take turns at one iterator, so that each element goes to only one of them."""
+    turns = tf.data.Dataset.from_tensors(0).repeat()
+    taken = turns.map(lambda _: iterator.get_next_as_optional())
+    taken = taken.take_while(lambda element: element.has_value())
+    # A reader that ran ahead of what it is asked for would take elements from the others.
+    options = tf.data.Options()
+    options.experimental_optimization.inject_prefetch = False
+    options.experimental_optimization.map_parallelization = False
+    return taken.map(lambda element: element.get_value()).with_options(options)
+
+
+def with_shapes(tensors: Any, shapes: Any, many: bool = False) -> Any:
+    """The tensors, with the static shapes that a queue was given. With `many`, each is a stack of such."""
+    listed = list(tensors) if isinstance(tensors, (list, tuple)) else [tensors]
+    if isinstance(shapes, tf.TensorShape) or all(size is None or np.isscalar(size) for size in shapes):
+        shapes = [shapes]
+    rows = tf.TensorShape([None] if many else [])
+    shaped = [tf.ensure_shape(tensor, rows.concatenate(shape)) for tensor, shape in zip(listed, shapes)]
+    return shaped[0] if len(shaped) == 1 else tuple(shaped)
