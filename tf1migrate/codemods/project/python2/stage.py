@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from tf1migrate.analysis.origins import given
@@ -12,11 +13,12 @@ from tf1migrate.codemods.project.python2 import division, lists, names, text
 from tf1migrate.codemods.project.python2.code import Code
 from tf1migrate.codemods.project.python2.evidence import python2_files, shebang
 from tf1migrate.codemods.project.python2.numbers import Numbers
-from tf1migrate.core.edits import Append, Plan
+from tf1migrate.core.edits import Append, Edit, Plan, drops
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import guarded
 from tf1migrate.core.imports import stand_in
 from tf1migrate.core.options import Options
+from tf1migrate.core.splices import Splice
 
 Mend = Callable[[Code], Iterator[Plan]]
 
@@ -33,12 +35,24 @@ def _plans(code: Code, numbers: Numbers) -> list[Plan]:
     plans = [plan for mend in (_IF_SURE if code.is_sure else ()) for plan in mend(code)]
     plans += [plan for mend in _ALWAYS for plan in mend(code)]
     plans += division.divisions(code, numbers)
+    edits = [edit for plan in plans for edit in plan.edits.get(code.module.path, ())]
+    plans += [_without_covered(plan, edits) for plan in names.modules(code)]
     if shebang(code.module) == "2":
         message = "this line starts Python 2; make it python3"
         plans.append(
             Plan(PYTHON2.name, findings=[PYTHON2.finding(Level.REVIEW, Location(code.module.path), message)])
         )
     return plans
+
+
+def _without_covered(plan: Plan, others: Sequence[Edit | Splice]) -> Plan:
+    """`cPickle.load` needs no new module if another edit replaces all of it."""
+
+    def is_covered(edit: Edit | Splice) -> bool:
+        return isinstance(edit, Edit) and any(isinstance(o, Edit) and drops(o, edit) for o in others)
+
+    plan.edits = {path: list(filterfalse(is_covered, edits)) for path, edits in plan.edits.items()}
+    return plan
 
 
 def _old_resampling(code: Code) -> Iterator[Plan]:
@@ -50,7 +64,7 @@ def _old_resampling(code: Code) -> Iterator[Plan]:
             yield code.change(call, "the default filter of resize has changed", edit)
 
 
-_ALWAYS: list[Mend] = [lists.lists, lists.dict_methods, names.builtins, names.modules]
+_ALWAYS: list[Mend] = [lists.lists, lists.dict_methods, names.builtins]
 _IF_SURE: list[Mend] = [
     text.fetched_strings,
     text.byte_lists,
