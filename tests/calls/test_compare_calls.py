@@ -6,7 +6,15 @@ import pytest
 
 from tools.compare_calls.compare import compare, is_same
 
-SYMBOLS = ["div", "math.argmax", "nn.in_top_k", "nn.moments", "transpose", "image.resize_images"]
+SYMBOLS = [
+    "div",
+    "math.argmax",
+    "math.reduce_max",
+    "nn.in_top_k",
+    "nn.moments",
+    "transpose",
+    "image.resize_images",
+]
 
 
 @pytest.mark.skipif("TF1_PYTHON" not in os.environ, reason="needs TensorFlow 1.15")

@@ -45,6 +45,7 @@ FORMS = {
     "tf.resource_loader.get_data_files_path()": "os.path.dirname(__file__)",
     "tf.contrib.lookup.index_table_from_file(path)": "lookup.index_table_from_file(path)",
     "tf.cond(p, f, g)": "tf1_ops.cond(p, f, g)",
+    "tf.strings.split(x, source=None)": "tf.strings.split(x).to_sparse()",
     "tf.div(x, 2)": "tf1_ops.div(x, 2)",
     "tf.string_split(lines, ',')": "tf1_ops.string_split(lines, ',')",
     "tf.image.resize_images(x, s, tf.image.ResizeMethod.AREA)": 'resizing.resize_images(x, s, "area")',

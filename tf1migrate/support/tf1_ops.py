@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-__all__ = ["batch_gather", "cond", "div", "string_split", "while_loop"]
+__all__ = ["batch_gather", "cond", "div", "string_split", "truncatediv", "while_loop"]
 
 
 def div(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
@@ -15,6 +15,12 @@ def div(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
     x = tf.convert_to_tensor(x)
     divide = tf.math.floordiv if x.dtype.is_integer else tf.realdiv
     return divide(x, tf.convert_to_tensor(y, x.dtype), name=name)
+
+
+def truncatediv(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
+    """Division as in C: only that of integers is truncated."""
+    x = tf.convert_to_tensor(x)
+    return (tf.truncatediv if x.dtype.is_integer else tf.realdiv)(x, y, name=name)
 
 
 def batch_gather(params: Any, indices: Any, name: str | None = None) -> tf.Tensor:

@@ -1,7 +1,7 @@
 """Code for the arguments to try, by the parameter's name. `T` stands for a tensor of the dtype and rank."""
 
 _BY_NAMES = {
-    "axis dim dimension reduction_indices channel_axis": ["0", "-1", "1"],
+    "axis dim dimension reduction_indices channel_axis": ["0", "-1", "1", "[0]", "None"],
     "axes squeeze_dims reduction_axes": ["[0]", "[0, 1]", "1"],
     "seq_axis seq_dim batch_dims": ["1"],
     "batch_axis batch_dim": ["0"],
@@ -25,7 +25,8 @@ _BY_NAMES = {
     "pointwise_filter": ["t(DTYPE, [1, 1, 2 * SHAPE[-1], 2])"],
     "bias mean variance offset scale": ["t(DTYPE, SHAPE[-1:])"],
     "inputs values tensors t_list": ["[T, T]", "T"],
-    "dtype out_type output_type out_idx type": ["tf.int64", "tf.float64", "tf.uint8"],
+    "dtype type": ["tf.int64", "tf.float64", "tf.uint8"],
+    "out_type output_type out_idx": ["tf.int32", "tf.int64"],
     "clip_value_min min delta": ["1", "0.2"],
     "clip_value_max max clip_norm": ["2"],
     "alpha beta gamma gain epsilon variance_epsilon central_fraction pos_weight max_val max_norm": ["0.5"],
@@ -39,16 +40,17 @@ _BY_NAMES = {
     "b y rhs": ["t(DTYPE, SHAPE, 1)", "t(DTYPE, SHAPE[::-1], 1)"],
     "pattern sep separator rewrite": ["'1'"],
     "mode": ["'REFLECT'"],
+    "weights": ["T", "2.0"],
     "ord": ["1"],
     "name": ["'n'"],
     "data_format": ["'NHWC'"],
     "direction": ["'DESCENDING'"],
 }
 POOLS = {name: pool for names, pool in _BY_NAMES.items() for name in names.split()}
-NEEDED_ANYWAY = {"filter", "strides", "padding", "logits", "labels", "y"}  # their default is None
+NEEDED_ANYWAY = {"filter", "strides", "padding", "logits", "labels", "y", "axis"}  # their default may be None
 SHAPES = [[], [2], [2, 4], [2, 4, 3], [2, 4, 4, 3], [2, 2, 4, 4, 3], [2, 2]]
 AT_EVERY_RANK = ["float32", "int32", "string", "bool"]
-AT_ONE_RANK = ["float64", "int64", "uint8", "complex64"]
+AT_ONE_RANK = ["float64", "int64", "uint8"]  # a complex number can abort TF 1.15
 
 
 def filled(code, dtype, shape):

@@ -15,7 +15,7 @@ import numpy as np
 import tensorflow as tf
 from arguments import AT_EVERY_RANK, AT_ONE_RANK, NEEDED_ANYWAY, POOLS, SHAPES, filled
 
-_TRIES = 6  # for one dtype and rank
+_TRIES = 18  # for one dtype and rank
 _IN_ONE_PROCESS = 24
 
 
@@ -82,10 +82,22 @@ def search(symbol):
     every = inspect.signature(eval(f"tf.{symbol}")).parameters.values()
     parameters = [p for p in every if p.kind is p.POSITIONAL_OR_KEYWORD]
     needed = [at for at, p in enumerate(parameters) if p.default is p.empty or p.name in NEEDED_ANYWAY]
+    if parameters and parameters[0].name == "_sentinel":  # it takes only keywords
+        tried = itertools.product(["float32", "float64"], SHAPES, ["T", "[1, 0]"])
+        for dtype, shape, labels in tried:
+            runs(
+                [f"labels={filled(labels, dtype, shape)}", f"logits={filled('T', dtype, shape)}"],
+                dtype,
+                shape,
+            )
+        return found
     required = parameters[: max(needed, default=0) + 1]
     choices = list(itertools.islice(itertools.product(*(POOLS.get(p.name, ["T"]) for p in required)), _TRIES))
     tried = itertools.product(AT_EVERY_RANK, SHAPES, choices)
     working = [(choice, dtype, shape) for dtype, shape, choice in tried if runs(choice, dtype, shape)]
+    if not working:
+        tried = itertools.product(["complex64", "uint8"], SHAPES, choices)
+        working = [(choice, dtype, shape) for dtype, shape, choice in tried if runs(choice, dtype, shape)]
     for choice, dtype, shape in sorted(working, key=lambda one: abs(len(one[2]) - 2))[:1]:
         for other in AT_ONE_RANK:
             runs(choice, other, shape)
@@ -100,7 +112,7 @@ def search(symbol):
 
 
 def _pool(name):
-    return ["True"] if name.startswith("keep") else POOLS.get(name, ["T"])
+    return ["True"] if name.startswith("keep") else POOLS.get(name, [])
 
 
 def run_migrated(job):

@@ -12,8 +12,9 @@ from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
 from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, items, origin
 from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.codemods.rules import RENAME
 from tf1migrate.core.edits import hole
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, support
 from tf1migrate.core.rules import Rule
 
 CASTS = Rule(
@@ -72,6 +73,21 @@ def div(call: Call) -> str | None:
     if dtype:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     return from_support(call, "tf1_ops", "div", "x y name")
+
+
+@rewrites_call(DIV, "truncatediv")
+def c_division(call: Call) -> str | None:
+    """TF1 truncated only integers."""
+    dtype = dtype_of(call.file, call.get("x")) or dtype_of(call.file, call.get("y"), depth=1)
+    if dtype:
+        return call.to(f"{TF}.truncatediv" if "int" in dtype else f"{TF}.realdiv", "x y name")
+    return call.to(f"{support('tf1_ops')}.truncatediv", "x y name")  # that of compat.v1 has changed too
+
+
+@rewrites_call(RENAME, "parallel_stack")
+def parallel_stack(call: Call) -> str | None:
+    """It cannot run eagerly."""
+    return None if call.file.stays_in_graph_mode else call.to(f"{TF}.stack", "values * name")
 
 
 @rewrites_call(WHERE, "where")

@@ -85,6 +85,8 @@ class Call:
             name = renamed.get(old, old)
             if name not in order or (old in self._handled and name not in values):
                 continue
+            if is_none(node) and any(renamed.get(o, o) == name for o in self.arguments if o in self):
+                continue  # another spelling of the parameter has the value
             code = self[old]
             by_position &= node in self.node.args and order[len(written)] == name
             written.append(("" if by_position else f"{name}=") + values.pop(name, code))

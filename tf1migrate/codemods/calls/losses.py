@@ -105,6 +105,11 @@ def _sparse_softmax(call: Call) -> str | None:
     return f"{TF}.nn.sparse_softmax_cross_entropy_with_logits(labels={labels}, logits={call['logits']})"
 
 
+def _given(call: Call) -> str | None:
+    """TF1 gave the result the dtype of the losses."""
+    return _float(call, "losses") if dtype_of(call.file, call.get("losses")) == "float32" else None
+
+
 def _smoothing(call: Call) -> str:
     node = call.get("label_smoothing")
     if constant(call.file, node, 0) == 0:
@@ -130,7 +135,7 @@ _ELEMENTS: dict[str, Callable[[Call], str | None]] = {
     "softmax_cross_entropy": _softmax,
     "sigmoid_cross_entropy": _sigmoid,
     "sparse_softmax_cross_entropy": _sparse_softmax,
-    "compute_weighted_loss": lambda call: _float(call, "losses"),
+    "compute_weighted_loss": _given,
 }
 
 

@@ -101,7 +101,10 @@ def flatten(call: Call) -> str | None:
     call.drop("name", "scope")
     # A Keras layer casts other floats to float32.
     options = call.keywords("data_format") + ", autocast=False" * has_other_floats(call.module)
-    return f"{TF}.keras.layers.Flatten({options[2:]})({call['inputs']})"
+    inputs = call["inputs"]
+    if isinstance(origin(call.file, call.take("inputs")), ast.List | ast.Tuple | ast.ListComp):
+        inputs = f"{TF}.stack({inputs})"  # Keras would take it for several inputs
+    return f"{TF}.keras.layers.Flatten({options[2:]})({inputs})"
 
 
 @rewrites_call(LAYERS, *(f"layers.{kind}_pooling{n}d" for kind in ("max", "average") for n in (1, 2, 3)))
