@@ -171,7 +171,7 @@ def test_programs_are_not_traced_once_all_their_pipelines_are_ruled_out(tmp_path
     blocked = """
 def batches():
     fed = tf.FIFOQueue(1, tf.int32, shapes=[])
-    return tf.train.batch([numbers(), fed.dequeue()], 2)
+    return tf.train.batch([numbers(), fed.dequeue_many(2)], 2)
 """
     script = "import tensorflow as tf\nimport inputs\n" + CONSUMER.format("inputs.batches()")
     second = script.replace("batches", "more") if other else script

@@ -36,8 +36,9 @@ def test_a_converted_program_prints_the_same(name, convert, run):
     assert left_over(findings) == []
     text = "".join(after[name] for name in before)
     assert not re.search(r"tf\.\w+Reader", text)
-    for word in ("input_producer", "train.batch", "shuffle_batch", "_queue_runner", "Queue", "QUEUE"):
+    for word in ("input_producer", "train.batch", "shuffle_batch", "_queue_runner", "QUEUE"):
         assert word not in text
+    assert ("Queue" in text) == ("pipelines.dequeued" in text)
     assert ("Coordinator" in text) == (name in KEEP_THEIR_COORDINATOR)
     assert run(after) == run(before) != ""
 

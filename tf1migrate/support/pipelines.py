@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-__all__ = ["fixed_length_records", "padded_batch", "shared", "slices", "with_shapes"]
+__all__ = ["dequeued", "fixed_length_records", "padded_batch", "shared", "slices", "with_shapes"]
 
 
 def slices(columns: Sequence[Any]) -> tf.data.Dataset:
@@ -97,6 +97,16 @@ def shared(iterator: Any) -> tf.data.Dataset:
     options.experimental_optimization.inject_prefetch = False
     options.experimental_optimization.map_parallelization = False
     return taken.map(lambda element: element.get_value()).with_options(options)
+
+
+def dequeued(queue: tf.queue.QueueBase) -> tf.data.Dataset:
+    """What the program itself puts into a queue, which it must never close."""
+
+    def take(_: tf.Tensor) -> Any:
+        element = queue.dequeue()
+        return tuple(element) if isinstance(element, list) else element
+
+    return tf.data.Dataset.from_tensors(0).repeat().map(take)
 
 
 def with_shapes(tensors: Any, shapes: Any, many: bool = False) -> Any:

@@ -63,7 +63,10 @@ def _read(call: Call) -> Value:
 @method(ValueKind.QUEUE, "dequeue_many dequeue_up_to", "n")
 def _dequeue(call: Call) -> Value:
     whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
-    return _like(call, whole, call.receiver.facts.get("example") or Const("value"))
+    queue = call.receiver
+    declared = queue.arguments.get("dtypes") if "names" not in queue.arguments else None
+    is_listed = isinstance(declared, Seq) and queue.op in QUEUES
+    return _like(call, whole, queue.facts.get("example") or is_listed and declared or Const("value"))
 
 
 @function(*QUEUES)

@@ -8,7 +8,7 @@ from enum import Flag, auto
 class Fallback(Flag):
     NONE = 0
     READER_OBJECTS = auto()  # readers stay objects, which make datasets
-    SHARING = auto()  # several datasets take from one iterator
+    SHARING = auto()  # datasets take from an iterator or a queue that is outside them
 
 
 class Needs(Exception):

@@ -48,7 +48,15 @@ def is_source(node: Node) -> bool:
 
 def _is_on_queue(node: Node) -> bool:
     receivers = nodes_in(node.arguments["self"])
-    return any(receiver.op in (*READERS, *PRODUCERS) or is_filled(receiver) for receiver in receivers)
+    return any(
+        receiver.op in (*READERS, *PRODUCERS) or is_filled(receiver) for receiver in receivers
+    ) or is_fed(node)
+
+
+def is_fed(node: Node) -> bool:
+    """Whether it takes one element from a queue that has no runner: the program's own threads fill it."""
+    queues = nodes_in(node.arguments["self"]) if node.op == ".dequeue" else []
+    return bool(queues) and all(queue.op in QUEUES and not is_filled(queue) for queue in queues)
 
 
 def is_filled(node: Node) -> bool:
@@ -169,7 +177,7 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
     batched = {source.expression for examples in surveyed for source in examples.batches}
     for examples in surveyed:
         for node in examples.trace.nodes:
-            if node.op == GET_NEXT and node.expression not in batched:
+            if (node.op == GET_NEXT or is_fed(node)) and node.expression not in batched:
                 continue
             if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node) or is_filled(node):
                 found.append((examples, node))
@@ -197,9 +205,7 @@ def check_sources(pipeline: Pipeline) -> None:
     for batches in pipeline.of(*BATCHES).values():
         for node in upstream(batches):
             queues = nodes_in(node.arguments["self"]) if node.op in DEQUEUES else []
-            if any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
-                raise Blocked(
-                    node, "takes from a queue that is fed by hand, or by a runner that cannot be followed"
-                )
+            if not is_fed(node) and any(queue.op in QUEUES and not is_filled(queue) for queue in queues):
+                raise Blocked(node, "takes several elements at once from a queue that the program feeds")
             if "DataProvider" in node.op and node.op != PROVIDER or "ParallelReader" in node.op:
                 raise Blocked(node, "reads through a part of slim that runs queues of its own")

@@ -14,12 +14,14 @@ from tf1migrate.analysis.tf_models.queues import (
     PROVIDER,
     READERS,
     READS,
+    RUNNER,
     SLICE_PRODUCER,
 )
+from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.inputs.conversion import opening_at
 from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
 from tf1migrate.codemods.data.queues.keys import opening_of
-from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by, is_filled
+from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by, is_fed, is_filled
 from tf1migrate.codemods.data.queues.producers import Producer
 from tf1migrate.codemods.data.queues.providers import rewrite_parallel_read, rewrite_provider
 from tf1migrate.codemods.data.queues.queue_call import QueueCall, means_the_same
@@ -30,7 +32,7 @@ from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening
 from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list, structure_of
 from tf1migrate.codemods.data.streams.variables import Variables, home_of, is_unconditional
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, support
 from tf1migrate.source.syntax import block_of
 
 
@@ -94,13 +96,36 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
     pads = any("Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"]))
     if structure is None:
         raise site.blocked("takes from queues of different kinds")
-    if site.op != ".dequeue":
+    if any(map(is_fed, site.nodes)):
+        _check_fed(work, site)
+        chain = Chain(f"{support('pipelines')}.dequeued({chain.code})")
+    elif site.op != ".dequeue":
         if any(n.role is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
             raise site.blocked("has a tensor for the number of its items")
         remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
         chain = chain.then(f".{'padded_' * pads}batch({site.code('n')}{remainder})")
     is_list = structure is Structure.LIST and must_stay_a_list(work.traces, site.call)
     return Opening(site.call, chain, structure, "item", stays_a_list=is_list)
+
+
+def _check_fed(work: Work, site: QueueCall) -> None:
+    """The queue stays. A dataset cannot tell its end from a failure, so nothing may close it."""
+    if Fallback.SHARING not in work.fallbacks:
+        raise Needs(Fallback.SHARING)
+    queues = {queue for node in site.nodes for queue in nodes_in(node.arguments["self"])}
+    if not all(map(is_fed, site.nodes)):
+        raise site.blocked("takes from queues of different kinds")
+    for trace in work.traces.reaching(site.call):
+        for node in trace.nodes:
+            if node.op in (".close", RUNNER) and not queues.isdisjoint(nodes_in(*node.arguments.values())):
+                raise Blocked(node, "may close a queue that the program feeds")
+        for escape in trace.escapes:
+            if not queues.isdisjoint(escape.nodes):
+                raise Blocked(escape.step, "hands the queue to code that cannot be followed")
+        for module in dict.fromkeys(frame.module for frame in trace.frames):
+            unseen = (m for m in module.index.attributes.get("close", ()) if not work.traces.values(m))
+            if method := next((m for m in unseen if "queue" in ast.unparse(m).lower()), None):
+                raise Blocked(module.location(method), "may close a queue that the program feeds")
 
 
 def _rewrite_producer(work: Work, producer: Producer) -> None:

@@ -24,7 +24,7 @@ from tf1migrate.core.findings import Level
 
 _COORDINATOR, _COLLECTION = "train.Coordinator", "get_collection"
 _MAKES_RUNNERS = re.compile(
-    r"input_producer|^train\.(maybe_)?(shuffle_)?batch|Queue(Runner|Base)?$|queue_runner$|import_meta_graph"
+    r"input_producer|^train\.(maybe_)?(shuffle_)?batch|QueueRunner$|queue_runner$|import_meta_graph"
     r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
     r"|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
     r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\.|^buckets\."
