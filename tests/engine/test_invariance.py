@@ -97,6 +97,8 @@ def with_trigger_words(text, rng):
 
 def with_quoted_code(text, rng):
     """In a string at the start of each function, and with characters of the private-use areas."""
+    if not text.strip():
+        return text
     lines = text.split("\n")
     functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
     for first in sorted((f.body[0] for f in functions), key=lambda statement: -statement.lineno):
