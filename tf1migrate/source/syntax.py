@@ -33,7 +33,7 @@ def linked(tree: ast.Module) -> list[Any]:
 
 def children_from_last(node: ast.AST) -> list[Any]:
     found: list[Any] = []
-    for name in _child_fields(type(node)):
+    for name in _child_fields(node._fields):
         value = getattr(node, name, None)
         if type(value) is list:
             found += [item for item in reversed(value) if isinstance(item, ast.AST)]
@@ -43,8 +43,8 @@ def children_from_last(node: ast.AST) -> list[Any]:
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    return tuple(name for name in reversed(kind._fields) if name not in _NO_CHILDREN)
+def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in reversed(fields) if name not in _NO_CHILDREN)
 
 
 def parent(node: ast.AST) -> ast.AST | None:

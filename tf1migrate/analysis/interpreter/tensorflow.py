@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.interpreter.facts import NodeFacts
 from tf1migrate.analysis.interpreter.state import Arguments, Machine
 from tf1migrate.analysis.interpreter.values import (
     Const,
@@ -25,6 +27,9 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.catalog.symbols import Kind, Symbol, canonical, lookup, parameter_kinds, tf1_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 PACKAGES = ("tensorflow.", "tf_slim.", "tf_keras.")
 _TF2 = "tensorflow.compat.v2."
@@ -69,7 +74,7 @@ class Call:
         op: str = "",
         kind: Kind | None = None,
         inputs: list[Node] | None = None,
-        **facts: object,
+        **facts: Unpack[NodeFacts],
     ) -> Node:
         kind = kind or self.kind
         node = self.machine.node(op or self.name, role, self.site, self.arguments, self.sources, kind, inputs)
@@ -82,7 +87,7 @@ class Call:
             node.graph.unnamed.add(stem.replace("_", ""))
         return node
 
-    def marker(self, op: str, **facts: object) -> Node:
+    def marker(self, op: str, **facts: Unpack[NodeFacts]) -> Node:
         """Record a call that makes no graph value of its own."""
         return self.node(ValueKind.CONTEXT, op, Kind.GRAPH, [], **facts)
 

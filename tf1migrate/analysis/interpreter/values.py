@@ -9,6 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
+from tf1migrate.analysis.interpreter.facts import NodeFacts
 from tf1migrate.analysis.module import Module
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.core.findings import Location
@@ -274,7 +275,7 @@ class Node(Value):
     inputs: list[Node]
     controls: list[Node] = field(default_factory=list)
     traced: bool = False  # made inside a dataset's function, so it is part of the dataset
-    facts: dict[str, Any] = field(default_factory=dict)  # "element" of a dataset, "name" of a variable...
+    facts: NodeFacts = field(default_factory=NodeFacts)
 
     @property
     def location(self) -> Location:

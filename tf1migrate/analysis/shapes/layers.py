@@ -16,7 +16,7 @@ def _layer(node: Node) -> NestedSpec:
     if "state" in node.arguments:
         return _STATE, _state(node.facts["layer"])
     layer, given = node.facts.get("layer", node), operand(node, "inputs")
-    kind = layer.facts.get("kind", node.facts["symbol"])
+    kind = layer.facts.get("layer_kind", node.facts["symbol"])
     is_typed = "float" in (given.dtype or "") and kind not in ("embedding", "sequential")
     dtype = given.dtype if is_typed and "dtype" not in layer.arguments else None
     if kind.endswith("flatten") or kind.startswith("global_"):
@@ -50,4 +50,4 @@ def _state(cell: Value) -> NestedSpec:
         return _state(cell.arguments["cell"])
     if isinstance(cells := cell.arguments.get("cells"), Seq):
         return tuple(map(_state, cells.items)) if cells.exact else None
-    return (_STATE, _STATE) if cell.facts["kind"] == "lstm" else _STATE
+    return (_STATE, _STATE) if cell.facts["layer_kind"] == "lstm" else _STATE

@@ -84,9 +84,9 @@ def state_form(cell: Value) -> str | None:
         return forms.pop() if len(forms) == 1 else None
     if not (isinstance(cell, Node) and cell.op == "cell"):
         return None
-    if cell.facts["kind"] == "dropout":
+    if cell.facts["layer_kind"] == "dropout":
         return state_form(cell.arguments["cell"])
-    return {"lstm": "pair", "stack": "stack"}.get(cell.facts["kind"], "tensor")
+    return {"lstm": "pair", "stack": "stack"}.get(cell.facts["layer_kind"], "tensor")
 
 
 def places(cell: Value, path: str | None = "cell.", scope: str | None = "") -> Iterator[Place]:
@@ -97,7 +97,7 @@ def places(cell: Value, path: str | None = "cell.", scope: str | None = "") -> I
         return
     assert isinstance(cell, Node)
     yield Place(cell, path, scope)
-    if cell.facts["kind"] == "dropout":
+    if cell.facts["layer_kind"] == "dropout":
         yield from places(cell.arguments["cell"], None if path is None else f"{path}cell.", scope)
     elif isinstance(cells := cell.arguments.get("cells"), Seq):
         for number, inner in enumerate(cells.items):
@@ -175,7 +175,7 @@ def _layer_for(call: Call, parameter: str, name: str | None) -> Node:
 
 
 def _unbuilt(found: list[Place]) -> list[Place]:
-    return [p for p in found if p.cell.facts["kind"] in _DENSE and not p.cell.facts["variables"]]
+    return [p for p in found if p.cell.facts["layer_kind"] in _DENSE and not p.cell.facts["variables"]]
 
 
 def _runs_alike(layer: Node, parameter: str, found: list[Place]) -> bool:
@@ -207,7 +207,7 @@ def _build(call: Call, owner: Node, place: Place, scope: str | None) -> None:
     cell.facts["initializing_scope"] = call.machine.variable_scope.initializer
     label = cell.constant("name") or _CELLS[cell.facts["symbol"].rpartition(".")[2]][1]
     is_named = scope is not None and place.scope is not None and isinstance(label, str)
-    for dense, prefix in _DENSE[cell.facts["kind"]].items():
+    for dense, prefix in _DENSE[cell.facts["layer_kind"]].items():
         for part in ("kernel", "bias"):
             name = f"{scope}/{place.scope}{label}/{prefix}{part}".lstrip("/") if is_named else None
             path = "" if place.path is None else f"{place.path}{dense}.{part}"

@@ -71,7 +71,7 @@ def _add(call: Call) -> Value | None:
 def _can_be_stacked(layer: Value) -> bool:
     if not (isinstance(layer, Node) and layer.op == "layer_object" and "is_built" not in layer.facts):
         return False
-    is_simple = layer.facts["kind"] not in ("sequential", "batch_normalization")
+    is_simple = layer.facts["layer_kind"] not in ("sequential", "batch_normalization")
     return is_simple and layer.facts["symbol"].startswith("keras.")
 
 
@@ -104,7 +104,7 @@ def _build(call: Call, layer: Node) -> None:
         return
     layer.facts["is_built"] = True
     is_keras = layer.facts["symbol"].startswith("keras.")
-    if not is_keras and layer.facts["kind"] in PARTS:
+    if not is_keras and layer.facts["layer_kind"] in PARTS:
         _take_scope(call, layer)
     add_variables(call, layer)
     if is_keras:
@@ -118,7 +118,7 @@ def _build(call: Call, layer: Node) -> None:
 
 def _take_scope(call: Call, layer: Node) -> None:
     machine = call.machine
-    stem = layer.constant("name") or layer.facts["kind"]
+    stem = layer.constant("name") or layer.facts["layer_kind"]
     name = layer.facts["name"] = scoped_name(machine, default_name(machine, stem))
     shared = machine.graphs[-1].shared
     if machine.variable_scope.reuse and (name is None or name in shared):
@@ -130,7 +130,7 @@ def _take_scope(call: Call, layer: Node) -> None:
 def _part(call: Call) -> Value | None:
     layer, name = call.receiver, literal(call["key"])
     found = (v for v in layer.facts["variables"] if v.facts["part"].rpartition(".")[2] == name)
-    return next(found, None) if layer.facts["kind"] in PARTS else None
+    return next(found, None) if layer.facts["layer_kind"] in PARTS else None
 
 
 @field(ValueKind.LAYER, "variables weights trainable_variables trainable_weights")

@@ -1,6 +1,6 @@
 """The functions of `tf.layers` and `tf.losses`, and what all layers have in common.
 
-A layer is a node of role LAYER, whose facts hold its `kind`, its `variables` and its `calls`.
+A layer is a node of role LAYER, whose facts hold its `layer_kind`, its `variables` and its `calls`.
 Each call is a node with the op `layer`.
 """
 
@@ -88,7 +88,7 @@ def shared_layer(call: Call, kind: str, name: str | None, names: dict[str, str] 
     machine = call.machine
     found = find_shared(call, name, reuse_of(call["reuse"]) or machine.variable_scope.reuse)
     if found and found.role is ValueKind.LAYER:
-        if found.facts["kind"] != kind or not has_same_settings(found, call, _ARITHMETIC):
+        if found.facts["layer_kind"] != kind or not has_same_settings(found, call, _ARITHMETIC):
             machine.escape("this reuses the variables of a layer that has other settings")
         return found
     layer = machine.graphs[-1].shared[name or ""] = new_layer(call, "weights", kind, name)
@@ -100,7 +100,7 @@ def shared_layer(call: Call, kind: str, name: str | None, names: dict[str, str] 
 
 def new_layer(call: Call, op: str, kind: str, name: str | None = None) -> Node:
     layer = call.node(ValueKind.LAYER, op, Kind.STATE, [], name=name, variables=[], calls=[])
-    layer.facts["kind"] = kind
+    layer.facts["layer_kind"] = kind
     return layer
 
 
@@ -108,7 +108,7 @@ def add_variables(call: Call, layer: Node, names: dict[str, str] | None = None) 
     """`names` holds TF1's names for the parts, where they are not those of Keras."""
     name, trainable = layer.facts["name"], layer.constant("trainable", True)
     layer.facts["initializing_scope"] = call.machine.variable_scope.initializer
-    for part in PARTS.get(layer.facts["kind"], "").split():
+    for part in PARTS.get(layer.facts["layer_kind"], "").split():
         if layer.constant(_SWITCHES.get(part, ""), True):
             full_name = name and f"{name}/{(names or {}).get(part, part)}"
             variable = new_variable(call, full_name, "moving" not in part and trainable, part=part)
@@ -170,7 +170,7 @@ def apply_layer(call: Call, layer: Node, inner: Sequence[Node] = ()) -> Node:
     output = call.node(ValueKind.TENSOR, "layer", Kind.PURE, inputs, layer=layer)
     for one in (layer, *inner):
         one.facts["calls"].append(output)
-    if layer.facts["kind"] == "batch_normalization" and literal(call["training"]) not in (False, None):
+    if layer.facts["layer_kind"] == "batch_normalization" and literal(call["training"]) not in (False, None):
         _add_update(call, layer, output)
     return output
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from tf1migrate.analysis.interpreter.facts import NodeFacts
 from tf1migrate.analysis.interpreter.state import Machine
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in
 from tf1migrate.analysis.tf_models.sessions import unique_name
@@ -60,7 +61,7 @@ def add_slots(machine: Machine, update: Node, losses: list[Node]) -> None:
     sure = _reached(losses, lambda node: _stops_gradient(node) or _may_stop_gradient(node))
 
     def add(slot: Slot, name: str | None) -> None:
-        facts = {"name": name, "trainable": False, "symbol": "slot", "owner": optimizer, "slot": slot}
+        facts = NodeFacts(name=name, trainable=False, symbol="slot", owner=optimizer, slot=slot)
         made[slot] = replace(
             update,
             op="variable",

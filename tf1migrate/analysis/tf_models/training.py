@@ -165,7 +165,7 @@ def _variables_to_restore(call: Call) -> Value | None:
     averaged = [variable.facts["average_of"] for variable in variables if "average_of" in variable.facts]
     for variable in variables:
         is_averaged = variable.facts["trainable"] or variable in averaged
-        name = Const(variable.facts["name"] + f"/{_AVERAGE}" * bool(is_averaged))
+        name = Const(str(variable.facts["name"]) + f"/{_AVERAGE}" * bool(is_averaged))
         entries.setdefault(key_of(name), Entry(name, variable))
     found = Map(entries, control=call.machine.control)
     call.marker("variables_to_restore", found=found)

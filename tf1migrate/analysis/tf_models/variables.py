@@ -7,7 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
+from typing import TYPE_CHECKING
 
+from tf1migrate.analysis.interpreter.facts import NodeFacts
 from tf1migrate.analysis.interpreter.state import Machine, VariableScope
 from tf1migrate.analysis.interpreter.tensorflow import Call, context, field, function, method, short_name
 from tf1migrate.analysis.interpreter.values import (
@@ -26,6 +28,9 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.tf_models.sessions import in_name_scope, numbered, unique_name
 from tf1migrate.catalog.symbols import Kind
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _KEYS = {
     "GLOBAL_VARIABLES": "variables",
     "VARIABLES": "variables",
@@ -36,10 +41,9 @@ _KEYS = {
 _SCATTERS = ("update", "add", "sub", "mul", "div", "min", "max", "nd_update", "nd_add", "nd_sub")
 
 
-def new_variable(call: Call, name: str | None, trainable: object, **facts: object) -> Node:
-    variable = call.node(
-        ValueKind.VARIABLE, "variable", Kind.STATE, [], name=name, trainable=trainable, **facts
-    )
+def new_variable(call: Call, name: str | None, trainable: object, /, **facts: Unpack[NodeFacts]) -> Node:
+    variable = call.node(ValueKind.VARIABLE, "variable", Kind.STATE, [], name=name, trainable=trainable)
+    variable.facts |= facts
     variable.facts["name_scope"] = call.machine.name_scope
     variable.facts["initializing_scope"] = call.machine.variable_scope.initializer
     call.machine.graphs[-1].variables.append(variable)
@@ -238,7 +242,7 @@ def _read_value(call: Call) -> Value:
 
 
 def _select(machine: Machine, key: str, scope: object = None) -> Seq:
-    tests: dict[str, Callable[[dict[str, object]], object]] = {
+    tests: dict[str, Callable[[NodeFacts], object]] = {
         "variables": lambda facts: not facts.get("local"),
         "local_variables": lambda facts: facts.get("local"),
         "metric_variables": lambda facts: facts.get("metric"),
@@ -250,7 +254,7 @@ def _select(machine: Machine, key: str, scope: object = None) -> Seq:
         if not isinstance(scope, str) or any(variable.facts["name"] is None for variable in found):
             machine.escape("variables are chosen by names that are not known")
         else:
-            found = [variable for variable in found if re.match(scope, variable.facts["name"])]
+            found = [variable for variable in found if re.match(scope, str(variable.facts["name"]))]
     return machine.seq(
         list(found),
         exact=exact and all(v.step.control == machine.control[: len(v.step.control)] for v in found),
@@ -373,7 +377,7 @@ def _initialize_some(call: Call) -> Value | None:
     given = leaves(call["var_list"])
     if not all(isinstance(node, Node) and node.role is ValueKind.VARIABLE for node in given):
         return None
-    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=given)
+    return call.node(ValueKind.OPERATION, "initialize", Kind.GRAPH, [], variables=nodes_in(*given))
 
 
 @field(ValueKind.VARIABLE, "initializer")

@@ -143,7 +143,7 @@ def _filled_in_loop(site: CheckedCall, name: ast.Name, dead: list[ast.stmt]) -> 
 def _check_steady(site: CheckedCall, source: Node) -> None:
     """The list kept one pass for good, and gave the new dataset a known length."""
     for dataset in (node for node in upstream([source]) if "element" in node.facts):
-        made = upstream(nodes_in(dataset.facts["result"])) if dataset.facts.get("result") else ()
+        made = upstream(nodes_in(result)) if (result := dataset.facts.get("result")) else ()
         if not _STEADY.fullmatch(dataset.op) or any(node.kind in (Kind.RANDOM, Kind.EFFECT) for node in made):
             raise CannotEdit("a second pass over the dataset may differ from the first")
     later = [site.node, *site.program.downstream(site.node)]

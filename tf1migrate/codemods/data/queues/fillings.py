@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import Literal
 
 from tf1migrate.analysis.interpreter.values import External, Node, Seq, Value, leaves, literal
 from tf1migrate.analysis.scopes import parent, statement_of
@@ -120,7 +121,7 @@ class Filling(Batch):
     def _all_nodes(self) -> list[Node]:
         return [node for trace in self.traces.reaching(self.site.call) for node in trace.nodes]
 
-    def _sites_of(self, part: str) -> list[QueueCall]:
+    def _sites_of(self, part: Literal["queue", "runner"]) -> list[QueueCall]:
         made: dict[ast.AST, list[Node]] = {}
         for node in dict.fromkeys(node.facts[part] for node in self.site.nodes):
             made.setdefault(node.expression, []).append(node)

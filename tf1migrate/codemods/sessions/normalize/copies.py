@@ -46,7 +46,7 @@ def _can_be_copied(trace: Trace, variable: Node) -> bool:
         node for node in trace.nodes if node.op != "session" and node.arguments.get("self") is not variable
     )
     is_gathered = any(
-        variable in node.facts.get(key, ()) for node in gatherers for key in ("variables", "members")
+        variable in (*node.facts.get("variables", ()), *node.facts.get("members", ())) for node in gatherers
     )
     is_once = len(trace.steps[statement]) == 1 and "#" not in variable.step.frame.module.source(statement)
     return variable.facts["symbol"] == "Variable" and is_constant and is_once and not is_gathered

@@ -253,7 +253,7 @@ def _stem_of(shared: Shared, thing: Node, target: str, has_rivals: bool) -> str:
         return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
     if isinstance(named := thing.constant("name"), str):
         return _layer_stem(shared, named, thing.expression)
-    return str(thing.facts.get("stem", thing.facts["kind"]))
+    return str(thing.facts.get("stem", thing.facts["layer_kind"]))
 
 
 def _is_batched(iterator: Node) -> bool:

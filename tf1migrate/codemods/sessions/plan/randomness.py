@@ -26,7 +26,7 @@ class Randomness:
         self._staging, self._trace = staging, staging.trace
         self._seeds = [n for n in self._trace.nodes if n.op == "seed" and n.constant("seed") is not None]
         self._has_dropout_cells = any(
-            node.op == "cell" and node.facts["kind"] == "dropout" for node in self._trace.nodes
+            node.op == "cell" and node.facts["layer_kind"] == "dropout" for node in self._trace.nodes
         )
 
     def check(self) -> None:
@@ -137,7 +137,7 @@ def _has_one_shape(node: Node) -> bool:
 
 
 def _is_drawn_by_keras(node: Node) -> bool:
-    if node.op == "layer_object" and node.facts["kind"] == "dropout":
+    if node.op == "layer_object" and node.facts["layer_kind"] == "dropout":
         return node.constant("seed") is None
     part = node.facts.get("part")
     if node.role is not ValueKind.VARIABLE or part is None and node.facts["symbol"] != "get_variable":

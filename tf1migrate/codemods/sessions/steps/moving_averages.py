@@ -18,7 +18,7 @@ def never_moves(shared: Shared, layer: Node) -> bool:
 def momentum_items(writer: SliceWriter) -> list[Item]:
     """Where only some runs move a layer's averages, each step that trains it first sets its momentum."""
     shared, request = writer.shared, writer.request
-    layers = [node for node in shared.trace.nodes if node.facts.get("kind") == "batch_normalization"]
+    layers = [node for node in shared.trace.nodes if node.facts.get("layer_kind") == "batch_normalization"]
     run = next((run for run in shared.trace.runs if run.time == request.time and request.step), None)
     lines = []
     for layer in layers:

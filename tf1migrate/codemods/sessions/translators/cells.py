@@ -126,7 +126,7 @@ def state_tuple(writer: Writer, near: ast.AST) -> str:
 
 
 def _class_of(writer: Writer, cell: Node) -> str:
-    shared, near, kind = writer.shared, cell.expression, cell.facts["kind"]
+    shared, near, kind = writer.shared, cell.expression, cell.facts["layer_kind"]
     module, (stem, text) = shared.module_of(near), _CLASSES[kind]
     state = state_tuple(writer, near) if kind == "lstm" else ""
     name = shared.fresh((module, "cell", kind), stem, near)
@@ -139,7 +139,7 @@ def _cell(writer: Writer, cell: Node) -> str:
     for parameter, default in _FIXED.items():
         if cell.constant(parameter, default) != default:
             raise Blocked(cell, f"the argument `{parameter}` has no exact TF2 form here")
-    kind, near, fixed = cell.facts["kind"], cell.expression, " ".join(_FIXED)
+    kind, near, fixed = cell.facts["layer_kind"], cell.expression, " ".join(_FIXED)
     if kind == "stack":
         only(cell, f"cells {fixed}")
         return writer.call(f"{TF}.keras.layers.StackedRNNCells", [setting(writer, cell, "cells") or ""], near)

@@ -17,7 +17,7 @@ _PENALTIES = {
 
 @translates("collection")
 def _collection(writer: Writer, node: Node) -> str:
-    members, near = Seq(node.facts["members"], exact=node.facts["exact"]), node.expression
+    members, near = Seq([*node.facts["members"]], exact=node.facts["exact"]), node.expression
     if all(isinstance(member, Node) and member.role is ValueKind.VARIABLE for member in members.items):
         if any("metric" in member.facts for member in nodes_in(members)):
             raise Blocked(node, "the variables of a metric are used directly")
@@ -34,7 +34,7 @@ def _members(writer: Writer, node: Node) -> str:
     if not node.facts["exact"]:
         raise Blocked(node, "it is not known what this collection holds")
     texts = [
-        _penalty(writer, member) if getattr(member, "op", "") == "penalty"
+        _penalty(writer, member) if isinstance(member, Node) and member.op == "penalty"
         else writer.reach(member, node.step.frame, node.time, node.expression)
         for member in node.facts["members"]
     ]  # fmt: skip
@@ -45,7 +45,9 @@ def _penalty(writer: Writer, node: Node) -> str:
     regularizer, place = node.facts["regularizer"], (node.step.frame, node.time, node.expression)
     variable = writer.reach(node.inputs[0], *place)
     form = _PENALTIES.get(regularizer.op.rpartition(".")[2]) if isinstance(regularizer, Node) else None
-    scale = next(iter(regularizer.arguments.values()), None) if form else None
+    scale = (
+        next(iter(regularizer.arguments.values()), None) if form and isinstance(regularizer, Node) else None
+    )
     is_named = writer.find(regularizer, node.step.frame, node.time) and (scale is None or literal(scale) != 0)
     if form and scale and not is_named:
         return f"{writer.reach(scale, *place)} * {form.format(variable)}"

@@ -142,7 +142,7 @@ def float_type(writer: Writer, layer: Node) -> str:
 
 @translates("new layer", "layer_object")
 def _new_layer(writer: Writer, layer: Node) -> str | None:
-    kind = layer.facts["kind"]
+    kind = layer.facts["layer_kind"]
     if kind == "sequential":
         return None
     if kind == "rnn":
@@ -151,7 +151,7 @@ def _new_layer(writer: Writer, layer: Node) -> str | None:
 
 
 def _constructor(writer: Writer, layer: Node) -> str:
-    kind = layer.facts["kind"]
+    kind = layer.facts["layer_kind"]
     name, positional, keywords = _LAYERS[kind]
     _check_settings(layer, f"{positional} {keywords} {_ELSEWHERE} {'activation' * (kind in _NORMALIZING)}")
     codes = {p: _constructor_argument(writer, layer, p) for p in f"{positional} {keywords}".split()}
@@ -212,7 +212,7 @@ def _name_and_dtype(writer: Writer, layer: Node) -> list[str]:
     found = writer.keywords(layer, "name") if is_shown and "name" in layer.sources else []
     if given := setting(writer, layer, "dtype"):
         return [*found, f"dtype={given}"]
-    dtype = "float32" if layer.facts["kind"] == "embedding" else float_type(writer, layer)
+    dtype = "float32" if layer.facts["layer_kind"] == "embedding" else float_type(writer, layer)
     return found if dtype == "float32" else [*found, f"dtype={writer.shared.string(dtype, near)}"]
 
 
@@ -237,7 +237,7 @@ def _function_call(writer: Writer, node: Node) -> str | None:
     """The first node of a layer function's call stands for all of them."""
     made = writer.staging.made_at[node.expression]
     call = next(other for other in made if other.op == "layer" and other.time > node.time)
-    if call.facts["layer"].facts["kind"] == "rnn":
+    if call.facts["layer"].facts["layer_kind"] == "rnn":
         return TRANSLATORS["rnn"](writer, call)
     return _applied(writer, call)
 
@@ -251,7 +251,7 @@ def _applied(writer: Writer, call: Node) -> str:
         _make_at_first_step(writer, call, name)
     code = writer.call(name, arguments, call.expression)
     activation = call.arguments.get("activation", Const(None))
-    if layer.facts["kind"] not in _NORMALIZING or literal(activation) is None:
+    if layer.facts["layer_kind"] not in _NORMALIZING or literal(activation) is None:
         return code
     if not isinstance(activation, External | Function):
         raise Blocked(call, "it is not known whether this layer has an activation")

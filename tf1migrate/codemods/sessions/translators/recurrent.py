@@ -192,7 +192,7 @@ def _keep_prob_lines(writer: Writer, call: Node, found: list[Place], name: str) 
     if not unplaced:
         return lines
     # In a stack whose height is not known.
-    stack = next((place for place in found if place.path and place.cell.facts["kind"] == "stack"), None)
+    stack = next((place for place in found if place.path and place.cell.facts["layer_kind"] == "stack"), None)
     if stack is None or set(unplaced) != set(members(stack.cell.arguments["cells"])):
         raise Blocked(call, "it is not known which of these cells drop a share that is a tensor")
     each = writer.shared.fresh((call.expression, "cell"), "stacked_cell", call.expression)

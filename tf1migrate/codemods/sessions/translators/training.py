@@ -85,7 +85,7 @@ def _variables(writer: Writer, node: Node) -> str:
             writer,
             node,
             "variables",
-            writer.variable_list(Seq(variables), node.step.frame, node.time, node.expression),
+            writer.variable_list(Seq([*variables]), node.step.frame, node.time, node.expression),
         )
     if sum(
         other.op in GRADIENTS and writer.is_needed(other) and other.graph is node.graph
