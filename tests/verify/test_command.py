@@ -93,6 +93,24 @@ def test_golden_file_stands_in_for_the_original(command, project, golden):
     assert (result.exit_code, "2 different" in result.stdout) == (1, True)
 
 
+def test_a_program_in_a_golden_file_of_format_1_is_compared_as_it_was_recorded(command, project, tmp_path):
+    behaviour = {"status": 0, "printed": "INFO:root:a\n", "records": {}, "error": None}
+    program = {"command": ["main.py"], "skip_lines": None, "quantile": None, "notes": [], "reason": None}
+    document = {"format": "tf1migrate-golden", "version": 1, "sources": "", "data": "", "pipelines": []}
+    document["baseline"] = {"kind": "tf1", "tensorflow": "1.15.5"}
+    document["programs"] = [{**program, "behaviour": behaviour}]
+    (tmp_path / "golden").write_bytes(gzip.compress(json.dumps(document).encode()))
+    source = "import logging, sys\nlogging.basicConfig(stream=sys.stdout, level=20, force=True)\n"
+    for word, status in (("a", 0), ("b", 1)):
+        folder = project({"main.py": f"{source}logging.info('{word}'); open('out', 'w').write('x')"})
+        assert command(folder, "--golden", tmp_path / "golden").exit_code == status
+
+
+def test_entry_points_that_were_not_run_are_named(command, project):
+    folder = project({"inputs.py": ORIGINAL, "train.py": "import inputs\ninputs.load('a')"})
+    assert command(folder).stdout.endswith("(use --run):\n  train.py\n1 agreed; 1 entry point not run\n")
+
+
 def test_damaged_golden_files_are_refused(command, project, golden):
     folder, sound = project(ORIGINAL), golden.read_bytes()
     text = gzip.decompress(sound)
@@ -100,7 +118,7 @@ def test_damaged_golden_files_are_refused(command, project, golden):
         sound[:-20]: "is damaged",
         b"\x80\x04K\x01.": "not a golden file",
         gzip.compress(b"[]"): "not a golden file",
-        gzip.compress(text.replace(b'"version": 1', b'"version": 2')): "format version 2",
+        gzip.compress(text.replace(b'"version": 2', b'"version": 3')): "format version 3",
         gzip.compress(text.replace(b'"float32"', b'"object"')): "is damaged",
         gzip.compress(text.replace(b'"tf1migrate-data/', b'"../')): "is damaged",
         gzip.compress(text.replace(b"\"'{file}'\"", b'"print(1)"')): "is damaged",

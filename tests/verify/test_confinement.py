@@ -24,6 +24,12 @@ WRITES = [
     "open('mine', 'w').close(); os.replace('mine', KEPT + '/records')",
     "try: os.remove(KEPT + '/records')\nexcept OSError: pass",
     "try: tf.io.gfile.remove(KEPT + '/records')\nexcept Exception: pass",
+    "try: open(KEPT + '/records', 'a')\nexcept OSError: pass",
+    "import pathlib\ntry: pathlib.Path(KEPT, 'new').write_text('x')\nexcept OSError: pass",
+    "import numpy\ntry: numpy.save(KEPT + '/new', [1])\nexcept OSError: pass",
+    "if not os.fork():\n try: open(KEPT + '/new', 'w')\n finally: os._exit(0)\nos.wait()",
+    "os.system('echo x > ' + KEPT + '/records')",
+    "import subprocess; subprocess.run(['rm', '-f', KEPT + '/records'], capture_output=True)",
 ]
 REWRITES_ITS_DATA = """
 import tensorflow as tf
@@ -69,7 +75,7 @@ def test_a_write_outside_is_refused_and_named(confined, project, kept, line):
     assert f"the original tried to write to {kept}" in check.reason
 
 
-@pytest.mark.parametrize("line", WRITES[1:4])
+@pytest.mark.parametrize("line", [*WRITES[1:4], *WRITES[8:10]])
 def test_real_tf1_is_confined_too(workers, project, kept, line, tf1_python):
     folder = program(project, kept, line)
     [check] = run.verify(Request(folder, folder, tf1_python, runs=("main.py",)), workers).checks
@@ -81,6 +87,12 @@ def test_a_refusal_in_the_migrated_code_is_no_difference(workers, project, kept)
     [check] = run.verify(Request(old, new, runs=("main.py",)), workers).checks
     assert check.outcome is Outcome.NOT_COMPARED
     assert f"the migrated code tried to write to {kept}" in check.reason
+
+
+def test_a_preparation_is_confined(workers, project, kept):
+    folder = program(project, kept, WRITES[1])
+    [check] = run.verify(Request(folder, folder, prepares=("main.py",), runs=("main.py",)), workers).checks
+    assert (check.name, f"tried to write to {kept}" in check.reason) == ("--prepare main.py", True)
 
 
 def test_a_write_as_a_module_is_imported(workers, project, kept):

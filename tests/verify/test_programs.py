@@ -3,7 +3,7 @@
 import pytest
 
 from tf1migrate.verify.outcome import Outcome, Tolerance
-from tf1migrate.verify.printed import compare_printed
+from tf1migrate.verify.printed import Leeway, compare_printed
 
 WRITER = """
 import sys
@@ -96,9 +96,9 @@ def test_steady_output_of_a_random_program_is_compared_unpinned(run):
 
 
 def test_lines_that_vary_must_be_skipped(run):
-    source = "import time\nprint('loss 0.5')\nprint('took', time.time_ns())"
+    source = "import os\nprint('loss 0.5')\nprint('run', os.urandom(9).hex())"
     assert "printed line 2" in run(source, source).reason
-    assert run(source, source, skip_lines="^took").outcome is Outcome.AGREED
+    assert run(source, source, skip_lines="^run").outcome is Outcome.AGREED
 
 
 @pytest.mark.parametrize(
@@ -125,4 +125,4 @@ def test_failing_or_silent_original_proves_nothing(run, source, reason):
     ],
 )
 def test_printed_numbers(original, migrated, same):
-    assert (compare_printed(original, migrated, Tolerance()) is None) == same
+    assert (compare_printed(original, migrated, Leeway(Tolerance())) is None) == same

@@ -14,13 +14,22 @@ import click
 from tf1migrate.cli.console import Failure, show
 from tf1migrate.report.words import printable
 from tf1migrate.settings import SettingsError, options_for
-from tf1migrate.verify import confinement, render
+from tf1migrate.verify import baseline, confinement, render
 from tf1migrate.verify.outcome import Tolerance, VerifyError
 from tf1migrate.verify.request import DEFAULT_BATCHES, DEFAULT_TIMEOUT, Request
 from tf1migrate.verify.workers import Workers
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _NOT_NEGATIVE = click.FloatRange(0)
+
+
+def _build_baseline(ctx: click.Context, param: click.Parameter, folder: Path | None) -> None:
+    if folder is not None and not ctx.resilient_parsing:
+        try:
+            show([str(baseline.build(folder, _progress))])
+        except VerifyError as error:
+            raise Failure(str(error)) from None
+        ctx.exit()
 
 
 @click.command(short_help="Run the old and the new code, and compare.")
@@ -40,8 +49,19 @@ _NOT_NEGATIVE = click.FloatRange(0)
     metavar="N",
     help=f"Compare up to N batches.  [default: {DEFAULT_BATCHES}]",
 )
-@click.option("--run", "runs", multiple=True, metavar='"SCRIPT ARGS"', help="Compare a whole program.")
-@click.option("--skip-lines", metavar="REGEX", help="Leave out printed lines that match, such as timings.")
+@click.option(
+    "--run", "runs", multiple=True, metavar='"SCRIPT ARGS"', help="Compare a whole program, or -m MODULE."
+)
+@click.option(
+    "--prepare",
+    "prepares",
+    multiple=True,
+    metavar='"SCRIPT ARGS"',
+    help="Run this first, on the baseline alone. Both sides start from the files that it leaves.",
+)
+@click.option("--cwd", metavar="DIR", help="Start the programs in this folder of PATH.")
+@click.option("--skip-lines", metavar="REGEX", help="Leave out the lines that match.")
+@click.option("--skip-files", multiple=True, metavar="GLOB", help="Leave out the written files that match.")
 @click.option(
     "--rtol", type=_NOT_NEGATIVE, default=Tolerance.rtol, show_default=True, help="Relative tolerance."
 )
@@ -63,10 +83,19 @@ _NOT_NEGATIVE = click.FloatRange(0)
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take the baseline from a golden file.",
 )
+@click.option(
+    "--build-baseline",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    is_eager=True,
+    expose_value=False,
+    callback=_build_baseline,
+    help="Install TensorFlow 1.15 in DIR, print the Python for --tf1-python, and exit.",
+)
 @click.option("--unconfined", is_flag=True, help="Let the code write outside its scratch copy.")
 @click.option("--output-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def verify(path: Path, rtol: float, atol: float, output_format: str, unconfined: bool, **flags: Any) -> None:
-    """Check that the migrated code yields the same data as the original.
+    """Check that the migrated code does the same as the original.
 
     This RUNS THE CODE under PATH, in scratch copies, outside which it cannot write. It exits with 0 only
     if something was compared and all of it agreed.

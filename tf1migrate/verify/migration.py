@@ -14,11 +14,12 @@ from tf1migrate.verify.scratch import Copy, Tree
 
 def migrated_copy(tree: Tree, folder: Path, options: Options) -> list[str]:
     """Returns the errors. The files are written plainly, since a scratch copy leaves nothing to undo."""
-    Copy(tree, folder)
+    Copy(tree, folder, links_large=True)
     result = migrate([folder], replace(options, exclude=_excluded(tree.root, options)))
     for file in result.files:
         if file.changed:
             file.path.parent.mkdir(parents=True, exist_ok=True)
+            file.path.unlink(missing_ok=True)  # It may be a link to the user's file.
             file.path.write_bytes(file.after)
     return result.errors
 

@@ -30,7 +30,7 @@ class Tolerance:
 class Difference:
     """The first place at which the two sides part. Lines count from 1, and all else from 0."""
 
-    kind: str  # structure, dtype, shape, value, end, shuffle, error, status, output or file
+    kind: str  # one of those that `render` words
     original: str
     migrated: str
     batch: int | None = None
@@ -66,6 +66,8 @@ class Verification:
     golden: str | None = None
     checks: list[Check] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    prepared: list[str] = field(default_factory=list)  # the commands that ran on the baseline alone
+    not_run: list[str] = field(default_factory=list)  # entry points whose migrated form was not started
 
     @property
     def outcome(self) -> Outcome:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
 import click
 
-from tf1migrate.report.words import printable
+from tf1migrate.report.words import count, printable
 from tf1migrate.verify.outcome import Check, Difference, Outcome, Verification
 
 JSON_VERSION = 1
@@ -28,6 +29,10 @@ _SUBJECTS = {
     "error": "the migrated code fails",
     "status": "the exit status differs",
     "output": "what is printed differs",
+    "log": "what is logged differs",
+    "text": "the text differs",
+    "name": "the names differ",
+    "training": "the training differs",
     "file": "only one side writes a file",
 }
 NOTHING_FOUND = "no input function was found; name one with --pipeline, or a whole program with --run"
@@ -40,6 +45,7 @@ def as_text(result: Verification) -> Iterator[str]:
         baseline = f"tf.compat.v1 in graph mode on {release}, not real TF1"
     yield printable(f"baseline: {baseline}" + (f", as recorded in {result.golden}" if result.golden else ""))
     yield printable(f"migrated: {result.migrated}, on TensorFlow {result.tensorflow}")
+    yield from (printable(f"prepared on the baseline: {command}") for command in result.prepared)
     for check in result.checks:
         label, colour = _LABELS[check.outcome]
         yield ""
@@ -47,10 +53,22 @@ def as_text(result: Verification) -> Iterator[str]:
         yield from (f"  {printable(line)}" for line in _details(check))
     yield ""
     yield from (f"warning: {printable(warning)}" for warning in result.warnings)
+    if result.not_run:
+        yield "not run, so nothing is shown of them (use --run):"
+        yield from textwrap.wrap(
+            printable(", ".join(result.not_run)),
+            100,
+            initial_indent="  ",
+            subsequent_indent="  ",
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
     counts = Counter(check.outcome for check in result.checks)
     tally = ", ".join(
         f"{counts[outcome]} {label}" for outcome, (label, _) in _LABELS.items() if counts[outcome]
     )
+    if tally and result.not_run:
+        tally += f"; {count(len(result.not_run), 'entry point')} not run"
     yield tally or f"could not be compared: {NOTHING_FOUND}"
 
 

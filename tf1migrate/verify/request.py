@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tf1migrate.core.options import Options
+from tf1migrate.verify.commands import Command, parse, within_copy
 from tf1migrate.verify.outcome import Tolerance, VerifyError
 
 DEFAULT_BATCHES = 200
@@ -25,7 +25,10 @@ class Request:
     data: tuple[str, ...] = ()  # globs
     batches: int | None = None
     runs: tuple[str, ...] = ()  # command lines
+    prepares: tuple[str, ...] = ()
+    cwd: str | None = None
     skip_lines: str | None = None
+    skip_files: tuple[str, ...] = ()  # globs
     tolerance: Tolerance = field(default_factory=Tolerance)
     timeout: float = DEFAULT_TIMEOUT
     record: Path | None = None
@@ -39,15 +42,21 @@ class Request:
             "--arg": self.arguments,
             "--batches": self.batches,
             "--run": self.runs,
+            "--prepare": self.prepares,
+            "--cwd": self.cwd,
             "--skip-lines": self.skip_lines,
+            "--skip-files": self.skip_files,
             "--record": self.record,
         }
         if self.golden and (flags := [flag for flag, value in recorded.items() if value]):
             raise VerifyError(f"--golden repeats what was recorded, so it cannot be used with {flags[0]}")
         if self.runs and not self.pipelines and (self.arguments or self.data or self.batches):
             raise VerifyError("--arg, --data and --batches apply to pipelines; with --run, add --pipeline")
-        if self.skip_lines and not self.runs:
-            raise VerifyError("--skip-lines applies to --run")
+        for flag in ("--skip-lines", "--skip-files"):
+            if recorded[flag] and not self.runs:
+                raise VerifyError(f"{flag} applies to --run")
+        if self.cwd and not self.runs and not self.prepares:
+            raise VerifyError("--cwd applies to --run and --prepare")
         if self.record and not self.record.parent.is_dir():
             raise VerifyError(f"cannot write {self.record}: its folder does not exist")
         try:
@@ -69,30 +78,15 @@ class Request:
             try:
                 ast.literal_eval(text)
             except (ValueError, SyntaxError, TypeError):
-                text = repr(self._within_copy(text))
+                text = repr(within_copy(text, self.root))
             found[name] = text.strip()
         return found
 
-    def commands(self) -> list[list[str]]:
-        return [self._command(line) for line in self.runs]
+    def commands(self) -> list[Command]:
+        return [parse("--run", line, self.root, self.cwd) for line in self.runs]
 
-    def _command(self, line: str) -> list[str]:
-        try:
-            words = [self._within_copy(word) for word in shlex.split(line)]
-        except ValueError as error:
-            raise VerifyError(f"--run {line!r}: {error}") from None
-        if words and re.fullmatch(r"python[\d.]*", words[0]):
-            del words[0]
-        if len(words) > 1 and words[0] == "-m":
-            return words
-        for script in (self.root / words[0], Path(words[0]).resolve()) if words else ():
-            if script.is_file() and script.resolve().is_relative_to(self.root):
-                return [script.resolve().relative_to(self.root).as_posix(), *words[1:]]
-        raise VerifyError(f"--run {line!r} must start with a script in {self.root}, or with -m MODULE")
-
-    def _within_copy(self, word: str) -> str:
-        """An absolute path into the project would let the code write there."""
-        return re.sub(rf"(^|=){re.escape(str(self.root))}(?=/|$)", r"\1.", word)
+    def preparations(self) -> list[Command]:
+        return [parse("--prepare", line, self.root, self.cwd) for line in self.prepares]
 
 
 def folder_of(path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -9,11 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tf1migrate.verify import golden, pipelines, programs
+from tf1migrate.verify.commands import Command
 from tf1migrate.verify.data import Data
 from tf1migrate.verify.discovery import Finder, Target
+from tf1migrate.verify.entry_points import not_run
 from tf1migrate.verify.golden import Golden
 from tf1migrate.verify.migration import migrated_copy
-from tf1migrate.verify.outcome import Baseline, Verification, VerifyError
+from tf1migrate.verify.outcome import Baseline, Check, Verification, VerifyError
+from tf1migrate.verify.preparation import PreparationFailed, Prepared, prepare
 from tf1migrate.verify.request import DEFAULT_BATCHES, Request, folder_of
 from tf1migrate.verify.scratch import Tree
 from tf1migrate.verify.side import Side
@@ -25,43 +29,64 @@ Progress = Callable[[str], None]
 def verify(request: Request, workers: Workers, progress: Progress = lambda step: None) -> Verification:
     """Raises VerifyError if it cannot start."""
     try:
-        with tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as scratch:
-            return _Verifier(request, workers, progress, Path(scratch).resolve()).verify()
+        with (
+            tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as scratch,
+            tempfile.TemporaryDirectory(prefix="tf1migrate-", ignore_cleanup_errors=True) as store,
+        ):
+            return _Verifier(
+                request, workers, progress, Path(scratch).resolve(), Path(store).resolve()
+            ).verify()
     except OSError as error:
         raise VerifyError(f"{error.filename or request.path}: {error.strerror}") from None
 
 
 class _Verifier:
-    def __init__(self, request: Request, workers: Workers, progress: Progress, scratch: Path) -> None:
+    def __init__(
+        self, request: Request, workers: Workers, progress: Progress, scratch: Path, store: Path
+    ) -> None:
+        """The code that is run can write under `scratch`, but not under `store`."""
         self.request = request
         self.workers = workers
         self.progress = progress
         self.scratch = scratch
+        self.store = store
         self.tree = Tree(request.root)
         self.data = Data.matching(request.data)
-        self.warnings = [f"{name} is over 100 MiB, and was not copied" for name in self.tree.too_large]
+        self.warnings: list[str] = []
+        self.failures: list[Check] = []
 
     def verify(self) -> Verification:
         request = self.request
+        commands, preparations = request.commands(), request.preparations()
         recorded = self._load(request.golden) if request.golden else None
         tree, origin = self._migrated_tree(recorded)
         # TensorFlow reads this variable while it is imported, which is before the user's code can set it.
         worker = self.workers.get(sys.executable, tree.mentions("TF_USE_LEGACY_KERAS"))
-        recorded = recorded or self._record()
+        recorded = recorded or self._record(commands, preparations, worker)
         if request.record:
             self._save(recorded, request.record)
         if worker.tensorflow.startswith("1."):
             raise VerifyError("tf1migrate must run beside TensorFlow 2; give TF1 with --tf1-python")
-        side = self._side("the migrated code", tree, worker)
+        side = self._side("the migrated code", tree, recorded.prepared, worker, worker)
         source = str(request.golden) if request.golden else None
-        result = Verification(recorded.baseline, worker.tensorflow, origin, source, warnings=self.warnings)
+        result = Verification(
+            recorded.baseline, worker.tensorflow, origin, source, self.failures, self.warnings
+        )
+        result.prepared = recorded.prepared.commands
         for pipeline in recorded.pipelines:
             self.progress(f"running the migrated {pipeline.file}:{pipeline.function}")
             result.checks.append(pipelines.check(pipeline, side, self.data, request.tolerance))
         for program in recorded.programs:
-            self.progress(f"running the migrated {program.name}")
+            if program.behaviour:
+                self.progress(f"running the migrated {program.name}")
             result.checks.append(programs.check(program, side, request.tolerance))
+        left = not_run(self.tree, [program.command for program in recorded.programs if program.behaviour])
+        result.not_run = [name for name in left if self._only_file in (None, name)]
         return result
+
+    @property
+    def _only_file(self) -> str | None:
+        return None if self.request.path.is_dir() else self.request.path.resolve().name
 
     def _load(self, path: Path) -> Golden:
         recorded = golden.load(path)
@@ -83,24 +108,36 @@ class _Verifier:
         if recorded and recorded.sources != self.tree.digest:
             return self.tree, f"{request.path} as it is"
         self.progress("migrating a scratch copy")
-        folder = self.scratch / "rewritten" / request.root.name
+        folder = self.store / "rewritten" / request.root.name
         self.warnings += migrated_copy(self.tree, folder, request.options)
         return Tree(folder), f"a scratch copy of {request.path}"
 
-    def _record(self) -> Golden:
+    def _record(self, commands: list[Command], preparations: list[Command], reader: Worker) -> Golden:
         request = self.request
-        given, commands, targets = request.literals(), request.commands(), self._targets()
+        given, targets = request.literals(), self._targets()
         worker = self._baseline_worker()
-        side = self._side("the original", self.tree, worker, as_tf1=not request.tf1_python)
         baseline = Baseline("tf1" if request.tf1_python else "compat", worker.tensorflow)
         recorded = Golden(baseline, self.tree.digest, self.data.fingerprint)
+
+        def original() -> Side:
+            return self._side(
+                "the original", self.tree, recorded.prepared, worker, reader, not request.tf1_python
+            )
+
+        try:
+            if preparations:
+                recorded.prepared = prepare(original(), preparations, self.store / "prepared", self.progress)
+        except PreparationFailed as failure:
+            self.failures.append(failure.check)
+            return recorded
+        side = original()
         for target in targets:
             self.progress(f"running the original {target.name}")
             batches = request.batches or DEFAULT_BATCHES
             recorded.pipelines += pipelines.record(side, target, given, self.data, batches)
         for command in commands:
-            self.progress(f"running the original {' '.join(command)}")
-            recorded.programs.append(programs.record(side, command, request.skip_lines, request.tolerance))
+            self.progress(f"running the original {command.name}")
+            recorded.programs.append(programs.record(side, command, request))
         if any(recording.passes for recording in recorded.pipelines):
             unused = given.keys() - {name for recording in recorded.pipelines for name in recording.arguments}
             self.warnings += [f"--arg {name} was not used by any pipeline" for name in sorted(unused)]
@@ -113,9 +150,7 @@ class _Verifier:
         finder = Finder(self.tree)
         if request.pipelines:
             return [finder.named(text) for text in request.pipelines]
-        only_file = None if request.path.is_dir() else request.path.resolve().name
-        if notebooks := [name for name in self.tree.files if name.endswith(".ipynb") and not only_file]:
-            self.warnings.append(f"notebooks, such as {notebooks[0]}, are not verified")
+        only_file = self._only_file
         # Running a file that does not parse gives the outcome that it deserves, with the error.
         unreadable = [Target(file, "*") for file in finder.unreadable if only_file in (None, file)]
         return [*finder.discover(only_file), *unreadable]
@@ -130,7 +165,13 @@ class _Verifier:
             raise VerifyError(f"--tf1-python needs TensorFlow 1.15, but {python} has {worker.tensorflow}")
         return worker
 
-    def _side(self, name: str, tree: Tree, worker: Worker, as_tf1: bool = False) -> Side:
-        # Both copies have the original's name, which matters if the folder is a package.
-        folder = self.scratch / name.split()[1] / (self.request.root.name or "project")
-        return Side(name, tree, folder, worker, self.request, as_tf1)
+    def _side(
+        self, name: str, tree: Tree, prepared: Prepared, worker: Worker, reader: Worker, as_tf1: bool = False
+    ) -> Side:
+        """It replaces the side before it. All run at one path, since programs store paths in their files."""
+        # The copy has the original's name, which matters if the folder is a package.
+        folder = self.scratch / "copy" / (self.request.root.name or "project")
+        shutil.rmtree(folder.parent, ignore_errors=True)
+        return Side(
+            name, prepared.laid_over(tree), folder, worker, reader, self.request, as_tf1, [prepared.root]
+        )

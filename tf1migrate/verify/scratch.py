@@ -2,46 +2,58 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import os
 import re
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from tf1migrate.verify.outcome import VerifyError
 
-MAX_FILE_BYTES = 100 << 20
+LARGE_FILE_BYTES = 100 << 20
+_MAX_STATE_BYTES = 1 << 20
 MAX_TREE_BYTES = 2 << 30
 _SKIPPED = {".git", ".hg", ".svn", ".tox", "__pycache__", "node_modules"}
 
 
 class Tree:
-    """The files of a project, less version control, environments and very large files."""
+    """The files of a project, less version control and environments."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.files: list[str] = []
+        self.files: dict[str, Path | bytes] = {}  # where each is, or what it holds
         self.folders: list[str] = []
-        self.too_large: list[str] = []
+        self.large: set[str] = set()
         total = 0
         for path, status in _walk(root, frozenset({root.resolve()})):
             name = path.relative_to(root).as_posix()
             if stat.S_ISDIR(status.st_mode):
                 self.folders.append(name)
-            elif status.st_size > MAX_FILE_BYTES:
-                self.too_large.append(name)
+                continue
+            self.files[name] = path
+            if status.st_size > LARGE_FILE_BYTES:
+                self.large.add(name)
             else:
-                self.files.append(name)
                 total += status.st_size
             if total > MAX_TREE_BYTES:
                 raise VerifyError(f"{root} holds over 2 GiB, too much to copy; name the folder of the code")
 
+    def changed(
+        self, files: Mapping[str, Path | bytes], folders: Iterable[str], removed: Iterable[str]
+    ) -> Tree:
+        tree, gone = copy.copy(self), set(removed)
+        tree.files = {name: file for name, file in self.files.items() if name not in gone} | dict(files)
+        tree.folders = [*self.folders, *folders]
+        tree.large = self.large - files.keys()
+        return tree
+
     @cached_property
     def sources(self) -> dict[str, bytes]:
-        return {name: (self.root / name).read_bytes() for name in self.files if name.endswith(".py")}
+        return {name: _read(file) for name, file in self.files.items() if name.endswith(".py")}
 
     @cached_property
     def digest(self) -> str:
@@ -56,9 +68,14 @@ class Tree:
 class Copy:
     """Links are copied as files, so that nothing can be written through them."""
 
-    def __init__(self, tree: Tree, root: Path) -> None:
+    def __init__(
+        self, tree: Tree, root: Path, links_large: bool = False, origins: Iterable[str] = ()
+    ) -> None:
+        """`links_large` is for where no write can pass a link. `origins` are the project's earlier places."""
         self.tree = tree
         self.root = root
+        self._links_large = links_large
+        self._origins = [os.fsencode(origin) + b"/" for origin in origins if origin]
         self._stamps: dict[str, tuple[int, int]] = {}
         self.reset()
 
@@ -76,18 +93,41 @@ class Copy:
                     shutil.rmtree(path)
         for name in ("", *self.tree.folders):
             (self.root / name).mkdir(parents=True, exist_ok=True)
-        for name in self.tree.files:
+        for name, file in self.tree.files.items():
             target = self.root / name
             if not target.exists():
-                shutil.copy2(self.tree.root / name, target)
-                target.chmod(target.stat().st_mode | stat.S_IWUSR)
+                self._place(file, target, self._links_large and name in self.tree.large)
                 self._stamps[name] = _stamp(target)
+
+    def _place(self, file: Path | bytes, target: Path, as_link: bool) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(file, bytes):
+            target.write_bytes(file)
+        elif as_link:
+            target.symlink_to(file.resolve())
+            return
+        else:
+            shutil.copy2(file, target)
+            target.chmod(target.stat().st_mode | stat.S_IWUSR)
+        # A Saver notes absolute paths in its `checkpoint` file, and deletes by them.
+        if target.name == "checkpoint" and target.stat().st_size < _MAX_STATE_BYTES:
+            state = target.read_bytes()
+            for origin in self._origins:
+                state = state.replace(b'"' + origin, b'"' + os.fsencode(self.root) + b"/")
+            target.write_bytes(state)
+
+    def removed(self) -> list[str]:
+        return sorted(name for name in self.tree.files if not os.path.lexists(self.root / name))
 
     def written(self) -> list[str]:
         """The files that are new or changed."""
         paths = (Path(folder, name) for folder, _, names in os.walk(self.root) for name in names)
         stamps = {path.relative_to(self.root).as_posix(): _stamp(path) for path in paths}
         return sorted(name for name, stamp in stamps.items() if self._stamps.get(name) != stamp)
+
+
+def _read(file: Path | bytes) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -19,6 +19,7 @@ from tf1migrate.verify.outcome import VerifyError
 _PROBE = Path(__file__).with_name("probe") / "__main__.py"
 _ENVIRONMENT = {
     "CUDA_VISIBLE_DEVICES": "",
+    "MPLBACKEND": "Agg",
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -39,6 +40,8 @@ class Worker:
             raise VerifyError(f"cannot run {python}: there is no such program")
         caches = dict.fromkeys(("TMPDIR", "MPLCONFIGDIR"), str(folder))
         keras = {"TF_USE_LEGACY_KERAS": "1"} if legacy_keras else {}
+        # A program that starts `python` means its own.
+        path = {"PATH": os.pathsep.join([os.path.dirname(os.path.abspath(program)), *os.get_exec_path()])}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
@@ -46,7 +49,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,
-                env={**os.environ, **_ENVIRONMENT, **caches, **keras},
+                env={**os.environ, **_ENVIRONMENT, **caches, **keras, **path},
             )
         except OSError as error:
             self._log.close()

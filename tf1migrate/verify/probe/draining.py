@@ -66,7 +66,7 @@ def drain(streams: Any, limit: int, budget: bool) -> dict[str, Any]:
                 batch = dict(streams.constants)
                 for _, step in steps:
                     batch.update(step or {})
-                batches.append({place: _encode(leaf) for place, leaf in batch.items()})
+                batches.append({place: encode(leaf) for place, leaf in batch.items()})
                 size += sum(len(leaf["data"]) for leaf in batches[-1].values())
     except Exception as raised:
         ended, error = False, raised
@@ -216,7 +216,7 @@ def _use_one_thread(runner: Any) -> bool:
     return racing
 
 
-def _encode(leaf: Any) -> dict[str, Any]:
+def encode(leaf: Any) -> dict[str, Any]:
     leaf = leaf.numpy() if tf.is_tensor(leaf) else leaf
     array = np.asarray(leaf, dtype=object if isinstance(leaf, (bytes, str)) else None)
     if array.dtype.kind in "OSU":

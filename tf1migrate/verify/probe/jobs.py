@@ -1,4 +1,4 @@
-"""What one fork does: fit data to a pipeline, take its batches, or run a whole program."""
+"""What one fork does: fit data to a pipeline, take its batches, run a whole program or read its results."""
 
 from __future__ import annotations
 
@@ -17,17 +17,19 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.lib.io import tf_record
 
-from . import compat, loading
+from . import compat, loading, logs, reading
 from .arguments import Arguments
 from .draining import EagerStreams, GraphStreams, NoStream, drain, is_stream
 from .fitting import DataFiles, fit
 from .patching import intercept, spread
 from .randomness import Randomness
 from .refusals import Refusals
+from .steps import Steps
 from .watching import Watcher
 
 VERSION = tf.__version__
 _BUILDER_DEPTH = 3
+_OUTPUT_SEARCHED_BYTES = 64 << 20
 
 
 def preload() -> None:
@@ -39,13 +41,16 @@ def preload() -> None:
 
 def run(job: dict[str, Any]) -> None:
     os.chdir(job["root"])
+    if job["task"] == "read":
+        _save(job, {"files": reading.read(job["files"], job["room"])})
+        os._exit(0)
     loading.redirect_imports(job["sources"], job["root"])
     sys.dont_write_bytecode = True
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     os.environ["TMPDIR"] = tempfile.tempdir = job["temporary"]
     randomness = Randomness(job.get("quantile"), job.get("seed_shift", 0))
     randomness.install()
-    refusals = Refusals(job["root"], job["writable"])
+    refusals = Refusals(job["root"], job["writable"], os.path.join(job["output"], "refused"))
     if job["confined"]:
         refusals.install()
     if job["as_tf1"]:
@@ -108,31 +113,57 @@ def _run_program(job: dict[str, Any], randomness: Randomness, refusals: Refusals
         return proceed()
 
     intercept(tf_record.TFRecordWriter, "__init__", note_writer)
+    steps = Steps(os.path.join(job["output"], "losses") if job.get("losses") else None)
+    steps.install()
     spread()
-    atexit.register(_report, job, result, randomness, refusals)
-    command = job["command"]
+    if job.get("logs"):
+        logs.capture(job["root"], os.path.join(job["output"], "logged"))
+    program = os.getpid()
+
+    def report() -> None:
+        if os.getpid() == program:  # and not a process that it forked
+            result.update(differentiates=steps.differentiates, restores=steps.restores)
+            _report(job, result, randomness, refusals)
+
+    atexit.register(report)
     try:
-        if command[0] == "-m":
-            sys.argv = command[1:]
-            sys.path[:0] = [job["root"], loading.locate(os.path.join(job["root"], "__init__.py"))[0]]
-            runpy.run_module(command[1], run_name="__main__", alter_sys=True)
-        else:
-            sys.argv = command
-            script = os.path.abspath(command[0])
-            sys.path[:0] = [os.path.dirname(script), loading.locate(script)[0], job["root"]]
-            runpy.run_path(command[0], run_name="__main__")
+        _start(job)
     except Exception as error:
         result["error"] = error
         sys.exit(1)
+
+
+def _start(job: dict[str, Any]) -> None:
+    root, command = job["root"], job["command"]
+    os.chdir(job["cwd"])
+    os.environ["PWD"] = os.getcwd()
+    if job["stdin"]:
+        os.dup2(os.open(job["stdin"], os.O_RDONLY), 0)
+    if command[0] == "-m":
+        sys.argv = command[1:]
+        sys.path[:0] = [os.getcwd(), root, loading.locate(os.path.join(root, "__init__.py"))[0]]
+        runpy.run_module(command[1], run_name="__main__", alter_sys=True)
+    else:
+        # The path is absolute, as Python itself makes it: the program may change its folder.
+        script = os.path.join(root, command[0])
+        sys.argv = [script, *command[1:]]
+        sys.path[:0] = [os.path.dirname(script), loading.locate(script)[0], root]
+        runpy.run_path(script, run_name="__main__")
 
 
 def _report(job: dict[str, Any], result: dict[str, Any], randomness: Randomness, refusals: Refusals) -> None:
     if isinstance(result.get("error"), BaseException):
         refusals.note(result["error"])
         result["error"] = _describe(result["error"], job["root"])
-    result["refused"] = refusals.first if job["confined"] else None
+    for name in ("stderr", "stdout") if job["confined"] else ():
+        with open(os.path.join(job["output"], name), "rb") as file:
+            refusals.read_output(file.read(_OUTPUT_SEARCHED_BYTES))
     result["stray"] = loading.stray_module(job["sources"], job["root"])
     result.update(shuffles=randomness.shuffles, draws=randomness.draws)
+    _save(job, result)
+
+
+def _save(job: dict[str, Any], result: dict[str, Any]) -> None:
     with open(os.path.join(job["output"], "result.json"), "w") as file:
         json.dump(result, file)
 
