@@ -169,8 +169,8 @@ def _compare(
         return Difference("error", f"exit status {original.status}", migrated.error)
     if original.status != migrated.status:
         last_words = (migrated.logged.strip() or migrated.printed.strip()).rpartition("\n")[2]
-        statuses = (f"exit status {run.status}" for run in (original, migrated))
-        return Difference("status", *statuses, hint=shorten(last_words) or None)
+        had, has = (f"exit status {run.status}" for run in (original, migrated))
+        return Difference("status", had, has, hint=shorten(last_words) or None)
     if recording.is_training:
         return training.compare_training(original, migrated)
     leeway = recording.leeway(tolerance, original, migrated)
