@@ -22,8 +22,8 @@ ORDERS = {
         blocked rules planning operands file_rules calls repairs data project sessions
     """,
     "tf1migrate.codemods.sessions": """
-        blocked rules facts layout plan paths writer checks steps translators runs emit normalize
-        precheck tracing program stage
+        obstacles blocked rules syntax templates facts plan paths writer checks steps translators runs
+        emit normalize precheck tracing program printing stage
     """,
 }
 

@@ -11,6 +11,7 @@ import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from tf1migrate.core.imports import support_modules_in
 from tf1migrate.core.splices import Splice
 
 HOLE = re.compile(r"_tf1hole_(copy|move|original)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_")
+COMMENTS = re.compile(r"# _tf1hole_(comments)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_ (\d+)")
+_COPY = re.compile(r"_tf1copy_\d+_\.code")
 
 
 class Address(NamedTuple):
@@ -61,6 +64,27 @@ def moved(statements: Iterable[ast.stmt]) -> str:
     return "; ".join(_hole("move", statement) for statement in statements) or "pass"
 
 
+def comments_of(statement: ast.stmt, count: int) -> str:
+    """A line of a template. The next `count` statements get the comments of the old one, which loses them."""
+    return f"# {_hole('comments', statement)} {count}"
+
+
+def copy_name(number: int) -> str:
+    """Stands for the `Copy` that an edit's `copies` has under this name: a statement, or an expression."""
+    return f"_tf1copy_{number}_.code"
+
+
+def copies_in(code: str) -> list[str]:
+    return _COPY.findall(code)
+
+
+class Copy(NamedTuple):
+    """Old code from anywhere in the file, with edits of its own and with none of the others."""
+
+    at: Address
+    edits: tuple[Edit, ...] = ()
+
+
 def _hole(how: str, node: ast.AST) -> str:
     kind, start, end = address(node)
     return "_".join(map(str, ("_tf1hole", how, kind, *start, *end, "")))
@@ -80,6 +104,14 @@ class Edit:
 
     def __init__(self, node: ast.AST, code: str) -> None:
         self.at, self.code = address(node), code
+
+    @cached_property
+    def copies(self) -> dict[str, Copy]:
+        return {}
+
+    def with_inner_edits(self) -> list[Edit]:
+        inner = (edit for copy in self.copies.values() for edit in copy.edits)
+        return [self, *(deeper for edit in inner for deeper in edit.with_inner_edits())]
 
     @property
     def holes(self) -> list[Address]:
@@ -163,4 +195,5 @@ class Plan:
     @property
     def support_modules(self) -> list[str]:
         edits = (edit for edits in self.edits.values() for edit in edits)
-        return sorted({name for edit in edits for name in support_modules_in(edit.code)})
+        parts = (part for e in edits for part in (e.with_inner_edits() if isinstance(e, Edit) else [e]))
+        return sorted({name for part in parts for name in support_modules_in(part.code)})

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from tf1migrate.core.edits import Edit, Remark, Remove, Replace, Unwrap, address
-from tf1migrate.core.splices import Span, Splice, insert
+from tf1migrate.core.splices import Span, Splice, insert, render
 from tf1migrate.cst.fragments import SourceText, merged
 from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.transformer import Editor
@@ -53,6 +53,10 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
         else:
             pending += node.body if ledger.edits_of(node, Unwrap) else _inner_statements(node)  # type: ignore[attr-defined]
     return splices, untouched
+
+
+def edited_text(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> str:
+    return render(text, as_splices(text, nodes, edits)[0])
 
 
 def _inner_statements(node: ast.AST) -> list[ast.stmt]:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tf1migrate.core.edits import (
+    COMMENTS,
     HOLE,
     Address,
     Append,
@@ -31,8 +32,13 @@ class Conflict(Exception):
 
 
 class Ledger:
-    def __init__(self, nodes: Iterable[ast.AST], edits: Sequence[Edit]) -> None:
-        self._nodes = _by_address(nodes, {at for edit in edits for at in (edit.at, *edit.holes)})
+    def __init__(self, nodes: Sequence[ast.AST], edits: Sequence[Edit]) -> None:
+        self.copies = {name: copy for edit in edits for name, copy in edit.copies.items()}
+        commented = [hole_address(found) for edit in edits for found in COMMENTS.finditer(edit.code)]
+        wanted = {at for edit in edits for at in (edit.at, *edit.holes)}
+        self.all_nodes = nodes
+        self._nodes = _by_address(nodes, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
+        self.commented = set(map(self.node, commented))  # their comments go where a template says
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
         for edit in edits:
             self._edits[self.node(edit.at)].append(edit)

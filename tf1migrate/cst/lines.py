@@ -71,6 +71,23 @@ def as_lines(lost: Counter[str]) -> list[Line]:
     return [libcst.EmptyLine(comment=libcst.Comment(comment)) for comment in lost.elements()]
 
 
+def with_comments(old: Line, new: list[Line], count: int) -> list[Line]:
+    """Give an old statement's comments to the first `count` new ones, of which the last may be its copy."""
+    places = [index for index, line in enumerate(new) if is_statement(line)][:count]
+    end = places[-1] + 1 if places else 0
+    lost = comments_of([old]) - comments_of(new[:end][-1:])
+    ending = getattr(old, "trailing_whitespace", None)
+    free = getattr(new[end - 1], "trailing_whitespace", None) if end else None
+    if ending and ending.comment and lost[ending.comment.value] and free and not free.comment:
+        new[end - 1] = new[end - 1].with_changes(trailing_whitespace=ending)
+        lost[ending.comment.value] -= 1
+    return [*as_lines(lost), *new]
+
+
+def _is_cell_mark(line: Line) -> bool:
+    return bool(getattr(line, "comment", None)) and line.comment.value.startswith(CELL_MARK)
+
+
 def closed_up(lines: Sequence[Line], starts_block: bool, ends_block: bool) -> list[Line]:
     """Where statements were taken out, the longer of the runs of blank lines around them stays."""
     found: list[Line] = []
@@ -82,6 +99,7 @@ def closed_up(lines: Sequence[Line], starts_block: bool, ends_block: bool) -> li
             runs[-1].append(line)
         else:
             is_at_edge = starts_block and not found or ends_block and line is PASS
+            is_at_edge = is_at_edge or any(map(_is_cell_mark, (line, *found[-1:])))
             found += [*([] if len(runs) > 1 and is_at_edge else max(runs, key=len)), line]
             runs = [[]]
     return found[:-1]

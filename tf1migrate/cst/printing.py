@@ -38,7 +38,7 @@ def wrapped(node: Any, indent: str, unit: str, margin: int) -> Any:
     """
     if isinstance(node, libcst.Call) and node.args and 2 * width(node.func) <= width(node):
         return _hanging(node, indent + unit, unit, margin)
-    if isinstance(node, libcst.Dict | libcst.Tuple) and len(node.elements) > 1:
+    if isinstance(node, libcst.Dict | libcst.List | libcst.Tuple) and len(node.elements) > 1:
         return _listed(node, indent + unit)
     names = [
         n
@@ -69,7 +69,7 @@ def _hanging(call: libcst.Call, indent: str, unit: str, margin: int) -> libcst.C
 
 
 def _listed(display: Any, indent: str) -> Any:
-    """Each member of a tuple or a dict on a line of its own."""
+    """Each member of a tuple, a list or a dict on a line of its own."""
     comma = libcst.Comma(whitespace_after=line_break(indent))
     elements = [
         *(element.with_changes(comma=comma) for element in display.elements[:-1]),
@@ -77,4 +77,6 @@ def _listed(display: Any, indent: str) -> Any:
     ]
     if isinstance(display, libcst.Dict):
         return display.with_changes(elements=elements, lbrace=libcst.LeftCurlyBrace(line_break(indent)))
+    if isinstance(display, libcst.List):
+        return display.with_changes(elements=elements, lbracket=libcst.LeftSquareBracket(line_break(indent)))
     return libcst.Tuple(elements, [libcst.LeftParen(line_break(indent))], [libcst.RightParen()])

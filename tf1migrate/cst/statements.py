@@ -62,6 +62,9 @@ class StatementEdits:
                 found += self._in_place(node, twin, own)
         return lines.closed_up(found, True, True)
 
+    def copied(self, node: ast.stmt) -> list[Line]:
+        return self._made(node, self._twins.line_of(node)[0])
+
     def _block(
         self, statements: Sequence[ast.stmt], twins: Sequence[Any], header_only: bool = False
     ) -> list[Line]:
@@ -90,6 +93,7 @@ class StatementEdits:
             [line for edit in self._ledger.edits_of(node, kind) for line in self._inserted(edit, node)]
             for kind in (Insert, InsertAfter)
         )
+        comments = [] if node in self._ledger.commented else comments
         own = [None] if node in self._ledger.moved else [*comments, *self._made(node, twin, header_only)]
         return [*before, *own, *after]
 
@@ -120,15 +124,16 @@ class StatementEdits:
         else:
             new = self._filled(edit, node)
             stays_a_line = is_simple and len(new) == 1 and isinstance(new[0], libcst.SimpleStatementLine)
-            if stays_a_line and not new[0].trailing_whitespace.comment:
+            if stays_a_line and not new[0].trailing_whitespace.comment and node not in self._ledger.commented:
                 new = [new[0].with_changes(trailing_whitespace=twin.trailing_whitespace)]
         return [*lines.as_lines(self._lost_comments(node, twin, new)), *new] or [None]
 
     def _lost_comments(self, node: ast.stmt, twin: Any, new: list[Line]) -> Counter[str]:
-        if not any("#" in line for line in self._source.lines[node.lineno : (node.end_lineno or 0) + 2]):
+        around = self._source.lines[node.lineno : (node.end_lineno or 0) + 2]
+        if node in self._ledger.commented or not any("#" in line for line in around):
             return Counter()
         lost = lines.comments_of([twin]) - lines.comments_of(new)
-        for inner in self._ledger.moved if lost else ():
+        for inner in self._ledger.moved | self._ledger.commented if lost else ():
             if node in ancestors(inner):
                 line, above = self._twins.line_of(inner)
                 lost -= lines.comments_of([*lines.split_comments(above, inner)[1], line])

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import libcst
 
-from tf1migrate.core.edits import HOLE, hole_address
+from tf1migrate.core.edits import COMMENTS, HOLE, Copy, hole_address
 from tf1migrate.cst import lines
 from tf1migrate.cst.brackets import bare, fitted
 from tf1migrate.cst.breaks import Breaks
@@ -33,6 +33,7 @@ class Editing(Protocol):
 
     def expression(self, node: ast.expr) -> libcst.BaseExpression: ...
     def statements(self, nodes: Sequence[ast.stmt], are_moved: bool) -> list[Line]: ...
+    def copied(self, copy: Copy) -> Any: ...
 
 
 def template_at(editor: Editing, node: ast.AST) -> Template:
@@ -58,11 +59,11 @@ class Template(libcst.CSTTransformer):
 
     def expression(self, code: str, breaks: Breaks | None) -> Any:
         parsed, self._breaks, self._above = _expression(code), breaks, [None]
-        return parsed.visit(self) if '"' in code or HOLE.search(code) else parsed
+        return parsed.visit(self) if '"' in code or HOLE.search(code) or self._old.ledger.copies else parsed
 
     def lines(self, code: str) -> list[Line]:
         module = libcst.parse_module(_FIRST + code.removesuffix("\n") + "\npass\n")
-        found = self._lines(module.body[2:])[:-1]
+        found = self._with_comments(self._lines(module.body[2:])[:-1])
         return [line.with_changes(indent=False) if lines.is_blank(line) else line for line in found]
 
     def _lines(self, statements: Sequence[Any]) -> list[Line]:
@@ -79,11 +80,38 @@ class Template(libcst.CSTTransformer):
                 found += self._old.statements(
                     nodes, are_moved=any(hole and hole[1] == "move" for hole in holes)
                 )
+            elif (copy := self._copy_in(line)) and copy.at.is_statement:
+                found += self._old.copied(copy)
+            elif copy:  # its layout stays
+                found.append(line.visit(self))
             else:
                 found.append(self._fitting(line.visit(self)) if lines.is_statement(line) else line)
         return found
 
+    def _copy_at(self, node: Any) -> Copy | None:
+        is_named = isinstance(node, libcst.Attribute) and isinstance(node.value, libcst.Name)
+        return self._old.ledger.copies.get(f"{node.value.value}.{node.attr.value}") if is_named else None
+
+    def _copy_in(self, line: Line) -> Copy | None:
+        """The copy that is a line's whole value."""
+        is_simple = isinstance(line, libcst.SimpleStatementLine)
+        return self._copy_at(getattr(line.body[0], "value", None)) if is_simple else None
+
+    def _with_comments(self, found: list[Line]) -> list[Line]:
+        for index, line in reversed(list(enumerate(found))):
+            comment = getattr(line, "comment", None)
+            if mark := comment and COMMENTS.fullmatch(comment.value):
+                node = self._old.ledger.node(hole_address(mark))
+                twin, above = self._old.twins.line_of(node)
+                own = lines.split_comments(above, node)[1]
+                found[index:] = [*own, *lines.with_comments(twin, found[index + 1 :], int(mark[7]))]
+        return found
+
     def _fitting(self, line: Any) -> Any:
+        if isinstance(line, libcst.With) and "\n" not in code_of(item := line.items[-1].item):
+            if self._margin + width(item) + len("with :") > LINE_LENGTH:
+                item = wrapped(item, hanging_indent(self._unit), hanging_indent(self._unit), self._margin)
+            return line.with_changes(items=[*line.items[:-1], line.items[-1].with_changes(item=item)])
         if not isinstance(line, libcst.SimpleStatementLine) or code_of(line).count("\n") > 1:
             return line
         if self._margin + width(line.body[0]) <= LINE_LENGTH:
@@ -105,11 +133,17 @@ class Template(libcst.CSTTransformer):
             if original_node.lpar:
                 return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
             return fitted(new, original_node, self._above)
+        if copy := self._copy_at(original_node):
+            new = self._old.copied(copy)
+            if original_node.lpar:
+                return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
+            return fitted(new, original_node, self._above)
         if isinstance(original_node, libcst.IndentedBlock):
             self._margin += len(self._unit)
-            filled = lines.closed_up([*self._lines(original_node.body), *original_node.footer], True, True)
+            filled = self._with_comments([*self._lines(original_node.body), *original_node.footer])
+            filled = [line.with_changes(indent=False) if lines.is_blank(line) else line for line in filled]
             self._margin -= len(self._unit)
-            return lines.as_block(original_node, filled)
+            return lines.as_block(original_node, lines.closed_up(filled, True, True))
         if (
             isinstance(original_node, libcst.SimpleString)
             and original_node.quote == '"'

@@ -8,7 +8,7 @@ from typing import Any
 
 import libcst
 
-from tf1migrate.core.edits import Append, Remove, Replace
+from tf1migrate.core.edits import Append, Copy, Remove, Replace
 from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.expressions import ExpressionEdits
 from tf1migrate.cst.fragments import Fragment, SourceText
@@ -21,9 +21,9 @@ _HOLD_NO_EDIT = (libcst.BaseSuite, libcst.BaseParenthesizableWhitespace, libcst.
 
 
 class Editor(libcst.CSTTransformer):
-    def __init__(self, source: SourceText, ledger: Ledger) -> None:
+    def __init__(self, source: SourceText, ledger: Ledger, twins: Twins | None = None) -> None:
         super().__init__()
-        self.source, self.ledger, self.twins = source, ledger, Twins(source)
+        self.source, self.ledger, self.twins = source, ledger, twins or Twins(source)
         self._statements, self._expressions = StatementEdits(self), ExpressionEdits(self)
         self._above: list[libcst.CSTNode | None] = [None]
 
@@ -39,6 +39,15 @@ class Editor(libcst.CSTTransformer):
 
     def statements(self, nodes: Sequence[ast.stmt], are_moved: bool) -> list[Line]:
         return self._statements.for_holes(nodes, are_moved)
+
+    def copied(self, copy: Copy) -> Any:
+        """An expression, or the lines of a statement."""
+        node = self.ledger.node(copy.at)
+        nodes = self.ledger.all_nodes if any(edit.copies for edit in copy.edits) else list(ast.walk(node))
+        editor = Editor(self.source, Ledger(nodes, copy.edits), self.twins)
+        new = editor._statements.copied(node) if isinstance(node, ast.stmt) else editor.expression(node)
+        editor.ledger.check_all_made()
+        return new
 
     def on_visit(self, node: libcst.CSTNode) -> bool:
         self._above.append(node)

@@ -21,9 +21,10 @@ from tf1migrate.analysis.interpreter.values import (
     ValueKind,
     literal,
 )
-from tf1migrate.codemods.sessions.layout import contains
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Unit
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import contains
+from tf1migrate.codemods.sessions.templates import string
 
 Text = Callable[[], str]  # asked for only along the path that is chosen, since it may put a local on `self`
 Local = Callable[[Frame, str], str]
@@ -187,7 +188,7 @@ def positions(shared: Shared, value: Seq | Map) -> Iterator[tuple[Value, str]]:
             if entry.certain and (key := literal(entry.key)) is not ...:
                 yield (
                     entry.value,
-                    f"[{shared.string(key, shared.trace.entry.tree) if isinstance(key, str) else repr(key)}]",
+                    f"[{string(key) if isinstance(key, str) else repr(key)}]",
                 )
 
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,26 +15,28 @@ from tf1migrate.analysis.modes import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.project.runtime_flags import keras_reason
-from tf1migrate.codemods.sessions.blocked import BlockedBeforeSession
+from tf1migrate.codemods.sessions.blocked import each_of
+from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
 from tf1migrate.codemods.sessions.precheck import (
-    OPENS_SESSION,
     check_not_a_test,
     check_reach,
     is_worth_tracing,
-    opens_session,
+    session_in,
 )
+from tf1migrate.codemods.sessions.printing import Printed, printed
 from tf1migrate.codemods.sessions.rules import SESSIONS
 from tf1migrate.codemods.sessions.tracing import checked_trace
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.findings import Level, Location
 from tf1migrate.core.guard import failed
 from tf1migrate.core.options import Options
-from tf1migrate.core.splices import Span, Splice, replace
 
 if TYPE_CHECKING:
-    from tf1migrate.codemods.sessions.program import Lifted
+    from tf1migrate.codemods.sessions.program import Lift
+
+
+_STAYS = "this program stays in graph mode, because of {cause}"
 
 
 class _Attempt(NamedTuple):
@@ -46,7 +46,7 @@ class _Attempt(NamedTuple):
 
 
 def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
-    if not options.enables(SESSIONS.name) or not any(map(opens_session, project.modules.values())):
+    if not options.enables(SESSIONS.name):
         return
     programs = sorted(_candidates(project), key=lambda entry: entry.path)
     settled: set[Path] = set()
@@ -56,7 +56,7 @@ def lift_graphs(project: Project, options: Options) -> Iterator[Plan]:
         while attempt.others:
             if early := next((other for other in attempt.others if other in settled), None):
                 reason = "this program shares a module that would have to change"
-                attempt = _refusal(entry, Blocked(Location(early), reason))
+                attempt = _refusal(project, entry, Obstacle.SHARED_CODE.at(Location(early), reason))
             else:
                 others += attempt.others
                 attempt = _attempt(project, entry, options.target, others)
@@ -69,7 +69,9 @@ def _candidates(project: Project) -> set[Module]:
     """The entry points that load a module with a Session in it."""
 
     def find() -> set[Module]:
-        loaders = project.closure(filter(opens_session, project.modules.values()), project.importers)
+        loaders = project.closure(
+            (m for m in project.modules.values() if session_in(project, m)), project.importers
+        )
         return {module for module in loaders if is_entry_point(project, module)}
 
     return project.fact(_candidates, find)
@@ -79,9 +81,8 @@ def _attempt(project: Project, entry: Module, target: str, others: Sequence[Path
     try:
         if others or is_worth_tracing(project, entry):
             return _lift(project, [entry, *map(project.modules.__getitem__, others)], target)
-    except Blocked as blocked:
-        if opens_session(entry) or others or not isinstance(blocked, BlockedBeforeSession):
-            return _refusal(entry, blocked)
+    except Refusal as blocked:
+        return _refusal(project, entry, blocked)
     except Exception as error:
         return _Attempt([failed(entry.path, error)])
     return _Attempt()
@@ -91,41 +92,69 @@ def _lift(project: Project, group: list[Module], target: str) -> _Attempt:
     for entry in group:
         check_not_a_test(entry)
         check_reach(project, entry)
+    planned = _planned(project, group, target)
+    if planned is None or isinstance(planned, list):
+        return _Attempt(others=planned or ())
+    return _Attempt([planned], is_lifted=True)
+
+
+def _planned(project: Project, group: list[Module], target: str) -> Plan | list[Path] | None:
+    """The plan, or the other programs that it has to take in. None if these run no graph."""
     if (trace := checked_trace(project, group)) is None:
-        return _Attempt()
+        return None
     # Many runs never get here, and start faster without the rest of the lift.
-    from tf1migrate.codemods.sessions.program import lift
+    from tf1migrate.codemods.sessions.program import plan_lift
 
-    lifted = lift(project, group, trace)
-    if lifted is None:
-        return _Attempt()
-    loaders = dict.fromkeys(entry for module in lifted.texts for entry in entry_points_of(project, module))
+    lift = plan_lift(project, trace)
+    edits = lift if isinstance(lift, dict) else lift.edits
+    by_path = {module.path: own for module, own in edits.items()}
+    loaders = dict.fromkeys(entry for module in edits for entry in entry_points_of(project, module))
     if others := [entry.path for entry in loaders if entry in _candidates(project) and entry not in group]:
-        return _Attempt(others=others)
-    _check_result(project, group, lifted, target)
+        return others
+    if outside := sorted(by_path.keys() - project.writable):
+        raise Obstacle.SHARED_CODE.at(
+            Location(outside[0]), "this file has to change too, but is not being rewritten"
+        )
+    result = printed(project, edits, None if isinstance(lift, dict) else _related(project, group))
+    if broken := next((path for path in by_path if not result.new.modules[path].parses), None):
+        raise Obstacle.OUT_OF_SCOPE.at(Location(broken), "an f-string in this file cannot hold the new code")
+    entries = [result.new.modules[entry.path] for entry in group]
+    if isinstance(lift, dict):
+        return _preparation(result, entries, by_path, target)
+    _check_result(result, entries, lift, target)
     message = "the Session and its graph are now eager code"
-    findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lifted.sessions]
-    edits = {module.path: [_edit(module.text, text)] for module, text in lifted.texts.items()}
-    return _Attempt([Plan(SESSIONS.name, edits, [*findings, *lifted.findings])], is_lifted=True)
+    findings = [SESSIONS.finding(Level.MIGRATED, place, message) for place in lift.sessions]
+    return Plan(SESSIONS.name, by_path, [*findings, *lift.findings])
 
 
-def _check_result(project: Project, group: list[Module], lifted: Lifted, target: str) -> None:
-    for module in lifted.texts:
-        if module.path not in project.writable:
-            raise Blocked(Location(module.path), "this file has to change too, but is not being rewritten")
-    texts = (Module(module.path, text) for module, text in lifted.texts.items())
-    changed = project.with_modules(texts, _related(project, group))
-    for entry in group:
+def _preparation(
+    result: Printed, entries: list[Module], edits: dict[Path, list[Edit]], target: str
+) -> Plan | list[Path] | None:
+    """Plainer TF1 is only written if the lift that it makes way for will succeed."""
+    try:
+        following = _planned(result.new, entries, target)
+    except Refusal as blocked:
+        for obstacle in each_of(blocked):
+            obstacle.location = result.original(obstacle.location)
+        raise
+    return Plan(SESSIONS.name, edits, prepares=True) if isinstance(following, Plan) else following
+
+
+def _check_result(result: Printed, entries: list[Module], lift: Lift, target: str) -> None:
+    for entry in entries:
         # The `tf.layers` calls that are left have no weights, and will not need Keras 2.
-        uses_keras = any("keras" in module.text for module in project.closure([entry], project.imports))
-        has_keras_2 = target != "latest" or uses_keras and keras_reason(changed, changed.modules[entry.path])
-        if lifted.needs_keras_3 and has_keras_2:
-            raise Blocked(lifted.sessions[0], "its eager form needs Keras 3, and the program runs on Keras 2")
-        if reason := graph_reason(changed, changed.modules[entry.path]):
-            line = changed.modules[reason.path].lines[reason.line - 1].strip()
-            old = [text.strip() for text in project.modules[reason.path].lines]
-            place = Location(reason.path, old.index(line) + 1 if line in old else 1)
-            raise Blocked(place, "the program can reach this, which needs graph mode")
+        loaded = result.old.closure([result.old.modules[entry.path]], result.old.imports)
+        uses_keras = any(
+            "keras" in module.import_words or "keras" in module.index.attributes for module in loaded
+        )
+        if lift.needs_keras_3 and (target != "latest" or uses_keras and keras_reason(result.new, entry)):
+            raise Obstacle.KERAS_2.at(
+                lift.sessions[0], "its eager form needs Keras 3, and the program runs on Keras 2"
+            )
+        if reason := graph_reason(result.new, entry):
+            raise Obstacle.GRAPH_ONLY_CALL.at(
+                result.original(reason), "the program can reach this, which needs graph mode"
+            )
 
 
 def _related(project: Project, group: list[Module]) -> Iterable[Module]:
@@ -135,16 +164,14 @@ def _related(project: Project, group: list[Module]) -> Iterable[Module]:
     return project.closure(group, lambda module: project.imports(module) + project.importers(module))
 
 
-def _refusal(entry: Module, blocked: Blocked) -> _Attempt:
-    opening = OPENS_SESSION.search(entry.text)
-    place = Location(entry.path, entry.line_of(opening.start()) if opening else 1)
-    message = f"this program stays in graph mode, because of {{cause}}: {blocked.reason}"
-    topic = re.sub(r"`(?!tf\.).*?`", "`...`", blocked.reason)
-    finding = SESSIONS.finding(Level.COMPAT, place, message, blocked.location, topic)
-    return _Attempt([Plan(SESSIONS.name, findings=[finding])])
-
-
-def _edit(old: str, new: str) -> Splice:
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
-    return replace(Span(start, len(old) - end), new[start : len(new) - end])
+def _refusal(project: Project, entry: Module, blocked: Refusal) -> _Attempt:
+    """A finding for each reason, at the first place where it holds."""
+    place = Location(entry.path, (session_in(project, entry) or Location(entry.path)).line)
+    firsts: dict[str, Refusal] = {}
+    for obstacle in each_of(blocked):
+        firsts.setdefault(obstacle.reason, obstacle)
+    findings = [
+        SESSIONS.finding(Level.COMPAT, place, f"{_STAYS}: {one.reason}", one.location, one.obstacle.code)
+        for one in firsts.values()
+    ]
+    return _Attempt([Plan(SESSIONS.name, findings=findings)])

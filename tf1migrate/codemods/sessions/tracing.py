@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Frame, Function, Instance, Value, graph_values_in
@@ -11,10 +10,10 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tracing import trace_programs
 from tf1migrate.codemods.sessions.checks.trace import check_trace
-from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.syntax import contains, names_in
 from tf1migrate.source.syntax import block_of
 
-_GRAPH_CODE = re.compile(r"\b(?:tf|tensorflow|sess\w*)\b|\.(?:eval|run)\(")
+_GRAPH_NAMES = ("tf", "tensorflow", "self")
 
 
 def checked_trace(project: Project, entries: list[Module]) -> Trace | None:
@@ -38,7 +37,7 @@ def _trace(project: Project, entries: list[Module]) -> Trace:
 
 
 def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> bool:
-    is_main = "__name__" in frame.module.source(test.test)
+    is_main = "__name__" in names_in(test.test)
     if is_main or any(graph_values_in(*trace.values(part)) for part in ast.walk(test.test)):
         return False
     arms = [test.body, test.orelse] if isinstance(test, ast.If) else [[test.body], [test.orelse]]
@@ -46,7 +45,7 @@ def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> b
     held = {binding.name for binding in frame.history if graph_values_in(binding.value)}
     for node in (node for arm in unseen for part in arm for node in ast.walk(part)):
         if isinstance(node, ast.Name) and (
-            node.id in held or _GRAPH_CODE.fullmatch(node.id) or node.id == "self"
+            node.id in held or node.id in _GRAPH_NAMES or node.id.startswith("sess")
         ):
             return True
     # What follows a branch that always returned was hidden too.

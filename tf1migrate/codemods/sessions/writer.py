@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import (
@@ -18,14 +17,16 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions import layout
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.layout import Lines
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_to
 from tf1migrate.codemods.sessions.plan.function_kinds import Form
 from tf1migrate.codemods.sessions.plan.hoisting import name_variable
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import parts_of
+from tf1migrate.codemods.sessions.templates import Lines, operand, string
+from tf1migrate.source.syntax import start_of
 
 Translator = Callable[["Writer", Node], str | None]
 TRANSLATORS: dict[str, Translator] = {}
@@ -63,29 +64,27 @@ class Writer:
 
     def computed(self, node: Node, near: ast.AST) -> str:
         """The code for a per-run node's value."""
-        raise Blocked(self.shared.at(near), "this needs a value that only exists during a run")
+        raise Obstacle.MIXED_STATEMENT.at(
+            self.shared.at(near), "this needs a value that only exists during a run"
+        )
 
     def is_needed(self, node: Node) -> bool:
         return True
 
     def tape(self, near: ast.AST) -> str:
-        raise Blocked(self.shared.at(near), "gradients are taken outside any step")
+        raise Obstacle.GRADIENTS.at(self.shared.at(near), "gradients are taken outside any step")
 
     def iterator(self, node: Node) -> str:
-        raise Blocked(node, "an iterator is made in the middle of a step")
+        raise Obstacle.ITERATORS.at(node, "an iterator is made in the middle of a step")
 
     def special(self, expression: ast.expr) -> str | None:
         raise NotImplementedError
 
     def text(self, expression: ast.expr) -> str:
         if variable := self.shared.op_names.get(expression):
-            return f"{self.text(variable)}.name.removesuffix({self.shared.string(':0', expression)})"
-        found = self.shared.replacements.get(expression)
-        found = found or (
-            None
-            if isinstance(expression, ast.Constant) and expression not in self.shared.hoists
-            else self.special(expression)
-        )
+            return f"{self.text(variable)}.name.removesuffix({string(':0')})"
+        is_literal = isinstance(expression, ast.Constant) and expression not in self.shared.hoists
+        found = self.shared.replacements.get(expression) or (None if is_literal else self.special(expression))
         return self.spliced(expression) if found is None else found
 
     def translated(self, expression: ast.expr) -> str | None:
@@ -97,7 +96,9 @@ class Writer:
         op = firsts[nodes[0].step].op
         chosen = [node for node in nodes if node.op == op]
         if any(node.op != op and {op, node.op} != {"weights", "reuse"} for node in firsts.values()):
-            raise Blocked(nodes[0], "this makes a variable at one time and reuses it at another")
+            raise Obstacle.VARIABLE_CREATION.at(
+                nodes[0], "this makes a variable at one time and reuses it at another"
+            )
         before, forward = self.before, self.forward
         answers = []
         for node in chosen:
@@ -116,19 +117,15 @@ class Writer:
         ):
             return None
         if parameter not in node.sources:
-            raise Blocked(node, f"the argument `{parameter}` is passed in a way that cannot be rewritten")
+            raise Obstacle.FUNCTION_SIGNATURE.at(
+                node, f"the argument `{parameter}` is passed in a way that cannot be rewritten"
+            )
         return self.text(node.sources[parameter])
 
     def keywords(self, node: Node, names: str) -> list[str]:
         """`old` or `old:new` for each argument to pass on, if it was given."""
         pairs = ((name.partition(":")[0], name.rpartition(":")[2]) for name in names.split())
         return [f"{new}={text}" for old, new in pairs if (text := self.argument(node, old)) is not None]
-
-    def call(self, function: str, arguments: Sequence[str], near: ast.AST) -> str:
-        return layout.call(function, arguments, self.shared.module_of(near).indent_unit)
-
-    def dictionary(self, entries: Sequence[str], near: ast.AST) -> str:
-        return "{" + self.call("", entries, near)[1:-1] + "}"
 
     def viewer(self, near: ast.AST) -> Frame:
         """A frame that runs the code being written."""
@@ -137,22 +134,20 @@ class Writer:
     def identity_form(self, expression: ast.expr) -> str | None:
         """TF1 compared and hashed tensors by identity. TF2 compares their values, and cannot hash them."""
         if self.shared.roles.is_key(expression) and not self.staging.is_gone_at(expression):
-            return f"{layout.operand(self.spliced(expression))}.ref()"
+            return f"{operand(self.spliced(expression))}.ref()"
         if expression not in self.shared.identity_tests:
             return None
         assert isinstance(expression, ast.Compare)
         if not isinstance(expression.ops[0], ast.Eq | ast.NotEq):
-            raise Blocked(
+            raise Obstacle.BUILD_TIME_VALUE.at(
                 self.shared.at(expression), "`in` looked for this very tensor, and would now compare values"
             )
-        left, right = (
-            layout.operand(self.text(side)) for side in (expression.left, expression.comparators[0])
-        )
+        left, right = (operand(self.text(side)) for side in (expression.left, expression.comparators[0]))
         if any(
             isinstance(side, ast.Constant) and side.value is not None
             for side in (expression.left, *expression.comparators)
         ):
-            raise Blocked(
+            raise Obstacle.BUILD_TIME_VALUE.at(
                 self.shared.at(expression),
                 "`==` on a tensor compared identities in TF1, which is seldom meant",
             )
@@ -168,7 +163,7 @@ class Writer:
         if isinstance(value, Node) and value.role is ValueKind.HANDLE and isinstance(parent(near), ast.Dict):
             return NOTHING  # each run names the iterator that it reads
         if (known := literal(value)) is not ...:
-            return self.shared.string(known, near) if isinstance(known, str) else repr(known)
+            return string(known) if isinstance(known, str) else repr(known)
         if found := self.find(value, frame, time):
             return found
         if isinstance(value, Node) and "slot" in value.facts and value.facts["name"]:
@@ -178,8 +173,8 @@ class Writer:
             )
             if variable is None:
                 return f"{optimizer}.{slot}"
-            arguments = [self.reach(variable, frame, time, near), self.shared.string(slot, near)]
-            return self.call(f"{optimizer}.get_slot", arguments, near)
+            arguments = [self.reach(variable, frame, time, near), string(slot)]
+            return templates.call(f"{optimizer}.get_slot", arguments)
         if isinstance(value, Node) and value.op == "variable" and "owner" not in value.facts:
             name_variable(self.shared, value, frame)
             if found := self.find(value, frame, time):
@@ -190,7 +185,9 @@ class Writer:
             )
             return f"{averages}.average({of})"
         what = f"the {value.role.name.lower()}" if isinstance(value, Node) else "something"
-        raise Blocked(self.shared.at(near), f"{what} that this needs has no name that can be seen from here")
+        raise Obstacle.OUT_OF_SCOPE.at(
+            self.shared.at(near), f"{what} that this needs has no name that can be seen from here"
+        )
 
     def variable_reused(self, node: Node) -> str:
         return self.reach(node.facts["of"], node.step.frame, node.time, node.expression)
@@ -198,7 +195,9 @@ class Writer:
     def variable_list(self, value: Value, frame: Frame, time: int, near: ast.AST) -> str:
         """A list of these variables, with all those of a layer as `*layer.trainable_variables`."""
         if not (isinstance(value, Seq) and value.exact):
-            raise Blocked(self.shared.at(near), "it is not known which variables there are at this point")
+            raise Obstacle.UNFOLLOWED_CODE.at(
+                self.shared.at(near), "it is not known which variables there are at this point"
+            )
         texts: dict[str, None] = {}
         for variable in nodes_in(value):
             layer = variable.facts.get("owner")
@@ -213,47 +212,31 @@ class Writer:
                 texts[self.reach(variable, frame, time, near)] = None
         if len(texts) == 1 and (only := next(iter(texts)))[0] == "*":
             return only[1:]
-        return f"[{self.call('', list(texts), near)[1:-1]}]"
+        return f"[{', '.join(list(texts))}]"
 
-    def spliced(self, node: ast.AST, span: tuple[int, int] | None = None) -> str:
-        source = self.shared.layout(node)
-        start, end = span or source.module.span(node)
-        pieces = []
-        for child in sorted(_parts(node), key=source.module.span):
-            old, new = source.source(child), self.text(child)
-            if new != old:
-                child_start, child_end = source.module.span(child)
-                if isinstance(node, ast.JoinedStr):
-                    new = self._in_f_string(node, child, new)
-                pieces += [source.between(start, child_start, node), new]
-                start = child_end
-        return "".join([*pieces, source.between(start, end, node)])
+    def changes(self, node: ast.AST) -> dict[ast.expr, str]:
+        return {part: self.text(part) for part in sorted(parts_of(node), key=start_of)}
 
-    def _in_f_string(self, string: ast.JoinedStr, part: ast.expr, new: str) -> str:
-        source = self.shared.layout(string)
-        new = re.sub(r"\(\n\s*", "(", new).replace(",\n", ", ")
-        quote = source.source(string)[-1]
-        if quote in new and "\\" not in new:
-            new = new.replace(quote, "'" if quote == '"' else '"')
-        is_placed = re.sub(r"\W", "", source.source(part)) == re.sub(r"\W", "", ast.unparse(part))
-        if not is_placed or "\n" in new or "\\" in new:
-            raise Blocked(self.shared.at(string), "this f-string cannot hold the new code")
-        return f" {new}" if new.startswith("{") else new
+    def spliced(self, node: ast.AST) -> str:
+        """Old code, with its parts written anew."""
+        changes = self.changes(node)
+        if isinstance(node, ast.Assign | ast.Expr | ast.Return) and node.value:
+            is_new = node.value in self.shared.copies.effective(changes)
+            targets = "".join(f"{changes[target]} = " for target in getattr(node, "targets", ()))
+            if is_new:
+                return "return " * isinstance(node, ast.Return) + targets + changes[node.value]
+        return self.shared.copies.of(node, changes)
+
+    def with_item(self, item: ast.withitem) -> str:
+        target = f" as {operand(self.text(item.optional_vars))}" if item.optional_vars else ""
+        return self.text(item.context_expr) + target
 
     def simple(self, statement: ast.stmt, code: str | None = None) -> Lines:
-        """A simple statement with what must precede it, and with every comment that it had."""
-        source = self.shared.layout(statement)
+        """A simple statement, with what must precede it."""
         code = (self._without_update(statement) or self.spliced(statement)) if code is None else code
         code = self.restated.pop(statement, code)
         before, self.before = self.before, []
-        lines = [*before, *(code.split("\n") if code else [])]
-        old = source.source(statement)
-        lost = layout.lost_comments(old, [code]) if "#" in old else []
-        # The lines above may have taken a comment along, but one that the file repeats may be another's.
-        lost = [c for c in lost if source.text.count(c) > 1 or c not in "\n".join([*self.forward, *before])]
-        if trail := source.trail(statement):
-            lines = [*lines[:-1], lines[-1] + trail] if lines else layout.comments_of(trail)
-        return [*lost, *lines]
+        return [*before, *code.splitlines()]
 
     def _without_update(self, statement: ast.stmt) -> str | None:
         """`variable += 1` made a new tensor in TF1, and raises in TF2."""
@@ -265,19 +248,21 @@ class Writer:
         ):
             return None
         target, symbol = self.text(statement.target), ast.unparse(ast.BinOp(_BLANK, statement.op, _BLANK))
-        return f"{target} = {target}{symbol}{layout.operand(self.text(statement.value))}"
+        return f"{target} = {target}{symbol}{operand(self.text(statement.value))}"
 
     def passed(self, call: ast.Call, parameters: Sequence[str], added: dict[str, str], callee: str) -> str:
         """A call of one of the project's functions, which now has these parameters."""
         frames = self.staging.called_at[call]
         agreed((frame.node for frame in frames), self.shared.at(call), "the function that is called")
         if any(isinstance(a, ast.Starred) for a in call.args) or any(k.arg is None for k in call.keywords):
-            raise Blocked(
+            raise Obstacle.FUNCTION_SIGNATURE.at(
                 self.shared.at(call), "`*` or `**` hides the arguments of a function that has to change"
             )
         given = frames[0].arguments
         if len(given) != len(call.args) + len(call.keywords):
-            raise Blocked(self.shared.at(call), "a function that has to change takes `*` or `**` arguments")
+            raise Obstacle.FUNCTION_SIGNATURE.at(
+                self.shared.at(call), "a function that has to change takes `*` or `**` arguments"
+            )
         texts, by_position = [], True
         function = frames[0].function
         keyword_only = {parameter.arg for parameter in function.node.args.kwonlyargs} if function else set()
@@ -291,7 +276,7 @@ class Writer:
             )
             if text is not None:
                 texts.append(text if by_position else f"{name}={text}")
-        return self.call(callee, texts, call)
+        return templates.call(callee, texts)
 
     def callee_form(self, expression: ast.expr) -> Form:
         frames = self.staging.called_at.get(expression, ())
@@ -302,34 +287,25 @@ class Writer:
         )
 
 
-def _parts(node: ast.AST) -> Iterator[ast.expr]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.FormattedValue):
-            yield child.value
-        elif isinstance(child, ast.expr):
-            if not isinstance(node, ast.JoinedStr):
-                yield child
-        elif isinstance(child, ast.keyword | ast.comprehension | ast.arguments | ast.withitem):
-            yield from _parts(child)
-
-
 def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: ast.AST) -> str:
     """A literal with the form of a list, tuple or dict."""
     if isinstance(value, Map):
         keys = [literal(entry.key) for entry in value.entries.values()]
         if ... in keys:
-            raise Blocked(writer.shared.at(near), "the keys of this dict of graph values are not known")
-        texts = [writer.shared.string(key, near) if isinstance(key, str) else repr(key) for key in keys]
+            raise Obstacle.UNFOLLOWED_CODE.at(
+                writer.shared.at(near), "the keys of this dict of graph values are not known"
+            )
+        texts = [string(key) if isinstance(key, str) else repr(key) for key in keys]
         pairs = [
             f"{key}: {structure(writer, e.value, leaf, near)}"
             for key, e in zip(texts, value.entries.values(), strict=True)
         ]
-        return "{" + writer.call("", pairs, near)[1:-1] + "}"
+        return "{" + ", ".join(pairs) + "}"
     if not isinstance(value, Seq):
         return leaf(value)
     items = [structure(writer, item, leaf, near) for item in value.items]
     if value.maker:
         seen = writer.shared.sightings(value.maker)[0]
-        return writer.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items, near)
-    inside = writer.call("", items, near)[1:-1]
+        return templates.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items)
+    inside = ", ".join(items)
     return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"

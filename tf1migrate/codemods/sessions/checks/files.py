@@ -10,9 +10,10 @@ from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, of_own_text
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import saves_by_itself
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import string
 
 _TESTS = ("exists", "isfile", "Exists")
 
@@ -26,10 +27,10 @@ def check_meta_files(shared: Shared) -> None:
     for module in shared.project.modules.values() if saves else ():
         for use in _uses_of_meta_files(shared.project, module):
             if isinstance(use, ast.Constant) and _is_only_tested(use) and module.tree in shared.modules:
-                shared.replacements[use] = shared.string(f"{str(use.value).removesuffix('.meta')}.index", use)
+                shared.replacements[use] = string(f"{str(use.value).removesuffix('.meta')}.index")
             elif any(_may_name(use, save) for save in saves):
                 reason = "this may need the `.meta` file of a checkpoint, which only a graph can write"
-                raise Blocked(module.location(use), reason)
+                raise Obstacle.META_GRAPH.at(module.location(use), reason)
 
 
 def reads_summaries(project: Project) -> bool:

@@ -18,9 +18,9 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
     upstream,
 )
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
 from tf1migrate.codemods.sessions.facts import is_managed
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import has_effect, is_lazy
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.plan.variable_names import plan_name_reads
@@ -47,11 +47,13 @@ def check_graph(shared: Shared) -> None:
     for node in shared.trace.nodes:
         results = [leaf for result in node.facts.get("callbacks", ()) for leaf in leaves(result)]
         if node.op in ("cond", "case") and any(not isinstance(leaf, Node) for leaf in results):
-            raise Blocked(node, "a branch returns a Python value, which eager `tf.cond` does not convert")
+            raise Obstacle.UNFOLLOWED_CODE.at(
+                node, "a branch returns a Python value, which eager `tf.cond` does not convert"
+            )
         if node.op == "variable" and node.traced:
-            raise Blocked(node, "a variable is made inside a dataset's function")
+            raise Obstacle.VARIABLE_CREATION.at(node, "a variable is made inside a dataset's function")
         if node.op == "reset" and node.facts["iterator"].facts["style"] == "one_shot":
-            raise Blocked(node, "a one-shot iterator has no initializer")
+            raise Obstacle.ITERATORS.at(node, "a one-shot iterator has no initializer")
     _check_resets(shared)
     _note_uninitialized(shared)
 
@@ -83,7 +85,7 @@ def _check_sessions(shared: Shared) -> None:
                         or resource.facts.get("style") == "one_shot"
                     )
                 ):
-                    raise Blocked(
+                    raise Obstacle.SESSION_SETUP.at(
                         session, "two Sessions each keep their own state of one variable or iterator"
                     )
                 sessions.append(session)
@@ -101,14 +103,14 @@ def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
                 and node.time < choice.step.time
                 and not all(node in option for option in options)
             ):
-                raise Blocked(
+                raise Obstacle.MIXED_STATEMENT.at(
                     choice, "only one side of this choice has an effect, and it is built outside the choice"
                 )
     for node in needed:
         for value in node.arguments.values():
             optional = nodes_in(value) if isinstance(value, Seq) and not value.exact and value.changes else []
             if any(has_effect(n) and n.step.control == getattr(value, "control", ()) for n in optional):
-                raise Blocked(node, "it is not known which of these effects take place")
+                raise Obstacle.UNFOLLOWED_CODE.at(node, "it is not known which of these effects take place")
 
 
 def _check_made(shared: Shared, run: Run) -> None:
@@ -144,7 +146,7 @@ def _check_resets(shared: Shared) -> None:
             and iterator.facts["style"] in ("initializable", "structure")
             and iterator.expression not in started
         ):
-            raise Blocked(iterator, "no run is seen to initialize this iterator")
+            raise Obstacle.ITERATORS.at(iterator, "no run is seen to initialize this iterator")
 
 
 def check_twins(shared: Shared) -> None:
@@ -161,7 +163,7 @@ def check_twins(shared: Shared) -> None:
             for new, old in zip(kept(twin, name), kept(first, name), strict=False):
                 is_alike = literal(new) == literal(old) and (literal(new) is not ... or len(given) == 1)
                 if new is not old and not is_alike and not nodes_in(new):
-                    raise Blocked(
+                    raise Obstacle.VARIABLE_CREATION.at(
                         twin.caller or twin.steps[0],
                         f"this call reuses variables, but may have another `{name}`",
                     )

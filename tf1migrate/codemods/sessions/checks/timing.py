@@ -7,11 +7,11 @@ import ast
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.shapes import spec_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import fed_nodes
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import contains
 
 _OP_ERRORS = {"InvalidArgumentError", "NotFoundError", "OpError"}
 _ASKING_METHODS = (".is_fully_defined", ".num_elements", ".count", ".index")
@@ -34,7 +34,9 @@ def _check_fields(shared: Shared) -> None:
             step = shared.units.anchor(sighting.step)
             built = shared.staging.per_run.intersection(nodes_under(step))
             if any(run.time > write.time and not built.isdisjoint(needed[run]) for run in needed):
-                raise Blocked(write, f"`.{name}` changes after the graph is built from it")
+                raise Obstacle.BUILD_TIME_VALUE.at(
+                    write, f"`.{name}` changes after the graph is built from it"
+                )
 
 
 def _check_handlers(shared: Shared) -> None:
@@ -49,14 +51,16 @@ def _check_handlers(shared: Shared) -> None:
             for part in ast.walk(handler.type)
         }
         if "ValueError" in caught and any("shape" in node.arguments for node in fed_nodes(run)):
-            raise Blocked(
+            raise Obstacle.BUILD_TIME_VALUE.at(
                 run.step, "a feed of the wrong shape would no longer raise the ValueError caught here"
             )
         if _OP_ERRORS & caught and any(
             node.role is ValueKind.TENSOR and node.inputs and node not in shared.staging.per_run
             for node in needed
         ):
-            raise Blocked(run.step, "an error that is caught here would be raised where the graph is built")
+            raise Obstacle.BUILD_TIME_VALUE.at(
+                run.step, "an error that is caught here would be raised where the graph is built"
+            )
 
 
 def _check_open_dimensions(shared: Shared) -> None:
@@ -69,7 +73,9 @@ def _check_open_dimensions(shared: Shared) -> None:
                 continue
             asks = value.op in _ASKING_METHODS or _may_be_open(value) and _is_asked(expression, value)
             if asks and shared.units.lexical_frame(frame) not in falling_back:
-                raise Blocked(step, "this asks whether a dimension is open, and eager ones never are")
+                raise Obstacle.STATIC_SHAPE.at(
+                    step, "this asks whether a dimension is open, and eager ones never are"
+                )
 
 
 def _is_asked(expression: ast.AST, shape: Node) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 from tf1migrate.analysis.interpreter.join import identity
 from tf1migrate.analysis.interpreter.values import (
@@ -13,23 +14,21 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.function_kinds import Form
 from tf1migrate.codemods.sessions.plan.shared import Shared
 
+_BUILTINS = {"zip", "list", "tuple", "dict", "float", "int", "len", "range", "isinstance", "super", "hasattr"}
 
-def check_builtins(module: Module, text: str) -> None:
-    for name in ("zip", "list", "tuple", "dict", "float", "int", "len", "range", "isinstance", "super"):
+
+def check_builtins(module: Module, names: Iterable[str]) -> None:
+    """`names` are those that the new code calls."""
+    for name in sorted(_BUILTINS.intersection(names)):
         bindings = [node for scope in module.index.scopes.values() for node in scope.bindings.get(name, ())]
-        if (
-            bindings
-            and not isinstance(bindings[0], ast.alias)
-            and text.count(f"{name}(") > module.text.count(f"{name}(")
-        ):
-            raise Blocked(
-                module.location(bindings[0]), f"the new code needs the built-in `{name}`, which this hides"
-            )
+        if bindings and not isinstance(bindings[0], ast.alias):
+            reason = f"the new code needs the built-in `{name}`, which this hides"
+            raise Obstacle.OUT_OF_SCOPE.at(module.location(bindings[0]), reason)
 
 
 def check_unseen_code(shared: Shared, project: Project) -> None:
@@ -55,7 +54,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
                         and read not in trace.sightings
                         and not _is_moved(shared, read)
                     ):
-                        raise Blocked(
+                        raise Obstacle.SHARED_CODE.at(
                             space.module.location(read), f"`{name}` is used by code that is never reached"
                         )
     changed = {
@@ -65,7 +64,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
     }
     for name, function in list(changed.items()):
         if any(frame.call is None for frame in shared.units.contexts[function]):
-            raise Blocked(
+            raise Obstacle.SHARED_CODE.at(
                 shared.at(function),
                 "this function has to change, but is called from code that cannot be seen",
             )
@@ -92,7 +91,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
             root = next((n for n in ast.walk(use) if isinstance(n, ast.Name)), None)
             is_external = root is not None and root.id in ("tf", "np", "os", "tensorflow", "FLAGS")
             if use not in trace.sightings and not is_external and not _is_moved(shared, use):
-                raise Blocked(
+                raise Obstacle.SHARED_CODE.at(
                     module.location(use),
                     f"`{ast.unparse(use)}` is used by code that this program never reaches",
                 )
@@ -105,7 +104,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
                 read for name in lost for read, _ in index.reads.get(name, ()) if read not in trace.sightings
             ]
             if lost and (unseen or statement not in shared.new_imports):
-                raise Blocked(
+                raise Obstacle.SHARED_CODE.at(
                     module.location(statement), f"the graph value `{min(lost)}` is imported by name"
                 )
 
@@ -129,4 +128,6 @@ def check_same_global(shared: Shared, name: ast.Name, definition: ast.AST) -> No
             isinstance(first, External | Imported) and other and identity(first) == identity(other)
         )
         if not is_same_import:
-            raise Blocked(shared.at(name), f"`{name.id}` means something else in the subclass's file")
+            raise Obstacle.OUT_OF_SCOPE.at(
+                shared.at(name), f"`{name.id}` means something else in the subclass's file"
+            )

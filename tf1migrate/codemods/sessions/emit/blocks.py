@@ -1,35 +1,27 @@
-"""Write blocks anew: drop what moved, open up the blocks that go, and put the new functions in."""
+"""Edit blocks: drop what moved, open up the blocks that go, and put the new functions in."""
 
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from tf1migrate.analysis.interpreter.expressions import truth
-from tf1migrate.analysis.interpreter.values import nodes_in
+from tf1migrate.analysis.interpreter.values import Node, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, function_of, statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions import layout
-from tf1migrate.codemods.sessions.blocked import agreed
+from tf1migrate.codemods.sessions.blocked import Gathering, agreed
 from tf1migrate.codemods.sessions.emit.expressions import ResidueWriter
-from tf1migrate.codemods.sessions.layout import (
-    Clause,
-    Lines,
-    blocks_of,
-    contains,
-    indented,
-    is_code,
-    joined,
-    split_lead,
-    trimmed,
-)
+from tf1migrate.codemods.sessions.facts import is_managed
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.shared import Hoist
-from tf1migrate.codemods.sessions.runs.iterators import Drain
 from tf1migrate.codemods.sessions.runs.tracings import build_lines
+from tf1migrate.codemods.sessions.syntax import blocks_of, contains, is_elif, owner_of
+from tf1migrate.codemods.sessions.templates import Lines, clause, commented
 from tf1migrate.codemods.sessions.translators.sessions import SAVE_IF_DUE, managed_block
+from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace, Unwrap, block
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
@@ -41,13 +33,25 @@ _OPENED = (
     "control_dependencies",
     "arg_scope",
 )
-GAP = "\ue002"  # stands for the blank lines around a definition, until its depth is known
+
+
+@dataclass
+class Rewrite:
+    """What becomes of some statements."""
+
+    edits: list[Edit] = field(default_factory=list)
+    has_work: bool = True  # more than `pass` is left of them
+
+
+def joined(rewrites: Iterable[Rewrite]) -> Rewrite:
+    parts = list(rewrites)
+    return Rewrite([edit for part in parts for edit in part.edits], any(part.has_work for part in parts))
 
 
 class BlockWriter:
-    def __init__(self, writer: ResidueWriter, module: Module) -> None:
-        self.writer, self.shared, self.module = writer, writer.shared, module
-        self.source = self.shared.layout(module.tree)
+    def __init__(self, writer: ResidueWriter, module: Module, obstacles: Gathering) -> None:
+        self.writer, self.shared, self.module, self._obstacles = writer, writer.shared, module, obstacles
+        self.copies = writer.shared.copies
         self.library, self.iterators = writer.runs.sites.library, writer.runs.iterators
         self.hoists: dict[ast.stmt, list[Hoist]] = defaultdict(list)
         for hoist in sorted(
@@ -57,124 +61,160 @@ class BlockWriter:
             self.hoists[hoist.statement].append(hoist)
         self.placed: dict[tuple[ast.AST, bool], list[Lines]] = defaultdict(list)
 
-    def function(self, function: ast.FunctionDef) -> Lines:
+    def function(self, function: ast.FunctionDef) -> Rewrite:
         raise NotImplementedError
 
-    def block(self, statements: list[ast.stmt], follows: bool = False) -> Lines:
-        lines: Lines = []
-        has_started = follows
+    def drained(self, statement: ast.stmt) -> Rewrite:
+        raise NotImplementedError
+
+    def inserted(self, kind: type[Insert | InsertAfter], place: ast.stmt, lines: Lines) -> Rewrite:
+        return Rewrite([self.copies.edit(kind, place, lines)] if lines else [], bool(lines))
+
+    def replaced(self, statement: ast.stmt, lines: Lines, *inner: Rewrite) -> Rewrite:
+        """`inner` is what becomes of the blocks for which the lines have holes."""
+        if not lines:
+            return Rewrite([Remove(statement)], False)
+        return Rewrite([self.copies.edit(Replace, statement, lines), *joined(inner).edits])
+
+    def block(self, statements: Sequence[ast.stmt]) -> Rewrite:
+        found = []
         for statement in statements:
-            lead, own = self.source.lead(statement), self.statement(statement)
-            if statement in self.shared.shown:
-                lead = split_lead(lead)[0]
-            if not has_started and statement is not statements[0]:
-                lead = lead[
-                    next((n for n, line in enumerate(lead) if not layout.is_blank(line)), len(lead)) :
-                ]
-                lines = lines if any(not layout.is_blank(line) for line in lines) else []
-            before, after = (self.definitions(statement, is_before) for is_before in (True, False))
-            lines = joined(
-                lines,
-                [*before, *lead, *own, *after]
-                if not before
-                else [*split_lead(lead)[0], *before, *split_lead(lead)[1], *own, *after],
-            )
-            has_started = has_started or any(not layout.is_blank(line) for line in lines)
-        while lines and layout.is_blank(lines[-1]):
-            lines.pop()
-        return lines
+            self.writer.before = []
+            with self._obstacles:
+                found.append(self._definitions(Insert, statement))
+                found += [self._statement(statement), self._definitions(InsertAfter, statement)]
+        return joined(found)
 
-    def definitions(self, place: ast.AST, is_before: bool = False) -> Lines:
-        return [line for lines in self.placed.get((place, is_before), ()) for line in (GAP, *lines, GAP)]
+    def _definitions(self, kind: type[Insert | InsertAfter], place: ast.stmt) -> Rewrite:
+        definitions = self.placed.get((place, kind is Insert), [])
+        is_top = definitions and all(map(self._is_opened, list(ancestors(place))[:-1]))
+        return self.inserted(kind, place, spaced(definitions, 2 if is_top else 1))
 
-    def statement(self, statement: ast.stmt) -> Lines:
+    def _statement(self, statement: ast.stmt) -> Rewrite:
         shared, writer = self.shared, self.writer
         hoisted = build_lines(writer, writer.runs.sites.tracings, statement)
         hoisted += [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
         if statement in shared.roles.moved and not writer.is_pure:
-            return [*hoisted, *self._remains(statement)]
+            return self.replaced(statement, [*hoisted, *self._remains(statement)])
+        if not blocks_of(statement) and not isinstance(statement, ast.Match):
+            return self._simple(statement, hoisted)
         if statement in self.iterators.drains:
-            return [*hoisted, *self._drain(self.iterators.drains[statement])]
-        if isinstance(statement, ast.FunctionDef):
-            return self.function(statement)
-        if (
-            statement not in shared.trace.steps
-            and not isinstance(statement, ast.ClassDef)
-            and not blocks_of(statement)
-        ):
-            return writer.simple(statement)
-        if not blocks_of(statement):
-            saving = [SAVE_IF_DUE] * (statement in shared.timed_steps)
-            return [*hoisted, *writer.statement(statement), *self.kept_on_self(statement), *saving]
-        if hasattr(statement, "cases") or isinstance(statement, ast.AsyncFunctionDef):
-            return self.source.whole(statement)
-        if isinstance(statement, ast.With):
-            return [*hoisted, *self._with(statement)]
-        return [*hoisted, *self._compound(statement)]
+            own = self.drained(statement)
+        elif isinstance(statement, ast.FunctionDef):
+            own = self.function(statement)
+        elif isinstance(statement, ast.Match | ast.AsyncFunctionDef):
+            own = Rewrite()
+        else:
+            own = self._compound(statement)
+        after = self.kept_on_self(statement) if isinstance(statement, ast.FunctionDef) else []
+        return joined(
+            [self.inserted(Insert, statement, hoisted), own, self.inserted(InsertAfter, statement, after)]
+        )
+
+    def _simple(self, statement: ast.stmt, hoisted: Lines) -> Rewrite:
+        is_reached = statement in self.shared.trace.steps
+        own = self.writer.statement(statement) if is_reached else self.writer.simple(statement)
+        if own[-1:] == ["return"] and _is_final(statement):
+            own.pop()
+        after = [*self.kept_on_self(statement), *[SAVE_IF_DUE] * (statement in self.shared.timed_steps)]
+        if own == [self.copies.of(statement)] and not hoisted:
+            rewrite = Rewrite([], not isinstance(statement, ast.Pass))
+        else:
+            stays = statement not in self.shared.roles.moved
+            rewrite = self.replaced(statement, commented(statement if stays else None, [*hoisted, *own]))
+        return joined([rewrite, self.inserted(InsertAfter, statement, after if is_reached else [])])
 
     def _remains(self, statement: ast.stmt) -> Lines:
-        """Of a moved statement: its comments unless they went along, and any settings that it made."""
-        lines = (
-            self.writer.calls_in(statement)
-            if not blocks_of(statement)
-            and any(
-                n.op in ("config", "configure")
-                for step in self.shared.trace.steps.get(statement, ())
-                for n in step.nodes
-            )
-            else []
-        )
-        if statement not in self.shared.shown:
-            lines = [*layout.comments_of("\n".join(self.source.whole(statement))), *lines]
-        if isinstance(statement, ast.Return) and not _is_final(statement):
-            lines.append("return")
-        return lines
+        """Of a moved statement: any settings that it made, and any jump."""
+        made = (node for step in self.shared.trace.steps.get(statement, ()) for node in step.nodes)
+        has_settings = not blocks_of(statement) and any(node.op in ("config", "configure") for node in made)
+        lines = self.writer.calls_in(statement) if has_settings else []
+        return lines + ["return"] * (isinstance(statement, ast.Return) and not _is_final(statement))
 
     def kept_on_self(self, statement: ast.stmt) -> Lines:
         """`self.x = x`, for a local that was not simply renamed."""
         function = function_of(statement)
         scope = self.module.index.scopes.get(function or statement)
-        names = [
-            (name, new)
-            for (owner, name), new in self.shared.promoted.items()
-            if owner is function and not self.shared.is_renamed(owner, name)
-        ]
         return [
             f"{signatures.self_in(self.shared, function)}.{new} = {name}"
-            for name, new in names
-            if scope
-            and any(
+            for (owner, name), new in self.shared.promoted.items()
+            if scope and owner is function and not self.shared.is_renamed(owner, name)
+            if any(
                 not isinstance(b, ast.arg) and statement_of(b) is statement
                 for b in scope.bindings.get(name, ())
             )
         ]
 
-    def _compound(self, statement: ast.stmt) -> Lines:
-        shared, clauses = self.shared, self.source.clauses(statement)
-        bodies = [self.block(clause.body) for clause in clauses]
-        if isinstance(statement, ast.For):
-            bodies[0] = [*self.kept_on_self(statement), *bodies[0]]
-        start: Lines = []
-        if names := list(shared.carried.get(statement, ())):
-            frame = shared.trace.steps[statement][0].frame
-            carrier = self.writer.local(frame, shared.carrier(statement))
-            values = [self.writer.local(frame, name) for name in names]
-            start = [f"{carrier} = []"]
-            bodies[0].append(
-                f"{carrier}.append({values[0] if len(values) == 1 else '(' + ', '.join(values) + ')'})"
-            )
-        was_filled = any(not isinstance(inner, ast.Pass) for clause in clauses for inner in clause.body)
-        is_emptied = was_filled and not any(_has_work(body) for body in bodies)
+    def _compound(self, statement: ast.stmt) -> Rewrite:
+        if isinstance(statement, ast.With):
+            return self._with(statement)
+        if isinstance(statement, ast.If):
+            return self._if(statement)
+        bodies = [self.block(body) for body in blocks_of(statement)]
         if isinstance(statement, ast.Try):
-            return self._try(statement, clauses, bodies)
-        is_header_pure = all(
-            shared.purity.of_expression(n) for n in ast.iter_child_nodes(statement) if isinstance(n, ast.expr)
-        )
-        if is_emptied and is_header_pure and not isinstance(statement, ast.ClassDef):
-            return self._comments_only(statement, clauses, bodies)
-        if isinstance(statement, ast.If) and (taken := self._known_branch(statement)) is not None:
-            return self._folded(statement, clauses, bodies, taken)
-        return [*start, *self._assembled(statement, clauses, bodies)]
+            return self._try(statement, bodies)
+        if isinstance(statement, ast.For | ast.While):
+            bodies += self._handed_on(statement)
+        if self._is_emptied(statement, joined(bodies)) and not isinstance(statement, ast.ClassDef):
+            return self.replaced(statement, [])
+        return joined([self._header(statement), *bodies])
+
+    def _handed_on(self, loop: ast.For | ast.While) -> list[Rewrite]:
+        """The lines with which a loop keeps what its passes make, for the copy of it in a step."""
+        found = [self.inserted(Insert, loop.body[0], self.kept_on_self(loop) * isinstance(loop, ast.For))]
+        if names := list(self.shared.carried.get(loop, ())):
+            frame = self.shared.trace.steps[loop][0].frame
+            carrier = self.writer.local(frame, self.shared.carrier(loop))
+            values = ", ".join(self.writer.local(frame, name) for name in names)
+            adding = f"{carrier}.append({values if len(names) == 1 else f'({values})'})"
+            found.append(self.inserted(Insert, loop, [f"{carrier} = []"]))
+            found.append(self.inserted(InsertAfter, loop.body[-1], [adding]))
+        return found
+
+    def _is_emptied(self, statement: ast.stmt, inside: Rewrite) -> bool:
+        was_filled = any(not isinstance(inner, ast.Pass) for body in blocks_of(statement) for inner in body)
+        header = (part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr))
+        return was_filled and not inside.has_work and all(map(self.shared.purity.of_expression, header))
+
+    def _header(self, statement: ast.stmt) -> Rewrite:
+        changes = self.writer.changes(statement)
+        self._check_header(statement)
+        return Rewrite(self.copies.replacing(changes))
+
+    def _check_header(self, statement: ast.stmt) -> None:
+        if self.writer.before:
+            raise Obstacle.MIXED_STATEMENT.at(
+                self.shared.at(statement), "this header needs statements of its own"
+            )
+
+    def _if(self, statement: ast.If) -> Rewrite:
+        """A chain of `elif`s loses the clauses at its end that have nothing left to do."""
+        chain = [statement]
+        while chain[-1].orelse and is_elif(inner := chain[-1].orelse[0]) and isinstance(inner, ast.If):
+            chain.append(inner)
+        otherwise, last = chain[-1].orelse, self.block(chain[-1].orelse)
+        bodies, length = [self.block(link.body) for link in chain], len(chain)
+        while chain and not last.has_work and self._is_emptied(chain[-1], bodies[-1]):
+            del chain[-1], bodies[-1]
+        if not chain:
+            return self.replaced(statement, [])
+        if any((link, before) in self.placed for link in chain[1:] for before in (True, False)):
+            raise Obstacle.OUT_OF_SCOPE.at(self.shared.at(statement), "there is no place to define this step")
+        if any(self._known_branch(link) is not None for link in chain[length == 1 :]):
+            raise Obstacle.MIXED_STATEMENT.at(
+                self.shared.at(statement), "this `elif` tests something that no longer exists"
+            )
+        if (taken := self._known_branch(statement)) is not None:
+            kept, inside = (statement.body, bodies[0]) if taken else (otherwise, last)
+            return self.replaced(statement, [block(kept)] * inside.has_work, inside)
+        if len(chain) == length and (last.has_work or not last.edits):
+            return joined([*map(self._header, chain), *bodies, last])
+        heads = (f"{'el' * (link is not statement)}if {self.writer.text(link.test)}" for link in chain)
+        lines = [
+            line for head, link in zip(heads, chain, strict=True) for line in clause(head, [block(link.body)])
+        ]
+        self._check_header(statement)
+        return self.replaced(statement, lines, *bodies)
 
     def _known_branch(self, statement: ast.If) -> bool | None:
         """The outcome of a test that only asked about things that are gone."""
@@ -191,166 +231,68 @@ class BlockWriter:
         outcomes = [truth(value) for value in self.shared.trace.values(statement.test)]
         return outcomes[0] if len(set(outcomes)) == 1 else None
 
-    def _folded(self, statement: ast.If, clauses: list[Clause], bodies: list[Lines], taken: bool) -> Lines:
-        if not clauses[-1].step or self.source.source(statement).startswith("elif"):
-            raise Blocked(self.shared.at(statement), "this `elif` tests something that no longer exists")
-        kept = bodies[0] if taken else bodies[1] if len(bodies) > 1 else []
-        lost = layout.lost_comments(self.source.source(statement) + self.source.trail(statement), kept)
-        return [*lost, *kept]
-
-    def _comments_only(self, statement: ast.stmt, clauses: list[Clause], bodies: list[Lines]) -> Lines:
-        lines: Lines = []
-        for clause, body in zip(clauses, bodies, strict=True):
-            lines += [
-                *clause.lead,
-                *layout.comments_of(self.source.between(clause.start, clause.end, statement)),
-                *body,
-            ]
-        return trimmed(
-            [line for line in lines if line.strip() not in ("pass", "return")]
-            if "return" not in map(str.strip, lines)
-            else lines
-        )
-
-    def _assembled(self, statement: ast.stmt, clauses: list[Clause], bodies: list[Lines]) -> Lines:
-        lines: Lines = []
-        for number, (clause, body) in enumerate(zip(clauses, bodies, strict=True)):
-            head = (
-                self.writer.spliced(statement, (clause.start, clause.end))
-                if not number
-                else self.source.between(clause.start, clause.end, statement)
+    def _try(self, statement: ast.Try, bodies: list[Rewrite]) -> Rewrite:
+        """A `finally` goes if it only closed the Session."""
+        if not statement.finalbody or bodies[-1].has_work or not bodies[-1].edits:
+            return Rewrite(joined(bodies).edits)
+        if not statement.handlers:
+            return Rewrite([Unwrap(statement), *bodies[0].edits], bodies[0].has_work)
+        lines = clause("try", [block(statement.body)])
+        for handler in statement.handlers:
+            caught = f" {self.copies.of(handler.type)}" if handler.type else ""
+            lines += clause(
+                f"except{caught}{f' as {handler.name}' * bool(handler.name)}", [block(handler.body)]
             )
-            if self.writer.before:
-                raise Blocked(self.shared.at(statement), "this header needs statements of its own")
-            is_spare = number and head.startswith("else") and not any(map(is_code, body))
-            if not clause.step or is_spare:
-                lines += [*clause.lead, *layout.comments_of(head), *body]
-            elif self.is_unchanged_one_liner(statement, clause, head, body):
-                lines += [
-                    *clause.lead,
-                    *(
-                        self.source.between(clause.start, self.module.span(clause.body[-1]).end, statement)
-                        + self.source.trail(clause.body[-1])
-                    ).split("\n"),
-                ]
-            else:
-                lost = layout.lost_comments(self.source.between(clause.start, clause.end, statement), [head])
-                lines += [*clause.lead, *lost, *head.split("\n"), *indented(filled(body), clause.step)]
-        return lines
+        lines += clause("else", [block(statement.orelse)]) if statement.orelse else []
+        return self.replaced(statement, lines, *bodies[:-1])
 
-    def is_unchanged_one_liner(self, statement: ast.stmt, clause: Clause, head: str, body: Lines) -> bool:
-        is_inline = "\n" not in self.source.text[clause.end : self.module.span(clause.body[0]).start]
-        old = [line for inner in clause.body for line in self.source.whole(inner)]
-        return is_inline and body == old and head == self.source.between(clause.start, clause.end, statement)
+    def _opened(self, item: ast.withitem) -> list[Node]:
+        """What an item entered, if that has no counterpart in eager code."""
+        nodes = [
+            node for node in nodes_in(*self.shared.trace.values(item.context_expr)) if node.op in _OPENED
+        ]
+        return [] if self.writer.is_pure and nodes and nodes[0].op == "control_dependencies" else nodes
 
-    def _try(self, statement: ast.Try, clauses: list[Clause], bodies: list[Lines]) -> Lines:
-        if statement.finalbody and not any(map(is_code, bodies[-1])):
-            closing = self._comments_only(statement, clauses[-1:], bodies[-1:])
-            if not statement.handlers:
-                return [*self._comments_only(statement, clauses[:1], [[]]), *bodies[0], *closing]
-            return [*self._assembled(statement, clauses[:-1], bodies[:-1]), *closing]
-        return self._assembled(statement, clauses, bodies)
+    def _is_opened(self, statement: ast.AST) -> bool:
+        found = list(map(self._opened, statement.items)) if isinstance(statement, ast.With) else [[]]
+        return all(nodes and not is_managed(nodes[0]) for nodes in found)
 
-    def _with(self, statement: ast.With) -> Lines:
-        writer, [clause] = self.writer, self.source.clauses(statement)
-        body = self.block(statement.body)
-        kept: list[str] = []
-        is_changed = False
-        before: Lines = []
-        for item in statement.items:
-            values = self.shared.trace.values(item.context_expr)
-            nodes = [node for node in nodes_in(*values) if node.op in _OPENED]
-            if writer.is_pure and nodes and nodes[0].op == "control_dependencies":
-                nodes = []
-            is_scope = any(node.op in ("name_scope", "device") for node in nodes_in(*values))
-            is_used = (
-                item.optional_vars is not None
-                and not self.shared.staging.is_gone_at(item.optional_vars)
-                and getattr(item.optional_vars, "id", "") in self.module.index.reads
-            )
-            if nodes and nodes[0].op == "variable_scope" and self.shared.keeps_names and _has_work(body):
-                kept.append(f"{TF}.name_scope({writer.argument(nodes[0], 'name_or_scope')})")
-                is_changed = True
-            elif nodes:
-                is_changed = True
-                before += writer.calls_in(item.context_expr)
-                manager = agreed((managed_block(writer, node) for node in nodes), nodes[0], "the Session")
-                kept += [manager] * bool(manager)
-            elif not (is_scope and not _has_work(body)) or is_used and _has_work(body):
-                target = f" as {writer.text(item.optional_vars)}" if item.optional_vars else ""
-                kept.append(writer.text(item.context_expr) + target)
-        old = self.source.between(clause.start, clause.end, statement)
-        if len(kept) == len(statement.items) and not is_changed:
-            return self._assembled(statement, [clause], [body])
-        if not kept:
-            return [*layout.comments_of(old), *before, *trimmed(body)]
-        head = f"with {', '.join(kept)}:".split("\n")
-        return [*layout.comments_of(old), *before, *head, *indented(filled(body), clause.step)]
-
-    def _drain(self, drain: Drain) -> Lines:
-        """`while True` until OutOfRangeError becomes `for`."""
-        writer, step = self.writer, drain.step
-        run, iterator = step.run, next(iter(step.request.iterators.values()))
-        if iterator.expression not in self.iterators.elided:
-            source = writer.reach(iterator, run.step.frame, run.time, run.call)
+    def _with(self, statement: ast.With) -> Rewrite:
+        body, before = self.block(statement.body), []
+        items = [self._item(item, body.has_work) for item in statement.items]
+        if all(item is None for item in items):
+            return joined([self._header(statement), body])
+        kept = []
+        for item, code in zip(statement.items, items, strict=True):
+            before += self.writer.calls_in(item.context_expr) if self._opened(item) else []
+            kept += [self.writer.with_item(item)] if code is None else [code] * bool(code)
+        self._check_header(statement)
+        if kept:
+            own = self.replaced(statement, clause(f"with {', '.join(kept)}", [block(statement.body)]), body)
         else:
-            source = (
-                writer.runs.dataset(drain.reset, drain.reset.resets[0])
-                if drain.reset
-                else writer.reach(iterator.facts["dataset"], run.step.frame, run.time, run.call)
-            )
-            source = (
-                self.iterators.started(iterator, source, run.call)
-                if self.iterators.is_numpy(step)
-                else source
-            )
-        start, writer.before = writer.before, []
-        variables, body = self.iterators.loop_variables[run.call], trimmed(self.block(drain.body))
-        first = next((n for n, line in enumerate(body) if is_code(line)), 0)
-        match = re.fullmatch(rf"([\w, ()]+) = {re.escape(variables)}(\s*#.*)?", body[first]) if body else None
-        if (
-            match
-            and isinstance(drain.body[0], ast.Assign)
-            and drain.body[0].value is run.call
-            and self.iterators.is_numpy(step)
-        ):
-            start, variables, body = (
-                [*start, *body[:first], *layout.comments_of(match[2] or "")],
-                match[1],
-                trimmed(body[first + 1 :]),
-            )
-        elif body and body[first] == variables:
-            del body[first]
-        unit = self.source.clauses(drain.statement)[0].step
-        lines = [*start, *f"for {variables} in {source}:".split("\n"), *indented(filled(body), unit)]
-        ending = trimmed([line for line in self.block(drain.ending) if line != "pass"])
-        has_break = any(
-            isinstance(n, ast.Break)
-            and next(a for a in ancestors(n) if isinstance(a, ast.For | ast.While)) is drain.loop
-            for s in drain.body
-            for n in ast.walk(s)
-        )
-        lines += ["else:", *indented(ending, unit)] if has_break and any(map(is_code, ending)) else ending
-        if drain.guard.finalbody and any(map(is_code, closing := self.block(drain.guard.finalbody))):
-            lines = ["try:", *indented(lines, unit), "finally:", *indented(closing, unit)]
-        old = self.source.source(drain.statement) + self.source.trail(drain.statement)
-        # The lines may hold an equal comment that came from elsewhere, so the old statements are asked too.
-        kept = [*drain.body, *drain.ending, *drain.guard.finalbody]
-        own = [line for s in kept for line in (*self.source.lead(s), *self.source.whole(s))]
-        return [*max(layout.lost_comments(old, lines), layout.lost_comments(old, own), key=len), *lines]
+            own = Rewrite([Unwrap(statement), *body.edits]) if body.has_work else self.replaced(statement, [])
+        return joined([self.inserted(Insert, statement, before), own])
+
+    def _item(self, item: ast.withitem, has_work: bool) -> str | None:
+        """What takes its place: "" for nothing, and None if it stays."""
+        writer, nodes = self.writer, self._opened(item)
+        if nodes and nodes[0].op == "variable_scope" and self.shared.keeps_names and has_work:
+            return f"{TF}.name_scope({writer.argument(nodes[0], 'name_or_scope')})"
+        if nodes:
+            return agreed((managed_block(writer, node) for node in nodes), nodes[0], "the Session")
+        entered = nodes_in(*self.shared.trace.values(item.context_expr))
+        return "" if not has_work and any(node.op in ("name_scope", "device") for node in entered) else None
+
+
+def spaced(definitions: Iterable[Lines], blank_lines: int) -> Lines:
+    gap = [""] * blank_lines
+    lines = [line for definition in definitions for line in (*gap, *definition)]
+    return lines and [*lines, *gap, ""]
 
 
 def _is_final(statement: ast.stmt) -> bool:
     """Whether its function ends right after a statement in any case."""
-    owner = layout.owner_of(statement)
+    owner = owner_of(statement)
     if block_of(statement)[-1] is not statement:
         return False
     return isinstance(owner, ast.FunctionDef) or isinstance(owner, ast.With | ast.If) and _is_final(owner)
-
-
-def _has_work(body: Lines) -> bool:
-    return any(is_code(line) and line.strip() not in ("pass", GAP) for line in body)
-
-
-def filled(body: Lines) -> Lines:
-    return body if any(map(is_code, body)) else [*body, "pass"]

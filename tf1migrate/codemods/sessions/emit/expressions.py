@@ -6,10 +6,9 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Binding, Frame, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import function_of, parent
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
 from tf1migrate.codemods.sessions.emit.parameter_threading import handed_arguments, reused, unless_handed
-from tf1migrate.codemods.sessions.layout import Lines, names_in, stored_in
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_named
 from tf1migrate.codemods.sessions.plan.reuse import Reused
@@ -18,6 +17,8 @@ from tf1migrate.codemods.sessions.runs.calls import Runs
 from tf1migrate.codemods.sessions.runs.fetches import picked
 from tf1migrate.codemods.sessions.runs.tracings import traced
 from tf1migrate.codemods.sessions.steps.step_functions import route
+from tf1migrate.codemods.sessions.syntax import names_in
+from tf1migrate.codemods.sessions.templates import Lines, string
 from tf1migrate.codemods.sessions.writer import NOTHING, TRANSLATORS, Writer, structure
 
 
@@ -115,7 +116,7 @@ class ResidueWriter(Writer):
 
         def name(leaf: Value) -> str:
             names = (self.shared.key_of(node) for node in nodes_in(leaf))
-            return self.shared.string(agreed(names, self.shared.at(near), "this key"), near)
+            return string(agreed(names, self.shared.at(near), "this key"))
 
         return structure(self, value, name, near)
 
@@ -196,7 +197,7 @@ class ResidueWriter(Writer):
         assert isinstance(function, ast.FunctionDef)
         form = self.units.form(frames[0])
         if form in (Form.LAYER, Form.BUILDER) and call is not self._making:
-            raise Blocked(
+            raise Obstacle.MIXED_STATEMENT.at(
                 self.shared.at(call), "this call builds part of the graph where that cannot be moved"
             )
         added = {
@@ -224,7 +225,7 @@ class ResidueWriter(Writer):
                 self.shared.built_with.add((function, name))
         if form in (Form.LAYER, Form.BUILDER) and signatures.receiver_of(self.shared, function):
             if not isinstance(call.func, ast.Attribute):
-                raise Blocked(
+                raise Obstacle.FUNCTION_SIGNATURE.at(
                     self.shared.at(call), "a method that has to become a class is called through another name"
                 )
             added["owner"], parameters = self.text(call.func.value), ["owner", *parameters]
@@ -260,8 +261,10 @@ class ResidueWriter(Writer):
         else:
             code = NOTHING if hoist.what == "deferred" else self.text(expression)
         self._making = None
-        if expression in self.shared.reuse.across_passes and names_in(code) & stored_in(hoist.statement):
-            raise Blocked(
+        if expression in self.shared.reuse.across_passes and names_in(
+            self.shared.copies.tree(code)
+        ) & names_in(hoist.statement, ast.Store):
+            raise Obstacle.MIXED_STATEMENT.at(
                 self.shared.at(expression), "a loop reuses this, but makes it from one pass's values"
             )
         before, self.before = self.before, []
@@ -335,7 +338,9 @@ class ResidueWriter(Writer):
                 if isinstance(step.statement, ast.Return)
             ]
             if not (isinstance(target, ast.Tuple) and all(isinstance(r.value, ast.Tuple) for r in returns)):
-                raise Blocked(self.shared.at(value), "this call returns graph values mixed with others")
+                raise Obstacle.MIXED_STATEMENT.at(
+                    self.shared.at(value), "this call returns graph values mixed with others"
+                )
             return f"{', '.join(self.text(target.elts[n]) for n in kept)} = {self.text(value)}"
         return "\n".join(self.calls_in(value))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.values import Frame
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import Form
 from tf1migrate.codemods.sessions.plan.hoisting import target_name
 from tf1migrate.codemods.sessions.plan.reuse import IN_A_LOOP, Reused
@@ -34,7 +34,7 @@ def handed_arguments(writer: Writer, call: ast.Call, frames: list[Frame]) -> dic
     for name, values in shared.handed.get(frames[0].node, {}).items():
         passed = {caller: values.get(frame) for frame, caller in callers.items()}
         if any(passed[caller] is not values.get(frame) for frame, caller in callers.items()):
-            raise Blocked(shared.at(call), IN_A_LOOP)
+            raise Obstacle.VARIABLE_CREATION.at(shared.at(call), IN_A_LOOP)
         if any(passed.values()):
             arguments[name] = reused(writer, call, passed, name)
     return arguments
@@ -48,6 +48,8 @@ def _parameter(shared: Shared, expression: ast.AST) -> str:
 
 def _hand(shared: Shared, near: ast.AST, name: str, values: Reused) -> str:
     if not all(frame.call and shared.units.form(frame) is not Form.PURE for frame in values):
-        raise Blocked(shared.at(near), "the variable that this reuses has no name that can be seen from here")
+        raise Obstacle.OUT_OF_SCOPE.at(
+            shared.at(near), "the variable that this reuses has no name that can be seen from here"
+        )
     shared.handed[next(iter(values)).node][name] = values
     return name

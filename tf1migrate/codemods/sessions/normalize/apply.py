@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, upstream
@@ -30,25 +28,21 @@ from tf1migrate.codemods.sessions.normalize.layer_idioms import (
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_named, nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.runs.placing import can_precede
-from tf1migrate.core.findings import Location
-from tf1migrate.core.splices import Span, Splice, render, replace
+from tf1migrate.core.edits import (
+    Edit,
+    Insert,
+    Replace,
+    hole,
+    original,
+)
 
 _APART = ("placeholder", "session", "iterator", "graph", "layer")
 
 
-@dataclass
-class Respelling:
-    modules: dict[Module, Module]  # the old and the new
-    added: dict[Path, list[tuple[int, int]]]  # after which line, and how many lines
-
-    def original(self, place: Location) -> Location:
-        line = place.line
-        for start, count in self.added.get(place.path, ()):
-            line = max(start, line - count) if line > start else line
-        return place._replace(line=line)
+Respelling = dict[Module, list[Edit]]
 
 
-def respell(trace: Trace) -> Respelling | None:
+def respell(trace: Trace) -> Respelling:
     ways = (
         forked_runs,
         _split_assignments,
@@ -62,12 +56,12 @@ def respell(trace: Trace) -> Respelling | None:
         labelled_choices,
         copied_variables,
     )
-    return _applied(next(filter(None, (list(find(trace)) for find in ways)), []))
+    return _by_module(next(filter(None, (list(find(trace)) for find in ways)), []))
 
 
-def with_calls_apart(shared: Shared) -> Respelling | None:
+def with_calls_apart(shared: Shared) -> Respelling:
     """`loss = f(network(x))` is two statements, if `network` becomes a module with a method per step."""
-    edits: dict[ast.stmt, tuple[Module, Splice]] = {}
+    edits: dict[ast.stmt, list[tuple[Module, Edit]]] = {}
     for frame in shared.trace.frames:
         call, step, form = frame.call, frame.caller, shared.units.form(frame)
         is_split = form in (Form.BUILDER, Form.MEMBER) or form is Form.HOST and is_named(frame)
@@ -81,38 +75,25 @@ def with_calls_apart(shared: Shared) -> Respelling | None:
             statement, module = step.statement, step.frame.module
             if parent(call) is not statement and statement not in edits and can_precede(shared, call):
                 name = shared.fresh((call, "output"), f"{frame.name.strip('_')}_output", call)
-                whole, inner = module.span(statement), module.span(call)
-                head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
-                edits[statement] = module, replace(whole, f"{name} = ", inner, "; ", head, name, tail)
-    return _applied(list(edits.values()))
+                naming = Insert(statement, f"{name} = {original(call)}")
+                edits[statement] = [(module, naming), (module, Replace(call, name))]
+    return _by_module(pair for pairs in edits.values() for pair in pairs)
 
 
-def _applied(found: list[tuple[Module, Splice]]) -> Respelling | None:
-    edits: dict[Module, dict[Span, Splice]] = defaultdict(dict)
-    for module, edit in found:
-        edits[module][edit.span] = edit
-    modules = {
-        module: Module(module.path, render(module.text, own.values())) for module, own in edits.items()
-    }
-    added = {module.path: sorted(_added(module, e) for e in own.values()) for module, own in edits.items()}
-    return Respelling(modules, added) if edits else None
+def _by_module(found: Iterable[tuple[Module, Edit]]) -> Respelling:
+    edits: Respelling = defaultdict(list)
+    for module, edit in dict.fromkeys(found):
+        edits[module].append(edit)
+    return dict(edits)
 
 
-def _added(module: Module, edit: Splice) -> tuple[int, int]:
-    old, *new = (p if isinstance(p, str) else module.text[p.start : p.end] for p in (edit.span, *edit.parts))
-    count = "".join(new).count("\n") - old.count("\n")
-    return module.line_of(edit.span.start), count
-
-
-def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Splice]]:
+def _split_assignments(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """In `a, b = x, y`, one part may have to go, or to move, without the other."""
     for statement, steps in trace.steps.items():
-        module = steps[0].frame.module
-        if not (pairs := _independent_pairs(statement)) or "#" in module.source(statement):
-            continue
-        if any(node.op in _APART or node.kind is Kind.EFFECT for node in _involved(steps)):
-            parts = (f"{ast.unparse(target)} = {module.source(value)}" for target, value in pairs)
-            yield module, replace(module.span(statement), "; ".join(parts))
+        pairs = _independent_pairs(statement)
+        if pairs and any(node.op in _APART or node.kind is Kind.EFFECT for node in _involved(steps)):
+            lines = (f"{hole(target)} = {hole(value)}" for target, value in pairs)
+            yield steps[0].frame.module, Replace(statement, "\n".join(lines))
 
 
 def _involved(steps: list[Step]) -> Iterator[Node]:
@@ -134,5 +115,4 @@ def _independent_pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
     is_free = all(
         isinstance(t, ast.Name | ast.Attribute) and ast.unparse(t) not in reads for t in target.elts
     )
-    is_whole = all(isinstance(part, ast.Call) or part.lineno == part.end_lineno for part in value.elts)
-    return list(zip(target.elts, value.elts, strict=True)) if is_free and is_whole else []
+    return list(zip(target.elts, value.elts, strict=True)) if is_free else []

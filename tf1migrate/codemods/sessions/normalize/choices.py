@@ -19,20 +19,26 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.sessions.layout import CONDITIONAL, operand
-from tf1migrate.core.splices import Part, Span, Splice, replace
+from tf1migrate.codemods.sessions.syntax import CONDITIONAL
+from tf1migrate.codemods.sessions.templates import Copies, clause, string
+from tf1migrate.core.edits import (
+    Edit,
+    Replace,
+    address,
+    hole,
+)
 
 _MOST_KEYS = 4  # each becomes a branch
-Edits = list[tuple[Module, Splice]]
+Edits = list[tuple[Module, Edit]]
 
 
 def forked_runs(trace: Trace) -> Edits:
     """`session.run(a if test else b)` is two runs, of which the test picks one."""
-    edits: dict[ast.stmt, tuple[Module, Splice]] = {}
+    edits: dict[ast.stmt, tuple[Module, Edit]] = {}
     for run in trace.runs:
         choice = next((part for part in _parts(trace, run) if isinstance(part, ast.IfExp)), None)
         module = run.step.frame.module
-        if choice and (edit := _forked_statement(module, choice) or _forked_call(module, run.call, choice)):
+        if choice and (edit := _forked_statement(choice) or _forked_call(run.call, choice)):
             edits.setdefault(statement_of(choice), (module, edit))
     return list(edits.values())
 
@@ -45,40 +51,32 @@ def _parts(trace: Trace, run: Run) -> list[ast.expr]:
     return [*fetches, *handles]
 
 
-def _forked_statement(module: Module, choice: ast.IfExp) -> Splice | None:
+def _forked_statement(choice: ast.IfExp) -> Edit | None:
     statement, around = statement_of(choice), list(ancestors(choice))
-    whole, inner, indent = module.span(statement), module.span(choice), module.indent_of(statement)
-    earlier = (
-        n for n in ast.walk(statement) if isinstance(n, ast.Call) and module.span(n).end <= inner.start
-    )
-    rest = module.text[whole.end :].partition("\n")[0]
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
     if (
         not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Return)
         or any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement)])
-        or any(earlier)
-        or module.text[: whole.start].rpartition("\n")[2] != indent
-        or ";" in rest.partition("#")[0]
-        or choice.lineno != choice.end_lineno
+        or any(address(earlier).end <= address(choice).start for earlier in calls)
     ):
         return None
-    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
-    deeper = f":\n{indent}{module.indent_unit}"
-    parts: list[Part] = []
-    rest_of_chain: ast.expr = choice
-    while isinstance(arm := rest_of_chain, ast.IfExp):
-        test = f"{'el' * bool(parts)}if {module.source(arm.test)}{deeper}"
-        parts += [test, head, operand(module.source(arm.body)), tail, f"\n{indent}"]
-        rest_of_chain = arm.orelse
-    return replace(whole, *parts, f"else{deeper}", head, operand(module.source(rest_of_chain)), tail)
+    copies, lines = Copies(), list[str]()
+    rest: ast.expr = choice
+    while isinstance(arm := rest, ast.IfExp):
+        taken = copies.of(statement, {choice: copies.of(arm.body)})
+        lines += clause(f"{'el' * bool(lines)}if {copies.of(arm.test)}", [taken])
+        rest = arm.orelse
+    return copies.edit(
+        Replace, statement, lines + clause("else", [copies.of(statement, {choice: copies.of(rest)})])
+    )
 
 
-def _forked_call(module: Module, call: ast.Call, choice: ast.IfExp) -> Splice | None:
+def _forked_call(call: ast.Call, choice: ast.IfExp) -> Edit | None:
     if call.args[:1] != [choice]:
         return None
-    whole, inner = module.span(call), module.span(choice)
-    head, tail = Span(whole.start, inner.start), Span(inner.end, whole.end)
-    body, test, other = map(module.span, (choice.body, choice.test, choice.orelse))
-    return replace(whole, "(", head, body, tail, " if ", test, " else ", head, other, tail, ")")
+    copies = Copies()
+    one, other = (copies.of(call, {choice: copies.of(arm)}) for arm in (choice.body, choice.orelse))
+    return copies.edit(Replace, call, f"{one} if {copies.of(choice.test)} else {other}")
 
 
 def looked_up_choices(trace: Trace) -> Edits:
@@ -94,9 +92,9 @@ def looked_up_choices(trace: Trace) -> Edits:
             )
             if is_late and isinstance(part.value, ast.Name | ast.Attribute) and len(keys) == 1 and all(keys):
                 module, table = run.step.frame.module, ast.unparse(part.value)
-                *tested, last = keys.pop()
-                tests = "".join(f"{table}[{key!r}] if {part.slice.id} == {key!r} else " for key in tested)
-                return [(module, replace(module.span(part), f"({tests}{table}[{last!r}])"))]
+                *tested, last = map(string, keys.pop())
+                tests = "".join(f"{table}[{key}] if {part.slice.id} == {key} else " for key in tested)
+                return [(module, Replace(part, f"{tests}{table}[{last}]"))]
     return []
 
 
@@ -123,13 +121,11 @@ def labelled_choices(trace: Trace) -> Edits:
         if all(read in places and s is scope for read, s in reads) and all(
             _is_steady(trace, o) for o in options
         ):
-            labels = {option: f"{module.quote}{ast.unparse(option)}{module.quote}" for option in options}
+            labels = {option: string(ast.unparse(option)) for option in options}
             *tested, last = {label: ast.unparse(option) for option, label in labels.items()}.items()
             pick = "".join(f"{code} if {name.id} == {label} else " for label, code in tested) + last[1]
-            edits = [replace(module.span(option), label) for option, label in labels.items()]
-            return [
-                (module, e) for e in (*edits, *(replace(module.span(read), f"({pick})") for read, _ in reads))
-            ]
+            edits = [Replace(option, label) for option, label in labels.items()]
+            return [(module, e) for e in (*edits, *(Replace(read, pick) for read, _ in reads))]
     return []
 
 
@@ -185,16 +181,16 @@ def passed_datasets(trace: Trace) -> Edits:
         and run.call.args == [run.fetches_node] and not run.call.keywords
         for run in runs
     )  # fmt: skip
-    if not is_simple or any(
-        "dataset" not in n.sources or n.step.frame.module is not module or "\n" in module.source(n.expression)
-        for n in made
-    ):
+    if not is_simple or any("dataset" not in n.sources or n.step.frame.module is not module for n in made):
         return []
-    edits = [replace(module.span(node.expression), module.span(node.sources["dataset"])) for node in made]
-    spans = dict.fromkeys(module.span(run.fetches_node) for run in runs)
-    edits = [edit for edit in edits if edit.span not in spans] + [
-        replace(span, f"{ast.unparse(name)}.make_initializer(", span, ")")
-        for span in spans
-        if all(edit.span != span for edit in edits)
+    written, fetched = (
+        {node.expression: node for node in made},
+        dict.fromkeys(run.fetches_node for run in runs),
+    )
+    edits = [
+        Replace(site, hole(node.sources["dataset"])) for site, node in written.items() if site not in fetched
+    ]
+    edits += [
+        Replace(f, f"{ast.unparse(name)}.make_initializer({hole(f)})") for f in fetched if f not in written
     ]
     return [(module, edit) for edit in edits]

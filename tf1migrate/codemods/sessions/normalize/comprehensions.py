@@ -8,23 +8,27 @@ from tf1migrate.analysis.interpreter.containers import is_closed
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Map, Value, graph_values_in, literal
 from tf1migrate.analysis.module import Module
-from tf1migrate.core.splices import Span, Splice, render, replace
+from tf1migrate.codemods.sessions.templates import Changes, Copies, string
+from tf1migrate.core.edits import (
+    Edit,
+    Replace,
+)
 
 _MOST_ITEMS = 12
 Pass = dict[str, str]  # the code for each variable of a comprehension, in one pass
 
 
-def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Splice]]:
+def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Edit]]:
     """`{name: tf.placeholder(...) for name in ("a", "b")}` as a dict with two entries."""
     for node, sightings in trace.sightings.items():
         if not isinstance(node, ast.DictComp | ast.ListComp) or len(node.generators) > 1:
             continue
         module, [generator] = sightings[0].frame.module, node.generators
-        if generator.ifs or "#" in module.source(node) or not _makes_or_feeds(trace, node):
+        if generator.ifs or not _makes_or_feeds(trace, node):
             continue
-        first, *others = (_passes(module, generator, value) for value in trace.values(_source(generator)))
+        first, *others = (_passes(generator, value) for value in trace.values(_source(generator)))
         if 0 < len(first) <= _MOST_ITEMS and all(other == first for other in others):
-            return [(module, replace(module.span(node), _written_out(module, node, first)))]
+            return [(module, _written_out(node, first))]
     return []
 
 
@@ -43,28 +47,31 @@ def _source(generator: ast.comprehension) -> ast.expr:
     return method.value if isinstance(method, ast.Attribute) and method.attr == "items" else generator.iter
 
 
-def _passes(module: Module, generator: ast.comprehension, value: Value) -> list[Pass]:
+def _passes(generator: ast.comprehension, value: Value) -> list[Pass]:
     items = literal(value)
     if isinstance(value, Map) and is_closed(value):
         items = [literal(entry.key) for entry in value.entries.values()]
     if not isinstance(items, list | tuple) or not all(isinstance(item, str | int) for item in items):
         return []
-    codes = [f"({item})" if isinstance(item, int) and item < 0 else repr(item) for item in items]
+    codes = [string(item) if isinstance(item, str) else repr(item) for item in items]
     source, names = _source(generator), [ast.unparse(part) for part in getattr(generator.target, "elts", ())]
     if source is generator.iter:
         return [] if names else [{ast.unparse(generator.target): code} for code in codes]
     if len(names) != 2 or not isinstance(source, ast.Name | ast.Attribute):
         return []
-    return [{names[0]: code, names[1]: f"{module.source(source)}[{code}]"} for code in codes]
+    return [{names[0]: code, names[1]: f"{ast.unparse(source)}[{code}]"} for code in codes]
 
 
-def _written_out(module: Module, node: ast.DictComp | ast.ListComp, passes: list[Pass]) -> str:
+def _written_out(node: ast.DictComp | ast.ListComp, passes: list[Pass]) -> Edit:
+    copies = Copies()
+
     def code(part: ast.expr, values: Pass) -> str:
-        start = module.span(part).start
-        reads = ((module.span(n), n.id) for n in ast.walk(part) if isinstance(n, ast.Name) and n.id in values)
-        edits = [replace(Span(a - start, b - start), values[name]) for (a, b), name in reads]
-        return render(module.source(part), edits)
+        reads: Changes = {
+            n: values[n.id] for n in ast.walk(part) if isinstance(n, ast.Name) and n.id in values
+        }
+        return reads.get(part) or copies.of(part, reads)
 
     if isinstance(node, ast.ListComp):
-        return f"[{', '.join(code(node.elt, values) for values in passes)}]"
-    return "{" + ", ".join(f"{code(node.key, values)}: {code(node.value, values)}" for values in passes) + "}"
+        return copies.edit(Replace, node, f"[{', '.join(code(node.elt, values) for values in passes)}]")
+    entries = (f"{code(node.key, values)}: {code(node.value, values)}" for values in passes)
+    return copies.edit(Replace, node, f"{{{', '.join(entries)}}}")

@@ -9,10 +9,15 @@ from tf1migrate.analysis.interpreter.trace import Run, Trace
 from tf1migrate.analysis.interpreter.values import Node, literal
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.core.edits import (
+    Edit,
+    InsertAfter,
+    Replace,
+    hole,
+)
 
 
-def copied_variables(trace: Trace) -> list[tuple[Module, Splice]]:
+def copied_variables(trace: Trace) -> list[tuple[Module, Edit]]:
     """The second Session gets a variable of its own, if the program only ever names it inside runs."""
     if sum(node.op == "session" for node in trace.nodes) < 2:
         return []
@@ -22,11 +27,10 @@ def copied_variables(trace: Trace) -> list[tuple[Module, Splice]]:
         turns = [session for session, _ in groupby(run.session for run in reads.values())]
         name = f"{_name_of(variable)}_2"
         if len(set(turns)) == 2 < len(turns) and not module.index.is_taken(name):
-            end = module.span(statement).end
-            edits = [
-                replace(module.span(read), name) for read, run in reads.items() if run.session is turns[1]
+            edits: list[Edit] = [
+                Replace(read, name) for read, run in reads.items() if run.session is turns[1]
             ]
-            edits.append(replace(Span(end, end), f"; {name} = {module.source(variable.expression)}"))
+            edits.append(InsertAfter(statement, f"{name} = {hole(statement.value)}"))  # type: ignore[attr-defined]
             return [(module, edit) for edit in edits]
     return []
 
@@ -48,7 +52,7 @@ def _can_be_copied(trace: Trace, variable: Node) -> bool:
     is_gathered = any(
         variable in (*node.facts.get("variables", ()), *node.facts.get("members", ())) for node in gatherers
     )
-    is_once = len(trace.steps[statement]) == 1 and "#" not in variable.step.frame.module.source(statement)
+    is_once = len(trace.steps[statement]) == 1
     return variable.facts["symbol"] == "Variable" and is_constant and is_once and not is_gathered
 
 

@@ -8,14 +8,19 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Frame, Node, ValueKind
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.sessions.layout import contains
-from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.codemods.sessions.syntax import contains
+from tf1migrate.core.edits import (
+    Edit,
+    Remove,
+    Rename,
+)
 
 
-def plain_fields(trace: Trace) -> list[tuple[Module, Splice]]:
+def plain_fields(trace: Trace) -> list[tuple[Module, Edit]]:
     """The property `cost` goes, and the field `_cost` that it returned takes its name."""
     modules = dict.fromkeys(frame.module for frame in trace.frames)
-    edits, renamed = [], set()
+    edits: list[tuple[Module, Edit]] = []
+    renamed = set()
     for getter, frame in {frame.node: frame for frame in trace.frames if _is_getter(frame)}.items():
         assert isinstance(getter, ast.FunctionDef)
         module, cls, field = frame.module, parent(getter), _returned_field(getter)
@@ -24,18 +29,10 @@ def plain_fields(trace: Trace) -> list[tuple[Module, Splice]]:
             contains(cls, use) and getattr(use.value, "id", "") == "self" for use in uses
         )
         is_alone = cls and len(module.index.scopes[cls].bindings[getter.name]) == 1
-        span = _with_blank_lines(module, getter)
-        if (
-            field
-            and is_private
-            and is_alone
-            and "#" not in module.text[span.start : span.end]
-            and (cls, field) not in renamed
-        ):
+        if field and is_private and is_alone and (cls, field) not in renamed:
             renamed.add((cls, field))
-            others = (module.span(use) for use in uses if not contains(getter, use))
-            edits += [(module, replace(place, f"self.{getter.name}")) for place in others]
-            edits.append((module, replace(span, "")))
+            edits += [(module, Rename(use, getter.name)) for use in uses if not contains(getter, use)]
+            edits.append((module, Remove(getter)))
     return edits
 
 
@@ -47,9 +44,3 @@ def _is_getter(frame: Frame) -> bool:
 def _returned_field(getter: ast.FunctionDef) -> str:
     value = getter.body[0].value if isinstance(getter.body[0], ast.Return) else None
     return value.attr if isinstance(value, ast.Attribute) and len(getter.decorator_list) == 1 else ""
-
-
-def _with_blank_lines(module: Module, function: ast.FunctionDef) -> Span:
-    """From the end of the code before it to the end of its last line."""
-    start = module.text.rindex("@", 0, module.span(function.decorator_list[0]).start)
-    return Span(len(module.text[:start].rstrip()), module.text.index("\n", module.span(function).end))

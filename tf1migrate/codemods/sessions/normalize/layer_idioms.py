@@ -9,12 +9,18 @@ from tf1migrate.analysis.interpreter.expressions import UNROLL_LIMIT
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.sessions.layout import lost_comments
-from tf1migrate.core.splices import Span, Splice, replace
+from tf1migrate.codemods.sessions.templates import Copies, string
+from tf1migrate.core.edits import (
+    Edit,
+    Remove,
+    Replace,
+    Unwrap,
+    hole,
+)
 from tf1migrate.source.syntax import block_of
 
 
-def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Splice]]:
+def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """`params = {...}` and then `layer(**params)` are one call."""
     for node in trace.nodes:
         call, module = node.expression, node.frame.module
@@ -22,7 +28,7 @@ def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Splice]]:
         if is_hidden and isinstance(call, ast.Call) and len(call.keywords) == 1 and not call.args:
             given = call.keywords[0].value
             if isinstance(given, ast.Name) and _only_serves_calls(module, given):
-                yield from ((module, edit) for edit in _joined(module, call, given))
+                yield from ((module, edit) for edit in _joined(call, given))
 
 
 def _only_serves_calls(module: Module, name: ast.Name) -> bool:
@@ -38,33 +44,25 @@ def _dict_before(name: ast.Name) -> ast.Dict | None:
     is_unpacked = isinstance(keyword, ast.keyword) and keyword.arg is None
     is_whole = is_unpacked and keyword and parent(keyword) is getattr(statement, "value", None)
     position = block_of(statement).index(statement)
-    if not (is_whole and position and statement.lineno == statement.end_lineno):
+    if not (is_whole and position):
         return None
     match block_of(statement)[position - 1]:
         case ast.Assign([ast.Name(id=target)], ast.Dict(keys) as literal) if target == name.id:
             is_plain = all(isinstance(key, ast.Constant) and str(key.value).isidentifier() for key in keys)
-            return literal if is_plain and statement.lineno != literal.end_lineno else None
+            return literal if is_plain else None
     return None
 
 
-def _joined(module: Module, call: ast.Call, name: ast.Name) -> Iterator[Splice]:
-    literal = _dict_before(name)
+def _joined(call: ast.Call, name: ast.Name) -> Iterator[Edit]:
+    literal, copies = _dict_before(name), Copies()
     assert literal is not None
-    first, second = (module.span(statement_of(node)) for node in (literal, call))
-    braces = module.span(literal)
-    yield replace(
-        Span(first.start, braces.start + 1), module.text[second.start : module.span(call.func).end], "("
-    )
-    for key, value in zip(literal.keys, literal.values, strict=True):
-        assert isinstance(key, ast.Constant)
-        start, end = module.span(key)
-        colon = module.text.index(":", end, module.span(value).start)
-        yield replace(Span(start, colon + 1 + (module.text[colon + 1] == " ")), f"{key.value!s}=")
-    yield replace(Span(braces.end - 1, braces.end), ")")
-    yield replace(Span(second.start - len(module.indent_of(statement_of(call))), second.end), "")
+    pairs = zip(literal.keys, literal.values, strict=True)
+    keywords = ", ".join(f"{getattr(key, 'value', '')}={copies.of(value)}" for key, value in pairs)
+    yield Remove(statement_of(literal))
+    yield copies.edit(Replace, call, f"{copies.of(call.func)}({keywords})")
 
 
-def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Splice]]:
+def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """A handler that calls `static_bidirectional_rnn` again is for releases in which it returned less."""
     for node in trace.nodes:
         if node.op != "layer" or node.facts["symbol"] != "nn.static_bidirectional_rnn":
@@ -72,18 +70,15 @@ def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Splice]]:
         module, guard = node.frame.module, parent(node.step.statement)
         match guard:
             case ast.Try(
-                [ast.Assign([ast.Tuple([_, _, _])], tried) as kept],
+                [ast.Assign([ast.Tuple([_, _, _])], tried)],
                 [ast.ExceptHandler(body=[ast.Assign(value=retried)])],
                 [],
                 [],
             ) if ast.dump(tried) == ast.dump(retried):
-                whole, inner = module.span(guard), module.span(kept)
-                comments = lost_comments(module.source(guard), module.source(kept).split("\n"))
-                lead = (f"{comment}\n{module.indent_of(guard)}" for comment in comments)
-                yield module, replace(whole, *lead, inner)
+                yield module, Unwrap(guard)
 
 
-def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Splice]]:
+def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """`x = slim.repeat(x, 2, layer, ..., scope="a")` is a call of the layer on each of two lines."""
     for node in (node for node in trace.nodes if node.op == "repeat_layer"):
         module, statement = node.frame.module, node.step.statement
@@ -91,17 +86,20 @@ def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Splice]]:
             case ast.Assign(
                 [ast.Name(id=target)],
                 ast.Call(_, [first, ast.Constant(int(count)), layer, *rest], keywords) as call,
-            ) if call is node.expression and 0 < count <= UNROLL_LIMIT and "#" not in module.source(call):
+            ) if call is node.expression and 0 < count <= UNROLL_LIMIT:
                 scope, others = node.sources.get("scope"), [k for k in keywords if k.arg != "scope"]
                 parts = (part for given in (layer, *rest, *others) for part in ast.walk(given))
                 if not isinstance(scope, ast.Constant) or any(
                     isinstance(part, ast.Call) or getattr(part, "id", "") == target for part in parts
                 ):
                     continue
-                shared = "".join(f"{module.source(given)}, " for given in (*rest, *others))
+                shared = [
+                    *map(hole, rest),
+                    *(f"{f'{k.arg}=' if k.arg else '**'}{hole(k.value)}" for k in others),
+                ]
                 lines = [
-                    f"{target} = {module.source(layer)}({target if n > 1 else module.source(first)}, {shared}"
-                    f"scope={f'{scope.value!s}/{scope.value!s}_{n}'!r})"
+                    f"{target} = {hole(layer)}({target if n > 1 else hole(first)}, "
+                    f"{', '.join([*shared, 'scope=' + string(f'{scope.value!s}/{scope.value!s}_{n}')])})"
                     for n in range(1, count + 1)
                 ]
-                yield module, replace(module.span(statement), f"\n{module.indent_of(statement)}".join(lines))
+                yield module, Replace(statement, "\n".join(lines))

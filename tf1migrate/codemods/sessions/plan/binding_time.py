@@ -20,7 +20,7 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.shapes import dtype_of
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 
 # These have no counterpart in eager code, so whatever only passes them along goes.
 _VANISHING = (
@@ -189,7 +189,9 @@ class Staging:
         reads = node.role is ValueKind.TENSOR and any(source in self.changing for source in node.inputs)
         if (reads or node.kind is Kind.RANDOM) and node in self.initial:
             if node in self.evaluated:
-                raise Blocked(node, "this value is both a variable's first value and evaluated by a run")
+                raise Obstacle.VARIABLE_CREATION.at(
+                    node, "this value is both a variable's first value and evaluated by a run"
+                )
             return False
         return reads or node.kind is Kind.RANDOM
 

@@ -28,7 +28,7 @@ from tf1migrate.analysis.interpreter.values import (
     ValueKind,
     nodes_in,
 )
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.plan.purity import STATE_ROLES, Purity
 
@@ -126,7 +126,7 @@ class Units:
                 self.forms[frame.node] = max(self.forms.get(frame.node, Form.HOST), self._form(frame))
         for frame in self._drivers:
             if self.form(frame) not in (Form.HOST, Form.MEMBER):
-                raise Blocked(
+                raise Obstacle.LINE_VARIES.at(
                     frame.steps[0], "this function builds a graph in one call and runs it in another"
                 )
         self._units: dict[Namespace, Unit] = {}

@@ -8,12 +8,12 @@ from tf1migrate.analysis.interpreter.lookups import is_called
 from tf1migrate.analysis.interpreter.values import Frame, Node, Value, ValueKind, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.layers import shaped_settings
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import blocks_of
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype, fed_nodes
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, nodes_under
 from tf1migrate.codemods.sessions.plan.purity import STATE_ROLES
 from tf1migrate.codemods.sessions.plan.shared import Hoist, Shared, identifier
+from tf1migrate.codemods.sessions.syntax import blocks_of
 
 _MADE = {"weights": "layer", "metric": "metric", "iterator": "iterator"}
 
@@ -176,7 +176,9 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
     elif late := [node for node in made if "deferred" in node.facts]:
         if len({node.step.frame for node in late}) < len(late) or expression in shared.reuse:
-            raise Blocked(late[0], "a variable whose shape depends on a run is made in a loop, or shared")
+            raise Obstacle.VARIABLE_CREATION.at(
+                late[0], "a variable whose shape depends on a run is made in a loop, or shared"
+            )
         stem = target_name(expression) if parent(expression) is statement_of(expression) else "variable"
         frame = late[0].step.frame
         is_attribute = shared.units.form(frame) in (Form.LAYER, Form.BUILDER) and stem not in shared.given(
@@ -190,7 +192,9 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
     elif is_moved and any(
         node.role in STATE_ROLES and "owner" not in node.facts and node.op not in _MADE for node in made
     ):
-        raise Blocked(made[0], "this is made from a value that only exists during a run")
+        raise Obstacle.VARIABLE_CREATION.at(
+            made[0], "this is made from a value that only exists during a run"
+        )
     skipped = {
         source
         for node in things

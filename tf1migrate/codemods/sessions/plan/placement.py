@@ -17,9 +17,9 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.sessions.layout import blocks_of, own_expressions
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units, is_inner, is_named
+from tf1migrate.codemods.sessions.syntax import blocks_of, own_expressions
 
 # Calls that stay where they are, whatever graph values they are given.
 _STAYING = (

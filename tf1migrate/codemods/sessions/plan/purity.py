@@ -23,8 +23,8 @@ from tf1migrate.analysis.interpreter.values import (
     is_data,
 )
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.sessions.layout import own_expressions
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
+from tf1migrate.codemods.sessions.syntax import own_expressions
 
 STATE_ROLES = (
     ValueKind.VARIABLE,

@@ -13,8 +13,8 @@ from functools import cached_property
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Const, External, Node, Step, ValueKind, literal, nodes_in
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import has_run_before
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 
 WITH_STATELESS_FORM = ("random.normal", "random.truncated_normal", "random.uniform")
@@ -32,11 +32,13 @@ class Randomness:
     def check(self) -> None:
         for seed in self._seeds:
             if has_run_before(self._trace, seed) and any(map(self._draws, self._trace.nodes)):
-                raise Blocked(seed, "this seed did not reach the graph that was built, and now would")
+                raise Obstacle.RANDOM_STREAMS.at(
+                    seed, "this seed did not reach the graph that was built, and now would"
+                )
         self._check_shared_seeds()
         self._check_sessions()
         if self._keras_draws and (use := self._use_of_python_random()):
-            raise Blocked(
+            raise Obstacle.RANDOM_STREAMS.at(
                 use, "Keras would take its seeds from this generator, in a program that sets a seed"
             )
 
@@ -84,11 +86,11 @@ class Randomness:
         per_run = self._staging.per_run
         for node in (node for node in self._with_own_seed if self._rivals(node)):
             if node in per_run and per_run.intersection(self._rivals(node)):
-                raise Blocked(
+                raise Obstacle.RANDOM_STREAMS.at(
                     node, "this may share its seed with another operation, and eager ones take turns"
                 )
             if node not in per_run and (node.op not in WITH_STATELESS_FORM or node.constant("seed") is ...):
-                raise Blocked(
+                raise Obstacle.RANDOM_STREAMS.at(
                     node, "this may share its seed with another operation, and eager ones take turns"
                 )
 
@@ -100,7 +102,9 @@ class Randomness:
             for node in (*filter(self._is_seeded_draw, needed), *drawn):
                 sessions[node].add(run.session)
                 if len(sessions[node]) > 1 and not self._is_restored(node):
-                    raise Blocked(run.session, "each Session started this seeded stream afresh")
+                    raise Obstacle.RANDOM_STREAMS.at(
+                        run.session, "each Session started this seeded stream afresh"
+                    )
 
     def _is_restored(self, node: Node) -> bool:
         return any(other.op == "restore" and node in other.facts["writes"] for other in self._trace.nodes)

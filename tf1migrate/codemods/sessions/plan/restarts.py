@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Node, nodes_in, upstream
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import is_in_later_cell
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 
 _PLAIN_LAYERS = ("layers.dense", "layers.conv", "layers.batch")
@@ -44,7 +44,9 @@ def _whole(variable: Node, started: list[Node], run: Run) -> Node:
     owner: Node = variable.facts.get("owner", variable)
     if "slot" in variable.facts:
         if not all(slot in started for slot in owner.facts["slots"].values()):
-            raise Blocked(run.step, "this initializes only part of an optimizer's state again")
+            raise Obstacle.REINITIALIZATION.at(
+                run.step, "this initializes only part of an optimizer's state again"
+            )
         return owner
     is_plain = "part" in variable.facts and owner.facts["symbol"].lower().startswith(_PLAIN_LAYERS)
     return owner if is_plain and all(part in started for part in owner.facts["variables"]) else variable

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.interpreter.values import Frame, Node, Value
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units, nodes_under
 
 Reused = dict[Frame, Value | None]  # for each time that a function runs; None where it makes a new one
@@ -63,7 +63,9 @@ class Reuse:
                     reused[frame] = self._in_one_call(expression, frame, uses)
             if len({value is None for value in reused.values()}) == 2:
                 if any(len({use.thing for use in times[frame]}) > 1 for frame in reused):
-                    raise Blocked(next(iter(times)).module.location(expression), IN_A_LOOP)
+                    raise Obstacle.VARIABLE_CREATION.at(
+                        next(iter(times)).module.location(expression), IN_A_LOOP
+                    )
                 self.across_calls[expression] = reused
 
     def __contains__(self, expression: ast.AST) -> bool:
@@ -76,7 +78,7 @@ class Reuse:
             )
             loops = [above for above in around if isinstance(above, ast.For)]
             if not loops or frame.node not in ancestors(loops[-1]) or len({use.thing for use in uses}) > 1:
-                raise Blocked(frame.module.location(expression), IN_A_LOOP)
+                raise Obstacle.VARIABLE_CREATION.at(frame.module.location(expression), IN_A_LOOP)
             self.across_passes[expression] = loops[-1]
         return None if uses[0].is_new else uses[0].thing
 

@@ -25,8 +25,7 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import Layout, Lines, blocks_of
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units
 from tf1migrate.codemods.sessions.plan.optimizers import keras_will_do
@@ -34,6 +33,8 @@ from tf1migrate.codemods.sessions.plan.placement import Roles
 from tf1migrate.codemods.sessions.plan.purity import Purity
 from tf1migrate.codemods.sessions.plan.randomness import Randomness
 from tf1migrate.codemods.sessions.plan.reuse import Reuse, Reused, find_twins
+from tf1migrate.codemods.sessions.syntax import blocks_of, is_elif
+from tf1migrate.codemods.sessions.templates import Copies, Lines
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
 from tf1migrate.source.syntax import block_of
@@ -76,7 +77,6 @@ class Shared:
         self.built_with: set[tuple[ast.AST, str]] = set()  # parameters that a layer's constructor reads
         self.called_with: set[tuple[ast.AST, str]] = set()  # and those that its `__call__` reads
         self.threaded: dict[ast.AST, dict[str, None]] = defaultdict(dict)  # parameters that take a step
-        self.shown: set[ast.stmt] = set()  # moved statements whose comments went along
         self.passed_steps: dict[tuple[ast.AST, str], ast.AST] = {}  # the run that a parameter now stands for
         self.declared: set[ast.AST] = set()  # iterators that another function binds anew
         self.replacements: dict[ast.AST, str] = {}
@@ -110,7 +110,7 @@ class Shared:
                         self._first_seen[node].append((sighting.time, expression, sighting.frame))
         self._keys: dict[tuple[ast.AST, str], tuple[str, Graph]] = {}
         self.findings: dict[Finding, None] = {}
-        self._layouts: dict[Module, Layout] = {}
+        self.copies = Copies()
         self._names: dict[object, str] = {}
         self._given: dict[Module, dict[str, set[ast.AST | None]]] = defaultdict(dict)
         self._firsts: dict[ast.stmt, ast.stmt] = {}
@@ -149,22 +149,8 @@ class Shared:
         *_, tree = node, *ancestors(node)
         return self.modules[tree]
 
-    def layout(self, node: ast.AST) -> Layout:
-        module = self.module_of(node)
-        if module not in self._layouts:
-            self._layouts[module] = Layout(module)
-        return self._layouts[module]
-
     def at(self, node: ast.AST) -> Location:
         return self.module_of(node).location(node)
-
-    def string(self, text: str, near: ast.AST) -> str:
-        quoted = repr(text)
-        return (
-            f'"{quoted[1:-1]}"'
-            if self.module_of(near).quote == '"' and not {"'", '"'} & set(text)
-            else quoted
-        )
 
     def fresh(self, key: object, stem: str, near: ast.AST, vacated: bool = False) -> str:
         """A name that nothing else in the file has. `vacated` says that the stem's old meaning is gone."""
@@ -269,16 +255,15 @@ class Shared:
             guards: tuple[type, ...] = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
             guards += () if isinstance(expression, ast.Name) or what != "value" else (ast.IfExp,)
             is_guarded = any(isinstance(above, guards) for above in inside[: inside.index(statement)])
-            is_elif = self.layout(statement).source(statement).startswith("elif")
             in_inner_function = any(above in self.roles.moved for above in ancestors(statement))
             if (
                 is_guarded
-                or is_elif
+                or is_elif(statement)
                 or in_inner_function
                 or self.roles.is_steered(statement)
                 and not isinstance(statement, ast.For)
             ):
-                raise Blocked(
+                raise Obstacle.VARIABLE_CREATION.at(
                     self.at(expression),
                     "this must be evaluated once, but stands in code that runs with each step",
                 )
@@ -288,11 +273,8 @@ class Shared:
         return self.hoists[expression]
 
     def define(self, module: Module, name: str, text: str) -> None:
-        """Add a definition after the imports. Each `>` that starts a line of it is one indentation."""
-        lines = [
-            re.sub("^>+", lambda marks: module.indent_unit * len(marks[0]), line) for line in text.split("\n")
-        ]
-        self.definitions[module][name] = lines
+        """Add a definition after the imports."""
+        self.definitions[module][name] = text.split("\n")
         self.needs_keras_3 |= ".keras." in text  # a subclass leans on how its base works
 
     def is_renamed(self, function: ast.AST, name: str) -> bool:

@@ -6,12 +6,12 @@ import ast
 from collections.abc import Sequence
 
 from tf1migrate.analysis.interpreter.values import Frame, Node
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions import layout
-from tf1migrate.codemods.sessions.layout import Lines
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_inner, nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import call
+from tf1migrate.core.edits import Append, Edit, Remove
 
 TAPE = "tape"
 
@@ -58,7 +58,7 @@ def extra_parameters(shared: Shared, function: ast.AST) -> list[str]:
     takes_tape = any(node.op in GRADIENTS for frame in frames for node in nodes_under(*frame.steps))
     names += [TAPE] * takes_tape
     if clash := next((n for n in names if n in frames[0].module.index.scopes[function].bindings), None):
-        raise Blocked(
+        raise Obstacle.FUNCTION_SIGNATURE.at(
             shared.at(function), f"this function has to be given `{clash}`, but has a variable of that name"
         )
     return names
@@ -100,11 +100,9 @@ def is_changed(shared: Shared, function: ast.AST) -> bool:
     return is_class or new_parameters(shared, function) != parameters_of(shared, function)
 
 
-def header(shared: Shared, function: ast.FunctionDef, name: str, parameters: Sequence[str]) -> Lines:
+def header(shared: Shared, function: ast.FunctionDef, name: str, parameters: Sequence[str]) -> str:
     """A `def` line whose parameters keep the annotations and defaults that they had."""
-    signature, source = function.args, shared.layout(function)
-    if signature.vararg or signature.kwarg or signature.posonlyargs:
-        raise Blocked(shared.at(function), "a function that has to change takes `*` or `**` arguments")
+    signature = _plain_signature(shared, function)
     declared = {parameter.arg: parameter for parameter in (*signature.args, *signature.kwonlyargs)}
     defaults = dict(
         zip(reversed([p.arg for p in signature.args]), reversed(signature.defaults), strict=False)
@@ -112,12 +110,36 @@ def header(shared: Shared, function: ast.FunctionDef, name: str, parameters: Seq
     defaults |= {p.arg: d for p, d in zip(signature.kwonlyargs, signature.kw_defaults, strict=True) if d}
     texts, has_default = [], False
     for parameter in parameters:
-        text = source.source(declared[parameter]) if parameter in declared else parameter
+        annotation = declared[parameter].annotation if parameter in declared else None
+        text = f"{parameter}: {shared.copies.of(annotation)}" if annotation else parameter
         if parameter in defaults:
-            text, has_default = f"{text}={source.source(defaults[parameter])}", True
+            text, has_default = f"{text}={shared.copies.of(defaults[parameter])}", True
         elif has_default or parameter in shared.handed.get(function, ()):
             text += "=None"
         texts.append(text)
-    return f"{layout.call(f'def {name}', texts, source.module.indent_unit * 2, layout.WIDTH - 12)}:".split(
-        "\n"
-    )
+    return call(f"def {name}", texts)
+
+
+def edits(shared: Shared, function: ast.FunctionDef) -> list[Edit]:
+    """Of the parameters of a function that stays one."""
+    old, new = parameters_of(shared, function), new_parameters(shared, function)
+    if old == new:
+        return []
+    signature = _plain_signature(shared, function)
+    if any(parameter.arg not in new for parameter in signature.kwonlyargs):
+        raise Obstacle.FUNCTION_SIGNATURE.at(
+            shared.at(function), "a function that has to lose a parameter takes it after `*`"
+        )
+    gone = [parameter for parameter in signature.args if parameter.arg in old and parameter.arg not in new]
+    optional = signature.args[len(signature.args) - len(signature.defaults) :]
+    has_default, handed = any(p not in gone for p in optional), shared.handed.get(function, ())
+    added = ", ".join(name + "=None" * (has_default or name in handed) for name in new if name not in old)
+    return [*map(Remove, gone), *([Append(function, added)] if added else [])]
+
+
+def _plain_signature(shared: Shared, function: ast.FunctionDef) -> ast.arguments:
+    if function.args.vararg or function.args.kwarg or function.args.posonlyargs:
+        raise Obstacle.FUNCTION_SIGNATURE.at(
+            shared.at(function), "a function that has to change takes `*` or `**` arguments"
+        )
+    return function.args

@@ -13,9 +13,10 @@ from tf1migrate.analysis.interpreter.values import (
     members,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import string
 
 
 def plan_name_reads(shared: Shared) -> None:
@@ -29,16 +30,18 @@ def plan_name_reads(shared: Shared) -> None:
         if picker and all(map(_is_variable_list, shared.trace.values(picker))):
             shared.selections.add(picker)
         elif _only_names_an_operation(shared, read):
-            shared.replacements[read] = shared.string(label, read) if isinstance(label, str) else "None"
+            shared.replacements[read] = string(label) if isinstance(label, str) else "None"
         elif all(map(_keeps_its_name, shared.trace.values(owner))) and _has_plain_scopes(shared):
             shared.keeps_names = True
             shared.op_names |= {read: owner} if through_op else {}
         elif _is_dropped(shared, read):
             continue
         elif isinstance(label, str):
-            shared.replacements[read] = shared.string(label, read)
+            shared.replacements[read] = string(label)
         else:
-            raise Blocked(step, "this uses the name of a variable or scope, which differs in TF2")
+            raise Obstacle.VARIABLE_NAMES.at(
+                step, "this uses the name of a variable or scope, which differs in TF2"
+            )
 
 
 def _is_variable_list(value: Value) -> bool:

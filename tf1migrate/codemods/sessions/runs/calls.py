@@ -17,9 +17,10 @@ from tf1migrate.analysis.interpreter.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.layout import Lines, finished
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.runs import fetches
 from tf1migrate.codemods.sessions.runs.feeds import Feeds
 from tf1migrate.codemods.sessions.runs.iterators import Iterators
@@ -28,7 +29,9 @@ from tf1migrate.codemods.sessions.runs.restarts import restart_lines
 from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
 from tf1migrate.codemods.sessions.steps.function_table import folded
 from tf1migrate.codemods.sessions.steps.step_functions import default_of, route
+from tf1migrate.codemods.sessions.templates import Lines, items_of
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, structure
+from tf1migrate.core.edits import comments_of
 
 
 class Runs:
@@ -46,7 +49,7 @@ class Runs:
         code, lines = agreed(answers, runs[0].step, "the code for this run")
         before = [*restart_lines(writer, runs), *lines]
         if before and not can_precede(self.shared, runs[0].call):
-            raise Blocked(
+            raise Obstacle.FETCHES.at(
                 runs[0].step, "this run needs statements of its own, but stands inside an expression"
             )
         writer.before = outside + before
@@ -76,7 +79,7 @@ class Runs:
         steps, texts = self.sites.picking_loops[source], []
         for value, frame, step, time, _ in self.shared.sightings(source):
             if not (isinstance(value, Seq) and value.exact):
-                raise Blocked(step, "it is not known which fetches this loop goes through")
+                raise Obstacle.FETCHES.at(step, "it is not known which fetches this loop goes through")
 
             def spell(leaf: Value, frame: Frame = frame, time: int = time) -> str:
                 draft = steps[leaf].draft if leaf in steps else None
@@ -113,8 +116,8 @@ class Runs:
         )
 
     def _listed(self, parts: list[str], value: Seq, is_unpacked: bool, near: ast.AST) -> str:
-        inside = self.writer.call("", parts, near)[1:-1]
-        if is_unpacked and "\n" not in inside and len(parts) > 1:
+        inside = ", ".join(parts)
+        if is_unpacked and len(parts) > 1:
             return inside
         return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(parts) == 1)})"
 
@@ -166,21 +169,14 @@ class Runs:
         for node, names in step.draft.inputs.items():
             if (element := self._element(step, node)) != names:
                 self.writer.before.append(f"{names} = {element}")
-        self.writer.before += [line for item in items for line in item.all_lines(self.shared)]
-        if len(items) < len(step.draft.items) and can_precede(self.shared, step.run.call):
-            self.writer.before += step.draft.items[-1].lead(self.shared)
+        self.writer.before += [line for item in items for line in item.all_lines]
+        last = step.draft.items[-1].statement if len(items) < len(step.draft.items) else None
+        if last and last is not statement_of(step.run.call) and can_precede(self.shared, step.run.call):
+            self.writer.before.append(comments_of(last, 0))
         if result is None or step.value is None:
             return NOTHING
-        tree = ast.parse(f"({finished([result])})", mode="eval").body
-        if (
-            isinstance(step.value, Seq)
-            and isinstance(tree, ast.Tuple)
-            and "\n" not in result
-            and len(tree.elts) == len(step.value.items)
-        ):
-            parts = [
-                result.encode()[e.col_offset - 1 : (e.end_col_offset or 0) - 1].decode() for e in tree.elts
-            ]
+        parts = items_of(result)
+        if isinstance(step.value, Seq) and parts and len(parts) == len(step.value.items):
             converted = [
                 fetches.to_numpy(self.shared, p, v, step.run.call)
                 for p, v in zip(parts, step.value.items, strict=True)
@@ -234,12 +230,10 @@ class Runs:
             if node in step.request.supplied:
                 element = self._element(step, node)
                 if by_name and keywords:
-                    raise Blocked(run.step, "the order of this run's feeds cannot be kept")
+                    raise Obstacle.FEEDS.at(run.step, "the order of this run's feeds cannot be kept")
                 positional.append(f"*{element}" if ", " in parameter and ", " not in element else element)
             elif node in feeds and (by_name or default_of(node) is not ...):
                 keywords[node] = f"{parameter}={feeds[node]}"
             elif node in feeds:
                 positional.append(feeds[node])
-        return self.writer.call(
-            name, [*positional, *(keywords[node] for node in order if node in keywords)], run.call
-        )
+        return templates.call(name, [*positional, *(keywords[node] for node in order if node in keywords)])

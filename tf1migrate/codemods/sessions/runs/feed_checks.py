@@ -10,7 +10,7 @@ from tf1migrate.analysis.interpreter.values import (
     ValueKind,
     nodes_in,
 )
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import fed_dtype
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.runs import fetches
@@ -21,14 +21,14 @@ from tf1migrate.codemods.sessions.steps.step_functions import default_of
 def check_feeds(shared: Shared, run: Run, request: Request) -> None:
     for node in request.needed:
         if node.op == "placeholder" and node not in request.fed and "input" not in node.arguments:
-            raise Blocked(run.step, "this run needs a placeholder that it does not feed")
+            raise Obstacle.FEEDS.at(run.step, "this run needs a placeholder that it does not feed")
     for entry in run.feeds.entries.values() if isinstance(run.feeds, Map) else ():
         if isinstance(fed := entry.key, Node) and fed in request.needed:
             has_fallback = "input" in fed.arguments or fed.op != "placeholder"
             if not entry.certain and has_fallback and default_of(fed) is ...:
-                raise Blocked(run.step, "this run feeds a value only some of the time")
+                raise Obstacle.FEEDS.at(run.step, "this run feeds a value only some of the time")
             if not (_can_be_fed(shared, fed) or _is_cell_state(run, entry, request)):
-                raise Blocked(
+                raise Obstacle.FEEDS.at(
                     run.step, "this run feeds something that is no placeholder, and whose dtype is not known"
                 )
 
@@ -53,6 +53,6 @@ def iterator_of(run: Run, read: Node) -> Node:
         return iterator
     entry = run.feeds.entries.get(iterator.arguments["string_handle"]) if isinstance(run.feeds, Map) else None
     if not (entry and isinstance(entry.value, Node) and entry.value.role is ValueKind.HANDLE):
-        raise Blocked(run.step, "it is not known which iterator this run's handle stands for")
+        raise Obstacle.ITERATORS.at(run.step, "it is not known which iterator this run's handle stands for")
     chosen: Node = entry.value.facts["iterator"]
     return chosen

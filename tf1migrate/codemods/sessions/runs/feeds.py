@@ -7,12 +7,12 @@ import ast
 from tf1migrate.analysis.interpreter.values import Map, Node, Value, literal, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import finished
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_within
 from tf1migrate.codemods.sessions.plan.binding_time import fed_dtype
 from tf1migrate.codemods.sessions.runs.sites import Step
 from tf1migrate.codemods.sessions.steps.step_functions import default_of
+from tf1migrate.codemods.sessions.templates import string
 from tf1migrate.codemods.sessions.writer import Writer
 from tf1migrate.core.imports import NUMPY, TF
 
@@ -43,10 +43,10 @@ class Feeds:
         else:
             holder = writer.text(given)
             if len({self.shared.key_of(node) for node in step.request.fed}) < len(step.request.fed):
-                raise Blocked(run.step, "this dict feeds two tensors that one line made")
+                raise Obstacle.FEEDS.at(run.step, "this dict feeds two tensors that one line made")
             if not isinstance(given, ast.Name | ast.Attribute):
                 name = self.shared.fresh((statement_of(given), "feed"), "feed", given)
-                writer.before += f"{name} = {holder}".split("\n")
+                writer.before.append(f"{name} = {holder}")
                 holder = name
             codes = [self._entry(holder, node, step) for node in nodes_in(*(entry.key for entry in entries))]
         return {
@@ -56,7 +56,7 @@ class Feeds:
         }
 
     def _entry(self, holder: str, node: Node, step: Step) -> str:
-        key = self.shared.string(self.shared.key_of(node), step.run.call)
+        key = string(self.shared.key_of(node))
         entries = [
             getattr(run.feeds, "entries", {}).get(node) for run in self.shared.staging.runs_at[step.run.call]
         ]
@@ -82,9 +82,8 @@ class Feeds:
         ):
             return f"{TF}.convert_to_tensor({code}, {TF}.{dtype})"
         known = literal(value)
-        is_exact = type(known) is (bool if dtype == "bool" else int) and isinstance(
-            ast.parse(f"({finished([code])})", mode="eval").body, ast.Constant
-        )
+        is_literal = isinstance(getattr(self.shared.copies.tree(code).body[0], "value", None), ast.Constant)
+        is_exact = type(known) is (bool if dtype == "bool" else int) and is_literal
         # Numbers that were read as text and never converted were parsed by the feed.
         may_be_text = known is ... and any(map(_reads_text, self.shared.modules.values()))
         converts_itself = dtype.startswith("float") and not may_be_text or is_exact
@@ -107,7 +106,9 @@ class Feeds:
             unused = [value for key, value in zip(given.keys, given.values, strict=True) if key not in used]
         for value in unused:
             if not self.shared.purity.of_expression(value):
-                raise Blocked(step.run.step, "this run is fed the result of a call that it does not need")
+                raise Obstacle.FEEDS.at(
+                    step.run.step, "this run is fed the result of a call that it does not need"
+                )
 
 
 def _reads_text(module: Module) -> bool:

@@ -22,21 +22,21 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.shapes import is_dense_tensor, is_sparse
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import is_within_control, summaries_of
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.core.imports import TF, stand_in
 
 _SPARSE_WORDS = ("sparse", "Sparse", "VarLen", "split", "ctc_", "agged", "sets.")
 _TO_NUMPY = """\
-SparseValue = {collections}.namedtuple({q}SparseTensorValue{q}, {q}indices values dense_shape{q})
+SparseValue = {collections}.namedtuple("SparseTensorValue", "indices values dense_shape")
 
 
 def {name}(value):
->if isinstance(value, {tf}.SparseTensor):
->>return SparseValue(value.indices.numpy(), value.values.numpy(), value.dense_shape.numpy())
->return value if value is None else value.numpy()"""
+    if isinstance(value, {tf}.SparseTensor):
+        return SparseValue(value.indices.numpy(), value.values.numpy(), value.dense_shape.numpy())
+    return value if value is None else value.numpy()"""
 
 
 def is_operation(value: Value) -> bool:
@@ -49,7 +49,9 @@ def spelled_out(run: Run, value: Value) -> Value:
         entries = {}
         for summary in summaries_of(value):
             if not summary.facts["tag"] or not is_within_control(value.step, summary.step):
-                raise Blocked(summary, "the tag of this summary, or whether it is made at all, is not known")
+                raise Obstacle.FETCHES.at(
+                    summary, "the tag of this summary, or whether it is made at all, is not known"
+                )
             tag = Const(summary.facts["tag"])
             entries[key_of(tag)] = Entry(tag, summary.inputs[0] if summary.inputs else Const(...))
         return Map(entries)
@@ -58,14 +60,14 @@ def spelled_out(run: Run, value: Value) -> Value:
     if isinstance(value, Map) and value.exact and all(entry.certain for entry in value.entries.values()):
         return Map({key: Entry(e.key, spelled_out(run, e.value)) for key, e in value.entries.items()})
     if isinstance(value, Container | Choice):
-        raise Blocked(run.step, "what this run fetches is only decided while the program runs")
+        raise Obstacle.FETCHES.at(run.step, "what this run fetches is only decided while the program runs")
     if not isinstance(value, Node) or value.role not in (
         ValueKind.TENSOR,
         ValueKind.VARIABLE,
         ValueKind.OPERATION,
         ValueKind.HANDLE,
     ):
-        raise Blocked(run.step, "it is not known what this run fetches")
+        raise Obstacle.FETCHES.at(run.step, "it is not known what this run fetches")
     return value
 
 
@@ -160,9 +162,11 @@ def may_be_sparse(shared: Shared, value: Value) -> bool:
 
 def _check_dense_gradient(node: Node) -> None:
     if any(other.op in ("nn.embedding_lookup", "gather") for other in upstream([node])):
-        raise Blocked(node, "a fetched gradient may be sparse")
+        raise Obstacle.GRADIENTS.at(node, "a fetched gradient may be sparse")
     if any(other.op in ("cond", "case", "while_loop") for other in upstream([node])):
-        raise Blocked(node, "the gradient through a branch that is not taken was zero, and would be None")
+        raise Obstacle.GRADIENTS.at(
+            node, "the gradient through a branch that is not taken was zero, and would be None"
+        )
 
 
 def to_numpy(shared: Shared, code: str, value: Value, near: ast.AST, is_unpacked: bool = False) -> str:
@@ -191,7 +195,7 @@ def to_numpy(shared: Shared, code: str, value: Value, near: ast.AST, is_unpacked
 def _sparse_converter(shared: Shared, near: ast.AST) -> str:
     module = shared.module_of(statement_of(near))
     name = shared.fresh((module, "to_numpy"), "to_numpy", near)
-    text = _TO_NUMPY.format(name=name, tf=TF, q=module.quote, collections=stand_in("collections"))
+    text = _TO_NUMPY.format(name=name, tf=TF, collections=stand_in("collections"))
     shared.define(module, name, text)
     return name
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.facts import is_in_later_cell, is_managed
-from tf1migrate.codemods.sessions.layout import contains, operand, owner_of
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.runs import fetches
 from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
 from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.sessions.syntax import contains, owner_of
+from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer
 from tf1migrate.source.syntax import block_of
 
@@ -68,7 +69,7 @@ class Iterators:
         if iterator.facts["style"] != "one_shot" or iterator.expression in self.elided:
             return NOTHING
         if iterator.facts["dataset"] in writer.staging.per_run:
-            raise Blocked(iterator, "the dataset of this one-shot iterator depends on a run")
+            raise Obstacle.ITERATORS.at(iterator, "the dataset of this one-shot iterator depends on a run")
         given = iterator.sources.get("dataset") or iterator.receiver_source
         return self.started(iterator, writer.text(given), given)
 
@@ -272,4 +273,6 @@ def _check_cells(steps: list[Step]) -> None:
             if iterator.facts["style"] == "one_shot" and is_in_later_cell(
                 step.run.session.step, iterator.step
             ):
-                raise Blocked(step.run.session, "running this cell again would not start its iterator again")
+                raise Obstacle.ITERATORS.at(
+                    step.run.session, "running this cell again would not start its iterator again"
+                )

@@ -6,8 +6,8 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Frame
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.sessions.layout import CONDITIONAL, blocks_of, own_expressions
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import CONDITIONAL, blocks_of, own_expressions
 
 
 def can_precede(shared: Shared, call: ast.Call) -> bool:

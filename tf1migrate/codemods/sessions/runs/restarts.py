@@ -15,23 +15,23 @@ from tf1migrate.analysis.interpreter.values import (
     upstream,
 )
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.layout import Lines
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
 from tf1migrate.codemods.sessions.plan.hoisting import target_name
 from tf1migrate.codemods.sessions.plan.restarts import stale_variables
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import Lines
 from tf1migrate.codemods.sessions.translators.variables import initial_value
 from tf1migrate.codemods.sessions.writer import Writer
 
 _INITIALIZE = '''\
 def {name}(layer):
->"""Give a layer new first values. A Keras initializer repeats itself, so each is made anew."""
->for variable in layer.weights:
->>old = getattr(layer, variable.name + {q}_initializer{q})
->>new = old.from_config(old.get_config()) if hasattr(old, {q}get_config{q}) else old
->>variable.assign(new(variable.shape, variable.dtype))'''
+    """Give a layer new first values. A Keras initializer repeats itself, so each is made anew."""
+    for variable in layer.weights:
+        old = getattr(layer, variable.name + "_initializer")
+        new = old.from_config(old.get_config()) if hasattr(old, "get_config") else old
+        variable.assign(new(variable.shape, variable.dtype))'''
 
 
 def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
@@ -56,12 +56,20 @@ def _restart(writer: Writer, run: Run, variable: Node) -> str:
         return f"{writer.reach(variable, frame, run.time, near)}.reset()"
     if variable.role is ValueKind.LAYER:
         name = writer.shared.fresh((frame.module, "initialize"), "initialize", near)
-        writer.shared.define(frame.module, name, _INITIALIZE.format(name=name, q=frame.module.quote))
+        writer.shared.define(
+            frame.module,
+            name,
+            _INITIALIZE.format(
+                name=name,
+            ),
+        )
         return f"{name}({writer.reach(variable, frame, run.time, near)})"
     if metric := variable.facts.get("metric"):
         return f"{writer.reach(metric, frame, run.time, near)}.reset_state()"
     if is_lazy(variable) or "owner" in variable.facts:
-        raise Blocked(run.step, "the variables of a layer or a moving average are initialized again")
+        raise Obstacle.REINITIALIZATION.at(
+            run.step, "the variables of a layer or a moving average are initialized again"
+        )
     name = writer.reach(variable, frame, run.time, near)
     given = variable.sources.get("initial_value") or variable.sources.get("initializer")
     if given and not means_the_same(writer.shared, given, run.step):
@@ -75,7 +83,7 @@ def _kept_first_value(writer: Writer, run: Run, variable: Node, given: ast.expr)
     shared, value = writer.shared, variable.arguments.get("initial_value")
     is_fresh = isinstance(given, ast.Call) and isinstance(value, Unknown) and not value.edits
     if not (value and is_fresh and variable.step.frame in run.step.frame.enclosing()):
-        raise Blocked(
+        raise Obstacle.REINITIALIZATION.at(
             run.step, "a variable is initialized again, but its first value cannot be had from here"
         )
     holds = [(sighting.frame, sighting.value) for sighting in shared.sightings(given)]

@@ -18,8 +18,8 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.blocked import Gathering
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_within
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype, fed_nodes
@@ -36,6 +36,7 @@ from tf1migrate.codemods.sessions.steps.results import fetch_text, named_contain
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.step_functions import Assembly, Draft, in_signature_order, route
 from tf1migrate.codemods.sessions.steps.unused_outputs import unfetched
+from tf1migrate.codemods.sessions.syntax import contains
 from tf1migrate.codemods.sessions.writer import Writer, structure
 
 
@@ -64,23 +65,11 @@ class Sites:
     picking_loops: dict[ast.expr, dict[Value, Step]] = field(default_factory=dict)  # by what they go through
 
     def plan(self) -> None:
-        staging = self.shared.staging
-        for call, runs in staging.runs_at.items():
-            working = [run for run in runs if staging.work_of(run)]
-            if (
-                working
-                and len(working) < len(runs)
-                and any(fetches.wanted(self.shared, run)[0] for run in runs)
-            ):
-                working = runs
-            steps = [self._step(run, is_passed=False) for run in working]
-            if not all(map(self._is_in_reach, steps)) or len({self._outline(step) for step in steps}) > 1:
-                steps = [self._step(run, is_passed=True) for run in working]
-                if loop := _picking_loop(self.shared, working):
-                    self._pick(loop, steps)
-                else:
-                    self._thread(call, steps)
-            self.steps.update((step.run, step) for step in steps)
+        obstacles = Gathering()
+        for site, runs in self.shared.staging.runs_at.items():
+            with obstacles:
+                self.steps.update((step.run, step) for step in self._steps_at(site, runs))
+        obstacles.raise_all()
         self.tracings = plan_tracings(self.shared, self.library)
         spare = [*(tracing.draft for tracing in self.tracings), *unfetched(self.shared, self.library)]
         uses = Counter(
@@ -106,12 +95,26 @@ class Sites:
             self.library.add(draft)
         self.library.share()
 
+    def _steps_at(self, site: ast.AST, runs: list[Run]) -> list[Step]:
+        working = [run for run in runs if self.shared.staging.work_of(run)]
+        if working and len(working) < len(runs) and any(fetches.wanted(self.shared, run)[0] for run in runs):
+            working = runs
+        steps = [self._step(run, is_passed=False) for run in working]
+        if all(map(self._is_in_reach, steps)) and len({self._outline(step) for step in steps}) <= 1:
+            return steps
+        steps = [self._step(run, is_passed=True) for run in working]
+        if loop := _picking_loop(self.shared, working):
+            self._pick(loop, steps)
+        else:
+            self._thread(site, steps)
+        return steps
+
     def _step(self, run: Run, is_passed: bool) -> Step:
         shared, needed = self.shared, self.shared.staging.needed[run]
         if run.feeds is not None and not (
             isinstance(run.feeds, Map) and run.feeds.exact and len(fed_nodes(run)) == len(run.feeds.entries)
         ):
-            raise Blocked(run.step, "it is not known what this run feeds")
+            raise Obstacle.FEEDS.at(run.step, "it is not known what this run feeds")
         request = Request(needed, fed_nodes(run), run.step, run.time)
         check_feeds(shared, run, request)
         value, targets = fetches.wanted(shared, run)
@@ -120,7 +123,7 @@ class Sites:
         request.iterators = {node: iterator_of(run, node) for node in reads}
         computed = [node for node in shared.staging.work_of(run) if node.op != "reset"]
         if step.resets and (value or reads or computed and len(step.resets) > 1):
-            raise Blocked(run.step, "this run both resets an iterator and computes something")
+            raise Obstacle.ITERATORS.at(run.step, "this run both resets an iterator and computes something")
         if step.resets and not computed and not is_passed:
             return step
         request.flags = flags_in(shared.staging, needed)
@@ -149,7 +152,7 @@ class Sites:
             return named
         text = structure(writer, step.value, lambda leaf: fetch_text(writer, leaf, step.run), near)
         parts = step.value.items if isinstance(step.value, Seq) and not step.value.fields else []
-        is_flat = len(parts) > 1 and "\n" not in text and (step.targets or all(map(fetches.is_plain, parts)))
+        is_flat = len(parts) > 1 and (step.targets or all(map(fetches.is_plain, parts)))
         return text[1:-1] if is_flat else text
 
     def _stem(self, step: Step) -> str:
@@ -198,7 +201,7 @@ class Sites:
         for step, draft in zip(steps, drafts, strict=True):
             step.parameter = ast.unparse(step.run.fetches_node)
             if any(contains(loop, statement) for statement in draft.statements):
-                raise Blocked(step.run.step, "this loop both builds and picks what it runs")
+                raise Obstacle.FETCHES.at(step.run.step, "this loop both builds and picks what it runs")
             if draft.place and draft.place is not loop and contains(loop, draft.place):
                 draft.place, draft.is_before = loop, True
             draft.inputs = in_signature_order(inputs | draft.inputs)
@@ -221,14 +224,16 @@ class Sites:
             step.parameter, frame = name, shared.units.lexical_frame(step.run.step.frame)
             while True:
                 if frame.call is None or frame.caller is None or shared.units.form(frame) is not Form.HOST:
-                    raise Blocked(
+                    raise Obstacle.OUT_OF_SCOPE.at(
                         step.run.step, "the step that this run stands for cannot be reached from here"
                     )
                 is_clash = name in frame.module.index.scopes[
                     frame.node
                 ].bindings and name not in signatures.gone_parameters(shared, frame.node)
                 if is_clash:
-                    raise Blocked(frame.caller, f"a step has to be passed on as `{name}`, which is taken")
+                    raise Obstacle.OUT_OF_SCOPE.at(
+                        frame.caller, f"a step has to be passed on as `{name}`, which is taken"
+                    )
                 shared.threaded[frame.node][name] = None
                 is_last = route(self.finder, step.draft.unit, frame.caller.frame, step.run.time) is not None
                 self.provided[frame][name] = step.draft if is_last else None
@@ -249,18 +254,16 @@ class Sites:
         statement = statement_of(run.call)
         if any(uses[other] > 1 for other in draft.statements if other is not statement):
             return False
-        items, result = folded(draft)
+        items, _ = folded(draft)
         if any(item.rebinds_outer for item in items):
             return False
         names = {name for item in items for name in item.writes} | {
             n for names in draft.inputs.values() for n in names.split(", ")
         }
         if not (items or draft.inputs):
-            return not (result and "#" in result)
-        return (
-            can_precede(self.shared, run.call)
-            and all(is_vacant(self.shared, run.step.frame, name) for name in names)
-            and not (result and "#" in result)
+            return True
+        return can_precede(self.shared, run.call) and all(
+            is_vacant(self.shared, run.step.frame, name) for name in names
         )
 
 
@@ -311,7 +314,7 @@ def _reset_inside(shared: Shared, step: Step) -> None:
     lines = [f"{target} = {shared.builtin('iter', step.run.call)}({draft.result})"]
     if target.isidentifier():
         lines.insert(0, f"{'nonlocal' if is_named(iterator.step.frame) else 'global'} {target}")
-    draft.items.append(Item(lines, step.run.time))
+    draft.items.append(Item(shared.copies, lines, step.run.time))
     draft.result, draft.stem = None, f"reset_{target.rpartition('.')[2]}"
     shared.declared.add(iterator.expression)
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, nodes_in
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
 from tf1migrate.codemods.sessions.facts import is_within_control
-from tf1migrate.codemods.sessions.layout import Lines
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
@@ -24,6 +24,7 @@ from tf1migrate.codemods.sessions.steps.function_table import Library
 from tf1migrate.codemods.sessions.steps.requests import Request, is_traceable, request_for
 from tf1migrate.codemods.sessions.steps.step_functions import Assembly, Draft, default_of, route
 from tf1migrate.codemods.sessions.steps.unused_outputs import value_of
+from tf1migrate.codemods.sessions.templates import Lines
 from tf1migrate.codemods.sessions.writer import Writer, structure
 from tf1migrate.core.imports import TF
 
@@ -44,7 +45,7 @@ def plan_tracings(shared: Shared, library: Library) -> list[Tracing]:
         request.supplied = assembly.own_reads()
         waiting = (it for read, it in request.iterators.items() if read not in request.supplied)
         if not is_traceable(request) or any(iterator.facts["style"] != "one_shot" for iterator in waiting):
-            raise Blocked(site, "this needs variables or shapes that only a run can give")
+            raise Obstacle.STATIC_SHAPE.at(site, "this needs variables or shapes that only a run can give")
         if shape is None:
             return Tracing(site, request, assembly.draft(lambda _: None, "build"), None)
         draft = assembly.draft(partial(value_of, outputs[0]), shared.name_of(outputs[0]))
@@ -66,7 +67,9 @@ def _builds(shared: Shared) -> Iterator[tuple[Step, list[Node]]]:
     for site, graph in sorted(_needs(shared), key=lambda need: need[0].time):
         due = [maker for maker in makers if maker.time < site.time and maker.graph is graph]
         if not all(is_within_control(maker.step, site) for maker in due):
-            raise Blocked(site, "this needs a layer's variables early, under a condition or in a loop")
+            raise Obstacle.STATIC_SHAPE.at(
+                site, "this needs a layer's variables early, under a condition or in a loop"
+            )
         if due:
             makers = [maker for maker in makers if maker not in due]
             beside = nodes_under(*dict.fromkeys(shared.units.anchor(maker.step) for maker in due))
@@ -91,7 +94,7 @@ def _needs(shared: Shared) -> Iterator[tuple[Step, object]]:
             parts = (node for node in nodes_in(sighting.value) if "part" in node.facts)
             if part := next(parts, None):
                 if part.time > anchor(sighting.step).time:
-                    raise Blocked(
+                    raise Obstacle.STATIC_SHAPE.at(
                         sighting.step, "this uses a layer's variables in the code that makes the layer"
                     )
                 yield anchor(sighting.step), part.graph
@@ -106,14 +109,16 @@ def build_lines(writer: Writer, tracings: list[Tracing], statement: ast.stmt) ->
 
 
 def traced(writer: Writer, tracing: Tracing) -> str:
-    draft, site, near = tracing.draft, tracing.site, tracing.site.statement
+    draft, site = tracing.draft, tracing.site
     is_inside = draft.unit.is_class and site.frame in draft.unit.frames
     own = f"{self_in(writer.shared, site.frame.node)}."
     owner = own if is_inside else route(writer, draft.unit, site.frame, site.time)
     if owner is None:
-        raise Blocked(site, "this needs variables or shapes from code that cannot be reached from here")
+        raise Obstacle.OUT_OF_SCOPE.at(
+            site, "this needs variables or shapes from code that cannot be reached from here"
+        )
     specs = [_spec(writer, tracing, node) for node in draft.inputs if default_of(node) is ...]
-    return writer.call(f"{TF}.function({owner}{draft.name}).get_concrete_function", specs, near)
+    return templates.call(f"{TF}.function({owner}{draft.name}).get_concrete_function", specs)
 
 
 def _spec(writer: Writer, tracing: Tracing, node: Node) -> str:
@@ -126,7 +131,7 @@ def _spec(writer: Writer, tracing: Tracing, node: Node) -> str:
         return "False"
     dtype, source = fed_dtype(node), node.sources.get("shape")
     if dtype is None or node.role is not ValueKind.TENSOR:
-        raise Blocked(node, "this input cannot be described without a value")
+        raise Obstacle.STATIC_SHAPE.at(node, "this input cannot be described without a value")
     if source is None:
         shape = "None"
     elif means_the_same(writer.shared, source, site) and not writer.staging.is_gone_at(source):

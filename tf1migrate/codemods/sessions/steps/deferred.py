@@ -11,14 +11,15 @@ from tf1migrate.analysis.interpreter.values import (
     Node,
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import NeedsOwnStatement, agreed
-from tf1migrate.codemods.sessions.layout import Clause, Lines, blocks_of, contains, indented
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_named
 from tf1migrate.codemods.sessions.plan.hoisting import hoist_value, is_lasting
 from tf1migrate.codemods.sessions.plan.shared import Hoist
 from tf1migrate.codemods.sessions.steps.staleness import changed_read, changes
+from tf1migrate.codemods.sessions.syntax import blocks_of, contains, is_elif
+from tf1migrate.codemods.sessions.templates import Lines, clause
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer
 
 _KEPT_BLOCKS = ("device",)
@@ -52,7 +53,9 @@ class DeferredWriter(Writer):
         if isinstance(expression, ast.Name | ast.Attribute) and not isinstance(expression.ctx, ast.Load):
             return self.target(expression)
         if hoist and hoist.what == "module" and is_lasting(self.shared, expression):
-            raise Blocked(self.shared.at(expression), "this call both makes a variable and adds to the graph")
+            raise Obstacle.VARIABLE_CREATION.at(
+                self.shared.at(expression), "this call both makes a variable and adds to the graph"
+            )
         if is_lasting(self.shared, expression) and not self.shared.purity.of_expression(expression):
             return self._reused(expression) or self.kept(hoist_value(self.shared, expression))
         if (text := self.translated(expression)) is not None:
@@ -73,8 +76,7 @@ class DeferredWriter(Writer):
         code = self.translated(expression) or self.spliced(expression)
         if name.isidentifier():
             self.before.append(f"{'nonlocal' if is_named(hoist.holds[0][0]) else 'global'} {name}")
-        unit = self.shared.module_of(expression).indent_unit
-        self.before += [f"if {name} is None:", *indented(f"{name} = {code}".split("\n"), unit)]
+        self.before += clause(f"if {name} is None", [f"{name} = {code}"])
         return name
 
     def target(self, expression: ast.Name | ast.Attribute) -> str | None:
@@ -134,7 +136,7 @@ class DeferredWriter(Writer):
         if form is not Form.LAYER and (changed := changed_read(self.shared, frames, self.deadline)):
             if is_lasting(self.shared, call):
                 return self.kept(hoist_value(self.shared, call))
-            raise Blocked(
+            raise Obstacle.BUILD_TIME_VALUE.at(
                 changed.step,
                 f"`{changed.binding and changed.binding.name}` changes after the graph is built from it",
             )
@@ -198,7 +200,9 @@ class DeferredWriter(Writer):
         if any(
             isinstance(o, Node) and self.staging.is_gone(o) and o not in self.staging.per_run for o in owners
         ):
-            raise Blocked(sightings[0].step, f"`{ast.unparse(expression)}` does not exist without a graph")
+            raise Obstacle.GRAPH_ONLY_CALL.at(
+                sightings[0].step, f"`{ast.unparse(expression)}` does not exist without a graph"
+            )
         return None
 
     def _unseen_name(self, name: ast.Name) -> str | None:
@@ -257,19 +261,28 @@ class DeferredWriter(Writer):
                     return True
         return False
 
-    def header(self, statement: ast.stmt, clause: Clause) -> Lines:
+    def header(self, statement: ast.stmt) -> str:
         if isinstance(statement, ast.For) and (names := list(self.shared.carried.get(statement, ()))):
-            return [f"for {', '.join(names)} in {self._carried_list(statement)}:"]
+            return f"for {', '.join(names)} in {self._carried_list(statement)}"
         if isinstance(statement, ast.For | ast.While) and not self.shared.is_whole(statement):
             if isinstance(statement, ast.While):
-                raise Blocked(
+                raise Obstacle.MIXED_STATEMENT.at(
                     self.shared.at(statement), "this `while` loop builds both state and per-run operations"
                 )
             if not is_lasting(self.shared, statement.iter) or not self.shared.purity.of_expression(
                 statement.iter
             ):
                 self.shared.carried[statement][ast.unparse(statement.target)] = None
-        return self.spliced(statement, (clause.start, clause.end)).split("\n")
+        match statement:
+            case ast.For(target, source):
+                return f"for {self.text(target)} in {self.text(source)}"
+            case ast.If(test) | ast.While(test):
+                return f"{type(statement).__name__.lower()} {self.text(test)}"
+            case ast.With(items):
+                return f"with {', '.join(map(self.with_item, items))}"
+        raise Obstacle.MIXED_STATEMENT.at(
+            self.shared.at(statement), "the graph is built under `try`, or in a loop that jumps"
+        )
 
     def _carried_list(self, loop: ast.For) -> str:
         name = self.shared.carrier(loop)
@@ -280,24 +293,19 @@ class DeferredWriter(Writer):
 
     def compound(self, statement: ast.stmt, bodies: list[Lines]) -> Lines:
         """A copy of a branch, a loop or a `with` block, around the part of its body that has moved."""
-        source = self.shared.layout(statement)
         jumps = [n for n in ast.walk(statement) if isinstance(n, ast.Break | ast.Continue)]
         if isinstance(statement, ast.Try) or jumps and not self.shared.roles.is_steered(statement):
-            raise Blocked(
+            raise Obstacle.MIXED_STATEMENT.at(
                 self.shared.at(statement), "the graph is built under `try`, or in a loop that jumps"
             )
-        lines: Lines = []
-        clauses = list(zip(source.clauses(statement), bodies, strict=True))
-        for number, (clause, body) in enumerate(clauses):
-            if number and not body:
-                break
-            head = (
-                self.header(statement, clause)
-                if number == 0
-                else source.between(clause.start, clause.end, statement).split("\n")
-            )
-            lines += [*head, *indented(body or ["pass"], clause.step)] if clause.step else body
-        return lines
+        lines, otherwise = clause(self.header(statement), bodies[0]), bodies[1] if bodies[1:] else []
+        if (
+            otherwise
+            and is_elif(blocks_of(statement)[1][0])
+            and len(ast.parse("\n".join(otherwise)).body) == 1
+        ):
+            return [*lines, f"el{otherwise[0]}", *otherwise[1:]]
+        return lines + clause("else", otherwise) if otherwise else lines
 
     def is_transparent(self, statement: ast.stmt) -> bool:
         """Whether the body of a compound statement is written without it."""
@@ -315,7 +323,9 @@ class DeferredWriter(Writer):
                 for node in ast.walk(statement)
                 if isinstance(node, ast.expr)
             ):
-                raise Blocked(self.shared.at(statement), "this inner function uses graph-only operations")
+                raise Obstacle.GRAPH_ONLY_CALL.at(
+                    self.shared.at(statement), "this inner function uses graph-only operations"
+                )
             return self._inner_function(statement)
         if isinstance(statement, ast.AugAssign) and isinstance(statement.target, ast.Name | ast.Attribute):
             self._read(statement.target)
@@ -334,21 +344,14 @@ class DeferredWriter(Writer):
         return ""
 
     def _inner_function(self, function: ast.stmt) -> Lines:
-        source = self.shared.layout(function)
         reads = [
             n
             for n in ast.walk(function)
             if isinstance(n, ast.Name | ast.Attribute) and isinstance(n.ctx, ast.Load)
         ]
         outermost = [n for n in reads if not isinstance(parent(n), ast.Attribute)]
-        start, pieces = source.start_of(function), []
-        for read in sorted(outermost, key=source.module.span):
-            span = source.module.span(read)
-            if span.start >= start and (new := self.text(read)) != source.source(read):
-                pieces += [source.between(start, span.start, function), new]
-                start = span.end
-        end = source.between(start, source.module.span(function).end, function)
-        return "".join([*pieces, end, source.trail(function)]).split("\n")
+        apart = (read for read in outermost if set(outermost).isdisjoint(ancestors(read)))
+        return [self.shared.copies.of(function, {read: self.text(read) for read in apart})]
 
 
 def _is_unconditional(statement: ast.stmt, loop: ast.stmt) -> bool:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
-import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
 
 from tf1migrate.analysis.interpreter.values import Instance, Node, Seq, literal, upstream
-from tf1migrate.codemods.sessions import layout
-from tf1migrate.codemods.sessions.layout import Lines, indented
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS, UPDATES
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.step_functions import Draft
+from tf1migrate.codemods.sessions.syntax import names_in
+from tf1migrate.codemods.sessions.templates import Copies, Lines, call, clause, commented, indented
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
@@ -34,6 +32,7 @@ class Library:
     def add(self, draft: Draft) -> str:
         """The name of the function, which is an earlier one's if they are the same."""
         items, result = folded(draft) if draft.result else (draft.items, None)
+        result = result and self.shared.copies.plain(result)
         body = (draft.unit.definition, draft.place, draft.is_compiled, *draft.parameters)
         whole = (*body, *(item.code for item in draft.items))
         twin = self._folded.get((*body, result, *(item.code for item in items)))
@@ -96,7 +95,9 @@ class Library:
         written = list(dict.fromkeys(name for item in stretch for name in item.writes))
         starts = {user: [item.code for item in user.items].index(codes[0]) for user in users}
         outputs = [
-            n for n in written if any(n in _read_after(user, starts[user] + len(codes)) for user in users)
+            n
+            for n in written
+            if any(n in _read_after(self.shared.copies, user, starts[user] + len(codes)) for user in users)
         ]
         first = users[0]
         known = [n for names in first.inputs.values() for n in names.split(", ")]
@@ -128,61 +129,52 @@ class Library:
             self.functions.insert(0, common)
             made.append(common)
         callee = f"self.{common.name}" if common.unit.is_class else common.name
-        code = layout.call(callee, parameters, common.unit.frames[0].module.indent_unit)
+        code = call(callee, parameters)
         for user in users:
             if user is not common:
                 old = user.items[starts[user] : starts[user] + len(codes)]
-                lines = (f"{result} = {code}" if result else code).split("\n")
-                item = Item(
-                    lines, old[0].time, is_recorded=any(item.is_recorded for item in old), is_shared=True
-                )
+                item = Item(self.shared.copies, [f"{result} = {code}" if result else code], old[0].time)
+                item.is_recorded, item.is_shared = any(one.is_recorded for one in old), True
                 user.items[starts[user] : starts[user] + len(codes)] = [item]
                 if user.place and common.place and user.place.lineno < common.place.lineno:
                     common.place, common.is_before = user.place, user.is_before
         return made
 
     def lines(self, draft: Draft) -> Lines:
-        unit = draft.unit.frames[0].module.indent_unit
-        parameters = ["self"] * draft.unit.is_class + draft.parameters
-        head = f"{layout.call(f'def {draft.name}', parameters, unit * 2, layout.WIDTH - 12)}:".split("\n")
+        head = call(f"def {draft.name}", ["self"] * draft.unit.is_class + draft.parameters)
         options = "(reduce_retracing=True)" if any(map(_varies_in_shape, draft.inputs)) else ""
-        decorator = [f"@{TF}.function{options}"] * draft.is_compiled
-        return [*decorator, *head, *indented(body_of(self.shared, draft, unit), unit)]
+        return [*[f"@{TF}.function{options}"] * draft.is_compiled, *clause(head, _body_of(draft))]
 
 
-def body_of(shared: Shared, draft: Draft, unit: str) -> Lines:
+def _body_of(draft: Draft) -> Lines:
     items, result = folded(draft)
     lines: Lines = []
     recorded = [item for item in items if item.is_recorded]
     for item in items:
         if not item.is_recorded:
-            lines += item.all_lines(shared)
+            lines += item.all_lines
             continue
         if item is recorded[0]:
             lines.append(
                 f"with {TF}.GradientTape({'persistent=True' * (draft.tapes > 1)}) as {signatures.TAPE}:"
             )
         if item is recorded[-1] and item.taped:
-            lines += [*indented([*item.lead(shared), *item.taped], unit), *item.lines]
+            lines += [*indented(commented(item.statement, item.taped)), *item.lines]
         else:
-            lines += indented(item.all_lines(shared), unit)
-    if len(items) < len(draft.items):
-        lines += draft.items[-1].lead(shared)
-    lines += f"return {result}".split("\n") if result else []
-    return lines if any(map(layout.is_code, lines)) else [*lines, "pass"]
+            lines += indented(item.all_lines)
+    last = draft.items[-1].statement if len(items) < len(draft.items) else None
+    return lines + commented(last, [f"return {result}"] if result else [])
 
 
 def folded(draft: Draft) -> tuple[list[Item], str | None]:
     """`y = f(x)` followed by `return y` is `return f(x)`; a result that nothing reads needs no name."""
     last = draft.items[-1] if draft.items else None
-    if last is None or last.is_recorded or last.taped or last.is_compound or len(last.tree.body) != 1:
+    if last is None or last.is_recorded or not last.assignment:
         return draft.items, draft.result
-    match = re.fullmatch(r"(\w+(?:, \w+)*) = (.*)", "\n".join(last.lines), re.S)
-    if not match or not isinstance(last.tree.body[0], ast.Assign) or len(last.tree.body[0].targets) > 1:
-        return draft.items, draft.result
+    target, value = last.assignment
     if draft.result is None:
-        return [*draft.items[:-1], replace(last, lines=match[2].split("\n"))], None
-    return (draft.items[:-1], match[2]) if match[1] == draft.result else (draft.items, draft.result)
+        return [*draft.items[:-1], replace(last, lines=[value])], None
+    return (draft.items[:-1], value) if target == draft.result else (draft.items, draft.result)
 
 
 def _varies_in_shape(node: Node) -> bool:
@@ -249,7 +241,5 @@ def _free_names(items: list[Item]) -> set[str]:
     return free
 
 
-def _read_after(draft: Draft, start: int) -> set[str]:
-    return {name for item in draft.items[start:] for name in item.reads} | set(
-        re.findall(r"\w+", draft.result or "")
-    )
+def _read_after(copies: Copies, draft: Draft, start: int) -> set[str]:
+    return names_in(copies.tree(draft.result or "")).union(*(item.reads for item in draft.items[start:]))

@@ -1,4 +1,4 @@
-"""The statements of a new function, and the function that they make up."""
+"""The statements of a new function."""
 
 from __future__ import annotations
 
@@ -7,46 +7,50 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tf1migrate.analysis.interpreter.values import Node
-from tf1migrate.codemods.sessions.layout import Lines, finished, is_code
-from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import names_in
+from tf1migrate.codemods.sessions.templates import Assignment, Copies, Lines, commented
 
 
 @dataclass(eq=False)
 class Item:
+    copies: Copies
     lines: Lines
     time: int
     taped: Lines = field(default_factory=list)  # come first, and are recorded even if `lines` are not
     nodes: list[Node] = field(default_factory=list)  # that it evaluates for the run
-    leads: dict[ast.stmt, Lines] = field(default_factory=dict)  # the comments above its old statement
+    statement: ast.stmt | None = None  # the old one, whose comments it takes
     is_compound: bool = False
     is_shared: bool = False  # a call of what several functions have in common
     is_watch: bool = False
     is_recorded: bool = False  # by the gradient tape
 
-    def all_lines(self, shared: Shared) -> Lines:
-        return [*self.lead(shared), *self.taped, *self.lines]
-
-    def lead(self, shared: Shared) -> Lines:
-        shared.shown.update(statement for statement in self.leads if not self.is_compound)
-        return [line for lead in self.leads.values() for line in lead]
+    @property
+    def all_lines(self) -> Lines:
+        return commented(self.statement, [*self.taped, *self.lines])
 
     @cached_property
     def code(self) -> str:
-        return "\n".join(line for line in (*self.taped, *self.lines) if is_code(line))
+        """Equal for items that do the same."""
+        return self.copies.plain("\n".join([*self.taped, *self.lines]))
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return ast.parse(self.code)
+
+    @cached_property
+    def assignment(self) -> Assignment | None:
+        """Its two sides, if all that it does is to bind one or more names."""
+        found = None if self.taped else self.copies.assignment(self.lines)
+        return found if found and found.names else None
 
     @property
     def rebinds_outer(self) -> bool:
         return any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(self.tree))
 
     @cached_property
-    def tree(self) -> ast.Module:
-        return ast.parse(finished([*self.taped, *self.lines]))
-
-    @cached_property
     def reads(self) -> set[str]:
-        names = {n.id for n in ast.walk(self.tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         changed = (n.target for n in ast.walk(self.tree) if isinstance(n, ast.AugAssign))
-        return names | {target.id for target in changed if isinstance(target, ast.Name)}
+        return names_in(self.tree) | {target.id for target in changed if isinstance(target, ast.Name)}
 
     @cached_property
     def writes(self) -> list[str]:

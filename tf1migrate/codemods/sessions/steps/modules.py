@@ -6,12 +6,13 @@ import ast
 
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import Frame, Node
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.layout import Lines, blocks_of, split_lead
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
+from tf1migrate.codemods.sessions.syntax import blocks_of
+from tf1migrate.codemods.sessions.templates import Lines, commented
 
 
 class LayerWriter(DeferredWriter):
@@ -72,7 +73,7 @@ class LayerWriter(DeferredWriter):
             if expression.id in signatures.parameters_of(self.shared, self.function):
                 self.shared.called_with.add((self.function, expression.id))
                 if (self.function, expression.id) in self.shared.built_with:
-                    raise Blocked(
+                    raise Obstacle.VARIABLE_CREATION.at(
                         sightings[0].step,
                         f"`{expression.id}` is used both to make variables and at each step",
                     )
@@ -90,9 +91,14 @@ class LayerWriter(DeferredWriter):
     def call_body(self) -> Lines:
         """Without the `return` of an operation, which has no value."""
         lines = self.body(self.function.body)
-        if len(lines) > 1 and lines[-2] == f"{lines[-1].removeprefix('return ')} = None":
-            return lines[:-2]
-        return lines[:-1] if lines[-1:] == ["return None"] else lines
+        match self.shared.copies.tree("\n".join(lines)).body[-2:]:
+            case [ast.Assign([ast.Name(name)], ast.Constant(None)), ast.Return(ast.Name(returned))]:
+                return (
+                    [line for line in lines[:-1] if line != f"{name} = None"] if name == returned else lines
+                )
+            case [*_, ast.Return(ast.Constant(None))]:
+                return lines[:-1]
+        return lines
 
     def body(self, block: list[ast.stmt]) -> Lines:
         lines: Lines = []
@@ -105,8 +111,7 @@ class LayerWriter(DeferredWriter):
                 continue
             if statement in self.shared.roles.moved or isinstance(statement, ast.Return):
                 own = self.moved_statement(statement)
-                self.shared.shown.add(statement)
-                lines += [*split_lead(self.shared.layout(statement).lead(statement))[1], *self.forward, *own]
+                lines += commented(statement, [*self.forward, *own])
                 self.forward = []
             elif not isinstance(statement, ast.FunctionDef | ast.ClassDef):
                 bodies = [self.body(inner) for inner in blocks_of(statement)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Const, Node, Unknown, ValueKind, literal
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.items import Item
@@ -27,7 +27,7 @@ def momentum_items(writer: SliceWriter) -> list[Item]:
             momentum = layer.arguments.get("momentum", Const(0.99))
             value = writer.reach(momentum, *place) if moves else "1.0  # this step leaves the averages alone"
             lines.append(f"{writer.reach(layer, *place)}.momentum = {value}")
-    return [Item(lines, 0)] if lines else []
+    return [Item(shared.copies, lines, 0)] if lines else []
 
 
 def _may_train(run: Run, call: Node) -> bool:
@@ -61,7 +61,9 @@ def _moves(shared: Shared, run: Run, layer: Node) -> bool | None:
         if _may_train(run, call) and _is_called(shared, run, call)
     }
     if len(found) > 1:
-        raise Blocked(run.step, "this run trains a batch norm twice, and moves its averages only once")
+        raise Obstacle.LAYERS.at(
+            run.step, "this run trains a batch norm twice, and moves its averages only once"
+        )
     return found.pop() if found else None
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
+from dataclasses import replace
 
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.sessions.layout import blocks_of, split_lead
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
+from tf1migrate.codemods.sessions.syntax import blocks_of
 
 
 class Outline:
@@ -46,12 +47,9 @@ class Outline:
                 ]
                 lines = [*(self.writer.wanted[statement] or []), *aliases]
                 nodes = [node for node in nodes_under(*steps) if self.writer.is_needed(node)]
-                lead = split_lead(self.shared.layout(statement).lead(statement))[1]
-                items.append(
-                    Item(
-                        lines, steps[-1].time, self.writer.taped.get(statement, []), nodes, {statement: lead}
-                    )
-                )
+                taped, old = self.writer.taped.get(statement, []), statement
+                item = Item(self.shared.copies, lines, steps[-1].time, taped, nodes)
+                items.append(replace(item, statement=old) if self.writer.is_at_home(old) else item)
         return [item for item in items if item.lines or item.taped]
 
     def _compound(self, statement: ast.stmt) -> list[Item]:
@@ -60,7 +58,7 @@ class Outline:
         if not inner or self.writer.is_transparent(statement):
             return inner
         lines = self.writer.compound(
-            statement, [[line for item in body for line in item.all_lines(self.shared)] for body in bodies]
+            statement, [[line for item in body for line in item.all_lines] for body in bodies]
         )
         nodes = [node for item in inner for node in item.nodes]
-        return [Item(lines, inner[-1].time, [], nodes, {statement: []}, is_compound=True)]
+        return [Item(self.shared.copies, lines, inner[-1].time, [], nodes, is_compound=True)]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Step
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import NeedsSlicing
-from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import has_effect
 from tf1migrate.codemods.sessions.plan.function_kinds import is_named, nodes_under
 from tf1migrate.codemods.sessions.plan.placement import GATHERING
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.syntax import contains
 
 
 def check_surplus(shared: Shared, request: Request, steps: list[Step]) -> None:
@@ -18,7 +18,11 @@ def check_surplus(shared: Shared, request: Request, steps: list[Step]) -> None:
         if reason := _harm(shared, request, node, is_direct=node.step in steps):
             called = (f for f in node.step.frame.callers() if f.caller in steps and is_named(f) and f.call)
             helper = next(called, None)
-            raise NeedsSlicing(node, reason, helper.node) if helper else Blocked(node, reason)
+            raise (
+                NeedsSlicing(node, reason, helper.node)
+                if helper
+                else Obstacle.MIXED_STATEMENT.at(node, reason)
+            )
 
 
 def _harm(shared: Shared, request: Request, node: Node, is_direct: bool) -> str | None:

@@ -20,10 +20,9 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.sessions.blocked import agreed
 from tf1migrate.codemods.sessions.checks.unseen import check_same_global
-from tf1migrate.codemods.sessions.layout import Lines, blocks_of, contains
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_within
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, has_effect
@@ -34,6 +33,8 @@ from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.requests import Request
 from tf1migrate.codemods.sessions.steps.side_effects import check_surplus
 from tf1migrate.codemods.sessions.steps.unit_writer import UnitWriter
+from tf1migrate.codemods.sessions.syntax import blocks_of, contains
+from tf1migrate.codemods.sessions.templates import Lines
 from tf1migrate.codemods.sessions.writer import structure
 
 _NAMELESS = "a run needs this value, which has no name of its own"
@@ -57,7 +58,9 @@ class SliceWriter(UnitWriter):
 
     def tape(self, near: ast.AST) -> str:
         if any(signatures.TAPE in frame.slots for frame in self.unit.frames):
-            raise Blocked(self.shared.at(near), f"the name `{signatures.TAPE}` is needed for a gradient tape")
+            raise Obstacle.GRADIENTS.at(
+                self.shared.at(near), f"the name `{signatures.TAPE}` is needed for a gradient tape"
+            )
         self.uses_tape = True
         return signatures.TAPE
 
@@ -134,7 +137,7 @@ class SliceWriter(UnitWriter):
         if not (isinstance(value, Seq | Map) and self.staging.is_gone(value)):
             return self.reach(value, frame, self.deadline, near)
         if not value.exact or isinstance(value, Map) and not all(e.certain for e in value.entries.values()):
-            raise Blocked(
+            raise Obstacle.UNFOLLOWED_CODE.at(
                 self.shared.at(near), "it is not known what this list or dict of graph values holds"
             )
         return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
@@ -167,7 +170,9 @@ class SliceWriter(UnitWriter):
             return name + path
         statement = binding.steps[-1].statement
         if len(binding.steps) > 1 or len(self.steps_of(statement)) > 1:
-            raise Blocked(node, f"a run needs the value that `{binding.name}` has in the middle of a loop")
+            raise Obstacle.MIXED_STATEMENT.at(
+                node, f"a run needs the value that `{binding.name}` has in the middle of a loop"
+            )
         alias = self.name(node, f"earlier_{name}")
         self.aliases[statement][alias] = name + path
         return alias
@@ -177,7 +182,7 @@ class SliceWriter(UnitWriter):
         expression = self.shared.expression_of(node, self.is_own)
         expression = expression and _with_comprehension(self.shared, expression, node)
         if expression is None or _is_repeated(expression):
-            raise Blocked(node, _NAMELESS)
+            raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
         statement, sightings = statement_of(expression), self.sightings(expression)
         whole = next(
             s.value
@@ -190,10 +195,10 @@ class SliceWriter(UnitWriter):
             or is_inside
             and any(has_effect(n) or n.kind is Kind.RANDOM for n in nodes_under(sightings[0].step))
         ):
-            raise Blocked(node, _NAMELESS)
+            raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
         name = self._new_name(expression, whole, node)
         if expression not in self.extras[statement]:
-            self.extras[statement][expression] = item = Item([], sightings[0].time)
+            self.extras[statement][expression] = item = Item(self.shared.copies, [], sightings[0].time)
             if isinstance(statement, ast.Expr) and statement.value is expression:
                 self.wanted[statement] = []  # the new statement is all of it
             outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
@@ -228,7 +233,7 @@ class SliceWriter(UnitWriter):
             return
         step = self.units.anchor(node.step)
         if step not in self.steps_of(step.statement):
-            raise Blocked(node, "the graph grows each time that this loop runs")
+            raise Obstacle.LINE_VARIES.at(node, "the graph grows each time that this loop runs")
         if blocks_of(step.statement) and not isinstance(step.statement, ast.With):
             return  # a header, which comes with its body
         if not self.shared.roles.is_virtual(step.statement):
@@ -248,12 +253,14 @@ class SliceWriter(UnitWriter):
         steps = self.steps_of(statement)
         self.wanted[statement], self.before, self.forward = [], [], []
         if len({step.frame for step in steps}) > 1:
-            raise Blocked(steps[0], "this method builds part of the graph each time that it is called")
+            raise Obstacle.LINE_VARIES.at(
+                steps[0], "this method builds part of the graph each time that it is called"
+            )
         if not blocks_of(statement):
             seen = [sighting.time for node in ast.walk(statement) for sighting in self.sightings(node)]
             self._use_time = max([*seen, *(step.time for step in steps)])
         if blocks_of(statement) and not isinstance(statement, ast.FunctionDef):
-            self.header(statement, self.shared.layout(statement).clauses(statement)[0])
+            self.header(statement)
         else:
             self.wanted[statement] = self.moved_statement(statement)
             self.taped[statement] = self.forward

@@ -14,7 +14,7 @@ from tf1migrate.analysis.interpreter.values import (
     leaves,
     members,
 )
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 
@@ -26,7 +26,9 @@ def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
     if shared.staging.is_gone(value):
         return False
     if value in shared.one_pass:
-        raise Blocked(sighting.step, f"`{binding.name}` can be gone through only once, not at each step")
+        raise Obstacle.BUILD_TIME_VALUE.at(
+            sighting.step, f"`{binding.name}` can be gone through only once, not at each step"
+        )
     window = range(sighting.time, deadline)
     in_place = [
         time
@@ -37,7 +39,9 @@ def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
     ]
     in_place += [step.time for container in _containers(value) for step in container.changes]
     if any(time in window for time in in_place) and not isinstance(value, Instance):
-        raise Blocked(sighting.step, f"`{binding.name}` is changed in place after the graph is built from it")
+        raise Obstacle.BUILD_TIME_VALUE.at(
+            sighting.step, f"`{binding.name}` is changed in place after the graph is built from it"
+        )
     # An object's own attribute hides that of its class.
     heirs = (i for i in shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage()))
     history = (b for space in (binding.owner, *heirs) for b in shared.history(space, binding.name))
@@ -46,7 +50,7 @@ def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
     if isinstance(value, Unknown) and any(
         isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps
     ):
-        raise Blocked(
+        raise Obstacle.BUILD_TIME_VALUE.at(
             sighting.step, f"`{binding.name}` may be changed in place after the graph is built from it"
         )
     return bool(others)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.interpreter.values import Frame, Node, ValueKind, literal, upstream
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import contains, owner_of
+from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS, UPDATES
 from tf1migrate.codemods.sessions.plan.function_kinds import Unit
@@ -20,6 +19,7 @@ from tf1migrate.codemods.sessions.steps.outline import Outline
 from tf1migrate.codemods.sessions.steps.requests import Request
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.tidying import check_order, tidied
+from tf1migrate.codemods.sessions.syntax import contains, names_in, owner_of
 from tf1migrate.codemods.sessions.writer import Writer
 from tf1migrate.source.syntax import block_of
 
@@ -161,13 +161,13 @@ class Assembly:
             n: alias for n, alias in writer.borrowed.items() if not self._child_for(n, unit)
         }
         if unit is self.root and (lost := [node for node in inputs if node not in writer.inputs]):
-            raise Blocked(
+            raise Obstacle.MIXED_STATEMENT.at(
                 lost[0], "a statement that a run needs also uses this, which the run does not compute"
             )
         inputs = in_signature_order(inputs)
-        items = tidied(items, self.request, text)
+        items = tidied(items, self.request, names_in(self.shared.copies.tree(text or "")))
         for code in writer.watched:
-            watch = Item([f"{signatures.TAPE}.watch({code})"], 0, is_watch=True)
+            watch = Item(self.shared.copies, [f"{signatures.TAPE}.watch({code})"], 0, is_watch=True)
             after = max(
                 (n + 1 for n, item in enumerate(items) if watch.reads.intersection(item.writes)), default=0
             )
@@ -207,13 +207,15 @@ class Assembly:
         frame = step.frame if step else writer.unit.frames[-1]
         owner = route(writer, child, frame, self.request.time)
         if owner is None:
-            raise Blocked(
+            raise Obstacle.OUT_OF_SCOPE.at(
                 nodes[-1],
                 "the object or function that builds this cannot be reached from the rest of the step",
             )
-        code = writer.call(owner + name(draft), arguments, frame.body[0])
+        code = templates.call(owner + name(draft), arguments)
         targets = ", ".join(writer.borrowed[node] for node in outputs)
-        item = Item((f"{targets} = {code}" if targets else code).split("\n"), nodes[-1].time, [], nodes)
+        item = Item(
+            self.shared.copies, [f"{targets} = {code}" if targets else code], nodes[-1].time, [], nodes
+        )
         return item, step.statement if step else None
 
     def _record(self, draft: Draft) -> None:
@@ -226,7 +228,7 @@ class Assembly:
             if n.op not in ("placeholder", "get_next", "component")
         }
         if any(node.op in GRADIENTS for node in forward):
-            raise Blocked(gradients[-1], "gradients are taken of gradients")
+            raise Obstacle.GRADIENTS.at(gradients[-1], "gradients are taken of gradients")
         positions = [
             n
             for n, item in enumerate(draft.items)
@@ -241,19 +243,17 @@ class Assembly:
         for node in self.request.supplied:
             name = draft.inputs.get(node)
             users = [item for item in draft.items if name in item.reads]
-            match = (
-                re.fullmatch(rf"\(?(\w+(?:, \w+)*)\)? = {name}( *#.*)?", users[0].code)
-                if len(users) == 1
-                else None
-            )
+            taking = users[0].assignment if len(users) == 1 else None
+            is_returned = name in names_in(self.shared.copies.tree(draft.result or ""))
             if (
-                match
-                and len(set(users[0].writes)) == len(match[1].split())
-                and not re.search(rf"\b{name}\b", draft.result or "")
+                taking
+                and taking.value == name
+                and len(users[0].writes) == len(taking.names)
+                and not is_returned
             ):
-                draft.inputs[node] = match[1]
+                draft.inputs[node] = ", ".join(taking.names)
                 draft.items.remove(users[0])
-                draft.statements -= set(users[0].leads)
+                draft.statements -= {users[0].statement}
 
 
 def route(writer: Writer, unit: Unit, frame: Frame, time: int) -> str | None:
@@ -277,7 +277,9 @@ def _place(draft: Draft, writer: SliceWriter) -> None:
     own = [s for s in (*draft.statements, *inputs) if not (site and contains(s, site))]
     last = max(own, key=lambda statement: (statement.end_lineno or 0, statement.col_offset), default=site)
     if last is None:
-        raise Blocked(next(iter(writer.request.needed)), "there is no place to define this step")
+        raise Obstacle.OUT_OF_SCOPE.at(
+            next(iter(writer.request.needed)), "there is no place to define this step"
+        )
     draft.is_before = last is site or site is not None and site.lineno < last.lineno
     last = site if site and draft.is_before else last
     while (owner := owner_of(last)) is not home:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import replace
 
 from tf1migrate.analysis.interpreter.values import Node
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.requests import Request
 
 
-def tidied(items: list[Item], request: Request, result: str | None) -> list[Item]:
-    items = [
-        item for item in items if not re.fullmatch(r"(\w+) = \1", item.code) or "#" in "".join(item.lines)
-    ]
-    return _without_spare_names(_feeds_when_needed(_updates_last(items, request)), result)
+def tidied(items: list[Item], request: Request, returned: set[str]) -> list[Item]:
+    items = [item for item in items if not item.assignment or item.assignment.target != item.assignment.value]
+    return _without_spare_names(_feeds_when_needed(_updates_last(items, request)), returned)
 
 
 def _updates_last(items: list[Item], request: Request) -> list[Item]:
@@ -53,15 +50,12 @@ def _feeds_when_needed(items: list[Item]) -> list[Item]:
     return ordered + waiting
 
 
-def _without_spare_names(items: list[Item], result: str | None) -> list[Item]:
+def _without_spare_names(items: list[Item], returned: set[str]) -> list[Item]:
     """An effect whose value nothing reads needs no name."""
-    read = {name for item in items for name in item.reads} | set(re.findall(r"\w+", result or ""))
+    read = returned.union(*(item.reads for item in items))
     return [
-        replace(item, lines=[match[2], *item.lines[1:]])
-        if (match := re.match(r"(\w+) = (.*)", item.code))
-        and item.writes == [match[1]]
-        and match[1] not in read
-        and item.lines[0] == match[0]
+        replace(item, lines=[item.assignment.value])
+        if item.assignment and len(item.writes) == 1 and item.writes[0] not in read
         else item
         for item in items
     ]
@@ -78,7 +72,7 @@ def check_order(items: list[Item], inputs: dict[Node, str], place: Node) -> None
         )
         free = item.reads - _inner_names(item) - (set() if is_one_step else set(item.writes))
         if early := (free & local) - known:
-            raise Blocked(
+            raise Obstacle.MIXED_STATEMENT.at(
                 item.nodes[0] if item.nodes else place, f"`{min(early)}` would be used before it is computed"
             )
         known.update(item.writes)

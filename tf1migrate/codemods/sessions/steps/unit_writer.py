@@ -17,14 +17,14 @@ from tf1migrate.analysis.interpreter.values import (
     Value,
 )
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import contains
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_to
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.function_kinds import Unit
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
 from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.syntax import contains
 
 
 class UnitWriter(DeferredWriter):
@@ -82,6 +82,10 @@ class UnitWriter(DeferredWriter):
         frame = frame if self.is_own(self.units.lexical_frame(frame)) else self.unit.frames[-1]
         others = tuple(other for other in self.unit.frames if other is not frame)
         return path_to(self.shared, value, self.units.lexical_frame(frame), self.local, self.deadline, others)
+
+    def is_at_home(self, node: ast.AST) -> bool:
+        """A base class's statement may move to a subclass in another file."""
+        return self.shared.module_of(node) is self.shared.module_of(self.unit.definition)
 
     def viewer(self, near: ast.AST) -> Frame:
         return self.unit.frames[-1]
@@ -150,5 +154,7 @@ class UnitWriter(DeferredWriter):
         if isinstance(expression, ast.Name):
             return None
         if any(value is not self.unit.home for value in [s.value for s in self.sightings(expression.value)]):
-            raise Blocked(self.shared.at(expression), "a graph value is stored on another object")
+            raise Obstacle.MIXED_STATEMENT.at(
+                self.shared.at(expression), "a graph value is stored on another object"
+            )
         return self.name((self.unit.home, expression.attr), expression.attr)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, literal, nodes_in
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
 from tf1migrate.codemods.sessions.facts import has_run_before
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
+from tf1migrate.codemods.sessions.templates import dictionary, operand, string
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 
@@ -16,7 +17,7 @@ from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 def _averages(writer: Writer, node: Node) -> None:
     only(node, "decay num_updates")
     if any(given.role is not ValueKind.VARIABLE for given in nodes_in(*node.arguments.values())):
-        raise Blocked(node, "the decay of this moving average is a tensor")
+        raise Obstacle.LAYERS.at(node, "the decay of this moving average is a tensor")
 
 
 @translates("start averages")
@@ -24,11 +25,11 @@ def _start(writer: Writer, update: Node) -> str:
     """An update of averages that are not there yet only sets them to their variables' values."""
     variables = [shadow.facts["average_of"] for shadow in update.facts["writes"]]
     if any("part" in variable.facts for variable in variables):
-        raise Blocked(update, "TF2 keeps no moving average of a Keras layer's variables")
+        raise Obstacle.LAYERS.at(update, "TF2 keeps no moving average of a Keras layer's variables")
     if any(map(is_lazy, variables)):
         raise NeedsVariables(update, "this averages variables that are only made at the first step")
     if has_run_before(writer.shared.trace, update):
-        raise Blocked(update, "these averages are made after the graph has run")
+        raise Obstacle.LAYERS.at(update, "these averages are made after the graph has run")
     return f"{_update_call(writer, update)}  # the first call only makes the averages"
 
 
@@ -44,13 +45,13 @@ def _update_call(writer: Writer, update: Node) -> str:
     listed = writer.argument(update, "var_list") or writer.variable_list(
         variables, update.step.frame, update.time, near
     )
-    return writer.call(f"{operand(writer.text(update.receiver_source))}.apply", [listed], near)
+    return templates.call(f"{operand(writer.text(update.receiver_source))}.apply", [listed])
 
 
 @translates("variables_to_restore")
 def _variables_to_restore(writer: Writer, node: Node) -> str:
     place = (node.step.frame, node.time, node.expression)
     entries = node.facts["found"].entries.values()
-    names = (writer.shared.string(literal(entry.key), node.expression) for entry in entries)
+    names = (string(literal(entry.key)) for entry in entries)
     pairs = [f"{name}: {writer.reach(e.value, *place)}" for name, e in zip(names, entries, strict=True)]
-    return writer.dictionary(pairs, node.expression)
+    return dictionary(pairs)

@@ -15,12 +15,13 @@ from tf1migrate.analysis.interpreter.values import (
     members,
 )
 from tf1migrate.analysis.tf_models.slots import kind_of
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
 from tf1migrate.codemods.sessions.facts import is_within_control
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
 from tf1migrate.codemods.sessions.rules import CHECKPOINTS
+from tf1migrate.codemods.sessions.templates import dictionary, operand, string
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.findings import Level
@@ -39,23 +40,25 @@ def named_variables(writer: Writer, node: Node, variables: list[Node]) -> str:
     writer.shared.findings[CHECKPOINTS.finding(Level.MIGRATED, node.location, message)] = None
 
     def entries(some: list[Node]) -> list[str]:
-        names = (writer.shared.string(variable.facts["name"], node.expression) for variable in some)
+        names = (string(variable.facts["name"]) for variable in some)
         return [f"{name}: {writer.reach(v, *place)}" for name, v in zip(names, some, strict=True)]
 
     calls, rest = [], list(variables)
     for optimizer, slots in _usual_slots(variables).items():
-        given = writer.dictionary(entries(list(slots)), node.expression)
+        given = dictionary(entries(list(slots)))
         calls.append(f"{writer.reach(optimizer, *place)}.with_slots({given})")
         rest = [v for v in rest if v not in slots and not any(v in own for own in slots.values())]
     if len(calls) == 1 and not rest:
         return calls[0]
-    return writer.dictionary([*(f"**{call}" for call in calls), *entries(rest)], node.expression)
+    return dictionary([*(f"**{call}" for call in calls), *entries(rest)])
 
 
 def _check_exist(writer: Writer, node: Node, variables: list[Node]) -> None:
     for variable in variables:
         if not is_within_control(node.step, variable.step):
-            raise Blocked(variable, "this is made under a condition or in a loop, so a saver cannot list it")
+            raise Obstacle.CHECKPOINT_CONTENTS.at(
+                variable, "this is made under a condition or in a loop, so a saver cannot list it"
+            )
         if is_lazy(variable) and not writer.staging.builds_early:
             raise NeedsVariables(variable, "this is only made at the first step, so a saver cannot list it")
 
@@ -66,7 +69,9 @@ def _check_names(node: Node, variables: list[Node]) -> None:
         name = variable.facts["name"]
         is_repeated = names.count(name) > 1 and not variable.step.control
         if name is None or is_repeated or "may_be_scoped" in variable.facts:
-            raise Blocked(variable, "it is not known what TF1 called this variable in a checkpoint")
+            raise Obstacle.CHECKPOINT_CONTENTS.at(
+                variable, "it is not known what TF1 called this variable in a checkpoint"
+            )
 
 
 def _usual_slots(variables: list[Node]) -> dict[Node, dict[Node, list[Node]]]:
@@ -96,17 +101,19 @@ def _saver(writer: Writer, node: Node) -> str:
     only(node, f"var_list restore_sequentially {_SETTINGS} {'write_version' * is_current}")
     given = node.arguments["var_list"] if node.constant("var_list") is not None else None
     if given and not _is_variable_list(given):
-        raise Blocked(node, "it is not known which variables this Saver has")
+        raise Obstacle.CHECKPOINT_CONTENTS.at(node, "it is not known which variables this Saver has")
     if isinstance(given, Map):
         _check_exist(writer, node, node.facts["variables"])
         variables = writer.argument(node, "var_list") or ""
     elif given and not writer.shared.purity.of_expression(node.sources.get("var_list", node.expression)):
-        raise Blocked(node, "the call that lists this Saver's variables may do more than that")
+        raise Obstacle.CHECKPOINT_CONTENTS.at(
+            node, "the call that lists this Saver's variables may do more than that"
+        )
     else:
         variables = named_variables(writer, node, list(dict.fromkeys(node.facts["variables"])))
     keeps_all = "max_to_keep" in node.arguments and writer.argument(node, "max_to_keep") is None
     settings = ["max_to_keep=None"] * keeps_all + writer.keywords(node, _SETTINGS)
-    return writer.call(f"{MODULE}.Saver", [variables, *settings], node.expression)
+    return templates.call(f"{MODULE}.Saver", [variables, *settings])
 
 
 @translates("save")
@@ -114,10 +121,10 @@ def _save(writer: Writer, node: Node) -> str:
     only(node, "sess save_path global_step latest_filename write_meta_graph write_state strip_default_attrs")
     settings = writer.keywords(node, "global_step latest_filename write_state")
     arguments = [writer.argument(node, "save_path") or "None", *settings]
-    return writer.call(f"{operand(writer.text(node.receiver_source))}.save", arguments, node.expression)
+    return templates.call(f"{operand(writer.text(node.receiver_source))}.save", arguments)
 
 
 @translates("restore")
 def _restore(writer: Writer, node: Node) -> str:
     path = writer.argument(node, "save_path") or "None"
-    return writer.call(f"{operand(writer.text(node.receiver_source))}.restore", [path], node.expression)
+    return templates.call(f"{operand(writer.text(node.receiver_source))}.restore", [path])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, literal, nodes_in
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.imports import TF
 
@@ -20,7 +20,7 @@ def _collection(writer: Writer, node: Node) -> str:
     members, near = Seq([*node.facts["members"]], exact=node.facts["exact"]), node.expression
     if all(isinstance(member, Node) and member.role is ValueKind.VARIABLE for member in members.items):
         if any("metric" in member.facts for member in nodes_in(members)):
-            raise Blocked(node, "the variables of a metric are used directly")
+            raise Obstacle.UNFOLLOWED_CODE.at(node, "the variables of a metric are used directly")
         return writer.variable_list(members, node.step.frame, node.time, near)
     return _members(writer, node)
 
@@ -32,13 +32,13 @@ def _total_loss(writer: Writer, node: Node) -> str:
 
 def _members(writer: Writer, node: Node) -> str:
     if not node.facts["exact"]:
-        raise Blocked(node, "it is not known what this collection holds")
+        raise Obstacle.UNFOLLOWED_CODE.at(node, "it is not known what this collection holds")
     texts = [
         _penalty(writer, member) if isinstance(member, Node) and member.op == "penalty"
         else writer.reach(member, node.step.frame, node.time, node.expression)
         for member in node.facts["members"]
     ]  # fmt: skip
-    return f"[{writer.call('', texts, node.expression)[1:-1]}]"
+    return f"[{', '.join(texts)}]"
 
 
 def _penalty(writer: Writer, node: Node) -> str:

@@ -6,7 +6,7 @@ from tf1migrate.analysis.interpreter.values import (
     Node,
 )
 from tf1migrate.analysis.shapes import dtype_of
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.step_functions import default_of
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
@@ -16,7 +16,7 @@ from tf1migrate.core.imports import TF
 @translates("placeholder")
 def _placeholder(writer: Writer, node: Node) -> str:
     if not isinstance(writer, SliceWriter) or len(writer.nodes(node.expression)) > 1:
-        raise Blocked(node, "placeholders are made in a loop, or in the middle of other code")
+        raise Obstacle.FEEDS.at(node, "placeholders are made in a loop, or in the middle of other code")
     request = writer.request
     if not writer.is_needed(node):
         return NOTHING
@@ -24,7 +24,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
         name, dtype = writer.parameter(node), writer.argument(node, "dtype")
         values = f"{TF}.cast({name}[1], {dtype})" if dtype_of(node) != "string" else f"{name}[1]"
         if dtype_of(node) in (None, "float64"):
-            raise Blocked(node, "the values of this sparse placeholder cannot be cast exactly")
+            raise Obstacle.FEEDS.at(node, "the values of this sparse placeholder cannot be cast exactly")
         return f"{TF}.SparseTensor({name}[0], {values}, {name}[2])"
     has_default, is_fed = "input" in node.arguments, node in request.fed
     code = (
@@ -36,7 +36,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
         return code
     dtype = f"{TF}.{known}" if has_default and (known := dtype_of(node)) else writer.argument(node, "dtype")
     if dtype is None:
-        raise Blocked(node, "the dtype of this placeholder is not known")
+        raise Obstacle.FEEDS.at(node, "the dtype of this placeholder is not known")
     code = f"{TF}.convert_to_tensor({code}, {dtype})"
     shape = writer.argument(node, "shape")
     shape = f"{TF}.TensorShape({shape})" if isinstance(node.constant("shape"), int) else shape
@@ -46,12 +46,14 @@ def _placeholder(writer: Writer, node: Node) -> str:
 @translates("get_next")
 def _get_next(writer: Writer, node: Node) -> str:
     if not isinstance(writer, SliceWriter) or not _are_all_taken(writer, node):
-        raise Blocked(node, "`get_next` is called in a loop, or in the middle of other code")
+        raise Obstacle.ITERATORS.at(node, "`get_next` is called in a loop, or in the middle of other code")
     if node in writer.request.supplied:
         return writer.parameter(node)
     iterator = writer.request.iterators.get(node)
     if iterator is None:
-        raise Blocked(node, "this shares a statement with what a run needs, but that run takes no element")
+        raise Obstacle.FEEDS.at(
+            node, "this shares a statement with what a run needs, but that run takes no element"
+        )
     writer.rebinds |= iterator.facts["style"] != "one_shot"
     return f"{writer.reach(iterator, node.step.frame, node.time, node.expression)}.get_next()"
 

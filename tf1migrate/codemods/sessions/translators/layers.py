@@ -17,12 +17,13 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.shapes import dtype_of, rank_of
 from tf1migrate.analysis.tf_models.layers import is_alike
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.facts import may_be_fraction
-from tf1migrate.codemods.sessions.layout import indented, operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import is_named
 from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
 from tf1migrate.codemods.sessions.steps.moving_averages import never_moves
+from tf1migrate.codemods.sessions.templates import clause, operand, string
 from tf1migrate.codemods.sessions.translators import batch_norm
 from tf1migrate.codemods.sessions.translators.variables import only, scope_initializer
 from tf1migrate.codemods.sessions.writer import NOTHING, TRANSLATORS, Writer, translates
@@ -94,7 +95,9 @@ def setting(writer: Writer, node: Node, parameter: str) -> str | None:
     value = node.arguments[parameter]
     others = (other.arguments.get(parameter, value) for other in writer.staging.made_at[node.expression])
     if not all(is_alike(value, other) for other in others):
-        raise Blocked(node, f"the `{parameter}` of this layer is not the same each time that this line runs")
+        raise Obstacle.LINE_VARIES.at(
+            node, f"the `{parameter}` of this layer is not the same each time that this line runs"
+        )
     if isinstance(value, External) and (symbol := symbol_of(value.name)) and symbol.native:
         return f"{TF}.{symbol.native}"
     return (
@@ -115,10 +118,10 @@ def initializer(writer: Writer, layer: Node, parameter: str, falls_back: bool) -
         if scope:
             value, code = scope.arguments["initializer"], scope_initializer(writer, layer, scope)
         elif not falls_back:
-            return writer.shared.string("glorot_uniform", layer.expression)
+            return string("glorot_uniform")
     is_object = isinstance(value, Node) and value.role is ValueKind.OBJECT
     if not (is_object or isinstance(value, External | Const)):
-        raise Blocked(layer, "it is not known what kind of initializer this layer has")
+        raise Obstacle.LAYERS.at(layer, "it is not known what kind of initializer this layer has")
     return code and code + "()" * isinstance(value, External)
 
 
@@ -133,7 +136,7 @@ def float_type(writer: Writer, layer: Node) -> str:
         if n.role in (ValueKind.TENSOR, ValueKind.VARIABLE) and not n.traced
     )
     if any(dtype_of(node) in ("float64", "float16") for node in tensors):
-        raise Blocked(
+        raise Obstacle.LAYERS.at(
             layer,
             "the dtype of this layer's input is not known, and the program has other floats than float32",
         )
@@ -166,7 +169,7 @@ def _constructor(writer: Writer, layer: Node) -> str:
         function, codes = _layer_norm(layer, function, codes)
     arguments = [codes.pop(parameter) or "" for parameter in positional.split()]
     arguments += [f"{parameter}={code}" for parameter, code in codes.items() if code is not None]
-    return writer.call(function, [*arguments, *_name_and_dtype(writer, layer)], layer.expression)
+    return templates.call(function, [*arguments, *_name_and_dtype(writer, layer)])
 
 
 def _check_settings(layer: Node, allowed: str) -> None:
@@ -174,11 +177,11 @@ def _check_settings(layer: Node, allowed: str) -> None:
     for parameter, value in layer.arguments.items():
         is_tensor = any(node.role in (ValueKind.TENSOR, ValueKind.VARIABLE) for node in nodes_in(value))
         if is_tensor and parameter not in ("inputs", "training"):
-            raise Blocked(layer, f"the `{parameter}` of this layer is a tensor")
+            raise Obstacle.LAYERS.at(layer, f"the `{parameter}` of this layer is a tensor")
         if parameter.endswith("_regularizer") and isinstance(literal(value), str):
-            raise Blocked(layer, "a regularizer of this layer is given by name")
+            raise Obstacle.LAYERS.at(layer, "a regularizer of this layer is given by name")
     if layer.constant("activation") == "hard_sigmoid":
-        raise Blocked(layer, "Keras has changed the slope of `hard_sigmoid`")
+        raise Obstacle.LAYERS.at(layer, "Keras has changed the slope of `hard_sigmoid`")
 
 
 def _constructor_argument(writer: Writer, layer: Node, parameter: str) -> str | None:
@@ -202,7 +205,7 @@ def _layer_norm(
     if first == -1 or rank and first == rank - 1:
         return function, codes
     if first != 1:
-        raise Blocked(layer, "no Keras layer normalizes over these axes")
+        raise Obstacle.LAYERS.at(layer, "no Keras layer normalizes over these axes")
     return f"{TF}.keras.layers.GroupNormalization", {"groups": "1", **codes}
 
 
@@ -213,7 +216,7 @@ def _name_and_dtype(writer: Writer, layer: Node) -> list[str]:
     if given := setting(writer, layer, "dtype"):
         return [*found, f"dtype={given}"]
     dtype = "float32" if layer.facts["layer_kind"] == "embedding" else float_type(writer, layer)
-    return found if dtype == "float32" else [*found, f"dtype={writer.shared.string(dtype, near)}"]
+    return found if dtype == "float32" else [*found, f"dtype={string(dtype)}"]
 
 
 def made_object(writer: Writer, node: Node, thing: Node) -> str:
@@ -249,13 +252,13 @@ def _applied(writer: Writer, call: Node) -> str:
     name = made_object(writer, call, layer)
     if "deferred" in layer.facts:
         _make_at_first_step(writer, call, name)
-    code = writer.call(name, arguments, call.expression)
+    code = templates.call(name, arguments)
     activation = call.arguments.get("activation", Const(None))
     if layer.facts["layer_kind"] not in _NORMALIZING or literal(activation) is None:
         return code
     if not isinstance(activation, External | Function):
-        raise Blocked(call, "it is not known whether this layer has an activation")
-    return writer.call(operand(setting(writer, call, "activation") or ""), [code], call.expression)
+        raise Obstacle.LAYERS.at(call, "it is not known whether this layer has an activation")
+    return templates.call(operand(setting(writer, call, "activation") or ""), [code])
 
 
 def _make_at_first_step(writer: Writer, call: Node, name: str) -> None:
@@ -264,11 +267,12 @@ def _make_at_first_step(writer: Writer, call: Node, name: str) -> None:
     alike = [node for node in writer.staging.made_at[near] if node.op == "weights"]
     is_plain = isinstance(writer, DeferredWriter) and layer.step is call.step
     if not is_plain or len({node.step.frame for node in alike}) < len(alike):
-        raise Blocked(call, "a layer whose settings depend on a run is made in a loop, or reused elsewhere")
+        raise Obstacle.LAYERS.at(
+            call, "a layer whose settings depend on a run is made in a loop, or reused elsewhere"
+        )
     if name.isidentifier():
         writer.before.append(f"{'nonlocal' if is_named(layer.step.frame) else 'global'} {name}")
-    lines = f"{name} = {_constructor(writer, layer)}".split("\n")
-    writer.before += [f"if {name} is None:", *indented(lines, writer.shared.module_of(near).indent_unit)]
+    writer.before += clause(f"if {name} is None", [f"{name} = {_constructor(writer, layer)}"])
 
 
 @translates("layer")
@@ -282,7 +286,7 @@ def _object_call(writer: Writer, call: Node) -> str | None:
         return None
     layer = call.receiver_source if call.facts["symbol"] == ".apply" else site.func
     arguments = [writer.argument(call, "inputs") or "", *writer.keywords(call, "training")]
-    return writer.call(operand(writer.text(layer)), arguments, site)
+    return templates.call(operand(writer.text(layer)), arguments)
 
 
 @translates("plain_layer")
@@ -296,12 +300,12 @@ def _plain_layer(writer: Writer, node: Node) -> str | None:
         return None
     others = " ".join(name for name in node.arguments if name != "inputs")
     arguments = [writer.argument(node, "inputs") or "", *settings(writer, node, others)]
-    return writer.call(writer.text(site.func), arguments, site)
+    return templates.call(writer.text(site.func), arguments)
 
 
 @translates("repeat_layer")
 def _repeat(writer: Writer, node: Node) -> str:
-    raise Blocked(node, "the layers that this repeats cannot be written out")
+    raise Obstacle.LAYERS.at(node, "the layers that this repeats cannot be written out")
 
 
 @translates("dropout")
@@ -315,4 +319,4 @@ def _dropout(writer: Writer, node: Node) -> str:
     if training != "True":
         rate = f"{rate} if {operand(training)} else 0.0"
     arguments = [inputs, f"rate={rate}", *settings(writer, node, "noise_shape seed")]
-    return writer.call(f"{TF}.nn.dropout", arguments, node.expression)
+    return templates.call(f"{TF}.nn.dropout", arguments)

@@ -6,9 +6,10 @@ import ast
 
 from tf1migrate.analysis.interpreter.values import Node, nodes_in
 from tf1migrate.analysis.shapes import spec_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
+from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.codemods.sessions.translators.layers import made_object, unpacked_into
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
@@ -27,22 +28,22 @@ _CLASSES = {
 }
 _AUC = '''\
 class {name}({tf}.keras.metrics.AUC):
->"""Smooths the rates as TF1 did, so that data with no positives scores 1. Keras scores it 0."""
+    """Smooths the rates as TF1 did, so that data with no positives scores 1. Keras scores it 0."""
 
->def result(self):
->>recall = (self.true_positives + 1e-6) / (self.true_positives + self.false_negatives + 1e-6)
->>fallout = self.false_positives / (self.false_positives + self.true_negatives + 1e-6)
->>return {tf}.reduce_sum((fallout[:-1] - fallout[1:]) * (recall[:-1] + recall[1:]) / 2)'''
+    def result(self):
+        recall = (self.true_positives + 1e-6) / (self.true_positives + self.false_negatives + 1e-6)
+        fallout = self.false_positives / (self.false_positives + self.true_negatives + 1e-6)
+        return {tf}.reduce_sum((fallout[:-1] - fallout[1:]) * (recall[:-1] + recall[1:]) / 2)'''
 _PER_CLASS = '''\
 class {name}({tf}.keras.metrics.MeanIoU):
->"""The mean of each class's accuracy, where a class that was never seen counts as 0."""
+    """The mean of each class's accuracy, where a class that was never seen counts as 0."""
 
->def per_class(self):
->>counts = {tf}.cast(self.total_cm, {tf}.float32)
->>return {tf}.math.divide_no_nan({tf}.linalg.diag_part(counts), {tf}.reduce_sum(counts, 1))
+    def per_class(self):
+        counts = {tf}.cast(self.total_cm, {tf}.float32)
+        return {tf}.math.divide_no_nan({tf}.linalg.diag_part(counts), {tf}.reduce_sum(counts, 1))
 
->def result(self):
->>return {tf}.reduce_mean(self.per_class())'''
+    def result(self):
+        return {tf}.reduce_mean(self.per_class())'''
 _SUBCLASSES = {"auc": ("AUC", _AUC), "mean_per_class_accuracy": ("MeanPerClassAccuracy", _PER_CLASS)}
 
 
@@ -59,25 +60,25 @@ def _new_metric(writer: Writer, node: Node) -> str:
     kind, shared, near = _kind(node), writer.shared, node.expression
     only(node, f"{' '.join(_operands(node))} weights num_classes num_thresholds curve")
     if node.constant("curve", "ROC") != "ROC":
-        raise Blocked(node, "Keras sums the area under this curve in another way")
+        raise Obstacle.LAYERS.at(node, "Keras sums the area under this curve in another way")
     if nodes_in(
         *(node.arguments[name] for name in ("num_classes", "num_thresholds") if name in node.arguments)
     ):
-        raise Blocked(node, "the size of this metric is a graph value")
+        raise Obstacle.LAYERS.at(node, "the size of this metric is a graph value")
     if kind in _SUBCLASSES:
         module, (stem, text) = shared.module_of(near), _SUBCLASSES[kind]
         function = shared.fresh((module, kind), stem, near)
         shared.define(module, function, text.format(name=function, tf=TF))
     else:
         function = f"{TF}.keras.metrics.{_CLASSES[kind]}"
-    return writer.call(function, writer.keywords(node, "num_classes num_thresholds"), near)
+    return templates.call(function, writer.keywords(node, "num_classes num_thresholds"))
 
 
 @translates("metric")
 def _metric(writer: Writer, node: Node) -> str:
     """The pair of the value and the update; a run gets only the part that it asks for."""
     if not isinstance(writer, SliceWriter):
-        raise Blocked(node, "a metric is made in the middle of other code")
+        raise Obstacle.LAYERS.at(node, "a metric is made in the middle of other code")
     value, update = (
         next(n for n in writer.nodes(node.expression) if n.op == op)
         for op in ("metric_value", "metric_update")
@@ -94,7 +95,7 @@ def _metric(writer: Writer, node: Node) -> str:
 
 
 def _update(writer: Writer, node: Node, metric: str) -> str:
-    kind, near = _kind(node), node.expression
+    kind = _kind(node)
     arguments = [writer.argument(node, parameter) or "" for parameter in _operands(node)]
     weights = _weights(writer, node, arguments[0])
     if _needs_flattening(node, weights):
@@ -105,9 +106,9 @@ def _update(writer: Writer, node: Node, metric: str) -> str:
         arguments = [f"{TF}.cast({code}, {TF}.bool)" for code in arguments]
     arguments += [f"sample_weight={weights}"] if weights else []
     if kind not in _BY_CLASS:
-        return writer.call(metric, arguments, near)
+        return templates.call(metric, arguments)
     # The update of these gave the counts, not the metric.
-    writer.before += writer.call(f"{metric}.update_state", arguments, near).split("\n")
+    writer.before.append(templates.call(f"{metric}.update_state", arguments))
     return f"{TF}.cast({metric}.total_cm, {TF}.float64)" if kind == "mean_iou" else f"{metric}.per_class()"
 
 
@@ -127,11 +128,13 @@ def _weights(writer: Writer, node: Node, first_code: str) -> str | None:
     """One weight for each value that the update is given."""
     weights, first = writer.argument(node, "weights"), _operands(node)[0]
     if weights and _kind(node) in _BY_CLASS:
-        raise Blocked(node, "Keras rounds the weighted counts of this metric")
+        raise Obstacle.LAYERS.at(node, "Keras rounds the weighted counts of this metric")
     if not weights or not _needs_flattening(node, weights):
         return weights
     if not isinstance(node.sources[first], ast.Name | ast.Attribute | ast.Subscript):
-        raise Blocked(node, "the weights of this metric need the shape of a value that has no name")
+        raise Obstacle.OUT_OF_SCOPE.at(
+            node, "the weights of this metric need the shape of a value that has no name"
+        )
     if (_rank(node, "weights"), _rank(node, first)) == (1, 2):
         weights = f"{TF}.expand_dims({weights}, -1)"
     return f"{TF}.reshape({TF}.broadcast_to({weights}, {TF}.shape({first_code})), [-1])"

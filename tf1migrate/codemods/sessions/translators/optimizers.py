@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, nodes_in
 from tf1migrate.analysis.tf_models.slots import kind_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.optimizers import rate_varies
+from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF, support
@@ -33,18 +34,18 @@ def _optimizer(writer: Writer, node: Node) -> str:
     old_names = " ".join(name.partition(":")[0] for name in carried.split())
     only(node, f"learning_rate {old_names}")
     if any(nodes_in(value) for name, value in node.arguments.items() if name != "learning_rate"):
-        raise Blocked(node, "a setting of this optimizer is a tensor")
+        raise Obstacle.GRADIENTS.at(node, "a setting of this optimizer is a tensor")
     rate = "" if rate_varies(node) else "learning_rate"
     if not writer.shared.uses_keras_optimizers:
         arguments = writer.keywords(node, f"{rate} {old_names} name")
-        return writer.call(f"{support('optimizers')}.{kind_of(node)}Optimizer", arguments, node.expression)
+        return templates.call(f"{support('optimizers')}.{kind_of(node)}Optimizer", arguments)
     settings = dict(keyword.split("=", 1) for keyword in writer.keywords(node, f"{rate} {carried}"))
     for name in settings.keys() & {"learning_rate", "momentum"}:
         if not isinstance(node.constant(name), float):  # Keras takes no other kind of number
             settings[name] = f"float({settings[name]})"
     settings |= {name: code for name, code in defaults.items() if name not in settings}
     arguments = [f"{name}={code}" for name, code in settings.items()]
-    return writer.call(f"{TF}.keras.optimizers.{keras_name}", arguments, node.expression)
+    return templates.call(f"{TF}.keras.optimizers.{keras_name}", arguments)
 
 
 def apply_gradients(writer: Writer, node: Node, pairs: str) -> str:
@@ -58,7 +59,7 @@ def apply_gradients(writer: Writer, node: Node, pairs: str) -> str:
             writer.before.append(f"{name}.learning_rate.assign({rate})")
         else:
             arguments.append(f"learning_rate={rate}")
-    writer.before += writer.call(f"{name}.apply_gradients", arguments, near).split("\n")
+    writer.before.append(templates.call(f"{name}.apply_gradients", arguments))
     if step := writer.argument(node, "global_step"):
         writer.before.append(f"{operand(step)}.assign_add(1)")
     return NOTHING

@@ -7,11 +7,13 @@ import ast
 from tf1migrate.analysis.interpreter.values import Choice, Node, members, nodes_in
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.analysis.tf_models.cells import KEEP_PROBS, Place, is_fed, places, state_form
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.layout import CONDITIONAL, Lines, indented, operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import fed_nodes
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.syntax import CONDITIONAL
+from tf1migrate.codemods.sessions.templates import Lines, indented, operand
 from tf1migrate.codemods.sessions.translators.cells import check_float32, state_tuple
 from tf1migrate.codemods.sessions.translators.layers import made_object, setting, unpacked_into
 from tf1migrate.codemods.sessions.writer import Writer, translates
@@ -28,7 +30,7 @@ def _new_rnn(writer: Writer, layer: Node) -> str:
         arguments.append("go_backwards=True")
     if any(call.constant("sequence_length") is not None for call in calls):
         arguments.append("zero_output_for_mask=True")
-    return writer.call(f"{TF}.keras.layers.RNN", arguments, layer.expression)
+    return templates.call(f"{TF}.keras.layers.RNN", arguments)
 
 
 def _is_read(shared: Shared, target: ast.expr) -> bool:
@@ -71,23 +73,23 @@ def _check(shared: Shared, call: Node) -> None:
     check_float32(call)
     _check_place(shared, call)
     if call.constant("time_major", False) not in (True, False):
-        raise Blocked(call, "it is not known whether this sequence is time-major")
+        raise Obstacle.LAYERS.at(call, "it is not known whether this sequence is time-major")
     others = (node for node in shared.staging.made_at[call.expression] if node.op == "layer")
     forms = ((node.constant("sequence_length") is None, node.constant("time_major")) for node in others)
     agreed(forms, call, "the form of these sequences")
     length = 3 if call.facts["symbol"] == "nn.static_bidirectional_rnn" else 2
     if len(unpacked_into(call.expression) or range(length)) != length:
-        raise Blocked(call, f"this call returns {length} values")
+        raise Obstacle.LAYERS.at(call, f"this call returns {length} values")
 
 
 def _check_place(shared: Shared, call: Node) -> None:
     around = list(ancestors(call.expression))
     if any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement_of(call.expression))]):
-        raise Blocked(call, "this runs a cell in the middle of an expression")
+        raise Obstacle.LAYERS.at(call, "this runs a cell in the middle of an expression")
     for run in shared.trace.runs:
         parts = (node for node in fed_nodes(run) if node.op in ("item", "attribute"))
         if any(_whole_of(part).op in ("zero_state", "state_tuple") for part in parts):
-            raise Blocked(run.step, "this feeds a cell's state part by part")
+            raise Obstacle.LAYERS.at(run.step, "this feeds a cell's state part by part")
 
 
 def _whole_of(part: Node) -> Node:
@@ -99,7 +101,7 @@ def _named(writer: Writer, call: Node, stem: str, code: str) -> str:
     if code.isidentifier():
         return code
     name = writer.shared.fresh((call.expression, stem), stem, call.expression)
-    writer.before += f"{name} = {code}".split("\n")
+    writer.before.append(f"{name} = {code}")
     return name
 
 
@@ -114,7 +116,7 @@ def _inputs(writer: Writer, call: Node) -> tuple[str, str | None]:
     if call.constant("sequence_length") is None:
         return (_named(writer, call, "sequences", sequences) if is_two_way else sequences), None
     if isinstance(call.arguments["sequence_length"], Choice):
-        raise Blocked(call, "it is not known whether these sequences have lengths")
+        raise Obstacle.LAYERS.at(call, "it is not known whether these sequences have lengths")
     sequences = _named(writer, call, "sequences", sequences)
     mask = f"{TF}.sequence_mask({lengths}, {TF}.shape({sequences})[1])"
     return sequences, _named(writer, call, "mask", mask) if is_two_way else mask
@@ -128,13 +130,13 @@ def _run(
     suffix = parameter.removeprefix("cell")
     if state := writer.argument(call, f"initial_state{suffix}"):
         arguments.append(f"initial_state={state}")
-    code = writer.call(made_object(writer, call, layer), arguments + [f"mask={mask}"] * bool(mask), near)
+    code = templates.call(made_object(writer, call, layer), arguments + [f"mask={mask}"] * bool(mask))
     if not _returns_state(writer.shared, layer):
         return code, ""
     stems = (f"rnn_outputs{suffix}", f"rnn_state{suffix}")
     outputs, state = names or [writer.shared.fresh((near, stem), stem, near) for stem in stems]
     form = state_form(call.arguments[parameter])
-    writer.before += f"{outputs}, {'*' * (form != 'tensor')}{state} = {code}".split("\n")
+    writer.before.append(f"{outputs}, {'*' * (form != 'tensor')}{state} = {code}")
     if form == "pair":
         return outputs, f"{state_tuple(writer, near)}(*{state})"
     return outputs, f"tuple({state})" if form == "stack" else state
@@ -173,11 +175,11 @@ def _cell_step(writer: Writer, call: Node) -> str:
     writer.before += _keep_prob_lines(writer, call, list(places(cell, "")), name)
     inputs, state = (writer.argument(call, parameter) or "" for parameter in ("inputs", "state"))
     if state_form(cell) == "pair":
-        return writer.call(name, [inputs, state], site)
+        return templates.call(name, [inputs, state])
     targets = unpacked_into(site)
     if targets is None or len(targets) != 2:
-        raise Blocked(call, "the output and the state of this cell are not unpacked")
-    code = writer.call(name, [inputs, f"[{state}]"], site)
+        raise Obstacle.LAYERS.at(call, "the output and the state of this cell are not unpacked")
+    code = templates.call(name, [inputs, f"[{state}]"])
     writer.restated[call.step.statement] = f"{writer.text(targets[0])}, [{writer.text(targets[1])}] = {code}"
     return code
 
@@ -194,13 +196,12 @@ def _keep_prob_lines(writer: Writer, call: Node, found: list[Place], name: str) 
     # In a stack whose height is not known.
     stack = next((place for place in found if place.path and place.cell.facts["layer_kind"] == "stack"), None)
     if stack is None or set(unplaced) != set(members(stack.cell.arguments["cells"])):
-        raise Blocked(call, "it is not known which of these cells drop a share that is a tensor")
+        raise Obstacle.LAYERS.at(call, "it is not known which of these cells drop a share that is a tensor")
     each = writer.shared.fresh((call.expression, "cell"), "stacked_cell", call.expression)
     body = agreed(
         (_assignments(writer, call, cell, f"{each}.") for cell in unplaced), call, "the share to keep"
     )
-    unit = writer.shared.module_of(call.expression).indent_unit
-    return [*lines, f"for {each} in {name}.{stack.path}cells:", *indented(list(body), unit)]
+    return [*lines, f"for {each} in {name}.{stack.path}cells:", *indented(body)]
 
 
 def _assignments(writer: Writer, call: Node, cell: Node, path: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from tf1migrate.analysis.interpreter.values import (
     nodes_in,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.facts import (
     folder_parameter,
     has_run_before,
@@ -21,8 +21,9 @@ from tf1migrate.codemods.sessions.facts import (
     saved_variables,
     saves_by_itself,
 )
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.codemods.sessions.translators.checkpoints import MODULE, named_variables
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
@@ -44,7 +45,7 @@ def managed_block(writer: Writer, node: Node) -> str:
         only(manager, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
     hooks = leaves(node.arguments["hooks"]) if "hooks" in node.arguments else []
     if not all(isinstance(hook, Node) and hook.role is ValueKind.HOOK for hook in hooks):
-        raise Blocked(node, "this Session has a hook other than StopAtStepHook")
+        raise Obstacle.SESSION_SETUP.at(node, "this Session has a hook other than StopAtStepHook")
     if folder := folder_parameter(node):
         return _autosave(writer, node, folder)
     needed = (other for run, nodes in shared.staging.needed.items() if run.session is node for other in nodes)
@@ -55,17 +56,19 @@ def managed_block(writer: Writer, node: Node) -> str:
 def _autosave(writer: Writer, session: Node, folder: str) -> str:
     manager, nodes = manager_of(session), writer.shared.trace.nodes
     if manager.step.frame is not session.step.frame or any(n.role is ValueKind.SUMMARY for n in nodes):
-        raise Blocked(
+        raise Obstacle.SESSION_SETUP.at(
             session, "this Session also writes summaries on a timer, or gets its folder from elsewhere"
         )
     if "savers" in session.graph.collections or "init_op" in manager.arguments:
-        raise Blocked(session, "this Session saves or initializes in a way of the program's own")
+        raise Obstacle.SESSION_SETUP.at(
+            session, "this Session saves or initializes in a way of the program's own"
+        )
     step = writer.argument(manager, "global_step") or (
         None if "global_step" in manager.arguments else _global_step(writer, manager, session)
     )
     variables = named_variables(writer, session, saved_variables(session))
     arguments = [variables, writer.argument(manager, folder) or "", *([step] if step else [])]
-    return writer.call(f"{MODULE}.autosave", [*arguments, *_intervals(writer, session)], session.expression)
+    return templates.call(f"{MODULE}.autosave", [*arguments, *_intervals(writer, session)])
 
 
 def _intervals(writer: Writer, session: Node) -> list[str]:
@@ -87,7 +90,7 @@ def plan_timed_saves(shared: Shared) -> None:
             while isinstance(step.statement, ast.Return) and step.frame.caller:
                 step = step.frame.caller
             if not isinstance(step.statement, ast.Expr | ast.Assign | ast.AugAssign):
-                raise Blocked(
+                raise Obstacle.SESSION_SETUP.at(
                     step, "a checkpoint may be due after this run, which has no statement of its own"
                 )
             shared.timed_steps.add(step.statement)
@@ -115,7 +118,7 @@ def _should_stop(writer: Writer, node: Node) -> str:
         or is_counted_on
         or not writer.shared.purity.of_expression(hook.sources[parameter])
     ):
-        raise Blocked(hook, "it is not known at which step this hook stops")
+        raise Obstacle.SESSION_SETUP.at(hook, "it is not known at which step this hook stops")
     is_near = hook.step.frame is node.step.frame
     limit = (
         writer.argument(hook, parameter)

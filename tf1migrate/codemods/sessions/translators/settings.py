@@ -7,7 +7,7 @@ from tf1migrate.analysis.interpreter.values import (
     Node,
     literal,
 )
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.rules import SESSIONS
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.findings import Level
@@ -16,8 +16,8 @@ from tf1migrate.core.imports import TF, stand_in
 OS = stand_in("os")
 
 _GROWTH = """\
-for gpu in {tf}.config.list_physical_devices({q}GPU{q}):
->{tf}.config.experimental.set_memory_growth(gpu, True)"""
+for gpu in {tf}.config.list_physical_devices("GPU"):
+    {tf}.config.experimental.set_memory_growth(gpu, True)"""
 
 
 @translates("settings")
@@ -31,11 +31,7 @@ def _settings(writer: Writer, node: Node) -> str:
             continue
         if name in ("allow_growth", "per_process_gpu_memory_fraction"):
             is_chosen_later = any(getattr(n, "value", "") == "CUDA_VISIBLE_DEVICES" for n in module.nodes)
-            code = (
-                f"{OS}.environ[{{q}}TF_FORCE_GPU_ALLOW_GROWTH{{q}}] = {{q}}true{{q}}"
-                if is_chosen_later
-                else _GROWTH
-            )
+            code = f'{OS}.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"' if is_chosen_later else _GROWTH
             if name != "allow_growth":
                 message = "GPU memory now grows as needed; tf.config can set a limit in megabytes"
                 shared.findings[
@@ -53,8 +49,16 @@ def _settings(writer: Writer, node: Node) -> str:
             and isinstance(value, Map)
             and [(literal(e.key), literal(e.value)) for e in value.entries.values()] == [("GPU", 0)]
         ):
-            code = "{tf}.config.set_visible_devices([], {q}GPU{q})"
+            code = '{tf}.config.set_visible_devices([], "GPU")'
         if code is None:
-            raise Blocked(node, f"the Session setting `{name}` has no TF2 form that can be written here")
-        shared.define(module, name, code.format(tf=TF, q=module.quote))
+            raise Obstacle.SESSION_SETUP.at(
+                node, f"the Session setting `{name}` has no TF2 form that can be written here"
+            )
+        shared.define(
+            module,
+            name,
+            code.format(
+                tf=TF,
+            ),
+        )
     return "\n".join(lines)

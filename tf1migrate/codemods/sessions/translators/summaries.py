@@ -11,10 +11,11 @@ from tf1migrate.analysis.interpreter.values import (
     leaves,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.checks.files import reads_summaries
 from tf1migrate.codemods.sessions.facts import may_be_fraction, summaries_of
-from tf1migrate.codemods.sessions.layout import indented, operand
+from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.templates import clause, indented, operand, string
 from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import NUMPY, TF
@@ -26,19 +27,19 @@ _OLD_FORMS = {
 }
 _TO_PIXELS = '''\
 def {name}(images):
->"""Spread each image of floats over all shades, as TF1 did. TF2 would clip it at 0 and 1."""
->if images.dtype == {np}.uint8:
->>return images
->scaled = images / {np}.abs(images).max((1, 2, 3), keepdims=True).clip(1e-6)
->is_signed = images.min((1, 2, 3), keepdims=True) < 0
->return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
+    """Spread each image of floats over all shades, as TF1 did. TF2 would clip it at 0 and 1."""
+    if images.dtype == {np}.uint8:
+        return images
+    scaled = images / {np}.abs(images).max((1, 2, 3), keepdims=True).clip(1e-6)
+    is_signed = images.min((1, 2, 3), keepdims=True) < 0
+    return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
 
 
 @translates("writer")
 def _summary_writer(writer: Writer, node: Node) -> str:
     only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
     arguments = [writer.argument(node, "logdir") or "", *writer.keywords(node, "max_queue filename_suffix")]
-    return writer.call(f"{TF}.summary.create_file_writer", arguments, node.expression)
+    return templates.call(f"{TF}.summary.create_file_writer", arguments)
 
 
 @translates("writer.add_graph")
@@ -64,21 +65,21 @@ def _add_summary(writer: Writer, node: Node) -> str:
     ]
     kinds = {tuple((s.facts["tag"], s.facts["symbol"]) for s in summaries_of(fetch)) for fetch in fetched}
     if len(kinds) != 1 or len(fetched) < len(roots) or not isinstance(parent(near), ast.Expr):
-        raise Blocked(node, "it is not known which summaries this writes")
+        raise Obstacle.SUMMARIES.at(node, "it is not known which summaries this writes")
     values, step = writer.argument(node, "summary") or "", _step(writer, node)
     if not values.isidentifier():
         name = shared.fresh((shared.module_of(near), "summary"), "summary_values", near)
-        writer.before += f"{name} = {values}".split("\n")
+        writer.before.append(f"{name} = {values}")
         values = name
     lines = []
     for summary in summaries_of(fetched[0]):
         only(summary, "tensor values max_outputs")
-        tag = shared.string(summary.facts["tag"], near)
+        tag = string(summary.facts["tag"])
         lines.append(_logged(writer, summary, tag, f"{values}[{tag}]", node))
     target = operand(writer.text(node.receiver_source))
     writer.before += [
         f"with {target}.as_default(step={step}):",
-        *indented(lines or ["pass"], shared.module_of(near).indent_unit),
+        *indented(lines or ["pass"]),
     ]
     return NOTHING
 
@@ -110,7 +111,7 @@ def _in_old_form(summary: str) -> str:
 @translates("own_value")
 def _own_value(writer: Writer, node: Node) -> str:
     if set(node.arguments) != {"tag", "simple_value"}:
-        raise Blocked(node, "this summary is not a tag with a number")
+        raise Obstacle.SUMMARIES.at(node, "this summary is not a tag with a number")
     return f"({writer.argument(node, 'tag')}, {writer.argument(node, 'simple_value')})"
 
 
@@ -123,12 +124,11 @@ def _add_own_summary(writer: Writer, node: Node) -> str:
     shared, near = writer.shared, node.expression
     module = shared.module_of(near)
     tag, value = (shared.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
-    step, unit = _step(writer, node), module.indent_unit
+    step = _step(writer, node)
     old = _in_old_form(_OLD_FORMS["summary.scalar"].format(tag, f"float({value})"))
-    new = f"{TF}.summary.scalar({tag}, {value})"
+    logging = old if reads_summaries(shared.project) else f"{TF}.summary.scalar({tag}, {value})"
     writer.before += [
         f"with {operand(writer.text(node.receiver_source))}.as_default(step={step}):",
-        *indented(f"for {tag}, {value} in {writer.argument(node, 'summary')}:".split("\n"), unit),
-        f"{unit * 2}{old if reads_summaries(shared.project) else new}",
+        *indented(clause(f"for {tag}, {value} in {writer.argument(node, 'summary')}", [logging])),
     ]
     return NOTHING

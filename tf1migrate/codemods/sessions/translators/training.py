@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, nodes_in
-from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.facts import is_within_control
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.translators.optimizers import apply_gradients
@@ -23,7 +24,7 @@ _SCHEDULES = {
     "natural_exp_decay": ("ExponentialDecay", "learning_rate decay_steps decay_rate", "staircase"),
     "piecewise_constant": ("PiecewiseConstantDecay", "boundaries values", ""),
 }
-_LONGEST_LIST = 120  # characters; past that, the tape lists the variables
+_LONGEST_LIST = 6  # past that, the tape lists the variables if it can
 
 
 @translates("schedule")
@@ -36,10 +37,8 @@ def _schedule(writer: Writer, node: Node) -> str:
     if "natural" in node.facts["symbol"]:
         arguments[-1] = f"{TF}.exp(-float({arguments[-1]}))"
     step = writer.argument(node, "x" if "x" in node.arguments else "global_step")
-    schedule = writer.call(
-        f"{TF}.keras.optimizers.schedules.{name}",
-        [*arguments, *writer.keywords(node, keywords)],
-        node.expression,
+    schedule = templates.call(
+        f"{TF}.keras.optimizers.schedules.{name}", [*arguments, *writer.keywords(node, keywords)]
     )
     return f"{schedule}({step})"
 
@@ -64,7 +63,7 @@ def _named(writer: Writer, node: Node, stem: str, code: str) -> str:
             stem, stem, node.expression, not writer.shared.module_of(node.expression).index.is_taken(stem)
         )
     )
-    writer.before += f"{name} = {code}".split("\n")
+    writer.before.append(f"{name} = {code}")
     return name
 
 
@@ -80,24 +79,23 @@ def _variables(writer: Writer, node: Node) -> str:
         and all(is_within_control(node.step, v.step) for v in variables)
         and isinstance(writer, SliceWriter)
     )
-    if is_listed and sum(len(path or "") for path in set(paths)) < _LONGEST_LIST:
-        return _named(
-            writer,
-            node,
-            "variables",
-            writer.variable_list(Seq([*variables]), node.step.frame, node.time, node.expression),
-        )
-    if sum(
-        other.op in GRADIENTS and writer.is_needed(other) and other.graph is node.graph
-        for other in writer.shared.trace.nodes
-    ) > 1 and isinstance(writer, SliceWriter):
-        raise Blocked(node, "the variables that this trains cannot be listed from here")
+    gradients = (
+        other for other in writer.shared.trace.nodes if other.op in GRADIENTS and other.graph is node.graph
+    )
+    shares_tape = sum(map(writer.is_needed, gradients)) > 1 and isinstance(writer, SliceWriter)
+    if is_listed and (shares_tape or len(set(paths)) <= _LONGEST_LIST):
+        listed = writer.variable_list(Seq([*variables]), node.step.frame, node.time, node.expression)
+        return _named(writer, node, "variables", listed)
+    if shares_tape:
+        raise Obstacle.GRADIENTS.at(node, "the variables that this trains cannot be listed from here")
     return _named(writer, node, "variables", f"{writer.tape(node.expression)}.watched_variables()")
 
 
 def _check_watched(node: Node, sources: list[Node]) -> None:
     if not all(source.role is ValueKind.VARIABLE and source.facts["trainable"] for source in sources):
-        raise Blocked(node, "gradients are taken with respect to something that is no trainable variable")
+        raise Obstacle.GRADIENTS.at(
+            node, "gradients are taken with respect to something that is no trainable variable"
+        )
 
 
 @translates("minimize")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from tf1migrate.analysis.interpreter.values import External, Node, Seq, ValueKind, literal
 from tf1migrate.analysis.shapes import dtype_of
-from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.sessions.layout import operand
+from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.templates import operand, string
 from tf1migrate.codemods.sessions.writer import NOTHING, TRANSLATORS, Writer, translates
 from tf1migrate.core.imports import TF
 
@@ -20,7 +20,7 @@ def only(node: Node, allowed: str) -> None:
         (name for name, value in node.arguments.items() if name not in names and literal(value) is not None),
         None,
     ):
-        raise Blocked(node, f"the argument `{extra}` has no exact TF2 form here")
+        raise Obstacle.UNSUPPORTED_ARGUMENT.at(node, f"the argument `{extra}` has no exact TF2 form here")
 
 
 def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str | None) -> str:
@@ -34,14 +34,18 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
     is_callable = isinstance(given, External) or isinstance(given, Node) and given.role is ValueKind.OBJECT
     if code and not is_callable:
         if "shape" in variable.arguments and literal(variable.arguments["shape"]) is not None:
-            raise Blocked(variable, "it is not known what kind of initializer this variable has")
+            raise Obstacle.VARIABLE_CREATION.at(
+                variable, "it is not known what kind of initializer this variable has"
+            )
         return code
     if shape is None:
-        raise Blocked(variable, "this variable has no shape")
+        raise Obstacle.VARIABLE_CREATION.at(variable, "this variable has no shape")
     if code is None:
         kind = dtype_of(variable) if dtype else "float32"
         if kind is None:
-            raise Blocked(variable, "the default initializer depends on the dtype, which is not known")
+            raise Obstacle.VARIABLE_CREATION.at(
+                variable, "the default initializer depends on the dtype, which is not known"
+            )
         code = (
             f"{TF}.keras.initializers.GlorotUniform()"
             if kind.startswith("float")
@@ -60,7 +64,7 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
             if isinstance(variable.constant("shape"), int) and not shape.endswith(".shape")
             else f"{TF}.TensorShape({shape})"
         )
-    return writer.call(operand(code), [shape, dtype or f"{TF}.float32"], variable.expression)
+    return templates.call(operand(code), [shape, dtype or f"{TF}.float32"])
 
 
 def scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
@@ -81,8 +85,16 @@ def _filled_tensor(
     given = variable.arguments.get("initializer")
     if not isinstance(variable.arguments.get("shape"), Seq) and not shape.endswith(".shape"):
         return None
-    if match := re.fullmatch(r"[\w.]+\.(zeros|ones)_initializer(\((#.*\n|[^\w#)])*\))?", initializer):
-        return f"{TF}.{match[1]}({', '.join(filter(None, [shape, dtype]))})"
+    for filling in ("zeros", "ones"):
+        is_given = (
+            isinstance(given, Node)
+            and given.op in (f"{filling}_initializer", f"initializers.{filling}")
+            and not given.arguments
+        )
+        is_named = isinstance(given, External) and given.name.endswith(f".{filling}_initializer")
+        is_written = not isinstance(variable.sources.get("initializer"), ast.Name)
+        if (is_given or is_named) and is_written or initializer == f"{TF}.{filling}_initializer()":
+            return f"{TF}.{filling}({', '.join(filter(None, [shape, dtype]))})"
     if isinstance(given, Node) and given.op == "initializers.constant" and dtype is None:
         value = given.sources.get("value")
         if isinstance(value, ast.Constant) and type(value.value) is float:
@@ -110,11 +122,9 @@ def _variable(writer: Writer, node: Node) -> str | None:
             return None
         only(node, "initial_value trainable collections validate_shape dtype")
         kept = writer.keywords(node, "trainable name dtype")
-        return writer.call(
-            f"{TF}.Variable", [initial_value(writer, node, None, None), *kept, *options], node.expression
-        )
+        return templates.call(f"{TF}.Variable", [initial_value(writer, node, None, None), *kept, *options])
     if symbol != "get_variable":
-        name = shared.string("global_step", node.expression)
+        name = string("global_step")
         return f"{TF}.Variable(0, dtype={TF}.int64, trainable=False, name={name})"
     only(node, "shape dtype initializer regularizer trainable collections validate_shape use_resource")
     shape, dtype = writer.argument(node, "shape"), writer.argument(node, "dtype")
@@ -122,14 +132,12 @@ def _variable(writer: Writer, node: Node) -> str | None:
     options += [f"dtype={dtype}"] if dtype and shape is None else []
     names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == "variable"}
     name = (
-        shared.string(node.facts["name"], node.expression)
+        string(node.facts["name"])
         if len(names) == 1 and None not in names and not shared.keeps_names
         else writer.argument(node, "name") or ""
     )
-    return writer.call(
-        f"{TF}.Variable",
-        [value, *writer.keywords(node, "trainable"), f"name={name}", *options],
-        node.expression,
+    return templates.call(
+        f"{TF}.Variable", [value, *writer.keywords(node, "trainable"), f"name={name}", *options]
     )
 
 
@@ -138,7 +146,9 @@ def _assign(writer: Writer, node: Node) -> str | None:
     if "scatter" in node.facts["symbol"] and any(
         "part" in variable.facts for variable in node.facts["writes"]
     ):
-        raise Blocked(node, "the rows of a Keras layer's variable cannot be assigned one by one")
+        raise Obstacle.VARIABLE_CREATION.at(
+            node, "the rows of a Keras layer's variable cannot be assigned one by one"
+        )
     if node.constant("validate_shape", True) is True:
         return None
     return f"{operand(writer.argument(node, 'ref') or '')}.assign({writer.argument(node, 'value')})"
@@ -151,7 +161,7 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
     if node.constant("key") == "value" and isinstance(owner, Node) and owner.role is ValueKind.SHAPE:
         return writer.text(node.receiver_source)  # a dimension is a plain number now
     if node in writer.staging.static_shapes and owner in writer.staging.per_run:
-        raise Blocked(node, "the shape of a per-run tensor is used while the graph is built")
+        raise Obstacle.STATIC_SHAPE.at(node, "the shape of a per-run tensor is used while the graph is built")
     if node.op == ".get_shape" and _is_of_a_layer(writer, node):
         return f"{writer.text(node.receiver_source)}.shape"
     is_shape = node.op == ".get_shape" or node.constant("key") == "shape"
@@ -163,7 +173,7 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
     ):
         return None
     if any(run.time < node.time for run in writer.shared.trace.runs) or node in writer.staging.evaluated:
-        raise Blocked(node, "this reads the first shape of a variable whose shape changes")
+        raise Obstacle.STATIC_SHAPE.at(node, "this reads the first shape of a variable whose shape changes")
     return f"{writer.text(node.receiver_source)}.read_value().shape"
 
 
@@ -199,5 +209,5 @@ def _by_name(writer: Writer, node: Node) -> str:
 @translates("close", "alias", "scope", "collect")
 def _nothing(writer: Writer, node: Node) -> str:
     if node.op == "collect":
-        raise Blocked(node, "this adds to a collection in the middle of a step")
+        raise Obstacle.VARIABLE_CREATION.at(node, "this adds to a collection in the middle of a step")
     return NOTHING
