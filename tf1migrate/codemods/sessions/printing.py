@@ -22,8 +22,9 @@ class Printed:
         old, new = (project.modules.get(place.path) for project in (self.old, self.new))
         if not (old and new) or old is new:
             return place
-        lines = ([line.strip() for line in module.lines] for module in (old, new))
-        for _, start, end, new_start, new_end in SequenceMatcher(None, *lines, autojunk=False).get_opcodes():
+        before, after = ([line.strip() for line in module.lines] for module in (old, new))
+        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        for _, start, end, new_start, new_end in matcher.get_opcodes():
             if new_start < place.line <= new_end:
                 return Location(place.path, max(1, min(start + place.line - new_start, end)))
         return place

@@ -108,8 +108,8 @@ class Copies:
             return [self._expanded(item, changes) for item in node]
         if not isinstance(node, ast.AST):
             return node
-        if node in changes:
-            return self._expanded(ast.parse(f"({changes[node]})", mode="eval").body, {})  # type: ignore[index]
+        if isinstance(node, ast.expr) and node in changes:
+            return self._expanded(ast.parse(f"({changes[node]})", mode="eval").body, {})
         inner = node.value if isinstance(node, ast.Expr) else node
         if isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name):
             copied, own = self._copied.get(f"{inner.value.id}.{inner.attr}", (None, {}))

@@ -48,8 +48,9 @@ class ModuleWriter(BlockWriter):
         edits = self.block(body).edits
         if added := spaced(self.shared.definitions[self.module].values(), 2):
             count = next((n for n, statement in enumerate(body) if not _is_preamble(statement)), len(body))
-            beside = (InsertAfter, body[count - 1]) if count else (Insert, body[0])
-            edits.insert(0, self.copies.edit(*beside, added))
+            edits.insert(
+                0, self.copies.edit(InsertAfter if count else Insert, body[max(count - 1, 0)], added)
+            )
         return [*edits, *self._step_imports(edits)]
 
     def _step_imports(self, edits: list[Edit]) -> Iterator[Edit]:
