@@ -7,6 +7,7 @@ class RidgeRegression(object):
     def __init__(self, n_features, learning_rate=0.1, l2=0.01):
         self.l2 = l2
         self.n_features = n_features
+
         self.w = tf.Variable(tf.zeros([n_features, 1]), name="w")
         self.b = tf.Variable(tf.zeros([1]), name="b")
 

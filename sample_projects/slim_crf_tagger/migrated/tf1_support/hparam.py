@@ -1,4 +1,4 @@
-# Written by tf1migrate. Once edited, this file is never overwritten. Digest: f8b758981730
+# Written by tf1migrate. Once edited, this file is never overwritten. Digest: c692eccf16e1
 """Typed hyperparameters, as in `tf.contrib.training.HParams`."""
 
 from __future__ import annotations
@@ -108,7 +108,7 @@ class HParams:
 
 def parse_values(values: str, type_map: Mapping[str, type], ignore_unknown: bool = False) -> dict[str, Any]:
     """The assignments in the text. Those to `name[index]` are gathered in a dict by index."""
-    parsed: dict[str, Any] = {}
+    parsed: dict[Any, Any] = {}
     while values:
         assignment = _ASSIGNMENT.match(values)
         if assignment is None:
