@@ -93,3 +93,9 @@ def test_uneven_rows_are_followed_through_calls(tmp_path):
         "util.py": "import numpy as np\ndef batches(data):\n    data = np.array(data)\n",
     }
     assert "data = numpy_1.array(data)" in migrated(tmp_path, files)[0]["util.py"]
+
+
+def test_a_name_that_is_given_the_result_of_calling_itself_is_followed(tmp_path):
+    code = "def f(g):\n    g = g(1)\n    return int(g)\n"
+    texts, left = migrated(tmp_path, {"main.py": START + code})
+    assert texts["main.py"].endswith(code) and not left

@@ -68,6 +68,7 @@ class Origins:
         """With `surely`, lists and dicts are not looked into, since other code may have changed them."""
         start = Origin(node, keys)
         if (start, surely) not in self._found:
+            self._found[start, surely] = [start]  # `f = f(x)` asks for the origins of `f` again
             found, pending, seen = [], [start], {start}
             for origin in pending:
                 steps = self._steps(origin, surely) if len(origin.keys) <= _NESTING else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from tf1migrate.analysis.callgraph.parts import is_main_block
 from tf1migrate.analysis.module import Module
@@ -24,9 +25,15 @@ class CallPaths:
         self.functions: dict[ast.AST, Module] = {}  # that hold a place, or lead to one
         self.named: set[ast.AST] = set()  # those of them that another leads to
         self.modules: dict[Module, None] = {}
-        self.branches: set[ast.AST] = set()  # on the way
+        self._around: set[ast.AST] = set()  # the branches that hold a place or a call
         while places:
             places = [use for place in places for use in self._widen(project, *place, may_change)]
+
+    @cached_property
+    def branches(self) -> frozenset[ast.AST]:
+        """Those on the way."""
+        inside = (node for function in self.functions for node in ast.walk(function))
+        return frozenset(self._around).union(node for node in inside if isinstance(node, ast.If | ast.IfExp))
 
     def _widen(
         self, project: Project, module: Module, node: ast.AST, may_change: MayChange | None
@@ -34,10 +41,9 @@ class CallPaths:
         self.modules[module] = None
         for above in ancestors(node):
             if isinstance(above, ast.IfExp) or isinstance(above, ast.If) and not is_main_block(above):
-                self.branches.add(above)
+                self._around.add(above)
             if isinstance(above, ast.FunctionDef) and above not in self.functions:
                 self.functions[above] = module
-                self.branches.update(n for n in ast.walk(above) if isinstance(n, (ast.If, ast.IfExp)))
                 is_followed = above in self.homes or not may_change or may_change(module, above)
                 if found := is_followed and references(project, module, above):
                     self.named.add(above)
