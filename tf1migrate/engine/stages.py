@@ -13,6 +13,7 @@ from tf1migrate.codemods.project.dialect_marks import mark_dialects
 from tf1migrate.codemods.project.imports.stage import fix_imports
 from tf1migrate.codemods.project.keras.stage import keep_keras
 from tf1migrate.codemods.project.libraries.stage import mend_calls, move_names
+from tf1migrate.codemods.project.meta_graphs import read_meta_graphs
 from tf1migrate.codemods.project.notebook_magics import notebook_magics
 from tf1migrate.codemods.project.remaining import report_leftovers
 from tf1migrate.codemods.project.requirements import update_requirements
@@ -42,6 +43,7 @@ STAGES: list[Stage] = [
     mend_calls,
     move_names,
     guard_feeds,
+    read_meta_graphs,
     keep_shapes,
     defer_blocked_uses,
     set_modes,
