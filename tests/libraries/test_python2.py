@@ -101,3 +101,9 @@ def test_a_sibling_in_a_package_is_imported_from_there(tmp_path):
     }
     expected = "import os\nfrom . import util\nfrom .util import share\n"
     assert migrated(tmp_path, files)[0]["lib/model.py"] == expected
+
+
+def test_an_item_of_a_shape_is_an_integer_even_where_python_2_is_not_sure(tmp_path):
+    code = "xrange(1)\nprint('loss', 1)\ndef f(x, n):\n    half = n / 2\n    tf.reshape(x, [-1, half])\n"
+    texts, left = migrated(tmp_path, {"main.py": START + code, "util.py": ""})
+    assert "half = n // 2" in texts["main.py"] and not left

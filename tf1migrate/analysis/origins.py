@@ -246,6 +246,10 @@ class Origins:
                 return [Origin(argument, (None, *keys[2:])) for argument in arguments[keys[1] :][:1]]
             if name == "enumerate" and keys[1:2] == (1,):
                 return [Origin(arguments[0], (None, *keys[2:]))]
+        if name == "next" and len(arguments) == 1:
+            return [Origin(arguments[0], (None, *keys))]
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "next" and not self.defines("next"):
+            return [Origin(call.func.value, (None, *keys))]
         found: list[Origin] = []
         for function in [] if name else self._functions(call.func, surely):
             if not isinstance(function, ast.FunctionDef) or function.decorator_list:

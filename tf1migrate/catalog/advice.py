@@ -38,6 +38,7 @@ _ADVICE = {
     r"data\.(make_\w*iterator|Iterator)": "loop over the dataset, once its consumer runs eagerly",
     r"\w*Reader|train\.(\w*batch|\w*producer|\w*queue_runner)": "read with tf.data",
     r"\w*variable_scope|get_(local_)?variable|Variable|AUTO_REUSE": "keep variables in a tf.Module",
+    r"\w*variables_initializer": "eager variables need no initializer",
     r"\w*collection|GraphKeys|\w*_variables|initializers\.\w*(variables|tables)": "keep them in a list",
     r"train\.(Saver|\w*meta_graph|init_from)": "use tf.train.Checkpoint; its files have other keys",
     r"train\.\w*_decay": "use tf.keras.optimizers.schedules",

@@ -7,6 +7,7 @@ import decimal
 import io
 import itertools
 import pickle
+from collections.abc import MutableSequence
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def next(iterator: Any) -> Any:
 
 def text(value: Any) -> Any:
     """Bytes that are UTF-8 become text, also in a list or an array. Anything else stays as it is."""
-    if isinstance(value, list):
+    if isinstance(value, MutableSequence) and not isinstance(value, bytearray):
         return [text(item) for item in value]
     if isinstance(value, np.ndarray) and value.dtype.kind in "OS":
         return np.vectorize(text, otypes=[object])(value)

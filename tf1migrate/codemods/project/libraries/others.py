@@ -16,7 +16,7 @@ from tf1migrate.core.rules import Rule
 
 LIBRARIES = Rule(
     "libraries",
-    "What Python, SciPy, Pillow, pandas, scikit-learn and PyYAML have removed becomes its replacement.",
+    "What Python, SciPy, Pillow, pandas, scikit-learn, h5py and PyYAML have removed gets its replacement.",
     "A new TensorFlow needs a new Python, and so new releases of everything else.",
     before="image = scipy.misc.imresize(image, (64, 64))\nsettings = yaml.load(file)",
     after="image = scipy_misc.imresize(image, (64, 64))\nsettings = yaml.load(file, Loader=yaml.FullLoader)",

@@ -14,7 +14,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.catalog.moves import Moves, moves
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.libraries import numpy_2, others, scalars
+from tf1migrate.codemods.project.libraries import h5py_3, numpy_2, others, scalars
 from tf1migrate.codemods.project.moved_names import MovedNames, has_fallback
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -45,6 +45,8 @@ def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[
         if (call := call_of(node)) and not has_fallback(call):
             plan = numpy_2.changed_call(origins, module, call, name, is_old)
             yield from filter(None, [plan or others.changed_call(origins, module, call, name)])
+    files = (call_of(n) for n, _, name in names_of(project, module).references("h5py") if name == "h5py.File")
+    yield from h5py_3.changes(origins, module, list(filter(None, files)))
     yield from numpy_2.removed_methods(origins, module)
     yield from others.changed_methods(origins, module)
     if is_old:

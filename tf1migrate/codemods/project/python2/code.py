@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from tf1migrate.core.imports import support
 
 HELPERS = support("python2")
 _BACKPORTS = ("six", "builtins", "past", "future")
+_IN_DATA = re.compile(r"^(os\.environ|sys\.modules)\.|\.(FLAGS|__dict__)\.")
 
 
 @dataclass
@@ -54,8 +56,9 @@ class Code:
     def method_calls(self, *names: str) -> Iterator[tuple[ast.Call, ast.Attribute]]:
         """Not the functions of a module, such as `six.iteritems`."""
         for method in (found for name in names for found in self.module.index.attributes.get(name, ())):
-            is_function = self.origins.name(method) and not self.origins.name(method).startswith("os.environ")
-            if (call := call_of(method)) and not is_function and not has_fallback(method):
+            call, name = call_of(method), self.origins.name(method)
+            is_function = call and call.args and name and not _IN_DATA.search(name)
+            if call and not is_function and not has_fallback(method):
                 yield call, method
 
     def uses_of(self, value: ast.expr) -> list[ast.expr]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.origins import call_of, called_word
+from tf1migrate.analysis.origins import call_of, called_word, given
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.project.moved_names import has_fallback
 from tf1migrate.codemods.project.python2.code import HELPERS, Code
@@ -14,11 +14,12 @@ from tf1migrate.core.edits import Plan, Replace, hole
 
 Division = ast.BinOp | ast.AugAssign
 _ROUNDED = "Python 2 rounded this down if both sides were integers"
+_SHAPES = {"reshape": 1, "get_variable": 1, "placeholder": 1, "zeros": 0, "ones": 0, "empty": 0}
 
 
 def signs(code: Code) -> Iterator[ast.AST]:
     if not code.has_future("division"):
-        yield from (node for node in _divisions(code) if _must_be_integer(code, node))
+        yield from (n for n in _divisions(code) if any(_is_counted_to(code, u) for u in _uses(code, n)))
 
 
 def divisions(code: Code, numbers: Numbers) -> Iterator[Plan]:
@@ -62,9 +63,29 @@ def _divisions(code: Code) -> Iterator[Division]:
             yield node
 
 
-def _must_be_integer(code: Code, node: ast.AST) -> bool:
-    """Whether the result goes to `range`, which has never taken a float."""
+def _uses(code: Code, node: ast.AST) -> list[ast.expr]:
+    """Those of the whole arithmetic that a division is part of."""
     while isinstance(above := parent(node), ast.BinOp | ast.UnaryOp):
         node = above
-    uses = code.uses_of(node) if isinstance(node, ast.expr) else []
-    return any(code.origins.callee(parent(use)) in ("range", "xrange") for use in uses)
+    return code.uses_of(node) if isinstance(node, ast.expr) else []
+
+
+def _must_be_integer(code: Code, node: ast.AST) -> bool:
+    return any(_is_counted_to(code, use) or _is_size(code, use) for use in _uses(code, node))
+
+
+def _is_counted_to(code: Code, use: ast.expr) -> bool:
+    """`range` has never taken a float."""
+    return code.origins.callee(parent(use)) in ("range", "xrange")
+
+
+def _is_size(code: Code, use: ast.expr) -> bool:
+    """An item of a shape. Old releases put up with a float there, so it is no sign of Python 2."""
+    shape = parent(use)
+    if not isinstance(shape, ast.List | ast.Tuple):
+        return False
+    call = parent(above) if isinstance(above := parent(shape), ast.keyword) else above
+    if not isinstance(call, ast.Call) or (position := _SHAPES.get(called_word(call))) is None:
+        return False
+    is_known = code.origins.callee(call).startswith(("tensorflow.", "numpy."))
+    return is_known and given(call, position, "shape") is shape

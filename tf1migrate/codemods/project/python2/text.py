@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.origins import Origin, call_of, called_word, given, last_word, text_of
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.tf_programs import program_modules
 from tf1migrate.codemods.project.python2.code import HELPERS, Code
 from tf1migrate.core.edits import Append, Plan, Replace, hole
 from tf1migrate.core.imports import TF
@@ -30,6 +31,7 @@ _TEXT_USERS = ("csv.reader", "csv.writer", "csv.DictReader", "csv.DictWriter", "
 _TEXT_METHODS = ("split", "rsplit", "strip", "rstrip", "startswith", "endswith", "replace", "find", "index")
 _UNPICKLERS = ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads")
 _PICKLED = "a string that Python 2 pickled may hold text or the bytes of an array"
+_FOR_WORDS = ("lower", "split", "splitlines", "upper")
 _HASHES = ("md5", "sha1", "sha256")
 _KEEPS_ITEMS = ("batch", "shuffle_batch", "slice_input_producer")
 
@@ -193,6 +195,33 @@ def _is_bytes(code: Code, node: ast.expr, *keys: None) -> bool:
     return all(map(makes_bytes, code.origins.of(node, *keys)))
 
 
+def record_strings(code: Code) -> Iterator[Plan]:
+    """The strings of an Example are decoded where they are taken out, if any code treats them as text."""
+    lists = [value for value in code.module.index.attributes.get("value", ()) if _is_bytes_list(value)]
+    as_text = _used_as_text(code) if lists else set()
+    for value in filter(as_text.__contains__, lists):
+        node = above if isinstance(above := parent(value), ast.Subscript) else value
+        message = "the strings of an Example are bytes now, and these are used as text"
+        yield code.change(node, message, Replace(node, f"{HELPERS}.text({hole(node)})"))
+
+
+def _is_bytes_list(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and (last_word(node.value), node.attr) == ("bytes_list", "value")
+
+
+def _used_as_text(code: Code) -> set[ast.AST]:
+    """The origins of all that the program splits, joins, compares with text or prints."""
+    project = code.origins.project
+
+    def find() -> set[ast.AST]:
+        nodes = (node for module in program_modules(project) for node in module.nodes)
+        values = (node for node in nodes if isinstance(node, ast.Name | ast.Subscript | ast.Attribute))
+        uses = (v for v in values if _meets_text(v) or _is_printed(v) or last_word(parent(v)) in _FOR_WORDS)
+        return {origin.node for use in uses for origin in code.origins.of(use)}
+
+    return project.fact(_used_as_text, find)
+
+
 def fetched_strings(code: Code) -> Iterator[Plan]:
     """A string that TensorFlow hands back is bytes now."""
     for node in code.module.nodes:
@@ -210,16 +239,12 @@ def _fetched(code: Code, origin: Origin) -> Iterator[Origin]:
             yield Origin(call.args[0], keys)
         elif call.func.attr == "eval":
             yield Origin(call.func.value, keys)
-    elif last_word(call) == "value" and last_word(getattr(call, "value", None)) == "bytes_list":
-        yield Origin(call, keys)
 
 
 def _is_string_tensor(code: Code, tensor: ast.AST, keys: tuple[int | str | None, ...]) -> bool:
     pending = [Origin(tensor, keys)]
     for start in pending:
         for node, inner in code.origins.of(start.node, *start.keys):
-            if last_word(getattr(node, "value", None)) == "bytes_list":
-                return True
             if not isinstance(node, ast.Call) or not code.origins.callee(node).startswith("tensorflow"):
                 continue
             word, arguments = called_word(node), [*node.args, *(keyword.value for keyword in node.keywords)]
