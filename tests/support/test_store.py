@@ -83,8 +83,8 @@ def test_an_effect_runs_only_in_the_steps_that_need_it(tmp_path, real_tensorflow
         def model(x):
             w = v.get_variable("w", initializer=tf.ones([]) * 2)
             count = v.get_or_create_global_step()
-            grow, tick = store.assign_add(w, x), store.assign_add(count, 1)
-            branch = tf.cond(x > 0, lambda: tf.identity(store.assign_add(count, 10)), count.read_value)
+            grow, tick = w.assign_add(x), count.assign_add(1)
+            branch = tf.cond(x > 0, lambda: tf.identity(count.assign_add(10)), count.read_value)
             with tf.control_dependencies([tick]):
                 counted = tf.identity(x)
             return dict(plain=x * 2, grow=tf.group(grow), counted=counted, branch=branch)
@@ -93,8 +93,11 @@ def test_an_effect_runs_only_in_the_steps_that_need_it(tmp_path, real_tensorflow
         for name in ("plain", "grow", "counted", "branch"):
             kept.trace(lambda x: model(x)[name], tf.TensorSpec([]))(tf.constant(3.0))
             print(name, *(variable.numpy() for variable in kept.variables.values()))
+        def unseen():
+            tf.raw_ops.AssignVariableOp(resource=v.get_variable("w", []).handle, value=0.0)
+
         try:
-            kept.trace(lambda: [v.get_variable("w", []).assign(0.0), None][1])
+            kept.trace(unseen)
         except ValueError as error:
             print("nothing needs it" in str(error))
     """

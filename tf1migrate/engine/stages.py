@@ -22,6 +22,7 @@ from tf1migrate.codemods.project.slim_fixes import apply_slim_fixes
 from tf1migrate.codemods.project.static_shapes import keep_shapes
 from tf1migrate.codemods.repairs.stage import repair, repair_lifted
 from tf1migrate.codemods.sessions.stage import lift_graphs
+from tf1migrate.codemods.store.stage import use_store
 from tf1migrate.engine.workspace import Stage
 
 # repairs, queues to datasets, graph lift, calls, mode switches, imports
@@ -37,6 +38,7 @@ STAGES: list[Stage] = [
     repair_lifted,
     parse_flags,
     rewrite_calls,
+    use_store,
     rewrite_calls_again,
     pair_seeds,
     apply_slim_fixes,

@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 import tensorflow as tf
 
-__all__ = ["Store", "assign", "assign_add", "assign_sub", "effect"]
+__all__ = ["Store", "effect"]
 
 _WRITES = ("Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceStridedSliceAssign")
 _GRAPH_KEY = ("tf1_support.store",)  # a collection under a key that is no string is not exported
@@ -60,7 +60,8 @@ class Pass:
         self.seen: set[str] = set()  # the variables that this pass has asked for
         self.on_start: list[Callable[[], Any]] = []  # to call once the variables exist
         self._collections: dict[Any, list[Any]] = defaultdict(list)
-        self._effects: list[tf.Operation] = []
+        self._effects: list[Any] = []  # the operations of each, or None if it is skipped
+        self._is_in_effect = False
 
     def __enter__(self) -> Pass:
         self._outer, _active.current = getattr(_active, "current", None), self
@@ -73,13 +74,15 @@ class Pass:
         return self._collections[key] if self.graph is None else self.graph.get_collection_ref(key)
 
     def effect(self, make: Callable[[], Any], idle: Callable[[], Any]) -> Any:
-        if self.graph is not None or tf.executing_eagerly():
+        if self._is_in_effect or tf.executing_eagerly():
             return make()
         number = len(self._effects)
-        self._effects.append(None)  # `make` may have effects of its own, which are numbered after it
+        self._effects.append(None)
         if number in self.skipped:
             return idle()
+        self._is_in_effect = True
         result = make()
+        self._is_in_effect = False
         self._effects[number] = _operations(result)
         return result
 
@@ -107,7 +110,7 @@ class Pass:
             is_write = operation.type.startswith(_WRITES) and operation.inputs[0].op.type != "VarHandleOp"
             if is_write and operation not in needed and operation not in known:
                 raise ValueError(
-                    f"{operation.name} would run though nothing needs it; use store.assign or store.effect"
+                    f"{operation.name} would run though nothing needs it; make it in store.effect"
                 )
 
 
@@ -127,22 +130,10 @@ def current() -> Pass:
 def effect(make: Callable[[], Any], idle: Callable[[], Any] = tf.no_op) -> Any:
     """What `make` builds, in the steps that depend on it; in any other step, what `idle` builds.
 
-    `tf.function` would run it in all of them. `make` must not call `effect` itself.
+    `tf.function` would run it in all of them.
     """
     is_outside = getattr(_active, "current", None) is None
     return make() if is_outside else current().effect(make, idle)
-
-
-def assign(ref: tf.Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
-    return effect(lambda: ref.assign(value, name=name), ref.read_value)
-
-
-def assign_add(ref: tf.Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
-    return effect(lambda: ref.assign_add(value, name=name), ref.read_value)
-
-
-def assign_sub(ref: tf.Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
-    return effect(lambda: ref.assign_sub(value, name=name), ref.read_value)
 
 
 def _operations(results: Any) -> list[tf.Operation]:

@@ -7,7 +7,7 @@ import enum
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from typing import Any, Callable
 
 import tensorflow as tf
@@ -20,6 +20,9 @@ __all__ = [
     "Variable",
     "VariableScope",
     "add_to_collection",
+    "assign",
+    "assign_add",
+    "assign_sub",
     "get_collection",
     "get_collection_ref",
     "get_global_step",
@@ -170,7 +173,7 @@ def Variable(
     """Named after the name scope, not the variable scope, and never shared."""
     with tf.name_scope(name or "Variable") as unique:
         full_name = unique.rstrip("/")
-    return _kept(full_name, initial_value, dtype, trainable is None or trainable, collections)
+    return kept(full_name, initial_value, dtype, trainable is None or trainable, collections)
 
 
 def _get(
@@ -186,7 +189,7 @@ def _get(
     """`reuse` is checked within a pass. It cannot be across passes, since a flag may outlive a trace."""
     current = store.current()
     wanted = tf.TensorShape(shape if shape is None or hasattr(shape, "__len__") else [shape])
-    known = current.store.variables.get(name, current.store.locals.get(name))
+    known: Any = current.store.variables.get(name, current.store.locals.get(name))
     if name in current.seen:
         if not reuse:
             raise ValueError(f"Variable {name} already exists. Did you mean to set reuse=True?")
@@ -195,7 +198,7 @@ def _get(
         return known
     if known is None and reuse is True:
         raise ValueError(f"Variable {name} does not exist. Did you mean to set reuse=AUTO_REUSE?")
-    variable = _kept(name, _first_value(name, wanted, dtype, initializer), dtype, trainable, collections)
+    variable = kept(name, _first_value(name, wanted, dtype, initializer), dtype, trainable, collections)
     current.seen.add(name)
     if regularizer is not None:
         with tf.name_scope(f"{name}/Regularizer/"):
@@ -211,19 +214,19 @@ def _first_value(name: str, shape: tf.TensorShape, dtype: tf.DType, initializer:
     if not shape.is_fully_defined():
         raise ValueError(f"The shape of the new variable {name} must be known, but is {shape}")
     if initializer is None:
-        initializer = _glorot_uniform if dtype.is_floating else tf.zeros
+        initializer = glorot_uniform if dtype.is_floating else tf.zeros
     make = initializer() if isinstance(initializer, type) else initializer
     return lambda: make(shape.as_list(), dtype=dtype)
 
 
-def _glorot_uniform(shape: list[int], dtype: tf.DType) -> tf.Tensor:
+def glorot_uniform(shape: list[int], dtype: tf.DType) -> tf.Tensor:
     sizes = shape if len(shape) > 1 else 2 * (shape or [1])
     fans = (sizes[-2] + sizes[-1]) * tf.TensorShape(sizes[:-2]).num_elements()
     limit = (3 / max(1, fans / 2)) ** 0.5
     return tf.random.uniform(shape, -limit, limit, dtype)
 
 
-def _kept(
+def kept(
     name: str, value: Any, dtype: tf.DType, trainable: bool, collections: list[str] | None
 ) -> tf.Variable:
     """The variable of this name, made if no pass has yet, and put in this pass's collections."""
@@ -235,11 +238,43 @@ def _kept(
         with nullcontext() if tf.is_symbolic_tensor(value) else tf.init_scope(), tf.name_scope(""):
             is_eager = tf.executing_eagerly()
             table[name] = tf.Variable(value, trainable, name=name if is_eager else f"{name}/", dtype=dtype)
+        table[name].__class__ = _as_in_tf1(type(table[name]))
         for key in (GraphKeys.GLOBAL_VARIABLES, GraphKeys.TRAINABLE_VARIABLES):  # a graph adds it to these
             current.collection(key)[:] = [v for v in current.collection(key) if v is not table[name]]
     for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(trainable)):
         add_to_collection(key, table[name])
     return table[name]
+
+
+@cache
+def _as_in_tf1(kind: type) -> type:
+    class StoredVariable(kind):  # type: ignore[misc]
+        """Equal only to itself, and changed only in the steps that depend on the change."""
+
+        __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+
+        def assign(self, *args: Any, **keywords: Any) -> Any:
+            return store.effect(partial(super().assign, *args, **keywords), self.read_value)
+
+        def assign_add(self, *args: Any, **keywords: Any) -> Any:
+            return store.effect(partial(super().assign_add, *args, **keywords), self.read_value)
+
+        def assign_sub(self, *args: Any, **keywords: Any) -> Any:
+            return store.effect(partial(super().assign_sub, *args, **keywords), self.read_value)
+
+    return StoredVariable
+
+
+def assign(ref: tf.Variable, value: Any, *, use_locking: bool | None = None, name: str | None = None) -> Any:
+    return ref.assign(value, name=name)
+
+
+def assign_add(ref: tf.Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+    return ref.assign_add(value, name=name)
+
+
+def assign_sub(ref: tf.Variable, value: Any, use_locking: bool | None = None, name: str | None = None) -> Any:
+    return ref.assign_sub(value, name=name)
 
 
 def _under(scope: VariableScope, name: str) -> str:
