@@ -7,6 +7,7 @@ from textwrap import dedent
 import pytest
 
 MODEL = """
+# tf1migrate: ignore-file[store]
 import os, tempfile
 FOLDER = tempfile.mkdtemp()
 X, Y = probe.values("x", 12, 3), probe.values("y", 12, 1)

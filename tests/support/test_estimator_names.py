@@ -11,7 +11,7 @@ TF1 = "import tensorflow as tf\ntf.logging.set_verbosity(tf.logging.INFO)\n"
 
 
 def rewritten(folder, text, **options):
-    result = migrate_files(folder, {"main.py": text}, **options)
+    result = migrate_files(folder, {"main.py": text}, **{"ignore": frozenset(["store"]), **options})
     return (folder / "main.py").read_text(), result.findings
 
 

@@ -73,7 +73,13 @@ def test_it_goes_on_from_a_tf1_folder_as_tf1_does(tmp_path, real_tensorflows, op
     assert compare_printed(before.output, after.output, TOLERANCE) is None
 
 
-MODEL = "import tensorflow as tf\n\ndef model(x):\n    with tf.variable_scope('m'):\n        return tf.layers.dense(x, 2)\n"
+MODEL = """
+import tensorflow as tf
+
+def model(x):
+    with tf.variable_scope("m"):
+        return tf.layers.dense(x, 2)
+"""
 TRAIN = dedent("""
     import tensorflow as tf
     from model import model
@@ -101,6 +107,7 @@ def test_a_script_in_graph_mode_shares_the_model(same_on_both, tmp_path):
     [
         ("tf.train.ExponentialMovingAverage(0.9)", "has no form outside graph mode"),
         ("tf.layers.dense(x, 2, activity_regularizer=f)", "does not take `activity_regularizer`"),
+        ("None\n\nimport horovod", "may build on TF1's graphs"),
         ("tf.layers.dense(**x)", "cannot be checked"),
         ("tf.get_variable('w', []).op.name", "`.op`"),
         ("tf.py_func(f, [x], tf.float32)", "has no form outside graph mode"),

@@ -183,11 +183,6 @@ def _has_eager_code(project: Project, entry: Module) -> bool:
     return has_word or any(map(call_of, index.attributes.get("numpy", ())))
 
 
-def is_add_on(package: str) -> bool:
-    """Whether a top-level package is one of those that are built on TensorFlow."""
-    return bool(_ADD_ON.fullmatch(package)) or package in ("horovod", "keras")
-
-
 def _hidden_signs(module: Module) -> set[str]:
     if not module.parses:
         return set()

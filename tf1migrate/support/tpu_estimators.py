@@ -52,7 +52,7 @@ class TPUEstimator(tpu_specs.OffTPU, estimators.Estimator):
         plain = spec.as_estimator_spec()
         on_host = [_RunEachStep(tpu_specs.call(*spec.host_call))] if spec.host_call else []
         hooks = ("training_hooks", "evaluation_hooks", "prediction_hooks")
-        return plain._replace(**{name: (*getattr(plain, name), *on_host) for name in hooks})  # type: ignore[arg-type]
+        return plain._replace(**{name: (*getattr(plain, name), *on_host) for name in hooks})
 
 
 class _RunEachStep(tf.compat.v1.train.SessionRunHook):

@@ -238,7 +238,8 @@ def kept(
         with nullcontext() if tf.is_symbolic_tensor(value) else tf.init_scope(), tf.name_scope(""):
             is_eager = tf.executing_eagerly()
             table[name] = tf.Variable(value, trainable, name=name if is_eager else f"{name}/", dtype=dtype)
-        table[name].__class__ = _as_in_tf1(type(table[name]))
+        kind: Any = type(table[name])
+        table[name].__class__ = _as_in_tf1(kind)
         for key in (GraphKeys.GLOBAL_VARIABLES, GraphKeys.TRAINABLE_VARIABLES):  # a graph adds it to these
             current.collection(key)[:] = [v for v in current.collection(key) if v is not table[name]]
     for key in dict.fromkeys(keys + [GraphKeys.TRAINABLE_VARIABLES] * bool(trainable)):
@@ -247,8 +248,8 @@ def kept(
 
 
 @cache
-def _as_in_tf1(kind: type) -> type:
-    class StoredVariable(kind):  # type: ignore[misc]
+def _as_in_tf1(kind: Any) -> type:
+    class StoredVariable(kind):
         """Equal only to itself, and changed only in the steps that depend on the change."""
 
         __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__

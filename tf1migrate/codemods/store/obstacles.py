@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf1migrate.analysis.modes import is_add_on
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, per_module
@@ -16,6 +16,7 @@ from tf1migrate.analysis.tf_references import Mention, Route, mentions
 from tf1migrate.catalog.symbols import Kind, Needs
 from tf1migrate.codemods.store.forms import form_of
 from tf1migrate.core.findings import Location
+from tf1migrate.core.imports import SUPPORT
 
 # Members of TF1's variables, scopes, optimizers, shapes and Estimators that their successors lack.
 _GRAPH_MEMBERS = {
@@ -30,6 +31,12 @@ _GRAPH_MEMBERS = {
         "set_dtype",
     ),
     *("get_slot", "get_slot_names", "variables", "export_saved_model", "export_savedmodel"),
+}
+# Libraries that are known to make no TensorFlow variables, and TensorFlow's own, whose uses are checked.
+_NO_GRAPHS = {
+    *("numpy", "scipy", "pandas", "sklearn", "skimage", "matplotlib", "PIL", "cv2", "h5py", "imageio"),
+    *("absl", "six", "tqdm", "yaml", "easydict", "regex", "nltk", "jieba", "sentencepiece", "gensim"),
+    *("tensorflow", "tensorflow_estimator", "tf_slim"),
 }
 _GRAPH_KEYWORDS = {"host_call", "gate_gradients", "aggregation_method", "grad_loss", "seed"}
 _OPTIMIZER_INTERNALS = re.compile(
@@ -55,7 +62,8 @@ def to_tracing(project: Project, module: Module) -> list[Obstacle]:
         if (why := _untraceable(m))
     ]
     found += (
-        Obstacle(module.location(s), "this library builds on TF1's graphs") for s in _add_ons(project, module)
+        Obstacle(module.location(s), "this library may build on TF1's graphs")
+        for s in _add_ons(project, module)
     )
     return [*found, *(_graph_members(project, module) if mentions(project, module) else ())]
 
@@ -136,7 +144,7 @@ def _untraceable(mention: Mention) -> str | None:
                 )
                 or symbol.name.endswith("_initializer")
                 or is_assertion(mention)
-                and mention.call
+                and mention.call is not None
             )
         )
     return None if is_fit else "has no form outside graph mode yet"
@@ -166,15 +174,16 @@ def _graph_members(project: Project, module: Module) -> Iterator[Obstacle]:
 
 
 def _add_ons(project: Project, module: Module) -> Iterator[ast.stmt]:
+    """The imports of libraries that may build graphs of their own."""
     for statement in module.index.imports:
         names = (
             [statement.module or ""]
             if isinstance(statement, ast.ImportFrom)
             else [a.name for a in statement.names]
         )
-        if any(is_add_on(name.partition(".")[0]) for name in names) and not project.imported_by(
-            module, statement
-        ):
+        packages = {name.partition(".")[0] for name in names if not name.endswith(SUPPORT)}
+        unknown = packages - _NO_GRAPHS - sys.stdlib_module_names
+        if not getattr(statement, "level", 0) and any(not project.find(module, name) for name in unknown):
             yield statement
 
 

@@ -1,19 +1,16 @@
-# Written by tf1migrate. Once edited, this file is never overwritten. Digest: 3846b3c1edf2
+# Written by tf1migrate. Once edited, this file is never overwritten. Digest: d14184821d21
 """`tf.estimator.Estimator` on one device. Each call builds a graph of its own from `model_fn`."""
 
 from __future__ import annotations
 
-import copy
 import itertools
-import os
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import tensorflow as tf
 
-from . import estimator_config, estimator_files, estimator_specs
+from . import estimator_base, estimator_config, estimator_files, estimator_specs
 
 __all__ = ["Estimator"]
 
@@ -23,7 +20,7 @@ _Spec = estimator_specs.EstimatorSpec
 _log = tf.get_logger()
 
 
-class Estimator:
+class Estimator(estimator_base.Estimator):
     def __init__(
         self,
         model_fn: Callable[..., Any],
@@ -32,42 +29,10 @@ class Estimator:
         params: Any = None,
         warm_start_from: Any = None,
     ) -> None:
-        self._model_fn = model_fn
-        self._config = _completed(config or estimator_config.RunConfig(), model_dir)
-        self._model_dir: str = self._config.model_dir
+        super().__init__(model_fn, model_dir, config, params)
+        self._config = _with_session_config(self._config)
         self._session_config = self._config.session_config
-        self._params = copy.deepcopy(params or {})
         self._warm_start_settings = estimator_files.warm_start_settings(warm_start_from)
-        if self._config.train_distribute or self._config.eval_distribute:
-            _log.warning("The distribution strategy is not used: each step takes one batch, on one device.")
-
-    @property
-    def model_dir(self) -> str:
-        return self._model_dir
-
-    @property
-    def config(self) -> Any:
-        return copy.copy(self._config)
-
-    @property
-    def params(self) -> Any:
-        return copy.deepcopy(self._params)
-
-    @property
-    def model_fn(self) -> Callable[..., _Spec]:
-        return self._call_model_fn
-
-    def eval_dir(self, name: str | None = None) -> str:
-        return os.path.join(self._model_dir, f"eval_{name}" if name else "eval")
-
-    def latest_checkpoint(self) -> Any:
-        return tf.train.latest_checkpoint(self._model_dir)
-
-    def get_variable_names(self) -> list[str]:
-        return [name for name, _ in tf.train.list_variables(self._model_dir)]
-
-    def get_variable_value(self, name: str) -> Any:
-        return tf.train.load_variable(self._model_dir, name)
 
     def train(
         self,
@@ -77,16 +42,12 @@ class Estimator:
         max_steps: int | None = None,
         saving_listeners: Iterable[Any] | None = None,
     ) -> Estimator:
-        _check_positive(steps=steps, max_steps=max_steps)
-        stop = [v1.train.StopAtStepHook(steps, max_steps)] if steps or max_steps else []
-        if max_steps and self.latest_checkpoint() and self.get_variable_value("global_step") >= max_steps:
-            _log.info("Not training, since the checkpoint has reached max_steps.")
+        if self._has_reached(steps, max_steps):
             return self
+        stop = [v1.train.StopAtStepHook(steps, max_steps)] if steps or max_steps else []
         config = self._config
         with self._new_graph() as graph, graph.device(config.device_fn):
             spec, input_hooks = self._build(input_fn, _Modes.TRAIN)
-            if spec.train_op is None:
-                raise ValueError("an EstimatorSpec for training needs a train_op")
             self._warm_start()
             hooks = [*input_hooks, *(hooks or ()), *stop, *self._watch_loss(spec.loss), *spec.training_hooks]
             saving = self._saving_hooks(spec, hooks, list(saving_listeners or ()))
@@ -118,7 +79,7 @@ class Estimator:
         checkpoint_path: str | None = None,
         name: str | None = None,
     ) -> dict[str, Any]:
-        _check_positive(steps=steps)
+        estimator_base.check_positive(steps=steps)
         checkpoint = checkpoint_path or self.latest_checkpoint()
         with self._new_graph():
             spec, input_hooks = self._build(input_fn, _Modes.EVAL)
@@ -149,14 +110,14 @@ class Estimator:
         checkpoint = checkpoint_path or self.latest_checkpoint()
         with self._new_graph() as graph:
             spec, input_hooks = self._build(input_fn, _Modes.PREDICT)
-            wanted = _selected(spec.predictions, predict_keys)
+            wanted = estimator_base.selected(spec.predictions, predict_keys)
             hooks = [*input_hooks, *(hooks or ()), *spec.prediction_hooks]
             session = self._restored(spec, checkpoint, self._config.master, hooks)
         with session:  # it ends quietly where the input does
             while not session.should_stop():
                 with graph.as_default():  # not across a yield, which would leave it the caller's default
                     batch = session.run(wanted)
-                yield from _examples(batch) if yield_single_examples else [batch]
+                yield from estimator_base.examples(batch) if yield_single_examples else [batch]
 
     def export_saved_model(
         self,
@@ -217,26 +178,11 @@ class Estimator:
             iterator = v1.data.make_initializable_iterator(batch)
             batch = iterator.get_next()
             hooks.append(_RunAtStart(iterator.initializer))
-        if not isinstance(batch, (list, tuple)):
-            batch = batch, None
-        if len(batch) != 2:
-            raise ValueError("input_fn must give features, or a pair of features and labels")
-        labels = None if mode == _Modes.PREDICT else batch[1]
-        return self._call_model_fn(batch[0], labels, mode, self.config), hooks
-
-    def _call_input_fn(self, input_fn: Callable[..., Any], mode: str) -> Any:
-        return estimator_specs.call_with_declared(input_fn, mode=mode, params=self.params, config=self.config)
+        return self._model_of(batch, mode), hooks
 
     def _call_model_fn(self, features: Any, labels: Any, mode: str, config: Any) -> _Spec:
-        if labels is not None and "labels" not in estimator_specs.fn_args(self._model_fn):
-            raise ValueError("input_fn gives labels, and model_fn takes none")
-        spec = self._run_model_fn(features=features, labels=labels, mode=mode, config=config)
-        if not isinstance(spec, estimator_specs.EstimatorSpec):
-            raise ValueError(f"model_fn must return an EstimatorSpec, not {type(spec).__name__}")
+        spec = super()._call_model_fn(features, labels, mode, config)
         return spec._replace(scaffold=spec.scaffold or v1.train.Scaffold())
-
-    def _run_model_fn(self, **arguments: Any) -> Any:
-        return estimator_specs.call_with_declared(self._model_fn, params=self.params, **arguments)
 
     def _warm_start(self) -> None:
         """This changes only initializers, so a checkpoint in `model_dir` takes precedence."""
@@ -297,32 +243,18 @@ class _RunAtStart(tf.compat.v1.train.SessionRunHook):
         session.run(self._operation)
 
 
-def _completed(config: estimator_config.RunConfig, model_dir: Any) -> Any:
-    model_dir = model_dir and os.fspath(model_dir)
-    if model_dir and config.model_dir not in (None, model_dir):
-        raise ValueError(f"model_dir is {model_dir!r}, and the RunConfig's is {config.model_dir!r}")
-    model_dir = model_dir or config.model_dir
-    if not model_dir:
-        model_dir = tempfile.mkdtemp()
-        _log.warning("No model_dir is given, so the model goes to %s", model_dir)
+def _with_session_config(config: estimator_config.RunConfig) -> Any:
     session_config = config.session_config
     if session_config is None:
         session_config = v1.ConfigProto(allow_soft_placement=True)
         rewriting = session_config.graph_options.rewrite_options
         rewriting.meta_optimizer_iterations = rewriting.ONE
-    return config.replace(model_dir=model_dir, session_config=session_config)
-
-
-def _check_positive(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and count <= 0:
-            raise ValueError(f"{name} must be above 0, and is {count}")
+    return config.replace(session_config=session_config)
 
 
 def _metrics(spec: _Spec) -> tuple[dict[str, Any], tf.Operation]:
     """Returns the values to read at the end, and the operation that takes in one batch."""
-    if reserved := {"loss", "global_step"} & spec.eval_metric_ops.keys():
-        raise ValueError(f"the Estimator reports {sorted(reserved)} itself; rename that metric")
+    estimator_base.check_metric_names(spec)
     values, updates = {}, []
     for name, metric in sorted({**spec.eval_metric_ops, "loss": v1.metrics.mean(spec.loss)}.items()):
         if hasattr(metric, "update_state"):  # a Keras metric
@@ -332,19 +264,3 @@ def _metrics(spec: _Spec) -> tuple[dict[str, Any], tf.Operation]:
         values[name], update = metric
         updates.append(update)
     return {**values, "global_step": v1.train.get_global_step()}, tf.group(updates)
-
-
-def _selected(predictions: Any, keys: Collection[str] | None) -> Any:
-    if not keys:
-        return predictions
-    if not isinstance(predictions, dict) or not any(key in keys for key in predictions):
-        raise ValueError(f"the predictions have none of the keys {keys}")
-    return {key: value for key, value in predictions.items() if key in keys}
-
-
-def _examples(batch: Any) -> Iterable[Any]:
-    if not isinstance(batch, dict):
-        return list(batch)
-    if len({len(column) for column in batch.values()}) > 1:
-        raise ValueError("the predictions differ in batch size; pass yield_single_examples=False")
-    return [dict(zip(batch, row)) for row in zip(*batch.values())]
