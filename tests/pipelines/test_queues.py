@@ -198,6 +198,17 @@ def test_a_reading_helper_with_no_caller_is_converted_for_review(convert):
     assert [level for level, _ in left_over(findings)] == [Level.REVIEW, Level.REVIEW]
 
 
+def test_a_slim_dataset_from_out_of_sight_gets_its_reader_when_it_runs(convert):
+    _, after, findings = convert("""
+        --- providing.py
+        def inputs(dataset):
+            provider = tf.contrib.slim.dataset_data_provider.DatasetDataProvider(dataset)
+            return tf.train.batch(provider.get(["image", "label"]), 2)
+    """)
+    assert "readers.like(dataset.reader).records" in after["providing.py"]
+    assert any("chosen when the program runs" in message for _, message in left_over(findings))
+
+
 def test_a_batching_helper_with_no_caller_takes_a_dataset_for_review(convert, run):
     library = """
         --- batching.py

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from . import pipelines
 
-__all__ = ["FixedLengthRecordReader", "TFRecordReader", "TextLineReader", "WholeFileReader"]
+__all__ = ["FixedLengthRecordReader", "TFRecordReader", "TextLineReader", "WholeFileReader", "like"]
 
 _FRAME_BYTES = 16  # around each record of a TFRecord file: its length, and two checksums
 
@@ -84,6 +84,14 @@ class WholeFileReader(_Reader):
 
     def keyed_records(self, filename: tf.Tensor) -> tf.data.Dataset:
         return tf.data.Dataset.from_tensors((filename, tf.io.read_file(filename)))
+
+
+def like(reader_class: type, reader_kwargs: dict[str, Any] | None = None) -> _Reader:
+    """The reader that stands for one of TF1's classes."""
+    for own in (FixedLengthRecordReader, TFRecordReader, TextLineReader, WholeFileReader):
+        if own.__name__ == reader_class.__name__:
+            return own(**(reader_kwargs or {}))
+    raise ValueError(f"{reader_class.__name__} is not one of TensorFlow's four file readers")
 
 
 def _numbered(filename: tf.Tensor, records: tf.data.Dataset, first: int) -> tf.data.Dataset:

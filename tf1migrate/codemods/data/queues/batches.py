@@ -7,7 +7,6 @@ import ast
 from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.shapes import Encoding, Spec, spec_of
-from tf1migrate.codemods.data.queues.fallbacks import Fallback
 from tf1migrate.codemods.data.queues.joins import appended_to, copies_in
 from tf1migrate.codemods.data.queues.producers import seed_of
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
@@ -146,7 +145,9 @@ class Batch:
     @property
     def prefetching(self) -> str:
         """Of batches that share their examples, none may run far ahead of the others."""
-        has_rivals = Fallback.SHARING in self.work.fallbacks and not self.appended
+        has_rivals = (self.work.routes.has_rivals or self.work.shared_queues) and not (
+            self._loop or self.appended
+        )
         return ".prefetch(1)" if has_rivals else f".prefetch({TF}.data.AUTOTUNE)"
 
     def is_padded(self) -> bool:

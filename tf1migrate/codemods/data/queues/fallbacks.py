@@ -1,4 +1,4 @@
-"""Forms that need `tf1_support`. A conversion starts again with one when its plain form proves too narrow."""
+"""More general forms. A conversion starts again with one when its plain form proves too narrow."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from enum import Flag, auto
 class Fallback(Flag):
     NONE = 0
     READER_OBJECTS = auto()  # readers stay objects, which make datasets
-    SHARING = auto()  # datasets take from an iterator or a queue that is outside them
+    INITIALIZERS = auto()  # a dataset captures something, such as a shared iterator or a queue
 
 
 class Needs(Exception):

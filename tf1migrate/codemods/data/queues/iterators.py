@@ -70,7 +70,7 @@ class Iterators:
     def shared(self, edits: ModuleEdits, statement: ast.stmt, dataset: str) -> str:
         """Code, to stand before a statement, for a dataset whose readers share the elements of this one."""
         if not self._shares:
-            raise Needs(Fallback.SHARING)
+            raise Needs(Fallback.INITIALIZERS)
         is_first = not self._captures and not self._has_shared
         self._has_shared = True
         return shared_code(dataset + ITERATOR if is_first else self.over(edits, statement, dataset))
@@ -78,7 +78,7 @@ class Iterators:
     def check_can_share_plainly(self, edits: ModuleEdits, place: ast.AST) -> None:
         """For a place where no initializer can be arranged."""
         if not self._shares:
-            raise Needs(Fallback.SHARING)
+            raise Needs(Fallback.INITIALIZERS)
         if self._captures or self._has_shared:
             raise edits.blocked(
                 place, "keeps examples that several batches take, and that need an initializer"

@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.values import (
+    Const,
     Node,
     Unknown,
     Value,
     leaves,
     literal,
-    nodes_in,
     upstream,
 )
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import SLIM_DATASET
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
 from tf1migrate.codemods.data.queues.iterators import check_captured
 from tf1migrate.codemods.data.queues.keys import key_use, opening_of
 from tf1migrate.codemods.data.queues.producers import shuffle_step
@@ -40,6 +41,10 @@ from tf1migrate.core.imports import TF, stand_in
 _FILES_OF = f"{stand_in('tf_slim')}.parallel_reader.get_data_files"
 _DECODERS = ("TFExampleDecoder", "TFSequenceExampleDecoder")
 _KEY = "uses the key (file and position) of a record that slim reads"
+_UNSEEN = (
+    "the reader's class comes from code out of sight, so its dataset is chosen when the program runs; check "
+    "that it is TFRecordReader, TextLineReader, FixedLengthRecordReader or WholeFileReader; others raise"
+)
 _DEFAULT_READERS = "4"
 _DEFAULT_CAPACITY = "256"
 
@@ -48,7 +53,13 @@ def rewrite_provider(work: Work, site: QueueCall) -> None:
     edits, statement = site.edits, statement_of(site.call)
     for node in site.nodes:
         _check_description(node)
-    readers = [d.arguments.get("reader") for node in site.nodes for d in nodes_in(node.arguments["dataset"])]
+    descriptions = [leaf for node in site.nodes for leaf in leaves(node.arguments["dataset"])]
+    classes = [found.arguments.get("reader") if isinstance(found, Node) else None for found in descriptions]
+    if (
+        not all(isinstance(found, Node) for found in descriptions)
+        and Fallback.INITIALIZERS not in work.fallbacks
+    ):
+        raise Needs(Fallback.INITIALIZERS)  # its decoder may hold a lookup table
     gets = _gets(site)
     _check_items(work, site, gets)
     description = _description(site)
@@ -56,7 +67,8 @@ def rewrite_provider(work: Work, site: QueueCall) -> None:
     edits.put_before(statement, f"{files} = {_FILES_OF}({description}.data_sources)")
     for get in gets:
         edits.replace(get, f"{description}.decoder.decode({record}, {edits.code(get.args[0])})")
-    chain = _records(site, files, readers, site.code("num_readers") if site.is_set("num_readers", 1) else "")
+    readers = site.code("num_readers") if site.is_set("num_readers", 1) else ""
+    chain = _records(site, files, _reading(work, site, classes, f"{description}.reader"), readers)
     opening = Opening(site.call, chain, Structure.SINGLE, "record", name=record)
     work.open(edits, opening, site.call)
 
@@ -69,20 +81,27 @@ def rewrite_parallel_read(work: Work, site: QueueCall) -> None:
         raise site.blocked("reads its records inside a larger expression")
     files = edits.new_name(statement, "filenames")
     edits.put_before(statement, f"{files} = {_FILES_OF}({site.code('data_sources')})")
-    readers = [node.arguments.get("reader_class") for node in site.nodes]
-    chain = _records(site, files, readers, site.code("num_readers") or _DEFAULT_READERS)
+    classes = [node.arguments.get("reader_class") for node in site.nodes]
+    reading = _reading(work, site, classes, site.code("reader_class"))
+    chain = _records(site, files, reading, site.code("num_readers") or _DEFAULT_READERS)
     work.open(edits, opening_of(site.call, chain, "record", has_keys=False), site.call)
 
 
-def _records(site: QueueCall, files: str, classes: list[Value | None], readers: str) -> Chain:
-    names = {reader_class(leaf) for given in classes for leaf in leaves(given or Unknown())}
-    if len(names) > 1 or (name := names.pop()) is None:
-        raise site.blocked("reads with a class that is not known to be one of TensorFlow's readers")
-    reading = f"{reader_object(name)}().records"
-    if site.argument("reader_kwargs"):
-        reading = f"{reader_object(name)}(**({site.code('reader_kwargs')} or {{}})).records"
-    elif name in ("TFRecordReader", "TextLineReader"):
-        reading = MAKERS[name]
+def _reading(work: Work, site: QueueCall, classes: list[Value | None], given: str) -> str:
+    """Code for a function from a file's name to its records. `given` is code for the reader's class."""
+    options = [leaf for value in classes for leaf in leaves(value or Unknown())]
+    names = {reader_class(option) for option in options}
+    if any(not reader_class(option) and not isinstance(option, Unknown | Const) for option in options):
+        raise site.blocked("reads with a class that is not one of TensorFlow's file readers")
+    if None in names or not names:
+        work.review(site.nodes[0].location, _UNSEEN)
+    if names in ({"TFRecordReader"}, {"TextLineReader"}) and not site.argument("reader_kwargs"):
+        return MAKERS[names.pop() or ""]
+    arguments = ", ".join(filter(None, [given, site.code("reader_kwargs")]))
+    return f"{reader_object('like')}({arguments}).records"
+
+
+def _records(site: QueueCall, files: str, reading: str, readers: str) -> Chain:
     capacity = next(filter(site.argument, ("common_queue_capacity", "capacity")), None)
     return Chain(f"{TF}.data.Dataset.from_tensor_slices({files})").then(
         f"{shuffle_step(site, f'len({files})')}.repeat({site.code('num_epochs')})",
@@ -104,6 +123,8 @@ def _description(site: QueueCall) -> str:
 
 def _check_description(provider: Node) -> None:
     for dataset in leaves(provider.arguments["dataset"]):
+        if isinstance(dataset, Unknown | Const):
+            continue
         if not isinstance(dataset, Node) or dataset.op != SLIM_DATASET:
             raise Blocked(provider, "takes a slim dataset that cannot be followed back to where it is made")
         decoder = dataset.arguments.get("decoder")

@@ -110,8 +110,8 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
 
 def _check_fed(work: Work, site: QueueCall) -> None:
     """The queue stays. A dataset cannot tell its end from a failure, so nothing may close it."""
-    if Fallback.SHARING not in work.fallbacks:
-        raise Needs(Fallback.SHARING)
+    if Fallback.INITIALIZERS not in work.fallbacks:
+        raise Needs(Fallback.INITIALIZERS)
     queues = {queue for node in site.nodes for queue in nodes_in(node.arguments["self"])}
     if not all(map(is_fed, site.nodes)):
         raise site.blocked("takes from queues of different kinds")

@@ -43,7 +43,7 @@ class Work:
             if node.op == "train.string_input_producer"
             for pattern in patterns_of(examples, node)
         }
-        self.iterators = Iterators(pipeline, files, self.globbed, Fallback.SHARING in fallbacks)
+        self.iterators = Iterators(pipeline, files, self.globbed, Fallback.INITIALIZERS in fallbacks)
         self.copies: dict[Copies, QueueCall] = {}
         self.copied: dict[ast.AST, Copies] = {}  # the queue calls that are made once for each copy
         self.shared_queues: set[ast.AST] = set()  # the calls that make a queue with several readers
