@@ -57,34 +57,18 @@ def _length(filename: bytes, compression_type: str | None) -> int:
 def padded_batch(batch_size: int, drop_remainder: bool = False) -> Callable[[Any], tf.data.Dataset]:
     """For `Dataset.apply`. Dense tensors are padded, and sparse ones stay sparse."""
 
+    def stacked(column: tf.data.Dataset) -> tf.data.Dataset:
+        batch = column.batch if isinstance(column.element_spec, tf.SparseTensorSpec) else column.padded_batch
+        return batch(batch_size, drop_remainder=drop_remainder)
+
     def batched(dataset: tf.data.Dataset) -> tf.data.Dataset:
-        structure = dataset.element_spec
-        specs = tf.nest.flatten(structure)
+        def together(*windows: Any) -> tf.data.Dataset:
+            columns = [stacked(window) for window in tf.nest.flatten(windows)]
+            return tf.data.Dataset.zip(tf.nest.pack_sequence_as(dataset.element_spec, columns))
 
-        def packed(*parts: Any) -> tuple[Any, ...]:
-            pairs = zip(specs, tf.nest.flatten(parts))
-            return tuple(tf.io.serialize_sparse(part) if _is_sparse(spec) else part for spec, part in pairs)
-
-        def unpacked(*parts: tf.Tensor) -> Any:
-            found = [_sparse(part, spec) if _is_sparse(spec) else part for spec, part in zip(specs, parts)]
-            return tf.nest.pack_sequence_as(structure, found)
-
-        return dataset.map(packed).padded_batch(batch_size, drop_remainder=drop_remainder).map(unpacked)
+        return dataset.window(batch_size, drop_remainder=drop_remainder).flat_map(together)
 
     return batched
-
-
-def _is_sparse(spec: tf.TypeSpec) -> bool:
-    return isinstance(spec, tf.SparseTensorSpec)
-
-
-def _sparse(serialized: tf.Tensor, spec: tf.SparseTensorSpec) -> tf.SparseTensor:
-    batch = tf.io.deserialize_many_sparse(serialized, spec.dtype)
-    if spec.shape.rank is None:
-        return batch
-    rank = spec.shape.rank + 1
-    indices, shape = tf.ensure_shape(batch.indices, [None, rank]), tf.ensure_shape(batch.dense_shape, [rank])
-    return tf.SparseTensor(indices, batch.values, shape)
 
 
 def shared(iterator: Any) -> tf.data.Dataset:
