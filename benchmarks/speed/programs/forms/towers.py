@@ -5,7 +5,8 @@ _, record = tf.TFRecordReader().read(files)
 x = tf.parse_single_example(record, {"x": tf.FixedLenFeature([16], tf.float32)})["x"]
 sizes = []
 for _ in range(2):
-    sizes.append(tf.size(tf.train.shuffle_batch([x], 100, capacity=1000, min_after_dequeue=500)))
+    batch = tf.train.shuffle_batch([x], 100, capacity=1000, min_after_dequeue=500)
+    sizes.append(tf.reduce_sum(tf.to_int32(batch >= 0)))
 size = tf.add_n(sizes)
 
 with tf.Session() as sess:
