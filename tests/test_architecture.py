@@ -19,7 +19,7 @@ ORDERS = {
         records verify batch cli __main__
     """,
     "tf1migrate.codemods": """
-        blocked rules planning operands file_rules calls repairs data project sessions store
+        blocked rules planning file_rules calls repairs data project sessions store
     """,
     "tf1migrate.codemods.sessions": """
         obstacles blocked rules syntax templates facts plan paths writer checks steps translators runs
