@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import TypedDict, Unpack
 
+    from tf1migrate.core import findings, programs
     from tf1migrate.core.result import Result
 
     class Settings(TypedDict, total=False):
@@ -50,6 +51,26 @@ class File:
 
 
 @dataclass(frozen=True)
+class Cause(Finding):
+    """The first of the findings that a program reaches and that have one root."""
+
+    places: int
+    unless: str | None  # the condition under which this blocked code runs; the level is then "review"
+    listed: bool  # False if it is ignored or outside the paths, and so not among the findings
+
+
+@dataclass(frozen=True)
+class Program:
+    """An entry point: a script, a test or a notebook."""
+
+    path: Path
+    verdict: str  # the worst level that it reaches; "migrated" is native
+    causes: tuple[Cause, ...]
+    install: tuple[str, ...]
+    checkpoints_load: bool | None  # None if it has none
+
+
+@dataclass(frozen=True)
 class Migration:
     """Paths are relative to the current folder, as the command prints them."""
 
@@ -59,6 +80,7 @@ class Migration:
     errors: tuple[str, ...]
     warnings: tuple[str, ...]
     exit_status: int
+    programs: tuple[Program, ...] = ()
 
 
 def migrate(*paths: str | os.PathLike[str], write: bool = False, **settings: Unpack[Settings]) -> Migration:
@@ -97,19 +119,25 @@ def _public(result: Result, base: Path) -> Migration:
     from tf1migrate.report.diff import patch
     from tf1migrate.report.words import message, relative, verdict
 
-    files = (File(Path(relative(f.path, base)), f.before, f.after, verdict(f)) for f in result.files)
-    findings = (
-        Finding(
-            f.rule,
-            f.level.label,
-            message(f, base),
-            Path(relative(at.path, base)),
-            at.line,
-            at.column,
-            at.cell,
-        )
-        for f in result.findings
-        for at in [f.location]
+    def finding(own: findings.Finding) -> Finding:
+        at = own.location
+        path = Path(relative(at.path, base))
+        return Finding(own.rule, own.level.label, message(own, base), path, at.line, at.column, at.cell)
+
+    def cause(own: programs.Cause) -> Cause:
+        fields = asdict(finding(own.finding)) | {"level": own.level.label}
+        return Cause(**fields, places=own.places, unless=own.unless or None, listed=own.is_listed)
+
+    def program(own: programs.Program) -> Program:
+        path, causes = Path(relative(own.path, base)), tuple(map(cause, own.causes))
+        return Program(path, own.verdict.label, causes, own.install, own.checkpoints_load)
+
+    return Migration(
+        tuple(File(Path(relative(f.path, base)), f.before, f.after, verdict(f)) for f in result.files),
+        tuple(map(finding, result.findings)),
+        patch(result, base),
+        tuple(result.errors),
+        tuple(result.warnings),
+        result.exit_status,
+        tuple(map(program, result.programs)),
     )
-    errors, warnings = tuple(result.errors), tuple(result.warnings)
-    return Migration(tuple(files), tuple(findings), patch(result, base), errors, warnings, result.exit_status)

@@ -141,7 +141,7 @@ def loading(project: Project, module: Module) -> Program:
 
 
 def _first_parts(project: Project, entry: Module) -> Iterable[str]:
-    is_driven = entry.path.suffix == ".ipynb" or _is_test(entry) or not is_entry_point(project, entry)
+    is_driven = entry.path.suffix == ".ipynb" or is_test(entry) or not is_entry_point(project, entry)
     return parts(project, entry) if is_driven else [LOAD, MAIN, "main"]
 
 
@@ -216,7 +216,7 @@ def sets_keras_2(module: Module) -> bool:
     return False
 
 
-def _is_test(module: Module) -> bool:
+def is_test(module: Module) -> bool:
     functions = (node for node in module.index.scopes if isinstance(node, ast.FunctionDef))
     has_tests = any(function.name.startswith("test") for function in functions)
     return has_tests and (has_test_case(module) or bool(_TEST_FILE.fullmatch(module.path.stem)))
@@ -234,7 +234,7 @@ def _is_entry_point(project: Project, module: Module) -> bool:
         return True
     if path.name in ("__init__.py", "conftest.py", "setup.py"):
         return False
-    if _is_test(module):
+    if is_test(module):
         return not project.importers(module) or bool(_TEST_FILE.fullmatch(path.stem))
     if project.importers(module):
         return any(map(_opens_session, body))

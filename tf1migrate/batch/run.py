@@ -79,7 +79,8 @@ class _Batch:
                 row.reused = True
             else:
                 state = self._build(entry, limit)
-            row.state, row.counts = state, jobs.report(folder)["summary"]
+            report = jobs.report(folder)
+            row.state, row.counts, row.programs = state, report["summary"], report.get("programs")
             if self.options.push and state.commit and not state.pushed:
                 Clone(folder / jobs.CLONE, limit).push(state.commit, entry)
                 row.state = replace(state, pushed=True)

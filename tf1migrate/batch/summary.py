@@ -14,9 +14,8 @@ from tf1migrate.batch import job as jobs
 from tf1migrate.batch.manifest import Entry
 from tf1migrate.batch.workdir import INDEX, REPOSITORIES, SUMMARY, State, Workdir
 from tf1migrate.core.findings import Level
-from tf1migrate.report import html, tally
-from tf1migrate.report.text import COLOURS
-from tf1migrate.report.words import count, printable
+from tf1migrate.report import html, programs, tally
+from tf1migrate.report.words import COLOURS, count, printable
 
 LEFTOVERS = [level for level in reversed(Level) if level.is_leftover]
 
@@ -28,6 +27,17 @@ class Row:
     counts: dict[str, Any] | None = None  # the `summary` of its JSON report
     failure: str | None = None
     reused: bool = False
+    programs: list[dict[str, Any]] | None = None  # from its JSON report; an older one has none
+
+    @property
+    def entry_points(self) -> list[tuple[str, dict[str, Any]]]:
+        """Each with its status, worst first."""
+        found = [(_status(program), program) for program in self.programs or ()]
+        return sorted(found, key=lambda pair: programs.STATUSES.index(pair[0]))
+
+    @property
+    def census(self) -> str:
+        return programs.census(status for status, _ in self.entry_points)
 
     @property
     def findings(self) -> dict[Level, int]:
@@ -78,16 +88,22 @@ class Row:
             "files_changed": self.changed,
             "left": self.left if self.counts else None,
             "findings": tally.labelled(self.findings),
+            "programs": self.programs,
             "base": self.state and self.state.base,
             "commit": self.state and self.state.commit,
             **{key: self.state and f"{REPOSITORIES}/{self.entry.name}/{name}" for key, name in files.items()},
         }
 
 
+def _status(program: dict[str, Any]) -> str:
+    has_conditions = any(cause["unless"] for cause in program["causes"])
+    return programs.status_of(Level[program["verdict"].upper()], has_conditions)
+
+
 def write(rows: Sequence[Row], workdir: Workdir) -> None:
     data = [row.as_data() for row in rows]
     workdir.write_json(workdir.path / SUMMARY, {"tool_version": __version__, "repositories": data})
-    workdir.write(workdir.path / INDEX, html.render("batch.html", rows=data, headline=headline(rows)))
+    workdir.write(workdir.path / INDEX, html.render("batch.html", rows=zip(data, rows, strict=True), headline=headline(rows)))
 
 
 def headline(rows: Sequence[Row]) -> str:
@@ -106,7 +122,8 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
             verdict = (
                 " " * 8 if row.verdict is None else style(f"{row.verdict.label:<8}", fg=COLOURS[row.verdict])
             )
-            yield f"{row.status:<12} {verdict} {row.changed:>7,} {row.left:>6,}  {title}"
+            census = f" (programs: {row.census})" if row.programs else ""
+            yield f"{row.status:<12} {verdict} {row.changed:>7,} {row.left:>6,}  {title}{census}"
     if reused := sum(row.reused for row in rows):
         yield f"Kept from an earlier run: {reused} of {len(rows)}."
     yield style(headline(rows), bold=True)

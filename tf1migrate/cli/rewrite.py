@@ -60,7 +60,7 @@ class Output(NamedTuple):
     help="Print the findings on stdout in a machine format.",
 )
 @click.option("--statistics", is_flag=True, help="Count the findings by rule instead of listing them.")
-@click.option("-v", "--verbose", is_flag=True, help="List every change, not only repairs and leftovers.")
+@click.option("-v", "--verbose", is_flag=True, help="List every finding, and every cause of each verdict.")
 @click.option(
     "--stdin-filename", metavar="FILE", type=_ANY_PATH, help="The file that standard input stands for."
 )
@@ -186,6 +186,8 @@ def _tell(result: Result, base: Path, output: Output, title: str) -> None:
         click.echo(diff.patch(result, base), nl=False)
 
     lines: list[str] = []
+    if output.output_format == "sarif":
+        result.warnings += machine.sarif_cut(result)
     if output.output_format != "text":
         click.echo(machine.FORMATS[output.output_format](result, base).encode(), nl=False)
     elif not output.statistics:
@@ -194,4 +196,4 @@ def _tell(result: Result, base: Path, output: Output, title: str) -> None:
         lines += text.statistics(result)
     if output.check:
         lines += text.pending(result, base)
-    show([*lines, *text.summary(result, base), *text.problems(result)], err=True)
+    show([*lines, *text.summary(result, base, verbose=output.verbose), *text.problems(result)], err=True)

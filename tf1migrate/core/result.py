@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tf1migrate.core.content import AsBytes, Content
 from tf1migrate.core.findings import Finding, Level
+from tf1migrate.core.programs import Program
 
 
 class TextChange(NamedTuple):
@@ -61,6 +62,13 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     written: bool = False
     scraps: dict[Path, list[Path]] = field(default_factory=dict)  # by project: left by an interrupted run
+    programs_before: list[Program] = field(default_factory=list)  # with causes placed in the old text
+    programs_after: list[Program] = field(default_factory=list)  # the same, placed in the new text
+
+    @property
+    def programs(self) -> list[Program]:
+        """The entry points in PATH as migrated, with causes placed in the files as they now are on disk."""
+        return self.programs_after if self.written else self.programs_before
 
     @property
     def findings(self) -> list[Finding]:
@@ -80,6 +88,8 @@ def merged(parts: Sequence[Result]) -> Result:
     for part in parts:
         whole.files += part.files
         whole.together += part.together
+        whole.programs_before += part.programs_before
+        whole.programs_after += part.programs_after
         whole.errors += part.errors
         whole.warnings += part.warnings
         for root, scraps in part.scraps.items():

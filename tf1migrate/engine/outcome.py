@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.rules import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.groups import joined
-from tf1migrate.core.guard import failure
+from tf1migrate.core.guard import failure, is_debugging
 from tf1migrate.core.result import FileResult, Result
 from tf1migrate.engine.checks import check_finished
+from tf1migrate.engine.programs import Programs
 from tf1migrate.engine.support_files import deliver
 from tf1migrate.engine.todo import with_todos
+from tf1migrate.engine.verdicts import Leftover, judged
 from tf1migrate.engine.workspace import Noted, Workspace, relocated
 from tf1migrate.source.discovery import Tree, shown
 from tf1migrate.source.places import PlaceMap
@@ -44,12 +46,44 @@ class Outcome:
         results = [f for f in map(self._file, paths) if f.changed or f.findings or not is_side_file(f.path)]
         for file in results:
             file.needs = support.needs.get(file.path, frozenset())
-        return Result(
+        result = Result(
             sorted([*results, *support.files], key=lambda file: file.path),
             joined([*self.workspace.together, *files.undone]),
             list(files.errors),
             scraps={tree.root: files.scraps},
         )
+        try:
+            self._add_programs(result)
+        except Exception as error:
+            if is_debugging():
+                raise
+            result.warnings.append(f"no program has a verdict, because of {type(error).__name__}: {error}")
+        return result
+
+    def _add_programs(self, result: Result) -> None:
+        workspace = self.workspace
+        noted = {file.path for file in result.files if file.changed or file.findings}
+        programs = Programs(workspace.project, self.files, self.tree.chosen, noted)
+        origins: dict[Finding, Noted] = {}
+        leftovers: dict[Finding, Leftover] = {}
+        listed = [one for some in self.noted.values() for one in some]
+        for is_listed, notes in ((True, listed), (False, workspace.unlisted)):
+            for one in (one for one in notes if one.finding.level > Level.MIGRATED):
+                finding = one.finding._replace(
+                    location=self._moved(one.texts, workspace.texts, one.finding.location)
+                )
+                origins.setdefault(finding, one)
+                leftovers.setdefault(finding, Leftover(finding, is_listed))
+
+        @cache
+        def placed(finding: Finding, is_after: bool) -> Finding:
+            finding, seen = origins.get(finding) or Noted(finding, workspace.texts)
+            return relocated(finding, partial(self._shown, seen, self.final if is_after else self.original))
+
+        for program in judged(programs, leftovers.values(), workspace.options):
+            for is_after, found in ((False, result.programs_before), (True, result.programs_after)):
+                causes = (cause._replace(finding=placed(cause.finding, is_after)) for cause in program.causes)
+                found.append(program._replace(causes=tuple(causes)))
 
     @cached_property
     def noted(self) -> dict[Path, list[Noted]]:
@@ -101,14 +135,17 @@ class Outcome:
         return file
 
     def _placed(self, path: Path, target: Mapping[Path, str]) -> list[Finding]:
-        """The findings as a person sees them in the target version: in a notebook, by cell."""
+        return [relocated(finding, partial(self._shown, seen, target)) for finding, seen in self.noted[path]]
 
-        def locate(seen: Mapping[Path, str], place: Location) -> Location:
-            if place.cell is not None or (text := target.get(place.path)) is None:
-                return place
-            return self.files.documents[place.path].locate(text, self._carried(place, seen, text))
+    def _shown(self, seen: Mapping[Path, str], target: Mapping[Path, str], place: Location) -> Location:
+        """A place as a person sees it in the target version: in a notebook, by cell."""
+        if place.cell is not None or (text := target.get(place.path)) is None:
+            return place
+        return self.files.documents[place.path].locate(text, self._carried(place, seen, text))
 
-        return [relocated(finding, partial(locate, seen)) for finding, seen in self.noted[path]]
+    def _moved(self, seen: Mapping[Path, str], target: Mapping[Path, str], place: Location) -> Location:
+        is_in_text = place.cell is None and place.path in target
+        return self._carried(place, seen, target[place.path]) if is_in_text else place
 
     def _carried(self, place: Location, seen: Mapping[Path, str], target: str) -> Location:
         """A place, moved from the text that its stage saw to the target text."""

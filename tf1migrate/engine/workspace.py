@@ -23,6 +23,7 @@ from tf1migrate.core.splices import Splice
 from tf1migrate.engine.editing import Edited, edited
 from tf1migrate.engine.history import History
 from tf1migrate.engine.suppression import Suppressions
+from tf1migrate.engine.unapplied import left_by
 from tf1migrate.source.discovery import shown
 from tf1migrate.source.document import Document
 
@@ -57,6 +58,7 @@ class Workspace:
         self.texts = {path: document.text for path, document in documents.items()}
         self.histories = {path: History(text) for path, text in self.texts.items()}
         self.noted: list[Noted] = []
+        self.unlisted: list[Noted] = []  # what is ignored or left undone, which verdicts still count
         self.together: set[frozenset[Path]] = set()
         self._suppressions: dict[Path, Suppressions] = {}
 
@@ -69,7 +71,12 @@ class Workspace:
         self.apply(plans)
 
     def apply(self, plans: Iterable[Plan]) -> None:
-        chosen = [plan for plan in plans if self._admit(plan)]
+        chosen = []
+        for plan in plans:
+            if self._admit(plan):
+                chosen.append(plan)
+            else:
+                self.unlisted += (Noted(finding, self.texts) for finding in left_by(plan))
         stale = {path for plan in chosen for path in plan.edits}
         changed: dict[Path, Edited] = {}
         while faults := self._edit(stale, chosen, changed):
@@ -91,10 +98,10 @@ class Workspace:
     def note(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
             path, line = finding.location.path, finding.location.line
-            if finding.rule in self.options.ignore:
-                continue
-            if not (path in self.texts and self._comments_in(path).covers(finding.rule, line)):
-                self.noted.append(Noted(finding, self.texts))
+            is_ignored = finding.rule in self.options.ignore or (
+                path in self.texts and self._comments_in(path).covers(finding.rule, line)
+            )
+            (self.unlisted if is_ignored else self.noted).append(Noted(finding, self.texts))
 
     def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, Edited]) -> list[_Fault]:
         """Put the new version of each file in `changed`, or else return the plans that spoil it."""

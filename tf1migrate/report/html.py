@@ -9,12 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tf1migrate import __version__
 from tf1migrate.core.findings import Level
 from tf1migrate.core.result import Result
-from tf1migrate.report import side_by_side, tally, text, words
+from tf1migrate.report import programs, side_by_side, tally, text, words
 
 
 def page(result: Result, base: Path, title: str) -> bytes:
     files = [file for file in result.files if file.changed or file.findings]
-    files.sort(key=lambda file: -(file.verdict or 0))
+    files.sort(key=lambda file: (file.is_support, -(file.verdict or 0)))
     return render(
         "report.html",
         title=title,
@@ -25,6 +25,8 @@ def page(result: Result, base: Path, title: str) -> bytes:
         anchors={file.path: f"file-{number}" for number, file in enumerate(files, 1)},
         rules=sorted({finding.rule for finding in result.findings}),
         tally=tally,
+        programs=programs,
+        programs_title=text.programs_title(result),
     )
 
 
@@ -37,7 +39,7 @@ def render(template: str, **values: object) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, levels=list(Level), version=__version__)
+    environment.globals.update(words=words, levels=list(Level), quiet=(Level.MIGRATED, Level.COMPAT), version=__version__)
     return environment.get_template(template).render(values).encode()
 
 

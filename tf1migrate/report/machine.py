@@ -12,20 +12,47 @@ from urllib.parse import quote
 from tf1migrate import __version__
 from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.programs import Program
 from tf1migrate.core.result import Result
 from tf1migrate.report import tally
 from tf1migrate.report.cells import file_line, stored_cells
 from tf1migrate.report.words import message, printable, relative, verdict
 
 FORMAT_VERSION = 1
+SARIF_LIMIT = 25_000  # GitHub refuses a run with more results
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _SARIF_LEVELS = {Level.BLOCKED: "error", Level.COMPAT: "warning", Level.REVIEW: "warning"}
+_SARIF_ORDER = (Level.BLOCKED, Level.REVIEW, Level.REPAIRED, Level.COMPAT, Level.MIGRATED)
 
 
 def as_json(result: Result, base: Path) -> str:
     def place(location: Location) -> dict[str, Any]:
         path = relative(location.path, base)
         return {"path": path, "cell": location.cell, "line": location.line, "column": location.column}
+
+    def entry(finding: Finding) -> dict[str, Any]:
+        return {
+            "rule": finding.rule,
+            "level": finding.level.label,
+            **place(finding.location),
+            "message": message(finding, base),
+            "topic": finding.topic or None,
+            "cause": finding.cause and place(finding.cause),
+        }
+
+    def verdict_of(program: Program) -> dict[str, Any]:
+        causes = [
+            entry(cause.finding)
+            | {"level": cause.level.label, "unless": cause.unless or None, "places": cause.places, "listed": cause.is_listed}
+            for cause in program.causes
+        ]
+        return {
+            "path": relative(program.path, base),
+            "verdict": program.verdict.label,
+            "install": program.install,
+            "checkpoints_load": program.checkpoints_load,
+            "causes": causes,
+        }
 
     return _dumps(
         {
@@ -39,6 +66,7 @@ def as_json(result: Result, base: Path) -> str:
                 "verdicts": tally.labelled(tally.verdict_counts(result)),
                 "findings": tally.labelled(tally.finding_counts(result)),
             },
+            "programs": list(map(verdict_of, result.programs)),
             "files": [
                 {
                     "path": relative(file.path, base),
@@ -48,17 +76,7 @@ def as_json(result: Result, base: Path) -> str:
                 }
                 for file in result.files
             ],
-            "findings": [
-                {
-                    "rule": finding.rule,
-                    "level": finding.level.label,
-                    **place(finding.location),
-                    "message": message(finding, base),
-                    "topic": finding.topic or None,
-                    "cause": finding.cause and place(finding.cause),
-                }
-                for finding in result.findings
-            ],
+            "findings": list(map(entry, result.findings)),
             "warnings": result.warnings,
             "errors": result.errors,
         }
@@ -84,6 +102,9 @@ def as_sarif(result: Result, base: Path) -> str:
         }
 
     findings = _for_ci(result)
+    if len(findings) > SARIF_LIMIT:
+        findings = sorted(findings, key=lambda finding: _SARIF_ORDER.index(finding.level))[:SARIF_LIMIT]
+    warnings = dict.fromkeys([*result.warnings, *sarif_cut(result)])
     used = {finding.rule for finding in findings}
     rules = [
         {
@@ -97,7 +118,7 @@ def as_sarif(result: Result, base: Path) -> str:
     ]
     notifications = [
         {"level": level, "message": {"text": text}}
-        for level, texts in (("error", result.errors), ("warning", result.warnings))
+        for level, texts in (("error", result.errors), ("warning", warnings))
         for text in texts
     ]
     run = {
@@ -110,6 +131,14 @@ def as_sarif(result: Result, base: Path) -> str:
         "results": [entry(finding) for finding in findings],
     }
     return _dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def sarif_cut(result: Result) -> list[str]:
+    """The warning that SARIF leaves findings out, if it does."""
+    if (total := len(_for_ci(result))) <= SARIF_LIMIT:
+        return []
+    kept = f"SARIF holds the {SARIF_LIMIT:,} most pressing of {total:,} findings"
+    return [f"{kept}, since GitHub takes no more; --output-format json has them all"]
 
 
 def as_github(result: Result, base: Path) -> str:

@@ -12,17 +12,9 @@ from tf1migrate.codemods import all_rules
 from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.imports import SUPPORT
 from tf1migrate.core.result import Proposal, Result
-from tf1migrate.report import diff, tally
-from tf1migrate.report.words import MEANINGS, count, message, place, printable, relative
+from tf1migrate.report import diff, programs, screen, tally
+from tf1migrate.report.words import COLOURS, MEANINGS, WIDTH, count, message, place, printable, relative
 
-COLOURS = {
-    Level.MIGRATED: "green",
-    Level.REPAIRED: "cyan",
-    Level.REVIEW: "magenta",
-    Level.COMPAT: "yellow",
-    Level.BLOCKED: "red",
-}
-WIDTH = 100
 _BOLD = style("{}", bold=True)
 _COLOURED = {level: style("{}", fg=colour) for level, colour in COLOURS.items()}
 
@@ -35,8 +27,15 @@ def finding_line(finding: Finding, base: Path) -> str:
 
 
 def findings(result: Result, base: Path, *, verbose: bool) -> Iterator[str]:
-    """Repairs and leftovers; if verbose, plain migrations too."""
-    return (finding_line(f, base) for f in result.findings if verbose or f.level > Level.MIGRATED)
+    """What needs doing, and the repairs; if verbose, every finding."""
+    if verbose:
+        yield from (finding_line(finding, base) for finding in result.findings)
+        return
+    groups, notes = screen.fold(result.findings)
+    for first, *others in groups:
+        yield finding_line(first, base) + (f" (and {len(others):,} more like it)" if others else "")
+    if notes or any(len(group) > 1 for group in groups):
+        yield from paragraphs(" ".join([*notes, "--verbose lists every finding."]))
 
 
 def proposal(offered: Proposal, base: Path) -> Iterator[str]:
@@ -67,7 +66,27 @@ def problems(result: Result) -> Iterator[str]:
         yield f"{style('error:', fg='red', bold=True)} {printable(error)}"
 
 
-def summary(result: Result, base: Path) -> Iterator[str]:
+def summary(result: Result, base: Path, *, verbose: bool = False) -> Iterator[str]:
+    if result.programs:
+        yield ""
+        yield style(programs_title(result), bold=True)
+        yield from screen.program_rows(result.programs, base, verbose=verbose)
+    if verbose:
+        yield from _by_rule_and_file(result)
+    if result.programs or verbose:
+        yield ""
+    for note in tally.notes(result):
+        yield f"note: {printable(message(note, base))}"
+    yield style(headline(result), bold=True)
+
+
+def programs_title(result: Result) -> str:
+    is_pending = not result.written and any(file.changed for file in result.files)
+    census = programs.census(map(programs.status, result.programs))
+    return f"Programs{', once migrated' if is_pending else ''}: {census}"
+
+
+def _by_rule_and_file(result: Result) -> Iterator[str]:
     if causes := tally.causes(result):
         yield ""
         yield style("Left for a person", bold=True)
@@ -79,10 +98,6 @@ def summary(result: Result, base: Path) -> Iterator[str]:
         yield style("Files by verdict", bold=True)
         for level, files in verdicts.items():
             yield f"  {_label(level)} {files:>5}  {MEANINGS[level]}"
-        yield ""
-    for note in tally.notes(result):
-        yield f"note: {printable(message(note, base))}"
-    yield style(headline(result), bold=True)
 
 
 def headline(result: Result) -> str:
@@ -95,10 +110,18 @@ def headline(result: Result) -> str:
         return f"Nothing to change in {count(len(result.files), 'file')}."
     verb = "Changed" if result.written else "Would change"
     repairs = f", with {count(counts[Level.REPAIRED], 'repair')}" if counts[Level.REPAIRED] else ""
-    rest = f"{count(left, 'finding is', 'findings are') if left else 'Nothing is'} left for a person."
+    rest = what_is_left(left, counts[Level.COMPAT])
     new = sum(file.is_new for file in result.files)
     added = f" ({new:,} new, in {SUPPORT})" if new else ""
     return f"{verb} {changed:,} of {count(len(result.files), 'file')}{added}{repairs}. {rest}"
+
+
+def what_is_left(left: int, compat: int) -> str:
+    if compat and compat == left:
+        return f"Only compat is left, in {count(compat, 'place')}."
+    mending = left - compat
+    rest = f"{count(mending, 'finding is', 'findings are') if mending else 'Nothing is'} left for a person"
+    return f"{rest}, besides {compat:,} on compat." if compat else f"{rest}."
 
 
 def paragraphs(text: str, indent: str = "") -> Iterator[str]:

@@ -13,6 +13,14 @@ from tf1migrate.core.result import FileResult
 # Terminal controls, overrides of text direction, and bytes that were not text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
+WIDTH = 100
+COLOURS = {
+    Level.MIGRATED: "green",
+    Level.REPAIRED: "cyan",
+    Level.REVIEW: "magenta",
+    Level.COMPAT: "yellow",
+    Level.BLOCKED: "red",
+}
 MEANINGS = {
     Level.MIGRATED: "native TF2, same behaviour",
     Level.REPAIRED: "could not have run before; fixed without a guess",
@@ -44,12 +52,12 @@ def place(location: Location, base: Path) -> str:
     return f"{relative(location.path, base)}{cell}:{location.line}:{location.column}"
 
 
-def message(finding: Finding, base: Path) -> str:
-    """The finding's message, with the place of its cause filled in."""
+def message(finding: Finding, base: Path, *, stands_alone: bool = False) -> str:
+    """The finding's message, with the place of its cause filled in: with its file, if it `stands_alone`."""
     cause = finding.cause
     if cause is None:
         return finding.message
-    if cause.path == finding.location.path:
+    if cause.path == finding.location.path and not stands_alone:
         where = f"line {cause.line}" if cause.cell is None else f"cell {cause.cell}, line {cause.line}"
     else:
         where = place(cause, base).rpartition(":")[0]

@@ -34,6 +34,7 @@ def save(result: Result, backs_up: bool) -> None:
     for path in changed.keys() - written:
         file = changed[path]
         file.new, file.findings_after, file.changes = file.old, file.findings, []
+        result.programs_after = []  # they were judged with this file's change
     result.files = [file for file in result.files if file.changed or not file.is_new]
     result.written = True
     if nested := _nested_repositories(changed[path] for path in written):

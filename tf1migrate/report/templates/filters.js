@@ -11,11 +11,18 @@ function applyFilters() {
   for (const part of document.querySelectorAll(".file, .hunk")) {
     part.hidden = Boolean(level || rule) && !part.querySelector(".finding:not([hidden])");
   }
-  filters.shown.value = `${shown} shown`;
+  document.body.classList.toggle("everything", Boolean(level || rule || filters.everything.checked));
+  filters.shown.value = level || rule ? `${shown} shown` : "";
 }
 
 filters.addEventListener("change", applyFilters);
 applyFilters();
+
+// The mark beside a line's number opens the findings that are folded under it.
+document.addEventListener("click", (event) => {
+  let row = event.target.matches(".mark") && event.target.closest("tr").nextElementSibling;
+  for (; row && row.matches(".finding"); row = row.nextElementSibling) row.classList.toggle("opened");
+});
 
 // A link to a file must reach it even when the filters hide it.
 document.addEventListener("click", (event) => {
