@@ -103,7 +103,10 @@ def _status(program: dict[str, Any]) -> str:
 def write(rows: Sequence[Row], workdir: Workdir) -> None:
     data = [row.as_data() for row in rows]
     workdir.write_json(workdir.path / SUMMARY, {"tool_version": __version__, "repositories": data})
-    workdir.write(workdir.path / INDEX, html.render("batch.html", rows=zip(data, rows, strict=True), headline=headline(rows)))
+    workdir.write(
+        workdir.path / INDEX,
+        html.render("batch.html", rows=zip(data, rows, strict=True), headline=headline(rows)),
+    )
 
 
 def headline(rows: Sequence[Row]) -> str:

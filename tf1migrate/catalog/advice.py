@@ -30,10 +30,9 @@ _ADVICE = {
     r"assign(_add|_sub)?": "call the variable's method of that name",
     # Input
     r"data\.(make_\w+_iterator|Iterator)": "loop over the dataset, once its consumer runs eagerly",
-    r"(TFRecord|TextLine|WholeFile|FixedLengthRecord)Reader|train\.((\w+_)?batch(_join)?|\w*input_producer)": (
-        "read with tf.data"
-    ),
-    r"train\.(queue_runner\.)?start_queue_runners": "it goes with the last queue, once tf.data reads the input",
+    r"(TFRecord|TextLine|WholeFile|FixedLengthRecord)Reader": "read with tf.data",
+    r"train\.((\w+_)?batch(_join)?|\w*input_producer)": "read with tf.data",
+    r"train\.(queue_runner\.)?start_queue_runners": "it goes once tf.data reads all of the input",
     r"contrib\.learn\.datasets\.(load_dataset|mnist\.\w+)": "load the data with tf.keras.datasets",
     r"contrib\.lookup\.(HashTable|index_table_from_\w+)": "use tf.lookup.StaticHashTable",
     r"feature_column\.\w*column\w*": "use Keras preprocessing layers",

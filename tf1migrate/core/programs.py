@@ -26,6 +26,7 @@ class Program(NamedTuple):
     causes: tuple[Cause, ...] = ()  # blocked code first
     install: tuple[str, ...] = ()  # beside TensorFlow
     uses_checkpoints: bool = False
+    is_test: bool = False
 
     @property
     def conditions(self) -> list[str]:

@@ -63,6 +63,7 @@ class Outcome:
     def _add_programs(self, result: Result) -> None:
         workspace = self.workspace
         noted = {file.path for file in result.files if file.changed or file.findings}
+        noted |= {one.finding.location.path for one in workspace.unlisted}
         programs = Programs(workspace.project, self.files, self.tree.chosen, noted)
         origins: dict[Finding, Noted] = {}
         leftovers: dict[Finding, Leftover] = {}

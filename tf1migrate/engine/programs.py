@@ -28,9 +28,9 @@ _MAIN_BLOCK = re.compile(r"^if\b.*__main__", re.M)  # for a file that does not p
 
 
 class Programs:
-    def __init__(self, project: Project, files: Files, chosen: frozenset[Path], noted: set[Path]) -> None:
+    def __init__(self, project: Project, files: Files, chosen: set[Path], noted: set[Path]) -> None:
         """`noted` has the files with a change or a finding, which count even if they use no TensorFlow."""
-        self.project, self._files = project, files
+        self.project = project
         self.modules = dict(project.modules)
         for path in files.unreadable.keys() - set(filter(is_side_file, files.unreadable)):
             self.modules[path] = stub = Module(path, files.rough_texts[path])

@@ -54,3 +54,6 @@ STAGES: list[Stage] = [
     update_requirements,
     report_leftovers,
 ]
+
+# Those whose plans tell, without being applied, whether a file runs on TF2 as it is.
+TELLING_STAGES: list[Stage] = [keep_keras, rewrite_calls, mend_calls, move_names, report_leftovers]

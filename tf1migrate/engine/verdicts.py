@@ -7,14 +7,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tf1migrate.analysis.modes import is_test
 from tf1migrate.analysis.reach.regions import Region
 from tf1migrate.analysis.tf_references import mentions
-from tf1migrate.codemods.calls.stage import rewrite_calls
 from tf1migrate.codemods.file_rules import UNREADABLE
-from tf1migrate.codemods.project.keras.stage import keep_keras
-from tf1migrate.codemods.project.libraries.stage import mend_calls, move_names
 from tf1migrate.codemods.project.needed_packages import needed_packages
-from tf1migrate.codemods.project.remaining import report_leftovers
 from tf1migrate.codemods.project.requirements import REQUIREMENTS
 from tf1migrate.codemods.rules import ESTIMATOR, GRAPH_MODE, LEGACY_KERAS
 from tf1migrate.codemods.sessions.rules import SESSIONS
@@ -22,11 +19,13 @@ from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.options import Options
 from tf1migrate.core.programs import Cause, Program
 from tf1migrate.engine.programs import Programs
+from tf1migrate.engine.stages import TELLING_STAGES
 from tf1migrate.engine.unapplied import UNAPPLIED, left_by, out_of_path
 
 # What keeps a program in graph mode, the most telling first. Its other compat findings follow from that.
 _GRAPH_ROOTS = (SESSIONS.name, ESTIMATOR.name, GRAPH_MODE.name)
 _SETTINGS = (GRAPH_MODE.name, LEGACY_KERAS.name)
+_COME_WITH_TENSORFLOW = ("absl-py", "setuptools", "six")
 _CHECKPOINTS = re.compile(
     r"Saver|(?i:checkpoint)|meta_graph|Monitored\w*Session|Supervisor|Estimator$|Classifier$|Regressor$"
     r"|slim\.(learning|evaluation)\."
@@ -51,7 +50,7 @@ def _beyond_findings(programs: Programs, options: Options) -> Iterator[Leftover]
     if outside:
         project = programs.project.with_modules([])
         project.writable = outside
-        for stage in (keep_keras, rewrite_calls, mend_calls, move_names, report_leftovers):
+        for stage in TELLING_STAGES:
             for plan in stage(project, options):
                 yield from (Leftover(out_of_path(finding), False) for finding in left_by(plan))
 
@@ -104,6 +103,7 @@ class _Judge:
                 tuple(self._causes(bit)),
                 tuple(sorted(name for name, bits in packages.items() if bits & bit)),
                 bool(savers & bit),
+                entry.parses and is_test(entry),
             )
             for entry, bit in self.flow.bits.items()
         ]
@@ -129,7 +129,7 @@ class _Judge:
     def _packages(self) -> dict[str, int]:
         packages: dict[str, int] = defaultdict(int)
         for name, module in needed_packages(self.programs.project, self.options.target):
-            if regions := self.programs.regions.get(module):
+            if name not in _COME_WITH_TENSORFLOW and (regions := self.programs.regions.get(module)):
                 packages[name] |= self.flow.reaching[regions.load]
         if self.options.target != "latest":
             packages[f"tensorflow=={self.options.target}.*"] = sum(self.flow.bits.values())

@@ -39,7 +39,9 @@ def render(template: str, **values: object) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, levels=list(Level), quiet=(Level.MIGRATED, Level.COMPAT), version=__version__)
+    environment.globals.update(
+        words=words, levels=list(Level), quiet=(Level.MIGRATED, Level.COMPAT), version=__version__
+    )
     return environment.get_template(template).render(values).encode()
 
 

@@ -43,7 +43,12 @@ def as_json(result: Result, base: Path) -> str:
     def verdict_of(program: Program) -> dict[str, Any]:
         causes = [
             entry(cause.finding)
-            | {"level": cause.level.label, "unless": cause.unless or None, "places": cause.places, "listed": cause.is_listed}
+            | {
+                "level": cause.level.label,
+                "unless": cause.unless or None,
+                "places": cause.places,
+                "listed": cause.is_listed,
+            }
             for cause in program.causes
         ]
         return {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tf1migrate.core.findings import Level
 from tf1migrate.core.programs import Cause, Program
+from tf1migrate.core.result import Result
 from tf1migrate.report.words import count, message, place
 
 BLOCKED, UNLESS, COMPAT, REVIEW, NATIVE = STATUSES = (
@@ -36,13 +37,22 @@ def status(program: Program) -> str:
 
 
 def worst_first(programs: Iterable[Program]) -> list[Program]:
-    return sorted(programs, key=lambda program: (STATUSES.index(status(program)), program.path))
+    return sorted(
+        programs, key=lambda program: (STATUSES.index(status(program)), program.is_test, program.path)
+    )
 
 
 def census(statuses: Iterable[str]) -> str:
     """Such as "1 will not run, 2 are native"."""
     numbers = Counter(statuses)
     return ", ".join(count(numbers[name], *_COUNTED[name]) for name in STATUSES if numbers[name])
+
+
+def spares_all(result: Result) -> bool:
+    """Whether there is blocked code, and every program does without it."""
+    reached = (cause.finding for program in result.programs for cause in program.causes)
+    is_reached = any(finding.level is Level.BLOCKED for finding in reached)
+    return bool(result.programs) and not is_reached and any(f.level is Level.BLOCKED for f in result.findings)
 
 
 def checkpoints(program: Program) -> str:

@@ -75,12 +75,16 @@ def program_rows(programs: Sequence[Program], base: Path, *, verbose: bool) -> I
         yield from lines
 
 
-def _rows(programs: Sequence[Program], base: Path, quiet: Sequence[str]) -> list[tuple[list[Program], list[str]]]:
+def _rows(
+    programs: Sequence[Program], base: Path, quiet: Sequence[str]
+) -> list[tuple[list[Program], list[str]]]:
     """Programs of which the same is said share a row."""
     groups: dict[tuple[str, str, tuple[str, ...]], list[Program]] = defaultdict(list)
     for program in programs:
         status = wording.status(program)
-        groups[status, wording.needs(program), () if status in quiet else _reasons(program, base)].append(program)
+        groups[status, wording.needs(program), () if status in quiet else _reasons(program, base)].append(
+            program
+        )
     return [(group, list(_row(group, reasons, base))) for (_, _, reasons), group in groups.items()]
 
 
@@ -89,7 +93,8 @@ def _reasons(program: Program, base: Path) -> tuple[str, ...]:
     causes = [
         cause
         for cause in program.causes
-        if cause.level is program.verdict and (cause.unless or cause.level is not Level.REVIEW or not program.conditions)
+        if cause.level is program.verdict
+        and (cause.unless or cause.level is not Level.REVIEW or not program.conditions)
     ]
     reasons = [wording.reason(cause, base) for cause in causes[:_CAUSES_SHOWN]]
     if len(causes) > _CAUSES_SHOWN:

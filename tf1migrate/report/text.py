@@ -71,6 +71,8 @@ def summary(result: Result, base: Path, *, verbose: bool = False) -> Iterator[st
         yield ""
         yield style(programs_title(result), bold=True)
         yield from screen.program_rows(result.programs, base, verbose=verbose)
+    if programs.spares_all(result):
+        yield "  No program needs the code that is blocked."
     if verbose:
         yield from _by_rule_and_file(result)
     if result.programs or verbose:

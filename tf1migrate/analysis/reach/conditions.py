@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of, called_word, last_word
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import ancestors, parent
 
 _LONGEST = 60  # characters of code that a condition quotes
 _FLAG_HOLDERS = re.compile(r"(?i)_?(flags|args|opts?|options)")
+_SETTING_HOLDERS = re.compile(r"(?i)self|\w*(config|cfg|params|hp|settings)")
 _OPPOSITES: dict[type, type] = {ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Is: ast.IsNot}
 _OPPOSITES |= {negative: positive for positive, negative in _OPPOSITES.items()}
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
@@ -32,6 +33,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
 }
 _UNKNOWN = object()
 EVERY_PROGRAM = -1  # a set of programs is an int, with a bit for each
+Values = list[tuple[object, int]]  # each with the programs in which it may be the value
 
 
 class Condition(NamedTuple):
@@ -66,6 +68,13 @@ def is_main_test(test: ast.AST | None) -> bool | None:
     return None
 
 
+def is_periodic(test: ast.expr) -> bool:
+    """Such as `step % 100 == 0` in a loop, which sooner or later goes each way."""
+    left = test.left if isinstance(test, ast.Compare) else None
+    is_remainder = isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mod)
+    return is_remainder and any(isinstance(above, ast.For | ast.While) for above in ancestors(test))
+
+
 def _negated(test: Any) -> ast.AST:
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
         return test.operand
@@ -75,12 +84,15 @@ def _negated(test: Any) -> ast.AST:
 
 
 class Defaults:
-    """What a test comes to in a program started with no flags. `loaders` gives each module's programs."""
+    """What a test comes to in a program started with no flags, and with the settings that its code holds."""
 
     def __init__(self, loaders: Mapping[Module, int]) -> None:
-        self._flags: dict[str, list[tuple[object, int]]] = defaultdict(list)
-        for module, programs in loaders.items():
-            for name, default in _flags(module) if module.parses else ():
+        """`loaders` gives the programs that load each module."""
+        self._loaders = {module: programs for module, programs in loaders.items() if module.parses}
+        self._flags: dict[str, Values] = defaultdict(list)
+        self._settings: dict[str, Values] = {}
+        for module, programs in self._loaders.items():
+            for name, default in _flags(module):
                 self._flags[name].append((default, programs))
 
     def rule_out(self, condition: Condition | None) -> int:
@@ -108,13 +120,27 @@ class Defaults:
                 others |= programs
         return agreeing & ~others
 
-    def _values(self, module: Module, node: ast.expr) -> list[tuple[object, int]]:
+    def _values(self, module: Module, node: ast.expr | None) -> Values:
         if isinstance(node, ast.Attribute) and _holds_flags(module, node.value):
             uses = module.index.attributes[node.attr]
             is_set = any(type(use.ctx) is ast.Store and _holds_flags(module, use.value) for use in uses)
             return [] if is_set else self._flags[node.attr]
+        if isinstance(node, ast.Attribute) and _SETTING_HOLDERS.fullmatch(last_word(node.value)):
+            return self._setting(node.attr)
         values = _assigned(module, node) if isinstance(node, ast.Name) else [node]
         return [(_literal(values[0]), EVERY_PROGRAM)] if len(values) == 1 else []
+
+    def _setting(self, name: str) -> Values:
+        """All that is ever stored in an attribute of this name."""
+        if name not in self._settings:
+            self._settings[name] = []  # one attribute may be set from another
+            self._settings[name] = [
+                (value, programs & loaders)
+                for module, loaders in self._loaders.items()
+                for stored in _stored(module, name)
+                for value, programs in self._values(module, stored) or [(_UNKNOWN, EVERY_PROGRAM)]
+            ]
+        return self._settings[name]
 
 
 def _outcome(test: ast.expr, value: object) -> bool | None:
@@ -136,11 +162,21 @@ def _literal(node: ast.AST | None) -> object:
 
 
 def _assigned(module: Module, name: ast.Name) -> list[ast.expr | None]:
-    """The value of each binding; None if it is no plain assignment, or a container that may grow."""
     owner = module.index.scope_of(name).owner(name.id)
-    statements = map(parent, owner.bindings[name.id] if owner else ())
-    values = (statement.value if isinstance(statement, ast.Assign) else None for statement in statements)
-    return [None if isinstance(value, ast.List | ast.Dict | ast.Set) else value for value in values]
+    return list(map(_value_of, owner.bindings[name.id] if owner else ()))
+
+
+def _stored(module: Module, name: str) -> Iterator[ast.expr | None]:
+    yield from (_value_of(use) for use in module.index.attributes.get(name, ()) if type(use.ctx) is ast.Store)
+    for scope in module.index.scopes.values():
+        if isinstance(scope.node, ast.ClassDef):
+            yield from map(_value_of, scope.bindings.get(name, ()))
+
+
+def _value_of(target: ast.AST) -> ast.expr | None:
+    """None if it is no plain assignment, or gives a container that may grow."""
+    value = statement.value if isinstance(statement := parent(target), ast.Assign) else None
+    return None if isinstance(value, ast.List | ast.Dict | ast.Set) else value
 
 
 def _holds_flags(module: Module, node: ast.expr) -> bool:

@@ -84,7 +84,7 @@ class Links:
             if any(self._may_register(module, d) for d in getattr(definition.node, "decorator_list", ())):
                 self._offer(regions.load, definition)
         for call in _calls_of(module, _OWN_LOOKUPS):
-            if not call.args or called_word(call) == "eval":
+            if not call.args or called_word(call) == "eval" and not _is_plain_value(call):
                 regions.around(call).options.append(self._lookup(module))
         for call in _calls_of(module, _IMPORTERS):
             self._link_import_call(module, regions.around(call), call)
@@ -239,6 +239,11 @@ def _calls_of(module: Module, words: Iterable[str]) -> Iterator[ast.Call]:
         names = [name for name, _ in module.index.reads.get(word, ())]
         attributes = module.index.attributes.get(word, ()) if word in ("import_module", "Fire") else ()
         yield from filter(None, map(call_of, [*names, *attributes]))
+
+
+def _is_plain_value(evaluation: ast.Call) -> bool:
+    """As `eval(args.sizes)`, which reads a list from a flag."""
+    return isinstance(evaluation.args[0], ast.Attribute) and not call_of(evaluation)
 
 
 def _runs_main_unnamed(module: Module) -> bool:

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of, called_word, last_word
-from tf1migrate.analysis.reach.conditions import Condition, chosen, holds
+from tf1migrate.analysis.reach.conditions import Condition, chosen, holds, is_periodic
 from tf1migrate.analysis.scopes import Function, parent
 
 _EXITS = ("exit", "_exit", "quit")
@@ -98,6 +98,8 @@ class Regions:
         self._entries.update(zip(values, self.using(table).choice(*conditions), strict=True))
 
     def _branches(self, test: ast.expr, region: Region) -> list[Region]:
+        if is_periodic(test):
+            return [*region.choice(None), *region.choice(None)]
         return region.choice(holds(self.module, test, True), holds(self.module, test, False))
 
     def _divide(self, block: Sequence[ast.stmt], region: Region) -> Region:

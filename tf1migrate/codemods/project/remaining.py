@@ -83,7 +83,7 @@ def _report(project: Project, module: Module, options: Options) -> Iterator[Plan
         if name.symbol and name.symbol.name in SWITCHES:
             continue  # the graph-mode finding covers it
         rule, level, message = verdict
-        finding = rule.finding(level, module.location(node), message, topic=_topic(name))
+        finding = rule.finding(level, module.location(node), message, topic=_topic(_stood_for(name, node)))
         found.setdefault(rule.name, {}).setdefault((node.lineno, name.spelling), finding)
     for node, name in places:
         if name.written.startswith(("__version__", "version.VERSION")) and _demands_tf1(node):
@@ -107,6 +107,14 @@ def _is_imported(module: Module, root: ast.Name) -> bool:
     return any(isinstance(binding, ast.alias) for binding in module.index.top.bindings.get(root.id, ()))
 
 
+def _stood_for(name: Name, node: ast.AST) -> Name:
+    """The TF1 name that a placeholder holds, or else the name itself."""
+    call = call_of(node)
+    if name.route is Route.SUPPORT and name.spelling.startswith(f"{REMOVED_MODULE}.") and call and call.args:
+        return classify("tensorflow" + str(getattr(call.args[0], "value", "")).removeprefix("tf"))
+    return name
+
+
 def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | None:
     if name.support is None:
         return None
@@ -122,9 +130,8 @@ def _support_verdict(name: Name, node: ast.AST, options: Options) -> Verdict | N
             return ESTIMATOR, Level.BLOCKED, f"{cause}; {step}"
         return None
     shown, call = f"{SUPPORT}.{name.spelling}", call_of(node)
-    if source.name == REMOVED_MODULE and call and call.args:
-        old = str(getattr(call.args[0], "value", ""))
-        return _verdict(classify(f"tensorflow{old.removeprefix('tf')}"), options.target, True)
+    if (old := _stood_for(name, node)) is not name:
+        return _verdict(old, options.target, True)
     if call and (refused := source.refused_argument(member, call)):
         return (
             SUPPORT_CODE,
@@ -146,30 +153,31 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
     route, symbol, shown = name.route, name.symbol, f"tf.{name.spelling}".rstrip(".")
     if route is Route.SUPPORT or route in (Route.BARE, Route.V2) and _is_native(name, is_old):
         return None
-    step = advice(symbol.name if symbol else name.spelling)
+    hint = advice(symbol.name if symbol else name.spelling)
+    step, other_way = (f"; {hint}", f", or {hint}") if hint else ("", "")
     if route is Route.SLIM and (symbol is None or symbol.compat or symbol.native):
         return (
             SLIM,
             Level.COMPAT,
-            f"{name.written.removeprefix('contrib.')} needs the tf-slim package; {step}",
+            f"{name.written.removeprefix('contrib.')} needs the tf-slim package{step}",
         )
     if symbol and symbol.needs is Needs.TF_2_15 and route is not Route.CONTRIB:
         if target == "latest":
-            return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15, or {step}"
-        return ESTIMATOR, Level.COMPAT, f"{shown} runs up to TF 2.15 only; to go further, {step}"
+            return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15{other_way}"
+        return ESTIMATOR, Level.COMPAT, f"{shown} runs up to TF 2.15 only{step}"
     if route is Route.V1 and (symbol is None or symbol.compat):
         why = why_compat(symbol) if symbol else "is not in native TF2"
-        return COMPAT_V1, Level.COMPAT, f"{shown} {why}, so it runs through tf.compat.v1; {step}"
+        return COMPAT_V1, Level.COMPAT, f"{shown} {why}, so it runs through tf.compat.v1{step}"
     if route is Route.PRIVATE and symbol and symbol.compat:
         is_proto = name.spelling.startswith("core.")
         return (
-            None if is_proto else (PRIVATE_API, Level.COMPAT, f"tensorflow.{name.written} is private; {step}")
+            None if is_proto else (PRIVATE_API, Level.COMPAT, f"tensorflow.{name.written} is private{step}")
         )
     if symbol and symbol.needs is Needs.TF_2_15:
-        return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15, or {step}"
+        return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15{other_way}"
     if symbol and (symbol.native or symbol.compat):
-        return REMOVED, Level.BLOCKED, f"{shown} is not in TF2 under this name, and was not rewritten; {step}"
-    return REMOVED, Level.BLOCKED, f"{shown} is not in TF2; {step}"
+        return REMOVED, Level.BLOCKED, f"{shown} is not in TF2 under this name, and was not rewritten{step}"
+    return REMOVED, Level.BLOCKED, f"{shown} is not in TF2{step or '; replace it by hand'}"
 
 
 def _is_native(name: Name, is_old: bool) -> bool:
