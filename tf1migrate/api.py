@@ -125,7 +125,7 @@ def _public(result: Result, base: Path) -> Migration:
         return Finding(own.rule, own.level.label, message(own, base), path, at.line, at.column, at.cell)
 
     def cause(own: programs.Cause) -> Cause:
-        fields = asdict(finding(own.finding)) | {"level": own.level.label}
+        fields = asdict(finding(own.finding._replace(level=own.level)))
         return Cause(**fields, places=own.places, unless=own.unless or None, listed=own.is_listed)
 
     def program(own: programs.Program) -> Program:

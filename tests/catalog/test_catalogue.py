@@ -59,14 +59,35 @@ def test_what_is_said_to_be_missing_is_missing(tf):
     assert [name for name in PUBLIC if not lookup(name).survives and exists(tf, name)] == []
 
 
-def test_every_symbol_without_a_form_is_gone_and_has_advice():
+def test_every_symbol_without_a_form_is_gone():
     for name in spellings():
         symbol = lookup(name)
         if not (symbol.native or symbol.compat):
             assert symbol.kind is Kind.GONE or symbol.name.startswith(("contrib.data", "contrib.lookup")), (
                 name
             )
-            assert advice(symbol.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("contrib.learn.preprocessing.VocabularyProcessor", ""),
+        ("contrib.framework.python.ops.audio_ops.decode_wav", ""),
+        ("contrib.layers.optimize_loss", ""),
+        ("contrib.slim.model_analyzer.analyze_vars", ""),
+        ("GraphKeys", ""),
+        ("train.Scaffold", ""),
+        ("diverge", ""),
+        ("contrib.slim.fully_connected", "Dense"),
+        ("layers.max_pooling2d", "tf.keras.layers"),
+        ("nn.rnn_cell.GRUCell", "GRUCell"),
+        ("train.Saver.restore", "tf.train.Checkpoint"),
+        ("global_variables_initializer", "no initializer"),
+    ],
+)
+def test_advice_fits_its_symbol_or_is_absent(name, words):
+    given = advice(symbol.name if (symbol := lookup(name)) else name)
+    assert words in given and bool(given) == bool(words)
 
 
 @pytest.mark.parametrize(

@@ -76,11 +76,13 @@ def test_the_diff_is_what_a_run_writes(cli, project, tmp_path):
 
 def test_findings_and_the_summary(cli, project):
     repository(project, {"src/a.py": BLOCKED, "b.py": BLOCKED, "c.py": OLD})
+    verbose = cli("rewrite", ".", "--check", "--verbose").stderr.splitlines()
     lines = cli("rewrite", ".").stderr.splitlines()
     assert lines[0].startswith("b.py:3:7: ") and lines[0].endswith("[blocked]")
     assert lines[1].startswith("src/a.py:3:7: ")
-    assert f"  blocked   {lines[0].split()[1]}: 2 places in 2 files" in lines
-    assert "  blocked      2  will not run on TF2" in lines
+    assert f"  blocked   {lines[0].split()[1]}: 2 places in 2 files" in verbose
+    assert "  blocked      2  will not run on TF2" in verbose
+    assert "Programs: 2 will not run, 1 is native" in lines
     assert lines[-1] == "Changed 1 of 3 files. 2 findings are left for a person."
 
 

@@ -62,7 +62,7 @@ def test_size_past_the_limit_is_refused_unread(tmp_path):
     save(tmp_path, {"huge.py": HEAD, "huge.ipynb": HEAD, "code.ipynb": json.dumps({"cells": [cell]})})
     for name in ("huge.py", "huge.ipynb"):
         os.truncate(tmp_path / name, 2**31)  # sparse
-    assert capped_rewrite(tmp_path).count("larger than the limit") == 3
+    assert capped_rewrite(tmp_path).partition("\nPrograms")[0].count("larger than the limit") == 3
 
 
 def test_the_densest_file_within_the_limit_fits(tmp_path):

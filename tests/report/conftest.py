@@ -1,6 +1,7 @@
 import pytest
 
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.programs import Cause, Program
 from tf1migrate.core.result import FileResult, Result, TextChange
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">"
@@ -42,5 +43,9 @@ def result(tmp_path):
                 [TextChange(code, None, before, after)],
             ),
             FileResult(notebook, b"1", b"2", in_cells, in_cells, [cell]),
-        ]
+        ],
+        programs_before=[
+            Program(code, (Cause(findings[2]),), ("tf-keras",), uses_checkpoints=True),
+            Program(notebook, (Cause(findings[2], unless=f"`{MARKUP}`"),)),
+        ],
     )

@@ -23,6 +23,7 @@ def test_json(result, tmp_path):
         "topic": None,
         "cause": {"path": "<b>a, 100%.py", "cell": None, "line": 1, "column": 1},
     }
+    assert len(document.pop("programs")) == 2
     assert document == {
         "format_version": 1,
         "tool_version": __version__,
@@ -78,7 +79,7 @@ def test_text_names_cells_and_tells_repairs_apart(result, tmp_path):
 
 def test_the_summary_has_recipes_and_notes_seeds_once(result, tmp_path):
     result.files[0].findings.append(result.files[0].findings[0])
-    summary = unstyle("\n".join(text.summary(result, tmp_path)))
+    summary = unstyle("\n".join(text.summary(result, tmp_path, verbose=True)))
     assert summary.count("note: the numbers will differ") == 1
     assert "Run again and accept the change" in summary
-    assert summary.endswith("Would change 2 of 2 files, with 1 repair. 3 findings are left for a person.")
+    assert summary.endswith("with 1 repair. 2 findings are left for a person, besides 1 on compat.")

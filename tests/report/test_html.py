@@ -17,7 +17,9 @@ const newLines = (level, rule) => {
   form.dispatchEvent(new Event("change"));
   return [visible(".file").length, visible(".code.new").map((cell) => cell.textContent)];
 };
+const findings = () => [...document.querySelectorAll(".finding")].filter((e) => e.checkVisibility()).length;
 document.body.textContent = "<<" + JSON.stringify({
+  unfolded: [findings(), (document.querySelector(".mark").click(), findings())],
   title: document.title,
   foreign: document.querySelectorAll("img, [src], link").length,
   marked: visible(".new .x").map((piece) => piece.textContent),
@@ -50,6 +52,7 @@ def test_in_a_browser(result, tmp_path):
     first_line = result.files[0].after.decode().split("\n")[0]
     assert json.loads(re.search("<<(.*)>>", unescape(shown.stdout))[1]) == {
         "title": "tf1migrate: demo",
+        "unfolded": [4, 5],
         "foreign": 0,
         "marked": ["new", "padded_batch", "c"],
         "bar": ["1"] * 5,

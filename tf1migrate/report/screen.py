@@ -16,7 +16,7 @@ from tf1migrate.report import programs as wording
 from tf1migrate.report.words import COLOURS, WIDTH, count, printable, relative
 
 FINDINGS_SHOWN = 7
-_PROGRAM_LINES = 22
+_PROGRAM_LINES = 20
 _CAUSES_SHOWN = 2  # of each program
 _PATHS_SHOWN = 6  # of programs that share a row
 _INDENT = " " * (4 + max(map(len, wording.STATUSES)))
@@ -61,9 +61,10 @@ def program_rows(programs: Sequence[Program], base: Path, *, verbose: bool) -> I
         for program in ordered:
             yield from _row([program], [wording.reason(cause, base) for cause in program.causes], base)
         return
-    # Where room is short, programs that run give up their causes first.
-    for quiet in ((), (wording.COMPAT,), (wording.COMPAT, wording.REVIEW)):
-        rows = _rows(ordered, base, quiet)
+    # Where room is short, the last of the programs that surely run give up their causes.
+    in_doubt = sum(wording.status(program) in (wording.BLOCKED, wording.UNLESS) for program in ordered)
+    for others in (len(ordered), 8, 4, 2, 1, 0):
+        rows = _rows(ordered, base, in_doubt + others)
         if sum(len(lines) for _, lines in rows) <= _PROGRAM_LINES:
             break
     room = _PROGRAM_LINES
@@ -75,27 +76,20 @@ def program_rows(programs: Sequence[Program], base: Path, *, verbose: bool) -> I
         yield from lines
 
 
-def _rows(
-    programs: Sequence[Program], base: Path, quiet: Sequence[str]
-) -> list[tuple[list[Program], list[str]]]:
-    """Programs of which the same is said share a row."""
+def _rows(programs: Sequence[Program], base: Path, explained: int) -> list[tuple[list[Program], list[str]]]:
+    """Programs of which the same is said share a row. Only the first `explained` get their causes."""
     groups: dict[tuple[str, str, tuple[str, ...]], list[Program]] = defaultdict(list)
-    for program in programs:
-        status = wording.status(program)
-        groups[status, wording.needs(program), () if status in quiet else _reasons(program, base)].append(
-            program
-        )
+    for number, program in enumerate(programs):
+        status, needs = wording.status(program), wording.needs(program)
+        row = status, needs, _reasons(program, base)
+        groups[row if number < explained or row in groups else (status, needs, ())].append(program)
     return [(group, list(_row(group, reasons, base))) for (_, _, reasons), group in groups.items()]
 
 
 def _reasons(program: Program, base: Path) -> tuple[str, ...]:
     """Those that decide the verdict."""
-    causes = [
-        cause
-        for cause in program.causes
-        if cause.level is program.verdict
-        and (cause.unless or cause.level is not Level.REVIEW or not program.conditions)
-    ]
+    causes = [cause for cause in program.causes if cause.level is program.verdict]
+    causes = [cause for cause in causes if cause.unless] or causes
     reasons = [wording.reason(cause, base) for cause in causes[:_CAUSES_SHOWN]]
     if len(causes) > _CAUSES_SHOWN:
         reasons[-1] += f"; and {count(len(causes) - _CAUSES_SHOWN, 'other cause')}"

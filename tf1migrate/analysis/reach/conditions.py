@@ -156,7 +156,7 @@ def _outcome(test: ast.expr, value: object) -> bool | None:
 
 def _literal(node: ast.AST | None) -> object:
     try:
-        return ast.literal_eval(node) if node else _UNKNOWN  # type: ignore[arg-type]
+        return ast.literal_eval(node) if node else _UNKNOWN
     except (ValueError, TypeError):
         return _UNKNOWN
 

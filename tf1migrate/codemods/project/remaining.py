@@ -46,6 +46,10 @@ from tf1migrate.core.rules import REGISTRY, Rule
 
 _IS_TF1 = re.compile(r"""(startswith\(|==)\s*['"]?1\b|<\s*[\w.(]*['"]?(2(\.0)*['")]|1\.)""")
 _IS_NOT_TF1 = re.compile(r"""!=\s*['"]?1\b|startswith\(['"]2|>=\s*[\w.(]*['"]?2(\.0)*['")]""")
+# What tf.compat.v1 has gained since TF 1.15, and TF2 itself lacks.
+_NEW_IN_V1 = re.compile(
+    r"CXX_VERSION|executing_eagerly_outside|mixed_precision|keras|layers|lite|saved_model|test\.mock|tpu"
+)
 Verdict = tuple[Rule, Level, str]
 
 
@@ -165,7 +169,7 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
         if target == "latest":
             return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15{other_way}"
         return ESTIMATOR, Level.COMPAT, f"{shown} runs up to TF 2.15 only{step}"
-    if route is Route.V1 and (symbol is None or symbol.compat):
+    if route is Route.V1 and (symbol.compat if symbol else name.is_new or _NEW_IN_V1.match(name.written)):
         why = why_compat(symbol) if symbol else "is not in native TF2"
         return COMPAT_V1, Level.COMPAT, f"{shown} {why}, so it runs through tf.compat.v1{step}"
     if route is Route.PRIVATE and symbol and symbol.compat:
