@@ -46,7 +46,11 @@ def test_a_program_gets_graph_mode_and_only_the_modules_that_it_uses(tmp_path):
     text, first = rewritten(tmp_path, TF1 + "tf.estimator.Estimator(print).train(print)\n")
     assert "disable_v2_behavior()" in text and "KERAS" not in text
     written = {path.stem for path in (tmp_path / "tf1_support").iterdir()}
-    assert written == {"__init__", "estimators", "estimator_config", "estimator_files", "estimator_specs"}
+    assert written == {
+        "__init__",
+        "estimators",
+        *(f"estimator_{part}" for part in ("base", "config", "files", "specs")),
+    }
     second = migrate_files(tmp_path, {})
     assert not any(file.changed for file in second.files)
     assert {f.rule for f in second.findings if f.level is Level.COMPAT} >= {"estimator", "graph-mode"}
