@@ -1,7 +1,7 @@
 import pytest
 
 from tf1migrate.batch.errors import BatchError
-from tf1migrate.batch.manifest import Entry, read
+from tf1migrate.batch.manifest import ManifestEntry, read
 
 
 def entries(folder, data):
@@ -12,41 +12,46 @@ def entries(folder, data):
 def test_comments_blank_lines_crlf_and_a_bom(tmp_path):
     data = b"\xef\xbb\xbfone\r\n\r\n  # all of them\r\ntwo\tv1.0  # old\r\nc#\r\none/\r\n"
     assert entries(tmp_path, data) == [
-        Entry(f"{tmp_path}/one"),
-        Entry(f"{tmp_path}/two", "v1.0"),
-        Entry(f"{tmp_path}/c#"),
+        ManifestEntry(f"{tmp_path}/one"),
+        ManifestEntry(f"{tmp_path}/two", "v1.0"),
+        ManifestEntry(f"{tmp_path}/c#"),
     ]
 
 
 def test_paths_with_spaces(tmp_path):
     (tmp_path / "my model").mkdir()
     assert entries(tmp_path, b'my model\nmy model dev\n"not # here" v2 # why\n') == [
-        Entry(f"{tmp_path}/my model"),
-        Entry(f"{tmp_path}/my model", "dev"),
-        Entry(f"{tmp_path}/not # here", "v2"),
+        ManifestEntry(f"{tmp_path}/my model"),
+        ManifestEntry(f"{tmp_path}/my model", "dev"),
+        ManifestEntry(f"{tmp_path}/not # here", "v2"),
     ]
 
 
 @pytest.mark.parametrize("url", ["https://example.com/a/b.git", "git@example.com:a/b.git", "file:///srv/b"])
 def test_urls_stay_as_they_are(tmp_path, url):
-    assert entries(tmp_path, f"{url} main".encode()) == [Entry(url, "main")]
+    assert entries(tmp_path, f"{url} main".encode()) == [ManifestEntry(url, "main")]
 
 
 @pytest.mark.parametrize("line", ["--upload-pack=x", "-oProxyCommand=x:y", "ext::x", "$(x)"])
 def test_what_is_no_url_is_a_path(tmp_path, line):
-    assert entries(tmp_path, line.encode()) == [Entry(f"{tmp_path}/{line}")]
+    assert entries(tmp_path, line.encode()) == [ManifestEntry(f"{tmp_path}/{line}")]
 
 
 def test_names_are_plain_and_distinct():
-    found = [Entry("/a/model"), Entry("/b/model"), Entry("/a/model", "v1"), Entry("file:///a/model.git")]
+    found = [
+        ManifestEntry("/a/model"),
+        ManifestEntry("/b/model"),
+        ManifestEntry("/a/model", "v1"),
+        ManifestEntry("file:///a/model.git"),
+    ]
     assert len({entry.name for entry in found}) == 4
     assert {entry.name.rpartition("-")[0] for entry in found} == {"model"}
-    assert Entry("file:///a/..").name.startswith("repository-")
+    assert ManifestEntry("file:///a/..").name.startswith("repository-")
 
 
 @pytest.mark.parametrize("secret", ["token@", "me:pass@", "me:p@ss@", "me:p/ss@"])
 def test_credentials_stay_out_of_names_and_titles(secret):
-    entry, plain = Entry(f"https://{secret}example.com/a"), Entry("https://example.com/a")
+    entry, plain = ManifestEntry(f"https://{secret}example.com/a"), ManifestEntry("https://example.com/a")
     assert (entry.name, entry.title) == (plain.name, "https://example.com/a")
 
 
@@ -70,4 +75,4 @@ def test_an_unusable_manifest_names_the_cause(tmp_path, data, cause):
     ],
 )
 def test_only_credentials_are_left_out(source, public):
-    assert Entry(source).public_source == public
+    assert ManifestEntry(source).public_source == public

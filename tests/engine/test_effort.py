@@ -8,7 +8,7 @@ import pytest
 from tests.migrating import migrate_files
 from tf1migrate.analysis import project as project_module
 from tf1migrate.analysis.interpreter import state
-from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.values import Const, Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -126,7 +126,7 @@ def test_methods_that_only_keep_their_objects_books_do_not_use_up_the_effort(tmp
     assert queue_verdicts(result) == ["migrated"]
 
 
-class Incurious(Hurried):
+class Incurious(PruningInterpreter):
     def must_follow(self, function):
         return False
 

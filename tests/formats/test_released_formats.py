@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from tests.toy_rules import contents, rewrite, save
 from tf1migrate.batch import run
-from tf1migrate.batch.manifest import Entry
+from tf1migrate.batch.manifest import ManifestEntry
 from tf1migrate.cli import main
 from tf1migrate.verify import golden
 from tf1migrate.verify.arrays import decode_batch
@@ -41,7 +41,7 @@ def test_a_batch_folder_is_resumed(tmp_path, monkeypatch):
     subprocess.run(["tar", "-xzf", STORED / "batch.tar.gz", "--no-same-owner"], cwd=tmp_path, check=True)
     before = json.loads((tmp_path / "work" / "summary.json").read_text())
     monkeypatch.setattr(run, "__version__", before["tool_version"])  # another version redoes the work
-    entry = Entry(before["repositories"][0]["source"])
+    entry = ManifestEntry(before["repositories"][0]["source"])
     [row] = run.run_batch([entry], tmp_path / "work", run.BatchOptions(), lambda rows: None)
     assert row.reused and row.as_data().items() >= before["repositories"][0].items()
 

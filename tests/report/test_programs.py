@@ -5,8 +5,8 @@ import re
 
 from click import unstyle
 
-from tf1migrate.batch.manifest import Entry
-from tf1migrate.batch.summary import Row
+from tf1migrate.batch.manifest import ManifestEntry
+from tf1migrate.batch.summary import SummaryRow
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.programs import Cause, Program
 from tf1migrate.core.result import FileResult, Result
@@ -63,7 +63,7 @@ def test_json_and_a_batch_row(result, tmp_path):
     )
     assert (doubtful["path"], doubtful["verdict"]) == ("n.ipynb", "review")
     assert [(cause["level"], cause["line"]) for cause in doubtful["causes"]] == [("review", 43)]
-    row = Row(Entry("/a"), programs=programs)
+    row = SummaryRow(ManifestEntry("/a"), programs=programs)
     data = row.as_data() | {"left": 1}
     page = html.render("batch.html", rows=[(data, row)], headline="").decode()
     assert "1 will not run, 1 runs unless a condition holds" in page and "<img" not in page

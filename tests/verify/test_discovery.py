@@ -1,6 +1,6 @@
 import pytest
 
-from tf1migrate.verify.discovery import Finder
+from tf1migrate.verify.discovery import PipelineFinder
 from tf1migrate.verify.outcome import VerifyError
 from tf1migrate.verify.scratch import Tree
 
@@ -41,7 +41,7 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def finder(project):
-    return Finder(Tree(project(FILES)))
+    return PipelineFinder(Tree(project(FILES)))
 
 
 def test_finds_the_outermost_input_functions_and_their_arguments(finder):
@@ -65,7 +65,7 @@ def test_ambiguous_module_is_refused(finder):
 
 def test_file_saved_on_windows_is_read(tmp_path):
     (tmp_path / "a.py").write_bytes(b"\xef\xbb\xbfdef load(p):\r\n\treturn tf.data.TFRecordDataset(p)")
-    assert [target.name for target in Finder(Tree(tmp_path)).discover(None)] == ["a.py:load"]
+    assert [target.name for target in PipelineFinder(Tree(tmp_path)).discover(None)] == ["a.py:load"]
 
 
 def test_links_to_a_parent_and_environments_are_not_copied(project):

@@ -3,7 +3,7 @@
 import pytest
 
 from tf1migrate.verify import run
-from tf1migrate.verify.discovery import Finder
+from tf1migrate.verify.discovery import PipelineFinder
 from tf1migrate.verify.outcome import Outcome
 from tf1migrate.verify.request import Request
 from tf1migrate.verify.scratch import Tree
@@ -15,7 +15,7 @@ from tools.record_samples import SAMPLES, sample_names
 )
 def test_sample_verifies(name, baseline, workers):
     tree = Tree(SAMPLES / name / "original")
-    pipelines = tuple(target.name for target in Finder(tree).discover(None))
+    pipelines = tuple(target.name for target in PipelineFinder(tree).discover(None))
     result = run.verify(
         Request(tree.root, tf1_python=baseline, pipelines=pipelines, runs=("main.py",)), workers
     )

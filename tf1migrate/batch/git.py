@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tf1migrate.batch import processes
 from tf1migrate.batch.errors import RepositoryError
-from tf1migrate.batch.manifest import Entry, without_credentials
+from tf1migrate.batch.manifest import ManifestEntry, without_credentials
 
 BRANCH = "tf1migrate"
 
@@ -50,7 +50,7 @@ class Clone:
     folder: Path
     limit: processes.TimeLimit
 
-    def create(self, entry: Entry) -> str:
+    def create(self, entry: ManifestEntry) -> str:
         """Clone an entry, check out its ref, and return that commit."""
         if entry.ref is not None and not _REF.fullmatch(entry.ref):
             raise RepositoryError(f"{entry.ref!r} is not the name of a branch, tag or commit")
@@ -82,7 +82,7 @@ class Clone:
         self._git("commit", "--quiet", "--file=-", stdin=message.encode(), config=identity)
         return self._git("rev-parse", "HEAD").decode().strip()
 
-    def push(self, commit: str, entry: Entry) -> None:
+    def push(self, commit: str, entry: ManifestEntry) -> None:
         """Never forced, so a branch that holds other work is refused."""
         refspec = f"{commit}:refs/heads/{BRANCH}"
         self._git("push", "--quiet", "--no-follow-tags", "--", entry.public_source, refspec, remote=entry)
@@ -105,7 +105,7 @@ class Clone:
         self._git("index-pack", "--stdin", stdin=objects)
         self._git("read-tree", "--reset", "-u", tree, config=("core.autocrlf=false",))
 
-    def _resolve(self, entry: Entry) -> str:
+    def _resolve(self, entry: ManifestEntry) -> str:
         ref = entry.ref
         if not self._git("rev-list", "--all", "--max-count=1"):
             raise RepositoryError("the repository has no commits")
@@ -139,7 +139,7 @@ class Clone:
         *arguments: str,
         stdin: bytes = b"",
         config: tuple[str, ...] = (),
-        remote: Entry | None = None,
+        remote: ManifestEntry | None = None,
     ) -> bytes:
         settings = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
         # If the clone's .git is gone, git must not find a repository around the work folder instead.
@@ -152,7 +152,7 @@ class Clone:
         return done.stdout
 
 
-def _credentials(entry: Entry, variables: dict[str, str]) -> dict[str, str]:
+def _credentials(entry: ManifestEntry, variables: dict[str, str]) -> dict[str, str]:
     """Settings under which git reaches the full URL, but is told and stores only the public one."""
     if entry.source == entry.public_source:
         return {}

@@ -26,7 +26,7 @@ def without_credentials(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ManifestEntry:
     source: str  # a URL or an absolute path, so never the shape of an option
     ref: str | None = None
 
@@ -47,7 +47,7 @@ class Entry:
         return f"{stem}-{digest[:10]}"
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path) -> list[ManifestEntry]:
     """The entries in order, each once. Local paths are taken from the manifest's folder."""
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -61,14 +61,14 @@ def read(path: Path) -> list[Entry]:
     raise BatchError(f"{path} names no repository; write a path or git URL on each line")
 
 
-def _entry(line: str, folder: Path) -> Entry | None:
+def _entry(line: str, folder: Path) -> ManifestEntry | None:
     if quoted := _QUOTED.fullmatch(line):
-        return Entry(_located(quoted["source"], folder), quoted["ref"])
+        return ManifestEntry(_located(quoted["source"], folder), quoted["ref"])
     line = _COMMENT.sub("", line).strip()
     if not line:
         return None
     source, *ref = [line] if os.path.exists(_located(line, folder)) else line.rsplit(maxsplit=1)
-    return Entry(_located(source, folder), *ref)
+    return ManifestEntry(_located(source, folder), *ref)
 
 
 def _located(source: str, folder: Path) -> str:

@@ -18,9 +18,9 @@ from tf1migrate.batch import job as jobs
 from tf1migrate.batch import summary
 from tf1migrate.batch.errors import BatchError, RepositoryError
 from tf1migrate.batch.git import Clone
-from tf1migrate.batch.manifest import Entry
+from tf1migrate.batch.manifest import ManifestEntry
 from tf1migrate.batch.processes import TimeLimit
-from tf1migrate.batch.summary import Row
+from tf1migrate.batch.summary import SummaryRow
 from tf1migrate.batch.workdir import State, Workdir, claim
 
 
@@ -35,8 +35,11 @@ class BatchOptions:
 
 
 def run_batch(
-    entries: Sequence[Entry], path: Path, options: BatchOptions, progress: Callable[[list[Row]], None]
-) -> list[Row]:
+    entries: Sequence[ManifestEntry],
+    path: Path,
+    options: BatchOptions,
+    progress: Callable[[list[SummaryRow]], None],
+) -> list[SummaryRow]:
     """Return the ranked rows. `progress` gets the rows so far, at the start and as each one comes."""
     if not shutil.which("git"):
         raise BatchError("batch needs git, and none is on the PATH")
@@ -50,12 +53,12 @@ def run_batch(
             batch.run_job, slots = cluster.run, cluster.slots
         pool = stack.enter_context(ThreadPoolExecutor(options.jobs or slots))
         stack.callback(batch.stop.set)  # on Ctrl-C, before the pool waits for its threads
-        rows: list[Row] = []
+        rows: list[SummaryRow] = []
         progress(rows)
         for future in as_completed([pool.submit(batch.row, entry) for entry in entries]):
             rows.append(future.result())
             progress(rows)
-        rows.sort(key=Row.rank)
+        rows.sort(key=SummaryRow.rank)
         summary.write(rows, batch.workdir)
         return rows
 
@@ -67,10 +70,10 @@ class _Batch:
     run_job: Callable[[jobs.Job, Path, TimeLimit], None]
     stop: threading.Event = field(default_factory=threading.Event)
 
-    def row(self, entry: Entry) -> Row:
+    def row(self, entry: ManifestEntry) -> SummaryRow:
         limit = TimeLimit(self.options.timeout, self.stop)
         folder = self.workdir.folder(entry.name)
-        row = Row(entry)
+        row = SummaryRow(entry)
         try:
             state = self.workdir.state(entry.name)
             if state and entry.source != entry.public_source:
@@ -95,7 +98,7 @@ class _Batch:
         )
         return {"tool_version": __version__, "flags": flags, "commit": self.options.commit}
 
-    def _build(self, entry: Entry, limit: TimeLimit) -> State:
+    def _build(self, entry: ManifestEntry, limit: TimeLimit) -> State:
         with self.workdir.scratch() as folder:
             clone = Clone(folder / jobs.CLONE, limit)
             state = State(self._request(), base=clone.create(entry))

@@ -11,7 +11,7 @@ from click import style
 
 from tf1migrate import __version__
 from tf1migrate.batch import job as jobs
-from tf1migrate.batch.manifest import Entry
+from tf1migrate.batch.manifest import ManifestEntry
 from tf1migrate.batch.workdir import INDEX, REPOSITORIES, SUMMARY, State, Workdir
 from tf1migrate.core.findings import Level
 from tf1migrate.report import html, programs, tally
@@ -21,8 +21,8 @@ LEFTOVERS = [level for level in reversed(Level) if level.is_leftover]
 
 
 @dataclass
-class Row:
-    entry: Entry
+class SummaryRow:
+    entry: ManifestEntry
     state: State | None = None
     counts: dict[str, Any] | None = None  # the `summary` of its JSON report
     failure: str | None = None
@@ -100,7 +100,7 @@ def _status(program: dict[str, Any]) -> str:
     return programs.status_of(Level[program["verdict"].upper()], has_conditions)
 
 
-def write(rows: Sequence[Row], workdir: Workdir) -> None:
+def write(rows: Sequence[SummaryRow], workdir: Workdir) -> None:
     data = [row.as_data() for row in rows]
     workdir.write_json(workdir.path / SUMMARY, {"tool_version": __version__, "repositories": data})
     workdir.write(
@@ -109,13 +109,13 @@ def write(rows: Sequence[Row], workdir: Workdir) -> None:
     )
 
 
-def headline(rows: Sequence[Row]) -> str:
+def headline(rows: Sequence[SummaryRow]) -> str:
     statuses = ", ".join(f"{n} {status}" for status, n in sorted(Counter(row.status for row in rows).items()))
     left = count(sum(row.left for row in rows), "finding is", "findings are")
     return f"{count(len(rows), 'repository', 'repositories')}: {statuses}. {left} left for a person."
 
 
-def table(rows: Sequence[Row]) -> Iterator[str]:
+def table(rows: Sequence[SummaryRow]) -> Iterator[str]:
     yield style(f"{'status':<12} {'verdict':<8} {'changed':>7} {'left':>6}  repository", bold=True)
     for row in rows:
         title = printable(row.entry.title)

@@ -16,7 +16,7 @@ from tf1migrate.cli.flags import exit_zero_flag, setting_flags
 from tf1migrate.report.words import printable
 
 if TYPE_CHECKING:
-    from tf1migrate.batch.summary import Row
+    from tf1migrate.batch.summary import SummaryRow
 
 
 @click.command()
@@ -87,7 +87,7 @@ def batch(
     finish(max(row.exit_status for row in rows), exit_zero)
 
 
-def _progress(bar: ProgressBar, total: int, rows: list[Row]) -> None:
+def _progress(bar: ProgressBar, total: int, rows: list[SummaryRow]) -> None:
     bar("repositories", len(rows), total)
     if rows and not sys.stderr.isatty():  # a log gets a line for each instead
         show([f"[{len(rows)}/{total}] {rows[-1].status} {printable(rows[-1].entry.title)}"], err=True)

@@ -28,7 +28,7 @@ PAD_CANDIDATES: dict[str, tuple[Value, ...]] = {
 }
 
 
-class Place(NamedTuple):
+class RecordPlace(NamedTuple):
     path: Path
     record: int
 
@@ -40,7 +40,7 @@ class FeatureSurvey:
     dtypes: set[str] = field(default_factory=set)
     lengths: Counter[int] = field(default_factory=Counter)
     step_lengths: Counter[int] = field(default_factory=Counter)
-    places: dict[int, list[Place]] = field(default_factory=dict)  # The first records of each length.
+    places: dict[int, list[RecordPlace]] = field(default_factory=dict)  # The first records of each length.
     string_bytes: tuple[int, int] | None = None
     candidates_seen: set[Value] = field(default_factory=set)
 
@@ -82,7 +82,7 @@ class FeatureSurvey:
             places = self.places.setdefault(length, [])
             if len(places) < PLACES_KEPT:
                 records = column.records[column.lengths == length][: PLACES_KEPT - len(places)]
-                places.extend(Place(path, first_record + record) for record in records.tolist())
+                places.extend(RecordPlace(path, first_record + record) for record in records.tolist())
         if self.is_list:
             self.step_lengths.update(_tally(column.step_lengths))
         for values in column.values:

@@ -18,14 +18,14 @@ from tf1migrate.source.document import Unreadable
 from tf1migrate.source.reading import load
 
 
-class Side(NamedTuple):
+class Cell(NamedTuple):
     number: int
     pieces: list[Piece]
 
 
 class Row(NamedTuple):
-    old: Side | None
-    new: Side | None
+    old: Cell | None
+    new: Cell | None
     changed: bool
     findings: Sequence[Finding]
 
@@ -77,8 +77,8 @@ def _hunks(text: TextChange, findings: dict[int, list[Finding]]) -> Iterator[Hun
             yield hunk
             hunk = Hunk(text.cell)
         i, j, changed = pairs[previous := index]
-        left = None if i is None else Side(i + 1, old_pieces(i))
-        right = None if j is None else Side(j + 1, new_pieces(j) if changed or not left else left.pieces)
+        left = None if i is None else Cell(i + 1, old_pieces(i))
+        right = None if j is None else Cell(j + 1, new_pieces(j) if changed or not left else left.pieces)
         if changed and left and right:
             left, right = _with_differences(left, right)
         hunk.rows.append(Row(left, right, changed, [] if i is None else findings.pop(i, [])))
@@ -94,11 +94,11 @@ def _pairs(found: list[Change], old_length: int) -> Iterator[tuple[int | None, i
         i, j = change.old.stop, change.new.stop
 
 
-def _with_differences(left: Side, right: Side) -> tuple[Side, Side]:
+def _with_differences(left: Cell, right: Cell) -> tuple[Cell, Cell]:
     """Add the CSS class "x" to the pieces that differ."""
     old, new = list(left.pieces), list(right.pieces)
     for change in changes([piece.text for piece in old], [piece.text for piece in new]):
         for pieces, indexes in ((old, change.old), (new, change.new)):
             for index in indexes:
                 pieces[index] = Piece(f"{pieces[index].style} x".strip(), pieces[index].text)
-    return Side(left.number, old), Side(right.number, new)
+    return Cell(left.number, old), Cell(right.number, new)

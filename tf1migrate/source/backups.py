@@ -28,7 +28,7 @@ class BackupError(Exception):
     """A backup cannot be read. The message names it."""
 
 
-class Entry(NamedTuple):
+class BackupEntry(NamedTuple):
     path: Path
     before: str | None  # a digest, which names its content in the zip file; None if the run made the file
     after: str
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 class Backup:
     file: Path
     root: Path
-    groups: list[list[Entry]]  # of files that change together
+    groups: list[list[BackupEntry]]  # of files that change together
     resumes: list[str]  # the interrupted runs whose work this one finished
 
     @property
@@ -46,7 +46,7 @@ class Backup:
         return self.file.stem
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[BackupEntry]:
         return [entry for group in self.groups for entry in group]
 
     def content(self, digest: str) -> Content:
@@ -107,7 +107,9 @@ def load(file: Path) -> Backup:
         if index["format_version"] != FORMAT_VERSION:
             raise BackupError(f"{file} has format {index['format_version']}; upgrade tf1migrate to read it")
         root = Path(index["root"])
-        groups = [[Entry(root / e["path"], e["before"], e["after"]) for e in g] for g in index["groups"]]
+        groups = [
+            [BackupEntry(root / e["path"], e["before"], e["after"]) for e in g] for g in index["groups"]
+        ]
         return Backup(file, root, groups, list(index["resumes"]))
 
 

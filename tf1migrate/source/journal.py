@@ -16,7 +16,7 @@ JOURNAL_SUFFIX = ".journal"
 _VERSION = 1
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     path: Path
     before: Content
     after_digest: str
@@ -39,13 +39,15 @@ def chunks(folder: Path, groups: Iterable[Sequence[FileResult]]) -> Iterator[byt
     yield b"]}"
 
 
-def load(journal: Path) -> list[list[Entry]]:
+def load(journal: Path) -> list[list[JournalEntry]]:
     """The groups of files that were being replaced. A journal that is itself cut short replaced none."""
     try:
         content = json.loads(journal.read_bytes())
         return [
             [
-                Entry(Path(os.path.normpath(journal.parent / name)), Content(old.encode("latin-1")), digest)
+                JournalEntry(
+                    Path(os.path.normpath(journal.parent / name)), Content(old.encode("latin-1")), digest
+                )
                 for name, old, digest in group
             ]
             for group in (content["groups"] if content["version"] == _VERSION else [])
@@ -61,6 +63,6 @@ def written_at(scrap: Path) -> int:
         return 0
 
 
-def replaced(group: Sequence[Entry], on_disk: Mapping[Path, Content]) -> list[Entry]:
+def replaced(group: Sequence[JournalEntry], on_disk: Mapping[Path, Content]) -> list[JournalEntry]:
     """The files that hold just what the interrupted run wrote."""
     return [e for e in group if e.path in on_disk and on_disk[e.path].digest == e.after_digest]

@@ -14,7 +14,7 @@ from tf1migrate.core.content import Content
 from tf1migrate.core.imports import SUPPORT
 from tf1migrate.core.result import FileResult
 from tf1migrate.source import backups, journal
-from tf1migrate.source.backups import Backup, BackupError, Entry
+from tf1migrate.source.backups import Backup, BackupEntry, BackupError
 from tf1migrate.source.discovery import discover, shown
 from tf1migrate.source.locking import sole_writer
 from tf1migrate.source.state import project_key
@@ -67,7 +67,7 @@ def _loaded(files: Iterable[Path], path: Path) -> Iterator[Backup]:
                 raise
 
 
-def _is_under(entry: Entry, path: Path) -> bool:
+def _is_under(entry: BackupEntry, path: Path) -> bool:
     return entry.path.is_relative_to(path)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from tf1migrate.verify.commands import Command
 from tf1migrate.verify.results import Content, read_results
-from tf1migrate.verify.side import Run, Side
+from tf1migrate.verify.side import Execution, Side
 from tf1migrate.verify.written import read_written
 
 
@@ -29,7 +29,7 @@ class Behaviour:
 
 def observe(
     side: Side, command: Command, skip_files: Sequence[str], settings: Mapping[str, Any]
-) -> tuple[Behaviour, Run]:
+) -> tuple[Behaviour, Execution]:
     """Run it in a clean copy. The `settings` go to the probe; without `logs`, only records are read."""
     started = time.time()
     run = side.run({**job_of(command), **settings}, {})

@@ -50,7 +50,7 @@ class _Function:
         return f"{owner.name}.{self.node.name}" if isinstance(owner, ast.ClassDef) else self.node.name
 
 
-class Finder:
+class PipelineFinder:
     """Calls are matched by name alone. That may offer a function too many, which running it then shows."""
 
     def __init__(self, tree: Tree) -> None:

@@ -12,7 +12,7 @@ from tf1migrate.verify.arrays import shorten
 from tf1migrate.verify.data import VOCABULARY, Data
 from tf1migrate.verify.discovery import Target
 from tf1migrate.verify.outcome import Check, NotComparable, Outcome, Tolerance
-from tf1migrate.verify.side import Run, Side
+from tf1migrate.verify.side import Execution, Side
 from tf1migrate.verify.streams import Pass, compare_passes
 
 # Low, middle and high, so that each branch of a random choice is taken.
@@ -79,7 +79,7 @@ def check(recording: PipelineRecording, side: Side, data: Data, tolerance: Toler
     return result
 
 
-def _run(side: Side, recording: PipelineRecording, data: Data, job: dict[str, Any]) -> Run:
+def _run(side: Side, recording: PipelineRecording, data: Data, job: dict[str, Any]) -> Execution:
     call = {"file": recording.file, "function": recording.function, "arguments": recording.arguments}
     run = side.run({**call, "places": data.places, **job}, {**recording.files, **data.links})
     if not run.result and not run.error:
@@ -87,7 +87,7 @@ def _run(side: Side, recording: PipelineRecording, data: Data, job: dict[str, An
     return run
 
 
-def _adopt(recording: PipelineRecording, fitted: Run, side: Side, data: Data) -> None:
+def _adopt(recording: PipelineRecording, fitted: Execution, side: Side, data: Data) -> None:
     """Keep the arguments and the data that the first run settled on."""
     recording.arguments = fitted.result.get("arguments", {})
     if fitted.result.get("generating"):
@@ -112,7 +112,7 @@ def _adopt(recording: PipelineRecording, fitted: Run, side: Side, data: Data) ->
 
 
 def _take_passes(recording: PipelineRecording, side: Side, data: Data, batches: int) -> None:
-    def take(quantile: float) -> tuple[Pass, Run]:
+    def take(quantile: float) -> tuple[Pass, Execution]:
         job = {"task": "drain", "quantile": quantile, "batches": batches, "budget": True}
         run = _run(side, recording, data, job)
         if run.error:
@@ -161,7 +161,7 @@ def _may_expect_graph_mode(side: Side, recording: PipelineRecording) -> bool:
     return side.tree.mentions(_GRAPH_MODE) or (not is_called and side.tree.mentions(r"compat\.v1"))
 
 
-def _pass_of(run: Run, quantile: float) -> Pass:
+def _pass_of(run: Execution, quantile: float) -> Pass:
     found = run.result
     return Pass(
         quantile, found.get("batches", []), found.get("ended", False), found.get("shuffles", {}), run.error

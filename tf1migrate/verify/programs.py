@@ -15,7 +15,7 @@ from tf1migrate.verify.outcome import Check, Difference, NotComparable, Outcome,
 from tf1migrate.verify.printed import Leeway, compare_printed, kept_lines
 from tf1migrate.verify.request import Request
 from tf1migrate.verify.result_differences import by_steady_name, compare_results
-from tf1migrate.verify.side import Run, Side
+from tf1migrate.verify.side import Execution, Side
 from tf1migrate.verify.times import without_durations
 from tf1migrate.verify.written import compare_written
 
@@ -80,7 +80,7 @@ def check(recording: ProgramRecording, side: Side, tolerance: Tolerance) -> Chec
 def _settle(recording: ProgramRecording, side: Side, tolerance: Tolerance) -> Behaviour:
     """Find a way to run the original in which it agrees with itself: as it is, as training, or pinned."""
 
-    def run_original(seed_shift: int = 0, watch_losses: bool = False) -> tuple[Behaviour, Run]:
+    def run_original(seed_shift: int = 0, watch_losses: bool = False) -> tuple[Behaviour, Execution]:
         behaviour, run = _observe(recording, side, seed_shift, watch_losses)
         if run.error:
             raise side.failure(run)
@@ -152,7 +152,7 @@ def _where(unsteady: Difference) -> str:
 
 def _observe(
     recording: ProgramRecording, side: Side, seed_shift: int = 0, watch_losses: bool = False
-) -> tuple[Behaviour, Run]:
+) -> tuple[Behaviour, Execution]:
     settings = {
         "quantile": recording.quantile,
         "seed_shift": seed_shift,

@@ -12,7 +12,7 @@ from pathlib import Path
 from tf1migrate.verify import golden, pipelines, programs
 from tf1migrate.verify.commands import Command
 from tf1migrate.verify.data import Data
-from tf1migrate.verify.discovery import Finder, Target
+from tf1migrate.verify.discovery import PipelineFinder, Target
 from tf1migrate.verify.entry_points import not_run
 from tf1migrate.verify.golden import Golden
 from tf1migrate.verify.migration import migrated_copy
@@ -147,7 +147,7 @@ class _Verifier:
         request = self.request
         if request.runs and not request.pipelines:
             return []
-        finder = Finder(self.tree)
+        finder = PipelineFinder(self.tree)
         if request.pipelines:
             return [finder.named(text) for text in request.pipelines]
         only_file = self._only_file

@@ -21,7 +21,7 @@ _GONE_FROM_TF2 = re.compile(r"contrib|estimator|tensorflow\.examples")
 
 
 @dataclass(frozen=True)
-class Run:
+class Execution:
     status: int
     printed: str
     result: dict[str, Any]  # as the probe wrote it
@@ -65,7 +65,7 @@ class Side:
             "writable": str(worker.folder),
         }
 
-    def run(self, job: Mapping[str, Any], files: Mapping[str, bytes | Path]) -> Run:
+    def run(self, job: Mapping[str, Any], files: Mapping[str, bytes | Path]) -> Execution:
         """Run a job in a clean copy that also holds the given data: contents, or files to link to."""
         self.copy.reset()
         for name, content in files.items():
@@ -80,7 +80,7 @@ class Side:
                 shutil.copyfile(content, path)
         return self.resume(job)
 
-    def resume(self, job: Mapping[str, Any]) -> Run:
+    def resume(self, job: Mapping[str, Any]) -> Execution:
         """Run a job in the copy as the last one left it."""
         return self._collect(self._submit(self.worker, job))
 
@@ -104,7 +104,7 @@ class Side:
             raise NotComparable(f"{self.name} did not finish in {self._job['timeout']:g} s; see --timeout")
         return int(reply["status"])
 
-    def failure(self, run: Run) -> NotComparable:
+    def failure(self, run: Execution) -> NotComparable:
         """Why nothing can be learnt from a run of the original that failed."""
         if run.result.get("error", {}).get("unusable"):
             return NotComparable(run.error)
@@ -125,7 +125,7 @@ class Side:
             advice = "`multiprocessing` needs that, and gets its own once bubblewrap is installed"
         return f"{self.name} tried to write to {path}, outside its scratch copy, and was refused; {advice}"
 
-    def _collect(self, status: int) -> Run:
+    def _collect(self, status: int) -> Execution:
         report = self._output / "result.json"
         result = json.loads(report.read_bytes()) if report.exists() and status >= 0 else {}
         result = {key: value for key, value in result.items() if value is not None}
@@ -139,7 +139,7 @@ class Side:
         if status < 0:
             error = f"{signal.strsignal(-status)} {last_words}".strip()
         losses = [float(word) for word in self._text("losses").split()]
-        return Run(status, printed, result, error, logged, losses, last_words)
+        return Execution(status, printed, result, error, logged, losses, last_words)
 
     def _text(self, name: str) -> str:
         path = self._output / name

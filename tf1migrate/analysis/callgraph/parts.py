@@ -78,7 +78,7 @@ class Part:
 
 @per_module
 def parts(project: Project, module: Module) -> dict[str, Part]:
-    return _Survey(project, module).parts
+    return _PartReader(project, module).parts
 
 
 def is_main_block(statement: ast.stmt) -> bool:
@@ -195,7 +195,7 @@ def _has_own_graph(mention: Mention) -> bool:
     return graph is not None and not isinstance(graph, ast.Constant) and not is_default
 
 
-class _Survey:
+class _PartReader:
     def __init__(self, project: Project, module: Module) -> None:
         self.project, self.module = project, module
         self.parts = {LOAD: Part(), MAIN: Part()}

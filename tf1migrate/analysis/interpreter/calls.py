@@ -8,6 +8,7 @@ from functools import partial
 
 from tf1migrate.analysis.interpreter import builtins, containers, tensorflow
 from tf1migrate.analysis.interpreter.lookups import Lookups
+from tf1migrate.analysis.interpreter.ops import ApiName
 from tf1migrate.analysis.interpreter.state import Arguments
 from tf1migrate.analysis.interpreter.values import (
     Choice,
@@ -170,8 +171,8 @@ class Calls(Lookups):
         ):
             return self.seq([Const(word) for word in known[0].split(*known[1:])])
         shapes = graph_values_in(*values)
-        if isinstance(owner, Const) and shapes and all(node.role is ValueKind.SHAPE for node in shapes):
-            return self.node(f".{name}", ValueKind.SHAPE, site, builtins.numbered(values))
+        if isinstance(owner, Const) and shapes and all(node.value_kind is ValueKind.SHAPE for node in shapes):
+            return self.node(ApiName(f".{name}"), ValueKind.SHAPE, site, builtins.numbered(values))
         if name in _CHANGING_METHODS:
             self.note_change(owner, surely=True)
         elif name == "shuffle":

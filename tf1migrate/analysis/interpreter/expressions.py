@@ -10,7 +10,8 @@ from typing import Any
 
 from tf1migrate.analysis.interpreter import containers
 from tf1migrate.analysis.interpreter.builtins import numbered
-from tf1migrate.analysis.interpreter.state import Machine, TooLarge
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
+from tf1migrate.analysis.interpreter.state import InterpreterState, TooLarge
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import (
     Binding,
@@ -21,9 +22,9 @@ from tf1migrate.analysis.interpreter.values import (
     Frame,
     Function,
     Instance,
+    LibraryCall,
     Map,
     Node,
-    Origin,
     Seq,
     Unknown,
     Value,
@@ -64,15 +65,15 @@ def truth(value: Value) -> bool | None:
     if isinstance(value, Seq) and value.exact:
         return bool(value.items)
     if isinstance(value, Node):
-        return None if value.role in (ValueKind.TENSOR, ValueKind.SHAPE, ValueKind.VARIABLE) else True
+        return None if value.value_kind in (ValueKind.TENSOR, ValueKind.SHAPE, ValueKind.VARIABLE) else True
     return True if isinstance(value, Function) else None
 
 
 def shapes_in(value: Value) -> list[Node]:
-    return [value] if isinstance(value, Node) and value.role is ValueKind.SHAPE else []
+    return [value] if isinstance(value, Node) and value.value_kind is ValueKind.SHAPE else []
 
 
-class Expressions(Machine):
+class Expressions(InterpreterState):
     def assign(self, target: ast.expr, value: Value) -> None:
         raise NotImplementedError
 
@@ -97,12 +98,12 @@ class Expressions(Machine):
         if time > self.effort:
             raise TooLarge
         seen = _new_tuple(Evaluation, (value, self.frame, self.step, time, binding))
-        self.trace.sightings[node].append(seen)
+        self.trace.evaluations[node].append(seen)
         return value
 
     def key(self, node: ast.expr) -> Value:
         value = self.evaluate(node)
-        if isinstance(value, Node) and value.role not in (ValueKind.OBJECT, ValueKind.SHAPE):
+        if isinstance(value, Node) and value.value_kind not in (ValueKind.OBJECT, ValueKind.SHAPE):
             self.trace.keys.append((node, self.step, value))
         return value
 
@@ -122,14 +123,14 @@ class Expressions(Machine):
             exact = left.exact and isinstance(count, int) and count * len(left.items) <= UNROLL_LIMIT
             return self.seq(left.items * count if exact else list(left.items), left.kind, exact)
         if graph_values := graph_values_in(*operands):
-            shapes_only = all(node.role is ValueKind.SHAPE for node in graph_values)
+            shapes_only = all(node.value_kind is ValueKind.SHAPE for node in graph_values)
             if not shapes_only and isinstance(literal(left), str) and isinstance(op, ast.Mod):
                 self.escape("a graph value is written out as text")
-            role = ValueKind.SHAPE if shapes_only else ValueKind.TENSOR
-            return self.node(f"operator.{type(op).__name__}", role, site, numbered(operands))
+            value_kind = ValueKind.SHAPE if shapes_only else ValueKind.TENSOR
+            return self.node(ApiName(f"operator.{type(op).__name__}"), value_kind, site, numbered(operands))
         result = _fold(op, operands)
         if isinstance(result, Unknown) and isinstance(op, ast.operator):
-            result.origin = Origin(f"operator.{type(op).__name__}", operands, {}, self.time)
+            result.origin = LibraryCall(ApiName(f"operator.{type(op).__name__}"), operands, {}, self.time)
         return result
 
     def _BinOp(self, node: ast.BinOp) -> Value:
@@ -141,7 +142,9 @@ class Expressions(Machine):
         for link in reversed(chain):
             value = self.operate(link.op, [value, self.evaluate(link.right)], link)
             if link is not node:
-                self.trace.sightings[link].append(Evaluation(value, self.frame, self.step, self.tick(), None))
+                self.trace.evaluations[link].append(
+                    Evaluation(value, self.frame, self.step, self.tick(), None)
+                )
         return value
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Value:
@@ -165,7 +168,7 @@ class Expressions(Machine):
     def _Compare(self, node: ast.Compare) -> Value:
         operands = [self.evaluate(operand) for operand in (node.left, *node.comparators)]
         op, left, right = node.ops[0], operands[0], operands[-1]
-        tensors = [n for n in graph_values_in(*operands) if n.role is not ValueKind.SHAPE]
+        tensors = [n for n in graph_values_in(*operands) if n.value_kind is not ValueKind.SHAPE]
         if len(operands) == 2 and isinstance(op, ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
             by_identity = isinstance(op, ast.Is | ast.IsNot)
             if tensors and not by_identity:
@@ -317,7 +320,7 @@ def _same(left: Value, right: Value) -> bool | None:
         return None
     if any(isinstance(side, Node) and side.facts.get("may_be_none") for side in (left, right)):
         return None
-    if any(node.op == "choice" for node in nodes_in(left, right)) and None not in (
+    if any(node.op == Op.CHOICE for node in nodes_in(left, right)) and None not in (
         literal(left),
         literal(right),
     ):

@@ -157,7 +157,7 @@ class Lookups(Expressions):
         elif isinstance(target, ast.Subscript):
             owner = self.evaluate(target.value)
             key = self.subscript(owner, target)
-            if isinstance(owner, Node) and owner.role in (ValueKind.TENSOR, ValueKind.SHAPE):
+            if isinstance(owner, Node) and owner.value_kind in (ValueKind.TENSOR, ValueKind.SHAPE):
                 self.escape("a structure of tensors whose form is not known is changed in place")
             else:
                 containers.set_item(self, owner, key, value, target.slice)
@@ -171,7 +171,7 @@ class Lookups(Expressions):
             self.bind(owner.body, target.attr, value)
         elif isinstance(owner, Imported) and (frame := self.load(owner.path)):
             self.bind(frame, target.attr, value)
-        elif isinstance(owner, Node) and owner.role is ValueKind.CONFIG:
+        elif isinstance(owner, Node) and owner.value_kind is ValueKind.CONFIG:
             tensorflow.configure(self, owner, target, value)
         else:
             self.note_change(owner)

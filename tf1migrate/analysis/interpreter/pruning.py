@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any
 
 from tf1migrate.analysis.interpreter import builtins
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.setters import attributes_set_by
 from tf1migrate.analysis.interpreter.state import Arguments, Writes
 from tf1migrate.analysis.interpreter.statements import Interpreter
@@ -25,10 +26,10 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.catalog.symbols import Kind
 
-_UNHURRIED = 4000  # steps; a shorter trace follows every call
+_UNPRUNED = 4000  # steps; a shorter trace follows every call
 _ENOUGH_CALLS = 2
 _RESULT = "return"  # which no attribute can be called
-_MODEL_ROLES = (
+_MODEL_KINDS = (
     ValueKind.TENSOR,
     ValueKind.SHAPE,
     ValueKind.OBJECT,
@@ -38,7 +39,7 @@ _MODEL_ROLES = (
     ValueKind.OPERATION,
 )
 # An object keeps these for some of its methods, which show themselves by using them.
-_SESSION_ROLES = (
+_SESSION_KINDS = (
     ValueKind.SESSION,
     ValueKind.GRAPH,
     ValueKind.SAVER,
@@ -48,7 +49,7 @@ _SESSION_ROLES = (
 )
 
 
-class Hurried(Interpreter):
+class PruningInterpreter(Interpreter):
     """Nested loops and layers call the same helpers thousands of times, and teach nothing new.
 
     In a long trace, a helper counts as a library's once it has been followed twice, if it has never been
@@ -68,8 +69,10 @@ class Hurried(Interpreter):
         raise NotImplementedError
 
     def is_input(self, node: Node) -> bool:
-        is_model = node.role in _MODEL_ROLES or node.op == "graph"  # the latter is harmless until it is used
-        return not is_model or node.traced or node.op == "get_next"
+        is_model = (
+            node.value_kind in _MODEL_KINDS or node.op == Op.GRAPH
+        )  # the latter is harmless until it is used
+        return not is_model or node.traced or node.op == Op.GET_NEXT
 
     def note_node(self, node: Node) -> None:
         if self.is_input(node):
@@ -77,7 +80,7 @@ class Hurried(Interpreter):
 
     def _builds(self, loop: ast.For) -> bool:
         function = self.frame.function
-        is_wanted = self.time <= _UNHURRIED or self.tracing or function and self.must_follow(function)
+        is_wanted = self.time <= _UNPRUNED or self.tracing or function and self.must_follow(function)
         return bool(is_wanted) and super()._builds(loop)
 
     def _enter(
@@ -88,10 +91,10 @@ class Hurried(Interpreter):
             return super()._enter(function, arguments, site, receiver)
         if function.node in self._involved:
             return super()._enter(function, arguments, site, receiver)
-        if self.time > _UNHURRIED and self._idle_calls[function.node] >= _ENOUGH_CALLS:
+        if self.time > _UNPRUNED and self._idle_calls[function.node] >= _ENOUGH_CALLS:
             slots = receiver.slots.values() if isinstance(receiver, Instance) else ()
             fields = [b.value for b in slots if isinstance(b.value, Node | Container)]
-            held = (node for node in nodes_in(*fields) if node.role not in _SESSION_ROLES)
+            held = (node for node in nodes_in(*fields) if node.value_kind not in _SESSION_KINDS)
             if not any(map(self.is_input, (*nodes_in(*arguments.values()), *held))):
                 self.note_change(*fields)
                 return self._skip(function, arguments, site, receiver)
@@ -127,7 +130,7 @@ class Hurried(Interpreter):
                 return Unknown()
             given = builtins.numbered(arguments.values())
             return self.node(
-                "skipped", ValueKind.TENSOR, site or self.step.statement, given, kind=Kind.EFFECT
+                Op.SKIPPED, ValueKind.TENSOR, site or self.step.statement, given, kind=Kind.EFFECT
             )
 
         builtins.call_unseen(self, arguments, "a helper that is not followed again")
@@ -145,6 +148,6 @@ def _settable(function: Function, receiver: Value | None) -> list[str]:
     return attributes_set_by(function, receiver.of)
 
 
-def _is_plain(value: Value, *roles: ValueKind) -> bool:
-    roles += (ValueKind.TENSOR,)
-    return all(is_data(leaf) or getattr(leaf, "role", None) in roles for leaf in leaves(value))
+def _is_plain(value: Value, *value_kinds: ValueKind) -> bool:
+    value_kinds += (ValueKind.TENSOR,)
+    return all(is_data(leaf) or getattr(leaf, "value_kind", None) in value_kinds for leaf in leaves(value))

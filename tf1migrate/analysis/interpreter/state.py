@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from tf1migrate.analysis.interpreter.join import merge
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
 from tf1migrate.analysis.interpreter.trace import Escape, Trace
 from tf1migrate.analysis.interpreter.values import (
     Binding,
@@ -60,15 +61,15 @@ class VariableScope:
     reuse: object = False  # True, False, "auto", or `...` if it is not known
 
 
-class Machine:
+class InterpreterState:
     """Subclasses add expressions, calls and statements."""
 
     frame: Frame
     step: Step
 
     def __init__(self, project: Project, entry: Module, forced: frozenset[ast.AST]) -> None:
-        machine_class: Any = type(self)
-        self.methods = _methods_of(machine_class)
+        interpreter_class: Any = type(self)
+        self.methods = _methods_of(interpreter_class)
         self.project = project
         self.trace = Trace(entry)
         self.forced = forced  # tests whose branches are both taken, whatever is known
@@ -156,8 +157,8 @@ class Machine:
 
     def node(
         self,
-        op: str,
-        role: ValueKind,
+        op: Op | ApiName,
+        value_kind: ValueKind,
         expression: ast.AST,
         arguments: dict[str, Value] | None = None,
         sources: dict[str, ast.expr] | None = None,
@@ -169,10 +170,24 @@ class Machine:
             inputs = nodes_in(*arguments.values())
         time, graph = self.tick(), self.graphs[-1]
         node = Node(
-            op, role, kind, expression, self.step, self.frame, time, graph, arguments, sources or {}, inputs
+            op,
+            value_kind,
+            kind,
+            expression,
+            self.step,
+            self.frame,
+            time,
+            graph,
+            arguments,
+            sources or {},
+            inputs,
         )
         node.traced = self.tracing
-        if role in (ValueKind.TENSOR, ValueKind.OPERATION) and op not in ("item", "choice", "placeholder"):
+        if value_kind in (ValueKind.TENSOR, ValueKind.OPERATION) and op not in (
+            Op.ITEM,
+            Op.CHOICE,
+            Op.PLACEHOLDER,
+        ):
             node.controls = list(self.controls)
         self.step.nodes.append(node)
         self.trace.nodes.append(node)
@@ -251,30 +266,30 @@ class Machine:
 
 
 @cache
-def _methods_of(machine: type) -> dict[type, Callable[[Any, Any], Any]]:
+def _methods_of(interpreter: type) -> dict[type, Callable[[Any, Any], Any]]:
     """The method that interprets each kind of node: `_Call` for a call, and so on."""
     kinds: list[Any] = [*ast.expr.__subclasses__(), *ast.stmt.__subclasses__()]
-    return {k: method for k in kinds if (method := getattr(machine, f"_{k.__name__}", None))}
+    return {k: method for k in kinds if (method := getattr(interpreter, f"_{k.__name__}", None))}
 
 
 class _Recording:
     """A class, since a generator takes several times as long, and every branch needs one."""
 
-    __slots__ = ("_control", "_machine", "_outside", "start", "writes")
+    __slots__ = ("_control", "_interpreter", "_outside", "start", "writes")
 
-    def __init__(self, machine: Machine, control: Control | None) -> None:
-        self._machine, self._control, self._outside = machine, control, machine.control
-        self.start = machine.time
+    def __init__(self, interpreter: InterpreterState, control: Control | None) -> None:
+        self._interpreter, self._control, self._outside = interpreter, control, interpreter.control
+        self.start = interpreter.time
         self.writes: Writes = {}
 
     def __enter__(self) -> Writes:
-        self._machine._recordings.append(self)
+        self._interpreter._recordings.append(self)
         if self._control:
-            self._machine.control += (self._control,)
+            self._interpreter.control += (self._control,)
         return self.writes
 
     def __exit__(self, *_: object) -> None:
-        self._machine.control, stack = self._outside, self._machine._recordings
+        self._interpreter.control, stack = self._outside, self._interpreter._recordings
         stack.pop()
         for slot, held in self.writes.items() if stack else ():
             if earlier := stack[-1].writes.get(slot):

@@ -126,7 +126,7 @@ class Interpreter(Calls):
                 containers.remove(self, owner, self.subscript(owner, target))
             elif isinstance(target, ast.Name):
                 value, binding = self.read_name(target)
-                self.trace.sightings[target].append(
+                self.trace.evaluations[target].append(
                     Evaluation(value, self.frame, self.step, self.tick(), binding)
                 )
                 self.assign(target, Unknown())
@@ -226,7 +226,7 @@ class Interpreter(Calls):
             if handler.name:
                 self.bind(self.owner_of(handler.name), handler.name, Unknown())
             falls_through = self._arm(header, handler.body)
-            # `except ImportError` is for another machine.
+            # `except ImportError` is for another interpreter.
             return falls_through and not all(
                 isinstance(s, ast.Import | ast.ImportFrom) for s in statement.body
             )

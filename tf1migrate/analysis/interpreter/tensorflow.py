@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.interpreter.facts import NodeFacts
-from tf1migrate.analysis.interpreter.state import Arguments, Machine
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
+from tf1migrate.analysis.interpreter.state import Arguments, InterpreterState
 from tf1migrate.analysis.interpreter.values import (
     Const,
     Control,
@@ -45,10 +46,10 @@ _SHAPE_ATTRIBUTES = ("shape", "dtype", "output_types", "output_shapes", "output_
 
 
 @dataclass
-class Call:
+class TracedCall:
     """A call with its arguments bound to their TF1 parameters."""
 
-    machine: Machine
+    interpreter: InterpreterState
     name: str
     kind: Kind
     site: ast.AST
@@ -70,30 +71,34 @@ class Call:
 
     def node(
         self,
-        role: ValueKind,
-        op: str = "",
+        value_kind: ValueKind,
+        op: Op | ApiName | None = None,
         kind: Kind | None = None,
         inputs: list[Node] | None = None,
         **facts: Unpack[NodeFacts],
     ) -> Node:
         kind = kind or self.kind
-        node = self.machine.node(op or self.name, role, self.site, self.arguments, self.sources, kind, inputs)
+        node = self.interpreter.node(
+            op or ApiName(self.name), value_kind, self.site, self.arguments, self.sources, kind, inputs
+        )
         node.facts |= facts | {"symbol": self.name, "is_tf2": self.is_tf2}
-        if role is ValueKind.TENSOR and "name" in self.arguments and not node.traced:
-            name = f"{self.machine.name_scope}{node.constant('name')}"
+        if value_kind is ValueKind.TENSOR and "name" in self.arguments and not node.traced:
+            name = f"{self.interpreter.name_scope}{node.constant('name')}"
             node.graph.named.setdefault(name.lower(), []).append(node)
-        elif role is ValueKind.TENSOR and not node.traced:
-            stem = f"{self.machine.name_scope}{self.name.rpartition('.')[2].removeprefix('reduce_')}".lower()
+        elif value_kind is ValueKind.TENSOR and not node.traced:
+            stem = (
+                f"{self.interpreter.name_scope}{self.name.rpartition('.')[2].removeprefix('reduce_')}".lower()
+            )
             node.graph.unnamed.add(stem.replace("_", ""))
         return node
 
-    def marker(self, op: str, **facts: Unpack[NodeFacts]) -> Node:
+    def marker(self, op: Op | ApiName, **facts: Unpack[NodeFacts]) -> Node:
         """Record a call that makes no graph value of its own."""
         return self.node(ValueKind.CONTEXT, op, Kind.GRAPH, [], **facts)
 
 
-Model = Callable[[Call], Value | None]
-Context = Callable[[Machine, Node], Iterator[Value]]
+Model = Callable[[TracedCall], Value | None]
+Context = Callable[[InterpreterState, Node], Iterator[Value]]
 _FUNCTIONS: dict[str, Model] = {}
 _METHODS: dict[tuple[ValueKind, str], tuple[Model, Sequence[str]]] = {}
 _ATTRIBUTES: dict[tuple[ValueKind, str], Model] = {}
@@ -111,20 +116,20 @@ def function(*names: str) -> Callable[[Model], Model]:
 
 
 def method(
-    roles: ValueKind | Sequence[ValueKind], names: str, parameters: str = ""
+    value_kinds: ValueKind | Sequence[ValueKind], names: str, parameters: str = ""
 ) -> Callable[[Model], Model]:
     def register(model: Model) -> Model:
-        for role in [roles] if isinstance(roles, ValueKind) else roles:
-            _METHODS.update({(role, name): (model, parameters.split()) for name in names.split()})
+        for value_kind in [value_kinds] if isinstance(value_kinds, ValueKind) else value_kinds:
+            _METHODS.update({(value_kind, name): (model, parameters.split()) for name in names.split()})
         return model
 
     return register
 
 
-def field(roles: ValueKind | Sequence[ValueKind], names: str) -> Callable[[Model], Model]:
+def field(value_kinds: ValueKind | Sequence[ValueKind], names: str) -> Callable[[Model], Model]:
     def register(model: Model) -> Model:
-        for role in [roles] if isinstance(roles, ValueKind) else roles:
-            _ATTRIBUTES.update({(role, name): model for name in names.split()})
+        for value_kind in [value_kinds] if isinstance(value_kinds, ValueKind) else value_kinds:
+            _ATTRIBUTES.update({(value_kind, name): model for name in names.split()})
         return model
 
     return register
@@ -163,7 +168,9 @@ def bound(parameters: Sequence[str], arguments: Arguments) -> tuple[dict[str, Va
     return values, sources
 
 
-def call_function(machine: Machine, full_name: str, arguments: Arguments, site: ast.AST) -> Value:
+def call_function(
+    interpreter: InterpreterState, full_name: str, arguments: Arguments, site: ast.AST
+) -> Value:
     symbol = symbol_of(full_name)
     name = symbol.name if symbol else short_name(full_name)
     is_tf2 = full_name.startswith(_TF2)
@@ -172,24 +179,24 @@ def call_function(machine: Machine, full_name: str, arguments: Arguments, site: 
     )
     # Where the two versions differ under one name, the file's dialect decides.
     differing = symbol and not full_name.startswith("tensorflow.compat.v1.") and symbol.surviving_parameters
-    if differing and (is_tf2 or not is_tf1(machine.project, machine.frame.module)):
+    if differing and (is_tf2 or not is_tf1(interpreter.project, interpreter.frame.module)):
         is_tf2, parameters = True, differing
     kind = symbol.kind if symbol else Kind.PURE if is_tf2 else Kind.HOST if "Example." in name else Kind.GONE
-    call = Call(machine, name, kind, site, *bound(parameters or (), arguments), is_tf2)
+    call = TracedCall(interpreter, name, kind, site, *bound(parameters or (), arguments), is_tf2)
     model = model_of(name)
     if model and arguments.open:
-        machine.escape(f"`*` or `**` hides the arguments of `tf.{name}`")
+        interpreter.escape(f"`*` or `**` hides the arguments of `tf.{name}`")
     return (model and model(call)) or _generic(call)
 
 
-def _generic(call: Call) -> Value:
+def _generic(call: TracedCall) -> Value:
     values = list(call.arguments.values())
     results = [
         trace_callback(call, value) for value in values if isinstance(value, Function | Method | Partial)
     ]
     graph_values = graph_values_in(*values)
     if call.kind is Kind.HOST or call.name.startswith(_PLAIN_DATA) and not graph_values:
-        if any(node.role is not ValueKind.SHAPE for node in graph_values):
+        if any(node.value_kind is not ValueKind.SHAPE for node in graph_values):
             return call.node(ValueKind.TENSOR, kind=Kind.PURE)
         if graph_values and "nitializer" not in call.name:
             return call.node(ValueKind.SHAPE)
@@ -204,43 +211,54 @@ def _generic(call: Call) -> Value:
     return node
 
 
-def trace_callback(call: Call, callback: Value) -> Value:
+def trace_callback(call: TracedCall, callback: Value) -> Value:
     """Follow a function that an operation such as `tf.cond` or `tf.map_fn` calls while it is built."""
-    machine = call.machine
+    interpreter = call.interpreter
     target = callback.function if isinstance(callback, Method | Partial) else callback
     if not isinstance(target, Function):
         return Unknown()
     count = len(target.node.args.args) - len(target.defaults) - isinstance(callback, Method)
     if call.name in ("py_func", "numpy_function", "py_function"):
-        machine.lose_sight(
-            [machine.call(callback, Arguments([Unknown() for _ in range(count)]))], "`tf.py_func`"
+        interpreter.lose_sight(
+            [interpreter.call(callback, Arguments([Unknown() for _ in range(count)]))], "`tf.py_func`"
         )
         return Unknown()
     data = [value for value in call.arguments.values() if not isinstance(value, Function | Method | Partial)]
     given: list[Value] = [
-        machine.node("argument", ValueKind.TENSOR, call.site, inputs=nodes_in(*data)) for _ in range(count)
+        interpreter.node(Op.ARGUMENT, ValueKind.TENSOR, call.site, inputs=nodes_in(*data))
+        for _ in range(count)
     ]
-    with machine.recording(Control(call.site, repeats=True)):
-        return machine.call(callback, Arguments(given))
+    with interpreter.recording(Control(call.site, repeats=True)):
+        return interpreter.call(callback, Arguments(given))
 
 
-def call_method(machine: Machine, receiver: Node, name: str, arguments: Arguments, site: ast.AST) -> Value:
+def call_method(
+    interpreter: InterpreterState, receiver: Node, name: str, arguments: Arguments, site: ast.AST
+) -> Value:
     model, parameters = (
-        _METHODS.get((receiver.role, name)) or _METHODS.get((receiver.role, "*")) or (None, ())
+        _METHODS.get((receiver.value_kind, name)) or _METHODS.get((receiver.value_kind, "*")) or (None, ())
     )
-    if receiver.role is ValueKind.DATASET and not parameters and (symbol := lookup(f"data.Dataset.{name}")):
+    if (
+        receiver.value_kind is ValueKind.DATASET
+        and not parameters
+        and (symbol := lookup(f"data.Dataset.{name}"))
+    ):
         parameters = symbol.parameters or ()
     values, sources = bound(parameters, arguments)
-    call = Call(machine, f".{name}", Kind.PURE, site, {"self": receiver} | values, sources)
+    call = TracedCall(interpreter, f".{name}", Kind.PURE, site, {"self": receiver} | values, sources)
     if model and arguments.open:
-        machine.escape(f"`*` or `**` hides the arguments of `.{name}`")
+        interpreter.escape(f"`*` or `**` hides the arguments of `.{name}`")
     if model and (result := model(call)):
         return result
-    if receiver.role is ValueKind.SHAPE or name in _SHAPE_METHODS:
+    if receiver.value_kind is ValueKind.SHAPE or name in _SHAPE_METHODS:
         return call.node(ValueKind.SHAPE)
-    if receiver.role is ValueKind.OBJECT and not graph_values_in(*values.values()) and name != "__call__":
+    if (
+        receiver.value_kind is ValueKind.OBJECT
+        and not graph_values_in(*values.values())
+        and name != "__call__"
+    ):
         return Unknown()
-    if receiver.role in (ValueKind.TENSOR, ValueKind.OBJECT) and name in (
+    if receiver.value_kind in (ValueKind.TENSOR, ValueKind.OBJECT) and name in (
         "__call__",
         "items",
         "values",
@@ -251,32 +269,37 @@ def call_method(machine: Machine, receiver: Node, name: str, arguments: Argument
     return call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
 
 
-def attribute(machine: Machine, owner: Node, node: ast.Attribute) -> Value:
-    call = Call(machine, "attribute", Kind.PURE, node, {"self": owner, "key": Const(node.attr)}, {})
-    if (model := _ATTRIBUTES.get((owner.role, node.attr))) and (result := model(call)):
+def attribute(interpreter: InterpreterState, owner: Node, node: ast.Attribute) -> Value:
+    call = TracedCall(interpreter, "attribute", Kind.PURE, node, {"self": owner, "key": Const(node.attr)}, {})
+    if (model := _ATTRIBUTES.get((owner.value_kind, node.attr))) and (result := model(call)):
         return result
-    if owner.role is ValueKind.OBJECT:
+    if owner.value_kind is ValueKind.OBJECT:
         return Unknown()
-    if owner.role is ValueKind.SHAPE or node.attr in _SHAPE_ATTRIBUTES:
+    if owner.value_kind is ValueKind.SHAPE or node.attr in _SHAPE_ATTRIBUTES:
         return call.node(ValueKind.SHAPE)
-    if owner.role is ValueKind.CONFIG:
+    if owner.value_kind is ValueKind.CONFIG:
         return owner
-    is_part = owner.role is ValueKind.TENSOR and node.attr not in ("name", "graph", "device", "value_index")
+    is_part = owner.value_kind is ValueKind.TENSOR and node.attr not in (
+        "name",
+        "graph",
+        "device",
+        "value_index",
+    )
     return call.node(ValueKind.TENSOR, kind=Kind.PURE if is_part else Kind.GRAPH)
 
 
-def configure(machine: Machine, config: Node, target: ast.Attribute, value: Value) -> None:
+def configure(interpreter: InterpreterState, config: Node, target: ast.Attribute, value: Value) -> None:
     """`config.gpu_options.allow_growth = True`"""
-    machine.node(
-        "configure", ValueKind.CONTEXT, target, {"self": config, target.attr: value}, {}, Kind.GRAPH, []
+    interpreter.node(
+        Op.CONFIGURE, ValueKind.CONTEXT, target, {"self": config, target.attr: value}, {}, Kind.GRAPH, []
     )
 
 
 @contextmanager
-def entered(machine: Machine, node: Node) -> Iterator[Value]:
+def entered(interpreter: InterpreterState, node: Node) -> Iterator[Value]:
     model = _CONTEXTS.get(node.op)
-    node.facts.setdefault("entered", []).append(machine.step)
+    node.facts.setdefault("entered", []).append(interpreter.step)
     if model is None:
         yield node
     else:
-        yield from model(machine, node)
+        yield from model(interpreter, node)

@@ -54,7 +54,7 @@ class Trace:
     frames: list[Frame] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     steps: dict[ast.stmt, list[Step]] = field(default_factory=lambda: defaultdict(list))
-    sightings: dict[ast.AST, list[Evaluation]] = field(default_factory=lambda: defaultdict(list))
+    evaluations: dict[ast.AST, list[Evaluation]] = field(default_factory=lambda: defaultdict(list))
     pruned: dict[ast.If | ast.IfExp, Frame] = field(default_factory=dict)  # a known test left a branch out
     name_reads: list[tuple[ast.Attribute, Step]] = field(default_factory=list)  # `variable.name`
     field_writes: list[tuple[str, Step]] = field(default_factory=list)  # on objects that are not followed
@@ -71,4 +71,4 @@ class Trace:
         return not self.complete or self.too_deep or bool(self.recursive)
 
     def values(self, expression: ast.AST) -> list[Value]:
-        return [sighting.value for sighting in self.sightings.get(expression, ())]
+        return [evaluation.value for evaluation in self.evaluations.get(expression, ())]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tf1migrate.analysis.interpreter.facts import NodeFacts
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
 from tf1migrate.analysis.module import Module
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.core.findings import Location
@@ -20,7 +21,7 @@ class Value:
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Origin:
+class LibraryCall:
     """A call into a library. A method is named `.method`, and its receiver comes first."""
 
     name: str
@@ -43,7 +44,7 @@ class Unknown(Value):
     changes: tuple[int, ...] = ()  # times at which it may have been changed in place
     edits: tuple[int, ...] = ()  # those of them at which it surely was
     sources: tuple[Unknown, ...] = ()  # the data that this may be, or be a view of
-    origin: Origin | None = None  # the call that returned it
+    origin: LibraryCall | None = None  # the call that returned it
 
     def roots(self) -> list[Unknown]:
         return list(self.sources) or [self]
@@ -260,10 +261,10 @@ class ValueKind(Enum):
 
 @dataclass(eq=False, repr=False)
 class Node(Value):
-    """An operation or a resource. `op` is a catalogue name, `.method`, or a word such as `item`."""
+    """An operation or a resource."""
 
-    op: str
-    role: ValueKind
+    op: Op | ApiName
+    value_kind: ValueKind
     kind: Kind
     expression: ast.AST
     step: Step
@@ -293,7 +294,7 @@ class Node(Value):
         return literal(self.arguments[parameter]) if parameter in self.arguments else default
 
     def __repr__(self) -> str:
-        return f"<{self.op} {self.role.name.lower()} line {self.step.statement.lineno}>"
+        return f"<{self.op} {self.value_kind.name.lower()} line {self.step.statement.lineno}>"
 
 
 @dataclass(eq=False, repr=False)
@@ -368,7 +369,7 @@ def graph_values_in(*values: Value) -> list[Node]:
     for value in values:
         if isinstance(value, Map):
             nodes += nodes_in(*[entry.key for entry in value.entries.values()])
-    return nodes and [node for node in nodes if node.role is not ValueKind.OBJECT]
+    return nodes and [node for node in nodes if node.value_kind is not ValueKind.OBJECT]
 
 
 def is_data(value: Value) -> bool:

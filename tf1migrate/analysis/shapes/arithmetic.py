@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Value, ValueKind, literal, members
 from tf1migrate.analysis.shapes.arguments import (
     argument,
@@ -46,7 +47,7 @@ def _variable(node: Node) -> Spec:
         return Spec()
     initial = argument(node, "initial_value", "initializer")
     first = tensor(initial)
-    is_initializer = not has(node, "initializer") or getattr(initial, "role", None) is ValueKind.OBJECT
+    is_initializer = not has(node, "initializer") or getattr(initial, "value_kind", None) is ValueKind.OBJECT
     if symbol == "get_variable" and (is_initializer or has(node, "shape")):
         first = Spec("float32")
     shape = shape_named(argument(node, "shape")) if has(node, "shape") else first.shape
@@ -127,7 +128,7 @@ def _range(node: Node) -> Spec:
 @infers("cast dtypes.saturate_cast image.convert_image_dtype " + " ".join(_FIXED_CASTS))
 def _cast(node: Node) -> Spec:
     given = argument(node, "dtype")
-    if isinstance(given, Node) and given.op == "attribute" and given.constant("key") == "dtype":
+    if isinstance(given, Node) and given.op == Op.ATTRIBUTE and given.constant("key") == "dtype":
         return replace(operand(node), dtype=operand(given, "self").dtype)
     return replace(operand(node), dtype=_FIXED_CASTS.get(node.op) or dtype_named(given))
 
@@ -163,7 +164,7 @@ def _combined(node: Node, *names: str) -> Spec:
     typed = [
         tensor(value).dtype
         for value in values
-        if getattr(value, "role", ValueKind.SHAPE) is not ValueKind.SHAPE
+        if getattr(value, "value_kind", ValueKind.SHAPE) is not ValueKind.SHAPE
     ]
     dtype = next(filter(None, typed), None) if typed else left.dtype if left.dtype == right.dtype else None
     if node.op in ("operator.Mult", "operator.Div") and Encoding.SPARSE in left.encoding:

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import prod
 
-from tf1migrate.analysis.interpreter.values import Const, External, Node, Origin, Seq, Unknown, Value, literal
+from tf1migrate.analysis.interpreter.values import (
+    Const,
+    External,
+    LibraryCall,
+    Node,
+    Seq,
+    Unknown,
+    Value,
+    literal,
+)
 from tf1migrate.analysis.shapes.arguments import changed_since, dtype_named, number, shape_named, size
 from tf1migrate.analysis.shapes.spec import Dim, Shape, Spec, agreed, broadcast, join_shapes
 
@@ -88,7 +97,7 @@ def _is_python(value: Unknown) -> bool:
     return value.origin is not None and value.origin.name in _PYTHON_RESULTS
 
 
-def _made_by(origin: Origin, depth: int) -> Spec | None:
+def _made_by(origin: LibraryCall, depth: int) -> Spec | None:
     name = origin.name.removeprefix("numpy.")
     if name in _PYTHON_RESULTS:
         return Spec(_PYTHON_RESULTS[name], ())
@@ -108,7 +117,7 @@ def _made_by(origin: Origin, depth: int) -> Spec | None:
     return _array(name, origin, depth) if name in _ARRAYS else None
 
 
-def _arithmetic(origin: Origin, depth: int) -> Spec | None:
+def _arithmetic(origin: LibraryCall, depth: int) -> Spec | None:
     left, right = (data_spec(value, depth=depth) for value in origin.positional)
     if not (left and right) or any(isinstance(value, Seq) for value in origin.positional):
         return None
@@ -120,7 +129,7 @@ def _arithmetic(origin: Origin, depth: int) -> Spec | None:
     return left if stays_whole else None
 
 
-def _array(name: str, origin: Origin, depth: int) -> Spec:
+def _array(name: str, origin: LibraryCall, depth: int) -> Spec:
     if name in ("array", "asarray"):
         inner = data_spec(origin.argument(0, "object"), depth=depth) or Spec()
         default = (
@@ -149,7 +158,7 @@ def _array(name: str, origin: Origin, depth: int) -> Spec:
     return Spec(_numpy_dtype(dtype, None))
 
 
-def _random(name: str, origin: Origin) -> Spec | None:
+def _random(name: str, origin: LibraryCall) -> Spec | None:
     if name in ("rand", "randn") and origin.positional:
         return Spec("float64", tuple(size(value) for value in origin.positional))
     shape = _sizes(origin.argument(_RANDOM_SIZE_AT[name], "size")) if name in _RANDOM_SIZE_AT else None
@@ -158,7 +167,7 @@ def _random(name: str, origin: Origin) -> Spec | None:
     return Spec(_numpy_dtype(origin.argument(3, "dtype"), "int64") if name == "randint" else "float64", shape)
 
 
-def _array_method(origin: Origin, depth: int) -> Spec | None:
+def _array_method(origin: LibraryCall, depth: int) -> Spec | None:
     owner = data_spec(origin.argument(0, "self"), depth=depth)
     if owner is None or owner.shape == () or not isinstance(origin.argument(0, "self"), Unknown):
         return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Map,
     Node,
@@ -77,8 +78,8 @@ def is_uneven(rows: Value) -> bool:
 
 def is_ragged_row(component: Value) -> bool:
     """A slice of a ragged matrix is an ordinary tensor, but until a map, tf.data batches it as ragged."""
-    while isinstance(component, Node) and component.op in ("component", "choice"):
-        if component.op == "choice":
+    while isinstance(component, Node) and component.op in (Op.COMPONENT, Op.CHOICE):
+        if component.op == Op.CHOICE:
             return any(map(is_ragged_row, nodes_in(component.arguments["options"])))
         name = step_name(nodes_in(component.arguments["dataset"])[0])
         component = component.arguments.get("of", Unknown())
@@ -167,7 +168,7 @@ def _transformed(dataset: Node, component: Node, spec: Spec) -> NestedSpec:
 def _may_fix_lengths(predicate: Value | None) -> bool:
     if not isinstance(predicate, Node):
         return True
-    made_here = [n for n in upstream([predicate]) if n.traced and n.op != "component"]
+    made_here = [n for n in upstream([predicate]) if n.traced and n.op != Op.COMPONENT]
     is_hidden = any(
         isinstance(v, Unknown) and n.op.startswith(("math.logical", "operator.Bit"))
         for n in made_here

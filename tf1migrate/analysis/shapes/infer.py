@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from tf1migrate.analysis.interpreter.containers import is_closed
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Map,
     Node,
@@ -122,7 +123,7 @@ def _node_spec(node: Node) -> NestedSpec:
 def _infer(node: Node) -> None:
     token = _in_progress.set((*_in_progress.get(), node))
     try:
-        is_tensor = node.role in (ValueKind.TENSOR, ValueKind.VARIABLE)
+        is_tensor = node.value_kind in (ValueKind.TENSOR, ValueKind.VARIABLE)
         node.facts["spec"] = (
             _with_set_shapes(node, _RULES.get(node.op, _ordinary)(node)) if is_tensor else None
         )
@@ -132,7 +133,7 @@ def _infer(node: Node) -> None:
 
 def _with_set_shapes(node: Node, found: NestedSpec) -> NestedSpec:
     for call in node.facts.get("set_shape", ()):
-        is_sure = call.step.control == node.step.control[: len(call.step.control)] or node.op == "component"
+        is_sure = call.step.control == node.step.control[: len(call.step.control)] or node.op == Op.COMPONENT
         found = narrowed(found if isinstance(found, Spec) else Spec(), argument(call, "shape"), is_sure)
     return found
 

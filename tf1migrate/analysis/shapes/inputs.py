@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, literal
 from tf1migrate.analysis.shapes.arguments import argument, dtype_argument, has, listed, shape_named, size
 from tf1migrate.analysis.shapes.infer import SEVERAL, infers, operand, result, spec_of, tensor
@@ -58,7 +59,7 @@ def _to_dense(node: Node) -> Spec:
 @infers("sparse_to_dense")
 def _scattered(node: Node) -> Spec:
     given = argument(node, "output_shape")
-    is_own = isinstance(given, Node) and given.op == "attribute" and given.constant("key") == "dense_shape"
+    is_own = isinstance(given, Node) and given.op == Op.ATTRIBUTE and given.constant("key") == "dense_shape"
     shape = operand(given, "self").shape if is_own and isinstance(given, Node) else shape_named(given)
     return Spec(operand(node, "sparse_values").dtype, shape)
 
@@ -208,13 +209,15 @@ def _standardize(node: Node) -> Spec:
 
 @infers(".size")
 def _table_size(node: Node) -> NestedSpec:
-    return Spec("int64", ()) if getattr(node.arguments["self"], "role", None) is ValueKind.TABLE else None
+    return (
+        Spec("int64", ()) if getattr(node.arguments["self"], "value_kind", None) is ValueKind.TABLE else None
+    )
 
 
 @infers(".lookup")
 def _lookup(node: Node) -> NestedSpec:
     table = node.arguments["self"]
-    if not isinstance(table, Node) or table.role is not ValueKind.TABLE:
+    if not isinstance(table, Node) or table.value_kind is not ValueKind.TABLE:
         return None
     return replace(operand(node, "keys"), dtype=_table_values(table))
 

@@ -220,7 +220,7 @@ def _is_scalar(key: Value) -> bool:
     spec = tensor(key)
     return (
         isinstance(key, Node)
-        and key.role is ValueKind.TENSOR
+        and key.value_kind is ValueKind.TENSOR
         and spec.shape == ()
         and "int" in (spec.dtype or "")
     )

@@ -13,8 +13,9 @@ from collections.abc import Callable
 
 from tf1migrate.analysis.interpreter.builtins import MODELS, Model
 from tf1migrate.analysis.interpreter.containers import map_leaves
-from tf1migrate.analysis.interpreter.state import Arguments, Machine
-from tf1migrate.analysis.interpreter.tensorflow import Call, bound, field, function, method
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
+from tf1migrate.analysis.interpreter.state import Arguments, InterpreterState
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, bound, field, function, method
 from tf1migrate.analysis.interpreter.values import (
     Const,
     Control,
@@ -62,22 +63,22 @@ _SOURCES = (
 )
 
 
-def _dataset(call: Call, like: Value | None, op: str = "") -> Node:
+def _dataset(call: TracedCall, like: Value | None, op: str = "") -> Node:
     """A dataset whose element has the structure of `like`."""
-    dataset = call.node(ValueKind.DATASET, op, Kind.PURE)
+    dataset = call.node(ValueKind.DATASET, ApiName(op), Kind.PURE)
     dataset.facts["element"] = _components(call, dataset, like, traced=True)
     return dataset
 
 
 def _components(
-    call: Call, dataset: Node, like: Value | None, traced: bool, source: Node | None = None
+    call: TracedCall, dataset: Node, like: Value | None, traced: bool, source: Node | None = None
 ) -> Value:
-    machine = call.machine
+    interpreter = call.interpreter
 
     def component(of: Value | None, path: tuple[object, ...] = ()) -> Node:
         arguments: dict[str, Value] = {"dataset": dataset, **({"of": of} if of else {})}
-        node = machine.node(
-            "component", ValueKind.TENSOR, call.site, arguments, inputs=[source] if source else []
+        node = interpreter.node(
+            Op.COMPONENT, ValueKind.TENSOR, call.site, arguments, inputs=[source] if source else []
         )
         node.traced |= traced
         node.facts["path"] = path
@@ -91,48 +92,48 @@ def _components(
                 "tuple",
                 value.fields,
                 value.maker,
-                control=machine.control,
+                control=interpreter.control,
             )
         if isinstance(value, Map) and value.exact and all(entry.certain for entry in value.entries.values()):
             entries = {
                 key: Entry(entry.key, convert(entry.value, (*path, key)))
                 for key, entry in value.entries.items()
             }
-            return Map(entries, control=machine.control)
+            return Map(entries, control=interpreter.control)
         return component(value, path)
 
     return convert(like) if like else component(None)
 
 
-def _apply(call: Call, function: Value, element: Value) -> Value:
+def _apply(call: TracedCall, function: Value, element: Value) -> Value:
     """Call a function as tf.data does: once, to trace it."""
-    machine = call.machine
+    interpreter = call.interpreter
     spread = isinstance(element, Seq) and not element.fields
-    outside, machine.tracing = machine.tracing, True
+    outside, interpreter.tracing = interpreter.tracing, True
     try:
-        with machine.recording(Control(call.site, repeats=False)):
-            fresh = map_leaves(machine, element, lambda leaf: leaf)
+        with interpreter.recording(Control(call.site, repeats=False)):
+            fresh = map_leaves(interpreter, element, lambda leaf: leaf)
             given = fresh.items if spread and isinstance(fresh, Seq) else [fresh]
             target = getattr(function, "function", function)
             wanted = len(getattr(getattr(getattr(target, "node", None), "args", None), "args", ()))
             wanted -= len(getattr(target, "defaults", ())) + hasattr(function, "receiver")
             if isinstance(element, Node) and wanted > 1 and not hasattr(function, "keywords"):
                 given = [
-                    machine.node("item", ValueKind.TENSOR, call.site, {"self": element, "key": Const(n)})
+                    interpreter.node(Op.ITEM, ValueKind.TENSOR, call.site, {"self": element, "key": Const(n)})
                     for n in range(wanted)
                 ]
-            return machine.call(function, Arguments(list(given)))
+            return interpreter.call(function, Arguments(list(given)))
     finally:
-        machine.tracing = outside
+        interpreter.tracing = outside
 
 
-def _transform(call: Call, name: str, source: Node, given: dict[str, Value]) -> Node:
+def _transform(call: TracedCall, name: str, source: Node, given: dict[str, Value]) -> Node:
     element, like = source.facts["element"], None
     function = next(
         (given[key] for key in ("map_func", "predicate", "element_length_func", "0") if key in given), None
     )
     results: list[Value] = []
-    frames = len(call.machine.trace.frames)
+    frames = len(call.interpreter.trace.frames)
     if (
         name in ("map", "map_and_batch", "flat_map", "interleave", "parallel_interleave", "filter")
         and function
@@ -142,7 +143,9 @@ def _transform(call: Call, name: str, source: Node, given: dict[str, Value]) -> 
             like = Seq(like.items, "tuple", exact=like.exact)
         if name not in ("map", "map_and_batch"):
             like = (
-                like.facts["element"] if isinstance(like, Node) and like.role is ValueKind.DATASET else None
+                like.facts["element"]
+                if isinstance(like, Node) and like.value_kind is ValueKind.DATASET
+                else None
             )
     elif name == "bucket_by_sequence_length" and function:
         results = [_apply(call, function, element)]
@@ -150,14 +153,14 @@ def _transform(call: Call, name: str, source: Node, given: dict[str, Value]) -> 
     dataset.arguments = {**given, "self": source}
     dataset.facts["result"] = results[0] if results else None
     if isinstance(function, Function | Method | Partial):
-        dataset.facts["frame"] = next(iter(call.machine.trace.frames[frames:]), None)
+        dataset.facts["frame"] = next(iter(call.interpreter.trace.frames[frames:]), None)
     # What a traced function captures from outside is an input of the dataset.
     dataset.inputs += [node for node in upstream(nodes_in(*results)) if not node.traced]
     return dataset
 
 
 @method(ValueKind.DATASET, "*")
-def _dataset_method(call: Call) -> Value | None:
+def _dataset_method(call: TracedCall) -> Value | None:
     name, source = call.name[1:], call.receiver
     if name in ("as_numpy_iterator", "__iter__"):
         return source
@@ -167,10 +170,10 @@ def _dataset_method(call: Call) -> Value | None:
             dataset = _transform(call, step.op.rpartition(".")[2], source, step.arguments)
             dataset.sources, dataset.facts["applied"] = step.sources, step
             return dataset
-        result = call.machine.call(step or Unknown(), Arguments([source]))
+        result = call.interpreter.call(step or Unknown(), Arguments([source]))
         return (
             result
-            if isinstance(result, Node) and result.role is ValueKind.DATASET
+            if isinstance(result, Node) and result.value_kind is ValueKind.DATASET
             else _dataset(call, None, "dataset.apply")
         )
     if name in ("reduce", "cardinality", "get_single_element"):
@@ -179,23 +182,23 @@ def _dataset_method(call: Call) -> Value | None:
 
 
 @method(ValueKind.TENSOR, "batch padded_batch")
-def _batch_window(call: Call) -> Value | None:
+def _batch_window(call: TracedCall) -> Value | None:
     """What `window` gives to a dataset's function is itself a dataset."""
-    return _dataset(call, None, "dataset.unknown") if call.machine.tracing else None
+    return _dataset(call, None, "dataset.unknown") if call.interpreter.tracing else None
 
 
 @function("data.*", "contrib.data.*")
-def _source(call: Call) -> Value | None:
+def _source(call: TracedCall) -> Value | None:
     name = call.name.rpartition(".")[2]
     if name == "from_generator":
-        yields = call.machine.call(call["generator"], Arguments(open=call.has("args")))
+        yields = call.interpreter.call(call["generator"], Arguments(open=call.has("args")))
         dataset = _dataset(call, call["output_types" if call.has("output_types") else "output_signature"])
         dataset.facts["yields"] = yields
         return dataset
     if name == "zip":
         given = call.arguments.get("datasets") or Seq(list(call.arguments.values()), "tuple")
         return _dataset(
-            call, map_leaves(call.machine, given, lambda d: getattr(d, "facts", {}).get("element", d))
+            call, map_leaves(call.interpreter, given, lambda d: getattr(d, "facts", {}).get("element", d))
         )
     if name.endswith(_SOURCES) or name.endswith(("_datasets", "_dataset")):
         return _dataset(call, call.arguments.get("tensors"))
@@ -208,17 +211,17 @@ def _source(call: Call) -> Value | None:
 
 @method(ValueKind.DATASET, "make_one_shot_iterator make_initializable_iterator", "shared_name")
 @function("data.make_one_shot_iterator", "data.make_initializable_iterator")
-def _iterator(call: Call) -> Value:
+def _iterator(call: TracedCall) -> Value:
     dataset = call.arguments.get("self") or call["dataset"]
-    if not (isinstance(dataset, Node) and dataset.role is ValueKind.DATASET):
-        call.machine.lose_sight([dataset], "an iterator")
+    if not (isinstance(dataset, Node) and dataset.value_kind is ValueKind.DATASET):
+        call.interpreter.lose_sight([dataset], "an iterator")
         dataset = _dataset(call, None, "dataset.unknown")
     style = "one_shot" if "one_shot" in call.name else "initializable"
-    return call.node(ValueKind.ITERATOR, "iterator", Kind.GRAPH, [], style=style, dataset=dataset)
+    return call.node(ValueKind.ITERATOR, Op.ITERATOR, Kind.GRAPH, [], style=style, dataset=dataset)
 
 
 @function("data.Iterator.from_structure", "data.Iterator.from_string_handle")
-def _switched_iterator(call: Call) -> Value:
+def _switched_iterator(call: TracedCall) -> Value:
     style = call.name.rpartition(".from_")[2]
     types = call["output_types"]
     sources = [
@@ -227,16 +230,16 @@ def _switched_iterator(call: Call) -> Value:
     dataset = (
         sources[0].facts.get("dataset", sources[0]) if sources else _dataset(call, types, "dataset.structure")
     )
-    return call.node(ValueKind.ITERATOR, "iterator", Kind.GRAPH, [], style=style, dataset=dataset)
+    return call.node(ValueKind.ITERATOR, Op.ITERATOR, Kind.GRAPH, [], style=style, dataset=dataset)
 
 
 @method(ValueKind.ITERATOR, "get_next", "name")
-def _get_next(call: Call) -> Value:
+def _get_next(call: TracedCall) -> Value:
     """The node's `facts["element"]` is what the call returns, and each of its leaves depends on the node."""
     iterator = call.receiver
     dataset, node = (
         iterator.facts["dataset"],
-        call.node(ValueKind.TENSOR, "get_next", Kind.EFFECT, [], iterator=iterator),
+        call.node(ValueKind.TENSOR, Op.GET_NEXT, Kind.EFFECT, [], iterator=iterator),
     )
     element: Value = _components(call, dataset, dataset.facts["element"], traced=False, source=node)
     node.facts["element"] = element
@@ -245,54 +248,56 @@ def _get_next(call: Call) -> Value:
 
 @field(ValueKind.ITERATOR, "initializer")
 @method(ValueKind.ITERATOR, "make_initializer", "dataset name")
-def _reset(call: Call) -> Value | None:
+def _reset(call: TracedCall) -> Value | None:
     dataset = call.arguments.get("dataset") or call.receiver.facts["dataset"]
-    if not (isinstance(dataset, Node) and dataset.role is ValueKind.DATASET):
+    if not (isinstance(dataset, Node) and dataset.value_kind is ValueKind.DATASET):
         return None
     return call.node(
-        ValueKind.OPERATION, "reset", Kind.GRAPH, [dataset], iterator=call.receiver, dataset=dataset
+        ValueKind.OPERATION, Op.RESET, Kind.GRAPH, [dataset], iterator=call.receiver, dataset=dataset
     )
 
 
 @method(ValueKind.ITERATOR, "string_handle")
-def _string_handle(call: Call) -> Value:
-    return call.node(ValueKind.HANDLE, "string_handle", Kind.GRAPH, [], iterator=call.receiver)
+def _string_handle(call: TracedCall) -> Value:
+    return call.node(ValueKind.HANDLE, Op.STRING_HANDLE, Kind.GRAPH, [], iterator=call.receiver)
 
 
 @function("parse_single_example", "parse_example")
-def _parse(call: Call) -> Value:
+def _parse(call: TracedCall) -> Value:
     return _parsed(call, call.node(ValueKind.TENSOR), call["features"])
 
 
 @function("parse_single_sequence_example")
-def _parse_sequence(call: Call) -> Value:
+def _parse_sequence(call: TracedCall) -> Value:
     whole = call.node(ValueKind.TENSOR)
     context, sequences = (_parsed(call, whole, call[f"{part}_features"]) for part in ("context", "sequence"))
     for feature in nodes_in(sequences):
         feature.facts["in_sequence"] = True
-    return call.machine.seq([context, sequences], "tuple")
+    return call.interpreter.seq([context, sequences], "tuple")
 
 
-def _parsed(call: Call, whole: Node, features: Value) -> Value:
+def _parsed(call: TracedCall, whole: Node, features: Value) -> Value:
     """A dict of `feature` nodes, each with the "spec" that it was parsed by."""
-    machine = call.machine
+    interpreter = call.interpreter
     if not isinstance(features, Map):
-        return machine.node("item", ValueKind.TENSOR, call.site, {"self": whole, "key": Unknown()})
+        return interpreter.node(Op.ITEM, ValueKind.TENSOR, call.site, {"self": whole, "key": Unknown()})
     entries = {}
     for key, entry in features.entries.items():
-        node = machine.node(
-            "feature", ValueKind.TENSOR, call.site, {"self": whole, "key": entry.key, "spec": entry.value}
+        node = interpreter.node(
+            Op.FEATURE, ValueKind.TENSOR, call.site, {"self": whole, "key": entry.key, "spec": entry.value}
         )
         entries[key] = Entry(entry.key, node, certain=entry.certain)
-    return Map(entries, exact=features.exact, control=machine.control)
+    return Map(entries, exact=features.exact, control=interpreter.control)
 
 
-def _pad_sequences(machine: Machine, arguments: Arguments, site: ast.AST) -> Value | None:
+def _pad_sequences(interpreter: InterpreterState, arguments: Arguments, site: ast.AST) -> Value | None:
     """Keras's function for lists. It is a node only where it is given tensors."""
     if arguments.open or not nodes_in(*arguments.values()):
         return None
     parameters = ("sequences", "maxlen", "dtype", "padding", "truncating", "value")
-    return machine.node("pad_sequences", ValueKind.TENSOR, site, *bound(parameters, arguments), Kind.GRAPH)
+    return interpreter.node(
+        Op.PAD_SEQUENCES, ValueKind.TENSOR, site, *bound(parameters, arguments), Kind.GRAPH
+    )
 
 
 MODELS.update(
@@ -309,14 +314,16 @@ MODELS.update(
 )
 
 
-def _support_model(op: str, parameters: str, model: Callable[[Call], Value]) -> Model:
-    def called(machine: Machine, arguments: Arguments, site: ast.AST) -> Value:
-        return model(Call(machine, op, Kind.PURE, site, *bound(parameters.split(), arguments), is_tf2=True))
+def _support_model(op: str, parameters: str, model: Callable[[TracedCall], Value]) -> Model:
+    def called(interpreter: InterpreterState, arguments: Arguments, site: ast.AST) -> Value:
+        return model(
+            TracedCall(interpreter, op, Kind.PURE, site, *bound(parameters.split(), arguments), is_tf2=True)
+        )
 
     return called
 
 
-def _slices(call: Call) -> Value:
+def _slices(call: TracedCall) -> Value:
     columns = call["columns"]
     return _dataset(
         call, Seq(columns.items, "tuple", exact=columns.exact) if isinstance(columns, Seq) else None
@@ -339,16 +346,16 @@ MODELS.update(
 
 
 @function("decode_csv")
-def _decode_csv(call: Call) -> Value:
+def _decode_csv(call: TracedCall) -> Value:
     defaults = call["record_defaults"]
     is_counted = isinstance(defaults, Seq) and defaults.exact
     return call.node(ValueKind.TENSOR, length=len(members(defaults)) if is_counted else None)
 
 
 @function("nest.map_structure", "contrib.framework.nest.map_structure")
-def _map_structure(call: Call) -> Value | None:
+def _map_structure(call: TracedCall) -> Value | None:
     if "1" in call.arguments or not isinstance(call["0"], Seq | Map):
         return call.node(ValueKind.TENSOR, kind=Kind.PURE) if nodes_in(*call.arguments.values()) else None
     return map_leaves(
-        call.machine, call["0"], lambda leaf: call.machine.call(call["func"], Arguments([leaf]))
+        call.interpreter, call["0"], lambda leaf: call.interpreter.call(call["func"], Arguments([leaf]))
     )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tf1migrate.analysis.interpreter.tensorflow import Call, field, function, method
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, field, function, method
 from tf1migrate.analysis.interpreter.values import (
     Const,
     Node,
@@ -39,19 +40,19 @@ _KERAS_ONLY = (
 
 @function(*(f"layers.{name}" for name in _IN_BOTH.split()))
 @function(*(f"keras.layers.{name}" for name in f"{_IN_BOTH} {_KERAS_ONLY}".split()))
-def _layer_object(call: Call) -> Value | None:
+def _layer_object(call: TracedCall) -> Value | None:
     if call.is_tf2:
         return None
     kind = re.sub(r"(?<=[a-zD])(?=[A-Z])", "_", call.name.rpartition(".")[2]).lower()
-    return new_layer(call, "layer_object", kind)
+    return new_layer(call, Op.LAYER_OBJECT, kind)
 
 
 @function("keras.Sequential")
-def _sequential(call: Call) -> Value | None:
+def _sequential(call: TracedCall) -> Value | None:
     given = call["layers"] if call.has("layers") else Seq([])
     if not (isinstance(given, Seq) and given.exact and all(map(_can_be_stacked, given.items))):
         return None
-    model = new_layer(call, "layer_object", "sequential")
+    model = new_layer(call, Op.LAYER_OBJECT, "sequential")
     model.facts["layers"] = []
     for layer in nodes_in(given):
         _stack(call, model, layer)
@@ -59,40 +60,40 @@ def _sequential(call: Call) -> Value | None:
 
 
 @method(ValueKind.LAYER, "add", "layer")
-def _add(call: Call) -> Value | None:
+def _add(call: TracedCall) -> Value | None:
     model = call.receiver
     is_open = "layers" in model.facts and not model.facts["calls"]
-    if not (is_open and _can_be_stacked(call["layer"]) and call.machine.control == model.step.control):
+    if not (is_open and _can_be_stacked(call["layer"]) and call.interpreter.control == model.step.control):
         return None
     _stack(call, model, nodes_in(call["layer"])[0])
     return Const(None)
 
 
 def _can_be_stacked(layer: Value) -> bool:
-    if not (isinstance(layer, Node) and layer.op == "layer_object" and "is_built" not in layer.facts):
+    if not (isinstance(layer, Node) and layer.op == Op.LAYER_OBJECT and "is_built" not in layer.facts):
         return False
     is_simple = layer.facts["layer_kind"] not in ("sequential", "batch_normalization")
     return is_simple and layer.facts["symbol"].startswith("keras.")
 
 
-def _stack(call: Call, model: Node, layer: Node) -> None:
+def _stack(call: TracedCall, model: Node, layer: Node) -> None:
     model.facts["layers"].append(layer)
     if {"input_shape", "input_dim"} & model.facts["layers"][0].arguments.keys():
         _build(call, model)  # as Keras does once it knows the shape
 
 
 @method(ValueKind.LAYER, "__call__ apply", "inputs state")
-def _call(call: Call) -> Value | None:
+def _call(call: TracedCall) -> Value | None:
     layer = call.receiver
-    if layer.op == "cell":
+    if layer.op == Op.CELL:
         return call_cell(call)
-    if layer.op != "layer_object" or call.arguments.keys() - {"self", "inputs", "training"}:
+    if layer.op != Op.LAYER_OBJECT or call.arguments.keys() - {"self", "inputs", "training"}:
         return None
     _build(call, layer)
     return apply_layer(call, layer, layer.facts.get("layers", ()))
 
 
-def _build(call: Call, layer: Node) -> None:
+def _build(call: TracedCall, layer: Node) -> None:
     """TF1 made the variables at the first call, in the scope of that call."""
     for number, inner in enumerate(layer.facts.get("layers", ())):
         if "is_built" not in inner.facts:
@@ -110,40 +111,40 @@ def _build(call: Call, layer: Node) -> None:
     if is_keras:
         layer.facts["initializing_scope"] = None
     for variable in [] if "layers" in layer.facts else layer.facts["variables"]:
-        hand_to_maker(call.machine, variable, layer)
+        hand_to_maker(call.interpreter, variable, layer)
         regularizer = layer.arguments.get(regularizer_of(variable), Const(None))
         if not is_keras and literal(regularizer) is not None:
-            collect(call.machine, "regularization_losses", Seq([variable, regularizer]))
+            collect(call.interpreter, "regularization_losses", Seq([variable, regularizer]))
 
 
-def _take_scope(call: Call, layer: Node) -> None:
-    machine = call.machine
+def _take_scope(call: TracedCall, layer: Node) -> None:
+    interpreter = call.interpreter
     stem = layer.constant("name") or layer.facts["layer_kind"]
-    name = layer.facts["name"] = scoped_name(machine, default_name(machine, stem))
-    shared = machine.graphs[-1].shared
-    if machine.variable_scope.reuse and (name is None or name in shared):
-        machine.escape("a scope has this layer object reuse the variables of another")
+    name = layer.facts["name"] = scoped_name(interpreter, default_name(interpreter, stem))
+    shared = interpreter.graphs[-1].shared
+    if interpreter.variable_scope.reuse and (name is None or name in shared):
+        interpreter.escape("a scope has this layer object reuse the variables of another")
     shared[name or ""] = layer
 
 
 @field(ValueKind.LAYER, " ".join(PARTS.values()))
-def _part(call: Call) -> Value | None:
+def _part(call: TracedCall) -> Value | None:
     layer, name = call.receiver, literal(call["key"])
     found = (v for v in layer.facts["variables"] if v.facts["part"].rpartition(".")[2] == name)
     return next(found, None) if layer.facts["layer_kind"] in PARTS else None
 
 
 @field(ValueKind.LAYER, "variables weights trainable_variables trainable_weights")
-def _variables(call: Call) -> Value | None:
+def _variables(call: TracedCall) -> Value | None:
     layer = call.receiver
     found = [v for v in layer.facts["variables"] if v.facts["trainable"] is True]
     is_all_trained = len(found) == len(layer.facts["variables"]) and "layers" not in layer.facts
     if not found or "trainable" not in str(literal(call["key"])) and not is_all_trained:
         return None
-    call.marker("collection", key="layer", members=found, exact=True)
-    return call.machine.seq(list(found))
+    call.marker(Op.COLLECTION, key="layer", members=found, exact=True)
+    return call.interpreter.seq(list(found))
 
 
 @field(ValueKind.LAYER, "units filters output_size")
-def _size(call: Call) -> Value:
+def _size(call: TracedCall) -> Value:
     return Unknown()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.interpreter.tensorflow import Call, function
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, function
 from tf1migrate.analysis.interpreter.values import Value, ValueKind, literal, nodes_in
 from tf1migrate.analysis.tf_models.sessions import unique_name
 from tf1migrate.analysis.tf_models.variables import new_variable
@@ -16,12 +17,12 @@ _METRICS = (
 
 
 @function(*(f"metrics.{name}" for name in _METRICS.split()))
-def _metric(call: Call) -> Value:
+def _metric(call: TracedCall) -> Value:
     stem = call.name.removeprefix("metrics.").replace("mean_per_class", "mean")
-    name = unique_name(call.machine, literal(call["name"]) or stem)
-    metric = call.node(ValueKind.METRIC, "metric", Kind.STATE, [])
+    name = unique_name(call.interpreter, literal(call["name"]) or stem)
+    metric = call.node(ValueKind.METRIC, Op.METRIC, Kind.STATE, [])
     state = new_variable(call, name and f"{name}/total", False, local=True, metric=metric, owner=metric)
-    value = call.node(ValueKind.TENSOR, "metric_value", Kind.PURE, [state], metric=metric)
+    value = call.node(ValueKind.TENSOR, Op.METRIC_VALUE, Kind.PURE, [state], metric=metric)
     inputs = [*nodes_in(*call.arguments.values()), state]
-    update = call.node(ValueKind.TENSOR, "metric_update", Kind.EFFECT, inputs, metric=metric, writes=[state])
-    return call.machine.seq([value, update], "tuple")
+    update = call.node(ValueKind.TENSOR, Op.METRIC_UPDATE, Kind.EFFECT, inputs, metric=metric, writes=[state])
+    return call.interpreter.seq([value, update], "tuple")

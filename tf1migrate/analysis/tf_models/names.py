@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tf1migrate.analysis.interpreter.tensorflow import Call, method
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, method
 from tf1migrate.analysis.interpreter.values import Graph, Node, Value, ValueKind, literal
 from tf1migrate.catalog.symbols import lookup
 
@@ -20,11 +21,11 @@ def tensor_named(graph: Graph, value: Value) -> Node | None:
     found = graph.named.get(name.lower(), [])
     if len(found) != 1 or leaf in _DEFAULT_NAMES or lookup(leaf) or name.lower() in graph.names:
         return None
-    return found[0] if found[0].role is ValueKind.TENSOR else None
+    return found[0] if found[0].value_kind is ValueKind.TENSOR else None
 
 
 @method(ValueKind.GRAPH, "get_tensor_by_name", "name")
-def _get_tensor(call: Call) -> Value | None:
+def _get_tensor(call: TracedCall) -> Value | None:
     if found := tensor_named(call.receiver.facts["graph"], call["name"]):
-        call.marker("by_name", of=found)
+        call.marker(Op.BY_NAME, of=found)
     return found

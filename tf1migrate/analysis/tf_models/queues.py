@@ -7,7 +7,8 @@ what it is made "of": the tensor that went in, or "key" or "value" for a read.
 from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.containers import copy_of
-from tf1migrate.analysis.interpreter.tensorflow import Call, function, method
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, function, method
 from tf1migrate.analysis.interpreter.values import Const, Map, Node, Seq, Unknown, Value, ValueKind, nodes_in
 from tf1migrate.catalog.symbols import Kind
 
@@ -29,39 +30,37 @@ PREFETCH = "contrib.slim.prefetch_queue.prefetch_queue"
 QUEUES = ("queue.FIFOQueue", "queue.PaddingFIFOQueue", "queue.RandomShuffleQueue")
 RUNNER = "train.queue_runner.QueueRunner"
 START = "train.queue_runner.start_queue_runners"
-STARTED = "start_threads"  # the op of a call of it
-FILLING = "filling"  # the op of an enqueue, once a runner has taken it
 _PLAIN_BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
-BATCHES = (*_PLAIN_BATCHES, BUCKETS, PREFETCH, FILLING)  # all that take examples into a queue
+BATCHES = (*_PLAIN_BATCHES, BUCKETS, PREFETCH, Op.FILLING)  # all that take examples into a queue
 
 
 @function(START)
-def _start_threads(call: Call) -> Value:
-    call.marker(STARTED)
+def _start_threads(call: TracedCall) -> Value:
+    call.marker(Op.START_THREADS)
     return Unknown()
 
 
 @function(*PRODUCERS, *READERS, PROVIDER)
-def _queue(call: Call) -> Value:
+def _queue(call: TracedCall) -> Value:
     queue = call.node(ValueKind.QUEUE, kind=Kind.GRAPH)
     if call.name != SLICE_PRODUCER:
         return queue
     given = call["tensor_list"]
     columns = given.items if isinstance(given, Seq) else [given]
     rows: list[Value] = [_dequeued(call, queue, column) for column in columns]
-    return call.machine.seq(rows, exact=isinstance(given, Seq) and given.exact)
+    return call.interpreter.seq(rows, exact=isinstance(given, Seq) and given.exact)
 
 
 @function(PARALLEL_READ)
 @method(ValueKind.QUEUE, "read read_up_to", "queue num_records")
-def _read(call: Call) -> Value:
+def _read(call: TracedCall) -> Value:
     whole = call.node(ValueKind.QUEUE if call.name == PARALLEL_READ else ValueKind.TENSOR, kind=Kind.GRAPH)
-    return call.machine.seq([_dequeued(call, whole, Const(part)) for part in ("key", "value")], "tuple")
+    return call.interpreter.seq([_dequeued(call, whole, Const(part)) for part in ("key", "value")], "tuple")
 
 
 @method(ValueKind.QUEUE, "dequeue")
 @method(ValueKind.QUEUE, "dequeue_many dequeue_up_to", "n")
-def _dequeue(call: Call) -> Value:
+def _dequeue(call: TracedCall) -> Value:
     whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
     queue = call.receiver
     declared = queue.arguments.get("dtypes") if "names" not in queue.arguments else None
@@ -70,22 +69,22 @@ def _dequeue(call: Call) -> Value:
 
 
 @function(*QUEUES)
-def _plain_queue(call: Call) -> Value:
+def _plain_queue(call: TracedCall) -> Value:
     return call.node(ValueKind.QUEUE, inputs=[])
 
 
 @method(ValueKind.QUEUE, "enqueue enqueue_many", "vals")
-def _enqueue(call: Call) -> Value:
+def _enqueue(call: TracedCall) -> Value:
     call.receiver.facts.setdefault("example", call["vals"])
     return call.node(ValueKind.TENSOR, kind=Kind.GRAPH, queue=call.receiver, example=call["vals"])
 
 
 @function(RUNNER)
-def _runner(call: Call) -> Value:
+def _runner(call: TracedCall) -> Value:
     runner, queues = call.node(ValueKind.QUEUE, inputs=[]), nodes_in(call["queue"])
     for enqueue in options_of(nodes_in(call["enqueue_ops"])):
         if (queue := enqueue.facts.get("queue")) in queues and queue.op in QUEUES:
-            enqueue.op, enqueue.inputs = FILLING, nodes_in(enqueue.facts["example"])
+            enqueue.op, enqueue.inputs = Op.FILLING, nodes_in(enqueue.facts["example"])
             enqueue.facts["runner"] = runner
             queue.facts.setdefault("fillings", {})[enqueue] = None
         else:
@@ -95,36 +94,38 @@ def _runner(call: Call) -> Value:
 
 def options_of(nodes: list[Node]) -> list[Node]:
     """With each choice replaced by all that it may be."""
-    return [found for node in nodes for found in (options_of(node.inputs) if node.op == "choice" else [node])]
+    return [
+        found for node in nodes for found in (options_of(node.inputs) if node.op == Op.CHOICE else [node])
+    ]
 
 
 @function(SLIM_DATASET)
-def _slim_dataset(call: Call) -> Value:
+def _slim_dataset(call: TracedCall) -> Value:
     return call.node(ValueKind.OBJECT)
 
 
 @method(ValueKind.QUEUE, "get", "items")
-def _get(call: Call) -> Value:
+def _get(call: TracedCall) -> Value:
     items = call["items"]
     names = items.items if isinstance(items, Seq) else [items]
-    decoded: list[Value] = [call.node(ValueKind.TENSOR, "decoded") for _ in names]
-    return call.machine.seq(decoded, exact=isinstance(items, Seq) and items.exact)
+    decoded: list[Value] = [call.node(ValueKind.TENSOR, Op.DECODED) for _ in names]
+    return call.interpreter.seq(decoded, exact=isinstance(items, Seq) and items.exact)
 
 
 @function(PREFETCH)
-def _prefetch(call: Call) -> Value:
+def _prefetch(call: TracedCall) -> Value:
     return call.node(ValueKind.QUEUE, kind=Kind.GRAPH, example=call["tensors"])
 
 
 @function(BUCKETS)
-def _buckets(call: Call) -> Value:
+def _buckets(call: TracedCall) -> Value:
     whole = call.node(ValueKind.TENSOR, example=call["tensors"])
     lengths = _dequeued(call, whole, call["input_length"])
-    return call.machine.seq([lengths, _like(call, whole, call["tensors"], unwraps_one=False)], "tuple")
+    return call.interpreter.seq([lengths, _like(call, whole, call["tensors"], unwraps_one=False)], "tuple")
 
 
 @function(*_PLAIN_BATCHES)
-def _batch(call: Call) -> Value:
+def _batch(call: TracedCall) -> Value:
     whole = call.node(ValueKind.TENSOR, kind=Kind.GRAPH)
     given = call.arguments.get("tensors") or call["tensors_list"]
     if call.name.endswith("_join") and isinstance(given, Seq) and given.items:
@@ -133,10 +134,10 @@ def _batch(call: Call) -> Value:
     return _like(call, whole, given)
 
 
-def _like(call: Call, whole: Node, given: Value, unwraps_one: bool = True) -> Value:
+def _like(call: TracedCall, whole: Node, given: Value, unwraps_one: bool = True) -> Value:
     """A dict for a dict, a tensor for a list of one, and else a list."""
     if isinstance(given, Map):
-        batch = copy_of(call.machine, given)
+        batch = copy_of(call.interpreter, given)
         for entry in batch.entries.values():
             entry.value = _dequeued(call, whole, entry.value)
         return batch
@@ -144,10 +145,10 @@ def _like(call: Call, whole: Node, given: Value, unwraps_one: bool = True) -> Va
         return _dequeued(call, whole, given)
     columns: list[Value] = [_dequeued(call, whole, item) for item in given.items]
     is_one = unwraps_one and given.exact and len(columns) == 1
-    return columns[0] if is_one else call.machine.seq(columns, exact=given.exact)
+    return columns[0] if is_one else call.interpreter.seq(columns, exact=given.exact)
 
 
-def _dequeued(call: Call, whole: Node, of: Value) -> Node:
-    return call.machine.node(
-        "dequeued", ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
+def _dequeued(call: TracedCall, whole: Node, of: Value) -> Node:
+    return call.interpreter.node(
+        Op.DEQUEUED, ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
     )

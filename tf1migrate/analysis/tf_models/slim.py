@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tf1migrate.analysis.interpreter.containers import is_closed
-from tf1migrate.analysis.interpreter.state import Machine
-from tf1migrate.analysis.interpreter.tensorflow import Call, context, function, symbol_of
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.state import InterpreterState
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, context, function, symbol_of
 from tf1migrate.analysis.interpreter.values import (
     Const,
     External,
@@ -54,7 +55,7 @@ _MODELLED = (*_WITH_KERNEL, *_WITHOUT_VARIABLES, "batch_norm", "layer_norm", "dr
 
 
 @function(*(_PACKAGE + name for name in _WITH_KERNEL))
-def _with_kernel(call: Call) -> Value | None:
+def _with_kernel(call: TracedCall) -> Value | None:
     kind, stem, renamed = _WITH_KERNEL[call.name.removeprefix(_PACKAGE)]
     padding = {} if kind == "dense" else {"padding": Const("same")}
     call = _renamed(_in_scopes(call), renamed, activation=_RELU, **padding)
@@ -67,7 +68,7 @@ def _with_kernel(call: Call) -> Value | None:
 
 
 @function(*(f"contrib.{package}.{name}" for package in ("layers", "slim") for name in _PARTIALS))
-def _partial(call: Call) -> Value | None:
+def _partial(call: TracedCall) -> Value | None:
     """`linear` and its like are `fully_connected` with another activation."""
     call = with_names(call, {"0": "inputs", "1": "num_outputs"})
     call.arguments.setdefault("activation_fn", _PARTIALS[call.name.rpartition(".")[2]])
@@ -75,16 +76,16 @@ def _partial(call: Call) -> Value | None:
 
 
 @function(f"{_PACKAGE}repeat")
-def _repeat(call: Call) -> Value:
+def _repeat(call: TracedCall) -> Value:
     """The lift writes the layers out before it looks at them."""
-    return call.node(ValueKind.TENSOR, "repeat_layer", Kind.PURE)
+    return call.node(ValueKind.TENSOR, Op.REPEAT_LAYER, Kind.PURE)
 
 
-def _apply_kernel(call: Call, kind: str, name: str | None) -> Node:
+def _apply_kernel(call: TracedCall, kind: str, name: str | None) -> Node:
     return apply_layer(call, shared_layer(call, kind, name, {"kernel": "weights", "bias": "biases"}))
 
 
-def _normalized(call: Call, kind: str, name: str | None) -> Value | None:
+def _normalized(call: TracedCall, kind: str, name: str | None) -> Value | None:
     """Two layers in one call. The first has no bias, and is recorded at the function's name."""
     given = call["normalizer_params"] if call.has("normalizer_params") else Map({})
     is_known = isinstance(given, Map) and is_closed(given) and isinstance(call.site, ast.Call)
@@ -108,46 +109,46 @@ def _normalized(call: Call, kind: str, name: str | None) -> Value | None:
     return result
 
 
-def _written(call: Call) -> dict[str, ast.expr]:
+def _written(call: TracedCall) -> dict[str, ast.expr]:
     """The code of each entry of `normalizer_params`, if the call spells that dict out."""
     given = call.sources.get("normalizer_params")
     pairs = zip(given.keys, given.values, strict=True) if isinstance(given, ast.Dict) else ()
     return {str(key.value): value for key, value in pairs if isinstance(key, ast.Constant)}
 
 
-def _batch_norm_call(call: Call) -> Call:
+def _batch_norm_call(call: TracedCall) -> TracedCall:
     return _renamed(_in_scopes(call), {}, momentum=Const(0.999), scale=Const(False), training=Const(True))
 
 
 @function(f"{_PACKAGE}batch_norm")
-def _batch_norm(call: Call) -> Value:
+def _batch_norm(call: TracedCall) -> Value:
     call = _batch_norm_call(call)
     return apply_layer(call, shared_layer(call, "batch_normalization", scope_of(call, "BatchNorm")))
 
 
 @function(f"{_PACKAGE}layer_norm")
-def _layer_norm(call: Call) -> Value:
+def _layer_norm(call: TracedCall) -> Value:
     call = _renamed(_in_scopes(call), {})
     return apply_layer(call, shared_layer(call, "layer_normalization", scope_of(call, "LayerNorm")))
 
 
 @function(f"{_PACKAGE}dropout")
-def _dropout(call: Call) -> Value | None:
+def _dropout(call: TracedCall) -> Value | None:
     return dropout(_renamed(_in_scopes(call), {}, training=Const(True)))
 
 
 @function(*(_PACKAGE + name for name in _WITHOUT_VARIABLES))
-def _plain(call: Call) -> Value | None:
+def _plain(call: TracedCall) -> Value | None:
     return plain_layer(_in_scopes(call))
 
 
-def _renamed(call: Call, own: dict[str, str], **defaults: Value) -> Call:
+def _renamed(call: TracedCall, own: dict[str, str], **defaults: Value) -> TracedCall:
     renamed = with_names(call, _RENAMED | own)
     renamed.arguments = defaults | renamed.arguments
     return _without(renamed, "data_format") if literal(renamed["data_format"]) == "NHWC" else renamed
 
 
-def _without(call: Call, parameters: str, **added: Value) -> Call:
+def _without(call: TracedCall, parameters: str, **added: Value) -> TracedCall:
     arguments = {name: value for name, value in call.arguments.items() if name not in parameters.split()}
     sources = {name: source for name, source in call.sources.items() if name in arguments}
     return replace(call, arguments=arguments | added, sources=sources)
@@ -159,42 +160,44 @@ def _name_of(value: Value) -> str:
 
 
 @function("contrib.framework.arg_scope")
-def _arg_scope(call: Call) -> Value:
+def _arg_scope(call: TracedCall) -> Value:
     targets = [_name_of(value) for value in leaves(call["list_ops_or_scope"])]
-    is_entered = isinstance(getattr(call.machine.step, "statement", None), ast.With)
+    is_entered = isinstance(getattr(call.interpreter.step, "statement", None), ast.With)
     if not (is_entered and targets and set(targets) <= set(_MODELLED)):
-        call.machine.escape("the defaults of this `arg_scope` cannot be followed to their layers")
-    return call.marker("arg_scope", targets=targets)
+        call.interpreter.escape("the defaults of this `arg_scope` cannot be followed to their layers")
+    return call.marker(Op.ARG_SCOPE, targets=targets)
 
 
-@context("arg_scope")
-def _in_arg_scope(machine: Machine, scope: Node) -> Iterator[Value]:
-    machine.argument_scopes.append(scope)
+@context(Op.ARG_SCOPE)
+def _in_arg_scope(interpreter: InterpreterState, scope: Node) -> Iterator[Value]:
+    interpreter.argument_scopes.append(scope)
     yield scope
-    machine.argument_scopes.pop()
+    interpreter.argument_scopes.pop()
 
 
-def _in_scopes(call: Call) -> Call:
+def _in_scopes(call: TracedCall) -> TracedCall:
     """The call with the arguments that the open `arg_scope`s add."""
     arguments, sources = dict(call.arguments), dict(call.sources)
-    for scope in reversed(call.machine.argument_scopes):
+    for scope in reversed(call.interpreter.argument_scopes):
         if call.name.removeprefix(_PACKAGE) in scope.facts["targets"]:
             for name in [n for n in scope.arguments if n not in arguments and n != "list_ops_or_scope"]:
                 arguments[name] = scope.arguments[name]
-                if name in scope.sources and _can_be_repeated(call.machine, scope, name):
+                if name in scope.sources and _can_be_repeated(call.interpreter, scope, name):
                     sources[name] = scope.sources[name]
     return replace(call, arguments=arguments, sources=sources)
 
 
-def _can_be_repeated(machine: Machine, scope: Node, parameter: str) -> bool:
+def _can_be_repeated(interpreter: InterpreterState, scope: Node, parameter: str) -> bool:
     """Whether the code of a scope's argument would mean the same where the layer stands."""
     source, value = scope.sources[parameter], scope.arguments[parameter]
     calls = [part for part in ast.walk(source) if isinstance(part, ast.Call)]
-    if calls and (calls != [source] or not (isinstance(value, Node) and value.role is ValueKind.OBJECT)):
+    if calls and (
+        calls != [source] or not (isinstance(value, Node) and value.value_kind is ValueKind.OBJECT)
+    ):
         return False
     names = [part for part in ast.walk(source) if isinstance(part, ast.Name)]
-    if scope.frame is machine.frame:
-        slots = machine.frame.slots
+    if scope.frame is interpreter.frame:
+        slots = interpreter.frame.slots
         return all(name.id not in slots or slots[name.id].time < scope.time for name in names)
-    is_plain = all(isinstance(v, External) for name in names for v in machine.trace.values(name))
-    return is_plain and scope.frame.module is machine.frame.module
+    is_plain = all(isinstance(v, External) for name in names for v in interpreter.trace.values(name))
+    return is_plain and scope.frame.module is interpreter.frame.module

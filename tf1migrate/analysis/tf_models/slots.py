@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tf1migrate.analysis.interpreter.facts import NodeFacts
-from tf1migrate.analysis.interpreter.state import Machine
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.state import InterpreterState
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in
 from tf1migrate.analysis.tf_models.sessions import unique_name
 from tf1migrate.analysis.tf_models.variables import default_name, scoped_name
@@ -26,13 +27,13 @@ SLOT_NAMES = {
     "Ftrl": ("accum", "linear"),
 }
 _NO_GRADIENT = {
-    *("stop_gradient", "shape", "shape_n", "size", "rank", "zeros_like", "ones_like", "one_hot", "assign"),
+    *("stop_gradient", "shape", "shape_n", "size", "rank", "zeros_like", "ones_like", "one_hot", Op.ASSIGN),
     *("to_int32", "to_int64", "py_func", "sequence_mask", "random.multinomial", "random.categorical"),
     *(f"math.{name}" for name in ("argmax", "argmin", "floor", "ceil", "round", "in_top_k", "equal")),
     *(f"math.{name}" for name in ("not_equal", "less", "less_equal", "greater", "greater_equal")),
 }
 # Whether a gradient passes through these depends on a dtype, a flag, or which output is used.
-_DOUBTFUL = ("math.top_k", "choice", "unique", "argsort", "nn.max_pool_with_argmax")
+_DOUBTFUL = ("math.top_k", Op.CHOICE, "unique", "argsort", "nn.max_pool_with_argmax")
 
 
 class Slot(NamedTuple):
@@ -44,14 +45,14 @@ def kind_of(optimizer: Node) -> str:
     return str(optimizer.facts["symbol"]).removeprefix("train.").removesuffix("Optimizer")
 
 
-def slot_name(machine: Machine, variable: Node, suffix: object) -> str | None:
+def slot_name(interpreter: InterpreterState, variable: Node, suffix: object) -> str | None:
     """`w/Adam`, then `w/Adam_1`, inside the current variable scope."""
     if not (variable.facts.get("name") and isinstance(suffix, str)):
         return None
-    return scoped_name(machine, default_name(machine, f"{variable.facts['name']}/{suffix}"))
+    return scoped_name(interpreter, default_name(interpreter, f"{variable.facts['name']}/{suffix}"))
 
 
-def add_slots(machine: Machine, update: Node, losses: list[Node]) -> None:
+def add_slots(interpreter: InterpreterState, update: Node, losses: list[Node]) -> None:
     """Only a variable that has a gradient gets slots. If that is in doubt, they have no name."""
     optimizer = update.facts["optimizer"]
     kind, centered = kind_of(optimizer), optimizer.constant("centered", False)
@@ -64,22 +65,22 @@ def add_slots(machine: Machine, update: Node, losses: list[Node]) -> None:
         facts = NodeFacts(name=name, trainable=False, symbol="slot", owner=optimizer, slot=slot)
         made[slot] = replace(
             update,
-            op="variable",
-            role=ValueKind.VARIABLE,
+            op=Op.VARIABLE,
+            value_kind=ValueKind.VARIABLE,
             kind=Kind.STATE,
             facts=facts,
             arguments={},
             inputs=[],
         )
-        machine.graphs[-1].variables.append(made[slot])
+        interpreter.graphs[-1].variables.append(made[slot])
 
     for power in ("beta1_power", "beta2_power") if kind == "Adam" else ():
         if Slot(None, power) not in made:
-            add(Slot(None, power), unique_name(machine, power))
+            add(Slot(None, power), unique_name(interpreter, power))
     for variable in (v for v in update.facts["variables"] if v in possible or not losses):
         is_sure = variable in sure and centered is not ... and variable.facts["trainable"] is not ...
         for slot in (Slot(variable, name) for name in names if Slot(variable, name) not in made):
-            name = slot_name(machine, variable, optimizer.constant("name", kind))
+            name = slot_name(interpreter, variable, optimizer.constant("name", kind))
             add(slot, name if is_sure else None)
 
 
@@ -100,13 +101,13 @@ def _differentiated(node: Node) -> list[Node]:
 
 
 def _stops_gradient(node: Node) -> bool:
-    return node.op in _NO_GRADIENT or node.role is ValueKind.SHAPE
+    return node.op in _NO_GRADIENT or node.value_kind is ValueKind.SHAPE
 
 
 def _may_stop_gradient(node: Node) -> bool:
     if node.op == "cast":
         return "float" not in getattr(node.arguments.get("dtype"), "name", "")
-    return node.op in _DOUBTFUL and not (node.op == "choice" and _is_loop_carried(node))
+    return node.op in _DOUBTFUL and not (node.op == Op.CHOICE and _is_loop_carried(node))
 
 
 def _is_loop_carried(choice: Node) -> bool:

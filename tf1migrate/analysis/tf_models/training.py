@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tf1migrate.analysis.interpreter.tensorflow import Call, field, function, method
+from tf1migrate.analysis.interpreter.ops import ApiName, Op
+from tf1migrate.analysis.interpreter.tensorflow import TracedCall, field, function, method
 from tf1migrate.analysis.interpreter.values import (
     Const,
     Entry,
@@ -45,28 +46,28 @@ SCHEDULES = (
 
 
 @function(*(f"train.{name}Optimizer" for name in SLOT_NAMES))
-def _optimizer(call: Call) -> Value:
-    return call.node(ValueKind.OPTIMIZER, "optimizer", Kind.STATE, [], slots={})
+def _optimizer(call: TracedCall) -> Value:
+    return call.node(ValueKind.OPTIMIZER, Op.OPTIMIZER, Kind.STATE, [], slots={})
 
 
 @function(*(f"train.{name}" for name in SCHEDULES))
-def _schedule(call: Call) -> Value:
-    return call.node(ValueKind.TENSOR, "schedule", Kind.PURE)
+def _schedule(call: TracedCall) -> Value:
+    return call.node(ValueKind.TENSOR, Op.SCHEDULE, Kind.PURE)
 
 
-def _variables(call: Call) -> Value:
-    return call["var_list"] if call.has("var_list") else trainable_variables(call.machine)
+def _variables(call: TracedCall) -> Value:
+    return call["var_list"] if call.has("var_list") else trainable_variables(call.interpreter)
 
 
-def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> Node:
+def _update(call: TracedCall, op: Op, inputs: list[Node], variables: list[Node]) -> Node:
     optimizer, step = call.receiver, nodes_in(call["global_step"])
-    gradients = [node for node in upstream(inputs) if node.op in ("gradients", "compute_gradients")]
+    gradients = [node for node in upstream(inputs) if node.op in (Op.GRADIENTS, Op.COMPUTE_GRADIENTS)]
     losses = [
         y
         for node in gradients
         for y in nodes_in(node.arguments.get("ys") or node.arguments.get("loss", Const(None)))
     ]
-    losses = inputs if op == "minimize" else losses
+    losses = inputs if op == Op.MINIMIZE else losses
     inputs = [*inputs, *nodes_in(*optimizer.arguments.values()), *step]
     update = call.node(
         ValueKind.OPERATION,
@@ -77,71 +78,71 @@ def _update(call: Call, op: str, inputs: list[Node], variables: list[Node]) -> N
         variables=variables,
         writes=variables + step,
     )
-    add_slots(call.machine, update, losses)
+    add_slots(call.interpreter, update, losses)
     return update
 
 
 @method(ValueKind.OPTIMIZER, "minimize", "loss global_step var_list gate_gradients aggregation_method")
-def _minimize(call: Call) -> Value:
+def _minimize(call: TracedCall) -> Value:
     loss = nodes_in(call["loss"])
     reached = upstream(loss)
-    return _update(call, "minimize", loss, [v for v in nodes_in(_variables(call)) if v in reached])
+    return _update(call, Op.MINIMIZE, loss, [v for v in nodes_in(_variables(call)) if v in reached])
 
 
-def _gradient(call: Call, whole: Node, of: Value) -> Node:
-    node = call.machine.node(
-        "gradient", ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
+def _gradient(call: TracedCall, whole: Node, of: Value) -> Node:
+    node = call.interpreter.node(
+        Op.GRADIENT, ValueKind.TENSOR, call.site, {"self": whole, "of": of}, inputs=[whole]
     )
     node.facts["may_be_none"] = True
     return node
 
 
 @method(ValueKind.OPTIMIZER, "compute_gradients", "loss var_list gate_gradients aggregation_method")
-def _compute_gradients(call: Call) -> Value:
-    machine, variables = call.machine, nodes_in(_variables(call))
+def _compute_gradients(call: TracedCall) -> Value:
+    interpreter, variables = call.interpreter, nodes_in(_variables(call))
     whole = call.node(
-        ValueKind.TENSOR, "compute_gradients", Kind.PURE, nodes_in(call["loss"]), variables=variables
+        ValueKind.TENSOR, Op.COMPUTE_GRADIENTS, Kind.PURE, nodes_in(call["loss"]), variables=variables
     )
-    pairs = [machine.seq([_gradient(call, whole, variable), variable], "tuple") for variable in variables]
-    return machine.seq(list(pairs), exact=getattr(_variables(call), "exact", False))
+    pairs = [interpreter.seq([_gradient(call, whole, variable), variable], "tuple") for variable in variables]
+    return interpreter.seq(list(pairs), exact=getattr(_variables(call), "exact", False))
 
 
 @function("gradients")
-def _gradients(call: Call) -> Value:
+def _gradients(call: TracedCall) -> Value:
     given = call["xs"]
-    whole = call.node(ValueKind.TENSOR, "gradients", Kind.PURE, variables=nodes_in(given))
+    whole = call.node(ValueKind.TENSOR, Op.GRADIENTS, Kind.PURE, variables=nodes_in(given))
     sources = given.items if isinstance(given, Seq) else [given]
-    return call.machine.seq(
+    return call.interpreter.seq(
         [_gradient(call, whole, source) for source in sources], exact=getattr(given, "exact", True)
     )
 
 
 @method(ValueKind.OPTIMIZER, "apply_gradients", "grads_and_vars global_step name")
-def _apply_gradients(call: Call) -> Value:
+def _apply_gradients(call: TracedCall) -> Value:
     given = nodes_in(call["grads_and_vars"])
     pairs = members(call["grads_and_vars"])
     is_paired = all(isinstance(pair, Seq) and pair.exact and len(pair.items) == 2 for pair in pairs)
     targets = nodes_in(*(members(pair)[1] for pair in pairs)) if pairs and is_paired else given
     return _update(
-        call, "apply_gradients", given, [node for node in targets if node.role is ValueKind.VARIABLE]
+        call, Op.APPLY_GRADIENTS, given, [node for node in targets if node.value_kind is ValueKind.VARIABLE]
     )
 
 
 @function("train.ExponentialMovingAverage")
-def _averages(call: Call) -> Value:
-    return call.node(ValueKind.AVERAGES, "averages", Kind.STATE, [], shadows={})
+def _averages(call: TracedCall) -> Value:
+    return call.node(ValueKind.AVERAGES, Op.AVERAGES, Kind.STATE, [], shadows={})
 
 
 @method(ValueKind.AVERAGES, "apply", "var_list")
-def _update_averages(call: Call) -> Value:
+def _update_averages(call: TracedCall) -> Value:
     averages, variables = call.receiver, nodes_in(_variables(call))
-    if not all(getattr(leaf, "role", None) is ValueKind.VARIABLE for leaf in leaves(_variables(call))):
-        call.machine.escape("TF2 keeps no moving average of a tensor")
+    if not all(getattr(leaf, "value_kind", None) is ValueKind.VARIABLE for leaf in leaves(_variables(call))):
+        call.interpreter.escape("TF2 keeps no moving average of a tensor")
     inputs = [*variables, *nodes_in(*averages.arguments.values())]
-    update = call.node(ValueKind.OPERATION, "update_averages", Kind.EFFECT, inputs, writes=[])
+    update = call.node(ValueKind.OPERATION, Op.UPDATE_AVERAGES, Kind.EFFECT, inputs, writes=[])
     for variable in variables:
         if variable not in averages.facts["shadows"]:
-            name = slot_name(call.machine, variable, averages.constant("name", _AVERAGE))
+            name = slot_name(call.interpreter, variable, averages.constant("name", _AVERAGE))
             shadow = new_variable(call, name, False, owner=averages, average_of=variable)
             averages.facts["shadows"][variable] = shadow
         update.facts["writes"].append(averages.facts["shadows"][variable])
@@ -149,16 +150,16 @@ def _update_averages(call: Call) -> Value:
 
 
 @method(ValueKind.AVERAGES, "average", "var")
-def _average(call: Call) -> Value | None:
+def _average(call: TracedCall) -> Value | None:
     shadow = call.receiver.facts["shadows"].get(call["var"])
-    return shadow and call.node(ValueKind.TENSOR, "average", Kind.PURE, [shadow])
+    return shadow and call.node(ValueKind.TENSOR, Op.AVERAGE, Kind.PURE, [shadow])
 
 
 @method(ValueKind.AVERAGES, "variables_to_restore", "moving_avg_variables")
-def _variables_to_restore(call: Call) -> Value | None:
+def _variables_to_restore(call: TracedCall) -> Value | None:
     """Each variable, under the name of its average if it is trained."""
     entries: dict[object, Entry] = {}
-    variables = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
+    variables = [variable for variable in call.interpreter.variables() if not variable.facts.get("local")]
     is_plain = all(v.facts["name"] and v.facts["trainable"] is not ... for v in variables)
     if call.has("moving_avg_variables") or not is_plain or "name" in call.receiver.arguments:
         return None
@@ -167,16 +168,16 @@ def _variables_to_restore(call: Call) -> Value | None:
         is_averaged = variable.facts["trainable"] or variable in averaged
         name = Const(str(variable.facts["name"]) + f"/{_AVERAGE}" * bool(is_averaged))
         entries.setdefault(key_of(name), Entry(name, variable))
-    found = Map(entries, control=call.machine.control)
-    call.marker("variables_to_restore", found=found)
+    found = Map(entries, control=call.interpreter.control)
+    call.marker(Op.VARIABLES_TO_RESTORE, found=found)
     return found
 
 
 @function("train.Saver")
-def _saver(call: Call) -> Value:
-    everything = [variable for variable in call.machine.variables() if not variable.facts.get("local")]
+def _saver(call: TracedCall) -> Value:
+    everything = [variable for variable in call.interpreter.variables() if not variable.facts.get("local")]
     variables = nodes_in(call["var_list"]) if call.has("var_list") else everything
-    return call.node(ValueKind.SAVER, "saver", Kind.GRAPH, [], variables=variables)
+    return call.node(ValueKind.SAVER, Op.SAVER, Kind.GRAPH, [], variables=variables)
 
 
 @method(
@@ -185,56 +186,56 @@ def _saver(call: Call) -> Value:
     "sess save_path global_step latest_filename meta_graph_suffix write_meta_graph write_state",
 )
 @method(ValueKind.SAVER, "restore", "sess save_path")
-def _save_or_restore(call: Call) -> Value:
-    call.marker(call.name[1:], writes=call.receiver.facts["variables"] if call.name == ".restore" else [])
+def _save_or_restore(call: TracedCall) -> Value:
+    call.marker(Op(call.name[1:]), writes=call.receiver.facts["variables"] if call.name == ".restore" else [])
     return Unknown()
 
 
 @field(ValueKind.SAVER, "last_checkpoints")
-def _last_checkpoints(call: Call) -> Value:
+def _last_checkpoints(call: TracedCall) -> Value:
     return Unknown()
 
 
 @function("summary.scalar", "summary.histogram", "summary.image")
-def _summary(call: Call) -> Value:
+def _summary(call: TracedCall) -> Value:
     name = literal(call["name"])
     name = re.sub(r"[^-/\w.]", "_", name).lstrip("/") if isinstance(name, str) else name  # as TF1 cleans it
-    summary = call.node(ValueKind.SUMMARY, "summary", Kind.PURE, tag=unique_name(call.machine, name))
-    collect(call.machine, "summaries", summary)
+    summary = call.node(ValueKind.SUMMARY, Op.SUMMARY, Kind.PURE, tag=unique_name(call.interpreter, name))
+    collect(call.interpreter, "summaries", summary)
     return summary
 
 
 @function("summary.merge_all")
-def _merge_all(call: Call) -> Value | None:
-    summaries = [value for value, _ in added_to(call.machine, "summaries")]
+def _merge_all(call: TracedCall) -> Value | None:
+    summaries = [value for value, _ in added_to(call.interpreter, "summaries")]
     is_plain = set(call.arguments) <= {"key"} and collection_key(call["key"]) in (None, "summaries")
-    return call.node(ValueKind.SUMMARY, "merged", Kind.PURE, nodes_in(*summaries)) if is_plain else None
+    return call.node(ValueKind.SUMMARY, Op.MERGED, Kind.PURE, nodes_in(*summaries)) if is_plain else None
 
 
 @function("summary.merge")
-def _merge(call: Call) -> Value:
-    return call.node(ValueKind.SUMMARY, "merged", Kind.PURE)
+def _merge(call: TracedCall) -> Value:
+    return call.node(ValueKind.SUMMARY, Op.MERGED, Kind.PURE)
 
 
 @function("Summary", "Summary.Value")
 @function("core.framework.summary_pb2.Summary", "core.framework.summary_pb2.Summary.Value")
-def _own_summary(call: Call) -> Value:
+def _own_summary(call: TracedCall) -> Value:
     """One that the program puts together from numbers."""
-    call.machine.lose_sight(
+    call.interpreter.lose_sight(
         [value for value in call.arguments.values() if not isinstance(value, Seq)], "a summary"
     )
     return call.node(
-        ValueKind.CONTEXT, "own_summary" if "value" in call.arguments else "own_value", Kind.HOST, []
+        ValueKind.CONTEXT, Op.OWN_SUMMARY if "value" in call.arguments else Op.OWN_VALUE, Kind.HOST, []
     )
 
 
 @function("summary.FileWriter")
-def _writer(call: Call) -> Value:
-    return call.node(ValueKind.WRITER, "writer", Kind.GRAPH, [])
+def _writer(call: TracedCall) -> Value:
+    return call.node(ValueKind.WRITER, Op.WRITER, Kind.GRAPH, [])
 
 
 @method(ValueKind.WRITER, "add_summary", "summary global_step")
 @method(ValueKind.WRITER, "add_graph flush close", "graph")
-def _write(call: Call) -> Value:
-    call.marker(f"writer{call.name}")
+def _write(call: TracedCall) -> Value:
+    call.marker(ApiName(f"writer{call.name}"))
     return Const(None)

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from tf1migrate.analysis.dialect import is_tf1
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Unknown, Value, ValueKind, nodes_in
 from tf1migrate.analysis.module import Module
@@ -20,7 +21,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
 
-class Pass(Enum):
+class NoRepair(Enum):
     SOUND = auto()  # as far as can be seen, it works as it is
     UNKNOWN = auto()  # more knowledge, such as a caller's, might show a fault
     INDIFFERENT = auto()  # it works with the repair and without it
@@ -37,9 +38,9 @@ class TracedProgram:
         """The nodes that each dataset is given to."""
         found = defaultdict(list)
         for node in self.trace.nodes:
-            if node.op != "component" and node.role is not ValueKind.SHAPE:
+            if node.op != Op.COMPONENT and node.value_kind is not ValueKind.SHAPE:
                 for given in nodes_in(*node.arguments.values()):
-                    if given.role is ValueKind.DATASET:
+                    if given.value_kind is ValueKind.DATASET:
                         found[given].append(node)
         return found
 
@@ -48,10 +49,10 @@ class TracedProgram:
         bindings = (binding for frame in self.trace.frames for binding in frame.history if not binding.steps)
         return {binding.value for binding in bindings if isinstance(binding.value, Unknown)}
 
-    def may_learn(self, *values: Value) -> Pass:
+    def may_learn(self, *values: Value) -> NoRepair:
         """UNKNOWN if one of these is a parameter that a caller could say more about."""
         roots = (root for value in values if isinstance(value, Unknown) for root in (value, *value.sources))
-        return Pass.SOUND if self.parameters.isdisjoint(roots) else Pass.UNKNOWN
+        return NoRepair.SOUND if self.parameters.isdisjoint(roots) else NoRepair.UNKNOWN
 
     def downstream(self, dataset: Node) -> list[Node]:
         found = [dataset]
@@ -92,7 +93,7 @@ class CheckedCall:
         return Plan(rule.name, {self.module.path: list(edits)}, [finding])
 
 
-Verdict = Plan | Pass
+Verdict = Plan | NoRepair
 Check = Callable[[CheckedCall], Verdict]
 CHECKS: dict[str, list[Check]] = defaultdict(list)
 

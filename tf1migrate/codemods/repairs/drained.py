@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, Value, nodes_in, upstream
 from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import function_of, parent, statement_of
 from tf1migrate.analysis.shapes.arguments import argument
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, Verdict, checks
 from tf1migrate.codemods.repairs.members import CannotEdit, is_plain, only_assignment
 from tf1migrate.codemods.repairs.pad_sequences import padding_code
 from tf1migrate.core.edits import Edit, Remove, Replace, hole
@@ -39,12 +40,12 @@ _STEADY = re.compile(
 @checks("data.Dataset.from_tensor_slices")
 def drained(site: CheckedCall) -> Verdict:
     given = argument(site.node, "tensors")
-    padded = next((node for node in nodes_in(given) if node.op == "pad_sequences" and not node.traced), None)
+    padded = next((node for node in nodes_in(given) if node.op == Op.PAD_SEQUENCES and not node.traced), None)
     rows = padded and argument(padded, "sequences")
     is_list = isinstance(rows, Seq) and not rows.exact and rows.items
     row = _component(rows.items[0]) if is_list and isinstance(rows, Seq) else None
     if not (padded and row):
-        return Pass.SOUND
+        return NoRepair.SOUND
     try:
         if given is not padded:
             raise CannotEdit("other values are sliced with it")
@@ -55,7 +56,7 @@ def drained(site: CheckedCall) -> Verdict:
             DRAINED_DATASET, Level.REVIEW, f"{message}; see if padded_batch serves", cause=padded
         )
     if not edits:
-        return Pass.SOUND
+        return NoRepair.SOUND
     return site.plan(
         DRAINED_DATASET, Level.REPAIRED, "the dataset is now padded as it streams, with no list", edits
     )
@@ -64,7 +65,7 @@ def drained(site: CheckedCall) -> Verdict:
 def _component(value: Value) -> Node | None:
     while isinstance(value, Node) and value.op in (".numpy", ".tolist"):
         value = value.arguments["self"]
-    return value if isinstance(value, Node) and value.op == "component" else None
+    return value if isinstance(value, Node) and value.op == Op.COMPONENT else None
 
 
 def _streamed(site: CheckedCall, padded: Node, row: Node) -> list[Edit]:
@@ -147,8 +148,8 @@ def _check_steady(site: CheckedCall, source: Node) -> None:
         if not _STEADY.fullmatch(dataset.op) or any(node.kind in (Kind.RANDOM, Kind.EFFECT) for node in made):
             raise CannotEdit("a second pass over the dataset may differ from the first")
     later = [site.node, *site.program.downstream(site.node)]
-    for expression, sightings in site.program.trace.sightings.items():
-        if any(sighting.value in later for sighting in sightings):
+    for expression, evaluations in site.program.trace.evaluations.items():
+        if any(evaluation.value in later for evaluation in evaluations):
             above = parent(expression)
             if last_word(getattr(above, "func", above)) in ("len", "cardinality"):
                 raise CannotEdit("the program asks for the length of the new dataset")

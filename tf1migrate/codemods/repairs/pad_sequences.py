@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import External, Node, Seq, literal
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.shapes import Encoding, Spec
 from tf1migrate.analysis.shapes.arguments import argument, dtype_named, has
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.codemods.repairs import pad_values
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, Verdict, checks
 from tf1migrate.codemods.repairs.members import CannotEdit
 from tf1migrate.core.edits import Replace, hole
 from tf1migrate.core.findings import Level
@@ -29,11 +30,11 @@ PAD_SEQUENCES = Rule(
 _PYTHON_TYPES = {"builtins.int": "int64", "builtins.float": "float64", "builtins.bool": "bool"}
 
 
-@checks("pad_sequences")
+@checks(Op.PAD_SEQUENCES)
 def inside_map(site: CheckedCall) -> Verdict:
     node = site.node
     if not node.traced:
-        return Pass.SOUND
+        return NoRepair.SOUND
     rows, source = argument(node, "sequences"), node.sources.get("sequences")
     target: ast.expr = site.call
     try:

@@ -11,7 +11,7 @@ from tf1migrate.analysis.shapes import Spec, Varying
 from tf1migrate.analysis.shapes.arguments import NUMBERS, argument, has, listed, number, shape_named
 from tf1migrate.analysis.shapes.spec import shape_text
 from tf1migrate.codemods.repairs import pad_values
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     PADDED,
     Path,
@@ -102,7 +102,7 @@ def _compare_members(element: Value, given: Value, path: Path) -> None:
 def _verdict(fitting: _Fitting, rule: Rule, parameter: str) -> Verdict:
     site, source = fitting.site, fitting.site.node.sources.get(parameter)
     if source is None or not has(site.node, parameter) or has(site.node, "no_padding"):
-        return Pass.SOUND
+        return NoRepair.SOUND
     element = incoming(site.node)
     given = Member.at(
         site.program.project, site.module, argument(site.node, parameter), source, fitting.edits
@@ -115,7 +115,7 @@ def _verdict(fitting: _Fitting, rule: Rule, parameter: str) -> Verdict:
         reason = f": {error}" if str(error) else ""
         return site.plan(rule, Level.BLOCKED, f"{message}{reason}; correct it by hand")
     if not fitting.edits:
-        return Pass.UNKNOWN if fitting.is_unknown else Pass.SOUND
+        return NoRepair.UNKNOWN if fitting.is_unknown else NoRepair.SOUND
     message = f"{parameter} now fits the element {described(element)}"
     if fitting.chosen:
         message += f"; check that {' and '.join(fitting.chosen)}"

@@ -12,7 +12,7 @@ from tf1migrate.analysis.shapes.arguments import argument, changed_since
 from tf1migrate.analysis.shapes.data import is_array
 from tf1migrate.analysis.shapes.elements import array_dtype, is_uneven, listed_rows, row_lengths
 from tf1migrate.analysis.shapes.infer import tensor
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, TracedProgram, Verdict, checks
 from tf1migrate.codemods.repairs.components import PADDED, PASSING, Path, children, path_text
 from tf1migrate.codemods.repairs.members import CannotEdit, Member, is_plain
 from tf1migrate.core.edits import Append, Edit, Replace, hole
@@ -100,8 +100,8 @@ def _follows_words(program: TracedProgram, row: Value, depth: int = 0) -> bool:
     trace = program.trace
     loops = [control.node for step in row.changes for control in step.control[len(row.control) :]]
     sources = [loop.iter for loop in loops if isinstance(loop, ast.For)]
-    for node, sightings in trace.sightings.items() if not row.changes else ():
-        if isinstance(node, ast.ListComp) and any(sighting.value is row for sighting in sightings):
+    for node, evaluations in trace.evaluations.items() if not row.changes else ():
+        if isinstance(node, ast.ListComp) and any(evaluation.value is row for evaluation in evaluations):
             sources.append(node.generators[0].iter)
     found = [value for source in dict.fromkeys(sources) for value in trace.values(source)]
     return bool(found) and all(_follows_words(program, value, depth + 1) for value in found)
@@ -159,8 +159,10 @@ def _as_objects(program: TracedProgram, given: Member) -> list[Edit]:
     assert isinstance(given.value, Unknown) and given.value.origin
     if getattr(given.value.origin.argument(1, "dtype"), "name", "") == "builtins.object":
         return []
-    for node, sightings in program.trace.sightings.items():
-        is_maker = any(seen.value is given.value and seen.frame.module is given.module for seen in sightings)
+    for node, evaluations in program.trace.evaluations.items():
+        is_maker = any(
+            seen.value is given.value and seen.frame.module is given.module for seen in evaluations
+        )
         if is_maker and isinstance(node, ast.Call) and last_word(node.func).endswith("array"):
             if len(node.args) != 1 or node.keywords:
                 break
@@ -178,7 +180,7 @@ def array_list(site: CheckedCall) -> Verdict:
         if path not in uneven and len(row_lengths(rows) - {None}) < 2
     ]
     if not lists or not _is_in_graph(site):
-        return Pass.SOUND
+        return NoRepair.SOUND
     names = ", ".join(map(path_text, lists))
     try:
         edits = _edited(site, lists, lambda given: f"{NUMPY}.array({given.code})")

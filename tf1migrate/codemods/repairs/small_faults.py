@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Unknown, Value
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -14,7 +15,7 @@ from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.shapes.arguments import argument
 from tf1migrate.analysis.shapes.infer import tensor
 from tf1migrate.analysis.shapes.spec import shape_text
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks, place_of
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, TracedProgram, Verdict, checks, place_of
 from tf1migrate.codemods.repairs.components import described, incoming
 from tf1migrate.core.edits import Plan, Remove, Rename
 from tf1migrate.core.findings import Level
@@ -96,7 +97,7 @@ def equality_in_filter(site: CheckedCall) -> Verdict:
     trace, predicate = site.program.trace, site.node.facts.get("frame")
     start = predicate.born if predicate else site.node.time
     for comparison, _, _ in trace.comparisons:
-        seen = next((s for s in trace.sightings[comparison] if start < s.time < site.node.time), None)
+        seen = next((s for s in trace.evaluations[comparison] if start < s.time < site.node.time), None)
         is_equality = isinstance(comparison.ops[0], ast.Eq | ast.NotEq)
         if seen and is_equality and site.is_tf1 and not _compares_values(site.program):
             module, is_equal = seen.frame.module, isinstance(comparison.ops[0], ast.Eq)
@@ -108,27 +109,27 @@ def equality_in_filter(site: CheckedCall) -> Verdict:
             )
             finding = FILTER_EQUALITY.finding(Level.REVIEW, module.location(comparison), message)
             return Plan(FILTER_EQUALITY.name, findings=[finding])
-    return Pass.INDIFFERENT
+    return NoRepair.INDIFFERENT
 
 
 def _compares_values(program: TracedProgram) -> bool:
     return any(node.op in ("enable_v2_behavior", "enable_tensor_equality") for node in program.trace.nodes)
 
 
-@checks("assign")
+@checks(Op.ASSIGN)
 def assign_of_another_shape(site: CheckedCall) -> Verdict:
     node = site.node
     if node.facts["symbol"] not in ("assign", ".assign") or len(node.facts.get("writes", ())) != 1:
-        return Pass.INDIFFERENT
+        return NoRepair.INDIFFERENT
     [variable] = node.facts["writes"]
     old, new = tensor(variable).shape, tensor(argument(node, "value")).shape
     if old is None or new is None:
-        return Pass.INDIFFERENT
+        return NoRepair.INDIFFERENT
     pairs = zip(old, new, strict=False)
     if len(old) == len(new) and not any(
         isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs
     ):
-        return Pass.INDIFFERENT
+        return NoRepair.INDIFFERENT
     message = (
         f"a value of shape {shape_text(new)} is assigned to the variable of shape {shape_text(old)} made at "
         "{cause}; correct the value, or make the variable with shape=tf.TensorShape(None)"

@@ -6,12 +6,13 @@ import ast
 from itertools import count
 
 from tf1migrate.analysis.callgraph.callers import references
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Frame, Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import function_of, parent
 from tf1migrate.analysis.shapes import Encoding
 from tf1migrate.analysis.shapes.arguments import has
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, TracedProgram, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, TracedProgram, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     PADDED,
     PASSING,
@@ -50,7 +51,7 @@ def sparse_components(site: CheckedCall) -> Verdict:
     specs = {path: tensor_spec(part) for path, part in components(element)}
     sparse = [path for path, spec in specs.items() if spec and spec.encoding is Encoding.SPARSE]
     if not sparse or has(site.node, "no_padding"):
-        return Pass.UNKNOWN if None in specs.values() else Pass.SOUND
+        return NoRepair.UNKNOWN if None in specs.values() else NoRepair.SOUND
     names = ", ".join(map(path_text, sparse))
     module, edits = _in_parse_function(site, element, sparse) or (
         site.module,
@@ -128,7 +129,7 @@ def _in_parse_function(
 
 
 def _last_map(dataset: Node) -> Node | None:
-    if dataset.op == "choice":
+    if dataset.op == Op.CHOICE:
         found = {_last_map(option) for option in nodes_in(dataset.arguments["options"])}
         return found.pop() if len(found) == 1 else None
     return (
@@ -151,10 +152,10 @@ def _only_feeds_padding(program: TracedProgram, mapped: Node, padded: Node) -> b
     if mapped.frame is not padded.frame and not _is_all_seen(program, mapped.frame):
         return False
     return all(
-        _hands_on(program, expression, sighting.frame.module)
-        for expression, sightings in program.trace.sightings.items()
-        for sighting in sightings
-        if sighting.value in chain
+        _hands_on(program, expression, evaluation.frame.module)
+        for expression, evaluations in program.trace.evaluations.items()
+        for evaluation in evaluations
+        if evaluation.value in chain
     )
 
 
@@ -170,7 +171,7 @@ def _hands_on(program: TracedProgram, expression: ast.AST, module: Module) -> bo
         if function_of(read) is function_of(above)
     ]
     # A read that was not reached is in a branch which another caller may take.
-    unseen = [read for read in reads if read not in program.trace.sightings]
+    unseen = [read for read in reads if read not in program.trace.evaluations]
     is_global = function_of(above) is None and any(
         is_named_elsewhere(program.project, module, n) for n in names
     )
@@ -186,7 +187,7 @@ def _is_all_seen(program: TracedProgram, frame: Frame) -> bool:
     if not isinstance(frame.node, ast.FunctionDef):
         return isinstance(frame.node, ast.Lambda)
     uses = references(program.project, frame.module, frame.node)
-    return all(use in program.trace.sightings for _, use in uses)
+    return all(use in program.trace.evaluations for _, use in uses)
 
 
 def _is_private(program: TracedProgram, frame: Frame) -> bool:

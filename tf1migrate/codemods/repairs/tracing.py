@@ -6,7 +6,7 @@ import ast
 from collections.abc import Container
 
 from tf1migrate.analysis.callgraph.callers import CallPaths
-from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Function, Value
 from tf1migrate.analysis.module import Module
@@ -53,7 +53,7 @@ def check_followed(trace: Trace, paths: CallPaths) -> None:
         raise OutOfReach("a recursive function leads to it")
 
 
-class _Tracer(Hurried):
+class _Tracer(PruningInterpreter):
     def __init__(self, project: Project, entry: Module, paths: CallPaths, calls: list[ast.Call]) -> None:
         super().__init__(project, entry, frozenset())
         self._paths = paths

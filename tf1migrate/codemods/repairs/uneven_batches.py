@@ -9,7 +9,7 @@ from tf1migrate.analysis.shapes import Encoding, Spec
 from tf1migrate.analysis.shapes.arguments import argument
 from tf1migrate.analysis.shapes.elements import is_ragged_row
 from tf1migrate.codemods.repairs import pad_values
-from tf1migrate.codemods.repairs.checks import CheckedCall, Pass, Verdict, checks
+from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, Verdict, checks
 from tf1migrate.codemods.repairs.components import (
     Path,
     components,
@@ -51,10 +51,10 @@ def uneven_batch(site: CheckedCall) -> Verdict:
         if spec.varying and spec.encoding is Encoding.DENSE and not is_ragged_row(parts[path])
     }
     if not uneven:
-        steps = (node for node in upstream([site.node]) if node.role is ValueKind.DATASET)
+        steps = (node for node in upstream([site.node]) if node.value_kind is ValueKind.DATASET)
         return site.program.may_learn(*(argument(step, "map_func", "generator", "tensors") for step in steps))
     if site.node.constant("batch_size") == 1:
-        return Pass.INDIFFERENT
+        return NoRepair.INDIFFERENT
     origins = [dim.origin for spec in uneven.values() for dim in spec.varying if dim.origin]
     names = ", ".join(map(path_text, uneven))
     fault = f"the length of {names} varies (see {{cause}})"

@@ -23,7 +23,7 @@ from tf1migrate.codemods.repairs import (  # noqa: F401  (checks)
     sparse,
     uneven_batches,
 )
-from tf1migrate.codemods.repairs.checks import CHECKS, Check, CheckedCall, Pass, TracedProgram, Verdict
+from tf1migrate.codemods.repairs.checks import CHECKS, Check, CheckedCall, NoRepair, TracedProgram, Verdict
 from tf1migrate.codemods.repairs.tracing import (
     OutOfReach,
     check_followed,
@@ -96,15 +96,15 @@ def _partly_seen(
 def _is_unknown(program: TracedProgram, call: ast.Call) -> bool:
     """The trace may have stopped short of the call, or only a caller could say whose method it is."""
     trace = program.trace
-    if not trace.sightings.get(call):
+    if not trace.evaluations.get(call):
         return trace.has_gaps
     owners = trace.values(call.func.value) if isinstance(call.func, ast.Attribute) else ()
-    return program.may_learn(*owners) is Pass.UNKNOWN
+    return program.may_learn(*owners) is NoRepair.UNKNOWN
 
 
 def _is_general(context: _Context, call: ast.AST) -> bool:
     """The call's own function had unknown arguments, and the verdict did not hang on them."""
-    return context.verdict is not Pass.UNKNOWN and context.probed in [*ancestors(call)]
+    return context.verdict is not NoRepair.UNKNOWN and context.probed in [*ancestors(call)]
 
 
 def _contexts(program: TracedProgram, module: Module, calls: list[ast.Call]) -> _Contexts:
@@ -116,12 +116,12 @@ def _contexts(program: TracedProgram, module: Module, calls: list[ast.Call]) -> 
             for check in CHECKS[node.op]:
                 verdict = check(site)
                 if isinstance(verdict, Plan) and _is_meant_to_fail(node):
-                    verdict = Pass.SOUND
+                    verdict = NoRepair.SOUND
                 found[site.call, check].append(_Context(verdict, _probed(trace, node.frame, node.time)))
     # A call on something unknown makes no node, but it is one more context all the same.
     for call in calls:
         name = last_word(call.func)
-        for seen in trace.sightings.get(call, ()) if name != "filter" else ():
+        for seen in trace.evaluations.get(call, ()) if name != "filter" else ():
             if isinstance(seen.value, Unknown):
                 verdict = program.may_learn(*_inputs(seen.value))
                 for check in CHECKS.get(f"dataset.{name}") or CHECKS.get(name, []):
@@ -163,7 +163,7 @@ def _needs_callers(contexts: _Contexts) -> bool:
     """They may show a fault, or have no use for its repair."""
     return any(
         context.probed
-        if context.verdict is Pass.UNKNOWN
+        if context.verdict is NoRepair.UNKNOWN
         else isinstance(context.verdict, Plan) and function_of(call)
         for (call, _), found in contexts.items()
         for context in found
@@ -171,7 +171,7 @@ def _needs_callers(contexts: _Contexts) -> bool:
 
 
 def _agreed(verdicts: list[Verdict]) -> Iterator[Plan]:
-    verdicts = [verdict for verdict in verdicts if verdict is not Pass.INDIFFERENT]
+    verdicts = [verdict for verdict in verdicts if verdict is not NoRepair.INDIFFERENT]
     plans = [verdict for verdict in verdicts if isinstance(verdict, Plan)]
     if not plans:
         return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Const, Node, Step, literal, nodes_in
 from tf1migrate.source.document import CELL_MARK
@@ -11,7 +12,7 @@ from tf1migrate.source.document import CELL_MARK
 
 def is_managed(node: Node) -> bool:
     """Whether it is a monitored or supervised Session, which also initializes, restores and saves."""
-    return node.op == "session" and node.facts["symbol"] not in ("Session", "InteractiveSession")
+    return node.op == Op.SESSION and node.facts["symbol"] not in ("Session", "InteractiveSession")
 
 
 def manager_of(session: Node) -> Node:
@@ -31,10 +32,10 @@ def saves_by_itself(node: Node) -> bool:
 
 def saved_variables(node: Node) -> list[Node]:
     """Those that a Saver, or a Session with a folder, saves and restores."""
-    if node.op != "saver" and not folder_parameter(node):
+    if node.op != Op.SAVER and not folder_parameter(node):
         return []
     variables = manager_of(node).facts["variables"]
-    return [variable for variable in variables if node.op == "saver" or not variable.facts.get("local")]
+    return [variable for variable in variables if node.op == Op.SAVER or not variable.facts.get("local")]
 
 
 def is_in_later_cell(step: Step, other: Step) -> bool:
@@ -64,7 +65,7 @@ def is_within_control(step: Step, other: Step) -> bool:
 
 
 def summaries_of(node: Node) -> list[Node]:
-    if node.op == "summary":
+    if node.op == Op.SUMMARY:
         return [node]
     return [summary for source in node.inputs for summary in summaries_of(source)]
 
@@ -79,7 +80,7 @@ def may_be_fraction(trace: Trace, expression: ast.AST, if_unknown: bool, depth: 
         return isinstance(expression.op, ast.Div) or any(sides)
     if known and ... not in known:
         return any(isinstance(number, float) for number in known)
-    bindings = [sighting.binding for sighting in trace.sightings.get(expression, ())]
+    bindings = [evaluation.binding for evaluation in trace.evaluations.get(expression, ())]
     statements = {step.statement for binding in bindings if binding for step in binding.steps}
     if not statements or depth > 2:
         return if_unknown

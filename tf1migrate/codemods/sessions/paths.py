@@ -76,16 +76,18 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
             unsteady |= {binding.name} if is_elsewhere else set()
     for name, binding in latest.items():
         value = binding.value
-        is_home = isinstance(value, Node) and value.role is ValueKind.ITERATOR and value.step in binding.steps
+        is_home = (
+            isinstance(value, Node) and value.value_kind is ValueKind.ITERATOR and value.step in binding.steps
+        )
         statements = [step.statement for step in binding.steps]
-        if any(shared.roles.is_in_split_loop(s) or s in shared.roles.split_loops for s in statements):
+        if any(shared.placement.is_in_split_loop(s) or s in shared.placement.split_loops for s in statements):
             continue
-        is_kept = is_home or not shared.roles.is_dropped(binding)
+        is_kept = is_home or not shared.placement.is_dropped(binding)
         if is_kept and name not in unsteady and not _is_moved_out(shared, binding):
             yield name, value
     for hoist in list(shared.hoists.values()):
         held = [value for frame, value in hoist.holds if frame is space]
-        if held and not shared.roles.is_in_split_loop(hoist.statement):
+        if held and not shared.placement.is_in_split_loop(hoist.statement):
             made = [value for value in held if getattr(value, "time", 0) <= time]
             yield hoist.name, (made or held)[-1]
     for step in space.steps if isinstance(space, Frame) else ():
@@ -93,8 +95,8 @@ def _slots(shared: Shared, space: Namespace, time: int) -> Iterator[tuple[str, V
         if (
             isinstance(loop, ast.For)
             and step.time < time
-            and loop in shared.roles.split_loops
-            and not shared.roles.is_in_split_loop(loop)
+            and loop in shared.placement.split_loops
+            and not shared.placement.is_in_split_loop(loop)
         ):
             yield shared.carrier(loop), _Passes(loop, step.frame)
 
@@ -117,7 +119,7 @@ def _passes(shared: Shared, passes: _Passes) -> Iterator[tuple[Value, Text]]:
         if (
             binding.steps
             and contains(loop, binding.steps[0].statement)
-            and not shared.roles.is_dropped(binding)
+            and not shared.placement.is_dropped(binding)
         ):
             made[binding.name].append(binding.value)
     for hoist in list(shared.hoists.values()):
@@ -171,7 +173,7 @@ def _inside(shared: Shared, value: Value, time: int) -> Iterator[tuple[Value, Te
             if frame.module.path == value.path and frame.outer is None:
                 yield shared.units.of(frame), fixed("")
                 yield from ((inner, fixed(f".{name}")) for name, inner in _slots(shared, frame, time))
-    elif isinstance(value, Node) and value.role is ValueKind.LAYER:
+    elif isinstance(value, Node) and value.value_kind is ValueKind.LAYER:
         own = (v for v in value.facts["variables"] if v.facts["owner"] is value and v.facts["part"])
         yield from ((variable, fixed(f".{variable.facts['part']}")) for variable in own)
     elif isinstance(value, Seq | Map):

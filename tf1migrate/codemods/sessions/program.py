@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pkgutil import iter_modules
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -24,7 +25,7 @@ from tf1migrate.codemods.sessions.plan.hoisting import hoist_state
 from tf1migrate.codemods.sessions.plan.shared import Hoist, Shared
 from tf1migrate.codemods.sessions.runs.calls import Runs
 from tf1migrate.codemods.sessions.runs.iterators import Iterators
-from tf1migrate.codemods.sessions.runs.sites import Sites, Step
+from tf1migrate.codemods.sessions.runs.sites import RunStep, Sites
 from tf1migrate.codemods.sessions.steps.function_table import Library
 from tf1migrate.codemods.sessions.steps.step_functions import Draft
 from tf1migrate.codemods.sessions.translators.sessions import plan_timed_saves
@@ -40,7 +41,7 @@ _ROUNDS = 12
 @dataclass(frozen=True)
 class Lift:
     functions: list[Draft]  # the new ones
-    runs: list[Step]  # each that computes something, with its function
+    runs: list[RunStep]  # each that computes something, with its function
     hoists: list[Hoist]  # what is still made once, of the statements that move
     edits: dict[Module, list[Edit]]
     sessions: list[Location]
@@ -100,7 +101,7 @@ def _settled(shared: Shared) -> Lift:
         list(sites.steps.values()),
         list(shared.hoists.values()),
         edits,
-        list(dict.fromkeys(node.location for node in shared.trace.nodes if node.op == "session")),
+        list(dict.fromkeys(node.location for node in shared.trace.nodes if node.op == Op.SESSION)),
         list(shared.findings),
         shared.needs_keras_3,
     )
@@ -143,6 +144,6 @@ def _round(shared: Shared) -> tuple[Sites, dict[Module, list[Edit]]]:
 def _involved(shared: Shared) -> list[Module]:
     trace = shared.trace
     found = {node.step.frame.module for node in trace.nodes} | {run.step.frame.module for run in trace.runs}
-    found |= {frame.module for frame in trace.frames if any(map(shared.roles.is_dropped, frame.history))}
+    found |= {frame.module for frame in trace.frames if any(map(shared.placement.is_dropped, frame.history))}
     found |= {f.caller.frame.module for f in trace.frames if f.caller and f.module in found}
     return [module for module in shared.modules.values() if module in found]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Frame, Function, Instance, Value, graph_values_in
 from tf1migrate.analysis.module import Module
@@ -19,7 +20,7 @@ _GRAPH_NAMES = ("tf", "tensorflow", "self")
 def checked_trace(project: Project, entries: list[Module]) -> Trace | None:
     """None if the programs run no graph. Raises Blocked if the trace shows that they cannot be lifted."""
     trace = _trace(project, entries)
-    if not any(node.op == "session" for node in trace.nodes):
+    if not any(node.op == Op.SESSION for node in trace.nodes):
         return None
     check_trace(trace)
     return trace
@@ -41,7 +42,7 @@ def _hides_graph_code(trace: Trace, test: ast.If | ast.IfExp, frame: Frame) -> b
     if is_main or any(graph_values_in(*trace.values(part)) for part in ast.walk(test.test)):
         return False
     arms = [test.body, test.orelse] if isinstance(test, ast.If) else [[test.body], [test.orelse]]
-    unseen = [arm for arm in arms if arm and arm[0] not in trace.steps and arm[0] not in trace.sightings]
+    unseen = [arm for arm in arms if arm and arm[0] not in trace.steps and arm[0] not in trace.evaluations]
     held = {binding.name for binding in frame.history if graph_values_in(binding.value)}
     for node in (node for arm in unseen for part in arm for node in ast.walk(part)):
         if isinstance(node, ast.Name) and (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -53,8 +54,8 @@ class Writer:
         self.forward: Lines = []  # those of them that a gradient tape must record
         self.restated: dict[ast.stmt, str] = {}  # statements that a translator has written whole
 
-    def sightings(self, expression: ast.AST) -> list[Evaluation]:
-        return self.shared.sightings(expression)
+    def evaluations(self, expression: ast.AST) -> list[Evaluation]:
+        return self.shared.evaluations(expression)
 
     def nodes(self, expression: ast.AST) -> list[Node]:
         return self.staging.made_at.get(expression, [])
@@ -95,7 +96,7 @@ class Writer:
         firsts = {node.step: node for node in reversed(nodes)}
         op = firsts[nodes[0].step].op
         chosen = [node for node in nodes if node.op == op]
-        if any(node.op != op and {op, node.op} != {"weights", "reuse"} for node in firsts.values()):
+        if any(node.op != op and {op, node.op} != {Op.WEIGHTS, Op.REUSE} for node in firsts.values()):
             raise Obstacle.VARIABLE_CREATION.at(
                 nodes[0], "this makes a variable at one time and reuses it at another"
             )
@@ -133,7 +134,7 @@ class Writer:
 
     def identity_form(self, expression: ast.expr) -> str | None:
         """TF1 compared and hashed tensors by identity. TF2 compares their values, and cannot hash them."""
-        if self.shared.roles.is_key(expression) and not self.staging.is_gone_at(expression):
+        if self.shared.placement.is_key(expression) and not self.staging.is_gone_at(expression):
             return f"{operand(self.spliced(expression))}.ref()"
         if expression not in self.shared.identity_tests:
             return None
@@ -158,9 +159,17 @@ class Writer:
 
     def reach(self, value: Value, frame: Frame, time: int, near: ast.AST) -> str:
         """The code for any value: per run, lasting or constant."""
-        if isinstance(value, Node) and value in self.staging.per_run and value.role is not ValueKind.VARIABLE:
+        if (
+            isinstance(value, Node)
+            and value in self.staging.per_run
+            and value.value_kind is not ValueKind.VARIABLE
+        ):
             return self.computed(value, near)
-        if isinstance(value, Node) and value.role is ValueKind.HANDLE and isinstance(parent(near), ast.Dict):
+        if (
+            isinstance(value, Node)
+            and value.value_kind is ValueKind.HANDLE
+            and isinstance(parent(near), ast.Dict)
+        ):
             return NOTHING  # each run names the iterator that it reads
         if (known := literal(value)) is not ...:
             return string(known) if isinstance(known, str) else repr(known)
@@ -175,7 +184,7 @@ class Writer:
                 return f"{optimizer}.{slot}"
             arguments = [self.reach(variable, frame, time, near), string(slot)]
             return templates.call(f"{optimizer}.get_slot", arguments)
-        if isinstance(value, Node) and value.op == "variable" and "owner" not in value.facts:
+        if isinstance(value, Node) and value.op == Op.VARIABLE and "owner" not in value.facts:
             name_variable(self.shared, value, frame)
             if found := self.find(value, frame, time):
                 return found
@@ -184,7 +193,7 @@ class Writer:
                 self.reach(value.facts[key], frame, time, near) for key in ("owner", "average_of")
             )
             return f"{averages}.average({of})"
-        what = f"the {value.role.name.lower()}" if isinstance(value, Node) else "something"
+        what = f"the {value.value_kind.name.lower()}" if isinstance(value, Node) else "something"
         raise Obstacle.OUT_OF_SCOPE.at(
             self.shared.at(near), f"{what} that this needs has no name that can be seen from here"
         )
@@ -243,7 +252,7 @@ class Writer:
         if not isinstance(statement, ast.AugAssign):
             return None
         if not any(
-            isinstance(v, Node) and v.role is ValueKind.VARIABLE
+            isinstance(v, Node) and v.value_kind is ValueKind.VARIABLE
             for v in self.shared.trace.values(statement.target)
         ):
             return None
@@ -305,7 +314,7 @@ def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: 
         return leaf(value)
     items = [structure(writer, item, leaf, near) for item in value.items]
     if value.maker:
-        seen = writer.shared.sightings(value.maker)[0]
+        seen = writer.shared.evaluations(value.maker)[0]
         return templates.call(writer.reach(seen.value, writer.viewer(near), seen.time, near), items)
     inside = ", ".join(items)
     return f"[{inside}]" if value.kind == "list" else f"({inside}{',' * (len(items) == 1)})"

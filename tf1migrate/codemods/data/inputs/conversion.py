@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in, upstream
 from tf1migrate.analysis.module import Module
@@ -15,7 +16,7 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.inputs.iterators import iterator_at
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks, state_of
 from tf1migrate.codemods.data.streams.chains import Chain
-from tf1migrate.codemods.data.streams.flows import Job, Opening
+from tf1migrate.codemods.data.streams.flows import Opening, ScopeWork
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.returns import return_sinks
 from tf1migrate.codemods.data.streams.structures import NEXT, Structure, must_stay_a_list, structure_of
@@ -30,7 +31,7 @@ from tf1migrate.codemods.data.streams.walk import Walk
 
 
 @dataclass(frozen=True)
-class Change:
+class CallerChange:
     """What the callers of a function that now returns a dataset must add, to get what they got."""
 
     suffix: str
@@ -38,8 +39,8 @@ class Change:
 
 
 def convert(
-    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
-) -> Change:
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, CallerChange]
+) -> CallerChange:
     """`changed` has the calls of functions that already return their datasets. Raises `Blocked`."""
     for node in ast.walk(function):
         if isinstance(node, ast.withitem) and called_word(node.context_expr) == "as_default":
@@ -52,8 +53,8 @@ def convert(
 
 
 def _return_iterator(
-    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
-) -> Change | None:
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, CallerChange]
+) -> CallerChange | None:
     values = [statement.value for statement in returns_of(function)]
     made = {value: iterator_at(traces.project, edits.module, value) for value in values if value}
     suffixes = {
@@ -70,15 +71,15 @@ def _return_iterator(
             edits.replace(value, found.to_dataset(edits))
         elif isinstance(value, ast.Call):
             del changed[value]
-    return Change(suffix)
+    return CallerChange(suffix)
 
 
 def _return_element(
-    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, Change]
-) -> Change:
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, changed: dict[ast.Call, CallerChange]
+) -> CallerChange:
     module = edits.module
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call) and home_of(node) is function]
-    job = Job(openings=[o for call in calls if (o := opening_at(traces, edits, call, changed))])
+    job = ScopeWork(openings=[o for call in calls if (o := opening_at(traces, edits, call, changed))])
     if not job.openings:
         raise edits.blocked(function, "returns no element of a one-shot iterator")
     structure, job.sinks = return_sinks(traces, edits, function)
@@ -98,11 +99,11 @@ def _return_element(
     for call in (node for opening in job.openings for node in ast.walk(opening.expression)):
         if isinstance(call, ast.Call):
             changed.pop(call, None)
-    return Change(NEXT, structure)
+    return CallerChange(NEXT, structure)
 
 
 def opening_at(
-    traces: Traces, edits: ModuleEdits, call: ast.Call, changed: dict[ast.Call, Change]
+    traces: Traces, edits: ModuleEdits, call: ast.Call, changed: dict[ast.Call, CallerChange]
 ) -> Opening | None:
     method = call.func
     if call in changed and changed[call].structure:
@@ -161,16 +162,16 @@ def _check(trace: Trace, function: ast.FunctionDef, region: Region, openings: se
     for node in inside:
         if (
             node.kind not in (Kind.PURE, Kind.RANDOM, Kind.HOST)
-            and node.role is not ValueKind.CONTEXT
+            and node.value_kind is not ValueKind.CONTEXT
             and node.op != "io.read_file"
         ):
             raise Blocked(node, "does more than work on the element")
     for node in captured(inside, results, elements):
         if not _is_merge(node, function) and (state_of(node) or node.kind not in (Kind.PURE, Kind.HOST)):
             raise Blocked(node, "makes a value that changes at each run")
-    private = {node for node in (*inside, *elements) if node.role is ValueKind.TENSOR}
+    private = {node for node in (*inside, *elements) if node.value_kind is ValueKind.TENSOR}
     check_leaks(trace, region, private - upstream(results, private).keys())
 
 
 def _is_merge(node: Node, function: ast.FunctionDef) -> bool:
-    return node.op == "choice" and function in ancestors(node.expression)
+    return node.op == Op.CHOICE and function in ancestors(node.expression)

@@ -15,7 +15,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import ITERATOR_METHODS
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.inputs.conversion import Change, convert
+from tf1migrate.codemods.data.inputs.conversion import CallerChange, convert
 from tf1migrate.codemods.data.inputs.estimators import needs_no_change
 from tf1migrate.codemods.data.inputs.iterators import iterator_at
 from tf1migrate.codemods.data.inputs.rules import INPUT_FUNCTION
@@ -90,7 +90,7 @@ class _Work:
     def __init__(self, traces: Traces) -> None:
         self.traces = traces
         self.order: Functions = {}
-        self.done: dict[ast.FunctionDef, tuple[Change, list[tuple[Module, ast.Call]]]] = {}
+        self.done: dict[ast.FunctionDef, tuple[CallerChange, list[tuple[Module, ast.Call]]]] = {}
 
     def attempt(self, module: Module, function: ast.FunctionDef) -> None:
         is_seen = self.traces.frames(function)

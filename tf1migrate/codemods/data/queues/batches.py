@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.shapes import Encoding, Spec, spec_of
@@ -12,14 +13,13 @@ from tf1migrate.codemods.data.queues.producers import seed_of
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.chains import Chain, Namer
-from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.structures import Element, Structure, must_stay_a_list, structure_of
 from tf1migrate.codemods.data.streams.variables import is_unconditional
 from tf1migrate.core.imports import TF, support
 
 _SHARES_A_LINE = 50
-_KEEP_ENCODING = ("cast", "dtypes.cast", "to_int32", "to_int64", "to_float", "choice")
+_KEEP_ENCODING = ("cast", "dtypes.cast", "to_int32", "to_int64", "to_float", Op.CHOICE)
 _SPARSE_OPS = ("SparseTensor", "string_split", "strings.split", "sparse.reshape", "sparse.from_dense")
 
 
@@ -195,11 +195,11 @@ class Batch:
 
 def _maker(node: Node) -> Node:
     source = node.arguments.get("self")
-    return source if node.op == "item" and isinstance(source, Node) and node.constant("key") is ... else node
+    return source if node.op == Op.ITEM and isinstance(source, Node) and node.constant("key") is ... else node
 
 
 def _is_sparse(node: Node) -> bool:
-    if node.op == "feature":
+    if node.op == Op.FEATURE:
         return any(
             spec.op.endswith(("VarLenFeature", "SparseFeature")) for spec in nodes_in(node.arguments["spec"])
         )
@@ -211,7 +211,7 @@ def _is_sparse(node: Node) -> bool:
 
 def _is_opaque(node: Node) -> bool:
     """Whether it may be a feature of any kind, as it was parsed or cast."""
-    if node.op in (*_KEEP_ENCODING, "item") and node.inputs:
-        is_unknown_feature = node.op == "item" and "parse_" in node.inputs[0].op
+    if node.op in (*_KEEP_ENCODING, Op.ITEM) and node.inputs:
+        is_unknown_feature = node.op == Op.ITEM and "parse_" in node.inputs[0].op
         return is_unknown_feature or any(map(_is_opaque, node.inputs))
-    return node.op == UNSEEN
+    return node.op == Op.UNSEEN

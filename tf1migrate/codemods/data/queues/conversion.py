@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.tf_models.queues import BATCHES, BUCKETS, FILLING, PREFETCH, PRODUCERS, READERS
+from tf1migrate.analysis.tf_models.queues import BATCHES, BUCKETS, PREFETCH, PRODUCERS, READERS
 from tf1migrate.codemods.data.queues import helpers, safety, summaries
 from tf1migrate.codemods.data.queues.batches import Batch
 from tf1migrate.codemods.data.queues.buckets import Buckets
 from tf1migrate.codemods.data.queues.consumers import check_queue, check_reader
 from tf1migrate.codemods.data.queues.fillings import Filling
-from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, is_filled
+from tf1migrate.codemods.data.queues.pipelines import is_filled
 from tf1migrate.codemods.data.queues.prefetching import Prefetch
 from tf1migrate.codemods.data.queues.sources import rewrite_sources
 from tf1migrate.codemods.data.queues.work import Work
@@ -26,7 +27,7 @@ from tf1migrate.codemods.data.streams.variables import home_of
 from tf1migrate.codemods.data.streams.walk import Walk
 from tf1migrate.core.imports import TF
 
-_KINDS = {BUCKETS: Buckets, PREFETCH: Prefetch, FILLING: Filling}
+_KINDS = {BUCKETS: Buckets, PREFETCH: Prefetch, Op.FILLING: Filling}
 
 
 def convert(work: Work) -> None:
@@ -64,7 +65,7 @@ def _note_copies(work: Work, batches: list[Batch]) -> None:
             callers = (step.frame.call for node in site.nodes for step in stack(node.step))
             if call in inside or not inside.isdisjoint(callers):
                 work.copied[call] = copies
-                if site.argument("num_epochs") or site.op == GET_NEXT:
+                if site.argument("num_epochs") or site.op == Op.GET_NEXT:
                     raise site.blocked("gives each thread of a join all the data")
 
 
@@ -72,7 +73,7 @@ def _add_sinks(work: Work, batch: Batch) -> None:
     site = batch.site
     job = work.job(site.edits.module, site.call)
     job.ignored.update(batch.replaced)
-    if site.op == FILLING and isinstance(enqueues := parent(site.call), ast.ListComp):
+    if site.op == Op.FILLING and isinstance(enqueues := parent(site.call), ast.ListComp):
         job.ignored.add(enqueues)
     if batch.appended:
         for member in batch.appended:

@@ -11,7 +11,7 @@ class Fallback(Flag):
     INITIALIZERS = auto()  # a dataset captures something, such as a shared iterator or a queue
 
 
-class Needs(Exception):
+class NeedsFallback(Exception):
     def __init__(self, fallback: Fallback) -> None:
         super().__init__(fallback)
         self.fallback = fallback

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS, STARTED
+from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.pipelines import Pipeline
 from tf1migrate.codemods.data.queues.producers import MATCH_ONCE
 from tf1migrate.codemods.data.streams.captures import evaluated, state_of
@@ -33,7 +34,7 @@ def is_managed(trace: Trace) -> bool:
 
 def needs_initializer(node: Node) -> bool:
     """Whether a one-shot iterator would refuse this as an input of its dataset."""
-    return node.role is ValueKind.TABLE or node.op == MATCH_ONCE or "assert" in node.op.lower()
+    return node.value_kind is ValueKind.TABLE or node.op == MATCH_ONCE or "assert" in node.op.lower()
 
 
 def check_captured(node: Node) -> None:
@@ -46,7 +47,7 @@ def check_captured(node: Node) -> None:
         raise Blocked(node, "makes a value that changes at each run, and that a dataset would fix once")
 
 
-class Iterators:
+class PipelineIterators:
     def __init__(self, pipeline: Pipeline, files: PlanEdits, globbed: set[Node], shares: bool) -> None:
         self._traces = [examples.trace for examples in pipeline.nodes]
         self._files = files
@@ -58,7 +59,9 @@ class Iterators:
         for nodes in pipeline.nodes.values():
             for node in (node for node in nodes if node.op in (*PRODUCERS, *BATCHES)):
                 inputs = [found for found in evaluated(node.inputs) if found not in globbed]
-                outside = inputs if node.op in PRODUCERS else [n for n in inputs if n.role is ValueKind.TABLE]
+                outside = (
+                    inputs if node.op in PRODUCERS else [n for n in inputs if n.value_kind is ValueKind.TABLE]
+                )
                 self._captures |= any(map(needs_initializer, outside))
                 for found in outside:
                     check_captured(found)
@@ -70,7 +73,7 @@ class Iterators:
     def shared(self, edits: ModuleEdits, statement: ast.stmt, dataset: str) -> str:
         """Code, to stand before a statement, for a dataset whose readers share the elements of this one."""
         if not self._shares:
-            raise Needs(Fallback.INITIALIZERS)
+            raise NeedsFallback(Fallback.INITIALIZERS)
         is_first = not self._captures and not self._has_shared
         self._has_shared = True
         return shared_code(dataset + ITERATOR if is_first else self.over(edits, statement, dataset))
@@ -78,7 +81,7 @@ class Iterators:
     def check_can_share_plainly(self, edits: ModuleEdits, place: ast.AST) -> None:
         """For a place where no initializer can be arranged."""
         if not self._shares:
-            raise Needs(Fallback.INITIALIZERS)
+            raise NeedsFallback(Fallback.INITIALIZERS)
         if self._captures or self._has_shared:
             raise edits.blocked(
                 place, "keeps examples that several batches take, and that need an initializer"
@@ -109,7 +112,7 @@ class Iterators:
         traces = [trace for trace in self._traces if statement in trace.steps]
         for trace in (trace for trace in traces if not is_managed(trace)):
             time = trace.steps[statement][0].time
-            later = [node for node in trace.nodes if node.op == STARTED and node.time > time]
+            later = [node for node in trace.nodes if node.op == Op.START_THREADS and node.time > time]
             if not later and time > trace.probes_start:
                 self.left_to_callers = edits.module.location(statement)
             elif not later or len({node.expression for node in later}) > len({node.graph for node in later}):

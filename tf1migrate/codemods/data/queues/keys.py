@@ -43,11 +43,11 @@ def _key_use(traces: Traces, site: QueueCall, target: ast.expr) -> Location | No
         return node.arguments.get("self") in nodes and node.constant("of") == "key"
 
     for trace in traces.reaching(site.call):
-        for node, sightings in trace.sightings.items():
+        for node, evaluations in trace.evaluations.items():
             if last in (getattr(node, "id", None), getattr(node, "attr", None)):
-                for sighting in sightings:
-                    if any(map(is_key, options_of(nodes_in(sighting.value)))):
-                        return sighting.step.location
+                for evaluation in evaluations:
+                    if any(map(is_key, options_of(nodes_in(evaluation.value)))):
+                        return evaluation.step.location
         # An object that goes to a caller out of sight takes its key along.
         for frame in (frames_of(node)[-2:][0] for node in trace.nodes if node in nodes):
             if frame.born > trace.probes_start and any(map(is_key, held_by(frame.result))):

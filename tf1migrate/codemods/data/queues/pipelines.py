@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -33,14 +34,13 @@ from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.streams.traces import stack
 from tf1migrate.codemods.data.streams.variables import falls_through
 
-GET_NEXT = "get_next"
 _NONE: frozenset[Node] = frozenset()
 
 
 def is_source(node: Node) -> bool:
     """Whether it yields one example at each run."""
     return (
-        node.op in (SLICE_PRODUCER, PROVIDER, PARALLEL_READ, GET_NEXT)
+        node.op in (SLICE_PRODUCER, PROVIDER, PARALLEL_READ, Op.GET_NEXT)
         or node.op in (*READS, *DEQUEUES)
         and _is_on_queue(node)
     )
@@ -177,7 +177,7 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
     batched = {source.expression for examples in surveyed for source in examples.batches}
     for examples in surveyed:
         for node in examples.trace.nodes:
-            if (node.op == GET_NEXT or is_fed(node)) and node.expression not in batched:
+            if (node.op == Op.GET_NEXT or is_fed(node)) and node.expression not in batched:
                 continue
             if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node) or is_filled(node):
                 found.append((examples, node))
@@ -185,7 +185,7 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
                     join(filling.expression, node.expression)
                     join(filling.expression, filling.facts["runner"].expression)
                 for part in node.inputs if is_source(node) else ():
-                    if part.role is ValueKind.QUEUE:
+                    if part.value_kind is ValueKind.QUEUE:
                         join(part.expression, node.expression)
                 for batch in examples.batches.get(node, ()):
                     join(node.expression, batch.expression)

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from itertools import starmap
 
 from tf1migrate.analysis.callgraph.callers import Place
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, FILLING, PREFETCH, READERS, RUNNER
+from tf1migrate.analysis.tf_models.queues import BATCHES, DEQUEUES, PREFETCH, READERS, RUNNER
 from tf1migrate.analysis.tf_references import Mention, mentions
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.conversion import convert
-from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.pipelines import (
-    GET_NEXT,
     Pipeline,
     check_sources,
     is_source,
@@ -58,11 +58,11 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     pipelines = pipelines_in(traces.all)
     earlier = {pipeline: _batches_before(pipeline) for pipeline in pipelines}
     awaited = {
-        call for pipeline, calls in earlier.items() if not pipeline.of(PREFETCH, FILLING) for call in calls
+        call for pipeline, calls in earlier.items() if not pipeline.of(PREFETCH, Op.FILLING) for call in calls
     }
     taken: set[tuple[ast.AST, str]] = set()
     for pipeline in pipelines:
-        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(FILLING) and pipeline.of(GET_NEXT))
+        is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(Op.FILLING) and pipeline.of(Op.GET_NEXT))
         if is_buffer != (PREFETCH in names) or earlier[pipeline]:
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
@@ -84,7 +84,7 @@ def _out_of_reach(traces: Traces, found: list[tuple[Module, Mention]]) -> Iterat
 
 def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
     """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
-    symbol, may_be_buffer = mention.name.symbol, GET_NEXT in module.index.attributes
+    symbol, may_be_buffer = mention.name.symbol, Op.GET_NEXT in module.index.attributes
     if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer and is_kept(mention.call):
         return Blocked(module.location(mention.call), "makes a queue runner that is also used elsewhere")
     return None
@@ -100,7 +100,7 @@ def _ruled_out(trace: Trace) -> Iterator[ast.AST]:
                 routes_of(pipeline)
         except Blocked:
             yield from pipeline.sites
-            yield from (node.facts["runner"].expression for node in nodes if node.op == FILLING)
+            yield from (node.facts["runner"].expression for node in nodes if node.op == Op.FILLING)
 
 
 def _refusal(place: Location, blocked: Blocked) -> Plan:
@@ -122,7 +122,7 @@ def _converted(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str
         try:
             convert(work)
             return work
-        except Needs as needs:
+        except NeedsFallback as needs:
             assert needs.fallback not in fallbacks
             fallbacks |= needs.fallback
 
@@ -139,7 +139,7 @@ def _plan(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
         return
     taken |= work.files.taken
     done = "this reader was never used" if is_idle_reader else "the queue pipeline is now a tf.data pipeline"
-    if pipeline.of(PREFETCH, FILLING) and pipeline.of(GET_NEXT):
+    if pipeline.of(PREFETCH, Op.FILLING) and pipeline.of(Op.GET_NEXT):
         done = "this queue is now a step of the dataset that filled it"
     findings = [QUEUE_PIPELINE.finding(Level.MIGRATED, place, done), *work.findings, *_repairs(work)]
     yield work.files.plan(QUEUE_PIPELINE.name, findings)

@@ -86,7 +86,7 @@ class Producer:
                     or is_array(value)
                 ):
                     continue
-                makers = (n for n, seen in trace.sightings.items() if any(s.value is value for s in seen))
+                makers = (n for n, seen in trace.evaluations.items() if any(s.value is value for s in seen))
                 if getattr(value, "kind", "") != "list" and _MAKE_LISTS.isdisjoint(map(called_word, makers)):
                     return True
         return False
@@ -120,7 +120,7 @@ class Producer:
     def _is_data(self, expression: ast.expr) -> bool:
         """What a caller that is not in sight passes may be a tensor."""
         for trace in self._traces.all:
-            for value, _, _, time, binding in trace.sightings.get(expression, ()):
+            for value, _, _, time, binding in trace.evaluations.get(expression, ()):
                 is_given = (
                     time > trace.probes_start and path_of(expression) and not (binding and binding.steps)
                 )

@@ -16,7 +16,7 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import SLIM_DATASET
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.iterators import check_captured
 from tf1migrate.codemods.data.queues.keys import key_use, opening_of
 from tf1migrate.codemods.data.queues.producers import shuffle_step
@@ -59,7 +59,7 @@ def rewrite_provider(work: Work, site: QueueCall) -> None:
         not all(isinstance(found, Node) for found in descriptions)
         and Fallback.INITIALIZERS not in work.fallbacks
     ):
-        raise Needs(Fallback.INITIALIZERS)  # its decoder may hold a lookup table
+        raise NeedsFallback(Fallback.INITIALIZERS)  # its decoder may hold a lookup table
     gets = _gets(site)
     _check_items(work, site, gets)
     description = _description(site)

@@ -7,7 +7,7 @@ import re
 
 from tf1migrate.analysis.interpreter.values import literal
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.keys import key_use
 from tf1migrate.codemods.data.queues.queue_call import QueueCall, means_the_same
 from tf1migrate.codemods.data.streams.chains import Chain
@@ -35,7 +35,7 @@ class Read:
         self._traces = traces
         self.uses_key = key_use(traces, site) is not None
         if self.uses_key and reader.op != WHOLE_FILE:
-            raise Needs(Fallback.READER_OBJECTS)
+            raise NeedsFallback(Fallback.READER_OBJECTS)
 
     @property
     def noun(self) -> str:
@@ -88,13 +88,13 @@ class Read:
             return "NONE"
         options = self.reader.required("options")
         found = set()
-        for sighting in self._traces.sightings(options):
-            steps = sighting.binding.steps if sighting.binding else ()
+        for evaluation in self._traces.evaluations(options):
+            steps = evaluation.binding.steps if evaluation.binding else ()
             for made in [getattr(step.statement, "value", options) for step in steps] or [options]:
                 match = _COMPRESSION.fullmatch(ast.unparse(made))
                 found.add(match and match[1])
         if len(found) != 1 or not (compression := found.pop()):
-            raise Needs(Fallback.READER_OBJECTS)
+            raise NeedsFallback(Fallback.READER_OBJECTS)
         return compression
 
     def _setting(self, parameter: str) -> str:
@@ -106,7 +106,7 @@ class Read:
             return self.reader.edits.code(argument)
         known = {repr(literal(node.arguments[parameter])) for node in self.reader.nodes}
         if len(known) > 1 or "Ellipsis" in known:
-            raise Needs(Fallback.READER_OBJECTS)
+            raise NeedsFallback(Fallback.READER_OBJECTS)
         return known.pop()
 
 
@@ -116,15 +116,15 @@ def remove_reader(traces: Traces, reader: QueueCall) -> None:
     if isinstance(above, ast.Attribute):
         return
     if not isinstance(above, ast.Assign) or len(above.targets) > 1 or not path_of(above.targets[0]):
-        raise Needs(Fallback.READER_OBJECTS)
+        raise NeedsFallback(Fallback.READER_OBJECTS)
     made = set(reader.nodes)
     for trace in traces.reaching(reader.call):
-        for node, sightings in trace.sightings.items():
-            for sighting in sightings:
+        for node, evaluations in trace.evaluations.items():
+            for evaluation in evaluations:
                 if (
-                    sighting.value in made
+                    evaluation.value in made
                     and node is not reader.call
                     and not isinstance(parent(node), ast.Attribute)
                 ):
-                    raise Needs(Fallback.READER_OBJECTS)
+                    raise NeedsFallback(Fallback.READER_OBJECTS)
     edits.remove(above)

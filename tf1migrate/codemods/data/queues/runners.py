@@ -71,7 +71,7 @@ class Runner:
         uses = [
             use
             for use in Variables(edits.module, home_of(statement)).uses(name)
-            for seen in [self._traces.sightings(use)]
+            for seen in [self._traces.evaluations(use)]
             if not seen
             or any(s.binding and statement in [t.statement for t in s.binding.steps] for s in seen)
         ]

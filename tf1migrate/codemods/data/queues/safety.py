@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.tf_models.queues import (
@@ -12,7 +13,6 @@ from tf1migrate.analysis.tf_models.queues import (
     PARALLEL_READ,
     PRODUCERS,
     PROVIDER,
-    STARTED,
 )
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.blocked import Blocked
@@ -28,7 +28,6 @@ from tf1migrate.codemods.data.queues.pipelines import (
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.captures import Region, captured, check_inside, check_leaks
-from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.traces import TOO_LARGE, stack
 
 _OTHER_QUEUES = re.compile(r"enqueue|\.bucket|maybe_\w*batch|batch_sequences|_sample$|prefetch_queue")
@@ -59,7 +58,7 @@ def may_run_in_parallel(pipeline: Pipeline) -> bool:
     for examples, nodes in pipeline.nodes.items():
         made.update(node for node in examples.trace.nodes if not examples.sources_of(node).isdisjoint(nodes))
     return not any(
-        node.op == UNSEEN
+        node.op == Op.UNSEEN
         or node.op.endswith(("py_func", "_function", "print", "Print"))
         or (
             node.op not in (*BATCHES, *PRODUCERS, PROVIDER, PARALLEL_READ)
@@ -84,7 +83,7 @@ def takes_constants(work: Work, site: QueueCall) -> bool:
             )
             if is_unsure and (batch.time > examples.trace.probes_start or has_lost or not _is_many(batch)):
                 return False
-            if any(node.kind is not Kind.PURE or node.role is not ValueKind.TENSOR for node in inputs):
+            if any(node.kind is not Kind.PURE or node.value_kind is not ValueKind.TENSOR for node in inputs):
                 return False
     return True
 
@@ -113,7 +112,7 @@ def check(work: Work, region: Region, silenced: set[ast.AST], shared: set[ast.AS
         parts = {part for source in sources for part in examples.consumers.get(source, ())}
         parts |= {n for n in trace.nodes if n.op == "builtins.list" and n.expression in region.opened}
         for node in captured(inside, ends, sources | parts):
-            if not examples.sources_of(node) & sources or node.op != "choice":
+            if not examples.sources_of(node) & sources or node.op != Op.CHOICE:
                 if examples.sources_of(node) and node.step.statement not in region.unbatched:
                     raise Blocked(node, "works on a single example where it cannot be moved")
                 check_captured(node)
@@ -121,7 +120,7 @@ def check(work: Work, region: Region, silenced: set[ast.AST], shared: set[ast.AS
         private = {
             node
             for node in (*inside, *(part for part in parts if part.expression in work.routes.flowing))
-            if node.role is ValueKind.TENSOR and (node not in handed_out or examples.is_batched(node))
+            if node.value_kind is ValueKind.TENSOR and (node not in handed_out or examples.is_batched(node))
         }
         check_leaks(trace, region, private)
         summaries.check_merged(examples, silenced | shared)
@@ -146,7 +145,9 @@ def uncounted_epochs(work: Work) -> list[Node]:
     for examples, nodes in work.pipeline.nodes.items():
         trace = examples.trace
         modules = {frame.module for frame in trace.frames}
-        is_started = any(node.op == STARTED and node.time < trace.probes_start for node in trace.nodes)
+        is_started = any(
+            node.op == Op.START_THREADS and node.time < trace.probes_start for node in trace.nodes
+        )
         if is_started and not is_managed(trace) and not any(map(_names_local_variables, modules)):
             for node in nodes:
                 if node.op in PRODUCERS and node.constant("num_epochs") not in (None, ...):

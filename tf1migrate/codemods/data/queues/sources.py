@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.callgraph.callers import references
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import (
@@ -19,9 +20,9 @@ from tf1migrate.analysis.tf_models.queues import (
 )
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.inputs.conversion import opening_at
-from tf1migrate.codemods.data.queues.fallbacks import Fallback, Needs
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.keys import opening_of
-from tf1migrate.codemods.data.queues.pipelines import GET_NEXT, frames_of, held_by, is_fed, is_filled
+from tf1migrate.codemods.data.queues.pipelines import frames_of, held_by, is_fed, is_filled
 from tf1migrate.codemods.data.queues.producers import Producer
 from tf1migrate.codemods.data.queues.providers import rewrite_parallel_read, rewrite_provider
 from tf1migrate.codemods.data.queues.queue_call import QueueCall, means_the_same
@@ -58,7 +59,7 @@ def rewrite_sources(work: Work) -> None:
         rewrite_provider(work, site)
     for site in work.of(PARALLEL_READ):
         rewrite_parallel_read(work, site)
-    for site in work.of(GET_NEXT):
+    for site in work.of(Op.GET_NEXT):
         opening = opening_at(work.traces, site.edits, site.call, {})
         if opening is None:
             raise site.blocked("reads an iterator in a way that cannot be followed")
@@ -100,7 +101,9 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
         _check_fed(work, site)
         chain = Chain(f"{support('pipelines')}.dequeued({chain.code})")
     elif site.op != ".dequeue":
-        if any(n.role is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])):
+        if any(
+            n.value_kind is not ValueKind.SHAPE for node in site.nodes for n in nodes_in(node.arguments["n"])
+        ):
             raise site.blocked("has a tensor for the number of its items")
         remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
         chain = chain.then(f".{'padded_' * pads}batch({site.code('n')}{remainder})")
@@ -111,7 +114,7 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
 def _check_fed(work: Work, site: QueueCall) -> None:
     """The queue stays. A dataset cannot tell its end from a failure, so nothing may close it."""
     if Fallback.INITIALIZERS not in work.fallbacks:
-        raise Needs(Fallback.INITIALIZERS)
+        raise NeedsFallback(Fallback.INITIALIZERS)
     queues = {queue for node in site.nodes for queue in nodes_in(node.arguments["self"])}
     if not all(map(is_fed, site.nodes)):
         raise site.blocked("takes from queues of different kinds")
@@ -172,7 +175,7 @@ def _read(work: Work, site: QueueCall) -> Read:
     readers = {reader.expression for node in site.nodes for reader in nodes_in(node.arguments["self"])}
     reader = next((found for found in work.of(*READERS) if readers == {found.call}), None)
     if reader is None or len({node.op for node in reader.nodes}) > 1 or not is_named(work, reader.nodes[0]):
-        raise Needs(Fallback.READER_OBJECTS)
+        raise NeedsFallback(Fallback.READER_OBJECTS)
     return Read(work.traces, site, reader)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, nodes_in, upstream
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.blocked import Blocked
@@ -18,7 +19,7 @@ _SILENCED = "# summary"  # noted among the names that plans take, as pipelines m
 
 
 def _is_summary(node: Node) -> bool:
-    return node.op == "summary" or node.op.startswith("summary.") or node.op.endswith("_summary")
+    return node.op == Op.SUMMARY or node.op.startswith("summary.") or node.op.endswith("_summary")
 
 
 def _is_unread_entry(project: Project, node: Node) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.codemods.data.queues.fallbacks import Fallback
-from tf1migrate.codemods.data.queues.iterators import Iterators
+from tf1migrate.codemods.data.queues.iterators import PipelineIterators
 from tf1migrate.codemods.data.queues.joins import Copies
 from tf1migrate.codemods.data.queues.pipelines import Pipeline, check_sources
 from tf1migrate.codemods.data.queues.producers import patterns_of
@@ -16,7 +16,7 @@ from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.routes import routes_of
 from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.data.streams.chains import Chain
-from tf1migrate.codemods.data.streams.flows import Job, Opening
+from tf1migrate.codemods.data.streams.flows import Opening, ScopeWork
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
 from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import home_of, is_unconditional
@@ -43,19 +43,19 @@ class Work:
             if node.op == "train.string_input_producer"
             for pattern in patterns_of(examples, node)
         }
-        self.iterators = Iterators(pipeline, files, self.globbed, Fallback.INITIALIZERS in fallbacks)
+        self.iterators = PipelineIterators(pipeline, files, self.globbed, Fallback.INITIALIZERS in fallbacks)
         self.copies: dict[Copies, QueueCall] = {}
         self.copied: dict[ast.AST, Copies] = {}  # the queue calls that are made once for each copy
         self.shared_queues: set[ast.AST] = set()  # the calls that make a queue with several readers
-        self.jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, Job]] = {}
+        self.jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, ScopeWork]] = {}
         self.opened: set[ast.AST] = set()
 
     def of(self, *ops: str) -> list[QueueCall]:
         return [site for site in self.sites.values() if site.op in ops]
 
-    def job(self, module: Module, place: ast.AST) -> Job:
+    def job(self, module: Module, place: ast.AST) -> ScopeWork:
         home = place if isinstance(place, ast.FunctionDef) else home_of(place)
-        return self.jobs.setdefault(home, (module, Job()))[1]
+        return self.jobs.setdefault(home, (module, ScopeWork()))[1]
 
     def review(self, place: Location, message: str) -> None:
         self.findings.append(QUEUE_PIPELINE.finding(Level.REVIEW, place, message))

@@ -13,21 +13,21 @@ from functools import partial
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
-from tf1migrate.codemods.data.streams.state import State
+from tf1migrate.codemods.data.streams.state import WalkState
 from tf1migrate.codemods.data.streams.structures import NEXT, Element, is_member
 from tf1migrate.codemods.data.streams.variables import falls_through, following, is_elif, path_of, shared
 from tf1migrate.core.edits import Append
 from tf1migrate.source.syntax import start_of
 
-Block = Callable[[Sequence[ast.stmt], State], None]
+Block = Callable[[Sequence[ast.stmt], WalkState], None]
 
 
-def branch(walk: WalkContext, statement: ast.If, state: State, walk_through: Block) -> None:
+def branch(walk: WalkContext, statement: ast.If, state: WalkState, walk_through: Block) -> None:
     state.check_untouched(statement, [statement.test])
     sinks = [sink for sink in walk.job.sinks if statement in ancestors(sink.node)]
     settle_before(walk, statement, sinks, state)
     inside, ends, spare = set(ast.walk(statement)), [], None
-    opened: list[tuple[list[ast.stmt], State, Flow]] = []
+    opened: list[tuple[list[ast.stmt], WalkState, Flow]] = []
     for arm in (statement.body, statement.orelse):
         walk.opener.spare_name, end = spare or walk.opener.spare_name, state.copy()
         if sinks and walk.holders.isdisjoint(arm):
@@ -50,7 +50,9 @@ def branch(walk: WalkContext, statement: ast.If, state: State, walk_through: Blo
     _merge(statement, ends, bool(sinks), state)
 
 
-def _even_out(walk: WalkContext, statement: ast.If, opened: list[tuple[list[ast.stmt], State, Flow]]) -> None:
+def _even_out(
+    walk: WalkContext, statement: ast.If, opened: list[tuple[list[ast.stmt], WalkState, Flow]]
+) -> None:
     """Where one branch reads more variables than the other, both datasets get a place for each."""
     first, second = (flow for _, _, flow in opened)
     if first.given == second.given:
@@ -63,7 +65,7 @@ def _even_out(walk: WalkContext, statement: ast.If, opened: list[tuple[list[ast.
         end.spent -= set(names)
 
 
-def settle_before(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], state: State) -> None:
+def settle_before(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], state: WalkState) -> None:
     variables, rest = walk.variables, following(statement)
     flows = state.holding(variables.needed([statement]))
     carriers = [carrier for sink in sinks for carrier in sink.carriers]
@@ -111,7 +113,7 @@ def settled(
     flow: Flow,
     names: list[str],
     at: ast.stmt,
-    state: State,
+    state: WalkState,
     variable: str = "",
     absent: Sequence[str] = (),
 ) -> str:
@@ -149,7 +151,7 @@ def live_names(walk: WalkContext, flow: Flow, rest: list[ast.stmt]) -> list[str]
 
 
 def _take_singly(
-    walk: WalkContext, statement: ast.If, arm: list[ast.stmt], sinks: list[Sink], state: State
+    walk: WalkContext, statement: ast.If, arm: list[ast.stmt], sinks: list[Sink], state: WalkState
 ) -> None:
     """A branch that uses the elements without batching them takes them from an iterator."""
     other = statement.orelse if arm is statement.body else statement.body
@@ -184,7 +186,7 @@ def _start_arm(
         walk.edits.add(statement, Append(statement, code))
 
 
-def _merge(statement: ast.If, ends: list[State], has_sinks: bool, state: State) -> None:
+def _merge(statement: ast.If, ends: list[WalkState], has_sinks: bool, state: WalkState) -> None:
     """A flow goes on only if every branch leaves it alike."""
     state.flows, state.spent = [], {name for end in ends for name in end.spent}
     flows = [flow for end in ends for flow in end.flows]

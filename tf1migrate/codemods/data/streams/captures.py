@@ -6,6 +6,7 @@ import ast
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, nodes_in, upstream
 from tf1migrate.analysis.scopes import statement_of
@@ -25,7 +26,11 @@ _STATEFUL = {
     ValueKind.SUMMARY: "a summary",
     ValueKind.OPTIMIZER: "an optimizer",
 }
-_STATEFUL_OPS = {"placeholder": "a placeholder", "get_next": "an iterator", "dequeued": "another queue"}
+_STATEFUL_OPS: dict[str, str] = {
+    Op.PLACEHOLDER: "a placeholder",
+    Op.GET_NEXT: "an iterator",
+    Op.DEQUEUED: "another queue",
+}
 
 
 @dataclass
@@ -64,7 +69,7 @@ def state_of(node: Node) -> str | None:
         return None if node.op.endswith(("one_hot_encoding", "flatten")) else "a layer"
     if node.op.startswith("add_to_collection"):
         return "an entry of a collection"
-    return _STATEFUL.get(node.role) or _STATEFUL_OPS.get(node.op)
+    return _STATEFUL.get(node.value_kind) or _STATEFUL_OPS.get(node.op)
 
 
 def check_inside(trace: Trace, region: Region, inside: Iterable[Node]) -> None:
@@ -84,23 +89,25 @@ def captured(inside: Collection[Node], ends: Iterable[Node], sources: Collection
     own = {*inside, *sources}
     found = evaluated([*inside, *ends], sources)
     return [
-        node for node in found if node not in own and not node.traced and node.role is not ValueKind.SHAPE
+        node
+        for node in found
+        if node not in own and not node.traced and node.value_kind is not ValueKind.SHAPE
     ]
 
 
 def evaluated(start: Collection[Node], stop: Collection[Node] = ()) -> dict[Node, None]:
     """What running some nodes runs. A static shape is a Python value, which needs no run of its tensor."""
-    shapes = (node for node in upstream(start, stop) if node.role is ValueKind.SHAPE)
+    shapes = (node for node in upstream(start, stop) if node.value_kind is ValueKind.SHAPE)
     return upstream(start, [*stop, *shapes])
 
 
 def check_leaks(trace: Trace, region: Region, private: Collection[Node]) -> None:
     """Nothing outside the datasets may still use a tensor that is now inside them."""
     first = min((node.time for node in private), default=None)
-    for expression, sightings in trace.sightings.items() if first is not None else ():
+    for expression, evaluations in trace.evaluations.items() if first is not None else ():
         if not isinstance(expression, ast.Name | ast.Attribute | ast.Subscript):
             continue
-        for value, _, step, time, _ in sightings:
+        for value, _, step, time, _ in evaluations:
             if time > (first or 0) and any(node in private and node.time < time for node in nodes_in(value)):
                 is_served = step.statement in region.rewritten or region.holds(step, expression)
                 if not is_served and region.unbatched.isdisjoint(s.statement for s in stack(step)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.data.streams.flows import Job
+from tf1migrate.codemods.data.streams.flows import ScopeWork
 from tf1migrate.codemods.data.streams.mapping import Mapper
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.openings import Opener
@@ -17,7 +17,7 @@ class WalkContext:
     """What the parts of a walk through one function have in common."""
 
     def __init__(
-        self, traces: Traces, edits: ModuleEdits, home: ast.FunctionDef | ast.Module, job: Job
+        self, traces: Traces, edits: ModuleEdits, home: ast.FunctionDef | ast.Module, job: ScopeWork
     ) -> None:
         self.traces = traces
         self.edits = edits

@@ -82,7 +82,7 @@ class Flow:
 
 
 @dataclass
-class Job:
+class ScopeWork:
     """What is to happen in one function, or in a module's own code."""
 
     openings: list[Opening] = field(default_factory=list)

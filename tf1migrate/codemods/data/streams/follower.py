@@ -10,7 +10,8 @@ from functools import lru_cache
 from tf1migrate.analysis.interpreter.builtins import numbered
 from tf1migrate.analysis.interpreter.containers import items_of
 from tf1migrate.analysis.interpreter.join import identity
-from tf1migrate.analysis.interpreter.pruning import Hurried
+from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.state import Arguments
 from tf1migrate.analysis.interpreter.tensorflow import symbol_of
 from tf1migrate.analysis.interpreter.values import (
@@ -29,13 +30,12 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_models.queues import BATCHES, READERS
 from tf1migrate.catalog.symbols import Kind
 
-UNSEEN = "unseen"  # the op of what code that was not followed makes of a tensor
 _CALL_PYTHON = (".py_func", ".numpy_function")
 _RUN_GRAPHS = ("run", "eval", "start_queue_runners")
 _MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 
-class Follower(Hurried):
+class Follower(PruningInterpreter):
     def __init__(
         self,
         project: Project,
@@ -65,10 +65,10 @@ class Follower(Hurried):
         if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
             self._batched.add(node)
         if node.op not in BATCHES and (
-            node.role is ValueKind.QUEUE or not self._single.isdisjoint(node.inputs)
+            node.value_kind is ValueKind.QUEUE or not self._single.isdisjoint(node.inputs)
         ):
             self._single.add(node)
-        if node.op == "get_next" or not self._fetched.isdisjoint(node.inputs):
+        if node.op == Op.GET_NEXT or not self._fetched.isdisjoint(node.inputs):
             self._fetched.add(node)
 
     def call(self, callee: Value, arguments: Arguments, site: ast.Call | None = None) -> Value:
@@ -79,8 +79,8 @@ class Follower(Hurried):
         result = Unknown() if is_skipped else super().call(callee, arguments, site)
         if site and isinstance(result, Unknown) and (is_skipped or _may_make_tensors(callee)):
             values = arguments.values()
-            if any(node.role is ValueKind.TENSOR for node in nodes_in(*values)):
-                return self.node(UNSEEN, ValueKind.TENSOR, site, numbered(values), kind=Kind.GONE)
+            if any(node.value_kind is ValueKind.TENSOR for node in nodes_in(*values)):
+                return self.node(Op.UNSEEN, ValueKind.TENSOR, site, numbered(values), kind=Kind.GONE)
         return result
 
     def operate(self, op: ast.AST, operands: list[Value], site: ast.AST) -> Value:
@@ -119,7 +119,7 @@ class Follower(Hurried):
         given += nodes_in(*(binding.value for binding in slots.values()))
         return (
             self._single.isdisjoint(given)
-            and all(node.role is not ValueKind.QUEUE for node in given)
+            and all(node.value_kind is not ValueKind.QUEUE for node in given)
             and not _may_use_a_session(function.node)
         )
 

@@ -124,7 +124,9 @@ class Mapper:
         calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
         nodes = (node for step in self.traces.steps(statement) for node in step.nodes)
         return all((names.resolve(call.func) or "").startswith("tensorflow") for call in calls) and all(
-            node.role is ValueKind.OBJECT or node.role is ValueKind.TENSOR and node.kind is Kind.PURE
+            node.value_kind is ValueKind.OBJECT
+            or node.value_kind is ValueKind.TENSOR
+            and node.kind is Kind.PURE
             for node in nodes
         )
 

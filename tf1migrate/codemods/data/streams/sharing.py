@@ -10,12 +10,12 @@ from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.data.streams.branches import live_names, settled
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Sink
-from tf1migrate.codemods.data.streams.state import State
+from tf1migrate.codemods.data.streams.state import WalkState
 from tf1migrate.codemods.data.streams.variables import falls_through, following, is_elif, shared
 
 
 def share_if_needed_later(
-    walk: WalkContext, statement: ast.stmt, state: State, side_by_side: Sequence[Sink] = ()
+    walk: WalkContext, statement: ast.stmt, state: WalkState, side_by_side: Sequence[Sink] = ()
 ) -> list[Flow]:
     """For a statement that may end flows. Returns those that must go on after it."""
     has_sinks = any(statement in (sink.node, *ancestors(sink.node)) for sink in walk.job.sinks)
@@ -31,7 +31,7 @@ def share_if_needed_later(
     return wanted
 
 
-def share_with_loop(walk: WalkContext, loop: ast.For, state: State) -> list[Flow]:
+def share_with_loop(walk: WalkContext, loop: ast.For, state: WalkState) -> list[Flow]:
     """The flows from which each pass of a loop takes examples."""
     flows = state.holding(walk.variables.needed([loop])) if walk.job.share else []
     state.check_untouched(loop, [loop.iter])
@@ -42,7 +42,7 @@ def share_with_loop(walk: WalkContext, loop: ast.For, state: State) -> list[Flow
     return flows
 
 
-def hoisted_sink(walk: WalkContext, loop: ast.For, state: State) -> Sink | None:
+def hoisted_sink(walk: WalkContext, loop: ast.For, state: WalkState) -> Sink | None:
     """Where each pass makes the same batch of the same examples, one iterator over batches serves all."""
     variables = walk.variables
     inside = [place for place in walk.places if loop in ancestors(place)]
@@ -61,7 +61,7 @@ def hoisted_sink(walk: WalkContext, loop: ast.For, state: State) -> Sink | None:
     return sink
 
 
-def _share(walk: WalkContext, flow: Flow, statement: ast.stmt, state: State) -> None:
+def _share(walk: WalkContext, flow: Flow, statement: ast.stmt, state: WalkState) -> None:
     assert walk.job.share
     edits = walk.edits
     if not flow.is_settled:

@@ -17,13 +17,13 @@ _LEAVING = (*_LOOP_JUMPS, ast.Return, ast.Yield, ast.YieldFrom, ast.Await, ast.G
 
 
 @dataclass
-class State:
+class WalkState:
     edits: ModuleEdits
     variables: Variables
     flows: list[Flow] = field(default_factory=list)
     spent: set[str] = field(default_factory=set)  # variables that have moved into a map function
 
-    def copy(self) -> State:
+    def copy(self) -> WalkState:
         return replace(self, flows=[flow.copy() for flow in self.flows], spent=set(self.spent))
 
     def holding(self, paths: set[str], also: Sequence[Flow] = ()) -> list[Flow]:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Choice,
     Const,
@@ -20,7 +21,6 @@ from tf1migrate.analysis.interpreter.values import (
     members,
 )
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.codemods.data.streams.follower import UNSEEN
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.core.imports import support
@@ -82,7 +82,7 @@ def _structure(value: Value) -> Structure | None:
     if isinstance(value, Instance):
         return Structure.RECORD
     if isinstance(value, Node):
-        return _node_structure(value) if value.role is ValueKind.TENSOR else None
+        return _node_structure(value) if value.value_kind is ValueKind.TENSOR else None
     if not isinstance(value, Seq | Map) or not members(value) or not all(map(is_member, members(value))):
         return None
     if isinstance(value, Map) or value.fields:
@@ -92,7 +92,7 @@ def _structure(value: Value) -> Structure | None:
 
 def _node_structure(node: Node) -> Structure | None:
     name, source = node.op.rpartition(".")[2], node.arguments.get("self")
-    if node.op == "choice":
+    if node.op == Op.CHOICE:
         structures = set(map(_structure, members(node.arguments["options"])))
         return (
             structures.pop()
@@ -103,11 +103,11 @@ def _node_structure(node: Node) -> Structure | None:
         )
     if name in _MAKE_LISTS and not node.op.startswith("strings.") or node.op == "builtins.list":
         return Structure.LIST
-    if node.op == "item" and isinstance(source, Node):
+    if node.op == Op.ITEM and isinstance(source, Node):
         key = node.arguments["key"]
         is_slice = isinstance(key, Seq) or isinstance(key, Const) and isinstance(key.value, slice)
         return _node_structure(source) if is_slice else Structure.SINGLE
-    if node.op == "component":
+    if node.op == Op.COMPONENT:
         made_of = node.arguments.get("of")
         is_tuple = _node_structure(made_of) is Structure.TUPLE if isinstance(made_of, Node) else False
         if is_tuple or isinstance(made_of, Seq) and made_of.kind == "tuple":  # of a length that is not known
@@ -117,7 +117,7 @@ def _node_structure(node: Node) -> Structure | None:
         return Structure.SINGLE if is_sure else Structure.UNSURE
     if node.op == "builtins.tuple":
         return Structure.TUPLE
-    return Structure.UNSURE if name in _MAKE_ANYTHING or node.op == UNSEEN else Structure.SINGLE
+    return Structure.UNSURE if name in _MAKE_ANYTHING or node.op == Op.UNSEEN else Structure.SINGLE
 
 
 def shared_code(iterator: str) -> str:
@@ -140,12 +140,12 @@ def must_stay_a_list(traces: Traces, expression: ast.AST) -> bool:
 def can_tell_from_a_tuple(traces: Traces, values: Iterable[Value]) -> bool:
     lists = {value for value in values if isinstance(value, Seq | Node)}
     return any(getattr(found, "changes", ()) for found in lists) or any(
-        _may_be_one_of(sighting.value, lists)
+        _may_be_one_of(evaluation.value, lists)
         and not _is_taken_apart(node)
         and not _is_passed_on(traces, node)
         for trace in traces.all
-        for node, sightings in trace.sightings.items()
-        for sighting in sightings
+        for node, evaluations in trace.evaluations.items()
+        for evaluation in evaluations
     )
 
 

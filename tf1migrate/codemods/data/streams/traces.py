@@ -49,11 +49,13 @@ class Traces:
         """The traces that evaluate an expression or run a statement."""
         return self._reaching.get(node, [])
 
-    def sightings(self, expression: ast.AST) -> list[Evaluation]:
-        return [found for trace in self.reaching(expression) for found in trace.sightings.get(expression, ())]
+    def evaluations(self, expression: ast.AST) -> list[Evaluation]:
+        return [
+            found for trace in self.reaching(expression) for found in trace.evaluations.get(expression, ())
+        ]
 
     def values(self, expression: ast.AST) -> list[Value]:
-        return [sighting.value for sighting in self.sightings(expression)]
+        return [evaluation.value for evaluation in self.evaluations(expression)]
 
     def steps(self, statement: ast.stmt) -> list[Step]:
         return [step for trace in self.reaching(statement) for step in trace.steps.get(statement, ())]
@@ -110,7 +112,7 @@ class Traces:
         if not trace.complete:
             self._cut_off.update(loaded)
         self._ruled_out.update(self._rules_out(trace))
-        for node in (*trace.sightings, *trace.steps):
+        for node in (*trace.evaluations, *trace.steps):
             self._reaching[node].append(trace)
         for frame in trace.frames:
             self._frames[frame.node].append(frame)

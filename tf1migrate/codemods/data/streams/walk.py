@@ -11,7 +11,7 @@ from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.data.streams import branches, sharing
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Opening, Sink
-from tf1migrate.codemods.data.streams.state import State
+from tf1migrate.codemods.data.streams.state import WalkState
 from tf1migrate.codemods.data.streams.structures import ITERATOR, NEXT, Structure, shared_code
 from tf1migrate.codemods.data.streams.variables import falls_through
 
@@ -28,7 +28,7 @@ _MAY_NOT_RUN_ONCE = (
 
 class Walk(WalkContext):
     def run(self) -> None:
-        state = State(self.edits, self.variables)
+        state = WalkState(self.edits, self.variables)
         if given := self.job.given:
             state.flows.append(Flow([given], set(given.names), self.home, is_shared=given.is_shared))
         self.block(self.home.body, state)
@@ -36,7 +36,7 @@ class Walk(WalkContext):
             self._keep(kept, state)
         state.check_ended(state.flows)
 
-    def block(self, block: Sequence[ast.stmt], state: State) -> None:
+    def block(self, block: Sequence[ast.stmt], state: WalkState) -> None:
         for statement in block:
             if isinstance(statement, ast.For) and statement in self.job.ignored:
                 self.block(statement.body, state)
@@ -58,7 +58,7 @@ class Walk(WalkContext):
             else:
                 self._simple(statement, state)
 
-    def _simple(self, statement: ast.stmt, state: State) -> None:
+    def _simple(self, statement: ast.stmt, state: WalkState) -> None:
         openings = [o for o in self.job.openings if statement_of(o.expression) is statement]
         sinks = [sink for sink in self.job.sinks if statement_of(sink.node) is statement]
         are_alternatives = True in [self._is_alternative(sink.node) for sink in sinks]
@@ -90,7 +90,7 @@ class Walk(WalkContext):
             statement, self.variables.written(statement), self.variables.assigned(statement), state.flows
         )
 
-    def _open_whole(self, opening: Opening, statement: ast.stmt, sinks: list[Sink], state: State) -> bool:
+    def _open_whole(self, opening: Opening, statement: ast.stmt, sinks: list[Sink], state: WalkState) -> bool:
         """For `names = opening` and `return opening`."""
         is_returned = [(sink.node, sink.carriers) for sink in sinks] == [(statement, [opening.expression])]
         if is_returned and opening.structure is not Structure.RECORD:
@@ -102,7 +102,7 @@ class Walk(WalkContext):
             state.flows.append(flow)
         return flow is not None
 
-    def _sink(self, statement: ast.stmt, sink: Sink, state: State, is_alternative: bool) -> Flow | None:
+    def _sink(self, statement: ast.stmt, sink: Sink, state: WalkState, is_alternative: bool) -> Flow | None:
         needed = self.variables.reads(*sink.carriers)
         state.check_unspent(statement, needed)
         carried = {node for carrier in sink.carriers for node in ast.walk(carrier)}
@@ -126,7 +126,7 @@ class Walk(WalkContext):
         sink.finish(chain, cache(self.opener.namer(flow, statement)))
         return flow
 
-    def _apart(self, statement: ast.For | ast.While | ast.Try, state: State) -> None:
+    def _apart(self, statement: ast.For | ast.While | ast.Try, state: WalkState) -> None:
         """A loop or a `try` may hold whole pipelines, and batches of examples that they share."""
         if isinstance(statement, ast.For) and (sink := sharing.hoisted_sink(self, statement, state)):
             if flow := self._sink(statement, sink, state, is_alternative=False):
@@ -140,13 +140,13 @@ class Walk(WalkContext):
             raise self.edits.blocked(statement, "loops over a part of the pipeline")
         handlers = (handler.body for handler in getattr(statement, "handlers", ()))
         for block in (statement.body, statement.orelse, *handlers, getattr(statement, "finalbody", [])):
-            inner = State(self.edits, self.variables, [flow.copy() for flow in outer], set(state.spent))
+            inner = WalkState(self.edits, self.variables, [flow.copy() for flow in outer], set(state.spent))
             self.block(block, inner)
             inner.check_ended(inner.flows)
             state.spent |= inner.spent - {name for flow in outer for name in flow.held}
         state.overwrite(statement, self.variables.written(statement), set(), state.flows)
 
-    def _keep(self, kept: Input, state: State) -> None:
+    def _keep(self, kept: Input, state: WalkState) -> None:
         last, flows = self.home.body[-1], state.holding(set(kept.names))
         if not flows or not falls_through(self.home.body):
             raise self.edits.blocked(self.home, "keeps its examples in a way that cannot be followed")

@@ -15,7 +15,7 @@ from tf1migrate.core.imports import SUPPORT
 _USUAL_NAMES = {"tensorflow": "tf", "numpy": "np", "tf_slim": "slim"}
 
 
-class Place(NamedTuple):
+class ImportPlace(NamedTuple):
     """Beside a top-level statement, which its index names. Places sort in the order of the text."""
 
     statement: int
@@ -49,7 +49,7 @@ def import_lines(names: Mapping[str, str], support_package: str = SUPPORT) -> li
     return list(lines.values())
 
 
-def insertion(module: Module, at: Place, names: Mapping[str, str], support_package: str | None) -> Edit:
+def insertion(module: Module, at: ImportPlace, names: Mapping[str, str], support_package: str | None) -> Edit:
     """The standard library is a group of its own, above other imports."""
     standard = {package: name for package, name in names.items() if is_standard(package)}
     lines = import_lines(names, support_package or SUPPORT)
@@ -86,7 +86,7 @@ def first_code(module: Module) -> ast.stmt:
     return next((s for s in body[skipped:] if package_of(s) != "__future__"), body[-1])
 
 
-def place(module: Module, package: str, first_use: ast.stmt | None) -> Place:
+def place(module: Module, package: str, first_use: ast.stmt | None) -> ImportPlace:
     """Beside the imports of its kind, and before the top-level statement that first needs it."""
     top = package.partition(".")[0]
     imports = [s for s in module.tree.body if is_import(s) and package_of(s) != "__future__"]
@@ -117,12 +117,12 @@ def place(module: Module, package: str, first_use: ast.stmt | None) -> Place:
     return min(at, _before(module, first_use)) if first_use else at
 
 
-def _before(module: Module, statement: ast.stmt) -> Place:
-    return Place(module.tree.body.index(statement), False)
+def _before(module: Module, statement: ast.stmt) -> ImportPlace:
+    return ImportPlace(module.tree.body.index(statement), False)
 
 
-def _after(module: Module, statement: ast.stmt) -> Place:
-    return Place(module.tree.body.index(statement), True)
+def _after(module: Module, statement: ast.stmt) -> ImportPlace:
+    return ImportPlace(module.tree.body.index(statement), True)
 
 
 def _sets_keras(statement: ast.stmt) -> bool:

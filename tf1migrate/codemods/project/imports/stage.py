@@ -259,7 +259,7 @@ class _Imports:
     def _statement_edits(self) -> list[Edit]:
         module = self.module
         touched = sorted({statement_of(node) for node in self.gone}, key=lambda statement: statement.lineno)
-        placed: dict[placing.Place, dict[str, str]] = defaultdict(dict)
+        placed: dict[placing.ImportPlace, dict[str, str]] = defaultdict(dict)
         heirs = defaultdict(list)
         for package, name in sorted(self.added.items()):
             line, first_use = placing.import_line(package, name), self.first_use[package]

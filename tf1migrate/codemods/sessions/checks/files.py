@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 from posixpath import basename
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project, of_own_text
@@ -22,7 +23,7 @@ def check_meta_files(shared: Shared) -> None:
     """A test for a `.meta` file becomes one for `.index`. Any other use of one needs the graph."""
     nodes = shared.trace.nodes
     saves = [
-        n for n in nodes if n.op == "save" and n.constant("write_meta_graph", True) or saves_by_itself(n)
+        n for n in nodes if n.op == Op.SAVE and n.constant("write_meta_graph", True) or saves_by_itself(n)
     ]
     for module in shared.project.modules.values() if saves else ():
         for use in _uses_of_meta_files(shared.project, module):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -36,7 +37,7 @@ def check_graph(shared: Shared) -> None:
                 escape.step, "the shape of a per-run tensor is used while the graph is built"
             )
     for node in staging.initial:
-        if node.op in ("placeholder", "get_next") or has_effect(node) or is_lazy(node):
+        if node.op in (Op.PLACEHOLDER, Op.GET_NEXT) or has_effect(node) or is_lazy(node):
             raise NeedsVariables(node, "a variable's first value depends on a run")
     plan_name_reads(shared)
     _check_sessions(shared)
@@ -50,9 +51,9 @@ def check_graph(shared: Shared) -> None:
             raise Obstacle.UNFOLLOWED_CODE.at(
                 node, "a branch returns a Python value, which eager `tf.cond` does not convert"
             )
-        if node.op == "variable" and node.traced:
+        if node.op == Op.VARIABLE and node.traced:
             raise Obstacle.VARIABLE_CREATION.at(node, "a variable is made inside a dataset's function")
-        if node.op == "reset" and node.facts["iterator"].facts["style"] == "one_shot":
+        if node.op == Op.RESET and node.facts["iterator"].facts["style"] == "one_shot":
             raise Obstacle.ITERATORS.at(node, "a one-shot iterator has no initializer")
     _check_resets(shared)
     _note_uninitialized(shared)
@@ -65,15 +66,15 @@ def _check_sessions(shared: Shared) -> None:
     events += [
         (n.time, nodes_in(n.arguments["sess"])[0], [n])
         for n in shared.trace.nodes
-        if n.op in ("save", "restore") and nodes_in(n.arguments["sess"])
+        if n.op in (Op.SAVE, Op.RESTORE) and nodes_in(n.arguments["sess"])
     ]
     for _, session, nodes in sorted(events, key=lambda event: event[0]):
         for node in nodes:
-            resource = node.facts["iterator"] if node.op == "get_next" else node
+            resource = node.facts["iterator"] if node.op == Op.GET_NEXT else node
             if (
-                resource.role is ValueKind.VARIABLE
+                resource.value_kind is ValueKind.VARIABLE
                 and resource in shared.staging.changing
-                or node.op == "get_next"
+                or node.op == Op.GET_NEXT
             ):
                 sessions = users[resource]
                 if (
@@ -93,7 +94,7 @@ def _check_sessions(shared: Shared) -> None:
 
 def _check_choices(fetches: Value, needed: dict[Node, None]) -> None:
     """A slice holds all the options of a choice, so an effect must belong to the branch that picks it."""
-    choices = [node for node in needed if node.op == "choice"]
+    choices = [node for node in needed if node.op == Op.CHOICE]
     certain = upstream(nodes_in(fetches), choices)
     for choice in choices:
         options = [upstream(nodes_in(option)) for option in members(choice.arguments["options"])]
@@ -120,10 +121,10 @@ def _check_made(shared: Shared, run: Run) -> None:
         steps = (nodes for other, nodes in shared.staging.needed.items() if other.time <= run.time)
         if all(nodes.keys().isdisjoint(shared.staging.users[variable][:1]) for nodes in steps):
             raise NeedsVariables(run.step, "a layer's variable is read before the layer is first called")
-    called = {v.facts["owner"] for n in needed if n.op == "layer" for v in n.inputs if "part" in v.facts}
+    called = {v.facts["owner"] for n in needed if n.op == Op.LAYER for v in n.inputs if "part" in v.facts}
     for node in needed:
         uses = [source for source in node.inputs if "part" in source.facts]
-        if node.op not in ("layer", "gradients", "apply_gradients") and any(
+        if node.op not in (Op.LAYER, Op.GRADIENTS, Op.APPLY_GRADIENTS) and any(
             v.facts["owner"] not in called for v in uses
         ):
             raise NeedsVariables(node, "this uses a layer's variable in a run that does not call the layer")
@@ -131,15 +132,15 @@ def _check_made(shared: Shared, run: Run) -> None:
             first, *later = shared.staging.users[variable]
             # A call that reuses the variable is a call of the same module, which makes it if need be.
             makers = [first, *(user for user in later if user.expression is first.expression)]
-            if node.op not in ("gradients", "apply_gradients") and needed.keys().isdisjoint(makers):
+            if node.op not in (Op.GRADIENTS, Op.APPLY_GRADIENTS) and needed.keys().isdisjoint(makers):
                 raise NeedsVariables(node, "this uses a variable in a run that does not make it")
 
 
 def _check_resets(shared: Shared) -> None:
-    started = {node.facts["iterator"].expression for node in shared.staging.evaluated if node.op == "reset"}
+    started = {node.facts["iterator"].expression for node in shared.staging.evaluated if node.op == Op.RESET}
     for node in shared.trace.nodes:
         iterator = (
-            node.facts["iterator"] if node.op == "get_next" and node in shared.staging.evaluated else None
+            node.facts["iterator"] if node.op == Op.GET_NEXT and node in shared.staging.evaluated else None
         )
         if (
             iterator
@@ -171,17 +172,17 @@ def check_twins(shared: Shared) -> None:
 
 def _note_uninitialized(shared: Shared) -> None:
     started = {
-        v for node in shared.staging.evaluated if node.op == "initialize" for v in node.facts["variables"]
+        v for node in shared.staging.evaluated if node.op == Op.INITIALIZE for v in node.facts["variables"]
     }
     started |= {
         v
         for node in shared.trace.nodes
-        if node.op in ("restore", "load", "assign")
+        if node.op in (Op.RESTORE, Op.LOAD, Op.ASSIGN)
         for v in node.facts["writes"]
     }
     for run, needed in shared.staging.needed.items():
         if not is_managed(run.session):
             for node in needed:
-                if node.role is ValueKind.VARIABLE and node not in started:
+                if node.value_kind is ValueKind.VARIABLE and node not in started:
                     message = "nothing initialized this variable, so TF1 failed; it now has its value"
                     shared.findings[UNINITIALIZED.finding(Level.REPAIRED, node.location, message)] = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.shapes import spec_of
@@ -28,10 +29,10 @@ def _check_fields(shared: Shared) -> None:
     trace, needed = shared.trace, shared.staging.needed
     for name, write in trace.field_writes:
         reads = (read for module in shared.modules.values() for read in module.index.attributes.get(name, ()))
-        for sighting in (s for read in reads for s in shared.sightings(read)):
-            if sighting.binding or sighting.step.time >= write.time:
+        for evaluation in (s for read in reads for s in shared.evaluations(read)):
+            if evaluation.binding or evaluation.step.time >= write.time:
                 continue
-            step = shared.units.anchor(sighting.step)
+            step = shared.units.anchor(evaluation.step)
             built = shared.staging.per_run.intersection(nodes_under(step))
             if any(run.time > write.time and not built.isdisjoint(needed[run]) for run in needed):
                 raise Obstacle.BUILD_TIME_VALUE.at(
@@ -55,7 +56,7 @@ def _check_handlers(shared: Shared) -> None:
                 run.step, "a feed of the wrong shape would no longer raise the ValueError caught here"
             )
         if _OP_ERRORS & caught and any(
-            node.role is ValueKind.TENSOR and node.inputs and node not in shared.staging.per_run
+            node.value_kind is ValueKind.TENSOR and node.inputs and node not in shared.staging.per_run
             for node in needed
         ):
             raise Obstacle.BUILD_TIME_VALUE.at(
@@ -66,9 +67,9 @@ def _check_handlers(shared: Shared) -> None:
 def _check_open_dimensions(shared: Shared) -> None:
     """A dimension that was None is a number in eager code. Falling back on `tf.shape` gives the same."""
     falling_back = {node.step.frame for node in shared.trace.nodes if node.op == "shape"}
-    for expression, sightings in shared.trace.sightings.items():
-        for value, frame, step, _, _ in sightings:
-            is_shape = isinstance(value, Node) and value.role is ValueKind.SHAPE
+    for expression, evaluations in shared.trace.evaluations.items():
+        for value, frame, step, _, _ in evaluations:
+            is_shape = isinstance(value, Node) and value.value_kind is ValueKind.SHAPE
             if not (isinstance(value, Node) and is_shape and value in shared.staging.per_run):
                 continue
             asks = value.op in _ASKING_METHODS or _may_be_open(value) and _is_asked(expression, value)
@@ -80,7 +81,7 @@ def _check_open_dimensions(shared: Shared) -> None:
 
 def _is_asked(expression: ast.AST, shape: Node) -> bool:
     """Whether the use of a dimension, or of a whole shape, tells None from a number."""
-    above, is_dimension = parent(expression), shape.op == "item" or shape.constant("key") == "value"
+    above, is_dimension = parent(expression), shape.op == Op.ITEM or shape.constant("key") == "value"
     if isinstance(above, ast.Compare):
         sides = [above.left, *above.comparators]
         if any(isinstance(side, ast.Constant) and side.value is None for side in sides):
@@ -96,8 +97,8 @@ def _is_asked(expression: ast.AST, shape: Node) -> bool:
 
 def _may_be_open(shape: Node) -> bool:
     """False for a dimension whose size was given."""
-    index = shape.constant("key") if shape.op == "item" else None
-    while shape.role is ValueKind.SHAPE and shape.inputs:
+    index = shape.constant("key") if shape.op == Op.ITEM else None
+    while shape.value_kind is ValueKind.SHAPE and shape.inputs:
         shape = shape.inputs[0]
     sizes = getattr(spec_of(shape), "shape", None)
     if not sizes or type(index) is not int or not -len(sizes) <= index < len(sizes):

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Escape, Trace
 from tf1migrate.analysis.interpreter.values import (
     Node,
@@ -16,13 +17,13 @@ from tf1migrate.codemods.sessions.blocked import Several
 from tf1migrate.codemods.sessions.facts import is_managed
 from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
 
-_UNDERSTOOD_ROLES = (ValueKind.TENSOR, ValueKind.QUEUE)
+_UNDERSTOOD_KINDS = (ValueKind.TENSOR, ValueKind.QUEUE)
 # In a dataset's function a tensor is symbolic on TF2 too, so it prints much as it did.
 _TO_TEXT = re.compile(
     r"goes to (text|`(str|repr|print|\.?format|\.(debug|info|warning)|(absl\.)?logging\.\w+)`)$"
 )
 _SCOPE_SETTINGS = ("constraint", "custom_getter", "dtype", "partitioner", "regularizer")
-_MODELLED = ("placeholder",)
+_MODELLED = (Op.PLACEHOLDER,)
 
 
 def check_trace(trace: Trace) -> None:
@@ -37,7 +38,9 @@ def check_trace(trace: Trace) -> None:
 
 def _is_harmless(escape: Escape) -> bool:
     is_shown = all(node.traced for node in escape.nodes) and bool(_TO_TEXT.search(escape.reason))
-    return bool(escape.nodes) and (is_shown or all(node.role is ValueKind.SHAPE for node in escape.nodes))
+    return bool(escape.nodes) and (
+        is_shown or all(node.value_kind is ValueKind.SHAPE for node in escape.nodes)
+    )
 
 
 def _escaped(escape: Escape) -> tuple[int, Refusal]:
@@ -45,17 +48,17 @@ def _escaped(escape: Escape) -> tuple[int, Refusal]:
 
 
 def _refusals(node: Node) -> Iterator[Refusal]:
-    is_foreign = node.kind in (Kind.GRAPH, Kind.GONE, Kind.STATE) and node.role in _UNDERSTOOD_ROLES
+    is_foreign = node.kind in (Kind.GRAPH, Kind.GONE, Kind.STATE) and node.value_kind in _UNDERSTOOD_KINDS
     if is_foreign and node.op not in _MODELLED and not (node.traced and node.kind is Kind.STATE):
-        name = f".{node.constant('key')}" if node.op == "attribute" else node.op
+        name = f".{node.constant('key')}" if node.op == Op.ATTRIBUTE else node.op
         name = name if name.startswith(".") else f"tf.{name}"
         yield Obstacle.GRAPH_ONLY_CALL.at(node, f"`{name}` has no eager form that keeps its meaning")
-    for setting in _SCOPE_SETTINGS if node.op == "variable_scope" else ():
+    for setting in _SCOPE_SETTINGS if node.op == Op.VARIABLE_SCOPE else ():
         if node.constant(setting) is not None:
             yield Obstacle.UNSUPPORTED_ARGUMENT.at(node, f"this scope sets the `{setting}` of its variables")
-    if node.op == "session" and (node.constant("target", "") != "" or node.constant("master", "") != ""):
+    if node.op == Op.SESSION and (node.constant("target", "") != "" or node.constant("master", "") != ""):
         yield Obstacle.SESSION_SETUP.at(node, "this Session runs on a cluster")
-    is_scope = node.op in ("default_graph", "variable_scope") and not isinstance(
+    is_scope = node.op in (Op.DEFAULT_GRAPH, Op.VARIABLE_SCOPE) and not isinstance(
         node.step.statement, ast.Expr
     )
     if (is_managed(node) or is_scope) and not node.facts.get("entered"):

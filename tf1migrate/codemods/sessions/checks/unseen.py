@@ -33,13 +33,13 @@ def check_builtins(module: Module, names: Iterable[str]) -> None:
 
 def check_unseen_code(shared: Shared, project: Project) -> None:
     """Code that the interpreter never reached must not use what the lift takes away or changes."""
-    trace, roles = shared.trace, shared.roles
+    trace, placement = shared.trace, shared.placement
     names: set[str] = set()  # that other modules and objects could be asked for
     for space in (*trace.frames, *trace.instances):
         dropped = {
             b.name
             for b in space.history
-            if roles.is_dropped(b)
+            if placement.is_dropped(b)
             and not (isinstance(space, Frame) and shared.units.form(space) is Form.PURE)
         }
         if not isinstance(space, Frame) or space.outer is None:
@@ -51,7 +51,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
                     if (
                         owner
                         and owner.node is space.node
-                        and read not in trace.sightings
+                        and read not in trace.evaluations
                         and not _is_moved(shared, read)
                     ):
                         raise Obstacle.SHARED_CODE.at(
@@ -90,7 +90,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
         for use in uses:
             root = next((n for n in ast.walk(use) if isinstance(n, ast.Name)), None)
             is_external = root is not None and root.id in ("tf", "np", "os", "tensorflow", "FLAGS")
-            if use not in trace.sightings and not is_external and not _is_moved(shared, use):
+            if use not in trace.evaluations and not is_external and not _is_moved(shared, use):
                 raise Obstacle.SHARED_CODE.at(
                     module.location(use),
                     f"`{ast.unparse(use)}` is used by code that this program never reaches",
@@ -98,10 +98,15 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
         for statement in (node for node in index.imports if isinstance(node, ast.ImportFrom)):
             source = project.find(module, statement.module or "", statement.level)
             tops = (frame for frame in trace.frames if frame.module.path == source and frame.outer is None)
-            gone = {binding.name for frame in tops for binding in frame.history if roles.is_dropped(binding)}
+            gone = {
+                binding.name for frame in tops for binding in frame.history if placement.is_dropped(binding)
+            }
             lost = gone.intersection(alias.name for alias in statement.names)
             unseen = [
-                read for name in lost for read, _ in index.reads.get(name, ()) if read not in trace.sightings
+                read
+                for name in lost
+                for read, _ in index.reads.get(name, ())
+                if read not in trace.evaluations
             ]
             if lost and (unseen or statement not in shared.new_imports):
                 raise Obstacle.SHARED_CODE.at(
@@ -112,7 +117,8 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
 def _is_moved(shared: Shared, node: ast.AST) -> bool:
     """Whether a node is in a branch, never taken, of code that moves whole."""
     return any(
-        above in shared.roles.moved or shared.units.forms.get(above) is Form.PURE for above in ancestors(node)
+        above in shared.placement.moved or shared.units.forms.get(above) is Form.PURE
+        for above in ancestors(node)
     )
 
 

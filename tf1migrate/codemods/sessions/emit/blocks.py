@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tf1migrate.analysis.interpreter.expressions import truth
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, function_of, statement_of
@@ -26,12 +27,12 @@ from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of
 
 _OPENED = (
-    "session",
-    "default_session",
-    "default_graph",
-    "variable_scope",
+    Op.SESSION,
+    Op.DEFAULT_SESSION,
+    Op.DEFAULT_GRAPH,
+    Op.VARIABLE_SCOPE,
     "control_dependencies",
-    "arg_scope",
+    Op.ARG_SCOPE,
 )
 
 
@@ -94,7 +95,7 @@ class BlockWriter:
         shared, writer = self.shared, self.writer
         hoisted = build_lines(writer, writer.runs.sites.tracings, statement)
         hoisted += [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
-        if statement in shared.roles.moved and not writer.is_pure:
+        if statement in shared.placement.moved and not writer.is_pure:
             return self.replaced(statement, [*hoisted, *self._remains(statement)])
         if not blocks_of(statement) and not isinstance(statement, ast.Match):
             return self._simple(statement, hoisted)
@@ -120,14 +121,14 @@ class BlockWriter:
         if own == [self.copies.of(statement)] and not hoisted:
             rewrite = Rewrite([], not isinstance(statement, ast.Pass))
         else:
-            stays = statement not in self.shared.roles.moved
+            stays = statement not in self.shared.placement.moved
             rewrite = self.replaced(statement, commented(statement if stays else None, [*hoisted, *own]))
         return joined([rewrite, self.inserted(InsertAfter, statement, after if is_reached else [])])
 
     def _remains(self, statement: ast.stmt) -> Lines:
         """Of a moved statement: any settings that it made, and any jump."""
         made = (node for step in self.shared.trace.steps.get(statement, ()) for node in step.nodes)
-        has_settings = not blocks_of(statement) and any(node.op in ("config", "configure") for node in made)
+        has_settings = not blocks_of(statement) and any(node.op in (Op.CONFIG, Op.CONFIGURE) for node in made)
         lines = self.writer.calls_in(statement) if has_settings else []
         return lines + ["return"] * (isinstance(statement, ast.Return) and not _is_final(statement))
 
@@ -219,7 +220,7 @@ class BlockWriter:
     def _known_branch(self, statement: ast.If) -> bool | None:
         """The outcome of a test that only asked about things that are gone."""
         parts = [node for node in ast.walk(statement.test) if isinstance(node, ast.expr)]
-        if any(node.op == "should_stop" for part in parts for node in self.writer.nodes(part)):
+        if any(node.op == Op.SHOULD_STOP for part in parts for node in self.writer.nodes(part)):
             return {"True": True, "False": False}.get(self.writer.text(statement.test))
         threaded = self.shared.threaded.get(function_of(statement) or statement, ())
         if self.writer.is_pure or not any(
@@ -276,7 +277,7 @@ class BlockWriter:
     def _item(self, item: ast.withitem, has_work: bool) -> str | None:
         """What takes its place: "" for nothing, and None if it stays."""
         writer, nodes = self.writer, self._opened(item)
-        if nodes and nodes[0].op == "variable_scope" and self.shared.keeps_names and has_work:
+        if nodes and nodes[0].op == Op.VARIABLE_SCOPE and self.shared.keeps_names and has_work:
             return f"{TF}.name_scope({writer.argument(nodes[0], 'name_or_scope')})"
         if nodes:
             return agreed((managed_block(writer, node) for node in nodes), nodes[0], "the Session")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Binding, Frame, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.scopes import function_of, parent
 from tf1migrate.codemods.sessions.blocked import agreed
@@ -33,7 +34,7 @@ class ResidueWriter(Writer):
     def nodes(self, expression: ast.AST) -> list[Node]:
         found = super().nodes(expression)
         if expression in self.shared.reuse:
-            found = [node for node in found if node.op != "reuse"]
+            found = [node for node in found if node.op != Op.REUSE]
         return [node for node in found if not self.shared.is_in_twin(node.step.frame)] or found
 
     def local(self, frame: Frame, name: str) -> str:
@@ -79,7 +80,11 @@ class ResidueWriter(Writer):
         runs = self.staging.runs_at.get(getattr(expression, "value", expression))
         if runs and isinstance(expression, ast.Subscript) and picked(runs[0]) is not None:
             return self.runs.text(runs[0].call)
-        if self.shared.roles.is_key(expression) and self.staging.is_gone_at(expression) and not self.is_pure:
+        if (
+            self.shared.placement.is_key(expression)
+            and self.staging.is_gone_at(expression)
+            and not self.is_pure
+        ):
             keys = (self._key(value, expression) for value in self.shared.trace.values(expression))
             return agreed(keys, self.shared.at(expression), "this key")
         if asked := [t for t in self.runs.sites.tracings if t.shape and t.shape.expression is expression]:
@@ -121,22 +126,24 @@ class ResidueWriter(Writer):
         return structure(self, value, name, near)
 
     def _negation(self, expression: ast.UnaryOp) -> str | None:
-        if not any(node.op == "should_stop" for node in self.nodes(expression.operand)):
+        if not any(node.op == Op.SHOULD_STOP for node in self.nodes(expression.operand)):
             return None
         test = self.text(expression.operand)
         return "True" if test == "False" else test[1:-1].replace(" >= ", " < ")
 
     def _selection(self, expression: ast.expr) -> str:
         """Variables that were picked by name are now listed."""
-        found = [self.variable_list(s.value, s.frame, s.time, expression) for s in self.sightings(expression)]
+        found = [
+            self.variable_list(s.value, s.frame, s.time, expression) for s in self.evaluations(expression)
+        ]
         return agreed(found, self.shared.at(expression), "this list of variables")
 
     def _access(self, expression: ast.Name | ast.Attribute | ast.Subscript) -> str | None:
-        sightings = [s for s in self.sightings(expression) if not self.shared.is_in_twin(s.frame)]
+        evaluations = [s for s in self.evaluations(expression) if not self.shared.is_in_twin(s.frame)]
         is_read = isinstance(expression.ctx, ast.Load)
-        if is_read and sightings and not self._is_step_parameter(expression) and self._is_lost(expression):
-            texts = (self.reach(s.value, s.frame, s.time, expression) for s in sightings)
-            return agreed(texts, sightings[0].step, f"`{ast.unparse(expression)}`")
+        if is_read and evaluations and not self._is_step_parameter(expression) and self._is_lost(expression):
+            texts = (self.reach(s.value, s.frame, s.time, expression) for s in evaluations)
+            return agreed(texts, evaluations[0].step, f"`{ast.unparse(expression)}`")
         if not isinstance(expression, ast.Name):
             return None
         index = self.shared.module_of(expression).index
@@ -147,11 +154,15 @@ class ResidueWriter(Writer):
     def _is_lost(self, expression: ast.expr) -> bool:
         """Whether a read goes through a name that the code which stays no longer binds."""
         while isinstance(expression, ast.Name | ast.Attribute | ast.Subscript):
-            for sighting in self.sightings(expression):
-                binding = sighting.binding
-                if binding and self.shared.roles.is_dropped(binding) and not self._is_local_of_pure(binding):
+            for evaluation in self.evaluations(expression):
+                binding = evaluation.binding
+                if (
+                    binding
+                    and self.shared.placement.is_dropped(binding)
+                    and not self._is_local_of_pure(binding)
+                ):
                     return True
-            if isinstance(expression, ast.Name) or any(s.binding for s in self.sightings(expression)):
+            if isinstance(expression, ast.Name) or any(s.binding for s in self.evaluations(expression)):
                 break
             holders = self.shared.trace.values(expression.value)
             if any(isinstance(holder, Node) for holder in holders):
@@ -285,7 +296,7 @@ class ResidueWriter(Writer):
         if (
             self.staging.is_gone_at(value)
             and not self.is_pure
-            and not any(n.op == "iterator" for n in self.nodes(value))
+            and not any(n.op == Op.ITERATOR for n in self.nodes(value))
         ):
             return self.simple(statement, self._without_gone(statement, value))
         code, targets = self.text(value), self.runs.targets(value)
@@ -293,7 +304,7 @@ class ResidueWriter(Writer):
             is_declared = value in self.shared.declared or any(
                 isinstance(t, ast.Attribute) for t in getattr(statement, "targets", ())
             )
-            is_iterator = any(node.op == "iterator" for node in self.nodes(value))
+            is_iterator = any(node.op == Op.ITERATOR for node in self.nodes(value))
             if isinstance(statement, ast.Expr) or targets == [] or is_iterator and not is_declared:
                 return self.simple(statement, "")
         if (
@@ -358,7 +369,7 @@ class ResidueWriter(Writer):
         lines = [
             line
             for node in self.nodes(expression)
-            if node.op in ("config", "configure")
+            if node.op in (Op.CONFIG, Op.CONFIGURE)
             for line in (TRANSLATORS["settings"](self, node) or "").splitlines()
         ]
         return [line for child in ast.iter_child_nodes(expression) for line in self.calls_in(child)] + lines

@@ -57,7 +57,7 @@ class ModuleWriter(BlockWriter):
         """`from model import x, loss` now imports the steps in place of the graph values."""
         shared = self.shared
         for source in {f.node: f for f in shared.trace.frames if f.outer is None}.values():
-            gone = {binding.name for binding in source.history if shared.roles.is_dropped(binding)}
+            gone = {binding.name for binding in source.history if shared.placement.is_dropped(binding)}
             statements = shared.imports_from(self.module, source) if gone else []
             read = {name for edit in edits if statements for name in names_read_by(edit)}
             used = [

@@ -21,7 +21,7 @@ def unless_handed(shared: Shared, expression: ast.expr, made: str) -> str:
 
 def reused(writer: Writer, expression: ast.AST, values: Reused, name: str = "") -> str:
     """The code for what is reused here: its own name if that is in sight, or else a new parameter."""
-    times = {sighting.frame: sighting.time for sighting in writer.sightings(expression)}
+    times = {evaluation.frame: evaluation.time for evaluation in writer.evaluations(expression)}
     paths = {value and writer.find(value, frame, times[frame]) for frame, value in values.items()}
     if len(paths) == 1 and isinstance(path := paths.pop(), str):
         return path

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, upstream
 from tf1migrate.analysis.module import Module
@@ -36,7 +37,7 @@ from tf1migrate.core.edits import (
     original,
 )
 
-_APART = ("placeholder", "session", "iterator", "graph", "layer")
+_APART = (Op.PLACEHOLDER, Op.SESSION, Op.ITERATOR, Op.GRAPH, Op.LAYER)
 
 
 Respelling = dict[Module, list[Edit]]
@@ -70,7 +71,7 @@ def with_calls_apart(shared: Shared) -> Respelling:
             and step
             and is_split
             and shared.staging.is_gone_at(call)
-            and step.statement in shared.roles.moved
+            and step.statement in shared.placement.moved
         ):
             statement, module = step.statement, step.frame.module
             if parent(call) is not statement and statement not in edits and can_precede(shared, call):
@@ -100,7 +101,7 @@ def _involved(steps: list[Step]) -> Iterator[Node]:
     """What these steps make, and what their operations are computed from."""
     made = nodes_under(*steps)
     yield from made
-    yield from upstream(node for node in made if node.role is ValueKind.TENSOR and not node.traced)
+    yield from upstream(node for node in made if node.value_kind is ValueKind.TENSOR and not node.traced)
 
 
 def _independent_pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 
 from tf1migrate.analysis.interpreter.containers import is_closed
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run, Trace
 from tf1migrate.analysis.interpreter.values import (
     Choice,
@@ -47,7 +48,9 @@ def _parts(trace: Trace, run: Run) -> list[ast.expr]:
     """The code for each thing that a run fetches, and for each handle that it feeds."""
     fetches = getattr(run.fetches_node, "elts", [run.fetches_node])
     fed = run.feeds_node.values if isinstance(run.feeds_node, ast.Dict) else []
-    handles = [part for part in fed if any(n.role is ValueKind.HANDLE for n in nodes_in(*trace.values(part)))]
+    handles = [
+        part for part in fed if any(n.value_kind is ValueKind.HANDLE for n in nodes_in(*trace.values(part)))
+    ]
     return [*fetches, *handles]
 
 
@@ -130,7 +133,7 @@ def labelled_choices(trace: Trace) -> Edits:
 
 
 def _is_chosen_after(value: Value, session: Node) -> bool:
-    return isinstance(value, Node) and value.op == "choice" and value.time > session.time
+    return isinstance(value, Node) and value.op == Op.CHOICE and value.time > session.time
 
 
 def _options(store: ast.AST) -> list[ast.AST]:
@@ -147,9 +150,9 @@ def _options(store: ast.AST) -> list[ast.AST]:
 
 def _is_steady(trace: Trace, option: ast.AST) -> bool:
     """Whether it is a name, or a chain of attributes, that will still mean the same at the run."""
-    if not (isinstance(option, ast.Name | ast.Attribute) and trace.sightings.get(option)):
+    if not (isinstance(option, ast.Name | ast.Attribute) and trace.evaluations.get(option)):
         return False
-    for value, _, _, time, binding in trace.sightings[option]:
+    for value, _, _, time, binding in trace.evaluations[option]:
         history = binding.owner.history if binding else []
         if not binding or any(
             b.name == binding.name and b.time > time and b.value is not value for b in history
@@ -161,7 +164,7 @@ def _is_steady(trace: Trace, option: ast.AST) -> bool:
 def passed_datasets(trace: Trace) -> Edits:
     """Where one run gets any of an iterator's initializers, the program can pass the datasets instead."""
     resets = {
-        run: [node for node in upstream(nodes_in(run.fetches)) if node.op == "reset"] for run in trace.runs
+        run: [node for node in upstream(nodes_in(run.fetches)) if node.op == Op.RESET] for run in trace.runs
     }
     sources: dict[ast.Call, set[ast.AST]] = defaultdict(set)
     for run, found in resets.items():
@@ -170,7 +173,7 @@ def passed_datasets(trace: Trace) -> Edits:
     if chosen is None:
         return []
     iterator, module, name = chosen.facts["iterator"], chosen.step.frame.module, chosen.receiver_source
-    made = [node for node in trace.nodes if node.op == "reset" and node.facts["iterator"] is iterator]
+    made = [node for node in trace.nodes if node.op == Op.RESET and node.facts["iterator"] is iterator]
     runs = [run for run, found in resets.items() if set(found) & set(made)]
     owner = module.index.scope_of(name).owner(ast.unparse(name))
     is_simple = all(

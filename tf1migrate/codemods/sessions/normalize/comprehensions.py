@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.containers import is_closed
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Map, Value, graph_values_in, literal
 from tf1migrate.analysis.module import Module
@@ -20,10 +21,10 @@ Pass = dict[str, str]  # the code for each variable of a comprehension, in one p
 
 def unrolled_comprehensions(trace: Trace) -> list[tuple[Module, Edit]]:
     """`{name: tf.placeholder(...) for name in ("a", "b")}` as a dict with two entries."""
-    for node, sightings in trace.sightings.items():
+    for node, evaluations in trace.evaluations.items():
         if not isinstance(node, ast.DictComp | ast.ListComp) or len(node.generators) > 1:
             continue
-        module, [generator] = sightings[0].frame.module, node.generators
+        module, [generator] = evaluations[0].frame.module, node.generators
         if generator.ifs or not _makes_or_feeds(trace, node):
             continue
         first, *others = (_passes(generator, value) for value in trace.values(_source(generator)))
@@ -38,7 +39,7 @@ def _makes_or_feeds(trace: Trace, node: ast.DictComp | ast.ListComp) -> bool:
     keys = graph_values_in(*trace.values(node.key)) if isinstance(node, ast.DictComp) else []
     parts = (part for child in (made, getattr(node, "key", made)) for part in ast.walk(child))
     has_scope = any(isinstance(part, ast.Lambda | ast.comprehension | ast.JoinedStr) for part in parts)
-    return not has_scope and any(found.op == "placeholder" for found in (*new, *keys))
+    return not has_scope and any(found.op == Op.PLACEHOLDER for found in (*new, *keys))
 
 
 def _source(generator: ast.comprehension) -> ast.expr:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from itertools import groupby
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run, Trace
 from tf1migrate.analysis.interpreter.values import Node, literal
 from tf1migrate.analysis.module import Module
@@ -19,9 +20,9 @@ from tf1migrate.core.edits import (
 
 def copied_variables(trace: Trace) -> list[tuple[Module, Edit]]:
     """The second Session gets a variable of its own, if the program only ever names it inside runs."""
-    if sum(node.op == "session" for node in trace.nodes) < 2:
+    if sum(node.op == Op.SESSION for node in trace.nodes) < 2:
         return []
-    for variable in (node for node in trace.nodes if node.op == "variable" and _can_be_copied(trace, node)):
+    for variable in (node for node in trace.nodes if node.op == Op.VARIABLE and _can_be_copied(trace, node)):
         statement, module = variable.step.statement, variable.step.frame.module
         reads = _reads_in_runs(trace, variable)
         turns = [session for session, _ in groupby(run.session for run in reads.values())]
@@ -47,7 +48,7 @@ def _can_be_copied(trace: Trace, variable: Node) -> bool:
         return False
     is_constant = all(literal(value) is not ... for value in variable.arguments.values())
     gatherers = (
-        node for node in trace.nodes if node.op != "session" and node.arguments.get("self") is not variable
+        node for node in trace.nodes if node.op != Op.SESSION and node.arguments.get("self") is not variable
     )
     is_gathered = any(
         variable in (*node.facts.get("variables", ()), *node.facts.get("members", ())) for node in gatherers
@@ -60,14 +61,14 @@ def _reads_in_runs(trace: Trace, variable: Node) -> dict[ast.AST, Run]:
     """Each mention of a variable, in the order of time, with its run; none if any is outside a run."""
     found: dict[ast.AST, Run] = {}
     mentions = (
-        (sighting, node)
-        for node, sightings in trace.sightings.items()
-        for sighting in sightings
-        if sighting.value is variable and node is not variable.expression
+        (evaluation, node)
+        for node, evaluations in trace.evaluations.items()
+        for evaluation in evaluations
+        if evaluation.value is variable and node is not variable.expression
     )
-    for sighting, node in sorted(mentions, key=lambda mention: mention[0].time):
-        runs = [run for run in trace.runs if run.step is sighting.step and run.call in ancestors(node)]
-        is_direct = isinstance(node, ast.Name) and sighting.frame is variable.step.frame
+    for evaluation, node in sorted(mentions, key=lambda mention: mention[0].time):
+        runs = [run for run in trace.runs if run.step is evaluation.step and run.call in ancestors(node)]
+        is_direct = isinstance(node, ast.Name) and evaluation.frame is variable.step.frame
         if not is_direct or len(runs) != 1 or found.setdefault(node, runs[0]).session is not runs[0].session:
             return {}
     return found

@@ -38,7 +38,9 @@ def plain_fields(trace: Trace) -> list[tuple[Module, Edit]]:
 
 def _is_getter(frame: Frame) -> bool:
     is_property = frame.function is not None and frame.function.style == "property"
-    return is_property and isinstance(frame.result, Node) and frame.result.role is not ValueKind.VARIABLE
+    return (
+        is_property and isinstance(frame.result, Node) and frame.result.value_kind is not ValueKind.VARIABLE
+    )
 
 
 def _returned_field(getter: ast.FunctionDef) -> str:

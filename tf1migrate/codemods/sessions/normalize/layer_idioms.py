@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.interpreter.expressions import UNROLL_LIMIT
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
@@ -24,7 +25,7 @@ def inlined_keywords(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """`params = {...}` and then `layer(**params)` are one call."""
     for node in trace.nodes:
         call, module = node.expression, node.frame.module
-        is_hidden = node.op == "layer" and "inputs" not in node.sources
+        is_hidden = node.op == Op.LAYER and "inputs" not in node.sources
         if is_hidden and isinstance(call, ast.Call) and len(call.keywords) == 1 and not call.args:
             given = call.keywords[0].value
             if isinstance(given, ast.Name) and _only_serves_calls(module, given):
@@ -65,7 +66,7 @@ def _joined(call: ast.Call, name: ast.Name) -> Iterator[Edit]:
 def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """A handler that calls `static_bidirectional_rnn` again is for releases in which it returned less."""
     for node in trace.nodes:
-        if node.op != "layer" or node.facts["symbol"] != "nn.static_bidirectional_rnn":
+        if node.op != Op.LAYER or node.facts["symbol"] != "nn.static_bidirectional_rnn":
             continue
         module, guard = node.frame.module, parent(node.step.statement)
         match guard:
@@ -80,7 +81,7 @@ def untried_rnns(trace: Trace) -> Iterator[tuple[Module, Edit]]:
 
 def unrolled_repeats(trace: Trace) -> Iterator[tuple[Module, Edit]]:
     """`x = slim.repeat(x, 2, layer, ..., scope="a")` is a call of the layer on each of two lines."""
-    for node in (node for node in trace.nodes if node.op == "repeat_layer"):
+    for node in (node for node in trace.nodes if node.op == Op.REPEAT_LAYER):
         module, statement = node.frame.module, node.step.statement
         match statement:
             case ast.Assign(

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from functools import cached_property
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run, Trace
 from tf1migrate.analysis.interpreter.values import (
     Container,
@@ -40,20 +41,20 @@ _COMPUTED = (
     ValueKind.SUMMARY,
     ValueKind.OBJECT,
 )
-_ALWAYS_PER_RUN = ("placeholder", "gradients", "compute_gradients", "layer", "metric_value")
+_ALWAYS_PER_RUN = (Op.PLACEHOLDER, Op.GRADIENTS, Op.COMPUTE_GRADIENTS, Op.LAYER, Op.METRIC_VALUE)
 _PLAIN = {".as_list", "builtins.int", "builtins.len", "value", "ndims", "name"}
-UPDATES = ("minimize", "apply_gradients")
-GRADIENTS = ("minimize", "gradients", "compute_gradients")
+UPDATES = (Op.MINIMIZE, Op.APPLY_GRADIENTS)
+GRADIENTS = (Op.MINIMIZE, Op.GRADIENTS, Op.COMPUTE_GRADIENTS)
 
 
 def is_lazy(node: Node) -> bool:
     """Made at the first step: by a Keras layer, or by code that takes the shape from its input."""
     is_unbuilt = "part" in node.facts and "is_built" not in node.facts
-    return node.role is ValueKind.VARIABLE and (is_unbuilt or "deferred" in node.facts)
+    return node.value_kind is ValueKind.VARIABLE and (is_unbuilt or "deferred" in node.facts)
 
 
 def has_effect(node: Node) -> bool:
-    return node.kind is Kind.EFFECT or node.op in ("initialize", "reset")
+    return node.kind is Kind.EFFECT or node.op in (Op.INITIALIZE, Op.RESET)
 
 
 def fed_nodes(run: Run) -> list[Node]:
@@ -62,14 +63,14 @@ def fed_nodes(run: Run) -> list[Node]:
 
 
 def fed_dtype(node: Node) -> str | None:
-    if node.op == "placeholder" and "sparse" in node.facts["symbol"]:
+    if node.op == Op.PLACEHOLDER and "sparse" in node.facts["symbol"]:
         return None  # it is fed three arrays
     return dtype_of(node)
 
 
 def _escaping_shapes(trace: Trace) -> dict[Node, None]:
     """The `x.shape` of each `print(x.shape.as_list())`, which is asked once, while the graph is built."""
-    others = [node for node in trace.nodes if node.role is not ValueKind.SHAPE]
+    others = [node for node in trace.nodes if node.value_kind is not ValueKind.SHAPE]
     escaped = [node for escape in trace.escapes for node in escape.nodes]
     # A TensorShape and a Dimension print differently in TF2, so only plain values may come out.
     plain = [node for node in upstream(escaped, others) if _PLAIN & {node.op, str(node.constant("key"))}]
@@ -77,8 +78,8 @@ def _escaping_shapes(trace: Trace) -> dict[Node, None]:
     return dict.fromkeys(
         node
         for node in upstream(plain, others)
-        if node.role is ValueKind.SHAPE and node.op in ("attribute", ".get_shape") and node not in bare
-        if node.inputs[0].role is ValueKind.TENSOR
+        if node.value_kind is ValueKind.SHAPE and node.op in (Op.ATTRIBUTE, ".get_shape") and node not in bare
+        if node.inputs[0].value_kind is ValueKind.TENSOR
     )
 
 
@@ -121,19 +122,21 @@ class Staging:
         """The variables whose value is not always the first one."""
         found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
         found.update(node for node in self.trace.nodes if "part" in node.facts)
-        found.update(node.facts["of"] for node in self.trace.nodes if node.op == "reuse")
+        found.update(node.facts["of"] for node in self.trace.nodes if node.op == Op.REUSE)
         # A tape only sees what is computed under it, so what is differentiated counts as changing too.
         found.update(v for node in self.trace.nodes if node.op in GRADIENTS for v in node.facts["variables"])
         restores = any(
-            node.op in ("session", "supervisor") and node.facts["symbol"].startswith("train.")
+            node.op in (Op.SESSION, Op.SUPERVISOR) and node.facts["symbol"].startswith("train.")
             for node in self.trace.nodes
         )
-        starts = [run for run in self.trace.runs if any(node.op == "initialize" for node in self.needed[run])]
+        starts = [
+            run for run in self.trace.runs if any(node.op == Op.INITIALIZE for node in self.needed[run])
+        ]
         if restores or len(starts) > 1:
             found.update(
                 v
                 for v in self.trace.nodes
-                if v.role is ValueKind.VARIABLE and (restores or self.is_random(v))
+                if v.value_kind is ValueKind.VARIABLE and (restores or self.is_random(v))
             )
         return found
 
@@ -144,7 +147,7 @@ class Staging:
             return True
         fixed = ("constant", "zeros", "ones")
         return any(
-            node.kind is Kind.RANDOM or node.role is ValueKind.VARIABLE
+            node.kind is Kind.RANDOM or node.value_kind is ValueKind.VARIABLE
             or "nitializer" in node.op and not any(word in node.op for word in fixed)
             for node in sources
         )  # fmt: skip
@@ -152,8 +155,10 @@ class Staging:
     @cached_property
     def initial(self) -> dict[Node, None]:
         """The nodes that only give variables their first values."""
-        variables = [n for n in self.trace.nodes if n.role is ValueKind.VARIABLE and "owner" not in n.facts]
-        shapes = [node for node in self.trace.nodes if node.role is ValueKind.SHAPE]
+        variables = [
+            n for n in self.trace.nodes if n.value_kind is ValueKind.VARIABLE and "owner" not in n.facts
+        ]
+        shapes = [node for node in self.trace.nodes if node.value_kind is ValueKind.SHAPE]
         return upstream((n for variable in variables for n in nodes_in(*variable.arguments.values())), shapes)
 
     def mark(self, more: list[Node]) -> None:
@@ -164,29 +169,29 @@ class Staging:
             if node not in self.per_run and self._is_per_run(node):
                 self.per_run.add(node)
         waiting = [
-            v for v in self.trace.nodes if v.op == "variable" and not is_lazy(v) and "owner" not in v.facts
+            v for v in self.trace.nodes if v.op == Op.VARIABLE and not is_lazy(v) and "owner" not in v.facts
         ]
         if late := [v for v in waiting if self.per_run.intersection(nodes_in(*v.arguments.values()))]:
             for variable in (
-                other for one in late for other in self.made_at[one.expression] if other.op == "variable"
+                other for one in late for other in self.made_at[one.expression] if other.op == Op.VARIABLE
             ):
                 variable.facts["deferred"] = True
             self.mark([])
 
     def _is_per_run(self, node: Node) -> bool:
-        if is_lazy(node) or node.role is ValueKind.VARIABLE and "metric" in node.facts:
+        if is_lazy(node) or node.value_kind is ValueKind.VARIABLE and "metric" in node.facts:
             return True
-        if node.role not in _COMPUTED or node in self.static_shapes:
+        if node.value_kind not in _COMPUTED or node in self.static_shapes:
             return False
         if any(source in self.per_run for source in node.inputs + node.controls):
             return True
         if node.traced:
             return False
-        if node.op in _ALWAYS_PER_RUN or node.kind is Kind.EFFECT or node.role is ValueKind.SUMMARY:
+        if node.op in _ALWAYS_PER_RUN or node.kind is Kind.EFFECT or node.value_kind is ValueKind.SUMMARY:
             return True
-        if node.role is ValueKind.OPERATION:
-            return node.op != "set_shape" and node.op != "op" or node in self.evaluated
-        reads = node.role is ValueKind.TENSOR and any(source in self.changing for source in node.inputs)
+        if node.value_kind is ValueKind.OPERATION:
+            return node.op != Op.SET_SHAPE and node.op != Op.OP or node in self.evaluated
+        reads = node.value_kind is ValueKind.TENSOR and any(source in self.changing for source in node.inputs)
         if (reads or node.kind is Kind.RANDOM) and node in self.initial:
             if node in self.evaluated:
                 raise Obstacle.VARIABLE_CREATION.at(
@@ -200,19 +205,21 @@ class Staging:
         if isinstance(value, Node):
             return (
                 value in self.per_run
-                or value.role in _VANISHING
-                or value.role is ValueKind.CONTEXT
+                or value.value_kind in _VANISHING
+                or value.value_kind is ValueKind.CONTEXT
                 and "scope" in value.facts
             )
         if value not in self._gone:
             held = nodes_in(value, *(value.merged if isinstance(value, Container) else ()))
             if isinstance(value, Map) and graph_values_in(*(entry.key for entry in value.entries.values())):
-                held = [node for node in held if node.role is not ValueKind.HANDLE]  # a feed dict stays
+                held = [node for node in held if node.value_kind is not ValueKind.HANDLE]  # a feed dict stays
             self._gone[value] = any(map(self.is_gone, held))
         return self._gone[value]
 
     def is_gone_at(self, expression: ast.AST) -> bool:
-        return any(self.is_gone(sighting.value) for sighting in self.trace.sightings.get(expression, ()))
+        return any(
+            self.is_gone(evaluation.value) for evaluation in self.trace.evaluations.get(expression, ())
+        )
 
     def computed_in(self, value: Value) -> list[Node]:
         return [node for node in nodes_in(value) if node in self.per_run]

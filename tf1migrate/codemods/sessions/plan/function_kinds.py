@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -30,22 +31,22 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
-from tf1migrate.codemods.sessions.plan.purity import STATE_ROLES, Purity
+from tf1migrate.codemods.sessions.plan.purity import STATE_KINDS, Purity
 
 # A function that makes one of these has more outputs than it returns, or more inputs than it takes.
 _BUILDING = (
-    "placeholder",
-    "iterator",
-    "get_next",
-    "reset",
-    "initialize",
-    "summary",
-    "merged",
-    "collect",
-    "session",
-    "metric",
-    "graph",
-    "config",
+    Op.PLACEHOLDER,
+    Op.ITERATOR,
+    Op.GET_NEXT,
+    Op.RESET,
+    Op.INITIALIZE,
+    Op.SUMMARY,
+    Op.MERGED,
+    Op.COLLECT,
+    Op.SESSION,
+    Op.METRIC,
+    Op.GRAPH,
+    Op.CONFIG,
 )
 
 
@@ -113,7 +114,9 @@ class Units:
             self.contexts[frame.node].append(frame)
         working = [run.step for run in self.trace.runs if staging.work_of(run) or not self._is_start(run)]
         working += [
-            node.step for node in self.trace.nodes if node.op in ("save", "restore", "load", "should_stop")
+            node.step
+            for node in self.trace.nodes
+            if node.op in (Op.SAVE, Op.RESTORE, Op.LOAD, Op.SHOULD_STOP)
         ]
         self._drivers = {frame for step in working for frame in step.frame.callers()}
         self._starters = {frame for run in self.trace.runs for frame in run.step.frame.callers()}
@@ -135,7 +138,7 @@ class Units:
                 self.of(frame).frames.append(frame)
 
     def _is_start(self, run: Run) -> bool:
-        return all(node.role is ValueKind.OPERATION for node in nodes_in(run.fetches))
+        return all(node.value_kind is ValueKind.OPERATION for node in nodes_in(run.fetches))
 
     def is_driver(self, frame: Frame) -> bool:
         return frame in self._starters or frame in self._drivers
@@ -145,10 +148,10 @@ class Units:
 
     def _note_crossings(self) -> None:
         """Find the per-run values that functions read or write other than as arguments and results."""
-        for expression, sightings in self.trace.sightings.items():
-            for value, frame, _, _, binding in sightings:
+        for expression, evaluations in self.trace.evaluations.items():
+            for value, frame, _, _, binding in evaluations:
                 is_query = isinstance(expression, ast.Call) and any(
-                    n.op == "collection" for n in self.staging.made_at.get(expression, ())
+                    n.op == Op.COLLECTION for n in self.staging.made_at.get(expression, ())
                 )
                 if (binding or is_query) and (computed := self.staging.computed_in(value)):
                     for reader in frame.callers():
@@ -157,7 +160,7 @@ class Units:
                         self.free_reads[reader].update(
                             (n, None)
                             for n in computed
-                            if n.time < reader.born and n.role is not ValueKind.VARIABLE
+                            if n.time < reader.born and n.value_kind is not ValueKind.VARIABLE
                         )
         for space in (*self.trace.frames, *self.trace.instances):
             for binding in space.history:
@@ -179,7 +182,7 @@ class Units:
             return Form.MEMBER
         if not any(node in self.staging.per_run for node in made):
             passes_on = frame.result is not None and self.staging.computed_in(frame.result)
-            if not passes_on or any(node.role in STATE_ROLES for node in made):
+            if not passes_on or any(node.value_kind in STATE_KINDS for node in made):
                 return Form.HOST
         if frame.name == "__init__":
             return Form.MEMBER
@@ -191,7 +194,7 @@ class Units:
             or any(node.op in _BUILDING for node in made)
         ):
             return Form.BUILDER
-        is_stateful = any(node.role in STATE_ROLES or node.op == "reuse" for node in made)
+        is_stateful = any(node.value_kind in STATE_KINDS or node.op == Op.REUSE for node in made)
         return Form.LAYER if is_stateful or not self.purity.of_frame(frame) else Form.PURE
 
     def _builds_on(self, instance: Instance, frame: Frame) -> bool:

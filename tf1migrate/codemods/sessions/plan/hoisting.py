@@ -5,17 +5,18 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.lookups import is_called
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Frame, Node, Value, ValueKind, upstream
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.layers import shaped_settings
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype, fed_nodes
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, nodes_under
-from tf1migrate.codemods.sessions.plan.purity import STATE_ROLES
+from tf1migrate.codemods.sessions.plan.purity import STATE_KINDS
 from tf1migrate.codemods.sessions.plan.shared import Hoist, Shared, identifier
 from tf1migrate.codemods.sessions.syntax import blocks_of
 
-_MADE = {"weights": "layer", "metric": "metric", "iterator": "iterator"}
+_MADE: dict[str, str] = {Op.WEIGHTS: "layer", Op.METRIC: "metric", Op.ITERATOR: "iterator"}
 
 
 def is_lasting(shared: Shared, expression: ast.expr) -> bool:
@@ -29,12 +30,12 @@ def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
     made = shared.staging.made_at.get(expression, ())
     if isinstance(expression, ast.Attribute) and is_called(expression):
         return False  # a bound method is no value to keep; its object may be
-    if any(node.op == "optimizer" for node in made):
+    if any(node.op == Op.OPTIMIZER for node in made):
         return True
     if shared.staging.is_gone_at(expression) or any(node in shared.staging.per_run for node in made):
         return False
-    for sighting in shared.sightings(expression):
-        if sighting.binding and shared.roles.is_dropped(sighting.binding):
+    for evaluation in shared.evaluations(expression):
+        if evaluation.binding and shared.placement.is_dropped(evaluation.binding):
             return False
     parts = (
         getattr(child, "value", None) if isinstance(child, ast.keyword) else child
@@ -45,11 +46,11 @@ def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
 
 
 def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
-    holds = [(shared.units.lexical_frame(s.frame), s.value) for s in shared.sightings(expression)]
+    holds = [(shared.units.lexical_frame(s.frame), s.value) for s in shared.evaluations(expression)]
     value = holds[0][1] if holds else None
-    if isinstance(value, Node) and value.op == "optimizer":
+    if isinstance(value, Node) and value.op == Op.OPTIMIZER:
         stem = "optimizer"
-    elif isinstance(value, Node) and value.role is ValueKind.AVERAGES:
+    elif isinstance(value, Node) and value.value_kind is ValueKind.AVERAGES:
         stem = "ema"
     elif (
         isinstance(value, Node)
@@ -60,7 +61,7 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
     elif isinstance(expression, ast.Name | ast.Attribute):
         stem = f"initial_{getattr(expression, 'id', '') or getattr(expression, 'attr', '')}"
     else:
-        kind = value.role.name.lower() if isinstance(value, Node) else "constant"
+        kind = value.value_kind.name.lower() if isinstance(value, Node) else "constant"
         target = target_name(expression)
         stem = f"{target}_{kind}" if target else kind
     # `optimizer = Adam().minimize(loss)` named the step, and can now name the optimizer.
@@ -83,7 +84,9 @@ def name_variable(shared: Shared, variable: Node, viewer: Frame) -> None:
             )
             call = inner.call if inner else variable.expression
             own = [
-                sighting.value for sighting in shared.sightings(call or frame.node) if sighting.frame is frame
+                evaluation.value
+                for evaluation in shared.evaluations(call or frame.node)
+                if evaluation.frame is frame
             ]
             if isinstance(call, ast.Call) and own == [variable] and call not in shared.hoists:
                 hoist_value(shared, call)
@@ -93,13 +96,13 @@ def name_variable(shared: Shared, variable: Node, viewer: Frame) -> None:
 def hoist_state(shared: Shared) -> None:
     _name_datasets(shared)
     for statement in sorted(
-        shared.roles.moved | shared.roles.gathering_hosts(),
+        shared.placement.moved | shared.placement.gathering_hosts(),
         key=lambda s: shared.trace.steps[s][0].time if shared.trace.steps.get(s) else 0,
     ):
         if not blocks_of(statement) and shared.trace.steps.get(statement):
             for child in ast.iter_child_nodes(statement):
                 if isinstance(child, ast.expr) and child is getattr(statement, "value", None):
-                    _visit(shared, child, statement in shared.roles.moved)
+                    _visit(shared, child, statement in shared.placement.moved)
     for expression in shared.reuse.across_passes:
         if expression not in shared.hoists and isinstance(expression, ast.expr):
             hoist_value(shared, expression)
@@ -108,18 +111,18 @@ def hoist_state(shared: Shared) -> None:
 def _name_datasets(shared: Shared) -> None:
     """A dataset needs a name that lasts if resets make new iterators of it, or its spec is asked for."""
     fed = (node for run in shared.trace.runs for node in fed_nodes(run) if not fed_dtype(node))
-    described = {node.inputs[0].facts["iterator"] for node in fed if node.op == "component"}
+    described = {node.inputs[0].facts["iterator"] for node in fed if node.op == Op.COMPONENT}
     for node in shared.trace.nodes:
-        style = node.facts["style"] if node.op == "iterator" else None
+        style = node.facts["style"] if node.op == Op.ITERATOR else None
         is_described = style == "one_shot" and (node in described or shared.staging.builds_early)
         is_source = (
-            style == "initializable" or is_described or node.op == "reset" and "dataset" in node.sources
+            style == "initializable" or is_described or node.op == Op.RESET and "dataset" in node.sources
         )
         dataset = node.facts["dataset"] if is_source else None
         if dataset is None or dataset in shared.staging.per_run:
             continue
         given = node.sources.get("dataset") or node.receiver_source
-        binding = next((s.binding for s in shared.sightings(given) if s.value is dataset), None)
+        binding = next((s.binding for s in shared.evaluations(given) if s.value is dataset), None)
         rebound = binding and any(
             b.name == binding.name
             and b.time > binding.time
@@ -128,7 +131,7 @@ def _name_datasets(shared: Shared) -> None:
             if b.steps and binding.steps
         )
         if binding is None or rebound:
-            holds = [(s.frame, s.value) for s in shared.sightings(given)]
+            holds = [(s.frame, s.value) for s in shared.evaluations(given)]
             shared.hoist(
                 given, "value", f"{target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
             )
@@ -150,7 +153,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
                 _visit(shared, argument, True)
         return
     if is_lasting(shared, expression):
-        is_reuse = any(node.op == "reuse" for node in made) or called and not frames
+        is_reuse = any(node.op == Op.REUSE for node in made) or called and not frames
         if (
             is_moved
             and (expression in shared.reuse or not is_reuse)
@@ -160,10 +163,10 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         return
     things = [node for node in made if node.op in _MADE]
     if things and (
-        things[0].op != "iterator" or expression is not getattr(statement_of(expression), "value", None)
+        things[0].op != Op.ITERATOR or expression is not getattr(statement_of(expression), "value", None)
     ):
         thing = things[0]
-        if thing.op == "weights" and any(staging.per_run.intersection(shaped_settings(t)) for t in things):
+        if thing.op == Op.WEIGHTS and any(staging.per_run.intersection(shaped_settings(t)) for t in things):
             for layer in things:
                 layer.facts["deferred"] = True
         rivals = {
@@ -172,7 +175,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         stem = _stem_of(shared, thing, target_name(expression), len(rivals) > 1)
         held: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in things]
         shared.hoist(expression, _MADE[thing.op], stem, held + _reused(shared, expression))
-    elif updates := [node for node in made if node.op == "update_averages"]:
+    elif updates := [node for node in made if node.op == Op.UPDATE_AVERAGES]:
         shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
     elif late := [node for node in made if "deferred" in node.facts]:
         if len({node.step.frame for node in late}) < len(late) or expression in shared.reuse:
@@ -190,7 +193,7 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
         )
         return
     elif is_moved and any(
-        node.role in STATE_ROLES and "owner" not in node.facts and node.op not in _MADE for node in made
+        node.value_kind in STATE_KINDS and "owner" not in node.facts and node.op not in _MADE for node in made
     ):
         raise Obstacle.VARIABLE_CREATION.at(
             made[0], "this is made from a value that only exists during a run"
@@ -198,9 +201,9 @@ def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
     skipped = {
         source
         for node in things
-        if node.op != "iterator"
+        if node.op != Op.ITERATOR
         for name, source in node.sources.items()
-        if name not in ("inputs", "training") and node.op == "weights"
+        if name not in ("inputs", "training") and node.op == Op.WEIGHTS
     }
     for child in ast.iter_child_nodes(expression):
         part = child.value if isinstance(child, ast.keyword) else child
@@ -218,16 +221,16 @@ def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
     name = getattr(function, "name", "")
     made = nodes_under(*frames[0].steps)
     if shared.units.form(frames[0]) is Form.BUILDER and any(
-        n.op in ("placeholder", "iterator") for n in made
+        n.op in (Op.PLACEHOLDER, Op.ITERATOR) for n in made
     ):
-        stem = "model" if any(node.role is ValueKind.VARIABLE for node in made) else "inputs"
+        stem = "model" if any(node.value_kind is ValueKind.VARIABLE for node in made) else "inputs"
     elif len(sites) > 1 or len(frames) > 1:
         stem = _layer_stem(shared, label or name, call)
-    elif any(node.op in UPDATES for node in made) and not any(node.op == "placeholder" for node in made):
+    elif any(node.op in UPDATES for node in made) and not any(node.op == Op.PLACEHOLDER for node in made):
         stem = "trainer"
     elif (
         shared.units.form(frames[0]) is Form.BUILDER
-        or sum(node.role is ValueKind.VARIABLE for node in made) > 2
+        or sum(node.value_kind is ValueKind.VARIABLE for node in made) > 2
     ):
         is_taken = shared.module_of(call).index.is_taken("model") or "model" in shared.given(call)
         stem = f"{name}_model" if is_taken else "model"
@@ -249,11 +252,11 @@ def _layer_stem(shared: Shared, label: str, near: ast.AST) -> str:
 
 
 def _stem_of(shared: Shared, thing: Node, target: str, has_rivals: bool) -> str:
-    if thing.op == "iterator":
+    if thing.op == Op.ITERATOR:
         return (
             f"{target}_iterator" if has_rivals and target else "batches" if _is_batched(thing) else "iterator"
         )
-    if thing.op == "metric":
+    if thing.op == Op.METRIC:
         return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
     if isinstance(named := thing.constant("name"), str):
         return _layer_stem(shared, named, thing.expression)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, nodes_in, upstream
 from tf1migrate.analysis.tf_models.slots import kind_of
 from tf1migrate.codemods.sessions.facts import saved_variables
@@ -12,7 +13,7 @@ _LOOKUPS = (
     *("gather", "gather_nd", "batch_gather", "nn.nce_loss", "nn.sampled_softmax_loss"),
     *("nn.embedding_lookup", "nn.embedding_lookup_sparse", "nn.safe_embedding_lookup_sparse"),
 )
-_DENSE = ("layer", "linalg.matmul", "transpose", "reshape")  # no sparse gradient comes back through these
+_DENSE = (Op.LAYER, "linalg.matmul", "transpose", "reshape")  # no sparse gradient comes back through these
 
 
 def keras_will_do(staging: Staging) -> bool:
@@ -20,10 +21,10 @@ def keras_will_do(staging: Staging) -> bool:
     trace = staging.trace
     listed = (v for node in trace.nodes for v in (*saved_variables(node), *node.facts.get("members", ())))
     restarted = (thing for run in trace.runs for thing in stale_variables(staging, run))
-    if any("slot" in v.facts for v in nodes_in(*listed)) or any(t.op == "optimizer" for t in restarted):
+    if any("slot" in v.facts for v in nodes_in(*listed)) or any(t.op == Op.OPTIMIZER for t in restarted):
         return False
     updates = [node for node in trace.nodes if node.op in UPDATES]
-    return all(_is_exact(node, updates) for node in trace.nodes if node.op == "optimizer")
+    return all(_is_exact(node, updates) for node in trace.nodes if node.op == Op.OPTIMIZER)
 
 
 def rate_varies(optimizer: Node) -> bool:
@@ -46,4 +47,4 @@ def _may_be_sparse(update: Node) -> bool:
     nodes = upstream([update])
     tables = [source for node in nodes if node.op in _LOOKUPS for source in node.inputs]
     sources = upstream(tables, (node for node in nodes if node.op in _DENSE))
-    return any(source.role is ValueKind.VARIABLE for source in sources)
+    return any(source.value_kind is ValueKind.VARIABLE for source in sources)

@@ -6,6 +6,7 @@ import ast
 from functools import cache
 from itertools import takewhile
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Binding,
     Container,
@@ -23,24 +24,24 @@ from tf1migrate.codemods.sessions.syntax import blocks_of, own_expressions
 
 # Calls that stay where they are, whatever graph values they are given.
 _STAYING = (
-    "save",
-    "restore",
-    "load",
-    "should_stop",
-    "saver",
-    "writer",
-    "iterator",
-    "optimizer",
-    "session",
-    "start_threads",
+    Op.SAVE,
+    Op.RESTORE,
+    Op.LOAD,
+    Op.SHOULD_STOP,
+    Op.SAVER,
+    Op.WRITER,
+    Op.ITERATOR,
+    Op.OPTIMIZER,
+    Op.SESSION,
+    Op.START_THREADS,
     "writer.add_summary",
     "writer.add_graph",
 )
 # These only gather other nodes. A slice computes their inputs, and never holds the statement.
-GATHERING = ("group", "initialize", "reset", "summary", "merged", "collect", "op", "moving_update")
+GATHERING = (Op.GROUP, Op.INITIALIZE, Op.RESET, Op.SUMMARY, Op.MERGED, Op.COLLECT, Op.OP, Op.MOVING_UPDATE)
 
 
-class Roles:
+class Placement:
     def __init__(self, staging: Staging, units: Units) -> None:
         self.staging, self.units, self.trace = staging, units, staging.trace
         self.moved: set[ast.stmt] = set()
@@ -77,7 +78,7 @@ class Roles:
             value = getattr(statement, "value", None) or getattr(statement, "test", None)
             made = (node for step in steps for node in step.nodes)
             is_dropped = any(
-                n in self.staging.per_run or n.op in ("close", "configure", "collect", "default_graph")
+                n in self.staging.per_run or n.op in (Op.CLOSE, Op.CONFIGURE, Op.COLLECT, Op.DEFAULT_GRAPH)
                 for n in made
             )
             is_lambda = isinstance(value, ast.Lambda) and any(map(gone_at, ast.walk(value)))
@@ -100,7 +101,7 @@ class Roles:
                 n.op in _STAYING for n in self.staging.made_at.get(node, ())
             ):
                 made = self.staging.made_at.get(node, ())
-                if not any(n.op in ("iterator", "optimizer") for n in made) or node is getattr(
+                if not any(n.op in (Op.ITERATOR, Op.OPTIMIZER) for n in made) or node is getattr(
                     statement, "value", None
                 ):
                     return True
@@ -134,12 +135,12 @@ class Roles:
         )
         names = {ast.unparse(part) for target in targets for part in getattr(target, "elts", [target])}
         for read in own_expressions(statement) if names else ():
-            sightings = self.trace.sightings.get(read, ())
-            is_repeated = isinstance(statement, ast.AugAssign) or len({s.binding for s in sightings}) > len(
-                {s.frame for s in sightings}
+            evaluations = self.trace.evaluations.get(read, ())
+            is_repeated = isinstance(statement, ast.AugAssign) or len({s.binding for s in evaluations}) > len(
+                {s.frame for s in evaluations}
             )
             if is_repeated and isinstance(read, ast.Name | ast.Attribute) and ast.unparse(read) in names:
-                for step in (step for s in sightings if s.binding for step in s.binding.steps):
+                for step in (step for s in evaluations if s.binding for step in s.binding.steps):
                     if isinstance(step.statement, ast.Assign | ast.AugAssign) and not self.is_hosting(
                         step.statement
                     ):
@@ -164,7 +165,7 @@ class Roles:
         if isinstance(statement, ast.Return | ast.Delete) or self.is_menu(statement):
             return True
         for step in self.trace.steps.get(statement, ()):
-            if any(node.op in GATHERING and node.op != "moving_update" for node in step.nodes):
+            if any(node.op in GATHERING and node.op != Op.MOVING_UPDATE for node in step.nodes):
                 return True
             if any(self.units.form(frame) is Form.BUILDER for frame in step.calls):
                 return True
@@ -178,7 +179,7 @@ class Roles:
         is_dict_call = isinstance(written, ast.Call) and getattr(written.func, "id", "") == "dict"
         if written is None or not (is_dict_call or isinstance(written, ast.Dict | ast.List)):
             return False
-        for value, _, step, _, _ in self.trace.sightings.get(written, ()):
+        for value, _, step, _, _ in self.trace.evaluations.get(written, ()):
             new = [node for node in self.staging.computed_in(value) if node.time > step.time]
             is_fixed = isinstance(value, Container) and not value.changes and not step.control
             wanted = (sum(node in needed for node in new) for needed in self.staging.needed.values())
@@ -191,7 +192,7 @@ class Roles:
         making = {
             node.step.statement
             for node in self.trace.nodes
-            if node in self.staging.per_run or node.op == "iterator"
+            if node in self.staging.per_run or node.op == Op.ITERATOR
         }
         making |= {
             frame.caller.statement
@@ -220,7 +221,7 @@ class Roles:
                     is_new = any(node.time > step.time for step in self.trace.steps[statement][:1])
                     if (
                         is_new
-                        and node.role is ValueKind.TENSOR
+                        and node.value_kind is ValueKind.TENSOR
                         and not node.traced
                         and not self.staging.is_gone(value)
                     ):

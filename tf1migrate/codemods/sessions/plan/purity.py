@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.tensorflow import PACKAGES, symbol_of
 from tf1migrate.analysis.interpreter.values import (
     Class,
@@ -26,7 +27,7 @@ from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.syntax import own_expressions
 
-STATE_ROLES = (
+STATE_KINDS = (
     ValueKind.VARIABLE,
     ValueKind.LAYER,
     ValueKind.METRIC,
@@ -96,13 +97,13 @@ class Purity:
             return False
         return any(
             s.frame is frame and s.binding and s.binding.owner.born < frame.born and is_data(s.value)
-            for s in self.trace.sightings.get(node.value, ())
+            for s in self.trace.evaluations.get(node.value, ())
         )
 
     def _of_call(self, call: ast.Call, within: Frame | None) -> bool:
         made = self.staging.made_at.get(call, ())
         if call in self.staging.runs_at or any(
-            node.role in STATE_ROLES or node.op == "reuse" for node in made
+            node.value_kind in STATE_KINDS or node.op == Op.REUSE for node in made
         ):
             return False
         if not all(self.of_frame(frame) for frame in self.staging.called_at.get(call, ())):

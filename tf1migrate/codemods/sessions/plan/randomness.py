@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import cached_property
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Const, External, Node, Step, ValueKind, literal, nodes_in
 from tf1migrate.catalog.symbols import Kind
@@ -24,9 +25,9 @@ _DRAWN_BY_TENSORFLOW = ("zeros", "ones", "constant", "random_normal", "random_un
 class Randomness:
     def __init__(self, staging: Staging) -> None:
         self._staging, self._trace = staging, staging.trace
-        self._seeds = [n for n in self._trace.nodes if n.op == "seed" and n.constant("seed") is not None]
+        self._seeds = [n for n in self._trace.nodes if n.op == Op.SEED and n.constant("seed") is not None]
         self._has_dropout_cells = any(
-            node.op == "cell" and node.facts["layer_kind"] == "dropout" for node in self._trace.nodes
+            node.op == Op.CELL and node.facts["layer_kind"] == "dropout" for node in self._trace.nodes
         )
 
     def check(self) -> None:
@@ -57,11 +58,11 @@ class Randomness:
         if not own:
             return True
         runs = (other for other, needed in self._staging.needed.items() if any(map(self._draws, needed)))
-        inputs = (node for node in self._staging.needed[run] if node.op in ("placeholder", "get_next"))
+        inputs = (node for node in self._staging.needed[run] if node.op in (Op.PLACEHOLDER, Op.GET_NEXT))
         return all(other.call is run.call for other in runs) and all(map(_has_one_shape, inputs))
 
     def _draws(self, node: Node) -> bool:
-        is_in_cell = self._has_dropout_cells and node.op == "layer"
+        is_in_cell = self._has_dropout_cells and node.op == Op.LAYER
         return (node.kind is Kind.RANDOM or is_in_cell) and not node.traced and node.op != ".__call__"
 
     def _is_seeded_draw(self, node: Node) -> bool:
@@ -97,7 +98,7 @@ class Randomness:
     def _check_sessions(self) -> None:
         sessions: dict[Node, set[Node]] = defaultdict(set)
         for run, needed in self._staging.needed.items():
-            started = [v for node in needed if node.op == "initialize" for v in node.facts["variables"]]
+            started = [v for node in needed if node.op == Op.INITIALIZE for v in node.facts["variables"]]
             drawn = (v for v in started if self._staging.is_random(v) and (self._seeds or _has_seed(v)))
             for node in (*filter(self._is_seeded_draw, needed), *drawn):
                 sessions[node].add(run.session)
@@ -107,7 +108,7 @@ class Randomness:
                     )
 
     def _is_restored(self, node: Node) -> bool:
-        return any(other.op == "restore" and node in other.facts["writes"] for other in self._trace.nodes)
+        return any(other.op == Op.RESTORE and node in other.facts["writes"] for other in self._trace.nodes)
 
     @cached_property
     def _keras_draws(self) -> list[Node]:
@@ -115,7 +116,7 @@ class Randomness:
 
     @cached_property
     def _python_random(self) -> list[tuple[str, Step]]:
-        seen = (sighting for sightings in self._trace.sightings.values() for sighting in sightings)
+        seen = (evaluation for evaluations in self._trace.evaluations.values() for evaluation in evaluations)
         names = ((s.value.name, s.step) for s in seen if isinstance(s.value, External))
         return [(name, step) for name, step in names if name.startswith("random.")]
 
@@ -141,10 +142,10 @@ def _has_one_shape(node: Node) -> bool:
 
 
 def _is_drawn_by_keras(node: Node) -> bool:
-    if node.op == "layer_object" and node.facts["layer_kind"] == "dropout":
+    if node.op == Op.LAYER_OBJECT and node.facts["layer_kind"] == "dropout":
         return node.constant("seed") is None
     part = node.facts.get("part")
-    if node.role is not ValueKind.VARIABLE or part is None and node.facts["symbol"] != "get_variable":
+    if node.value_kind is not ValueKind.VARIABLE or part is None and node.facts["symbol"] != "get_variable":
         return False
     if part is not None and not part.endswith(("kernel", "embeddings")) and part:
         return False
@@ -156,8 +157,8 @@ def _is_drawn_by_keras(node: Node) -> bool:
     value = next(
         (v for v in given if literal(v) is not None), scope.arguments["initializer"] if scope else None
     )
-    if isinstance(value, Node) and value.role is ValueKind.OBJECT:
-        name = value.op
+    if isinstance(value, Node) and value.value_kind is ValueKind.OBJECT:
+        name: str = value.op
     elif isinstance(value, External):
         name = value.name
     else:

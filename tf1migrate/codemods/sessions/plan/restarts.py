@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Node, nodes_in, upstream
 from tf1migrate.codemods.sessions.facts import is_in_later_cell
@@ -13,7 +14,7 @@ _PLAIN_LAYERS = ("layers.dense", "layers.conv", "layers.batch")
 
 def stale_variables(staging: Staging, run: Run) -> list[Node]:
     """A layer or an optimizer stands for all of its variables."""
-    initializers = [node for node in staging.needed[run] if node.op == "initialize"]
+    initializers = [node for node in staging.needed[run] if node.op == Op.INITIALIZE]
     started = [variable for node in initializers for variable in node.facts["variables"]]
     changed = _changed_before(staging, run, started) if started else set()
     return list(dict.fromkeys(_whole(v, started, run) for v in started if v in changed))
@@ -22,11 +23,11 @@ def stale_variables(staging: Staging, run: Run) -> list[Node]:
 def _changed_before(staging: Staging, run: Run, started: list[Node]) -> set[Node]:
     needed = staging.needed
     earlier = [node for other in needed if other.time < run.time for node in needed[other]]
-    earlier += [n for n in staging.trace.nodes if n.op in ("restore", "load") and n.time < run.time]
+    earlier += [n for n in staging.trace.nodes if n.op in (Op.RESTORE, Op.LOAD) and n.time < run.time]
     changed = {variable for node in earlier for variable in node.facts.get("writes", ())}
     optimizers = {node.facts["optimizer"] for node in earlier if "optimizer" in node.facts}
     changed.update(slot for optimizer in optimizers for slot in optimizer.facts["slots"].values())
-    drawn = {v for node in earlier if node.op == "initialize" for v in node.facts["variables"]}
+    drawn = {v for node in earlier if node.op == Op.INITIALIZE for v in node.facts["variables"]}
     changed.update(v for v in drawn if v in earlier and staging.is_random(v))
     for variable in started:
         sources = upstream(nodes_in(*variable.arguments.values()))

@@ -7,6 +7,7 @@ from collections import defaultdict
 from itertools import takewhile
 from typing import NamedTuple
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Frame, Node, Value
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
@@ -24,14 +25,14 @@ class _Use(NamedTuple):
 def find_twins(units: Units) -> dict[Frame, Frame]:
     """Calls that only reuse the variables of an earlier call of the same function, which stands for them."""
     twins: dict[Frame, Frame] = {}
-    if not any(node.op == "reuse" for node in units.trace.nodes):
+    if not any(node.op == Op.REUSE for node in units.trace.nodes):
         return twins
     for frames in units.contexts.values():
         firsts: dict[object, Frame] = {}
         for frame in frames if len(frames) > 1 else ():
             made = nodes_under(*frame.steps)
             new = frozenset(filter(_is_maker, made))
-            reused = frozenset(node.facts["of"] for node in made if node.op == "reuse")
+            reused = frozenset(node.facts["of"] for node in made if node.op == Op.REUSE)
             if new:
                 firsts[frame.receiver, new | reused] = frame
             elif (frame.receiver, reused) in firsts and _can_be_left_out(units, frame):
@@ -41,7 +42,7 @@ def find_twins(units: Units) -> dict[Frame, Frame]:
 
 def _is_maker(node: Node) -> bool:
     """Whether it makes a layer's weights, or a variable that belongs to nothing else."""
-    return node.op in ("variable", "weights") and "owner" not in node.facts
+    return node.op in (Op.VARIABLE, Op.WEIGHTS) and "owner" not in node.facts
 
 
 def _can_be_left_out(units: Units, frame: Frame) -> bool:
@@ -86,9 +87,9 @@ class Reuse:
 def _uses(units: Units, twins: dict[Frame, Frame]) -> dict[ast.AST, dict[Frame, list[_Use]]]:
     found: dict[ast.AST, dict[Frame, list[_Use]]] = defaultdict(lambda: defaultdict(list))
     for node in units.trace.nodes:
-        if node.op == "reuse" or _is_maker(node):
+        if node.op == Op.REUSE or _is_maker(node):
             found[node.expression][node.step.frame].append(
-                _Use(node.facts.get("of", node), node.op != "reuse")
+                _Use(node.facts.get("of", node), node.op != Op.REUSE)
             )
     for function in dict.fromkeys(twin.node for twin in twins):
         for frame in units.contexts[function]:

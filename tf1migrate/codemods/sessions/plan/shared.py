@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation, Trace
 from tf1migrate.analysis.interpreter.values import (
     Binding,
@@ -29,7 +30,7 @@ from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units
 from tf1migrate.codemods.sessions.plan.optimizers import keras_will_do
-from tf1migrate.codemods.sessions.plan.placement import Roles
+from tf1migrate.codemods.sessions.plan.placement import Placement
 from tf1migrate.codemods.sessions.plan.purity import Purity
 from tf1migrate.codemods.sessions.plan.randomness import Randomness
 from tf1migrate.codemods.sessions.plan.reuse import Reuse, Reused, find_twins
@@ -61,8 +62,8 @@ class Shared:
         while True:
             self.purity = Purity(self.staging)
             self.units = Units(self.staging, self.purity, sliced)
-            self.roles = Roles(self.staging, self.units)
-            if not (stale := self.roles.stale_tensors()):
+            self.placement = Placement(self.staging, self.units)
+            if not (stale := self.placement.stale_tensors()):
                 break
             self.staging.mark(stale)
         self.modules: dict[ast.AST, Module] = {frame.module.tree: frame.module for frame in trace.frames}
@@ -92,22 +93,22 @@ class Shared:
         self.lasting: dict[ast.expr, bool] = {}
         self.identity_tests = {node for node, _, traced in trace.comparisons if not traced}
         self.one_pass = {  # iterators, which are empty the second time
-            sighting.value
-            for expression, sightings in trace.sightings.items()
+            evaluation.value
+            for expression, evaluations in trace.evaluations.items()
             if isinstance(expression, ast.GeneratorExp)
             or isinstance(expression, ast.Call)
             and getattr(expression.func, "id", "") in _ITERATING
-            for sighting in sightings
+            for evaluation in evaluations
         } | {frame.result for frame in trace.frames if frame.node.__dict__.get("is_generator")}
         self.outer_reads: dict[Frame, list[Evaluation]] = defaultdict(list)
         self._first_seen: dict[Node, list[tuple[int, ast.AST, Frame]]] = defaultdict(list)
-        for expression, sightings in trace.sightings.items():
-            for sighting in sightings:
-                if sighting.binding and sighting.binding.owner is not sighting.frame:
-                    self.outer_reads[sighting.frame].append(sighting)
-                if not sighting.binding:
-                    for node in self.staging.computed_in(sighting.value):
-                        self._first_seen[node].append((sighting.time, expression, sighting.frame))
+        for expression, evaluations in trace.evaluations.items():
+            for evaluation in evaluations:
+                if evaluation.binding and evaluation.binding.owner is not evaluation.frame:
+                    self.outer_reads[evaluation.frame].append(evaluation)
+                if not evaluation.binding:
+                    for node in self.staging.computed_in(evaluation.value):
+                        self._first_seen[node].append((evaluation.time, expression, evaluation.frame))
         self._keys: dict[tuple[ast.AST, str], tuple[str, Graph]] = {}
         self.findings: dict[Finding, None] = {}
         self.copies = Copies()
@@ -132,8 +133,8 @@ class Shared:
     def is_in_twin(self, frame: Frame) -> bool:
         return self.units.lexical_frame(frame) in self._in_twin
 
-    def sightings(self, expression: ast.AST) -> list[Evaluation]:
-        return self.trace.sightings.get(expression, [])
+    def evaluations(self, expression: ast.AST) -> list[Evaluation]:
+        return self.trace.evaluations.get(expression, [])
 
     def first_of_block(self, statement: ast.stmt) -> ast.stmt:
         if statement not in self._firsts:
@@ -214,8 +215,8 @@ class Shared:
 
     def key_of(self, node: Node) -> str:
         """The name that a fed or captured node goes by, as a parameter and as the key of a feed dict."""
-        name = self.name_of(node, "batch" if node.op == "get_next" else "inputs")
-        key = node.expression if node.op == "placeholder" else node.step.statement
+        name = self.name_of(node, "batch" if node.op == Op.GET_NEXT else "inputs")
+        key = node.expression if node.op == Op.PLACEHOLDER else node.step.statement
         rivals = [
             other for other, (stem, graph) in self._keys.items() if stem == name and graph is node.graph
         ]
@@ -235,7 +236,9 @@ class Shared:
         """Whether a loop moves as it is, since no part of it stays."""
         inner = [node for node in ast.walk(loop) if isinstance(node, ast.stmt) and not blocks_of(node)]
         is_hoisted_from = any(hoist.statement in inner for hoist in self.hoists.values())
-        return not is_hoisted_from and all(s in self.roles.moved or isinstance(s, ast.Pass) for s in inner)
+        return not is_hoisted_from and all(
+            s in self.placement.moved or isinstance(s, ast.Pass) for s in inner
+        )
 
     def carrier(self, loop: ast.stmt) -> str:
         """The list in which a loop that stays hands its variables to the copy that moves."""
@@ -255,12 +258,12 @@ class Shared:
             guards: tuple[type, ...] = (ast.Lambda, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
             guards += () if isinstance(expression, ast.Name) or what != "value" else (ast.IfExp,)
             is_guarded = any(isinstance(above, guards) for above in inside[: inside.index(statement)])
-            in_inner_function = any(above in self.roles.moved for above in ancestors(statement))
+            in_inner_function = any(above in self.placement.moved for above in ancestors(statement))
             if (
                 is_guarded
                 or is_elif(statement)
                 or in_inner_function
-                or self.roles.is_steered(statement)
+                or self.placement.is_steered(statement)
                 and not isinstance(statement, ast.For)
             ):
                 raise Obstacle.VARIABLE_CREATION.at(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Node,
     Seq,
@@ -46,13 +47,15 @@ def plan_name_reads(shared: Shared) -> None:
 
 def _is_variable_list(value: Value) -> bool:
     is_known = isinstance(value, Seq) and value.exact
-    return is_known and all(getattr(item, "role", None) is ValueKind.VARIABLE for item in members(value))
+    return is_known and all(
+        getattr(item, "value_kind", None) is ValueKind.VARIABLE for item in members(value)
+    )
 
 
 def _is_dropped(shared: Shared, read: ast.Attribute) -> bool:
     """Whether it is part of a call that goes. A summary's tag has been worked out already."""
     made = (node for above in ancestors(read) for node in shared.staging.made_at.get(above, ()))
-    return any(node.op in ("variable_scope", "collection", "summary") for node in made)
+    return any(node.op in (Op.VARIABLE_SCOPE, Op.COLLECTION, Op.SUMMARY) for node in made)
 
 
 def _only_names_an_operation(shared: Shared, read: ast.Attribute) -> bool:
@@ -61,14 +64,14 @@ def _only_names_an_operation(shared: Shared, read: ast.Attribute) -> bool:
     if not (isinstance(keyword, ast.keyword) and keyword.arg == "name"):
         return False
     made = shared.staging.made_at.get(parent(keyword) or keyword, ())
-    return bool(made) and all(node.role is ValueKind.TENSOR for node in made)
+    return bool(made) and all(node.value_kind is ValueKind.TENSOR for node in made)
 
 
 def _keeps_its_name(variable: Value) -> bool:
     """Whether name scopes alone give a variable the name that TF1 gave it."""
     if (
         not isinstance(variable, Node)
-        or variable.op != "variable"
+        or variable.op != Op.VARIABLE
         or is_lazy(variable)
         or "owner" in variable.facts
     ):
@@ -81,8 +84,8 @@ def _keeps_its_name(variable: Value) -> bool:
 
 def _has_plain_scopes(shared: Shared) -> bool:
     """TF1 numbered a scope that was opened again, and TF2 does not."""
-    scopes = [node for node in shared.trace.nodes if node.op in ("variable_scope", "name_scope")]
-    prefixes = {node.facts["name_scope"] for node in shared.trace.nodes if node.op == "variable"}
+    scopes = [node for node in shared.trace.nodes if node.op in (Op.VARIABLE_SCOPE, "name_scope")]
+    prefixes = {node.facts["name_scope"] for node in shared.trace.nodes if node.op == Op.VARIABLE}
     labels = {node.constant("name_or_scope") or node.constant("name") for node in scopes}
     parts = {part for prefix in prefixes for part in (prefix or "").split("/") if part}
     return None not in prefixes and all(isinstance(label, str) for label in labels) and parts <= labels

@@ -26,7 +26,7 @@ from tf1migrate.codemods.sessions.runs.feeds import Feeds
 from tf1migrate.codemods.sessions.runs.iterators import Iterators
 from tf1migrate.codemods.sessions.runs.placing import can_precede
 from tf1migrate.codemods.sessions.runs.restarts import restart_lines
-from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.sessions.runs.sites import RunStep, Sites, element_path
 from tf1migrate.codemods.sessions.steps.function_table import folded
 from tf1migrate.codemods.sessions.steps.step_functions import default_of, route
 from tf1migrate.codemods.sessions.templates import Lines, items_of
@@ -77,7 +77,7 @@ class Runs:
     def functions_to_pick(self, source: ast.expr) -> str:
         """What a loop over fetches goes through, with each one's function in its place."""
         steps, texts = self.sites.picking_loops[source], []
-        for value, frame, step, time, _ in self.shared.sightings(source):
+        for value, frame, step, time, _ in self.shared.evaluations(source):
             if not (isinstance(value, Seq) and value.exact):
                 raise Obstacle.FETCHES.at(step, "it is not known which fetches this loop goes through")
 
@@ -94,7 +94,7 @@ class Runs:
     def _lasting(self, run: Run) -> str:
         """Fetches of variables and constants need no step."""
         value, targets = fetches.wanted(self.shared, run)
-        if value is None or any(node.role is ValueKind.HANDLE for node in nodes_in(value)):
+        if value is None or any(node.value_kind is ValueKind.HANDLE for node in nodes_in(value)):
             if not self.shared.purity.of_expression(run.fetches_node):
                 self.writer.before += self.writer.text(run.fetches_node).split("\n")
             return NOTHING
@@ -138,7 +138,7 @@ class Runs:
             )
         return structure(self.writer, value, converted, near)
 
-    def _step(self, step: Step) -> str:
+    def _step(self, step: RunStep) -> str:
         self.feeds.check_unused(step)
         if step.resets and not step.parameter:
             for reset in step.resets:
@@ -154,7 +154,7 @@ class Runs:
             return self._inline(step)
         return self._converted(self._call(step), step)
 
-    def _converted(self, code: str, step: Step) -> str:
+    def _converted(self, code: str, step: RunStep) -> str:
         if step.value is None:
             return code
         value = step.value
@@ -163,7 +163,7 @@ class Runs:
             value = max((other for other in others if isinstance(other, Map)), key=lambda m: len(m.entries))
         return fetches.to_numpy(self.shared, code, value, step.run.call, bool(step.targets))
 
-    def _inline(self, step: Step) -> str:
+    def _inline(self, step: RunStep) -> str:
         assert step.draft is not None
         items, result = folded(step.draft)
         for node, names in step.draft.inputs.items():
@@ -184,7 +184,7 @@ class Runs:
             return self._listed(converted, step.value, bool(step.targets), step.run.call)
         return self._converted(result, step)
 
-    def _element(self, step: Step, read: Node) -> str:
+    def _element(self, step: RunStep, read: Node) -> str:
         if step.run.call in self.iterators.loop_variables:
             return self.iterators.loop_variables[step.run.call]
         iterator = self.writer.reach(
@@ -194,7 +194,7 @@ class Runs:
             return f"{iterator}.get_next()"
         return f"{self.shared.builtin('next', step.run.call)}({iterator})"
 
-    def dataset(self, step: Step, reset: Node) -> str:
+    def dataset(self, step: RunStep, reset: Node) -> str:
         run = step.run
         return (
             self._call(step)
@@ -202,7 +202,7 @@ class Runs:
             else self.writer.reach(reset.facts["dataset"], run.step.frame, run.time, run.call)
         )
 
-    def _reset(self, step: Step, reset: Node) -> Lines:
+    def _reset(self, step: RunStep, reset: Node) -> Lines:
         iterator, run = reset.facts["iterator"], step.run
         target = self.writer.reach(iterator, run.step.frame, run.time, run.call)
         lines = f"{target} = {self.iterators.started(iterator, self.dataset(step, reset), run.call)}".split(
@@ -215,7 +215,7 @@ class Runs:
             self.shared.declared.add(iterator.expression)
         return lines
 
-    def _call(self, step: Step) -> str:
+    def _call(self, step: RunStep) -> str:
         draft, run = step.draft, step.run
         assert draft is not None
         name = step.parameter or f"{route(self.writer, draft.unit, run.step.frame, run.time)}{draft.name}"

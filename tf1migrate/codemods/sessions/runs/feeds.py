@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Map, Node, Value, literal, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_within
 from tf1migrate.codemods.sessions.plan.binding_time import fed_dtype
-from tf1migrate.codemods.sessions.runs.sites import Step
+from tf1migrate.codemods.sessions.runs.sites import RunStep
 from tf1migrate.codemods.sessions.steps.step_functions import default_of
 from tf1migrate.codemods.sessions.templates import string
 from tf1migrate.codemods.sessions.writer import Writer
@@ -21,7 +22,7 @@ class Feeds:
     def __init__(self, writer: Writer) -> None:
         self.writer, self.shared = writer, writer.shared
 
-    def arguments(self, step: Step) -> dict[Node, str]:
+    def arguments(self, step: RunStep) -> dict[Node, str]:
         run, writer = step.run, self.writer
         if not isinstance(run.feeds, Map) or run.feeds_node is None or step.draft is None:
             return {}
@@ -55,7 +56,7 @@ class Feeds:
             if isinstance(e.key, Node)
         }
 
-    def _entry(self, holder: str, node: Node, step: Step) -> str:
+    def _entry(self, holder: str, node: Node, step: RunStep) -> str:
         key = string(self.shared.key_of(node))
         entries = [
             getattr(run.feeds, "entries", {}).get(node) for run in self.shared.staging.runs_at[step.run.call]
@@ -63,10 +64,10 @@ class Feeds:
         is_optional = default_of(node) is not ... and not all(entry and entry.certain for entry in entries)
         return f"{holder}.get({key}, {default_of(node)!r})" if is_optional else f"{holder}[{key}]"
 
-    def _cast(self, step: Step, node: Node, value: Value, code: str) -> str:
+    def _cast(self, step: RunStep, node: Node, value: Value, code: str) -> str:
         """A feed is cast as NumPy casts, which `convert_to_tensor` only does to floats, and only eagerly."""
         dtype = fed_dtype(node)
-        if dtype is None and node.op == "component":
+        if dtype is None and node.op == Op.COMPONENT:
             dataset = self.writer.reach(
                 node.arguments["dataset"], step.run.step.frame, step.run.time, step.run.call
             )
@@ -76,7 +77,7 @@ class Feeds:
         if node in step.request.flags or dtype is None:
             return code
         if (
-            node.op != "placeholder"
+            node.op != Op.PLACEHOLDER
             and (dtype.startswith("float") or dtype == "string")
             and not step.request.converted
         ):
@@ -87,16 +88,18 @@ class Feeds:
         # Numbers that were read as text and never converted were parsed by the feed.
         may_be_text = known is ... and any(map(_reads_text, self.shared.modules.values()))
         converts_itself = dtype.startswith("float") and not may_be_text or is_exact
-        if node.op == "placeholder" and (dtype == "string" or not step.request.converted and converts_itself):
+        if node.op == Op.PLACEHOLDER and (
+            dtype == "string" or not step.request.converted and converts_itself
+        ):
             return code
         array = f"{NUMPY}.asarray({code}, {'bool' if dtype == 'bool' else f'{NUMPY}.{dtype}'})"
         return (
             array
-            if node.op == "placeholder" or step.request.converted
+            if node.op == Op.PLACEHOLDER or step.request.converted
             else f"{TF}.convert_to_tensor({array})"
         )
 
-    def check_unused(self, step: Step) -> None:
+    def check_unused(self, step: RunStep) -> None:
         given, feeds = step.run.feeds_node, step.run.feeds
         if not isinstance(feeds, Map) or given is None:
             return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import (
     Choice,
@@ -40,12 +41,12 @@ def {name}(value):
 
 
 def is_operation(value: Value) -> bool:
-    return isinstance(value, Node) and value.role is ValueKind.OPERATION
+    return isinstance(value, Node) and value.value_kind is ValueKind.OPERATION
 
 
 def spelled_out(run: Run, value: Value) -> Value:
     """The fetches, checked, with each summary as a dict from its tags to the values to log."""
-    if isinstance(value, Node) and value.role is ValueKind.SUMMARY:
+    if isinstance(value, Node) and value.value_kind is ValueKind.SUMMARY:
         entries = {}
         for summary in summaries_of(value):
             if not summary.facts["tag"] or not is_within_control(value.step, summary.step):
@@ -61,7 +62,7 @@ def spelled_out(run: Run, value: Value) -> Value:
         return Map({key: Entry(e.key, spelled_out(run, e.value)) for key, e in value.entries.items()})
     if isinstance(value, Container | Choice):
         raise Obstacle.FETCHES.at(run.step, "what this run fetches is only decided while the program runs")
-    if not isinstance(value, Node) or value.role not in (
+    if not isinstance(value, Node) or value.value_kind not in (
         ValueKind.TENSOR,
         ValueKind.VARIABLE,
         ValueKind.OPERATION,
@@ -139,16 +140,22 @@ def is_plain(value: Value) -> bool:
         return False
     if value.op in ("cond", "map_fn", "scan") and value.facts["callbacks"]:
         return all(map(is_plain, value.facts["callbacks"]))
-    whole = value.arguments["self"] if value.op == "item" else None
+    whole = value.arguments["self"] if value.op == Op.ITEM else None
     if isinstance(whole, Node) and whole.op == "while_loop" and type(index := value.constant("key")) is int:
         state = members(whole.arguments["loop_vars"])
         return 1 < len(state) > index and (is_plain(state[index]) or isinstance(state[index], Const))
-    return value.role is ValueKind.VARIABLE or value.role is ValueKind.TENSOR and is_dense_tensor(value)
+    return (
+        value.value_kind is ValueKind.VARIABLE
+        or value.value_kind is ValueKind.TENSOR
+        and is_dense_tensor(value)
+    )
 
 
 def may_be_sparse(shared: Shared, value: Value) -> bool:
-    for node in (leaf for leaf in leaves(value) if isinstance(leaf, Node) and leaf.role is ValueKind.TENSOR):
-        if node.op == "gradient":
+    for node in (
+        leaf for leaf in leaves(value) if isinstance(leaf, Node) and leaf.value_kind is ValueKind.TENSOR
+    ):
+        if node.op == Op.GRADIENT:
             _check_dense_gradient(node)
         known = False if is_dense_tensor(node) else is_sparse(node)
         if (
@@ -185,7 +192,7 @@ def to_numpy(shared: Shared, code: str, value: Value, near: ast.AST, is_unpacked
         return f"[{each}]" if value.kind == "list" or is_unpacked else f"tuple({each})"
     if may_be_sparse(shared, value):
         convert = _sparse_converter(shared, near)
-    elif any(is_operation(leaf) or getattr(leaf, "op", "") == "gradient" for leaf in leaves(value)):
+    elif any(is_operation(leaf) or getattr(leaf, "op", "") == Op.GRADIENT for leaf in leaves(value)):
         convert = f"lambda {item}: {item} if {item} is None else {item}.numpy()"
     else:
         convert = f"lambda {item}: {item}.numpy()"

@@ -6,13 +6,14 @@ import ast
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import External, Node, Unknown, leaves
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.sessions.facts import is_in_later_cell, is_managed
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.runs import fetches
 from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
-from tf1migrate.codemods.sessions.runs.sites import Sites, Step, element_path
+from tf1migrate.codemods.sessions.runs.sites import RunStep, Sites, element_path
 from tf1migrate.codemods.sessions.syntax import contains, owner_of
 from tf1migrate.codemods.sessions.templates import operand
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer
@@ -23,13 +24,13 @@ from tf1migrate.source.syntax import block_of
 class Drain:
     """A loop that runs one step until the data ends."""
 
-    step: Step
+    step: RunStep
     statement: ast.stmt  # the outer one of the `while` and the `try`
     loop: ast.While
     guard: ast.Try
     body: list[ast.stmt]
     ending: list[ast.stmt]  # the handler, less a final `break`
-    reset: Step | None = None  # that starts each pass, if the loop goes over the dataset itself
+    reset: RunStep | None = None  # that starts each pass, if the loop goes over the dataset itself
 
 
 class Iterators:
@@ -41,7 +42,7 @@ class Iterators:
         self._looped: set[ast.AST] = set()  # only one `for` reads these, so the dataset itself will do
         self.numpy: set[ast.AST] = set()
         self.declarations: dict[ast.AST, dict[str, None]] = defaultdict(dict)
-        readers: dict[ast.AST, list[Step]] = defaultdict(list)
+        readers: dict[ast.AST, list[RunStep]] = defaultdict(list)
         for step in sites.steps.values():
             for iterator in step.request.iterators.values():
                 readers[iterator.expression].append(step)
@@ -53,7 +54,7 @@ class Iterators:
             for d in sites.library.functions
             for item in d.items
             for n in item.nodes
-            if n.op == "get_next"
+            if n.op == Op.GET_NEXT
         }
         for expression, steps in readers.items():
             if expression not in spare:
@@ -61,7 +62,7 @@ class Iterators:
             if expression not in self.elided:
                 _check_cells(steps)
 
-    def is_numpy(self, step: Step) -> bool:
+    def is_numpy(self, step: RunStep) -> bool:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
 
     def made(self, writer: Writer, iterator: Node) -> str:
@@ -82,7 +83,7 @@ class Iterators:
             else f"{self.shared.builtin('iter', near)}({dataset})"
         )
 
-    def _choose(self, expression: ast.AST, steps: list[Step]) -> None:
+    def _choose(self, expression: ast.AST, steps: list[RunStep]) -> None:
         drains = {d.step.run.call: d for d in self.drains.values()}
         resets = [
             s
@@ -111,7 +112,7 @@ class Iterators:
             for drain, start in zip(own, starts, strict=True):
                 drain.reset = start
 
-    def _gives_plain_element(self, step: Step, is_drained: bool) -> bool:
+    def _gives_plain_element(self, step: RunStep, is_drained: bool) -> bool:
         """`as_numpy_iterator` has no `get_next`, densifies sparse tensors, and its arrays are read-only."""
         path = element_path(self.shared, step) if step.is_inline else None
         if path is None or fetches.may_be_sparse(self.shared, step.request.supplied[0].facts["element"]):
@@ -138,7 +139,7 @@ class Iterators:
         )
         return is_drained or not (is_guarded or is_managed(step.run.session) or is_lazy)
 
-    def _reset_before(self, drain: Drain, resets: list[Step]) -> Step | None:
+    def _reset_before(self, drain: Drain, resets: list[RunStep]) -> RunStep | None:
         """The reset that always comes before the loop, with no other use of the iterator in between."""
         block = block_of(drain.statement)
         between = block[: block.index(drain.statement)]
@@ -171,7 +172,7 @@ class Iterators:
     def _is_plain_assignment(self, statement: ast.stmt) -> bool:
         return isinstance(statement, ast.Assign) and self.shared.purity.of_expression(statement)
 
-    def _drain(self, step: Step) -> Drain | None:
+    def _drain(self, step: RunStep) -> Drain | None:
         first = statement_of(step.run.call)
         inner = owner_of(first)
         if (
@@ -236,7 +237,7 @@ class Iterators:
             and all(isinstance(v, External) and v.name.endswith(".OutOfRangeError") for v in caught)
         )
 
-    def _variables(self, step: Step) -> str:
+    def _variables(self, step: RunStep) -> str:
         assert step.draft is not None
         frame, read = step.run.step.frame, step.request.supplied[0]
         names = step.draft.inputs.get(read, "")
@@ -255,19 +256,19 @@ class Iterators:
         )
 
 
-def _is_single_pass(step: Step, iterator: Node) -> bool:
+def _is_single_pass(step: RunStep, iterator: Node) -> bool:
     at = step.run.step
     loops = [control for control in at.control if control.repeats and control not in iterator.step.control]
     return len(loops) == 1 and iterator.step.frame is at.frame
 
 
-def _passes_through(step: Step, statement: ast.stmt) -> bool:
+def _passes_through(step: RunStep, statement: ast.stmt) -> bool:
     """Whether a run happens under a statement, in it or in something that it calls."""
     callers = [step.run.step, *(frame.caller for frame in step.run.step.frame.callers())]
     return any(caller and contains(statement, caller.statement) for caller in callers)
 
 
-def _check_cells(steps: list[Step]) -> None:
+def _check_cells(steps: list[RunStep]) -> None:
     for step in steps:
         for iterator in step.request.iterators.values():
             if iterator.facts["style"] == "one_shot" and is_in_later_cell(

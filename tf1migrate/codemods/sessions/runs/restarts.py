@@ -51,10 +51,10 @@ def restart_lines(writer: Writer, runs: list[Run]) -> Lines:
 
 def _restart(writer: Writer, run: Run, variable: Node) -> str:
     frame, near = run.step.frame, run.call
-    writer.shared.needs_keras_3 |= variable.role is ValueKind.LAYER
-    if variable.role is ValueKind.OPTIMIZER:
+    writer.shared.needs_keras_3 |= variable.value_kind is ValueKind.LAYER
+    if variable.value_kind is ValueKind.OPTIMIZER:
         return f"{writer.reach(variable, frame, run.time, near)}.reset()"
-    if variable.role is ValueKind.LAYER:
+    if variable.value_kind is ValueKind.LAYER:
         name = writer.shared.fresh((frame.module, "initialize"), "initialize", near)
         writer.shared.define(
             frame.module,
@@ -86,7 +86,7 @@ def _kept_first_value(writer: Writer, run: Run, variable: Node, given: ast.expr)
         raise Obstacle.REINITIALIZATION.at(
             run.step, "a variable is initialized again, but its first value cannot be had from here"
         )
-    holds = [(sighting.frame, sighting.value) for sighting in shared.sightings(given)]
+    holds = [(evaluation.frame, evaluation.value) for evaluation in shared.evaluations(given)]
     return shared.hoist(given, "value", f"initial_{target_name(variable.expression)}", holds).name
 
 
@@ -99,7 +99,7 @@ def means_the_same(shared: Shared, expression: ast.expr, step: Step) -> bool:
     frame = step.frame
     for name in (node for node in ast.walk(expression) if isinstance(node, ast.Name)):
         seen = frame.module.index.scopes[frame.node].owner(name.id)
-        for value, _, _, time, binding in shared.sightings(name):
+        for value, _, _, time, binding in shared.evaluations(name):
             if binding is None:
                 continue
             is_visible = any(
@@ -115,7 +115,7 @@ def means_the_same(shared: Shared, expression: ast.expr, step: Step) -> bool:
                 or is_rebound
                 or is_edited
                 or is_drawn
-                and getattr(value, "role", None) is ValueKind.TENSOR
+                and getattr(value, "value_kind", None) is ValueKind.TENSOR
             ):
                 return False
     return True

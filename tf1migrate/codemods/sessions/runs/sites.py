@@ -6,6 +6,7 @@ import ast
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import (
     Frame,
@@ -41,7 +42,7 @@ from tf1migrate.codemods.sessions.writer import Writer, structure
 
 
 @dataclass(eq=False)
-class Step:
+class RunStep:
     """One run that computes something, or resets an iterator."""
 
     run: Run
@@ -59,10 +60,12 @@ class Sites:
     shared: Shared
     finder: Writer  # only asked whether things can be reached
     library: Library
-    steps: dict[Run, Step] = field(default_factory=dict)
+    steps: dict[Run, RunStep] = field(default_factory=dict)
     provided: dict[Frame, dict[str, Draft | None]] = field(default_factory=lambda: defaultdict(dict))
     tracings: list[Tracing] = field(default_factory=list)
-    picking_loops: dict[ast.expr, dict[Value, Step]] = field(default_factory=dict)  # by what they go through
+    picking_loops: dict[ast.expr, dict[Value, RunStep]] = field(
+        default_factory=dict
+    )  # by what they go through
 
     def plan(self) -> None:
         obstacles = Gathering()
@@ -95,7 +98,7 @@ class Sites:
             self.library.add(draft)
         self.library.share()
 
-    def _steps_at(self, site: ast.AST, runs: list[Run]) -> list[Step]:
+    def _steps_at(self, site: ast.AST, runs: list[Run]) -> list[RunStep]:
         working = [run for run in runs if self.shared.staging.work_of(run)]
         if working and len(working) < len(runs) and any(fetches.wanted(self.shared, run)[0] for run in runs):
             working = runs
@@ -109,7 +112,7 @@ class Sites:
             self._thread(site, steps)
         return steps
 
-    def _step(self, run: Run, is_passed: bool) -> Step:
+    def _step(self, run: Run, is_passed: bool) -> RunStep:
         shared, needed = self.shared, self.shared.staging.needed[run]
         if run.feeds is not None and not (
             isinstance(run.feeds, Map) and run.feeds.exact and len(fed_nodes(run)) == len(run.feeds.entries)
@@ -118,10 +121,10 @@ class Sites:
         request = Request(needed, fed_nodes(run), run.step, run.time)
         check_feeds(shared, run, request)
         value, targets = fetches.wanted(shared, run)
-        step = Step(run, request, value, targets, [node for node in needed if node.op == "reset"])
-        reads = [node for node in needed if node.op == "get_next"]
+        step = RunStep(run, request, value, targets, [node for node in needed if node.op == Op.RESET])
+        reads = [node for node in needed if node.op == Op.GET_NEXT]
         request.iterators = {node: iterator_of(run, node) for node in reads}
-        computed = [node for node in shared.staging.work_of(run) if node.op != "reset"]
+        computed = [node for node in shared.staging.work_of(run) if node.op != Op.RESET]
         if step.resets and (value or reads or computed and len(step.resets) > 1):
             raise Obstacle.ITERATORS.at(run.step, "this run both resets an iterator and computes something")
         if step.resets and not computed and not is_passed:
@@ -142,7 +145,7 @@ class Sites:
             step.draft.is_compiled = False
         return step
 
-    def _result(self, writer: SliceWriter, step: Step, is_passed: bool) -> str | None:
+    def _result(self, writer: SliceWriter, step: RunStep, is_passed: bool) -> str | None:
         frame, near = writer.unit.frames[-1], step.run.call
         if step.resets:
             return writer.reach(step.resets[0].facts["dataset"], frame, step.run.time, near)
@@ -155,11 +158,11 @@ class Sites:
         is_flat = len(parts) > 1 and (step.targets or all(map(fetches.is_plain, parts)))
         return text[1:-1] if is_flat else text
 
-    def _stem(self, step: Step) -> str:
+    def _stem(self, step: RunStep) -> str:
         if step.resets:
             return "make_dataset"
         fetched = nodes_in(step.run.fetches)
-        effects = [node for node in fetched if node.role is ValueKind.OPERATION]
+        effects = [node for node in fetched if node.value_kind is ValueKind.OPERATION]
         names = [name for node in effects or fetched if (name := self.shared.name_of(node, ""))]
         if isinstance(step.run.fetches_node, ast.Name | ast.Attribute) and len(fetched) > 1:
             return str(getattr(step.run.fetches_node, "id", "") or getattr(step.run.fetches_node, "attr", ""))
@@ -175,7 +178,7 @@ class Sites:
             names[0] if effects or len(names) == 1 else "_and_".join(names) if len(names) == 2 else "evaluate"
         )
 
-    def _outline(self, step: Step) -> object:
+    def _outline(self, step: RunStep) -> object:
         """Equal for the times that a run can be written in one way."""
         draft, run = step.draft, step.run
         if draft is None:
@@ -185,7 +188,7 @@ class Sites:
         read = (step.request.iterators[node].expression for node in step.request.supplied)
         return draft.unit.definition, draft.place, draft.result, *draft.parameters, *codes, *read
 
-    def _is_in_reach(self, step: Step) -> bool:
+    def _is_in_reach(self, step: RunStep) -> bool:
         frame, time = step.run.step.frame, step.run.time
         if step.resets:
             things = [node.facts["iterator"] for node in step.resets]
@@ -194,7 +197,7 @@ class Sites:
                 return False
         return step.draft is None or route(self.finder, step.draft.unit, frame, time) is not None
 
-    def _pick(self, loop: ast.For, steps: list[Step]) -> None:
+    def _pick(self, loop: ast.For, steps: list[RunStep]) -> None:
         """A loop that went through fetches goes through their functions, which all take the same feeds."""
         drafts = [step.draft for step in steps if step.draft]
         inputs = {node: name for draft in drafts for node, name in draft.inputs.items()}
@@ -208,7 +211,7 @@ class Sites:
         self.library.reserved.add(steps[0].parameter)
         self.picking_loops[loop.iter] = {step.run.fetches: step for step in steps}
 
-    def _thread(self, call: ast.AST, steps: list[Step]) -> None:
+    def _thread(self, call: ast.AST, steps: list[RunStep]) -> None:
         """Have the callers of a helper pass it the function to call, in place of graph values."""
         shared, run = self.shared, steps[0].run
         function = shared.units.lexical_frame(run.step.frame).node
@@ -241,7 +244,7 @@ class Sites:
                     break
                 frame = frame.caller.frame
 
-    def _fits_in_place(self, step: Step, uses: Counter[ast.stmt]) -> bool:
+    def _fits_in_place(self, step: RunStep, uses: Counter[ast.stmt]) -> bool:
         draft, run = step.draft, step.run
         if draft is None or step.parameter or draft.is_compiled or draft.tapes or step.resets:
             return False
@@ -273,7 +276,7 @@ def _picking_loop(shared: Shared, runs: list[Run]) -> ast.For | None:
     if not isinstance(fetch, ast.Name) or not all(isinstance(run.fetches, Node) for run in runs):
         return None
     binders = {
-        step.statement for seen in shared.sightings(fetch) if seen.binding for step in seen.binding.steps
+        step.statement for seen in shared.evaluations(fetch) if seen.binding for step in seen.binding.steps
     }
     loop = binders.pop() if len(binders) == 1 else None
     if not isinstance(loop, ast.For) or not contains(loop, fetch):
@@ -282,7 +285,7 @@ def _picking_loop(shared: Shared, runs: list[Run]) -> ast.For | None:
     return loop if [use for use in uses if use.id == fetch.id] == [fetch] else None
 
 
-def _can_compile(shared: Shared, step: Step) -> bool:
+def _can_compile(shared: Shared, step: RunStep) -> bool:
     needed, statement = step.request.needed, step.run.step
     if not any(node.op in UPDATES for node in needed) or not is_traceable(step.request):
         return False
@@ -292,7 +295,7 @@ def _can_compile(shared: Shared, step: Step) -> bool:
         if node.step is statement:
             return False
         if (
-            node.op == "placeholder"
+            node.op == Op.PLACEHOLDER
             and node not in step.request.flags
             and fed_dtype(node) in (None, "string")
         ):
@@ -305,7 +308,7 @@ def _can_compile(shared: Shared, step: Step) -> bool:
     )
 
 
-def _reset_inside(shared: Shared, step: Step) -> None:
+def _reset_inside(shared: Shared, step: RunStep) -> None:
     """The function that a helper is given in place of an initializer makes the iterator anew."""
     draft, iterator = step.draft, step.resets[0].facts["iterator"]
     assert draft is not None
@@ -319,11 +322,11 @@ def _reset_inside(shared: Shared, step: Step) -> None:
     shared.declared.add(iterator.expression)
 
 
-def element_path(shared: Shared, step: Step) -> str | None:
+def element_path(shared: Shared, step: RunStep) -> str | None:
     """If a run only takes an element, or one part of it: the code that picks that out."""
     needed = shared.staging.work_of(step.run)
     if len(step.request.supplied) != 1 or any(
-        node.op not in ("get_next", "component", "item") for node in needed
+        node.op not in (Op.GET_NEXT, Op.COMPONENT, Op.ITEM) for node in needed
     ):
         return None
     element = step.request.supplied[0].facts["element"]

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Step, ValueKind, nodes_in
 from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
@@ -84,20 +85,20 @@ def _needs(shared: Shared) -> Iterator[tuple[Step, object]]:
     yield from ((anchor(run.step), run.session.graph) for run in trace.runs)
     for node in trace.nodes:
         if (
-            node.op in ("saver", "update_averages")
-            or node.op == "session"
+            node.op in (Op.SAVER, Op.UPDATE_AVERAGES)
+            or node.op == Op.SESSION
             and "train." in node.facts["symbol"]
         ):
             yield anchor(node.step), node.graph
-    for sightings in trace.sightings.values():
-        for sighting in sightings:
-            parts = (node for node in nodes_in(sighting.value) if "part" in node.facts)
+    for evaluations in trace.evaluations.values():
+        for evaluation in evaluations:
+            parts = (node for node in nodes_in(evaluation.value) if "part" in node.facts)
             if part := next(parts, None):
-                if part.time > anchor(sighting.step).time:
+                if part.time > anchor(evaluation.step).time:
                     raise Obstacle.STATIC_SHAPE.at(
-                        sighting.step, "this uses a layer's variables in the code that makes the layer"
+                        evaluation.step, "this uses a layer's variables in the code that makes the layer"
                     )
-                yield anchor(sighting.step), part.graph
+                yield anchor(evaluation.step), part.graph
 
 
 def build_lines(writer: Writer, tracings: list[Tracing], statement: ast.stmt) -> Lines:
@@ -124,13 +125,13 @@ def traced(writer: Writer, tracing: Tracing) -> str:
 def _spec(writer: Writer, tracing: Tracing, node: Node) -> str:
     site = tracing.site
     place = (site.frame, site.time, site.statement)
-    if node.op == "get_next":
+    if node.op == Op.GET_NEXT:
         star = "*" * (", " in tracing.draft.inputs[node])
         return f"{star}{writer.reach(node.facts['iterator'].facts['dataset'], *place)}.element_spec"
     if node in tracing.request.flags:
         return "False"
     dtype, source = fed_dtype(node), node.sources.get("shape")
-    if dtype is None or node.role is not ValueKind.TENSOR:
+    if dtype is None or node.value_kind is not ValueKind.TENSOR:
         raise Obstacle.STATIC_SHAPE.at(node, "this input cannot be described without a value")
     if source is None:
         shape = "None"

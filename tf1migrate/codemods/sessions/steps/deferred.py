@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import (
     Binding,
@@ -41,7 +42,7 @@ class DeferredWriter(Writer):
         """Whether the new function stands inside this loop or branch, and so holds no copy of it."""
         return False
 
-    def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Evaluation]) -> str | None:
+    def per_run_read(self, expression: ast.Name | ast.Attribute, evaluations: list[Evaluation]) -> str | None:
         raise NotImplementedError
 
     def special(self, expression: ast.expr) -> str | None:
@@ -64,7 +65,7 @@ class DeferredWriter(Writer):
             return self._helper_call(expression)
         if expression in self.shared.selections:
             found = (
-                self.variable_list(s.value, s.frame, s.time, expression) for s in self.sightings(expression)
+                self.variable_list(s.value, s.frame, s.time, expression) for s in self.evaluations(expression)
             )
             return agreed(found, self.shared.at(expression), "this list of variables")
         if isinstance(expression, ast.Name | ast.Attribute):
@@ -84,7 +85,7 @@ class DeferredWriter(Writer):
 
     def kept(self, hoist: Hoist) -> str:
         frame = next(
-            s.frame for s in self.sightings(hoist.expression) or self.shared.sightings(hoist.expression)
+            s.frame for s in self.evaluations(hoist.expression) or self.shared.evaluations(hoist.expression)
         )
         loops = self._build_loops(hoist.statement, include_own=False)
         if loops:
@@ -102,24 +103,27 @@ class DeferredWriter(Writer):
 
     def _reused(self, expression: ast.expr) -> str | None:
         """A lasting expression that only names a variable which exists already."""
-        sightings = [s for s in self.sightings(expression) if not self.shared.is_in_twin(s.frame)]
+        evaluations = [s for s in self.evaluations(expression) if not self.shared.is_in_twin(s.frame)]
         frames = self.staging.called_at.get(expression, ())
         is_reuse = any(
-            node.op == "reuse"
+            node.op == Op.REUSE
             for node in self.nodes(expression)
             if not self.shared.is_in_twin(node.step.frame)
         )
-        if not (is_reuse or frames and all(frame in self.shared.twins for frame in frames)) or not sightings:
+        if (
+            not (is_reuse or frames and all(frame in self.shared.twins for frame in frames))
+            or not evaluations
+        ):
             return None
         return agreed(
-            (self.reach(s.value, s.frame, s.time, expression) for s in sightings),
-            sightings[0].step,
+            (self.reach(s.value, s.frame, s.time, expression) for s in evaluations),
+            evaluations[0].step,
             "the variable",
         )
 
     def _helper_call(self, call: ast.Call) -> str | None:
         form = self.callee_form(call)
-        times = {s.step for s in self.sightings(call)}
+        times = {s.step for s in self.evaluations(call)}
         frames = [
             frame for frame in self.staging.called_at[call] if frame.caller in times
         ] or self.staging.called_at[call]
@@ -169,21 +173,21 @@ class DeferredWriter(Writer):
         )
 
     def _read(self, expression: ast.Name | ast.Attribute) -> str | None:
-        sightings = self.sightings(expression)
-        if isinstance(expression, ast.Name) and not sightings:
+        evaluations = self.evaluations(expression)
+        if isinstance(expression, ast.Name) and not evaluations:
             return self._unseen_name(expression)
-        bindings = [s.binding for s in sightings if s.binding]
+        bindings = [s.binding for s in evaluations if s.binding]
         if not bindings:
-            return self._through_gone(expression, sightings)
+            return self._through_gone(expression, evaluations)
         if any(map(self.is_inside_statement, bindings)):
             return None
-        if any(self.shared.roles.is_dropped(binding) for binding in bindings):
-            return self.per_run_read(expression, sightings)
+        if any(self.shared.placement.is_dropped(binding) for binding in bindings):
+            return self.per_run_read(expression, evaluations)
         if isinstance(expression, ast.Name) and (loop := self._carrying_loop(expression, bindings)):
             if not self.shared.is_whole(loop):
                 self.shared.carried[loop][expression.id] = None
             return None
-        if any(changes(self.shared, sighting, self.deadline) for sighting in sightings) or any(
+        if any(changes(self.shared, evaluation, self.deadline) for evaluation in evaluations) or any(
             self._is_shadowed(expression, b) for b in bindings
         ):
             return self.kept(hoist_value(self.shared, expression))
@@ -194,14 +198,16 @@ class DeferredWriter(Writer):
             else None
         )
 
-    def _through_gone(self, expression: ast.Name | ast.Attribute, sightings: list[Evaluation]) -> str | None:
+    def _through_gone(
+        self, expression: ast.Name | ast.Attribute, evaluations: list[Evaluation]
+    ) -> str | None:
         """`iterator.output_types` and the like have nothing left to be read from."""
         owners = self.shared.trace.values(expression.value) if isinstance(expression, ast.Attribute) else []
         if any(
             isinstance(o, Node) and self.staging.is_gone(o) and o not in self.staging.per_run for o in owners
         ):
             raise Obstacle.GRAPH_ONLY_CALL.at(
-                sightings[0].step, f"`{ast.unparse(expression)}` does not exist without a graph"
+                evaluations[0].step, f"`{ast.unparse(expression)}` does not exist without a graph"
             )
         return None
 
@@ -213,7 +219,7 @@ class DeferredWriter(Writer):
             [frame for frame in self.units.contexts.get(scope.node, []) if is_named(frame)] if scope else []
         )
         if not frames or any(
-            b.name == name.id and self.shared.roles.is_dropped(b) for b in frames[0].history
+            b.name == name.id and self.shared.placement.is_dropped(b) for b in frames[0].history
         ):
             return None
         return self.local(frames[0], name.id)
@@ -249,7 +255,7 @@ class DeferredWriter(Writer):
 
     def _is_shadowed(self, read: ast.expr, binding: Binding) -> bool:
         """Whether moved code bound the same name earlier, and would now hide this value from the read."""
-        roles = self.shared.roles
+        placement = self.shared.placement
         if not (isinstance(binding.owner, Frame) and binding.steps):
             return False
         for other in self.shared.history(binding.owner, binding.name):
@@ -257,7 +263,9 @@ class DeferredWriter(Writer):
                 continue
             for statement in {s.statement for s in other.steps} - {s.statement for s in binding.steps}:
                 loops = [s for s in self._build_loops(statement, include_own=True) if not contains(s, read)]
-                if statement in roles.moved or any(n in roles.moved for s in loops for n in ast.walk(s)):
+                if statement in placement.moved or any(
+                    n in placement.moved for s in loops for n in ast.walk(s)
+                ):
                     return True
         return False
 
@@ -294,7 +302,7 @@ class DeferredWriter(Writer):
     def compound(self, statement: ast.stmt, bodies: list[Lines]) -> Lines:
         """A copy of a branch, a loop or a `with` block, around the part of its body that has moved."""
         jumps = [n for n in ast.walk(statement) if isinstance(n, ast.Break | ast.Continue)]
-        if isinstance(statement, ast.Try) or jumps and not self.shared.roles.is_steered(statement):
+        if isinstance(statement, ast.Try) or jumps and not self.shared.placement.is_steered(statement):
             raise Obstacle.MIXED_STATEMENT.at(
                 self.shared.at(statement), "the graph is built under `try`, or in a loop that jumps"
             )

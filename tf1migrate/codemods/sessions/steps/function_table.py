@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Instance, Node, Seq, literal, upstream
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS, UPDATES
@@ -179,7 +180,7 @@ def folded(draft: Draft) -> tuple[list[Item], str | None]:
 
 def _varies_in_shape(node: Node) -> bool:
     """Whether more than the size of the batch may change, so that each step would be traced anew."""
-    if node.op == "get_next":
+    if node.op == Op.GET_NEXT:
         return any(
             "padded" in other.op or "bucket" in other.op
             for other in upstream([node.facts["iterator"].facts["dataset"]])
@@ -223,7 +224,7 @@ def _common_stretch(drafts: list[Draft]) -> tuple[list[Item], list[Draft]] | Non
 
 
 def _does_work(item: Item) -> bool:
-    return any(node.op != "placeholder" for node in item.nodes)
+    return any(node.op != Op.PLACEHOLDER for node in item.nodes)
 
 
 def _holds(draft: Draft, stretch: list[Item]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import Frame, Node
 from tf1migrate.codemods.sessions.blocked import agreed
@@ -29,10 +30,10 @@ class LayerWriter(DeferredWriter):
     def is_method(self) -> bool:
         return True
 
-    def sightings(self, expression: ast.AST) -> list[Evaluation]:
+    def evaluations(self, expression: ast.AST) -> list[Evaluation]:
         return [
-            s for s in super().sightings(expression) if not self.shared.is_in_twin(s.frame)
-        ] or super().sightings(expression)
+            s for s in super().evaluations(expression) if not self.shared.is_in_twin(s.frame)
+        ] or super().evaluations(expression)
 
     def nodes(self, expression: ast.AST) -> list[Node]:
         return [n for n in super().nodes(expression) if not self.shared.is_in_twin(n.step.frame)]
@@ -67,20 +68,20 @@ class LayerWriter(DeferredWriter):
             return super().computed(node, near)
         return self.text(source)
 
-    def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Evaluation]) -> str | None:
-        if all(s.binding and s.binding.owner in self.units.contexts[self.function] for s in sightings):
+    def per_run_read(self, expression: ast.Name | ast.Attribute, evaluations: list[Evaluation]) -> str | None:
+        if all(s.binding and s.binding.owner in self.units.contexts[self.function] for s in evaluations):
             assert isinstance(expression, ast.Name)
             if expression.id in signatures.parameters_of(self.shared, self.function):
                 self.shared.called_with.add((self.function, expression.id))
                 if (self.function, expression.id) in self.shared.built_with:
                     raise Obstacle.VARIABLE_CREATION.at(
-                        sightings[0].step,
+                        evaluations[0].step,
                         f"`{expression.id}` is used both to make variables and at each step",
                     )
             return None
         return agreed(
-            (self.reach(s.value, s.frame, s.time, expression) for s in sightings),
-            sightings[0].step,
+            (self.reach(s.value, s.frame, s.time, expression) for s in evaluations),
+            evaluations[0].step,
             "the value",
         )
 
@@ -104,12 +105,12 @@ class LayerWriter(DeferredWriter):
         lines: Lines = []
         for statement in block:
             if any(
-                node.op == "close"
+                node.op == Op.CLOSE
                 for step in self.shared.trace.steps.get(statement, ())
                 for node in step.nodes
             ):
                 continue
-            if statement in self.shared.roles.moved or isinstance(statement, ast.Return):
+            if statement in self.shared.placement.moved or isinstance(statement, ast.Return):
                 own = self.moved_statement(statement)
                 lines += commented(statement, [*self.forward, *own])
                 self.forward = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Const, Node, Unknown, ValueKind, literal
 from tf1migrate.codemods.sessions.obstacles import Obstacle
@@ -45,7 +46,9 @@ def _is_called(shared: Shared, run: Run, call: Node) -> bool:
     needed, anchor = shared.staging.needed[run], shared.units.anchor(call.step)
     steps = (step for step in shared.trace.steps[anchor.statement] if step.frame is anchor.frame)
     computed = (
-        n for n in nodes_under(*steps) if n in shared.staging.per_run and n.role is not ValueKind.VARIABLE
+        n
+        for n in nodes_under(*steps)
+        if n in shared.staging.per_run and n.value_kind is not ValueKind.VARIABLE
     )
     return call in needed or not needed.keys().isdisjoint(computed)
 
@@ -56,7 +59,7 @@ def _moves(shared: Shared, run: Run, layer: Node) -> bool | None:
     found = {
         "writes" in call.facts
         and call in needed
-        or any(user.op == "moving_update" and user in needed for user in users[call])
+        or any(user.op == Op.MOVING_UPDATE and user in needed for user in users[call])
         for call in layer.facts["calls"]
         if _may_train(run, call) and _is_called(shared, run, call)
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Step
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 
@@ -28,8 +29,8 @@ class Request:
 def request_for(staging: Staging, outputs: list[Node], step: Step | None, time: int) -> Request:
     """For values that no run asks for. Every placeholder that has no default counts as fed."""
     needed = staging.evaluating(outputs, [])
-    fed = [node for node in needed if node.op == "placeholder" and "input" not in node.arguments]
-    iterators = {node: node.facts["iterator"] for node in needed if node.op == "get_next"}
+    fed = [node for node in needed if node.op == Op.PLACEHOLDER and "input" not in node.arguments]
+    iterators = {node: node.facts["iterator"] for node in needed if node.op == Op.GET_NEXT}
     return Request(needed, fed, step, time, iterators, flags=flags_in(staging, needed))
 
 
@@ -38,7 +39,7 @@ def flags_in(staging: Staging, needed: dict[Node, None]) -> set[Node]:
     return {
         node
         for node in needed
-        if node.op == "placeholder"
+        if node.op == Op.PLACEHOLDER
         and (users := staging.users.get(node))
         and all(user.arguments.get("training") is node for user in users)
     }
@@ -46,6 +47,6 @@ def flags_in(staging: Staging, needed: dict[Node, None]) -> set[Node]:
 
 def is_traceable(request: Request) -> bool:
     """Under `tf.function`, a layer must be told by a Python value whether it is training."""
-    layers = (node for node in request.needed if node.op in ("layer", "dropout"))
+    layers = (node for node in request.needed if node.op in (Op.LAYER, Op.DROPOUT))
     switches = (layer.arguments.get("training") for layer in layers)
     return all(switch in request.flags for switch in switches if isinstance(switch, Node))

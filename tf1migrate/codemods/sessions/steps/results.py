@@ -17,21 +17,21 @@ from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 
 def named_container(writer: SliceWriter, run: Run, wanted: Value) -> str | None:
     """The name of a list or dict of fetches, if the slice can build it as the program did."""
-    sightings = [s for s in writer.shared.sightings(run.fetches_node) if s.step is run.step and s.binding]
-    if not sightings or not isinstance(wanted, Container) or leaves(wanted) != leaves(run.fetches):
+    evaluations = [s for s in writer.shared.evaluations(run.fetches_node) if s.step is run.step and s.binding]
+    if not evaluations or not isinstance(wanted, Container) or leaves(wanted) != leaves(run.fetches):
         return None
     binding = next(
         (
             b
             for node in nodes_in(wanted)[:1]
             for b in writer.shared.bindings_of[node]
-            if b.value is sightings[-1].value
+            if b.value is evaluations[-1].value
         ),
         None,
     )
     return (
         writer.want_binding(binding)
-        if binding and writer.is_real(binding) and binding is sightings[-1].binding
+        if binding and writer.is_real(binding) and binding is evaluations[-1].binding
         else None
     )
 

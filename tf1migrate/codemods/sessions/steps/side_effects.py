@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Step
 from tf1migrate.codemods.sessions.blocked import NeedsSlicing
 from tf1migrate.codemods.sessions.obstacles import Obstacle
@@ -27,18 +28,18 @@ def check_surplus(shared: Shared, request: Request, steps: list[Step]) -> None:
 
 def _harm(shared: Shared, request: Request, node: Node, is_direct: bool) -> str | None:
     if node.traced or node in request.needed or node not in shared.staging.per_run:
-        is_replaced = node in request.fed and node.op != "placeholder"
+        is_replaced = node in request.fed and node.op != Op.PLACEHOLDER
         return "this is fed by a run that also needs the rest of its statement" if is_replaced else None
     # A metric's update, and with it the arguments, are only written for a run that needs it.
     skipped = (
-        other for other in node.step.nodes if other.op == "metric_update" and other not in request.needed
+        other for other in node.step.nodes if other.op == Op.METRIC_UPDATE and other not in request.needed
     )
     if is_direct and any(contains(update.expression, node.expression) for update in skipped):
         return None
     if has_effect(node):
         return "this has an effect, and shares a statement with what another run needs"
     if node.op not in GATHERING and any(
-        s.op == "placeholder" and s not in request.needed for s in node.inputs
+        s.op == Op.PLACEHOLDER and s not in request.needed for s in node.inputs
     ):
         return "this needs a feed, and shares a statement with what a run without that feed needs"
     return None

@@ -6,6 +6,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.interpreter.values import (
     Binding,
@@ -74,7 +75,7 @@ class SliceWriter(UnitWriter):
         return (
             bool(steps)
             and is_here
-            and not any(self.shared.roles.is_virtual(step.statement) for step in steps)
+            and not any(self.shared.placement.is_virtual(step.statement) for step in steps)
         )
 
     def want_binding(self, binding: Binding) -> str:
@@ -85,16 +86,16 @@ class SliceWriter(UnitWriter):
                 self.want(step.statement)
         return self.spelling(binding)
 
-    def per_run_read(self, expression: ast.Name | ast.Attribute, sightings: list[Evaluation]) -> str | None:
-        def read(sighting: Evaluation) -> str:
-            binding, value = sighting.binding, sighting.value
-            is_cut = any(node in self.request.fed and node.op != "placeholder" for node in nodes_in(value))
+    def per_run_read(self, expression: ast.Name | ast.Attribute, evaluations: list[Evaluation]) -> str | None:
+        def read(evaluation: Evaluation) -> str:
+            binding, value = evaluation.binding, evaluation.value
+            is_cut = any(node in self.request.fed and node.op != Op.PLACEHOLDER for node in nodes_in(value))
             if binding and self.is_real(binding) and not is_cut:
                 name = self.want_binding(binding)
                 return "None" if isinstance(value, Node) and value.op in UPDATES else name
-            return self.value_text(value, sighting.frame, expression)
+            return self.value_text(value, evaluation.frame, expression)
 
-        return agreed(map(read, sightings), sightings[0].step, f"`{ast.unparse(expression)}`")
+        return agreed(map(read, evaluations), evaluations[0].step, f"`{ast.unparse(expression)}`")
 
     def special(self, expression: ast.expr) -> str | None:
         if isinstance(expression, ast.Name) and self.unit.is_class:
@@ -103,33 +104,33 @@ class SliceWriter(UnitWriter):
 
     def _part_by_node(self, expression: ast.expr) -> str | None:
         """A part picked out of a container that the slice does not hold is found by its node."""
-        root, sightings = expression, self.sightings(expression)
+        root, evaluations = expression, self.evaluations(expression)
         while isinstance(root, ast.Subscript | ast.Attribute) and not any(
-            s.binding for s in self.sightings(root)
+            s.binding for s in self.evaluations(root)
         ):
             root = root.value
         is_read = isinstance(getattr(expression, "ctx", None), ast.Load) and not self.nodes(expression)
         if (
             root is expression
             or not is_read
-            or not all(isinstance(s.value, Node | Container) for s in sightings)
+            or not all(isinstance(s.value, Node | Container) for s in evaluations)
         ):
             return None
         holders = [
             seen.binding
-            for seen in self.sightings(root)
+            for seen in self.evaluations(root)
             if seen.binding and isinstance(seen.value, Container) and self.staging.is_gone(seen.value)
             if not self.is_inside_statement(seen.binding)
         ]
-        is_one_part = len({sighting.value for sighting in sightings}) == 1
+        is_one_part = len({evaluation.value for evaluation in evaluations}) == 1
         if not any(not self.is_real(b) or is_one_part and self._holds_unneeded(b.value) for b in holders):
             return None
-        texts = (self.value_text(s.value, s.frame, expression) for s in sightings)
+        texts = (self.value_text(s.value, s.frame, expression) for s in evaluations)
         return agreed(texts, self.shared.at(expression), "the part")
 
     def _holds_unneeded(self, container: Value) -> bool:
         return any(
-            not self.is_needed(node) and node.op not in ("component", "feature")
+            not self.is_needed(node) and node.op not in (Op.COMPONENT, Op.FEATURE)
             for node in self.staging.computed_in(container)
         )
 
@@ -143,9 +144,9 @@ class SliceWriter(UnitWriter):
         return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
 
     def computed(self, node: Node, near: ast.AST) -> str:
-        if node.role is ValueKind.OPERATION:
+        if node.value_kind is ValueKind.OPERATION:
             return "None"
-        if node in self.request.fed and node.op != "placeholder":
+        if node in self.request.fed and node.op != Op.PLACEHOLDER:
             return self.parameter(node)
         if not self.holds(node):
             return self.borrowed.setdefault(node, self.name(node, self.shared.name_of(node), node))
@@ -164,7 +165,7 @@ class SliceWriter(UnitWriter):
             if binding.time < b.time <= self._use_time
         ]
         if not any(
-            b.value is not binding.value and self.shared.roles.is_dropped(b) and self.is_real(b)
+            b.value is not binding.value and self.shared.placement.is_dropped(b) and self.is_real(b)
             for b in later
         ):
             return name + path
@@ -183,26 +184,28 @@ class SliceWriter(UnitWriter):
         expression = expression and _with_comprehension(self.shared, expression, node)
         if expression is None or _is_repeated(expression):
             raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
-        statement, sightings = statement_of(expression), self.sightings(expression)
+        statement, evaluations = statement_of(expression), self.evaluations(expression)
         whole = next(
             s.value
-            for s in self.shared.sightings(expression)
+            for s in self.shared.evaluations(expression)
             if path_within(self.shared, s.value, node) is not None
         )
-        is_inside = statement in self.shared.roles.moved and not self.shared.roles.is_virtual(statement)
+        is_inside = statement in self.shared.placement.moved and not self.shared.placement.is_virtual(
+            statement
+        )
         if (
-            len(sightings) > 1
+            len(evaluations) > 1
             or is_inside
-            and any(has_effect(n) or n.kind is Kind.RANDOM for n in nodes_under(sightings[0].step))
+            and any(has_effect(n) or n.kind is Kind.RANDOM for n in nodes_under(evaluations[0].step))
         ):
             raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
         name = self._new_name(expression, whole, node)
         if expression not in self.extras[statement]:
-            self.extras[statement][expression] = item = Item(self.shared.copies, [], sightings[0].time)
+            self.extras[statement][expression] = item = Item(self.shared.copies, [], evaluations[0].time)
             if isinstance(statement, ast.Expr) and statement.value is expression:
                 self.wanted[statement] = []  # the new statement is all of it
             outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
-            self._use_time = sightings[0].time
+            self._use_time = evaluations[0].time
             code = self.text(expression)
             item.taped, item.lines = (
                 self.forward,
@@ -210,24 +213,24 @@ class SliceWriter(UnitWriter):
             )
             item.nodes = [
                 n
-                for n in nodes_under(sightings[0].step)
+                for n in nodes_under(evaluations[0].step)
                 if self.is_needed(n)
-                and (n.step is not sightings[0].step or contains(expression, n.expression))
+                and (n.step is not evaluations[0].step or contains(expression, n.expression))
             ]
             self.before, self.forward, self._use_time = outside
         return name + (path_within(self.shared, whole, node) or "")
 
     def _new_name(self, expression: ast.expr, whole: Value, node: Node) -> str:
-        if whole is node and node.op == "placeholder" and node in self.request.fed:
+        if whole is node and node.op == Op.PLACEHOLDER and node in self.request.fed:
             return self.parameter(node)
         stem = self.shared.name_of(node, "result") if whole is node else "results"
-        return self.name(expression, "batch" if node.op == "component" else stem, whole)
+        return self.name(expression, "batch" if node.op == Op.COMPONENT else stem, whole)
 
     def want_node(self, node: Node) -> None:
         """Make sure that a node is evaluated, whether or not anything reads its value."""
         if (
-            node.op in (*GATHERING, "choice", "component")
-            or node.role is ValueKind.VARIABLE
+            node.op in (*GATHERING, Op.CHOICE, Op.COMPONENT)
+            or node.value_kind is ValueKind.VARIABLE
             or node in self.request.fed
         ):
             return
@@ -236,11 +239,11 @@ class SliceWriter(UnitWriter):
             raise Obstacle.LINE_VARIES.at(node, "the graph grows each time that this loop runs")
         if blocks_of(step.statement) and not isinstance(step.statement, ast.With):
             return  # a header, which comes with its body
-        if not self.shared.roles.is_virtual(step.statement):
+        if not self.shared.placement.is_virtual(step.statement):
             self.want(step.statement)
         elif has_effect(node) or node in self.request.forced:
             helper = next((frame for frame in node.step.frame.callers() if frame.caller is step), None)
-            result = helper.result if helper and node.role is not ValueKind.OPERATION else None
+            result = helper.result if helper and node.value_kind is not ValueKind.OPERATION else None
             values = self.staging.computed_in(result or node.facts.get("element", node))
             self._synthesized(next(iter(values), node), step.statement)
 
@@ -257,7 +260,7 @@ class SliceWriter(UnitWriter):
                 steps[0], "this method builds part of the graph each time that it is called"
             )
         if not blocks_of(statement):
-            seen = [sighting.time for node in ast.walk(statement) for sighting in self.sightings(node)]
+            seen = [evaluation.time for node in ast.walk(statement) for evaluation in self.evaluations(node)]
             self._use_time = max([*seen, *(step.time for step in steps)])
         if blocks_of(statement) and not isinstance(statement, ast.FunctionDef):
             self.header(statement)

@@ -19,17 +19,17 @@ from tf1migrate.codemods.sessions.plan.function_kinds import under
 from tf1migrate.codemods.sessions.plan.shared import Shared
 
 
-def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
+def changes(shared: Shared, evaluation: Evaluation, deadline: int) -> bool:
     """Whether a name is bound anew between a read and the last run. A change in place blocks the lift."""
-    binding, value = sighting.binding, sighting.value
+    binding, value = evaluation.binding, evaluation.value
     assert binding is not None
     if shared.staging.is_gone(value):
         return False
     if value in shared.one_pass:
         raise Obstacle.BUILD_TIME_VALUE.at(
-            sighting.step, f"`{binding.name}` can be gone through only once, not at each step"
+            evaluation.step, f"`{binding.name}` can be gone through only once, not at each step"
         )
-    window = range(sighting.time, deadline)
+    window = range(evaluation.time, deadline)
     in_place = [
         time
         for leaf in leaves(value)
@@ -40,7 +40,7 @@ def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
     in_place += [step.time for container in _containers(value) for step in container.changes]
     if any(time in window for time in in_place) and not isinstance(value, Instance):
         raise Obstacle.BUILD_TIME_VALUE.at(
-            sighting.step, f"`{binding.name}` is changed in place after the graph is built from it"
+            evaluation.step, f"`{binding.name}` is changed in place after the graph is built from it"
         )
     # An object's own attribute hides that of its class.
     heirs = (i for i in shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage()))
@@ -51,7 +51,7 @@ def changes(shared: Shared, sighting: Evaluation, deadline: int) -> bool:
         isinstance(s.statement, ast.AugAssign) for b in others for s in b.steps
     ):
         raise Obstacle.BUILD_TIME_VALUE.at(
-            sighting.step, f"`{binding.name}` may be changed in place after the graph is built from it"
+            evaluation.step, f"`{binding.name}` may be changed in place after the graph is built from it"
         )
     return bool(others)
 
@@ -60,13 +60,13 @@ def changed_read(shared: Shared, frames: list[Frame], deadline: int) -> Evaluati
     """A read, by a helper that will now be called at each step, of something that changes meanwhile."""
     for frame in frames:
         for inner in dict.fromkeys(step.frame for first in frame.steps for step in under(first)):
-            for sighting in shared.outer_reads.get(inner, ()):
+            for evaluation in shared.outer_reads.get(inner, ()):
                 if (
-                    sighting.binding
-                    and sighting.binding.owner.born < frame.born
-                    and changes(shared, sighting, deadline)
+                    evaluation.binding
+                    and evaluation.binding.owner.born < frame.born
+                    and changes(shared, evaluation, deadline)
                 ):
-                    return sighting
+                    return evaluation
     return None
 
 

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Frame, Node, ValueKind, literal, upstream
 from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.obstacles import Obstacle
@@ -56,7 +57,7 @@ class Draft:
 
 
 def default_of(node: Node) -> object:
-    given = node.arguments.get("input") if node.op == "placeholder" else None
+    given = node.arguments.get("input") if node.op == Op.PLACEHOLDER else None
     if isinstance(given, Node) and given.op == "constant" and "shape" not in given.arguments:
         given = given.arguments.get("value")
     known = literal(given) if given else ...
@@ -70,15 +71,15 @@ def in_signature_order(inputs: dict[Node, str]) -> dict[Node, str]:
 class Assembly:
     def __init__(self, shared: Shared, request: Request, name: Callable[[Draft], str]) -> None:
         self.shared, self.request, self.name = shared, request, name
-        cut = {node for node in request.fed if node.op != "placeholder"}
+        cut = {node for node in request.fed if node.op != Op.PLACEHOLDER}
         per_run = shared.staging.per_run
         self.homes = {
             node: shared.units.of(node.step.frame)
             for node in sorted(request.needed, key=lambda node: node.time)
             if node in per_run
             and node not in cut
-            and node.role is not ValueKind.VARIABLE
-            and node.op not in ("initialize", "reset", "group", "merged", "op")
+            and node.value_kind is not ValueKind.VARIABLE
+            and node.op not in (Op.INITIALIZE, Op.RESET, Op.GROUP, Op.MERGED, Op.OP)
         }
         self.root = self._root()
         involved = dict.fromkeys([*self.homes.values(), self.root])
@@ -92,7 +93,7 @@ class Assembly:
         involved = list(dict.fromkeys(self.homes.values()))
         if not involved:
             first = next(iter(self.request.needed))
-            is_own_reset = first.op == "reset" and "dataset" not in first.sources
+            is_own_reset = first.op == Op.RESET and "dataset" not in first.sources
             return self.shared.units.of((first.facts["iterator"] if is_own_reset else first).step.frame)
         if plain := [unit for unit in involved if not unit.is_class]:
             latest = {home: node.time for node, home in self.homes.items()}
@@ -197,7 +198,7 @@ class Assembly:
         arguments = [writer.tape(near)] if draft.takes_tape else []
         for node in draft.inputs:
             is_feed = node in self.request.fed or default_of(node) is not ...
-            is_raw = is_feed and (node.op != "placeholder" or self._child_for(node, writer.unit) is child)
+            is_raw = is_feed and (node.op != Op.PLACEHOLDER or self._child_for(node, writer.unit) is child)
             arguments.append(writer.parameter(node) if is_raw else writer.computed(node, near))
         writer.rebinds |= draft.rebinds
         step = next(
@@ -221,11 +222,11 @@ class Assembly:
     def _record(self, draft: Draft) -> None:
         """Put under a tape all that the gradients are taken through."""
         gradients = [node for node in self.request.needed if node.op in GRADIENTS]
-        losses = [n for node in gradients for n in node.inputs if n.role is ValueKind.TENSOR]
+        losses = [n for node in gradients for n in node.inputs if n.value_kind is ValueKind.TENSOR]
         forward = {
             n
             for n in upstream(losses, self.request.fed)
-            if n.op not in ("placeholder", "get_next", "component")
+            if n.op not in (Op.PLACEHOLDER, Op.GET_NEXT, Op.COMPONENT)
         }
         if any(node.op in GRADIENTS for node in forward):
             raise Obstacle.GRADIENTS.at(gradients[-1], "gradients are taken of gradients")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
@@ -19,7 +20,9 @@ def tidied(items: list[Item], request: Request, returned: set[str]) -> list[Item
 
 def _updates_last(items: list[Item], request: Request) -> list[Item]:
     """A run's other fetches saw the variables as they were before the update."""
-    used = {source for node in request.needed if node.op != "group" for source in node.inputs + node.controls}
+    used = {
+        source for node in request.needed if node.op != Op.GROUP for source in node.inputs + node.controls
+    }
     early: list[Item] = []
     late: list[Item] = []
     for number, item in enumerate(items):
@@ -37,7 +40,7 @@ def _feeds_when_needed(items: list[Item]) -> list[Item]:
     ordered: list[Item] = []
     waiting: list[Item] = []
     for item in items:
-        if item.nodes and all(node.op == "placeholder" for node in item.nodes) and not item.is_compound:
+        if item.nodes and all(node.op == Op.PLACEHOLDER for node in item.nodes) and not item.is_compound:
             waiting.append(item)
             continue
         due = [

@@ -33,7 +33,7 @@ class UnitWriter(DeferredWriter):
         super().__init__(shared)
         self.unit, self.request, self.holds, self.deadline = unit, request, holds, request.time
         self.steps_of = cache(self._steps_of)
-        self._sightings: dict[ast.AST, list[Evaluation]] = {}
+        self._evaluations: dict[ast.AST, list[Evaluation]] = {}
         self.inputs: dict[Node, str] = {}  # parameters
         self._names: dict[object, str] = {}
         frames = request.step.frame.callers() if request.step else ()
@@ -67,15 +67,17 @@ class UnitWriter(DeferredWriter):
         )
         return steps[-1:] if is_rebuilt and not self._build_loops(statement, include_own=False) else steps
 
-    def sightings(self, expression: ast.AST) -> list[Evaluation]:
-        if expression not in self._sightings:
-            own = [s for s in super().sightings(expression) if self.is_own(self.units.lexical_frame(s.frame))]
+    def evaluations(self, expression: ast.AST) -> list[Evaluation]:
+        if expression not in self._evaluations:
+            own = [
+                s for s in super().evaluations(expression) if self.is_own(self.units.lexical_frame(s.frame))
+            ]
             steps = self.steps_of(statement_of(expression)) if own else []
-            self._sightings[expression] = [s for s in own if s.step in steps] or own
-        return self._sightings[expression]
+            self._evaluations[expression] = [s for s in own if s.step in steps] or own
+        return self._evaluations[expression]
 
     def nodes(self, expression: ast.AST) -> list[Node]:
-        steps = {s.step for s in self.sightings(expression)}
+        steps = {s.step for s in self.evaluations(expression)}
         return [node for node in super().nodes(expression) if node.step in steps]
 
     def find(self, value: Value, frame: Frame, time: int) -> str | None:
@@ -153,7 +155,9 @@ class UnitWriter(DeferredWriter):
     def target(self, expression: ast.Name | ast.Attribute) -> str | None:
         if isinstance(expression, ast.Name):
             return None
-        if any(value is not self.unit.home for value in [s.value for s in self.sightings(expression.value)]):
+        if any(
+            value is not self.unit.home for value in [s.value for s in self.evaluations(expression.value)]
+        ):
             raise Obstacle.MIXED_STATEMENT.at(
                 self.shared.at(expression), "a graph value is stored on another object"
             )

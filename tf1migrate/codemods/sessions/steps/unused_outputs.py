@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
 from tf1migrate.codemods.sessions.plan.shared import Shared
@@ -12,7 +13,7 @@ from tf1migrate.codemods.sessions.steps.requests import request_for
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.step_functions import Assembly, Draft
 
-_NO_WORK = ("placeholder", "component", "get_next", "item", "choice", "argument", "gradient")
+_NO_WORK = (Op.PLACEHOLDER, Op.COMPONENT, Op.GET_NEXT, Op.ITEM, Op.CHOICE, Op.ARGUMENT, Op.GRADIENT)
 
 
 def unfetched(shared: Shared, library: Library) -> list[Draft]:
@@ -37,10 +38,10 @@ def unfetched(shared: Shared, library: Library) -> list[Draft]:
 
 
 def _is_named_work(shared: Shared, node: Node) -> bool:
-    is_work = node.role is ValueKind.TENSOR and node.op not in _NO_WORK or node.op in UPDATES
+    is_work = node.value_kind is ValueKind.TENSOR and node.op not in _NO_WORK or node.op in UPDATES
     steps = (b.steps[0] for b in shared.bindings_of.get(node, ()) if b.value is node and b.steps)
     return is_work and any(shared.units.anchor(step) is step for step in steps)
 
 
 def value_of(node: Node, writer: SliceWriter) -> str | None:
-    return None if node.role is ValueKind.OPERATION else writer.computed(node, node.step.statement)
+    return None if node.value_kind is ValueKind.OPERATION else writer.computed(node, node.step.statement)

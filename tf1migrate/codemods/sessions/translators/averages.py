@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, literal, nodes_in
 from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import NeedsVariables
@@ -13,10 +14,10 @@ from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 
 
-@translates("averages")
+@translates(Op.AVERAGES)
 def _averages(writer: Writer, node: Node) -> None:
     only(node, "decay num_updates")
-    if any(given.role is not ValueKind.VARIABLE for given in nodes_in(*node.arguments.values())):
+    if any(given.value_kind is not ValueKind.VARIABLE for given in nodes_in(*node.arguments.values())):
         raise Obstacle.LAYERS.at(node, "the decay of this moving average is a tensor")
 
 
@@ -33,7 +34,7 @@ def _start(writer: Writer, update: Node) -> str:
     return f"{_update_call(writer, update)}  # the first call only makes the averages"
 
 
-@translates("update_averages")
+@translates(Op.UPDATE_AVERAGES)
 def _update(writer: Writer, node: Node) -> str:
     writer.before += _update_call(writer, node).split("\n")
     return NOTHING
@@ -48,7 +49,7 @@ def _update_call(writer: Writer, update: Node) -> str:
     return templates.call(f"{operand(writer.text(update.receiver_source))}.apply", [listed])
 
 
-@translates("variables_to_restore")
+@translates(Op.VARIABLES_TO_RESTORE)
 def _variables_to_restore(writer: Writer, node: Node) -> str:
     place = (node.step.frame, node.time, node.expression)
     entries = node.facts["found"].entries.values()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import External, Function, Node, literal
 from tf1migrate.analysis.shapes.arguments import dtype_argument
 from tf1migrate.analysis.tf_models.cells import KEEP_PROBS, is_fed, state_form
@@ -138,7 +139,7 @@ def _class_of(writer: Writer, cell: Node) -> str:
     return name
 
 
-@translates("cell")
+@translates(Op.CELL)
 def _cell(writer: Writer, cell: Node) -> str:
     for parameter, default in _FIXED.items():
         if cell.constant(parameter, default) != default:
@@ -180,7 +181,7 @@ def check_float32(node: Node, otherwise: str = "float32") -> None:
         raise Obstacle.LAYERS.at(node, "this cell may compute in another dtype than float32")
 
 
-@translates("zero_state")
+@translates(Op.ZERO_STATE)
 def _zero_state(writer: Writer, node: Node) -> str:
     check_float32(node)
     cell = operand(writer.text(node.receiver_source))
@@ -188,7 +189,7 @@ def _zero_state(writer: Writer, node: Node) -> str:
     return f"tuple({code})" if state_form(node.arguments["self"]) == "stack" else code
 
 
-@translates("state_tuple")
+@translates(Op.STATE_TUPLE)
 def _state_tuple(writer: Writer, node: Node) -> str:
     arguments = [writer.argument(node, part) or "" for part in "ch"]
     return templates.call(state_tuple(writer, node.expression), arguments)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     External,
     Map,
@@ -40,7 +41,7 @@ def named_variables(writer: Writer, node: Node, variables: list[Node]) -> str:
     writer.shared.findings[CHECKPOINTS.finding(Level.MIGRATED, node.location, message)] = None
 
     def entries(some: list[Node]) -> list[str]:
-        names = (string(variable.facts["name"]) for variable in some)
+        names = (string(str(variable.facts["name"])) for variable in some)
         return [f"{name}: {writer.reach(v, *place)}" for name, v in zip(names, some, strict=True)]
 
     calls, rest = [], list(variables)
@@ -89,10 +90,12 @@ def _usual_slots(variables: list[Node]) -> dict[Node, dict[Node, list[Node]]]:
 
 def _is_variable_list(value: Value) -> bool:
     is_known = isinstance(value, Seq | Map) and value.exact
-    return is_known and all(getattr(item, "role", None) is ValueKind.VARIABLE for item in members(value))
+    return is_known and all(
+        getattr(item, "value_kind", None) is ValueKind.VARIABLE for item in members(value)
+    )
 
 
-@translates("saver")
+@translates(Op.SAVER)
 def _saver(writer: Writer, node: Node) -> str:
     version = node.arguments.get("write_version")
     is_current = (
@@ -116,7 +119,7 @@ def _saver(writer: Writer, node: Node) -> str:
     return templates.call(f"{MODULE}.Saver", [variables, *settings])
 
 
-@translates("save")
+@translates(Op.SAVE)
 def _save(writer: Writer, node: Node) -> str:
     only(node, "sess save_path global_step latest_filename write_meta_graph write_state strip_default_attrs")
     settings = writer.keywords(node, "global_step latest_filename write_state")
@@ -124,7 +127,7 @@ def _save(writer: Writer, node: Node) -> str:
     return templates.call(f"{operand(writer.text(node.receiver_source))}.save", arguments)
 
 
-@translates("restore")
+@translates(Op.RESTORE)
 def _restore(writer: Writer, node: Node) -> str:
     path = writer.argument(node, "save_path") or "None"
     return templates.call(f"{operand(writer.text(node.receiver_source))}.restore", [path])

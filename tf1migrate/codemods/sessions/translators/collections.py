@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, literal, nodes_in
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.writer import Writer, translates
@@ -15,17 +16,17 @@ _PENALTIES = {
 }
 
 
-@translates("collection")
+@translates(Op.COLLECTION)
 def _collection(writer: Writer, node: Node) -> str:
     members, near = Seq([*node.facts["members"]], exact=node.facts["exact"]), node.expression
-    if all(isinstance(member, Node) and member.role is ValueKind.VARIABLE for member in members.items):
+    if all(isinstance(member, Node) and member.value_kind is ValueKind.VARIABLE for member in members.items):
         if any("metric" in member.facts for member in nodes_in(members)):
             raise Obstacle.UNFOLLOWED_CODE.at(node, "the variables of a metric are used directly")
         return writer.variable_list(members, node.step.frame, node.time, near)
     return _members(writer, node)
 
 
-@translates("total_loss")
+@translates(Op.TOTAL_LOSS)
 def _total_loss(writer: Writer, node: Node) -> str:
     return f"{TF}.add_n({_members(writer, node)})" if node.facts["members"] else f"{TF}.constant(0.0)"
 
@@ -34,7 +35,7 @@ def _members(writer: Writer, node: Node) -> str:
     if not node.facts["exact"]:
         raise Obstacle.UNFOLLOWED_CODE.at(node, "it is not known what this collection holds")
     texts = [
-        _penalty(writer, member) if isinstance(member, Node) and member.op == "penalty"
+        _penalty(writer, member) if isinstance(member, Node) and member.op == Op.PENALTY
         else writer.reach(member, node.step.frame, node.time, node.expression)
         for member in node.facts["members"]
     ]  # fmt: skip

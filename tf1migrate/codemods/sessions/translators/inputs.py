@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Node,
 )
@@ -13,7 +14,7 @@ from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF
 
 
-@translates("placeholder")
+@translates(Op.PLACEHOLDER)
 def _placeholder(writer: Writer, node: Node) -> str:
     if not isinstance(writer, SliceWriter) or len(writer.nodes(node.expression)) > 1:
         raise Obstacle.FEEDS.at(node, "placeholders are made in a loop, or in the middle of other code")
@@ -43,7 +44,7 @@ def _placeholder(writer: Writer, node: Node) -> str:
     return f"{TF}.ensure_shape({code}, {shape})" if shape else code
 
 
-@translates("get_next")
+@translates(Op.GET_NEXT)
 def _get_next(writer: Writer, node: Node) -> str:
     if not isinstance(writer, SliceWriter) or not _are_all_taken(writer, node):
         raise Obstacle.ITERATORS.at(node, "`get_next` is called in a loop, or in the middle of other code")
@@ -60,11 +61,11 @@ def _get_next(writer: Writer, node: Node) -> str:
 
 def _are_all_taken(writer: SliceWriter, node: Node) -> bool:
     """Whether a call that is made several times, as by towers, takes each element from the same iterator."""
-    reads = [other for other in writer.nodes(node.expression) if other.op == "get_next"]
+    reads = [other for other in writer.nodes(node.expression) if other.op == Op.GET_NEXT]
     iterators = {writer.request.iterators.get(read) for read in reads}
     return len(reads) <= 1 or len(iterators) == 1 and None not in iterators
 
 
-@translates("iterator")
+@translates(Op.ITERATOR)
 def _iterator(writer: Writer, node: Node) -> str:
     return writer.iterator(node)

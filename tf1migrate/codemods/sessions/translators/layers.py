@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.tensorflow import symbol_of
 from tf1migrate.analysis.interpreter.values import (
     Const,
@@ -119,7 +120,7 @@ def initializer(writer: Writer, layer: Node, parameter: str, falls_back: bool) -
             value, code = scope.arguments["initializer"], scope_initializer(writer, layer, scope)
         elif not falls_back:
             return string("glorot_uniform")
-    is_object = isinstance(value, Node) and value.role is ValueKind.OBJECT
+    is_object = isinstance(value, Node) and value.value_kind is ValueKind.OBJECT
     if not (is_object or isinstance(value, External | Const)):
         raise Obstacle.LAYERS.at(layer, "it is not known what kind of initializer this layer has")
     return code and code + "()" * isinstance(value, External)
@@ -133,7 +134,7 @@ def float_type(writer: Writer, layer: Node) -> str:
     tensors = (
         n
         for n in writer.shared.trace.nodes
-        if n.role in (ValueKind.TENSOR, ValueKind.VARIABLE) and not n.traced
+        if n.value_kind in (ValueKind.TENSOR, ValueKind.VARIABLE) and not n.traced
     )
     if any(dtype_of(node) in ("float64", "float16") for node in tensors):
         raise Obstacle.LAYERS.at(
@@ -143,7 +144,7 @@ def float_type(writer: Writer, layer: Node) -> str:
     return "float32"
 
 
-@translates("new layer", "layer_object")
+@translates("new layer", Op.LAYER_OBJECT)
 def _new_layer(writer: Writer, layer: Node) -> str | None:
     kind = layer.facts["layer_kind"]
     if kind == "sequential":
@@ -175,7 +176,7 @@ def _constructor(writer: Writer, layer: Node) -> str:
 def _check_settings(layer: Node, allowed: str) -> None:
     only(layer, allowed)
     for parameter, value in layer.arguments.items():
-        is_tensor = any(node.role in (ValueKind.TENSOR, ValueKind.VARIABLE) for node in nodes_in(value))
+        is_tensor = any(node.value_kind in (ValueKind.TENSOR, ValueKind.VARIABLE) for node in nodes_in(value))
         if is_tensor and parameter not in ("inputs", "training"):
             raise Obstacle.LAYERS.at(layer, f"the `{parameter}` of this layer is a tensor")
         if parameter.endswith("_regularizer") and isinstance(literal(value), str):
@@ -235,11 +236,11 @@ def unpacked_into(call: ast.AST) -> list[ast.expr] | None:
     return None
 
 
-@translates("weights")
+@translates(Op.WEIGHTS)
 def _function_call(writer: Writer, node: Node) -> str | None:
     """The first node of a layer function's call stands for all of them."""
     made = writer.staging.made_at[node.expression]
-    call = next(other for other in made if other.op == "layer" and other.time > node.time)
+    call = next(other for other in made if other.op == Op.LAYER and other.time > node.time)
     if call.facts["layer"].facts["layer_kind"] == "rnn":
         return TRANSLATORS["rnn"](writer, call)
     return _applied(writer, call)
@@ -264,7 +265,7 @@ def _applied(writer: Writer, call: Node) -> str:
 def _make_at_first_step(writer: Writer, call: Node, name: str) -> None:
     """A setting comes from the shape of the layer's input, which is only known at a step."""
     layer, near = call.facts["layer"], call.expression
-    alike = [node for node in writer.staging.made_at[near] if node.op == "weights"]
+    alike = [node for node in writer.staging.made_at[near] if node.op == Op.WEIGHTS]
     is_plain = isinstance(writer, DeferredWriter) and layer.step is call.step
     if not is_plain or len({node.step.frame for node in alike}) < len(alike):
         raise Obstacle.LAYERS.at(
@@ -275,12 +276,12 @@ def _make_at_first_step(writer: Writer, call: Node, name: str) -> None:
     writer.before += clause(f"if {name} is None", [f"{name} = {_constructor(writer, layer)}"])
 
 
-@translates("layer")
+@translates(Op.LAYER)
 def _object_call(writer: Writer, call: Node) -> str | None:
     site = call.expression
     if not isinstance(site, ast.Call):
         return None
-    if call.facts["layer"].op == "cell":
+    if call.facts["layer"].op == Op.CELL:
         return TRANSLATORS["cell step"](writer, call)
     if call.facts["symbol"] == ".__call__" and call.sources.get("inputs") in site.args:
         return None
@@ -289,7 +290,7 @@ def _object_call(writer: Writer, call: Node) -> str | None:
     return templates.call(operand(writer.text(layer)), arguments)
 
 
-@translates("plain_layer")
+@translates(Op.PLAIN_LAYER)
 def _plain_layer(writer: Writer, node: Node) -> str | None:
     """The calls stage rewrites pooling and flattening, so only what an `arg_scope` gave is added here."""
     site = node.expression
@@ -303,12 +304,12 @@ def _plain_layer(writer: Writer, node: Node) -> str | None:
     return templates.call(writer.text(site.func), arguments)
 
 
-@translates("repeat_layer")
+@translates(Op.REPEAT_LAYER)
 def _repeat(writer: Writer, node: Node) -> str:
     raise Obstacle.LAYERS.at(node, "the layers that this repeats cannot be written out")
 
 
-@translates("dropout")
+@translates(Op.DROPOUT)
 def _dropout(writer: Writer, node: Node) -> str:
     only(node, "inputs rate keep_prob noise_shape seed training")
     inputs, training = writer.argument(node, "inputs") or "", setting(writer, node, "training") or "False"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, nodes_in
 from tf1migrate.analysis.shapes import spec_of
 from tf1migrate.codemods.sessions import templates
@@ -74,14 +75,14 @@ def _new_metric(writer: Writer, node: Node) -> str:
     return templates.call(function, writer.keywords(node, "num_classes num_thresholds"))
 
 
-@translates("metric")
+@translates(Op.METRIC)
 def _metric(writer: Writer, node: Node) -> str:
     """The pair of the value and the update; a run gets only the part that it asks for."""
     if not isinstance(writer, SliceWriter):
         raise Obstacle.LAYERS.at(node, "a metric is made in the middle of other code")
     value, update = (
         next(n for n in writer.nodes(node.expression) if n.op == op)
-        for op in ("metric_value", "metric_update")
+        for op in (Op.METRIC_VALUE, Op.METRIC_UPDATE)
     )
     metric = made_object(writer, node, node)
     parts = [

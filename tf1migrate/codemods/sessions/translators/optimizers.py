@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, nodes_in
 from tf1migrate.analysis.tf_models.slots import kind_of
 from tf1migrate.codemods.sessions import templates
@@ -28,7 +29,7 @@ _OPTIMIZERS: dict[str, tuple[str, str, dict[str, str]]] = {
 }
 
 
-@translates("optimizer")
+@translates(Op.OPTIMIZER)
 def _optimizer(writer: Writer, node: Node) -> str:
     keras_name, carried, defaults = _OPTIMIZERS[kind_of(node)]
     old_names = " ".join(name.partition(":")[0] for name in carried.split())

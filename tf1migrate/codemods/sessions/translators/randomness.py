@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.sessions import templates
@@ -16,7 +17,7 @@ from tf1migrate.core.imports import TF, stand_in
 _KERAS_INITIALIZERS = "RandomNormal RandomUniform TruncatedNormal"
 
 
-@translates("seed")
+@translates(Op.SEED)
 def _seed(writer: Writer, node: Node) -> None:
     if not writer.shared.randomness.seeds_keras:
         return
@@ -46,7 +47,7 @@ def _keras_initializer(writer: Writer, node: Node) -> str | None:
     keyword = parent(node.expression)
     users = writer.staging.made_at.get(parent(keyword) or node.expression, ()) if keyword else ()
     has_one_user = isinstance(keyword, ast.keyword) and any(
-        user.op in ("variable", "layer_object") for user in users
+        user.op in (Op.VARIABLE, Op.LAYER_OBJECT) for user in users
     )
     if has_one_user or node.constant("seed") is not None or node.facts["is_tf2"]:
         return None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Choice, Node, members, nodes_in
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.analysis.tf_models.cells import KEEP_PROBS, Place, is_fed, places, state_form
+from tf1migrate.analysis.tf_models.cells import KEEP_PROBS, CellPlace, is_fed, places, state_form
 from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.blocked import agreed
 from tf1migrate.codemods.sessions.obstacles import Obstacle
@@ -74,7 +75,7 @@ def _check(shared: Shared, call: Node) -> None:
     _check_place(shared, call)
     if call.constant("time_major", False) not in (True, False):
         raise Obstacle.LAYERS.at(call, "it is not known whether this sequence is time-major")
-    others = (node for node in shared.staging.made_at[call.expression] if node.op == "layer")
+    others = (node for node in shared.staging.made_at[call.expression] if node.op == Op.LAYER)
     forms = ((node.constant("sequence_length") is None, node.constant("time_major")) for node in others)
     agreed(forms, call, "the form of these sequences")
     length = 3 if call.facts["symbol"] == "nn.static_bidirectional_rnn" else 2
@@ -87,14 +88,14 @@ def _check_place(shared: Shared, call: Node) -> None:
     if any(isinstance(above, CONDITIONAL) for above in around[: around.index(statement_of(call.expression))]):
         raise Obstacle.LAYERS.at(call, "this runs a cell in the middle of an expression")
     for run in shared.trace.runs:
-        parts = (node for node in fed_nodes(run) if node.op in ("item", "attribute"))
-        if any(_whole_of(part).op in ("zero_state", "state_tuple") for part in parts):
+        parts = (node for node in fed_nodes(run) if node.op in (Op.ITEM, Op.ATTRIBUTE))
+        if any(_whole_of(part).op in (Op.ZERO_STATE, Op.STATE_TUPLE) for part in parts):
             raise Obstacle.LAYERS.at(run.step, "this feeds a cell's state part by part")
 
 
 def _whole_of(part: Node) -> Node:
     whole = part.arguments.get("self")
-    return _whole_of(whole) if part.op in ("item", "attribute") and isinstance(whole, Node) else part
+    return _whole_of(whole) if part.op in (Op.ITEM, Op.ATTRIBUTE) and isinstance(whole, Node) else part
 
 
 def _named(writer: Writer, call: Node, stem: str, code: str) -> str:
@@ -161,8 +162,8 @@ def _shaped(shared: Shared, call: Node, outputs: list[str], states: list[str]) -
 def _feeds_a_layer(shared: Shared, node: Node) -> bool:
     """Keras passes a mask on from layer to layer, where batch norm and other cells would heed it."""
     users = shared.staging.users.get(node, ())
-    passing = (user for user in users if user.op in ("item", "choice", "dropout", "nn.dropout"))
-    return any(user.op == "layer" for user in users) or any(_feeds_a_layer(shared, user) for user in passing)
+    passing = (user for user in users if user.op in (Op.ITEM, Op.CHOICE, Op.DROPOUT, "nn.dropout"))
+    return any(user.op == Op.LAYER for user in users) or any(_feeds_a_layer(shared, user) for user in passing)
 
 
 @translates("cell step")
@@ -184,7 +185,7 @@ def _cell_step(writer: Writer, call: Node) -> str:
     return code
 
 
-def _keep_prob_lines(writer: Writer, call: Node, found: list[Place], name: str) -> Lines:
+def _keep_prob_lines(writer: Writer, call: Node, found: list[CellPlace], name: str) -> Lines:
     """A cell lasts, so a share to keep that is a tensor is handed to it at each step."""
     lines: Lines = []
     for place in found:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Node,
     Seq,
@@ -44,18 +45,18 @@ def managed_block(writer: Writer, node: Node) -> str:
     if manager is not node:
         only(manager, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
     hooks = leaves(node.arguments["hooks"]) if "hooks" in node.arguments else []
-    if not all(isinstance(hook, Node) and hook.role is ValueKind.HOOK for hook in hooks):
+    if not all(isinstance(hook, Node) and hook.value_kind is ValueKind.HOOK for hook in hooks):
         raise Obstacle.SESSION_SETUP.at(node, "this Session has a hook other than StopAtStepHook")
     if folder := folder_parameter(node):
         return _autosave(writer, node, folder)
     needed = (other for run, nodes in shared.staging.needed.items() if run.session is node for other in nodes)
-    reads = any(other.op == "get_next" for other in needed)
+    reads = any(other.op == Op.GET_NEXT for other in needed)
     return f"{stand_in('contextlib')}.suppress({TF}.errors.OutOfRangeError)" if reads else ""
 
 
 def _autosave(writer: Writer, session: Node, folder: str) -> str:
     manager, nodes = manager_of(session), writer.shared.trace.nodes
-    if manager.step.frame is not session.step.frame or any(n.role is ValueKind.SUMMARY for n in nodes):
+    if manager.step.frame is not session.step.frame or any(n.value_kind is ValueKind.SUMMARY for n in nodes):
         raise Obstacle.SESSION_SETUP.at(
             session, "this Session also writes summaries on a timer, or gets its folder from elsewhere"
         )
@@ -101,7 +102,7 @@ def _global_step(writer: Writer, session: Node, at: Node) -> str | None:
     return writer.reach(found, at.step.frame, at.time, at.expression) if found else None
 
 
-@translates("should_stop")
+@translates(Op.SHOULD_STOP)
 def _should_stop(writer: Writer, node: Node) -> str:
     [session] = nodes_in(node.arguments["self"])
     hooks = nodes_in(session.arguments.get("hooks") or Seq([]))
@@ -128,7 +129,7 @@ def _should_stop(writer: Writer, node: Node) -> str:
     return f"({step} >= {operand(limit or '')})"
 
 
-@translates("start_threads")
+@translates(Op.START_THREADS)
 def _start_threads(writer: Writer, node: Node) -> str:
     """A program that is lifted has no queue, and so no threads."""
     return NOTHING if isinstance(parent(node.expression), ast.Expr) else "[]"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Node,
     Unknown,
@@ -35,7 +36,7 @@ def {name}(images):
     return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
 
 
-@translates("writer")
+@translates(Op.WRITER)
 def _summary_writer(writer: Writer, node: Node) -> str:
     only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
     arguments = [writer.argument(node, "logdir") or "", *writer.keywords(node, "max_queue filename_suffix")]
@@ -50,7 +51,7 @@ def _add_graph(writer: Writer, node: Node) -> str:
 @translates("writer.add_summary")
 def _add_summary(writer: Writer, node: Node) -> str:
     shared, given, near = writer.shared, node.arguments.get("summary"), node.expression
-    if isinstance(given, Node) and given.op == "own_summary":
+    if isinstance(given, Node) and given.op == Op.OWN_SUMMARY:
         return _add_own_summary(writer, node)
     roots = given.roots() if isinstance(given, Unknown) else []
     pairs = (
@@ -61,7 +62,7 @@ def _add_summary(writer: Writer, node: Node) -> str:
     fetched = [
         fetch
         for result, fetch in pairs
-        if result in roots and isinstance(fetch, Node) and fetch.role is ValueKind.SUMMARY
+        if result in roots and isinstance(fetch, Node) and fetch.value_kind is ValueKind.SUMMARY
     ]
     kinds = {tuple((s.facts["tag"], s.facts["symbol"]) for s in summaries_of(fetch)) for fetch in fetched}
     if len(kinds) != 1 or len(fetched) < len(roots) or not isinstance(parent(near), ast.Expr):
@@ -74,7 +75,7 @@ def _add_summary(writer: Writer, node: Node) -> str:
     lines = []
     for summary in summaries_of(fetched[0]):
         only(summary, "tensor values max_outputs")
-        tag = string(summary.facts["tag"])
+        tag = string(str(summary.facts["tag"]))
         lines.append(_logged(writer, summary, tag, f"{values}[{tag}]", node))
     target = operand(writer.text(node.receiver_source))
     writer.before += [
@@ -108,14 +109,14 @@ def _in_old_form(summary: str) -> str:
     return f"{TF}.summary.experimental.write_raw_pb({TF}.raw_ops.{summary})"
 
 
-@translates("own_value")
+@translates(Op.OWN_VALUE)
 def _own_value(writer: Writer, node: Node) -> str:
     if set(node.arguments) != {"tag", "simple_value"}:
         raise Obstacle.SUMMARIES.at(node, "this summary is not a tag with a number")
     return f"({writer.argument(node, 'tag')}, {writer.argument(node, 'simple_value')})"
 
 
-@translates("own_summary")
+@translates(Op.OWN_SUMMARY)
 def _own_summary(writer: Writer, node: Node) -> str:
     return writer.argument(node, "value") or "[]"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, ValueKind, nodes_in
 from tf1migrate.codemods.sessions import templates
 from tf1migrate.codemods.sessions.facts import is_within_control
@@ -27,7 +28,7 @@ _SCHEDULES = {
 _LONGEST_LIST = 6  # past that, the tape lists the variables if it can
 
 
-@translates("schedule")
+@translates(Op.SCHEDULE)
 def _schedule(writer: Writer, node: Node) -> str:
     name, positional, keywords = _SCHEDULES[
         node.facts["symbol"].removeprefix("train.").replace("_constant_decay", "_constant")
@@ -92,13 +93,13 @@ def _variables(writer: Writer, node: Node) -> str:
 
 
 def _check_watched(node: Node, sources: list[Node]) -> None:
-    if not all(source.role is ValueKind.VARIABLE and source.facts["trainable"] for source in sources):
+    if not all(source.value_kind is ValueKind.VARIABLE and source.facts["trainable"] for source in sources):
         raise Obstacle.GRADIENTS.at(
             node, "gradients are taken with respect to something that is no trainable variable"
         )
 
 
-@translates("minimize")
+@translates(Op.MINIMIZE)
 def _minimize(writer: Writer, node: Node) -> str:
     only(node, "loss global_step var_list")
     loss = _recorded(writer, node, "loss", "loss")
@@ -108,11 +109,11 @@ def _minimize(writer: Writer, node: Node) -> str:
     )
 
 
-@translates("apply_gradients")
+@translates(Op.APPLY_GRADIENTS)
 def _apply_gradients(writer: Writer, node: Node) -> str:
     pairs, near = node.arguments["grads_and_vars"], node.expression
     read = nodes_in(*(value for part in ast.walk(near) for value in writer.shared.trace.values(part)))
-    if getattr(pairs, "exact", False) and any(n.op == "gradient" and not writer.is_needed(n) for n in read):
+    if getattr(pairs, "exact", False) and any(n.op == Op.GRADIENT and not writer.is_needed(n) for n in read):
         # Gradients that other runs added up. The program found their variables beside fresh ones.
         code = structure(
             writer, pairs, lambda leaf: writer.reach(leaf, node.step.frame, node.time, near), near
@@ -121,7 +122,7 @@ def _apply_gradients(writer: Writer, node: Node) -> str:
     return apply_gradients(writer, node, writer.argument(node, "grads_and_vars") or "")
 
 
-@translates("compute_gradients")
+@translates(Op.COMPUTE_GRADIENTS)
 def _compute_gradients(writer: Writer, node: Node) -> str:
     only(node, "loss var_list")
     loss = _recorded(writer, node, "loss", "loss")
@@ -129,12 +130,12 @@ def _compute_gradients(writer: Writer, node: Node) -> str:
     return f"list(zip({writer.tape(node.expression)}.gradient({loss}, {variables}), {variables}))"
 
 
-@translates("gradients")
+@translates(Op.GRADIENTS)
 def _gradients(writer: Writer, node: Node) -> str:
     only(node, "ys xs")
     unwatched = [x for x in node.facts["variables"] if not x.facts.get("trainable")]
     if isinstance(writer, SliceWriter) and all(
-        x.role is ValueKind.TENSOR and writer.holds(x) for x in unwatched
+        x.value_kind is ValueKind.TENSOR and writer.holds(x) for x in unwatched
     ):
         writer.watched.update(
             (writer.reach(x, node.step.frame, node.time, node.expression), None) for x in unwatched

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import External, Node, Seq, ValueKind, literal
 from tf1migrate.analysis.shapes import dtype_of
 from tf1migrate.codemods.sessions import templates
@@ -31,7 +32,9 @@ def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str 
     given, code = variable.arguments.get("initializer"), writer.argument(variable, "initializer")
     if code is None and (scope := variable.facts["initializing_scope"]):
         given, code = scope.arguments["initializer"], scope_initializer(writer, variable, scope)
-    is_callable = isinstance(given, External) or isinstance(given, Node) and given.role is ValueKind.OBJECT
+    is_callable = (
+        isinstance(given, External) or isinstance(given, Node) and given.value_kind is ValueKind.OBJECT
+    )
     if code and not is_callable:
         if "shape" in variable.arguments and literal(variable.arguments["shape"]) is not None:
             raise Obstacle.VARIABLE_CREATION.at(
@@ -102,13 +105,13 @@ def _filled_tensor(
     return None
 
 
-@translates("variable")
+@translates(Op.VARIABLE)
 def _variable(writer: Writer, node: Node) -> str | None:
     symbol, shared = node.facts["symbol"], writer.shared
     reshaped = [
         other
         for other in shared.staging.users.get(node, ())
-        if other.op == "assign"
+        if other.op == Op.ASSIGN
         and other.constant("validate_shape", True) is not True
         and node in other.facts["writes"]
     ]
@@ -130,10 +133,10 @@ def _variable(writer: Writer, node: Node) -> str | None:
     shape, dtype = writer.argument(node, "shape"), writer.argument(node, "dtype")
     value = initial_value(writer, node, shape, dtype)
     options += [f"dtype={dtype}"] if dtype and shape is None else []
-    names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == "variable"}
+    names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == Op.VARIABLE}
     name = (
-        string(node.facts["name"])
-        if len(names) == 1 and None not in names and not shared.keeps_names
+        string(tf1_name)
+        if (tf1_name := node.facts["name"]) is not None and len(names) == 1 and not shared.keeps_names
         else writer.argument(node, "name") or ""
     )
     return templates.call(
@@ -141,7 +144,7 @@ def _variable(writer: Writer, node: Node) -> str | None:
     )
 
 
-@translates("assign")
+@translates(Op.ASSIGN)
 def _assign(writer: Writer, node: Node) -> str | None:
     if "scatter" in node.facts["symbol"] and any(
         "part" in variable.facts for variable in node.facts["writes"]
@@ -154,21 +157,21 @@ def _assign(writer: Writer, node: Node) -> str | None:
     return f"{operand(writer.argument(node, 'ref') or '')}.assign({writer.argument(node, 'value')})"
 
 
-@translates("attribute", ".get_shape")
+@translates(Op.ATTRIBUTE, ".get_shape")
 def _static_shape(writer: Writer, node: Node) -> str | None:
     """A variable of open shape no longer knows the shape that it started with."""
     owner = node.arguments["self"]
-    if node.constant("key") == "value" and isinstance(owner, Node) and owner.role is ValueKind.SHAPE:
+    if node.constant("key") == "value" and isinstance(owner, Node) and owner.value_kind is ValueKind.SHAPE:
         return writer.text(node.receiver_source)  # a dimension is a plain number now
     if node in writer.staging.static_shapes and owner in writer.staging.per_run:
         raise Obstacle.STATIC_SHAPE.at(node, "the shape of a per-run tensor is used while the graph is built")
     if node.op == ".get_shape" and _is_of_a_layer(writer, node):
         return f"{writer.text(node.receiver_source)}.shape"
     is_shape = node.op == ".get_shape" or node.constant("key") == "shape"
-    if not (is_shape and isinstance(owner, Node) and owner.role is ValueKind.VARIABLE):
+    if not (is_shape and isinstance(owner, Node) and owner.value_kind is ValueKind.VARIABLE):
         return None
     if not any(
-        user.op == "assign" and user.constant("validate_shape", True) is not True
+        user.op == Op.ASSIGN and user.constant("validate_shape", True) is not True
         for user in writer.staging.users[owner]
     ):
         return None
@@ -177,16 +180,16 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
     return f"{writer.text(node.receiver_source)}.read_value().shape"
 
 
-@translates("load")
+@translates(Op.LOAD)
 def _load(writer: Writer, node: Node) -> str:
     return f"{operand(writer.text(node.receiver_source))}.assign({writer.argument(node, 'value')})"
 
 
-@translates("initialized_value", ".read_value", ".value")
+@translates(Op.INITIALIZED_VALUE, ".read_value", ".value")
 def _value(writer: Writer, node: Node) -> str | None:
     if _is_of_a_layer(writer, node):
         return f"{TF}.identity({writer.text(node.receiver_source)})"
-    return f"{writer.text(node.receiver_source)}.read_value()" if node.op == "initialized_value" else None
+    return f"{writer.text(node.receiver_source)}.read_value()" if node.op == Op.INITIALIZED_VALUE else None
 
 
 def _is_of_a_layer(writer: Writer, node: Node) -> bool:
@@ -194,20 +197,20 @@ def _is_of_a_layer(writer: Writer, node: Node) -> bool:
     return any("part" in owner.facts for other in writer.nodes(node.expression) for owner in other.inputs[:1])
 
 
-@translates("reuse")
+@translates(Op.REUSE)
 def _reuse(writer: Writer, node: Node) -> str | None:
-    if node.facts["of"].role is ValueKind.LAYER:
+    if node.facts["of"].value_kind is ValueKind.LAYER:
         return TRANSLATORS["weights"](writer, node)
     return writer.variable_reused(node)
 
 
-@translates("by_name")
+@translates(Op.BY_NAME)
 def _by_name(writer: Writer, node: Node) -> str:
     return writer.variable_reused(node)
 
 
-@translates("close", "alias", "scope", "collect")
+@translates(Op.CLOSE, Op.ALIAS, Op.SCOPE, Op.COLLECT)
 def _nothing(writer: Writer, node: Node) -> str:
-    if node.op == "collect":
+    if node.op == Op.COLLECT:
         raise Obstacle.VARIABLE_CREATION.at(node, "this adds to a collection in the middle of a step")
     return NOTHING
