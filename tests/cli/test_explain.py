@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 
 import tf1migrate
+from tests.migrating import migrate_source
 from tf1migrate.codemods import all_rules
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.core.rules import REGISTRY
+from tf1migrate.report.obstacle_examples import EXAMPLES, START
 
 ROOT = Path(tf1migrate.__file__).parent.parent
 
@@ -45,3 +48,12 @@ def test_the_reference_is_current():
     module = "tf1migrate.report.rule_pages"
     generated = subprocess.check_output([sys.executable, "-X", "utf8", "-m", module], cwd=ROOT)
     assert (ROOT / "docs/rules.md").read_bytes() == generated, f"run: python -m {module} > docs/rules.md"
+
+
+@pytest.mark.parametrize("obstacle", Obstacle, ids=lambda obstacle: obstacle.code)
+def test_every_cause_has_an_example_that_gives_it(cli, tmp_path, obstacle):
+    assert obstacle.code in cli("explain", "sessions").stdout
+    assert EXAMPLES[obstacle].splitlines()[0] in cli("explain", obstacle.code).stdout
+    if obstacle is not Obstacle.TOO_LARGE:  # no short program is
+        _, result = migrate_source(tmp_path, f"import tensorflow as tf\n{START}{EXAMPLES[obstacle]}")
+        assert obstacle.code in [finding.topic for finding in result.findings]

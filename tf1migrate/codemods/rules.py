@@ -24,7 +24,7 @@ COMPAT_V1 = Rule(
     "tf.compat.v1 keeps the TF1 meaning, so the program does what it did.",
     before="weights = tf.get_variable('w', [3, 2])",
     after="weights = tf.compat.v1.get_variable('w', [3, 2])",
-    recipe="This runs on TF2 as it is. To finish, replace each use as its finding says.",
+    recipe="This runs on TF2 as it is. To finish, replace each use with its native form.",
 )
 SLIM = Rule(
     "slim",
@@ -65,7 +65,7 @@ REMOVED = Rule(
     "A symbol has no form that runs on TF2.",
     "Most of tf.contrib was removed, or moved to packages with other interfaces. The code stays as it is.",
     before="tf.contrib.factorization.WALSModel(rows, columns, 10)",
-    recipe="Replace each use as its finding says. The program will not run until you do.",
+    recipe="Replace each use. A program that reaches one will not run until you do.",
 )
 GRAPH_MODE = Rule(
     "graph-mode",

@@ -74,7 +74,8 @@ def reason(cause: Cause, base: Path) -> str:
     """A cause in one line, without the advice that its finding gives."""
     finding = cause.finding
     if is_of_whole_program(cause):
-        return message(finding, base, stands_alone=True).removeprefix("this program ")
+        said = message(finding, base, stands_alone=True).removeprefix("this program ")
+        return f"{said} [{finding.topic}]" if finding.topic else said
     where = place(finding.location, base).rpartition(":")[0]
     more = f" and {cause.places - 1:,} more" if cause.places > 1 else ""
     condition = f"unless {cause.unless}: " if cause.unless else ""

@@ -11,8 +11,13 @@ from textwrap import dedent
 from click import style
 
 from tf1migrate.codemods import all_rules
+from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.rules import SESSIONS
 from tf1migrate.core.rules import Rule
+from tf1migrate.report.obstacle_examples import EXAMPLES, START
 from tf1migrate.report.text import paragraphs
+
+OBSTACLES = {obstacle.code: obstacle for obstacle in Obstacle}
 
 
 def listing() -> Iterator[str]:
@@ -29,6 +34,25 @@ def page(rule: Rule) -> Iterator[str]:
         yield ""
         yield style(title, bold=True)
         yield from (f"  {line}".rstrip() for line in text.splitlines()) if is_code else paragraphs(text, "  ")
+    if rule is SESSIONS:
+        yield ""
+        yield style("What keeps a program in graph mode", bold=True)
+        yield "  `tf1migrate explain CAUSE` gives an example."
+        for code, obstacle in OBSTACLES.items():
+            yield f"  {style(code, bold=True)}"
+            yield from paragraphs(obstacle.explanation, " " * 6)
+
+
+def obstacle_page(obstacle: Obstacle) -> Iterator[str]:
+    yield f"{style(obstacle.code, bold=True)}, a cause of {SESSIONS.name} findings"
+    yield from paragraphs(obstacle.explanation, "  ")
+    if example := EXAMPLES.get(obstacle):
+        yield ""
+        yield style("Example", bold=True)
+        yield from (f"  {line}".rstrip() for line in f"{START}\n{example}".splitlines())
+    yield ""
+    yield style("What is left to you", bold=True)
+    yield from paragraphs(SESSIONS.recipe, "  ")
 
 
 def markdown(rules: Iterable[Rule]) -> str:

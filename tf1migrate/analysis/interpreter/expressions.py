@@ -125,7 +125,7 @@ class Expressions(InterpreterState):
         if graph_values := graph_values_in(*operands):
             shapes_only = all(node.value_kind is ValueKind.SHAPE for node in graph_values)
             if not shapes_only and isinstance(literal(left), str) and isinstance(op, ast.Mod):
-                self.escape("a graph value is written out as text")
+                self.escape("a tensor is written out as text, which reads differently in TF2")
             value_kind = ValueKind.SHAPE if shapes_only else ValueKind.TENSOR
             return self.node(ApiName(f"operator.{type(op).__name__}"), value_kind, site, numbered(operands))
         result = _fold(op, operands)

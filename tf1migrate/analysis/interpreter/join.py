@@ -54,7 +54,7 @@ def merge(
     if value_kind := _common_kind(options, bool(test)):
         return _choice_node(interpreter, options, value_kind, test)
     if len(options) > _CHOICE_LIMIT:
-        interpreter.lose_sight(options, "a name that holds too many different things")
+        interpreter.lose_sight(options, "a variable that may hold any of many values by now")
         return Unknown()
     return Choice(tuple(options))
 

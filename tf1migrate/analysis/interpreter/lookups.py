@@ -158,7 +158,7 @@ class Lookups(Expressions):
             owner = self.evaluate(target.value)
             key = self.subscript(owner, target)
             if isinstance(owner, Node) and owner.value_kind in (ValueKind.TENSOR, ValueKind.SHAPE):
-                self.escape("a structure of tensors whose form is not known is changed in place")
+                self.escape("this changes a list or dict of tensors whose contents are not known")
             else:
                 containers.set_item(self, owner, key, value, target.slice)
         elif isinstance(target, ast.Tuple | ast.List):

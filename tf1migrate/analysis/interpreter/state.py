@@ -128,7 +128,7 @@ class InterpreterState:
 
     def lose_sight(self, values: Sequence[Value], where: str) -> None:
         if nodes := graph_values_in(*values):
-            self.trace.escapes.append(Escape(self.step, f"a graph value goes to {where}", tuple(nodes)))
+            self.trace.escapes.append(Escape(self.step, f"a tensor goes to {where}", tuple(nodes)))
 
     def note_change(self, *values: Value, surely: bool = False) -> None:
         """Code that we do not follow may change these in place."""

@@ -302,7 +302,7 @@ def structure(writer: Writer, value: Value, leaf: Callable[[Value], str], near: 
         keys = [literal(entry.key) for entry in value.entries.values()]
         if ... in keys:
             raise Obstacle.UNFOLLOWED_CODE.at(
-                writer.shared.at(near), "the keys of this dict of graph values are not known"
+                writer.shared.at(near), "the keys of this dict of tensors are not known"
             )
         texts = [string(key) if isinstance(key, str) else repr(key) for key in keys]
         pairs = [

@@ -110,7 +110,7 @@ def check_unseen_code(shared: Shared, project: Project) -> None:
             ]
             if lost and (unseen or statement not in shared.new_imports):
                 raise Obstacle.SHARED_CODE.at(
-                    module.location(statement), f"the graph value `{min(lost)}` is imported by name"
+                    module.location(statement), f"the tensor `{min(lost)}` is imported by name"
                 )
 
 

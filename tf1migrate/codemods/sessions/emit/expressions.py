@@ -350,7 +350,7 @@ class ResidueWriter(Writer):
             ]
             if not (isinstance(target, ast.Tuple) and all(isinstance(r.value, ast.Tuple) for r in returns)):
                 raise Obstacle.MIXED_STATEMENT.at(
-                    self.shared.at(value), "this call returns graph values mixed with others"
+                    self.shared.at(value), "this call returns tensors mixed with others"
                 )
             return f"{', '.join(self.text(target.elts[n]) for n in kept)} = {self.text(value)}"
         return "\n".join(self.calls_in(value))

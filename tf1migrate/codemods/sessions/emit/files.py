@@ -86,7 +86,7 @@ class ModuleWriter(BlockWriter):
                 )
         if statement.names == lost and not used:
             raise Obstacle.SHARED_CODE.at(
-                self.shared.at(statement), "this import of graph values cannot be rewritten"
+                self.shared.at(statement), "this import of tensors cannot be rewritten"
             )
 
     def drained(self, statement: ast.stmt) -> Rewrite:

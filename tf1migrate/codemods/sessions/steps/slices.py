@@ -139,7 +139,7 @@ class SliceWriter(UnitWriter):
             return self.reach(value, frame, self.deadline, near)
         if not value.exact or isinstance(value, Map) and not all(e.certain for e in value.entries.values()):
             raise Obstacle.UNFOLLOWED_CODE.at(
-                self.shared.at(near), "it is not known what this list or dict of graph values holds"
+                self.shared.at(near), "it is not known what this list or dict of tensors holds"
             )
         return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
 

@@ -159,6 +159,6 @@ class UnitWriter(DeferredWriter):
             value is not self.unit.home for value in [s.value for s in self.evaluations(expression.value)]
         ):
             raise Obstacle.MIXED_STATEMENT.at(
-                self.shared.at(expression), "a graph value is stored on another object"
+                self.shared.at(expression), "a tensor is stored on another object"
             )
         return self.name((self.unit.home, expression.attr), expression.attr)

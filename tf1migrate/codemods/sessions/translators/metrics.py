@@ -65,7 +65,7 @@ def _new_metric(writer: Writer, node: Node) -> str:
     if nodes_in(
         *(node.arguments[name] for name in ("num_classes", "num_thresholds") if name in node.arguments)
     ):
-        raise Obstacle.LAYERS.at(node, "the size of this metric is a graph value")
+        raise Obstacle.LAYERS.at(node, "the size of this metric is a tensor")
     if kind in _SUBCLASSES:
         module, (stem, text) = shared.module_of(near), _SUBCLASSES[kind]
         function = shared.fresh((module, kind), stem, near)
