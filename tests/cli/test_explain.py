@@ -55,5 +55,7 @@ def test_every_cause_has_an_example_that_gives_it(cli, tmp_path, obstacle):
     assert obstacle.code in cli("explain", "sessions").stdout
     assert EXAMPLES[obstacle].splitlines()[0] in cli("explain", obstacle.code).stdout
     if obstacle is not Obstacle.TOO_LARGE:  # no short program is
-        _, result = migrate_source(tmp_path, f"import tensorflow as tf\n{START}{EXAMPLES[obstacle]}")
+        target = "2.15" if obstacle is Obstacle.KERAS_2 else "latest"
+        source = f"import tensorflow as tf\n{START}{EXAMPLES[obstacle]}"
+        _, result = migrate_source(tmp_path, source, target=target)
         assert obstacle.code in [finding.topic for finding in result.findings]

@@ -46,13 +46,10 @@ for _ in range(3):
     print(sess.run(y, {x: [[1, 2]]}))
 """,
     Obstacle.BUILD_TIME_VALUE: """\
-class Settings:
-    scale = 2.0
-
-settings = Settings()
-y = x * settings.scale
-settings.scale = 3.0  # the graph keeps 2.0, and eager code would see 3.0
-print(sess.run(y, {x: [[1, 2]]}))
+try:
+    print(sess.run(x * w, {x: [1, 2, 3]}))
+except ValueError:  # a Session checks the shape of a feed, and eager code raises another error
+    print("wrong shape")
 """,
     Obstacle.STATIC_SHAPE: """\
 y = x * (2 if x.shape.as_list()[0] is None else 3)  # an eager tensor has no None in its shape
@@ -129,9 +126,11 @@ class ModelTest(tf.test.TestCase):
         self.assertEqual(sess.run(w), 1.0)
 """,
     Obstacle.KERAS_2: """\
-import keras  # Keras code of TF1's years, which stays on Keras 2
-sess.run(tf.train.AdamOptimizer().minimize(tf.layers.dense(x, 1)), {x: [[1, 2]]})
-optimizer = keras.optimizers.SGD(lr=0.1, decay=0.01)
+y = tf.layers.dense(x, 1)
+step = tf.train.AdamOptimizer().minimize(y)
+for attempt in range(3):
+    sess.run(tf.global_variables_initializer())  # needs Keras 3, which --target 2.15 rules out
+    sess.run(step, {x: [[1, 2]]})
 """,
     Obstacle.TOO_LARGE: """\
 import model  # a module of the project, with many thousands of lines that build graphs
