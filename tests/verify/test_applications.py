@@ -108,6 +108,19 @@ def test_training_is_compared_in_outline(verify, project, workers, baseline, tmp
         assert expected in run.verify(Request(folder, golden=golden), workers).checks[0].difference.migrated
 
 
+KERAS = """
+import numpy as np, tensorflow as tf
+model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+model.compile(optimizer="sgd", loss="mse")
+model.fit(np.ones((6, 2)), np.ones((6, 1)), batch_size=2)
+print("fitted")
+"""
+
+
+def test_the_progress_bar_of_keras_is_left_out(verify):
+    assert verify(KERAS, KERAS, runs=("inputs.py",)).checks[0].compared == "exit status 0, 1 printed line"
+
+
 def test_a_checkpoint_that_no_draw_decides_is_compared_by_value(verify):
     old, new = (
         text.replace("tf.random_normal", "tf.ones").replace("tf.random.normal", "tf.ones")

@@ -66,9 +66,13 @@ def check(recording: ProgramRecording, side: Side, tolerance: Tolerance) -> Chec
             return replace(result, outcome=Outcome.DIFFERENT, difference=difference)
     except NotComparable as problem:
         return replace(result, reason=str(problem))
+    if original.status:
+        result.notes.append(f"both exit with {original.status}: check that the original did its work")
     if recording.is_training:
         compared = training.extent(original, migrated)
-        return replace(result, outcome=Outcome.AGREED, compared=compared, notes=[training.CAVEAT])
+        return replace(
+            result, outcome=Outcome.AGREED, compared=compared, notes=[*result.notes, training.CAVEAT]
+        )
     leeway = recording.leeway(tolerance, original)
     result.notes += _omissions(original, leeway)
     if extent := list(_extent(original, leeway)):
