@@ -25,7 +25,7 @@ _SCHEDULES = {
     "natural_exp_decay": ("ExponentialDecay", "learning_rate decay_steps decay_rate", "staircase"),
     "piecewise_constant": ("PiecewiseConstantDecay", "boundaries values", ""),
 }
-_LONGEST_LIST = 6  # past that, the tape lists the variables if it can
+_LONGEST_LIST = 12  # past that, the tape lists the variables if it can
 
 
 @translates(Op.SCHEDULE)
