@@ -6,7 +6,6 @@ from unittest import mock
 import pytest
 
 from tests.migrating import migrate_files
-from tf1migrate.analysis import project as project_module
 from tf1migrate.analysis.interpreter import state
 from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.values import Const, Node
@@ -34,22 +33,17 @@ BUSY = "def busy(x):\n    return " + " + ".join(["abs(x)"] * 100) + "\n" + "busy
 BUSY += "".join(f"total = {' + '.join(['len(str(1))'] * 100)}\n" for _ in range(10))
 
 
-@pytest.fixture
-def any_size_is_large(monkeypatch):
-    monkeypatch.setattr(project_module, "_LARGE", 0)
-
-
-def test_a_large_program_is_lifted_if_it_reaches_no_obstacle(tmp_path, any_size_is_large):
+def test_a_large_program_is_lifted_if_it_reaches_no_obstacle(tmp_path):
     result = migrate_files(tmp_path, {"main.py": SCRIPT.format("square"), "library.py": LIBRARY})
     assert "Session" not in (tmp_path / "main.py").read_text()
     assert [f.level.label for f in result.findings if f.rule == "sessions"] == ["migrated"]
 
 
-def test_a_large_program_is_refused_at_the_line_that_it_can_reach(tmp_path, any_size_is_large):
+def test_a_large_program_is_refused_at_the_line_that_it_can_reach(tmp_path):
     result = migrate_files(tmp_path, {"main.py": SCRIPT.format("imported"), "library.py": LIBRARY})
     (finding,) = (f for f in result.findings if f.rule == "sessions")
-    assert "can reach `tf.train.import_meta_graph`" in finding.message
-    assert (finding.cause.path.name, finding.cause.line) == ("library.py", 5)
+    assert "`tf.train.import_meta_graph` has no eager form" in finding.message
+    assert (finding.cause.path.name, finding.cause.line) == ("library.py", 6)
 
 
 def test_a_helper_that_is_no_longer_followed_is_not_taken_for_a_constant(tmp_path):
@@ -67,7 +61,7 @@ with tf.Session() as sess:
     assert finding.level.label == "compat" and "changes at each run" in finding.message
 
 
-def test_a_large_program_is_lifted_though_its_session_comes_late_and_from_afar(tmp_path, any_size_is_large):
+def test_a_large_program_is_lifted_though_its_session_comes_late_and_from_afar(tmp_path):
     step = "import tensorflow as tf\ndef f():\n    return tf.get_variable('v{}', [])\n"
     steps = {f"step{number}.py": step.format(number) for number in range(7)}
     library = f"""
@@ -106,12 +100,12 @@ def fan_out(header, call, indent=""):
     return "".join(f"{indent}{line}\n" for pair in lines for line in pair)
 
 
-def test_a_large_program_gets_the_same_effort_as_any(tmp_path, any_size_is_large):
+def test_a_large_program_gets_the_same_effort_as_any(tmp_path):
     result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY * 8 + CONSUMER.format("numbers()")})
     assert queue_verdicts(result) == ["migrated"]
 
 
-def test_a_pipeline_past_the_limit_on_steps_gets_a_finding(tmp_path, monkeypatch, any_size_is_large):
+def test_a_pipeline_past_the_limit_on_steps_gets_a_finding(tmp_path, monkeypatch):
     monkeypatch.setattr(state, "EFFORT_LIMIT", 1000)
     result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY + CONSUMER.format("numbers()")})
     (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")

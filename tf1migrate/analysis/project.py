@@ -16,8 +16,6 @@ from tf1migrate.analysis.scopes import Function
 
 T = TypeVar("T")
 
-_LARGE = 300_000  # characters
-
 
 class Project:
     """One version of every file. Modules are parsed only when something asks for their tree."""
@@ -102,14 +100,6 @@ class Project:
                 found += [other for other in others if other not in seen]
                 seen.update(others)
         return found
-
-    def is_large(self, entry: Module) -> bool:
-        """Whether a program loads so much TensorFlow code that a trace of it would be mostly of a library."""
-
-        def size() -> int:
-            return sum(len(m.text) for m in self.closure([entry], self.imports) if m.names_tensorflow)
-
-        return self.fact((_LARGE, entry), size) > _LARGE
 
     def imported_by(self, module: Module, statement: ast.Import | ast.ImportFrom) -> list[Module]:
         """The project's modules that one import statement loads."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -39,6 +39,7 @@ class Ledger:
         self.all_nodes = nodes
         self._nodes = _by_address(nodes, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
         self.commented = set(map(self.node, commented))  # their comments go where a template says
+        self.placed_comments: Counter[str] = Counter()  # those of them that have been written so far
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
         for edit in edits:
             self._edits[self.node(edit.at)].append(edit)

@@ -113,6 +113,7 @@ class StatementEdits:
         is_simple = isinstance(twin, libcst.SimpleStatementLine)
         self._twins.pair(node, twin.body[0] if is_simple else twin)
         edit = next(iter(self._ledger.edits_of(node, Replace, Remove, Unwrap)), None)
+        earlier = self._ledger.placed_comments.copy()
         if edit is None:
             if not header_only and not is_simple:
                 self._twins.pair_blocks(node, twin)
@@ -126,13 +127,17 @@ class StatementEdits:
             stays_a_line = is_simple and len(new) == 1 and isinstance(new[0], libcst.SimpleStatementLine)
             if stays_a_line and not new[0].trailing_whitespace.comment and node not in self._ledger.commented:
                 new = [new[0].with_changes(trailing_whitespace=twin.trailing_whitespace)]
-        return [*lines.as_lines(self._lost_comments(node, twin, new)), *new] or [None]
+        lost = self._lost_comments(node, twin, new, self._ledger.placed_comments - earlier)
+        return [*lines.as_lines(lost), *new] or [None]
 
-    def _lost_comments(self, node: ast.stmt, twin: Any, new: list[Line]) -> Counter[str]:
+    def _lost_comments(
+        self, node: ast.stmt, twin: Any, new: list[Line], placed: Counter[str]
+    ) -> Counter[str]:
+        """`placed` are in the new lines for other statements, and so do not count, even if equal."""
         around = self._source.lines[node.lineno : (node.end_lineno or 0) + 2]
         if node in self._ledger.commented or not any("#" in line for line in around):
             return Counter()
-        lost = lines.comments_of([twin]) - lines.comments_of(new)
+        lost = lines.comments_of([twin]) - (lines.comments_of(new) - placed)
         for inner in self._ledger.moved | self._ledger.commented if lost else ():
             if node in ancestors(inner):
                 line, above = self._twins.line_of(inner)

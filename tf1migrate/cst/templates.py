@@ -104,6 +104,7 @@ class Template(libcst.CSTTransformer):
                 node = self._old.ledger.node(hole_address(mark))
                 twin, above = self._old.twins.line_of(node)
                 own = lines.split_comments(above, node)[1]
+                self._old.ledger.placed_comments += lines.comments_of([*own, twin])
                 found[index:] = [*own, *lines.with_comments(twin, found[index + 1 :], int(mark[7]))]
         return found
 
