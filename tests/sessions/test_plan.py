@@ -95,3 +95,16 @@ def test_the_lift_knows_no_offsets():
         nodes = list(ast.walk(ast.parse(path.read_text())))
         assert not any(getattr(node, "module", "") == "tf1migrate.core.splices" for node in nodes), path
         assert not {getattr(node, "attr", "") for node in nodes} & {"span", "source", "indent_of"}, path
+
+
+def test_equal_comments_of_a_run_and_its_operation_both_stay(tmp_path):
+    source = """
+        import tensorflow as tf
+        v = tf.Variable(1.0)
+        up = v.assign_add(5.0)  # noqa
+        with tf.Session() as sess:  # noqa
+            sess.run(v.initializer)
+            sess.run(up)  # noqa
+    """
+    text, _ = migrate_source(tmp_path, source)
+    assert "Session" not in text and text.count("# noqa") == 3

@@ -71,11 +71,15 @@ def as_lines(lost: Counter[str]) -> list[Line]:
     return [libcst.EmptyLine(comment=libcst.Comment(comment)) for comment in lost.elements()]
 
 
-def with_comments(old: Line, new: list[Line], count: int) -> list[Line]:
-    """Give an old statement's comments to the first `count` new ones, of which the last may be its copy."""
-    places = [index for index, line in enumerate(new) if is_statement(line)][:count]
-    end = places[-1] + 1 if places else 0
-    lost = comments_of([old]) - comments_of(new[:end][-1:])
+def end_of(lines: list[Line], count: int) -> int:
+    """The index after that many statements."""
+    places = [index for index, line in enumerate(lines) if is_statement(line)][:count]
+    return places[-1] + 1 if places else 0
+
+
+def with_comments(old: Line, new: list[Line], end: int, may_end_in_copy: bool) -> list[Line]:
+    """Give an old statement's comments to the new lines up to `end`. A copy of it has them already."""
+    lost = comments_of([old]) - comments_of(new[:end][-1:] if may_end_in_copy else [])
     ending = getattr(old, "trailing_whitespace", None)
     free = getattr(new[end - 1], "trailing_whitespace", None) if end else None
     if ending and ending.comment and lost[ending.comment.value] and free and not free.comment:

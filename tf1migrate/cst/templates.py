@@ -98,6 +98,7 @@ class Template(libcst.CSTTransformer):
         return self._copy_at(getattr(line.body[0], "value", None)) if is_simple else None
 
     def _with_comments(self, found: list[Line]) -> list[Line]:
+        claimed: set[int] = set()  # where the statements of later marks end, counted from the last line
         for index, line in reversed(list(enumerate(found))):
             comment = getattr(line, "comment", None)
             if mark := comment and COMMENTS.fullmatch(comment.value):
@@ -105,7 +106,10 @@ class Template(libcst.CSTTransformer):
                 twin, above = self._old.twins.line_of(node)
                 own = lines.split_comments(above, node)[1]
                 self._old.ledger.placed_comments += lines.comments_of([*own, twin])
-                found[index:] = [*own, *lines.with_comments(twin, found[index + 1 :], int(mark[7]))]
+                rest = found[index + 1 :]
+                end = lines.end_of(rest, int(mark[7]))
+                found[index:] = [*own, *lines.with_comments(twin, rest, end, len(rest) - end not in claimed)]
+                claimed |= {len(rest) - end} if end else set()
         return found
 
     def _fitting(self, line: Any) -> Any:
