@@ -25,6 +25,26 @@ LAYOUTS = {
         ["tf1_support"],
         ["a.py"],
     ),
+    "a package with relative imports, in a root with an __init__.py": (
+        {
+            "__init__.py": "",
+            "nets/__init__.py": "",
+            "nets/base.py": "",
+            "nets/m.py": "from . import base\n" + USE,
+            "a.py": "from nets.m import decode" + RUN,
+        },
+        ["tf1_support"],
+        ["a.py"],
+    ),
+    "a module loaded by its name, below scripts with an __init__.py": (
+        {
+            **dict.fromkeys(["__init__.py", "src/__init__.py", "src/nets/__init__.py", "src/util.py"], ""),
+            "src/nets/m.py": USE,
+            "src/a.py": "import importlib, util\ndecode = importlib.import_module('nets.m').decode" + RUN,
+        },
+        ["src/nets/tf1_support"],
+        ["src/a.py"],
+    ),
     "a package beside its scripts": (
         {"model/__init__.py": "", "model/m.py": USE, "a.py": "from model.m import decode" + RUN},
         ["tf1_support"],

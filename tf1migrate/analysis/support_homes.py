@@ -71,7 +71,7 @@ def _package_roots(project: Project, package: Path) -> set[Path]:
     def find() -> set[Path]:
         users = project.importers(project.modules[package / "__init__.py"])
         starts = (start for user in users for start in _starts(project, user, user.index.imports))
-        above = (s for s in starts if s == package / "__init__.py" or s in package.parents)
+        above = (s for s in starts if package.is_relative_to(s.parent if s.name == "__init__.py" else s))
         return set(map(_root_of, above)) or {package.parent}
 
     return project.fact((_package_roots, package), find)
@@ -94,12 +94,29 @@ def _root_of(start: Path) -> Path:
 
 
 def _top_package(project: Project, module: Module) -> Path | None:
+    """Many a folder of scripts has an `__init__.py`, and is no package for that."""
     package = None
-    for folder in module.path.parents:
-        if folder / "__init__.py" not in project.modules:
+    reach = max((getattr(statement, "level", 0) for statement in module.index.imports), default=0)
+    for level, folder in enumerate(module.path.parents, 1):
+        init = project.modules.get(folder / "__init__.py")
+        if init is None:
+            break
+        if level > reach and _is_on_path(project, folder) and (package or not project.importers(init)):
             break
         package = folder
     return package
+
+
+def _is_on_path(project: Project, folder: Path) -> bool:
+    """Whether a script in a folder imports its neighbours by their own names."""
+
+    def find() -> bool:
+        inside = (module for module in project.modules.values() if module.folder == folder)
+        scripts = (module for module in inside if is_entry_point(project, module))
+        starts = (start for script in scripts for start in _starts(project, script, script.index.imports))
+        return folder in map(_root_of, starts)
+
+    return project.fact((_is_on_path, folder), find)
 
 
 def _stands_alone(project: Project, package: Path) -> bool:
