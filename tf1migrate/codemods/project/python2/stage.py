@@ -9,7 +9,7 @@ from pathlib import Path
 from tf1migrate.analysis.origins import given
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.file_rules import PYTHON2
-from tf1migrate.codemods.project.python2 import division, generators, lists, names, text
+from tf1migrate.codemods.project.python2 import division, generators, lists, names, strings, text
 from tf1migrate.codemods.project.python2.code import Code
 from tf1migrate.codemods.project.python2.evidence import python2_files, shebang
 from tf1migrate.codemods.project.python2.numbers import Numbers
@@ -67,9 +67,9 @@ def _old_resampling(code: Code) -> Iterator[Plan]:
 _ALWAYS: list[Mend] = [lists.lists, lists.dict_methods, names.builtins]
 _IF_SURE: list[Mend] = [
     generators.endings,
-    text.record_strings,
-    text.fetched_strings,
-    text.byte_lists,
+    strings.record_strings,
+    strings.fetched_strings,
+    strings.byte_lists,
     text.files,
     text.codecs,
     division.roundings,

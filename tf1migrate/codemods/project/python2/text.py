@@ -7,17 +7,15 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.origins import Origin, call_of, called_word, given, last_word, text_of
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.tf_programs import program_modules
 from tf1migrate.codemods.project.python2.code import HELPERS, Code
 from tf1migrate.core.edits import Append, Plan, Replace, hole
-from tf1migrate.core.imports import TF
 
 _OPENERS = ("open", "file", "GFile", "FastGFile", "Open")
 _BINARY_USERS = {
     *(f"{module}.{verb}" for module in ("pickle", "cPickle", "marshal") for verb in ("load", "dump")),
     *("numpy.load", "numpy.save", "numpy.fromfile", "PIL.Image.open"),
 }
-_BYTES_READERS = (
+BYTES_READERS = (
     "ParseFromString",
     "FromString",
     "frombuffer",
@@ -28,12 +26,10 @@ _BYTES_READERS = (
 )
 _BYTES_MAKERS = ("SerializeToString", "as_bytes", "bytes", "pack", "tobytes", "tostring")
 _TEXT_USERS = ("csv.reader", "csv.writer", "csv.DictReader", "csv.DictWriter", "json.dump")
-_TEXT_METHODS = ("split", "rsplit", "strip", "rstrip", "startswith", "endswith", "replace", "find", "index")
+TEXT_METHODS = ("split", "rsplit", "strip", "rstrip", "startswith", "endswith", "replace", "find", "index")
 _UNPICKLERS = ("pickle.load", "pickle.loads", "cPickle.load", "cPickle.loads")
 _PICKLED = "a string that Python 2 pickled may hold text or the bytes of an array"
-_FOR_WORDS = ("lower", "split", "splitlines", "upper")
 _HASHES = ("md5", "sha1", "sha256")
-_KEEPS_ITEMS = ("batch", "shuffle_batch", "slice_input_producer")
 
 
 def files(code: Code) -> Iterator[Plan]:
@@ -100,12 +96,12 @@ def _need(code: Code, file: ast.expr) -> str:
         written = code.origins.nodes(call.args[0])
         if any(called_word(node) in _BYTES_MAKERS for node in written):
             return "bytes"
-        return "text" if any(map(_is_text, written)) else ""
+        return "text" if any(map(is_text, written)) else ""
     if call and last_word(above) == "read":
         uses = code.uses_of(call)
-        if any(called_word(parent(use)) in _BYTES_READERS for use in uses):
+        if any(called_word(parent(use)) in BYTES_READERS for use in uses):
             return "bytes"
-        return "text" if any(map(_meets_text, uses)) else ""
+        return "text" if any(map(meets_text, uses)) else ""
     is_by_lines = isinstance(above, ast.For | ast.comprehension) or last_word(above) in (
         "readline",
         "readlines",
@@ -113,9 +109,9 @@ def _need(code: Code, file: ast.expr) -> str:
     return "text" if is_by_lines or called_word(above) == "enumerate" else ""
 
 
-def _is_text(node: ast.AST) -> bool:
+def is_text(node: ast.AST) -> bool:
     if isinstance(node, ast.BinOp):
-        return _is_text(node.left) or isinstance(node.op, ast.Add) and _is_text(node.right)
+        return is_text(node.left) or isinstance(node.op, ast.Add) and is_text(node.right)
     return text_of(node) is not None or called_word(node) in ("str", "format", "join", "dumps", "encode")
 
 
@@ -147,7 +143,7 @@ def codecs(code: Code) -> Iterator[Plan]:
         elif name == "numpy.load" and _loads_objects(call):
             yield code.change(call, _PICKLED, Append(call, 'encoding="latin1"'))
         elif (
-            name.startswith("hashlib.") and called_word(call) in _HASHES and not _is_bytes(code, call.args[0])
+            name.startswith("hashlib.") and called_word(call) in _HASHES and not is_bytes(code, call.args[0])
         ):
             yield code.change(
                 call, "a hash takes bytes", Replace(call.args[0], f"{HELPERS}.binary({hole(call.args[0])})")
@@ -174,20 +170,22 @@ def _is_shown(code: Code, use: ast.expr) -> bool:
     ):
         openings = [n for n in code.origins.nodes(above.func.value) if isinstance(n, ast.Call)]
         return any(called_word(opening) in _OPENERS for opening in openings)
-    return _meets_text(use) or _is_printed(use)
+    return meets_text(use) or is_printed(use) or _is_key(code, use)
 
 
-def byte_lists(code: Code) -> Iterator[Plan]:
-    for call in filter(None, map(call_of, code.module.index.attributes.get("BytesList", ()))):
-        values, message = given(call, 0, "value"), "a BytesList no longer takes a str"
-        if isinstance(values, ast.List):
-            for item in (item for item in values.elts if not _is_bytes(code, item)):
-                yield code.change(item, message, Replace(item, f"{TF}.compat.as_bytes({hole(item)})"))
-        elif values and called_word(values) != "map" and not _is_bytes(code, values, None):
-            yield code.change(values, message, Replace(values, f"map({TF}.compat.as_bytes, {hole(values)})"))
+def _is_key(code: Code, use: ast.expr) -> bool:
+    """Bytes and text used to find the same entry of a dict. Other keys are text now."""
+    match above := parent(use):
+        case ast.Subscript():
+            return above.slice is use
+        case ast.DictComp():
+            return above.key is use
+        case ast.Tuple() if above.elts[0] is use and (pairs := parent(above)):
+            return code.origins.callee(parent(pairs)) == "dict"
+    return False
 
 
-def _is_bytes(code: Code, node: ast.expr, *keys: None) -> bool:
+def is_bytes(code: Code, node: ast.expr, *keys: None) -> bool:
     def makes_bytes(origin: Origin) -> bool:
         is_literal = isinstance(origin.node, ast.Constant) and isinstance(origin.node.value, bytes)
         return not origin.keys and (is_literal or called_word(origin.node) in (*_BYTES_MAKERS, "binary"))
@@ -195,86 +193,21 @@ def _is_bytes(code: Code, node: ast.expr, *keys: None) -> bool:
     return all(map(makes_bytes, code.origins.of(node, *keys)))
 
 
-def record_strings(code: Code) -> Iterator[Plan]:
-    """The strings of an Example are decoded where they are taken out, if any code treats them as text."""
-    lists = [value for value in code.module.index.attributes.get("value", ()) if _is_bytes_list(value)]
-    as_text = _used_as_text(code) if lists else set()
-    for value in filter(as_text.__contains__, lists):
-        node = above if isinstance(above := parent(value), ast.Subscript) else value
-        message = "the strings of an Example are bytes now, and these are used as text"
-        yield code.change(node, message, Replace(node, f"{HELPERS}.text({hole(node)})"))
-
-
-def _is_bytes_list(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and (last_word(node.value), node.attr) == ("bytes_list", "value")
-
-
-def _used_as_text(code: Code) -> set[ast.AST]:
-    """The origins of all that the program splits, joins, compares with text or prints."""
-    project = code.origins.project
-
-    def find() -> set[ast.AST]:
-        nodes = (node for module in program_modules(project) for node in module.nodes)
-        values = (node for node in nodes if isinstance(node, ast.Name | ast.Subscript | ast.Attribute))
-        uses = (v for v in values if _meets_text(v) or _is_printed(v) or last_word(parent(v)) in _FOR_WORDS)
-        return {origin.node for use in uses for origin in code.origins.of(use)}
-
-    return project.fact(_used_as_text, find)
-
-
-def fetched_strings(code: Code) -> Iterator[Plan]:
-    """A string that TensorFlow hands back is bytes now."""
-    for node in code.module.nodes:
-        if type(node) in (ast.Name, ast.Subscript, ast.Call) and (_meets_text(node) or _is_printed(node)):
-            fetches = [fetch for origin in code.origins.of(node) for fetch in _fetched(code, origin)]
-            if fetches and (_meets_text(node) or any(_is_string_tensor(code, *fetch) for fetch in fetches)):
-                message = "a string from TensorFlow is bytes now, and is used as text here"
-                yield code.change(node, message, Replace(node, f"{HELPERS}.text({hole(node)})"))
-
-
-def _fetched(code: Code, origin: Origin) -> Iterator[Origin]:
-    call, keys = origin
-    if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and not code.origins.callee(call):
-        if call.func.attr == "run" and call.args and not code.origins.defines("run"):
-            yield Origin(call.args[0], keys)
-        elif call.func.attr == "eval":
-            yield Origin(call.func.value, keys)
-
-
-def _is_string_tensor(code: Code, tensor: ast.AST, keys: tuple[int | str | None, ...]) -> bool:
-    pending = [Origin(tensor, keys)]
-    for start in pending:
-        for node, inner in code.origins.of(start.node, *start.keys):
-            if not isinstance(node, ast.Call) or not code.origins.callee(node).startswith("tensorflow"):
-                continue
-            word, arguments = called_word(node), [*node.args, *(keyword.value for keyword in node.keywords)]
-            if any(code.origins.name(a) == "tensorflow.string" for a in arguments) or word.startswith(
-                "string_"
-            ):
-                return True
-            source = given(node, 1, "features") if word.startswith("parse_") else None
-            source = node.args[0] if word in (*_KEEPS_ITEMS, "constant") and node.args else source
-            if word == "constant" and any(text_of(part) is not None for part in ast.walk(arguments[0])):
-                return True
-            pending += [Origin(source, inner)] if source and Origin(source, inner) not in pending else []
-    return False
-
-
-def _meets_text(node: ast.expr) -> bool:
+def meets_text(node: ast.expr) -> bool:
     above = parent(node)
     if isinstance(above, ast.Compare):
         others = [side for side in (above.left, *above.comparators) if side is not node]
         return any(text_of(part) is not None for side in others for part in getattr(side, "elts", [side]))
     if isinstance(above, ast.BinOp) and isinstance(above.op, ast.Add):
         other = above.right if above.left is node else above.left
-        return called_word(other) != "encode" and _is_text(other)
+        return called_word(other) != "encode" and is_text(other)
     if isinstance(above, ast.Attribute):
         call = call_of(above)
-        return above.attr in _TEXT_METHODS and call is not None and any(text_of(a) for a in call.args)
+        return above.attr in TEXT_METHODS and call is not None and any(text_of(a) for a in call.args)
     return called_word(above) == "join" and node in getattr(above, "args", ())
 
 
-def _is_printed(node: ast.expr) -> bool:
+def is_printed(node: ast.expr) -> bool:
     above = parent(node)
     if isinstance(above, ast.Tuple):
         node, above = above, parent(above)
