@@ -134,8 +134,26 @@ def test_new_code_does_not_rely_on_a_star_import(tmp_path):
 
 
 def test_the_switch_precedes_graph_code_on_the_line_of_the_import(tmp_path):
-    source = "import tensorflow as tf; x = tf.placeholder(\n'float')\ntf.train.import_meta_graph('a')\n"
+    source = "import tensorflow as tf; x = tf.placeholder(\n'float')\ntf.train.Supervisor('a')\n"
     texts, _ = migrated(tmp_path, {"main.py": source})
     assert texts["main.py"].startswith(
         f"import tensorflow as tf\n\n{SWITCH}\n\nx = tf.compat.v1.placeholder("
     )
+
+
+def test_a_script_that_imports_only_in_functions_sets_keras_first(tmp_path):
+    source = """
+        import sys
+
+        def main():
+            import os
+            import tensorflow as tf
+            print(os, sys, tf.layers.dense, tf.get_collection("a"))
+
+        main()
+    """
+    text = migrated(tmp_path, {"a.py": source})[0]["a.py"]
+    places = [
+        text.index(part) for part in ("\nos.environ[", "\nimport tensorflow as tf", "\ntf.compat.v1.disable")
+    ]
+    assert places == sorted(places)

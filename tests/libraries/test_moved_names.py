@@ -36,6 +36,8 @@ def test_every_new_name_exists(table):
             "from collections import deque, Sized\nprint(deque, Sized)",
             "from collections import deque\nfrom collections.abc import Sized\nprint(deque, Sized)",
         ),
+        ("import numpy as np\nnp.percentile(1, 2, interpolation=3)", "np.percentile(1, 2, method=3)"),
+        ("import matplotlib.pyplot as plt\nplt.plot(plt.cm.get_cmap())", "plt.plot(plt.get_cmap())"),
         ("import numpy as np\nprint(np.load('a').item())", "np.load('a', allow_pickle=True).item())"),
     ],
 )
@@ -99,3 +101,21 @@ def test_a_name_that_is_given_the_result_of_calling_itself_is_followed(tmp_path)
     code = "def f(g):\n    g = g(1)\n    return int(g)\n"
     texts, left = migrated(tmp_path, {"main.py": START + code})
     assert texts["main.py"].endswith(code) and not left
+
+
+def test_what_tensorflow_s_binary_no_longer_exports(tmp_path):
+    source = "from tensorflow.python import pywrap_tensorflow\nprint(pywrap_tensorflow.{}('a'))\n"
+    texts, left = migrated(tmp_path / "a", {"main.py": source.format("NewCheckpointReader")})
+    assert (
+        "tf.train.load_checkpoint('a')" in texts["main.py"] and "pywrap" not in texts["main.py"] and not left
+    )
+    assert ("main.py", "removed") in migrated(
+        tmp_path / "b", {"main.py": START + source.format("EventsWriter")}
+    )[1]
+
+
+def test_the_flags_of_tf_1_4_are_parsed_and_listed(tmp_path):
+    code = "tf.flags.DEFINE_integer('n', 1, '')\nFLAGS = tf.flags.FLAGS\n{}print(FLAGS.__flags['n'])\n"
+    text = migrated(tmp_path / "a", {"main.py": START + code.format("FLAGS._parse_flags()\n")})[0]["main.py"]
+    assert text.endswith("FLAGS(sys.argv, known_only=True)\nprint(FLAGS.flag_values_dict()['n'])\n")
+    assert "__flags" in migrated(tmp_path / "b", {"main.py": START + code.format("")})[0]["main.py"]

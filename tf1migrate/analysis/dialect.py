@@ -106,6 +106,8 @@ def _is_unmigrated(project: Project, module: Module) -> bool:
 
 def _needs_tf1(mention: Mention) -> bool:
     symbol = mention.name.symbol
+    if symbol and mention.name.spelling.startswith("python.pywrap_tensorflow."):
+        return True  # TF2 has the module, but nothing in it
     if mention.name.route is not Route.BARE or symbol is None or symbol.name.startswith("keras"):
         return False
     if not symbol.survives:

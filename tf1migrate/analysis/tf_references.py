@@ -122,7 +122,8 @@ def classify(full: str) -> Name:
         is_unlisted = spelling == "raw_ops" or symbol.needs is Needs.SLIM and spelling.count(".") > 2
         if not (route in (Route.PRIVATE, Route.SLIM) or is_unlisted or member.startswith("_")):
             return Name(route, written, inside, None, is_new(inside))
-        if route is Route.PRIVATE and spelling.count(".") == 0 and member != "pywrap_tensorflow":
+        is_emptied = spelling == "python.pywrap_tensorflow"  # it now only loads the binary
+        if route is Route.PRIVATE and ("." not in spelling or is_emptied):
             return Name(route, written, inside, None)
     return Name(route, written, spelling, symbol, is_new(written))
 

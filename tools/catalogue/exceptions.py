@@ -131,6 +131,7 @@ SYNONYMS = {
     "contrib.layers.safe_embedding_lookup_sparse": "nn.safe_embedding_lookup_sparse",
     "contrib.metrics.confusion_matrix": "math.confusion_matrix",
     "contrib.tfprof.tfprof_logger.write_op_log": "profiler.write_op_log",
+    "python.pywrap_tensorflow.NewCheckpointReader": "train.NewCheckpointReader",
 }
 OLD_NAMES = {
     "flags.FlagsError": "flags.Error",

@@ -181,6 +181,8 @@ def _verdict(name: Name, target: str, is_old: bool) -> Verdict | None:
         return ESTIMATOR, Level.BLOCKED, f"{shown} ended with TF 2.15; use --target 2.15{other_way}"
     if symbol and (symbol.native or symbol.compat):
         return REMOVED, Level.BLOCKED, f"{shown} is not in TF2 under this name, and was not rewritten{step}"
+    if symbol is None and route is Route.BARE:
+        return REMOVED, Level.BLOCKED, f"{shown} is not in TF2, and was not in TF 1.15; check the name"
     return REMOVED, Level.BLOCKED, f"{shown} is not in TF2{step or '; replace it by hand'}"
 
 

@@ -170,6 +170,8 @@ def _switch_edit(project: Project, entry: Module, imports: list[ast.stmt]) -> Ed
     line = _for_itself(project, entry, modes.graph_reason, _SWITCH)
     if early := next((s for s in imports if _builds_at_load(project, entry, s)), None):
         return Insert(early, line)
+    if not imports and (first := _after_imports(entry, first_code(entry))):
+        return Insert(first, f"{line}\n\n")  # after the setting for Keras, which goes there too
     own = [s for s in imports if _imports_tensorflow_itself(s) and not is_main_block(s)]
     last = [*own, *imports, first_code(entry)][0]
     made = modes.loading(project, entry).place(Need.TENSORS)

@@ -251,7 +251,7 @@ class _Imports:
             return False
         for scope in self.index.scopes.values():
             kept = [binding for binding in scope.bindings.get(name, ()) if binding not in self.gone]
-            if kept and not (scope is self.index.top and self.names.meaning_in(scope, name) in same):
+            if kept and self.names.meaning_in(scope, name) not in same:
                 return False
         is_unbound = name not in self.index.top.bindings and self._is_read(self.index.top, name)
         return not is_unbound or self.names.meaning_at_top(name) in same

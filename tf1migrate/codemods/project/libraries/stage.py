@@ -14,7 +14,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.catalog.moves import Moves, moves
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.libraries import h5py_3, numpy_2, others, scalars
+from tf1migrate.codemods.project.libraries import early_flags, h5py_3, numpy_2, others, scalars
 from tf1migrate.codemods.project.moved_names import MovedNames, has_fallback
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -51,6 +51,7 @@ def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[
     yield from others.changed_methods(origins, module)
     if is_old:
         yield from numpy_2.list_indices(origins, module)
+        yield from early_flags.own_parser(origins, module)
 
 
 def _move_names(project: Project, module: Module, options: Options) -> Iterator[Plan]:
