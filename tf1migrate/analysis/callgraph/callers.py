@@ -26,8 +26,11 @@ class CallPaths:
         self.named: set[ast.AST] = set()  # those of them that another leads to
         self.modules: dict[Module, None] = {}
         self._around: set[ast.AST] = set()  # the branches that hold a place or a call
+        seen = set(places)
         while places:
-            places = [use for place in places for use in self._widen(project, *place, may_change)]
+            uses = (use for place in places for use in self._widen(project, *place, may_change))
+            places = [use for use in dict.fromkeys(uses) if use not in seen]
+            seen.update(places)
 
     @cached_property
     def branches(self) -> frozenset[ast.AST]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Container
 
-from tf1migrate.analysis.callgraph.callers import CallPaths
+from tf1migrate.analysis.callgraph.callers import CallPaths, Place
 from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Function, Value
@@ -40,7 +40,10 @@ def trace_callers(project: Project, module: Module, calls: list[ast.Call]) -> li
 
 
 def paths_to(project: Project, module: Module, calls: list[ast.Call]) -> CallPaths:
-    return project.fact((paths_to, *calls), lambda: CallPaths(project, [(module, call) for call in calls]))
+    """Through the module itself and its importers, which are what is traced."""
+    traced = {module, *project.importers(module)}
+    places: list[Place] = [(module, call) for call in calls]
+    return project.fact((paths_to, *calls), lambda: CallPaths(project, places, lambda m, _: m in traced))
 
 
 def check_followed(trace: Trace, paths: CallPaths) -> None:
