@@ -63,20 +63,32 @@ class Origins:
         self.project = project
         self._modules = {module.tree: module for module in modules if module.parses}
         self._found: dict[tuple[Origin, bool], list[Origin]] = {}
+        self._sources: dict[bool, dict[Origin, list[Origin] | None]] = {False: {}, True: {}}  # by `surely`
+        self._callees: dict[ast.expr, list[ast.AST]] = {}
 
     def of(self, node: ast.AST, *keys: Key, surely: bool = False) -> list[Origin]:
         """With `surely`, lists and dicts are not looked into, since other code may have changed them."""
         start = Origin(node, keys)
         if (start, surely) not in self._found:
-            self._found[start, surely] = [start]  # `f = f(x)` asks for the origins of `f` again
-            found, pending, seen = [], [start], {start}
-            for origin in pending:
-                steps = self._steps(origin, surely) if len(origin.keys) <= _NESTING else None
-                found += [origin] if steps is None else []
-                pending += [step for step in dict.fromkeys(steps or ()) if step not in seen]
-                seen.update(steps or ())
-            self._found[start, surely] = found
+            self._found[start, surely] = list(self.each([start], surely))
         return self._found[start, surely]
+
+    def each(self, starts: list[Origin], surely: bool = False) -> Iterator[Origin]:
+        """The origins of several values, each once and only as they are asked for. `starts` may grow."""
+        seen: set[Origin] = set()
+        known = self._sources[surely]
+        for start in starts:
+            pending = [] if start in seen else [start]
+            seen.add(start)
+            for origin in pending:
+                if origin not in known:
+                    known[origin] = self._steps(origin, surely) if len(origin.keys) <= _NESTING else None
+                if (steps := known[origin]) is None:
+                    yield origin
+                for step in steps or ():
+                    if step not in seen:
+                        seen.add(step)
+                        pending.append(step)
 
     def held_by(self, node: ast.AST) -> list[Origin]:
         """As `of` with `surely`, but the target of `x += 1` counts as read."""
@@ -110,14 +122,13 @@ class Origins:
 
     def comes_from(self, node: ast.AST, package: str) -> bool:
         """Whether a value may be made by a package, directly or by methods of what the package made."""
-        pending = [node]
-        for value in pending:
-            for origin, _ in self.of(value):
-                inner = origin.func if isinstance(origin, ast.Call) else origin
-                if self.name(inner).partition(".")[0] == package:
-                    return True
-                if isinstance(inner, ast.Attribute) and inner.value not in pending:
-                    pending.append(inner.value)
+        pending = [Origin(node)]
+        for origin, _ in self.each(pending):
+            inner = origin.func if isinstance(origin, ast.Call) else origin
+            if self.name(inner).partition(".")[0] == package:
+                return True
+            if isinstance(inner, ast.Attribute):
+                pending.append(Origin(inner.value))
         return False
 
     def bindings(self, name: ast.Name) -> list[ast.AST]:
@@ -264,7 +275,18 @@ class Origins:
         if isinstance(callee, ast.Attribute) and not self._module_named(callee.value):
             is_ours = last_word(callee.value) == "self" or not surely and callee.attr not in ("run", "eval")
             return list(self._definitions.get(callee.attr, ())) if is_ours else []
-        return self.nodes(callee) if isinstance(callee, ast.Name | ast.Attribute) else []
+        if isinstance(callee, ast.Name | ast.Attribute) and callee not in self._callees:
+            self._callees[callee] = []  # `f = f(x)` asks about `f` again
+            self._callees[callee] = list(self._until_no_function(callee))
+        return self._callees.get(callee, [])
+
+    def _until_no_function(self, callee: ast.expr) -> Iterator[ast.AST]:
+        """One origin that is no function hides the call's result, whatever the others are."""
+        for node, keys in self.each([Origin(callee)]):
+            if not keys:
+                yield node
+                if not isinstance(node, ast.FunctionDef):
+                    return
 
     def _module_named(self, node: ast.expr) -> Module | None:
         for alias in self.bindings(node) if isinstance(node, ast.Name) else ():

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import chain
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import Origins, call_of, called_word, given, is_spread
+from tf1migrate.analysis.origins import Origin, Origins, call_of, called_word, given, is_spread
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
@@ -98,14 +99,15 @@ def _fed(origins: Origins, module: Module) -> Iterator[ast.expr]:
 
 def _is_computed(origins: Origins, key: ast.expr) -> bool:
     """Whether an op may have made it from an input of the graph."""
-    pending = [n for n, _ in origins.of(key) if called_word(n) not in _FEEDABLE]
-    pending = [n for n in pending if isinstance(n, ast.BinOp | ast.Call)]
-    for node in pending:
+    made = [n for n, _ in origins.of(key) if called_word(n) not in _FEEDABLE]
+    made = [n for n in made if isinstance(n, ast.BinOp | ast.Call)]
+    pending: list[Origin] = []
+    for node in chain(made, (origin.node for origin in origins.each(pending))):
         if called_word(node) in _INPUTS:
             return True
         if isinstance(node, ast.BinOp | ast.Call) and called_word(node) not in _FEEDABLE:
             operands = [node.left, node.right] if isinstance(node, ast.BinOp) else node.args
-            pending += [n for operand in operands for n, _ in origins.of(operand) if n not in pending]
+            pending += map(Origin, operands)
     return False
 
 

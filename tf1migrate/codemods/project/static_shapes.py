@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.modes import runs_in_graph_mode
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import Origins, call_of, called_word, given
+from tf1migrate.analysis.origins import Origin, Origins, call_of, called_word, given
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
@@ -51,20 +51,20 @@ def _plans(project: Project, module: Module, measured: set[ast.AST]) -> Iterator
 
 def _measured(origins: Origins, modules: list[Module]) -> set[ast.AST]:
     """The ops that a tensor may have its batch size from, if the code reads that size or the whole shape."""
-    pending: list[ast.AST] = []
+    pending: list[Origin] = []
     for module in modules:
         for shape in (
             found for word in ("shape", "get_shape") for found in module.index.attributes.get(word, ())
         ):
-            pending += [shape.value] if _includes_batch(shape) and not origins.name(shape) else []
+            pending += [Origin(shape.value)] if _includes_batch(shape) and not origins.name(shape) else []
     found: set[ast.AST] = set()
-    for tensor in pending:
-        for node in set(origins.nodes(tensor)) - found:
+    for node, keys in origins.each(pending):
+        if not keys:
             found.add(node)
             if isinstance(node, ast.BinOp):
-                pending.append(node.left)
+                pending.append(Origin(node.left))
             elif isinstance(node, ast.Call) and called_word(node) not in ("reshape", "conv2d_transpose"):
-                pending += node.args[:1]
+                pending += map(Origin, node.args[:1])
     return found
 
 

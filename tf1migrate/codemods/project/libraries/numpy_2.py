@@ -9,7 +9,16 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import Origins, call_of, called_word, given, is_spread, last_word, text_of
+from tf1migrate.analysis.origins import (
+    Origin,
+    Origins,
+    call_of,
+    called_word,
+    given,
+    is_spread,
+    last_word,
+    text_of,
+)
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.project.moved_names import change
@@ -85,8 +94,9 @@ def list_indices(origins: Origins, module: Module) -> Iterator[Plan]:
     """NumPy 1 took a list that holds a sequence or a slice for a tuple: an index for each axis."""
     for node in module.nodes:
         if type(node) is ast.Subscript and isinstance(index := node.slice, ast.Name | ast.List):
-            found = origins.of(index, surely=True)
-            if found and all(not keys and _indexes_axes(origins, value) for value, keys in found):
+            found = origins.each([Origin(index)], surely=True)
+            fits = all(not keys and _indexes_axes(origins, value) for value, keys in found)
+            if fits and origins.of(index, surely=True):
                 message = "NumPy now reads a list of indices as one index, for the first axis"
                 yield change(NUMPY_2, module, index, message, Replace(index, f"tuple({hole(index)})"))
 

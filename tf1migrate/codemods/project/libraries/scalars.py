@@ -44,11 +44,10 @@ def _numbers(module: Module) -> Iterator[ast.expr]:
 
 def _may_be_array(origins: Origins, value: ast.expr) -> bool:
     pending = [Origin(value)]
-    for start in pending:
-        for node, keys in origins.of(start.node, *start.keys):
-            if isinstance(node, ast.Call) and _makes_array(origins, node, keys):
-                return True
-            pending += [step for step in _same_shape(origins, Origin(node, keys)) if step not in pending]
+    for node, keys in origins.each(pending):
+        if isinstance(node, ast.Call) and _makes_array(origins, node, keys):
+            return True
+        pending += _same_shape(origins, Origin(node, keys))
     return False
 
 
