@@ -19,6 +19,7 @@ from tf1migrate.analysis.scopes import Scope, ancestors, function_of, parent
 
 Key = int | str | None  # of an item; None is any
 _NESTING = 4  # deeper items are not told apart, which ends the search in recursive code
+_STEPS = 1000  # for one value, nearest first; in a large library, common names link nearly all values
 _SAME_ITEMS = ("list", "tuple", "iter")
 _REORDERED = ("sorted", "reversed", "set")
 
@@ -80,10 +81,11 @@ class Origins:
         for start in starts:
             pending = [] if start in seen else [start]
             seen.add(start)
-            for origin in pending:
-                if origin not in known:
-                    known[origin] = self._steps(origin, surely) if len(origin.keys) <= _NESTING else None
-                if (steps := known[origin]) is None:
+            for count, origin in enumerate(pending):
+                is_followed = len(origin.keys) <= _NESTING and count < _STEPS
+                if is_followed and origin not in known:
+                    known[origin] = self._steps(origin, surely)
+                if (steps := known[origin] if is_followed else None) is None:
                     yield origin
                 for step in steps or ():
                     if step not in seen:
