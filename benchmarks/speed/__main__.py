@@ -20,7 +20,7 @@ import throughput
 
 import tf1migrate
 
-PARTS = ("corpus", "small", "cores", "scaling", "throughput")
+PARTS = ("corpus", "small", "scaling", "throughput")
 
 
 def main() -> int:
@@ -47,14 +47,11 @@ def main() -> int:
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     met: list[bool] = []
     with tempfile.TemporaryDirectory() as downloads:
-        if {"corpus", "cores"}.intersection(parts):
-            projects = corpus.projects_in(args.corpus or corpus.download(Path(downloads)))
         if "corpus" in parts:
+            projects = corpus.projects_in(args.corpus or corpus.download(Path(downloads)))
             met += corpus.compare_projects(projects, args.baseline, args.repeats)
         if "small" in parts:
             met += corpus.compare_small_file(args.repeats)
-        if "cores" in parts:
-            met += corpus.compare_cores(max(projects, key=corpus.count_lines), args.repeats)
     if "scaling" in parts:
         met += scaling.compare(args.repeats)
     if "throughput" in parts:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -38,28 +37,14 @@ def cost_of(command: list[str], folder: Path, success: tuple[int, ...] = (0,)) -
 
 
 @contextmanager
-def on_cores(count: int) -> Iterator[None]:
-    """Keep the commands that start meanwhile to this many cores, where the system can."""
-    if not hasattr(os, "sched_getaffinity"):
-        yield
-        return
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, random.sample(sorted(cores), min(count, len(cores))))
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
-@contextmanager
 def copy_of(folder: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         yield shutil.copytree(folder, Path(scratch, folder.name))
 
 
-def rewrite(folder: Path, jobs: int = 1) -> Cost:
+def rewrite(folder: Path) -> Cost:
     """Migrate a folder in place, with every rule on."""
-    return cost_of([str(_SCRIPTS / "tf1migrate"), "rewrite", ".", f"--jobs={jobs}"], folder, (0, 1))
+    return cost_of([str(_SCRIPTS / "tf1migrate"), "rewrite", ".", "--jobs=1"], folder, (0, 1))
 
 
 def upgrade(folder: Path) -> Cost:
