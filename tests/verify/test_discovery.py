@@ -7,6 +7,7 @@ from tf1migrate.verify.scratch import Tree
 FILES = {
     "pkg/__init__.py": "",
     "pkg/data.py": """
+        import os
         import tensorflow as tf
 
         def parse(record):
@@ -72,4 +73,4 @@ def test_links_to_a_parent_and_environments_are_not_copied(project):
     folder = project({"a/b.py": "", "env/pyvenv.cfg": "", ".git/HEAD": ""})
     (folder / "a" / "up").symlink_to(folder.parent)
     (folder / "dangling").symlink_to("absent")
-    assert Tree(folder).files == ["a/b.py"]
+    assert list(Tree(folder).files) == ["a/b.py"]

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import decode_source
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
+from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.verify.outcome import VerifyError
 from tf1migrate.verify.scratch import Tree
@@ -51,22 +53,23 @@ class _Function:
 
 
 class PipelineFinder:
-    """Calls are matched by name alone. That may offer a function too many, which running it then shows."""
+    """Methods are matched by name alone. That may offer a function too many, which running it then shows."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._functions: list[_Function] = []
-        self._calls: dict[str, list[tuple[Module, ast.Call]]] = defaultdict(list)
+        self._files: dict[Module, str] = {}
         self.unreadable: list[str] = []
         for name, source in tree.sources.items():
             try:
-                module = Module(Path(name), decode_source(source))
+                module = Module(tree.root / name, decode_source(source))
             except (SyntaxError, UnicodeError):
                 module = None
             if module and module.parses:
                 self._read(name, module)
             elif _SOURCE.search(source.decode("latin-1")):
                 self.unreadable.append(name)
+        self._project = Project(tree.root, self._files, frozenset())
 
     def discover(self, only_file: str | None) -> list[Target]:
         """The outermost functions that return a pipeline: a helper is verified through its callers."""
@@ -80,7 +83,7 @@ class PipelineFinder:
         nodes = {function.node for function in found}
 
         def is_helper(function: _Function) -> bool:
-            calls = [call for module, call in self._callers(function) if not _is_test(str(module.path))]
+            calls = [call for module, call in self._callers(function) if not _is_test(self._files[module])]
             others = nodes - {function.node}
             return bool(calls) and all(others.intersection(ancestors(call)) for call in calls)
 
@@ -105,27 +108,15 @@ class PipelineFinder:
         return Target(files[0], name, self._hints(function) if function else {})
 
     def _read(self, file: str, module: Module) -> None:
-        index = module.index
-        callees = [node for reads in index.reads.values() for node, _ in reads]
-        for callee in (*callees, *(node for nodes in index.attributes.values() for node in nodes)):
-            if isinstance(call := parent(callee), ast.Call) and call.func is callee:
-                self._calls[_last_name(callee)].append((module, call))
+        self._files[module] = file
         for statement in module.tree.body:
             for node in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
                 if isinstance(node, ast.FunctionDef):
                     self._functions.append(_Function(file, module, node, set(_mentions(node))))
 
     def _callers(self, function: _Function) -> list[tuple[Module, ast.Call]]:
-        """Calls in its own file, and in files that name that file and have no such function themselves."""
-        name, stem = function.node.name, function.module.path.stem
-        is_method = function.name != name
-
-        def reaches(module: Module, call: ast.Call) -> bool:
-            if module is function.module:
-                return isinstance(call.func, ast.Attribute) == is_method
-            return stem in module.text and f"def {name}(" not in module.text
-
-        return [(module, call) for module, call in self._calls[name] if reaches(module, call)]
+        uses = references(self._project, function.module, function.node)
+        return [(module, call) for module, use in uses if (call := call_of(use))]
 
     def _wrappers(self, builder: _Function) -> set[ast.AST]:
         """The functions that hand on the builder's pipeline, rather than build a model on it."""
@@ -146,15 +137,15 @@ class PipelineFinder:
                 if name and name not in hints and (hint := _hint(module, value)):
                     hints[name] = hint
                 elif name and name not in hints and module is function.module and _is_global(module, value):
-                    hints[name] = repr(f"{{global {_last_name(value)}}}")
+                    hints[name] = repr(f"{{global {last_word(value)}}}")
         for node in ast.walk(function.node):  # `string_input_producer([filenames])` wants one name.
-            if isinstance(node, ast.Call) and node.args and _SOURCE.fullmatch(_last_name(node.func)):
+            if isinstance(node, ast.Call) and node.args and _SOURCE.fullmatch(last_word(node.func)):
                 first = node.args[0]
-                reads_files = re.search("Dataset$|string_input", _last_name(node.func))
+                reads_files = re.search("Dataset$|string_input", last_word(node.func))
                 if reads_files and isinstance(first, ast.List) and len(first.elts) == 1:
-                    hints[_last_name(first.elts[0])] = repr("{file}")
+                    hints[last_word(first.elts[0])] = repr("{file}")
                 elif reads_files and isinstance(first, ast.Name) and first.id in names:
-                    is_list = "string_input" in _last_name(node.func) or first.id.endswith("s")
+                    is_list = "string_input" in last_word(node.func) or first.id.endswith("s")
                     if hints.get(first.id) not in (repr("{file}"), repr("{files}")):
                         hints[first.id] = repr("{files}" if is_list else "{file}")
         return hints
@@ -183,16 +174,12 @@ def _is_global(module: Module, node: ast.expr) -> bool:
     return all(parent(statement_of(binding)) is module.tree for binding in index.top.bindings[node.id])
 
 
-def _last_name(node: ast.AST) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
 def _mentions(function: ast.FunctionDef) -> Iterator[str]:
     """What it calls, and the dataset classes that it hands to `interleave` and the like."""
     for node in ast.walk(function):
         if isinstance(node, ast.Call):
-            name = _last_name(node.func)
-            receiver = _last_name(node.func.value) if isinstance(node.func, ast.Attribute) else ""
+            name = last_word(node.func)
+            receiver = last_word(node.func.value) if isinstance(node.func, ast.Attribute) else ""
             yield {("Dataset", "range"): "from_tensors", ("sess", "run"): "Session"}.get(
                 (receiver, name), name
             )
