@@ -19,10 +19,7 @@ from tf1migrate.analysis.shapes.arguments import (
 )
 from tf1migrate.analysis.shapes.infer import infers, operand, result, spec_of, tensor
 from tf1migrate.analysis.shapes.spec import Encoding, NestedSpec, Shape, Spec, Varying, broadcast, join
-
-_FIXED_CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
-_QUOTIENTS = {"int8": "float32", "uint8": "float32", "int16": "float32", "uint16": "float32"}
-_QUOTIENTS |= {"int32": "float64", "int64": "float64"}
+from tf1migrate.catalog import operations
 
 
 def _prefixed(prefix: str, names: str) -> str:
@@ -125,29 +122,21 @@ def _range(node: Node) -> Spec:
     return Spec(dtype_argument(node, widest), (length,))
 
 
-@infers("cast dtypes.saturate_cast image.convert_image_dtype " + " ".join(_FIXED_CASTS))
+@infers(*operations.CASTS, *operations.FIXED_CASTS)
 def _cast(node: Node) -> Spec:
     given = argument(node, "dtype")
     if isinstance(given, Node) and given.op == Op.ATTRIBUTE and given.constant("key") == "dtype":
         return replace(operand(node), dtype=operand(given, "self").dtype)
-    return replace(operand(node), dtype=_FIXED_CASTS.get(node.op) or dtype_named(given))
+    return replace(operand(node), dtype=operations.FIXED_CASTS.get(node.op) or dtype_named(given))
 
 
-@infers("identity " + _prefixed("math.", "abs negative sign square sqrt tanh erf"))
+@infers(*operations.SPARSE_UNARY)
 def _keeps_layout(node: Node) -> Spec:
     spec = operand(node)
     return replace(spec, dtype=None) if node.op == "math.abs" and "complex" in (spec.dtype or "") else spec
 
 
-@infers("stop_gradient reverse reverse_sequence roll sort random.shuffle clip_by_value clip_by_norm Print")
-@infers(_prefixed("math.", "exp log log1p floor ceil round sigmoid sin cos rsqrt reciprocal softplus cumsum"))
-@infers(
-    "math.l2_normalize math.logical_not " + _prefixed("nn.", "relu relu6 elu softmax log_softmax dropout")
-)
-@infers(_prefixed("image.", "flip_left_right flip_up_down random_flip_left_right random_flip_up_down"))
-@infers(_prefixed("image.random_", "brightness contrast hue saturation"))
-@infers(_prefixed("image.adjust_", "brightness contrast hue saturation"))
-@infers(_prefixed("strings.", "lower upper strip regex_replace") + " nn.bias_add")
+@infers(*operations.DENSE_UNARY)
 def _keeps_spec(node: Node) -> Spec:
     return result(node, replace(operand(node), encoding=Encoding.DENSE))
 
@@ -172,9 +161,7 @@ def _combined(node: Node, *names: str) -> Spec:
     return result(node, Spec(dtype, broadcast(left.shape, right.shape)))
 
 
-@infers(_prefixed("operator.", "Add Sub Mult FloorDiv Mod Pow BitAnd BitOr BitXor") + " div floor_div")
-@infers(_prefixed("math.", "add subtract multiply floordiv floormod pow maximum minimum squared_difference"))
-@infers(_prefixed("math.", "logical_and logical_or logical_xor"))
+@infers(_prefixed("operator.", "Add Sub Mult FloorDiv Mod Pow BitAnd BitOr BitXor"), *operations.BINARY)
 def _binary(node: Node) -> NestedSpec:
     # `+` and `*` also join and repeat the lists that some operations return.
     operands = (
@@ -189,11 +176,10 @@ def _binary(node: Node) -> NestedSpec:
 @infers("operator.Div math.divide math.truediv")
 def _quotient(node: Node) -> Spec:
     spec = _combined(node)
-    return replace(spec, dtype=_QUOTIENTS.get(spec.dtype or "", spec.dtype))
+    return replace(spec, dtype=operations.QUOTIENTS.get(spec.dtype or "", spec.dtype))
 
 
-@infers(_prefixed("operator.", "Lt LtE Gt GtE"))
-@infers(_prefixed("math.", "equal not_equal less less_equal greater greater_equal"))
+@infers(_prefixed("operator.", "Lt LtE Gt GtE"), *operations.COMPARISONS)
 def _comparison(node: Node) -> Spec:
     return replace(_combined(node), dtype="bool")
 
@@ -227,7 +213,7 @@ def _reduced(node: Node, spec: Spec, over: list[int] | None) -> Shape:
     return tuple(1 if n in over else dim for n, dim in enumerate(spec.shape) if keeps or n not in over)
 
 
-@infers(_prefixed("math.reduce_", "sum mean max min prod all any logsumexp") + " math.count_nonzero")
+@infers(*operations.REDUCTIONS, "math.count_nonzero")
 def _reduction(node: Node) -> Spec:
     spec = operand(node)
     shape = _reduced(node, spec, axes(argument(node, "axis", "reduction_indices"), spec.rank or 0))

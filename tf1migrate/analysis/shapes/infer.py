@@ -51,9 +51,9 @@ class _TooDeep(Exception):
         self.node = node
 
 
-def infers(names: str) -> Callable[[Inference], Inference]:
+def infers(*names: str) -> Callable[[Inference], Inference]:
     def register(rule: Inference) -> Inference:
-        _RULES.update({canonical(name): rule for name in names.split()})
+        _RULES.update({canonical(name): rule for name in " ".join(names).split()})
         return rule
 
     return register

@@ -1,17 +1,18 @@
 """The dtype and the shape of a tensor, where the expressions that lead to it show them.
 
-`analysis/specs` knows more, but needs a trace, and so speaks only of the paths that an entry point takes.
+`analysis/shapes` knows more, but needs a trace, and so speaks only of the paths that an entry point takes.
 Calls are rewritten in all code, reached or not, and tracing it would cost more than the rewriting. So this
-module reads one file's syntax, and knows only the operations that the call rules ask about.
+module reads one file's syntax. Both take the families of operations from `catalog/operations.py`.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import parent, statement_of
+from tf1migrate.catalog import operations
 from tf1migrate.codemods.calls.callers import passed
 from tf1migrate.codemods.calls.constants import (
     DEPTH,
@@ -39,21 +40,16 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_UNARY = _words("""
-    abs negative square sqrt rsqrt exp log log1p sin cos tanh sigmoid relu relu6 elu softplus softmax
-    log_softmax floor ceil round sign identity stop_gradient clip_by_value dropout l2_normalize cumsum
-    flip_left_right flip_up_down random_flip_left_right random_flip_up_down random_brightness random_contrast
-    random_hue random_saturation adjust_brightness adjust_contrast
-""")
-_BINARY = _words(
-    "add subtract multiply div floordiv realdiv mod floormod maximum minimum pow squared_difference"
-)
-_TESTS = _words("equal not_equal greater greater_equal less less_equal logical_and logical_or")
-_UNARY_TESTS = _words("logical_not is_nan is_inf is_finite")
-_CASTS = {"to_float": "float32", "to_double": "float64", "to_int32": "int32", "to_int64": "int64"}
-_RETYPING = _words("cast saturate_cast convert_image_dtype zeros_like ones_like convert_to_tensor constant")
-_SAME_SHAPE = _UNARY | _UNARY_TESTS | _RETYPING | _CASTS.keys()
-_REDUCTIONS = _words("reduce_sum reduce_mean reduce_max reduce_min reduce_prod reduce_any reduce_all")
+def _last_words(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name.rpartition(".")[2] for name in names)
+
+
+_UNARY = _last_words(operations.SPARSE_UNARY + operations.DENSE_UNARY)
+_BINARY = _last_words(operations.BINARY)
+_TESTS = _last_words(operations.COMPARISONS)
+_REDUCTIONS = _last_words(operations.REDUCTIONS)
+_RETYPING = _last_words(operations.CASTS) | _words("zeros_like ones_like convert_to_tensor constant")
+_SAME_SHAPE = _UNARY | _RETYPING | _words("is_nan is_inf is_finite") | operations.FIXED_CASTS.keys()
 _SAME_DTYPE = (_UNARY | _BINARY | _REDUCTIONS) | _words("""
     reshape expand_dims squeeze transpose tile pad slice gather boolean_mask matmul ensure_shape random_crop
     central_crop crop_to_bounding_box resize_image_with_crop_or_pad resize_with_crop_or_pad rgb_to_grayscale
@@ -95,7 +91,7 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         sides = (side for side in (node.left, node.right) if constant(file, side) is UNKNOWN)
         found = next(filter(None, (dtype_of(file, side, depth + 2) for side in sides)), None)
         if found and "int" in found and isinstance(node.op, ast.Div):
-            return "float32" if found.endswith(("8", "16")) else "float64"
+            return operations.QUOTIENTS.get(found, "float64")
         has_float = any(isinstance(constant(file, side), float) for side in (node.left, node.right))
         return found or ("float" if has_float else None)
     name = called(file, node)
@@ -122,7 +118,7 @@ def dtype_of(file: File, node: ast.expr | None, depth: int = 0) -> str | None:
         return "float32" if is_resized or dtype_of(file, first, depth + 2) == "float32" else None
     if name in ("where", "select"):
         return dtype_of(file, argument(node, 1, "x"), depth + 1)
-    return _CASTS.get(name) or ("float32" if name == "per_image_standardization" else None)
+    return operations.FIXED_CASTS.get(name) or ("float32" if name == "per_image_standardization" else None)
 
 
 def _on_its_own(file: File, node: ast.expr | None, depth: int) -> str | None:
