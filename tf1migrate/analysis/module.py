@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from array import array
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
@@ -16,7 +15,7 @@ from typing import Any
 from tf1migrate.analysis.scopes import Index, Scope
 from tf1migrate.core.findings import Location
 from tf1migrate.core.splices import Span
-from tf1migrate.source.syntax import linked, parse, start_of
+from tf1migrate.source.syntax import end_of, linked, parse, start_of
 
 _IMPORT_TEXT = re.compile(r"from[ \t]+[\w.]+(?=[ \t]*import\b)|import\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
 
@@ -106,14 +105,16 @@ class Module:
         start, end = self.span(node)
         return self.text[start:end]
 
-    def line_of(self, offset: int) -> int:
-        return bisect_right(self.line_starts, offset)
-
     def location(self, node: ast.AST) -> Location:
         line, column = start_of(node)
         if not self.text.isascii():
             column = self.offset(line, column) - self.line_starts[line - 1]
         return Location(self.path, line, column + 1)
+
+    def location_of_name(self, attribute: ast.Attribute) -> Location:
+        """Of the word after the dot."""
+        line, end = end_of(attribute)
+        return self.location(ast.Name("", lineno=line, col_offset=end - len(attribute.attr.encode())))
 
     def indent_of(self, node: ast.AST) -> str:
         """The white space that starts the node's first line."""
@@ -127,9 +128,3 @@ class Module:
             if body and (indent := self.indent_of(body[0])):
                 return indent
         return "    "
-
-    @cached_property
-    def quote(self) -> str:
-        """The quotation mark that this file prefers."""
-        double = self.text.count('"') - 3 * self.text.count('"""')
-        return "'" if self.text.count("'") - 3 * self.text.count("'''") > double else '"'

@@ -74,3 +74,13 @@ def first_line(statement: ast.stmt) -> int:
 def start_of(node: Any) -> tuple[int, int]:
     """Its line, and its column in UTF-8 bytes."""
     return node.lineno, node.col_offset
+
+
+def end_of(node: Any) -> tuple[int, int]:
+    return node.end_lineno, node.end_col_offset
+
+
+def is_elif(statement: ast.stmt) -> bool:
+    above = parent(statement)
+    is_else = isinstance(above, ast.If) and above.orelse == [statement]
+    return is_else and isinstance(statement, ast.If) and start_of(statement)[1] == start_of(above)[1]

@@ -18,6 +18,7 @@ from tf1migrate.codemods.calls.constants import (
     results,
 )
 from tf1migrate.codemods.calls.use import File
+from tf1migrate.source.syntax import end_of, start_of
 
 Value = tuple[File, ast.expr]
 Step = Callable[[File, ast.expr], Iterator[Value]]
@@ -83,7 +84,7 @@ def _later_reads(file: File, statement: ast.Assign) -> Iterator[ast.expr]:
     for target in (part for whole in statement.targets for part in ast.walk(whole)):
         if isinstance(target, ast.Name | ast.Attribute) and isinstance(target.ctx, ast.Store):
             for read in mentions(file, target):
-                is_later = (read.lineno, read.col_offset) > (statement.end_lineno, statement.end_col_offset)
+                is_later = start_of(read) > end_of(statement)
                 is_hidden = isinstance(read, ast.Name) and binding(file, read) not in (target, None)
                 if not is_hidden and (is_later or in_loop or function_of(read) is not function_of(statement)):
                     yield read

@@ -112,5 +112,4 @@ def place_of(module: Module, expression: ast.AST) -> Location:
     method = getattr(expression, "func", None)
     if not (isinstance(method, ast.Attribute) and method.end_lineno != method.lineno):
         return module.location(expression)
-    column = (method.end_col_offset or 0) - len(method.attr.encode())
-    return module.location(ast.Name(method.attr, lineno=method.end_lineno or 0, col_offset=column))
+    return module.location_of_name(method)

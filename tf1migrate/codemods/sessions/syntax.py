@@ -32,14 +32,6 @@ def owner_of(statement: ast.stmt) -> ast.AST:
     return found
 
 
-def is_elif(statement: ast.stmt) -> bool:
-    above = parent(statement)
-    is_else = isinstance(above, ast.If) and above.orelse == [statement]
-    return (
-        is_else and isinstance(statement, ast.If) and statement.col_offset == getattr(above, "col_offset", 0)
-    )
-
-
 def own_expressions(statement: ast.stmt) -> Iterator[ast.AST]:
     """Every node of a simple statement, or of the header of a compound one."""
     for child in ast.iter_child_nodes(statement):

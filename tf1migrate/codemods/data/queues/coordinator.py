@@ -7,9 +7,9 @@ import ast
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, suite
-from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, is_elif, path_of
+from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of
 from tf1migrate.core.imports import TF
-from tf1migrate.source.syntax import block_of, start_of
+from tf1migrate.source.syntax import block_of, is_elif, start_of
 from tf1migrate.source.tokens import comments
 
 

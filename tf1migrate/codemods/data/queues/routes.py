@@ -20,6 +20,7 @@ from tf1migrate.codemods.data.queues.pipelines import (
     is_source,
 )
 from tf1migrate.codemods.data.streams.variables import path_of
+from tf1migrate.source.syntax import start_of
 
 
 @dataclass
@@ -113,7 +114,7 @@ def _keeper(routes: Routes, examples: Examples, source: Node, user: Frame, maker
     if isinstance(user.receiver, Instance):
         paths = sorted(
             (node for node in ast.walk(user.node) if isinstance(node, ast.Attribute)),
-            key=lambda node: (node.lineno, node.col_offset),
+            key=start_of,
         )
         held = {
             path_of(node) or "": binding

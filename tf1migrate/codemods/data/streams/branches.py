@@ -15,9 +15,9 @@ from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
 from tf1migrate.codemods.data.streams.state import WalkState
 from tf1migrate.codemods.data.streams.structures import NEXT, Element, is_member
-from tf1migrate.codemods.data.streams.variables import falls_through, following, is_elif, path_of, shared
+from tf1migrate.codemods.data.streams.variables import falls_through, following, path_of, shared
 from tf1migrate.core.edits import Append
-from tf1migrate.source.syntax import start_of
+from tf1migrate.source.syntax import is_elif, start_of
 
 Block = Callable[[Sequence[ast.stmt], WalkState], None]
 

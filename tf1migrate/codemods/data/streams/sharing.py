@@ -11,7 +11,8 @@ from tf1migrate.codemods.data.streams.branches import live_names, settled
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Sink
 from tf1migrate.codemods.data.streams.state import WalkState
-from tf1migrate.codemods.data.streams.variables import falls_through, following, is_elif, shared
+from tf1migrate.codemods.data.streams.variables import falls_through, following, shared
+from tf1migrate.source.syntax import is_elif
 
 
 def share_if_needed_later(

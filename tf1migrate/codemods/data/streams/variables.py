@@ -155,13 +155,6 @@ def is_unconditional(expression: ast.AST) -> bool:
     return False
 
 
-def is_elif(statement: ast.stmt) -> bool:
-    above = parent(statement)
-    return (
-        isinstance(above, ast.If) and above.orelse == [statement] and statement.col_offset == above.col_offset
-    )
-
-
 def between(first: ast.stmt, last: ast.stmt) -> list[ast.stmt]:
     """The statements that follow one and start before another."""
     return [statement for statement in following(first) if start_of(statement) < start_of(last)]

@@ -19,12 +19,12 @@ from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.shared import Hoist
 from tf1migrate.codemods.sessions.runs.tracings import build_lines
-from tf1migrate.codemods.sessions.syntax import blocks_of, contains, is_elif, owner_of
+from tf1migrate.codemods.sessions.syntax import blocks_of, contains, owner_of
 from tf1migrate.codemods.sessions.templates import Lines, clause, commented
 from tf1migrate.codemods.sessions.translators.sessions import SAVE_IF_DUE, managed_block
 from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace, Unwrap, block
 from tf1migrate.core.imports import TF
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, end_of, is_elif, start_of
 
 _OPENED = (
     Op.SESSION,
@@ -57,7 +57,7 @@ class BlockWriter:
         self.hoists: dict[ast.stmt, list[Hoist]] = defaultdict(list)
         for hoist in sorted(
             self.shared.hoists.values(),
-            key=lambda h: (h.expression.end_lineno, h.expression.end_col_offset, -h.expression.col_offset),
+            key=lambda h: (end_of(h.expression), -start_of(h.expression)[1]),
         ):
             self.hoists[hoist.statement].append(hoist)
         self.placed: dict[tuple[ast.AST, bool], list[Lines]] = defaultdict(list)

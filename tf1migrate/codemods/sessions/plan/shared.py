@@ -34,11 +34,11 @@ from tf1migrate.codemods.sessions.plan.placement import Placement
 from tf1migrate.codemods.sessions.plan.purity import Purity
 from tf1migrate.codemods.sessions.plan.randomness import Randomness
 from tf1migrate.codemods.sessions.plan.reuse import Reuse, Reused, find_twins
-from tf1migrate.codemods.sessions.syntax import blocks_of, is_elif
+from tf1migrate.codemods.sessions.syntax import blocks_of
 from tf1migrate.codemods.sessions.templates import Copies, Lines
 from tf1migrate.core.findings import Finding, Location
 from tf1migrate.core.imports import stand_in
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, is_elif
 
 _ITERATING = ("zip", "map", "filter", "enumerate", "reversed", "iter")
 _MODULE_ATTRIBUTES = ("name", "name_scope", "variables", "trainable_variables", "submodules")

@@ -8,6 +8,7 @@ from tf1migrate.analysis.interpreter.values import Frame
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.sessions.plan.shared import Shared
 from tf1migrate.codemods.sessions.syntax import CONDITIONAL, blocks_of, own_expressions
+from tf1migrate.source.syntax import start_of
 
 
 def can_precede(shared: Shared, call: ast.Call) -> bool:
@@ -18,11 +19,8 @@ def can_precede(shared: Shared, call: ast.Call) -> bool:
         isinstance(above, CONDITIONAL) for above in around[: around.index(statement)]
     ):
         return False
-    start = (call.lineno, call.col_offset)
     calls = (node for node in own_expressions(statement) if isinstance(node, ast.Call) and node not in around)
-    return all(
-        (other.lineno, other.col_offset) >= start or shared.purity.of_expression(other) for other in calls
-    )
+    return all(start_of(other) >= start_of(call) or shared.purity.of_expression(other) for other in calls)
 
 
 def is_vacant(shared: Shared, frame: Frame, name: str) -> bool:

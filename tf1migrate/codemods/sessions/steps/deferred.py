@@ -19,9 +19,10 @@ from tf1migrate.codemods.sessions.plan.function_kinds import Form, is_named
 from tf1migrate.codemods.sessions.plan.hoisting import hoist_value, is_lasting
 from tf1migrate.codemods.sessions.plan.shared import Hoist
 from tf1migrate.codemods.sessions.steps.staleness import changed_read, changes
-from tf1migrate.codemods.sessions.syntax import blocks_of, contains, is_elif
+from tf1migrate.codemods.sessions.syntax import blocks_of, contains
 from tf1migrate.codemods.sessions.templates import Lines, clause
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer
+from tf1migrate.source.syntax import is_elif
 
 _KEPT_BLOCKS = ("device",)
 

@@ -11,6 +11,7 @@ from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.syntax import blocks_of
+from tf1migrate.source.syntax import start_of
 
 
 class Outline:
@@ -22,9 +23,7 @@ class Outline:
             for above in (statement, *ancestors(statement))
         )
         self._held: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)  # by the first of their block
-        for statement in sorted(
-            {s for s in held if isinstance(s, ast.stmt)}, key=lambda s: (s.lineno, s.col_offset)
-        ):
+        for statement in sorted({s for s in held if isinstance(s, ast.stmt)}, key=start_of):
             self._held[self.shared.first_of_block(statement)].append(statement)
 
     def items(self) -> list[Item]:

@@ -22,7 +22,7 @@ from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 from tf1migrate.codemods.sessions.steps.tidying import check_order, tidied
 from tf1migrate.codemods.sessions.syntax import contains, names_in, owner_of
 from tf1migrate.codemods.sessions.writer import Writer
-from tf1migrate.source.syntax import block_of
+from tf1migrate.source.syntax import block_of, end_of, start_of
 
 Result = Callable[[SliceWriter], str | None]
 
@@ -276,7 +276,7 @@ def _place(draft: Draft, writer: SliceWriter) -> None:
     site, home = writer.site, draft.unit.frames[0].node
     inputs = [node.step.statement for node in draft.inputs if node.step.frame is draft.unit.home]
     own = [s for s in (*draft.statements, *inputs) if not (site and contains(s, site))]
-    last = max(own, key=lambda statement: (statement.end_lineno or 0, statement.col_offset), default=site)
+    last = max(own, key=lambda statement: (end_of(statement)[0], start_of(statement)[1]), default=site)
     if last is None:
         raise Obstacle.OUT_OF_SCOPE.at(
             next(iter(writer.request.needed)), "there is no place to define this step"
