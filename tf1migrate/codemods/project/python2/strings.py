@@ -103,18 +103,15 @@ def _fetched(code: Code, origin: Origin) -> Iterator[Origin]:
 
 def _is_string_tensor(code: Code, tensor: ast.AST, keys: tuple[int | str | None, ...]) -> bool:
     pending = [Origin(tensor, keys)]
-    for start in pending:
-        for node, inner in code.origins.of(start.node, *start.keys):
-            if not isinstance(node, ast.Call) or not code.origins.callee(node).startswith("tensorflow"):
-                continue
-            word, arguments = called_word(node), [*node.args, *(keyword.value for keyword in node.keywords)]
-            if any(code.origins.name(a) == "tensorflow.string" for a in arguments) or word.startswith(
-                "string_"
-            ):
-                return True
-            source = given(node, 1, "features") if word.startswith("parse_") else None
-            source = node.args[0] if word in (*_KEEPS_ITEMS, "constant") and node.args else source
-            if word == "constant" and any(text_of(part) is not None for part in ast.walk(arguments[0])):
-                return True
-            pending += [Origin(source, inner)] if source and Origin(source, inner) not in pending else []
+    for node, inner in code.origins.each(pending):
+        if not isinstance(node, ast.Call) or not code.origins.callee(node).startswith("tensorflow"):
+            continue
+        word, arguments = called_word(node), [*node.args, *(keyword.value for keyword in node.keywords)]
+        if any(code.origins.name(a) == "tensorflow.string" for a in arguments) or word.startswith("string_"):
+            return True
+        source = given(node, 1, "features") if word.startswith("parse_") else None
+        source = node.args[0] if word in (*_KEEPS_ITEMS, "constant") and node.args else source
+        if word == "constant" and any(text_of(part) is not None for part in ast.walk(arguments[0])):
+            return True
+        pending += [Origin(source, inner)] if source else []
     return False
