@@ -13,9 +13,9 @@ from tf1migrate.core.findings import Level
 from tf1migrate.core.options import Options
 from tf1migrate.engine.run import migrate
 from tf1migrate.verify.outcome import Tolerance
-from tf1migrate.verify.printed import compare_printed
+from tf1migrate.verify.printed import Leeway, compare_printed
 
-TOLERANCE = Tolerance(rtol=1e-3, atol=2e-4)
+TOLERANCE = Leeway(Tolerance(rtol=1e-3, atol=2e-4), durations=False)
 NOT_NATIVE = re.compile(r"compat\.v1|tf_keras|tf_slim|TF_USE_LEGACY_KERAS")
 
 
