@@ -85,15 +85,17 @@ class _Judge:
             (left, programs.region_of(left.finding, _is_of_process(left.finding))) for left in leftovers
         ]
         self.flow = flow = programs.flow()
-        self.blocked: dict[Region, list[Leftover]] = defaultdict(list)
-        alike: dict[tuple[int, Hashable], list[Leftover]] = defaultdict(list)
+        blocked: dict[Region, list[Leftover]] = defaultdict(list)
+        reached: list[tuple[int, Cause]] = []
         for leftover, region in placed:
             if region and leftover.finding.level is Level.BLOCKED:
-                self.blocked[region].append(leftover)
+                blocked[region].append(leftover)
             elif region:
-                alike[flow.reaching[region], _kind(_cause(leftover))].append(leftover)
-        self.others = [(bits, _cause(some[0], len(some))) for (bits, _), some in alike.items()]
-        self.bound = flow.bound_for(self.blocked)
+                reached.append((flow.reaching[region], _cause(leftover)))
+        alike: dict[int, list[Cause]] = defaultdict(list)
+        for bits, cause in [*self._blocked(blocked), *reached]:
+            alike[bits].append(cause)
+        self.causes = {bits: _merged(causes) for bits, causes in alike.items() if bits}
 
     def verdicts(self) -> list[Program]:
         packages, savers = self._packages(), self._savers()
@@ -109,22 +111,30 @@ class _Judge:
         ]
 
     def _causes(self, bit: int) -> list[Cause]:
-        others = [cause for bits, cause in self.others if bits & bit]
-        compat = [cause for cause in others if cause.level is Level.COMPAT]
+        causes = _merged(cause for bits, some in self.causes.items() if bits & bit for cause in some)
+        by_level: dict[Level, list[Cause]] = defaultdict(list)
+        for cause in causes:
+            by_level[cause.finding.level].append(cause)
         return [
-            *sorted(_merged(self._blocked(bit)), key=lambda cause: (-cause.level, -cause.places)),
-            *_merged(cause for cause in others if cause.level is Level.REVIEW),
-            *_folded(_merged(compat)),
-            *_merged(cause for cause in others if cause.level is Level.REPAIRED),
+            *sorted(by_level[Level.BLOCKED], key=lambda cause: (-cause.level, -cause.places)),
+            *by_level[Level.REVIEW],
+            *_folded(by_level[Level.COMPAT]),
+            *by_level[Level.REPAIRED],
         ]
 
-    def _blocked(self, bit: int) -> Iterator[Cause]:
-        for region, leftovers in self.blocked.items():
-            if self.bound[region] & bit:
-                yield from map(_cause, leftovers)
-            elif self.flow.reaching[region] & bit and not (region.has_fallback or region.refuses):
-                unless = " and ".join(map(str, self.flow.conditions(region, bit))) or "that code is called"
-                yield from (_cause(leftover)._replace(unless=unless) for leftover in leftovers)
+    def _blocked(self, blocked: dict[Region, list[Leftover]]) -> Iterator[tuple[int, Cause]]:
+        """Each cause with its programs. Conditions are worked out only for those that can run at all."""
+        flow = self.flow
+        bound = flow.bound_for(blocked)
+        stopped = 0
+        for region in blocked:
+            stopped |= bound[region]
+        for region, leftovers in blocked.items():
+            yield from ((bound[region], _cause(leftover)) for leftover in leftovers)
+            if not (region.has_fallback or region.refuses):
+                for bits, condition in flow.wordings(region, flow.reaching[region] & ~stopped):
+                    unless = condition or "that code is called"
+                    yield from ((bits, _cause(leftover)._replace(unless=unless)) for leftover in leftovers)
 
     def _packages(self) -> dict[str, int]:
         packages: dict[str, int] = defaultdict(int)
@@ -146,8 +156,8 @@ class _Judge:
         return savers
 
 
-def _cause(leftover: Leftover, places: int = 1) -> Cause:
-    return Cause(leftover.finding, places, is_listed=leftover.is_listed)
+def _cause(leftover: Leftover) -> Cause:
+    return Cause(leftover.finding, is_listed=leftover.is_listed)
 
 
 def _kind(cause: Cause) -> Hashable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.reach.conditions import EVERY_PROGRAM, Condition, Defaults, is_main_test
@@ -39,11 +39,31 @@ class Flow:
                         pending.append(arm)
         return bound
 
-    def conditions(self, region: Region, program: int) -> list[Condition]:
-        """Of those on one way to a region, the nearest, and before it the nearest that a flag decides."""
-        arms = [arm for arm in self._way(region, program) if self._is_open_question(arm, program)]
-        by_flag = [arm for arm in arms if self._off_by_default(arm) & program]
-        return [arm.condition for arm in dict.fromkeys([*by_flag[:1], *arms[:1]]) if arm.condition]
+    def wordings(self, region: Region, programs: int) -> Iterator[tuple[int, str]]:
+        """The condition under which programs come to a region, once for all that come the same way."""
+        while programs:
+            alike, conditions = self._conditions(region, programs & -programs)
+            yield alike & programs, " and ".join(map(str, conditions))
+            programs &= ~alike
+
+    def _conditions(self, region: Region, program: int) -> tuple[int, list[Condition]]:
+        """The programs that share them; the nearest condition, after that of a flag directly around it."""
+        alike, nearest = EVERY_PROGRAM, None
+        for arm, sharing in self._way(region, program):
+            alike &= sharing
+            if arm.condition is None:
+                if nearest:
+                    break
+                continue
+            asking = self._off_by_default(arm) if nearest else self._open_for(arm)
+            alike &= asking if asking & program else ~asking
+            if asking & program:
+                if nearest:
+                    return alike, [arm.condition, nearest]
+                nearest = arm.condition
+                if nearest.module is None:
+                    break
+        return alike, [nearest] if nearest else []
 
     def _spread(self) -> None:
         reaching = self.reaching
@@ -97,22 +117,26 @@ class Flow:
             self._ruled_out[arm] = self._defaults.rule_out(arm.condition)
         return self._ruled_out[arm]
 
-    def _is_open_question(self, arm: Region, program: int) -> bool:
-        """Not the only way on, such as the `else` of a check, or the branch that the defaults take."""
+    def _open_for(self, arm: Region) -> int:
+        """Not where it is the only way on, as the `else` of a check or the branch that the defaults take."""
         if arm.condition is None or arm.condition.module is None:
-            return arm.condition is not None
-        others = (other for _, arms in self._choosers[arm] for other in arms if other is not arm)
+            return EVERY_PROGRAM
         is_last_of_chain = arm.condition.outcome and is_main_test(arm.condition.code) is None
-        return any(is_last_of_chain if other.refuses else program & ~self._closed(other) for other in others)
+        programs = 0
+        for other in (other for _, arms in self._choosers[arm] for other in arms if other is not arm):
+            programs |= EVERY_PROGRAM if other.refuses and is_last_of_chain else ~self._closed(other)
+        return programs
 
-    def _way(self, region: Region, program: int) -> Iterator[Region]:
-        """Back to the program's start, nearest first."""
-        pending, seen = deque([region]), {region}
+    def _way(self, region: Region, program: int) -> Iterator[tuple[Region, int]]:
+        """Back to the program's start, nearest first; each region with the programs that take that step."""
+        pending, seen = deque([(region, EVERY_PROGRAM)]), {region}
         while pending:
-            yield (region := pending.popleft())
-            sources = region.needs or [source for bits, source in self._arrivals[region] if bits & program]
-            pending += (source for source in sources if source not in seen)
-            seen.update(sources)
+            yield (step := pending.popleft())
+            arrivals = (arrival for arrival in self._arrivals[step[0]] if arrival[0] & program)
+            for sharing, source in [(EVERY_PROGRAM, n) for n in step[0].needs] or islice(arrivals, 1):
+                if source not in seen:
+                    seen.add(source)
+                    pending.append((source, sharing))
 
     @cached_property
     def _choosers(self) -> dict[Region, list[tuple[Region, Sequence[Region]]]]:
