@@ -31,7 +31,8 @@ _MAKES_RUNNERS = re.compile(
 )
 # Libraries, and ways of loading code, that may start queues where we cannot see them.
 _HIDING_PACKAGES = re.compile(
-    r"(tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.(models|python))\b"
+    r"(tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.models)\b"
+    r"|tensorflow\.python($|\.(training|estimator)\b)"
 )
 _HIDING_NAMES = ("import_module", "__import__", "QueueRunner", "DataProvider")
 
