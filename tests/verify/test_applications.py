@@ -208,6 +208,11 @@ def test_other_bytes_in_an_unknown_format_are_no_pass(rewritten, verify):
     assert verify(source, source, runs=("inputs.py",), skip_files=("logs/",)).outcome is Outcome.AGREED
 
 
+def test_printed_arguments_agree_across_pythons(verify, tf1_python):
+    source = "import argparse; print(argparse.Namespace(b=1, a=2))"
+    assert verify(source, source, runs=("inputs.py",)).outcome is Outcome.AGREED
+
+
 def test_folders_modules_and_input(verify):
     source = "import os, tensorflow\nassert os.path.exists('words')\nprint(len(open(0).read()))"
     files = {"src/words": "abc", "src/one.py": source, "src/pkg/__main__.py": source, "src/two.py": source}

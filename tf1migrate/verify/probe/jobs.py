@@ -118,6 +118,7 @@ def _run_program(job: dict[str, Any], randomness: Randomness, refusals: Refusals
     spread()
     if job.get("logs"):
         logs.capture(job["root"], os.path.join(job["output"], "logged"))
+        logs.sort_printed_arguments()
     program = os.getpid()
 
     def report() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import logging
 import sys
@@ -41,6 +42,12 @@ def capture(root: str, path: str) -> None:
         return len(text) if is_keras else write_output(text)
 
     vars(sys.stderr)["write"], vars(sys.stdout)["write"] = keep_error, drop_progress
+
+
+def sort_printed_arguments() -> None:
+    """`print(args)` sorted them up to Python 3.8, and so does on the baseline."""
+    namespace: Any = argparse.Namespace
+    namespace._get_kwargs = lambda self: sorted(vars(self).items())
 
 
 def _logger_of(frame: FrameType | None, root: str) -> FrameType | None:
