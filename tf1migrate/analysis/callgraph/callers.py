@@ -9,7 +9,7 @@ from functools import cached_property
 from tf1migrate.analysis.callgraph.parts import is_main_block
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent
 
 Place = tuple[Module, ast.AST]
@@ -66,9 +66,8 @@ def _references(project: Project, module: Module, function: Function) -> Iterato
     yield from ((module, n) for n, scope in module.index.reads.get(name, ()) if scope.owner(name) is home)
     if not is_method and function_of(function) and home.outer:
         return
-    users = project.closure([module], project.importers)
     # An object can be handed to a module that never imports its class.
-    for other in project.closure(users, project.imports) if is_method else users:
+    for other in _loaded_with(project, module) if is_method else _users(project, module):
         if name not in other.text or not other.parses:
             continue
         for attribute in other.index.attributes.get(name, ()):
@@ -81,6 +80,16 @@ def _references(project: Project, module: Module, function: Function) -> Iterato
                 yield other, attribute
         if not is_method and other is not module:
             yield from ((other, node) for node in _imported_reads(other, name))
+
+
+@per_module
+def _users(project: Project, module: Module) -> list[Module]:
+    return project.closure([module], project.importers)
+
+
+@per_module
+def _loaded_with(project: Project, module: Module) -> list[Module]:
+    return project.closure(_users(project, module), project.imports)
 
 
 def _in_module(module: Module, attribute: ast.Attribute) -> bool:

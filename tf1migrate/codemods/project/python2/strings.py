@@ -62,7 +62,8 @@ def _origins_of(code: Code, is_used: Callable[[Code, ast.expr], bool]) -> set[as
     def find() -> set[ast.AST]:
         nodes = (node for module in program_modules(project) for node in module.nodes)
         values = (node for node in nodes if isinstance(node, ast.Name | ast.Subscript | ast.Attribute))
-        return {origin.node for value in values if is_used(code, value) for origin in code.origins.of(value)}
+        uses = [Origin(value) for value in values if is_used(code, value)]
+        return {origin.node for origin in code.origins.each(uses)}
 
     return project.fact((_origins_of, is_used), find)
 
