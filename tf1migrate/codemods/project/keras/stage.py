@@ -22,7 +22,7 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.catalog.moves import Moves, moves
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.keras import arguments, members
+from tf1migrate.codemods.project.keras import arguments, batches, members
 from tf1migrate.codemods.project.keras.rules import KERAS
 from tf1migrate.codemods.project.moved_names import MovedNames, change, report
 from tf1migrate.core.edits import Edit, InsertAfter, Plan, Rename, Replace, hole
@@ -58,6 +58,7 @@ def _plans(project: Project, module: Module, package: str) -> Iterator[Plan]:
     if use.is_standalone:
         yield from _standalone_calls(project, origins, module, use, package)
         yield from members.standalone_members(origins, module)
+        yield from batches.batches_as_tuples(origins, module)
         yield from () if use.is_2_3 else members.batch_dots(origins, module)
         yield from MovedNames(project, module, _moves(package), KERAS).plans()
         yield from _stowaways(origins, module, package)
