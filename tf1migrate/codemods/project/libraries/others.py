@@ -98,6 +98,9 @@ def changed_call(origins: Origins, module: Module, call: ast.Call, name: str) ->
     if name in ("yaml.load", "yaml.load_all") and not given(call, 1, "Loader"):
         edit: Edit = Append(call, f"Loader={stand_in('yaml')}.FullLoader")
         return change(LIBRARIES, module, call, f"{name} now has to be given a loader", edit)
+    if name == "scipy.interpolate.interp1d" and text_of(kind := given(call, 2, "kind")) == "slinear" and kind:
+        message = "slinear now refuses an x that repeats; linear draws the same lines"
+        return change(LIBRARIES, module, call, message, Replace(kind, '"linear"'))
     if name == "random.sample" and call.args and any(map(_is_unordered, origins.nodes(call.args[0]))):
         edit = Replace(call.args[0], f"tuple({hole(call.args[0])})")
         return change(

@@ -41,7 +41,7 @@ def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[
     is_old = is_tf1(project, module) or keras_use(project, module).is_standalone
     if is_old:  # first, as the outer edit of a node that has two
         yield from scalars.one_item_arrays(origins, module)
-    for node, _, name in names_of(project, module).references("numpy", "pandas", "random", "yaml"):
+    for node, _, name in names_of(project, module).references("numpy", "pandas", "random", "scipy", "yaml"):
         if (call := call_of(node)) and not has_fallback(call):
             plan = numpy_2.changed_call(origins, module, call, name, is_old)
             yield from filter(None, [plan or others.changed_call(origins, module, call, name)])
