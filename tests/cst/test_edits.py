@@ -1,6 +1,7 @@
 """Each kind of edit, with the brackets, comments and layout that come with it."""
 
 import ast
+import re
 from pathlib import Path
 from textwrap import dedent
 
@@ -212,3 +213,37 @@ def test_replacing_every_name_and_call_by_itself_changes_nothing(name):
     )
     chosen = [node for node in code.nodes if isinstance(node, ast.Name | ast.Call)]
     assert code.after(*(Replace(node, hole(node)) for node in chosen)) == code.module.text
+
+
+EVERY_PLACE = """
+@a(b)
+def f(p, /, q=c, *r: d, s: e = g, **t) -> h:
+    u = [i for j in k if l for m in n(o) if v], {w: x for y in z for aa in ab}
+    del ac, ad[ae, af:ag], ah.attribute
+    with ai as aj, ak:
+        assert al < am <= an or ao and not ap or aq, f"{ar:{at}} {au}" f"{av}"
+    try:
+        yield {**aw, ax: ay}, [*az, ba], bb(*bc, key=bd, **be), (bf := lambda p=bg: bh)
+    except bi:
+        raise bj from bk
+    else:
+        bl += bm if bn else -bo ** bp
+    finally:
+        bq: br = bs
+class C(bt, metaclass=bu):
+    while bv: bw; bx
+    else: by
+    if bz: ca
+    elif cb: cc
+    else:
+        for cd in ce: cf
+    match cg:
+        case 1 if ch: ci
+"""
+
+
+def test_a_name_can_be_replaced_alone_wherever_it_stands():
+    code = Code(EVERY_PLACE)
+    for name in (node for node in code.nodes if isinstance(node, ast.Name)):
+        assert re.sub(r"\bnew\b", name.id, changed := code.after(Replace(name, "new"))) == code.module.text
+        assert changed != code.module.text

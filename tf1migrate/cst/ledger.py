@@ -49,6 +49,8 @@ class Ledger:
         self.targets = [*self._edits, *self.moved]
         self.on_path = {above for node in self.targets for above in (node, *ancestors(node))}
         self.on_path |= {node.args for node in self.targets if isinstance(node, ast.FunctionDef)}
+        # libcst nests each `for` of a comprehension in the one before it.
+        self.on_path |= {clause for node in self.on_path for clause in getattr(node, "generators", ())}
         self._unmade = {id(edit): edit for edit in edits}
         self._open: set[int] = set()
 

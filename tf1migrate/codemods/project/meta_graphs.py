@@ -18,7 +18,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
 META_GRAPH = Rule(
-    "meta-graph",
+    "meta-graph-shapes",
     "import_meta_graph gets its graph through tf1_support.",
     "A .meta file notes the shape of every tensor. TF2 infers other shapes for the gradient of batch "
     "normalization, and refuses a file in which TF1 saved one.",

@@ -23,7 +23,7 @@ from tf1migrate.core.options import Options
 from tf1migrate.core.rules import Rule
 
 STATIC_SHAPE = Rule(
-    "static-shape",
+    "transposed-shape",
     "A transposed convolution in a graph keeps the static batch size that output_shape gives it.",
     "TF2 takes that size from the input, so code that reads the result's shape may find None.",
     before="y = tf.nn.conv2d_transpose(x, w, shape, strides)\nsize = y.get_shape()[0]",
