@@ -11,7 +11,7 @@ from typing import Any
 from tf1migrate.core.edits import Edit, Remark, Remove, Replace, Unwrap, address
 from tf1migrate.core.splices import Span, Splice, insert, render
 from tf1migrate.cst.fragments import SourceText, merged
-from tf1migrate.cst.ledger import Ledger
+from tf1migrate.cst.ledger import Ledger, by_line
 from tf1migrate.cst.transformer import Editor
 
 
@@ -21,7 +21,7 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
     `nodes` are those of the text's linked tree, root first.
     """
     source = SourceText(text, nodes[0])
-    ledger = Ledger(nodes, [edit for edit in dict.fromkeys(edits) if not isinstance(edit, Remark)])
+    ledger = Ledger(by_line(nodes), [edit for edit in dict.fromkeys(edits) if not isinstance(edit, Remark)])
     editor = Editor(source, ledger)
     fragments = merged(source.around(node, ledger.changes_lines(node)) for node in ledger.targets)
     starts = [0, 0, *accumulate(len(line) + 1 for line in source.lines[1:])]

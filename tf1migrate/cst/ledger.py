@@ -24,6 +24,8 @@ from tf1migrate.core.edits import (
 )
 from tf1migrate.source.syntax import ancestors
 
+Lines = dict[int, list[ast.AST]]  # the nodes that start on each line
+
 _OF_LINES = (Replace, Remove, Unwrap, Insert, InsertAfter)
 
 
@@ -32,12 +34,12 @@ class Conflict(Exception):
 
 
 class Ledger:
-    def __init__(self, nodes: Sequence[ast.AST], edits: Sequence[Edit]) -> None:
+    def __init__(self, lines: Lines, edits: Sequence[Edit]) -> None:
         self.copies = {name: copy for edit in edits for name, copy in edit.copies.items()}
         commented = [hole_address(found) for edit in edits for found in COMMENTS.finditer(edit.code)]
         wanted = {at for edit in edits for at in (edit.at, *edit.holes)}
-        self.all_nodes = nodes
-        self._nodes = _by_address(nodes, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
+        self.lines = lines
+        self._nodes = _by_address(lines, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
         self.commented = set(map(self.node, commented))  # their comments go where a template says
         self.placed_comments: Counter[str] = Counter()  # those of them that have been written so far
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
@@ -94,7 +96,15 @@ class Ledger:
             raise Conflict(f"an edit of the {edit.at.kind} on line {edit.at.start[0]} was covered by another")
 
 
-def _by_address(nodes: Iterable[Any], wanted: set[Address]) -> dict[Address, Any]:
-    starts = {at.start[0] for at in wanted}
-    near = (node for node in nodes if getattr(node, "lineno", 0) in starts or isinstance(node, ast.withitem))
+def by_line(nodes: Iterable[ast.AST]) -> Lines:
+    """A `with` item has no line of its own, and is listed under 0."""
+    lines: Lines = defaultdict(list)
+    for node in nodes:
+        if (line := getattr(node, "lineno", 0)) or isinstance(node, ast.withitem):
+            lines[line].append(node)
+    return lines
+
+
+def _by_address(lines: Lines, wanted: set[Address]) -> dict[Address, Any]:
+    near = (node for line in {0, *(at.start[0] for at in wanted)} for node in lines.get(line, ()))
     return {at: node for node in near if (at := address(node)) in wanted}

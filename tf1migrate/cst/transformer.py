@@ -12,7 +12,7 @@ from tf1migrate.core.edits import Append, Copy, Remove, Replace
 from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.expressions import ExpressionEdits
 from tf1migrate.cst.fragments import Fragment, SourceText
-from tf1migrate.cst.ledger import Ledger
+from tf1migrate.cst.ledger import Ledger, by_line
 from tf1migrate.cst.lines import Line
 from tf1migrate.cst.statements import StatementEdits
 from tf1migrate.cst.twins import Twins
@@ -43,8 +43,8 @@ class Editor(libcst.CSTTransformer):
     def copied(self, copy: Copy) -> Any:
         """An expression, or the lines of a statement."""
         node = self.ledger.node(copy.at)
-        nodes = self.ledger.all_nodes if any(edit.copies for edit in copy.edits) else list(ast.walk(node))
-        editor = Editor(self.source, Ledger(nodes, copy.edits), self.twins)
+        lines = self.ledger.lines if any(edit.copies for edit in copy.edits) else by_line(ast.walk(node))
+        editor = Editor(self.source, Ledger(lines, copy.edits), self.twins)
         new = editor._statements.copied(node) if isinstance(node, ast.stmt) else editor.expression(node)
         editor.ledger.check_all_made()
         return new
