@@ -17,7 +17,7 @@ MODULES = {
     + USE.format("f()"),
     "an alias": "rnn = tf.contrib.rnn\n" + USE.format("rnn.GridLSTMCell(1)"),
     "an alias of an alias": "c = tf.contrib\nrnn = c.rnn\n" + USE.format("rnn.GridLSTMCell(1)"),
-    "an alias that is passed on": "rnn = tf.contrib.rnn\n" + USE.format("getattr(rnn, 'GridLSTMCell')(1)"),
+    "an alias that is passed on": "k = tf.contrib.kernel_methods\n" + USE.format("getattr(k, 'Gone')(1)"),
     "an alias of a class": "Cell = tf.contrib.rnn.GridLSTMCell\n" + USE.format("Cell(1)"),
     "a base class": "class Mine(tf.contrib.rnn.GridLSTMCell, object):\n    size = 1\n" + USE.format("Mine()"),
     "a decorator": "@tf.contrib.eager.in_eager_tests\ndef use():\n    pass\n",

@@ -164,3 +164,9 @@ def test_each_table_names_members_and_symbols_that_exist(name):
     )
     members = {member.partition(".")[0] for member in module.table.get("names", {}).values()}
     assert members - {""} <= set(module.public_names)
+
+
+def test_a_script_gets_keras_2_if_an_import_needs_it_though_no_call_does(tmp_path):
+    library = "import tensorflow as tf\n\ndef cell():\n    return tf.contrib.rnn.LSTMBlockCell(3)\n"
+    migrate_files(tmp_path, {"library.py": library, "a.py": "import library\nprint(library)\n"})
+    assert "TF_USE_LEGACY_KERAS" in (tmp_path / "a.py").read_text()

@@ -23,6 +23,7 @@ else:
 
 SOURCES = Path(__file__).parent.parent / "support"
 _TABLES = Path(__file__).with_name("replacements")
+_IN_KERAS_2 = re.compile(r"\bv1\.(layers|nn\.rnn_cell)\.")
 _NOT_NATIVE = re.compile(r"\.v1\b|^(tf_slim|tf_keras|(tf|tensorflow)\.python)\b")
 
 
@@ -63,6 +64,18 @@ class SupportModule:
     @property
     def is_estimator(self) -> bool:
         return bool(self.table.get("rule") == "estimator")
+
+    @cached_property
+    def imports_only_on_keras_2(self) -> bool:
+        """Whether its top level, or a sibling's, names a class that Keras 3 hides."""
+        headers = (
+            ast.unparse(part)
+            for module in self.closure
+            for statement in module.tree.body
+            if not isinstance(statement, ast.FunctionDef | ast.Expr)
+            for part in (statement.bases if isinstance(statement, ast.ClassDef) else [statement])
+        )
+        return any(map(_IN_KERAS_2.search, headers))
 
     def needs(self, what: str, member: str) -> bool:
         """`what` is "graph" or "keras2", which the table gives for the whole module or as a list."""

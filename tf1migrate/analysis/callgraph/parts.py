@@ -256,6 +256,9 @@ class _PartReader:
                 self._note(need, mention.node)
                 if need in GRAPH_NEEDS:
                     self._note_call(need, mention)
+            found = mention.name.route is Route.SUPPORT and mention.name.support
+            if found and found[0].imports_only_on_keras_2:  # that import runs whoever reaches this use
+                self.parts[LOAD].needs.setdefault(Need.KERAS_2, module.location(mention.node))
         for call in iterator_calls(project, module):
             self._note(Need.GRAPH_MEANING if "one_shot" in last_word(call.func) else Need.GRAPH, call)
         loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
