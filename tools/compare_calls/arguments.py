@@ -1,5 +1,9 @@
 """Code for the arguments to try, by the parameter's name. `T` stands for a tensor of the dtype and rank."""
 
+from pathlib import Path
+
+_LINES = Path(__file__).with_name("written_calls.txt").read_text().splitlines()
+WRITTEN = dict(line.split(": ", 1) for line in _LINES if not line.startswith("#"))
 _BY_NAMES = {
     "axis dim dimension reduction_indices channel_axis": ["0", "-1", "1", "[0]", "None"],
     "axes squeeze_dims reduction_axes": ["[0]", "[0, 1]", "1"],

@@ -13,10 +13,15 @@ import sys
 
 import numpy as np
 import tensorflow as tf
-from arguments import AT_EVERY_RANK, AT_ONE_RANK, NEEDED_ANYWAY, POOLS, SHAPES, filled
+from arguments import AT_EVERY_RANK, AT_ONE_RANK, NEEDED_ANYWAY, POOLS, SHAPES, WRITTEN, filled
 
 _TRIES = 18  # for one dtype and rank
 _IN_ONE_PROCESS = 24
+_PAIR = tf.train.Feature(int64_list={"value": [1, 2]})
+_FEATURES = tf.train.Features(feature={"a": _PAIR})
+_LISTS = tf.train.FeatureLists(feature_list={"s": tf.train.FeatureList(feature=[_PAIR] * 3)})
+EXAMPLE = tf.train.Example(features=_FEATURES).SerializeToString()
+SEQUENCE = tf.train.SequenceExample(context=_FEATURES, feature_lists=_LISTS).SerializeToString()
 
 
 def t(dtype, shape, start=0):
@@ -34,6 +39,26 @@ def t(dtype, shape, start=0):
 def sparse(dense):
     indices = tf.where(tf.ones_like(dense, tf.bool))[::3]
     return tf.SparseTensor(indices, tf.gather_nd(dense, indices), tf.shape(dense, out_type=tf.int64))
+
+
+def f(*shape):
+    return t("float32", shape)
+
+
+def c(*shape):
+    return t("complex64", shape)
+
+
+def u(*shape):
+    return t("uint8", shape)
+
+
+def by_key(parsed):
+    return [parsed[key] for key in sorted(parsed)]
+
+
+def used(operator):
+    return [operator.to_dense(), operator.matmul(f(2, 3))]
 
 
 def plain(value):
@@ -70,6 +95,9 @@ def _unoptimized():
 
 
 def search(symbol):
+    if symbol in WRITTEN:
+        result = evaluated(WRITTEN[symbol], globals())
+        return {} if "error" in result else {WRITTEN[symbol]: result}
     found = {}
 
     def runs(arguments, dtype, shape):

@@ -21,9 +21,10 @@ from tf1migrate.codemods.calls.constants import (
 from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, destinations, reached
 from tf1migrate.codemods.calls.use import File, scans_file
-from tf1migrate.core.edits import Append, Edit, Plan, Replace, address, hole, original
+from tf1migrate.core.edits import Append, Edit, Insert, Plan, Replace, address, hole, moved, original
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
+from tf1migrate.source.syntax import block_of
 
 SEEDED_SHUFFLE = Rule(
     "seeded-shuffle",
@@ -105,18 +106,40 @@ def _is_read_again(shuffle: ast.Call, later: list[Value]) -> bool:
 
 
 def _restarted(shuffle: ast.Call) -> list[Edit]:
-    """Inside `flat_map`, each iterator makes the shuffle anew. It takes one chain up to `repeat`."""
+    """Inside `flat_map`, each iterator makes the shuffle anew. It takes all steps up to `repeat`."""
     assert isinstance(shuffle.func, ast.Attribute)
     source, last = shuffle.func.value, shuffle
     while last_word(last.func) != "repeat":
         method = parent(last)
         if not isinstance(method, ast.Attribute) or not (following := call_of(method)):
-            return []
+            return _restarted_statements(source)
         last = following
     if isinstance(function_of(shuffle), ast.Lambda):
         return []
     code = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(lambda unshuffled: {hole(last)})"
     return [Replace(last, code), Replace(source, "unshuffled")]
+
+
+def _restarted_statements(source: ast.expr) -> list[Edit]:
+    """The same for steps that each assign the dataset to its one name again."""
+    first = statement_of(source)
+    name = first.targets[0] if isinstance(first, ast.Assign) and len(first.targets) == 1 else None
+    if not isinstance(name, ast.Name) or isinstance(parent(first), ast.ClassDef):
+        return []
+    steps = []
+    for statement in block_of(first)[block_of(first).index(first) :]:
+        inner = list(ast.walk(statement))
+        stores = {node.id for node in inner if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        if stores != {name.id} or not all(
+            isinstance(n, ast.Assign | ast.If) for n in inner if isinstance(n, ast.stmt)
+        ):
+            return []
+        steps.append(statement)
+        if any(last_word(getattr(node, "func", None)) == "repeat" for node in inner):
+            restarted = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(shuffled_anew)"
+            code = f"def shuffled_anew(unshuffled):\n    {moved(steps)}\n    return {name.id}\n\n{name.id} = {restarted}"
+            return [Insert(first, code), Replace(source, "unshuffled")]
+    return []
 
 
 def _is_in_another_loop(node: ast.expr, shuffle: ast.Call) -> bool:
