@@ -37,7 +37,9 @@ def test_one_branch_under_repeat_is_shuffled_for_each_epoch(run_migrated):
     assert first != second
 
 
-@pytest.mark.parametrize("steps", [".batch(40).repeat(2)", "\nd = d.batch(40)\nif __name__:\n    d = d.repeat(2)"])
+@pytest.mark.parametrize(
+    "steps", [".batch(40).repeat(2)", "\nd = d.batch(40)\nif __name__:\n    d = d.repeat(2)"]
+)
 def test_a_repeated_shuffle_that_is_read_twice_gives_the_same_epochs_twice(run_migrated, steps):
     code = f"d = {SHUFFLED}{steps}\nfirst = list(d)\nsecond = [batch for batch in d]\n"
     scope = run_migrated(START + code)

@@ -137,8 +137,8 @@ def _restarted_statements(source: ast.expr) -> list[Edit]:
         steps.append(statement)
         if any(last_word(getattr(node, "func", None)) == "repeat" for node in inner):
             restarted = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(shuffled_anew)"
-            code = f"def shuffled_anew(unshuffled):\n    {moved(steps)}\n    return {name.id}\n\n{name.id} = {restarted}"
-            return [Insert(first, code), Replace(source, "unshuffled")]
+            function = f"def shuffled_anew(unshuffled):\n    {moved(steps)}\n    return {name.id}"
+            return [Insert(first, f"{function}\n\n{name.id} = {restarted}"), Replace(source, "unshuffled")]
     return []
 
 
