@@ -17,3 +17,9 @@ def state(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setenv("TF1MIGRATE_STATE_DIR", str(folder))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Importing TensorFlow 2 sets this, and TensorFlow 1.15 in a child process would obey it."""
+    os.environ.pop("TF2_BEHAVIOR", None)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sessions.runner import fault_of, migrate_program
+from tests.sessions.runner import TensorFlows, fault_of, migrate_program
 
 IMPORTS = "import numpy as np\nimport tensorflow as tf\n"
 START = "sess = tf.Session()\nsess.run(tf.global_variables_initializer())"
@@ -23,6 +23,13 @@ def programs(are_refused, pattern="*_programs.txt"):
             ]
             files = {path: IMPORTS + code for path, code in zip(parts[::2], parts[1::2], strict=True)}
             yield pytest.param(*([files, reason] if reason else [files]), id=name)
+
+
+@pytest.fixture(scope="module")
+def tensorflows():
+    """The originals run on tf.compat.v1. Many fetch a loss with its update, a race on TF 1.15."""
+    with TensorFlows() as servers:
+        yield servers
 
 
 @pytest.mark.parametrize("files", list(programs(are_refused=False)))

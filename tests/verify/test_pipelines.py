@@ -321,5 +321,5 @@ def test_what_cannot_be_compared_never_passes(verify, right, wrong, reason):
 
 def test_project_without_pipelines_does_not_pass(verify):
     result = verify({"inputs.py": IDS, "train.ipynb": "{}"}, IDS)
-    assert result.warnings == ["notebooks, such as train.ipynb, are not verified"]
+    assert result.not_run == ["train.ipynb"]
     assert (result.checks, result.outcome, result.exit_status) == ([], Outcome.NOT_COMPARED, 1)

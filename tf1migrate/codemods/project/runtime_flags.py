@@ -120,7 +120,9 @@ def _remove_spare_switches(project: Project, module: Module) -> Iterator[Plan]:
         elif name in ("enable_eager_execution", "enable_v2_behavior"):
             # Beside code that looks like graph code, it is what tells a later run to add no switch.
             programs = (modes.program(project, e) for e in modes.entry_points_of(project, module))
-            if not any(found.has(*GRAPH_NEEDS) for found in programs):
+            # Keras code counts as graph code only while it reads as TF1, so a later run must keep it too.
+            needs = GRAPH_NEEDS if is_tf1(project, module) else (*GRAPH_NEEDS, Need.KERAS)
+            if not any(found.has(*needs) for found in programs):
                 spare.append(statement)
     if spare:
         message = "TF2 runs eagerly, and nothing here needs another mode, so this call is gone"
