@@ -20,7 +20,7 @@ def test_sample_verifies(name, baseline, workers):
         Request(tree.root, tf1_python=baseline, pipelines=pipelines, runs=("main.py",)), workers
     )
     problems = [check for check in result.checks if check.outcome is not Outcome.AGREED]
-    if baseline is None and tree.mentions(r"\bcontrib\b"):
+    if baseline is None and tree.mentions(r"\b(contrib|estimator)\b"):
         assert problems
         assert all("needs real TF 1.15" in (check.reason or "") for check in problems)
     else:
