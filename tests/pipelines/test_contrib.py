@@ -63,9 +63,10 @@ def test_the_migrations_print_what_tf1_did(data, tmp_path):
     assert printed(sys.executable, "tf_slim", folders, data) == {n: out for n, (_, out) in PROGRAMS.items()}
 
 
-def test_an_image_handler_that_cannot_be_rewritten_is_blocked(tmp_path):
+def test_an_image_handler_that_cannot_be_rewritten_stays_on_tf_slim(tmp_path):
     program = write_program("handler = tf.contrib.slim.tfexample_decoder.Image(repeated=True)")
-    assert max(finding.level for finding in migrate_files(tmp_path, program).findings) is Level.BLOCKED
+    assert max(finding.level for finding in migrate_files(tmp_path, program).findings) is Level.COMPAT
+    assert "slim_fixes.apply()" in (tmp_path / "main.py").read_text()
 
 
 @pytest.mark.skipif(not os.environ.get("TF1_PYTHON"), reason="TF1_PYTHON is not set")

@@ -8,7 +8,8 @@ from tests.sessions.runner import fault_of, migrate_program
 LOGGING = """
 import glob
 import tensorflow as tf
-summary = tf.summary.scalar("loss", tf.constant(2.5))
+loss = tf.constant(2.5)
+summary = tf.summary.scalar("loss", loss)
 writer = tf.summary.FileWriter("logs")
 sess = tf.Session()
 writer.add_summary(sess.run(summary), 7 / 2)
