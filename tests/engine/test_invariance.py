@@ -15,6 +15,7 @@ from tests.sessions.runner import TensorFlows
 from tests.toy_rules import save
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.options import Options
+from tf1migrate.cst.fragments import SourceText
 from tf1migrate.engine import run, workspace
 from tf1migrate.source.tokens import logical_lines
 
@@ -115,7 +116,7 @@ def with_breaks(text, rng):
 
 
 def with_tabs(text, rng):
-    lines, unit = text.split("\n"), Module(Path(), text).indent_unit
+    lines, unit = text.split("\n"), SourceText(text, Module(Path(), text).tree).indent_unit
     for first, *_ in logical_lines(text):
         line = first.start[0] - 1
         lines[line] = lines[line][: first.start[1]].replace(unit, "\t") + lines[line][first.start[1] :]

@@ -115,16 +115,3 @@ class Module:
         """Of the word after the dot."""
         line, end = end_of(attribute)
         return self.location(ast.Name("", lineno=line, col_offset=end - len(attribute.attr.encode())))
-
-    def indent_of(self, node: ast.AST) -> str:
-        """The white space that starts the node's first line."""
-        line = self.line(start_of(node)[0])
-        return line[: len(line) - len(line.lstrip())].rpartition("\f")[2]
-
-    @cached_property
-    def indent_unit(self) -> str:
-        for statement in self.tree.body:
-            body = getattr(statement, "body", None)
-            if body and (indent := self.indent_of(body[0])):
-                return indent
-        return "    "

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from tf1migrate.analysis.origins import call_of
 from tf1migrate.codemods.calls.call import Call, plan_attribute, rewrites_call
-from tf1migrate.codemods.calls.constants import call_of, called, constant, origin
+from tf1migrate.codemods.calls.constants import called, constant, origin
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF

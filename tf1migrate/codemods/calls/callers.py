@@ -6,18 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.callgraph.callers import Place, references
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import Function, function_of, parent
-from tf1migrate.codemods.calls.constants import (
-    DEPTH,
-    argument,
-    binding,
-    call_of,
-    items,
-    last_word,
-    origin,
-    results,
-    tf_name,
-)
+from tf1migrate.codemods.calls.constants import DEPTH, argument, binding, items, origin, results, tf_name
 from tf1migrate.codemods.calls.use import File
 
 KEEP_ELEMENTS = {"shuffle", "repeat", "take", "skip", "cache", "prefetch", "filter", "shard"}

@@ -4,16 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    call_of,
-    called,
-    constant,
-    last_word,
-    mentions,
-    origin,
-)
+from tf1migrate.codemods.calls.constants import argument, called, constant, mentions, origin
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan, Replace, hole
 from tf1migrate.core.findings import Level

@@ -5,16 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    call_of,
-    called,
-    is_none,
-    items,
-    last_word,
-    tf_name,
-)
+from tf1migrate.codemods.calls.constants import argument, called, is_none, items, tf_name
 from tf1migrate.codemods.calls.flows import Value, reached, sources
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Edit, Plan, Replace, hole

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.codemods.calls.vocabulary import uses_name
@@ -51,15 +52,6 @@ def tf_name(file: File, node: ast.AST | None) -> str:
 def called(file: File, node: ast.AST | None) -> str:
     """The last word of the TensorFlow function that a node calls, or ""."""
     return tf_name(file, node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
-
-
-def last_word(node: ast.AST | None) -> str:
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-
-
-def call_of(node: ast.AST) -> ast.Call | None:
-    above = parent(node)
-    return above if isinstance(above, ast.Call) and above.func is node else None
 
 
 def argument(call: ast.Call, position: int, *names: str) -> ast.expr | None:

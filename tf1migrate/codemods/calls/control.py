@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import function_of
 from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
 from tf1migrate.codemods.calls.callers import is_only_traced
@@ -14,7 +15,6 @@ from tf1migrate.codemods.calls.constants import (
     called,
     constant,
     items,
-    last_word,
     origin,
     results,
     was_eager,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arguments import refit
@@ -12,10 +13,8 @@ from tf1migrate.codemods.calls.callers import KEEP_ELEMENTS
 from tf1migrate.codemods.calls.constants import (
     DEPTH,
     bindings,
-    call_of,
     called,
     is_repeatable,
-    last_word,
     project_uses,
     results,
     tf_name,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan, rewrites_call
-from tf1migrate.codemods.calls.constants import DEPTH, binding, call_of, called, last_word, origin
+from tf1migrate.codemods.calls.constants import DEPTH, binding, called, origin
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan, hole
 from tf1migrate.core.imports import TF

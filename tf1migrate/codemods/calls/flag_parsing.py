@@ -12,9 +12,9 @@ from typing import NamedTuple
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project, of_own_text, per_module
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
-from tf1migrate.codemods.calls.constants import call_of, last_word
 from tf1migrate.core.edits import address
 from tf1migrate.source.syntax import start_of
 

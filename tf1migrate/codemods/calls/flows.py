@@ -6,17 +6,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis.callgraph.callers import references
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent, statement_of
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    assigned,
-    binding,
-    bindings,
-    call_of,
-    last_word,
-    mentions,
-    results,
-)
+from tf1migrate.codemods.calls.constants import argument, assigned, binding, bindings, mentions, results
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.source.syntax import end_of, start_of
 

@@ -5,19 +5,12 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import call_of
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arithmetic import padded
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    call_of,
-    called,
-    constant,
-    is_none,
-    is_number,
-    mentions,
-)
+from tf1migrate.codemods.calls.constants import argument, called, constant, is_none, is_number, mentions
 from tf1migrate.codemods.calls.nn import slim_symbols
 from tf1migrate.codemods.calls.randomness import UNSHARED, is_for_one_variable
 from tf1migrate.codemods.calls.tensors import dtype_named

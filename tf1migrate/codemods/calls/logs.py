@@ -6,11 +6,12 @@ import ast
 import re
 
 from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import Mention, mentions, tensorflow_modules
 from tf1migrate.codemods.calls.call import plan_name
-from tf1migrate.codemods.calls.constants import call_of, last_word, tf_name
+from tf1migrate.codemods.calls.constants import tf_name
 from tf1migrate.codemods.calls.use import Use, rewrites
 from tf1migrate.codemods.calls.vocabulary import nodes_named, uses_name
 from tf1migrate.core.edits import Plan

@@ -4,16 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_attribute, rewrites_call
-from tf1migrate.codemods.calls.constants import (
-    call_of,
-    last_word,
-    mentions,
-    origin,
-    project_uses,
-    tf_name,
-)
+from tf1migrate.codemods.calls.constants import mentions, origin, project_uses, tf_name
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.codemods.calls.vocabulary import nodes_named
 from tf1migrate.core.edits import Plan

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from decimal import Decimal
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import function_of
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import (
@@ -13,7 +14,6 @@ from tf1migrate.codemods.calls.constants import (
     constant,
     is_none,
     is_number,
-    last_word,
     origin,
     project_uses,
 )

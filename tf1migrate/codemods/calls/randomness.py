@@ -7,11 +7,12 @@ import re
 
 from tf1migrate.analysis.keras_use import keras_use
 from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.analysis.tf_references import classify
 from tf1migrate.codemods.calls.call import plan_edits, plan_name
-from tf1migrate.codemods.calls.constants import call_of, is_none, last_word, mentions
+from tf1migrate.codemods.calls.constants import is_none, mentions
 from tf1migrate.codemods.calls.dispatch import handler_of
 from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
 from tf1migrate.codemods.calls.vocabulary import uses_name

@@ -4,17 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
 from tf1migrate.codemods.calls.callers import ways_reached
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    called,
-    constant,
-    last_word,
-    origin,
-    tf_name,
-)
+from tf1migrate.codemods.calls.constants import argument, called, constant, origin, tf_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import Plan, hole
 from tf1migrate.core.imports import TF, stand_in

@@ -5,19 +5,11 @@ from __future__ import annotations
 import ast
 from itertools import combinations
 
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import (
-    argument,
-    call_of,
-    called,
-    constant,
-    is_none,
-    is_pure,
-    is_seeded,
-    last_word,
-)
+from tf1migrate.codemods.calls.constants import argument, called, constant, is_none, is_pure, is_seeded
 from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, destinations, reached
 from tf1migrate.codemods.calls.use import File, scans_file

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
-from tf1migrate.codemods.calls.constants import constant, is_repeatable, last_word
+from tf1migrate.codemods.calls.constants import constant, is_repeatable
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule

@@ -11,6 +11,7 @@ import ast
 from collections.abc import Hashable, Iterable
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.catalog import operations
 from tf1migrate.codemods.calls.callers import passed
@@ -24,7 +25,6 @@ from tf1migrate.codemods.calls.constants import (
     constant,
     is_number,
     items,
-    last_word,
     mentions,
     origin,
     results,

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
+from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
-from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_none, is_repeatable, last_word
+from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_none, is_repeatable
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule

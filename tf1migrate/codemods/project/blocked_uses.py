@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import call_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import Function, ancestors, parent, statement_of
 from tf1migrate.analysis.tf_references import (
@@ -18,7 +19,7 @@ from tf1migrate.analysis.tf_references import (
     tensorflow_modules,
 )
 from tf1migrate.catalog.symbols import Needs
-from tf1migrate.codemods.calls.constants import bindings, call_of
+from tf1migrate.codemods.calls.constants import bindings
 from tf1migrate.codemods.calls.constants import mentions as reads_of
 from tf1migrate.codemods.calls.generic import compat_code
 from tf1migrate.codemods.calls.stage import file_of, is_left_to_its_alias, plan_mention

@@ -10,6 +10,7 @@ from functools import cache
 from tf1migrate.analysis.callgraph.parts import SWITCHES
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import call_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_references import (
@@ -23,7 +24,6 @@ from tf1migrate.analysis.tf_references import (
 )
 from tf1migrate.catalog.advice import advice, why_compat
 from tf1migrate.catalog.symbols import Needs
-from tf1migrate.codemods.calls.constants import call_of
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.importable import REMOVED_MODULE, is_importable
 from tf1migrate.codemods.project.slim_fixes import FIXES, unfixed_uses

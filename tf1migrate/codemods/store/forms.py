@@ -6,6 +6,7 @@ import ast
 from functools import cache
 from typing import NamedTuple
 
+from tf1migrate.analysis.origins import is_spread
 from tf1migrate.analysis.tf_references import Mention, Route
 from tf1migrate.catalog import support
 from tf1migrate.catalog.symbols import lookup
@@ -63,9 +64,7 @@ class Form(NamedTuple):
             return f"has no `{rest[0]}`" if rest and rest[0] not in {*known, "__init__"} else None
         if mention.call is None:
             return "is passed on, so that its arguments cannot be checked"
-        if any(isinstance(a, ast.Starred) for a in mention.call.args) or not all(
-            k.arg for k in mention.call.keywords
-        ):
+        if is_spread(mention.call):
             return "is given arguments by `*` or `**`, which cannot be checked"
         refused = self.module.refused_argument(self.member, mention.call)
         return refused and f"does not take {refused}"
