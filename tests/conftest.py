@@ -19,7 +19,9 @@ def state(tmp_path_factory, monkeypatch):
     return folder
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup():
+def forget_tf2():
     """Importing TensorFlow 2 sets this, and TensorFlow 1.15 in a child process would obey it."""
     os.environ.pop("TF2_BEHAVIOR", None)
+
+
+pytest_fixture_setup = pytest_runtest_call = pytest.hookimpl(tryfirst=True)(forget_tf2)

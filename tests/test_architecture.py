@@ -24,8 +24,8 @@ ORDERS = {
         blocked rules planning file_rules calls repairs data project sessions store
     """,
     "tf1migrate.codemods.sessions": """
-        obstacles blocked rules syntax templates facts plan paths writer checks steps translators runs
-        emit normalize precheck tracing program printing stage
+        obstacles refusals rules syntax templates facts plan paths writer checks steps translators runs
+        lift_plan emit precheck tracing lift stage
     """,
 }
 
@@ -39,7 +39,7 @@ EDIT_TEXT = {
 # These make a message and an identifier.
 WORDS = {
     "codemods.calls.call: re.sub('^tensorflow', 'tf', old)",
-    r"codemods.sessions.plan.shared: re.sub('\\W+', '_', text)",
+    r"codemods.sessions.plan.names: re.sub('\\W+', '_', text)",
 }
 
 

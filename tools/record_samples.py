@@ -37,6 +37,14 @@ def read_tree(folder: Path) -> dict[str, str]:
     return {p.relative_to(folder).as_posix(): p.read_bytes().decode(errors="surrogateescape") for p in files}
 
 
+def golden_tree(folder: Path) -> dict[str, str]:
+    """With a list of its support modules in place of their text, which tests/support covers."""
+    tree = read_tree(folder)
+    support = [name for name in tree if "tf1_support/" in name]
+    listed = {"tf1_support.txt": "".join(f"{name}\n" for name in support)} if support else {}
+    return {name: text for name, text in tree.items() if name not in support} | listed
+
+
 def rewrite(folder: Path) -> Finished:
     """Migrate a folder in place with this checkout's tf1migrate."""
     return _run([sys.executable, "-m", "tf1migrate", "rewrite", "."], folder, PYTHONPATH=str(ROOT))
@@ -86,7 +94,9 @@ def record_tree(sample: Path) -> None:
         if output != (sample / "output.txt").read_text(encoding="utf-8"):
             raise RecordingError(f"the migrated project prints something else:\n{output}")
         shutil.rmtree(sample / "migrated", ignore_errors=True)
-        shutil.copytree(folder, sample / "migrated")
+        for name, text in golden_tree(folder).items():
+            (sample / "migrated" / name).parent.mkdir(parents=True, exist_ok=True)
+            (sample / "migrated" / name).write_bytes(text.encode(errors="surrogateescape"))
     (sample / "exit_status.txt").write_text(f"{result.returncode}\n")
 
 

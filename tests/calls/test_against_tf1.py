@@ -60,8 +60,6 @@ def test_same_result(tmp_path, monkeypatch, name, mode):
 
 @pytest.mark.skipif("TF1_PYTHON" not in os.environ, reason="needs TensorFlow 1.15")
 def test_recorded_results_are_those_of_tf1():
-    # Importing TensorFlow 2 sets this for the whole process, and TensorFlow 1.15 obeys it.
-    environment = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
     command = [os.environ["TF1_PYTHON"], evaluate.__file__]
-    done = subprocess.run(command, capture_output=True, check=True, env=environment)
+    done = subprocess.run(command, capture_output=True, check=True)
     assert_same(json.loads(done.stdout), RECORDED)

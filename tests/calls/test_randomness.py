@@ -47,6 +47,27 @@ def test_a_repeated_shuffle_that_is_read_twice_gives_the_same_epochs_twice(run_m
     assert first == second and first[0] != first[1]
 
 
+ACROSS_FUNCTIONS = {
+    "repeated by the caller": f"def load():\n    return {SHUFFLED}\nd = load().batch(40).repeat(2)",
+    "by the caller, later": f"def load():\n    return {SHUFFLED}\nd = load()\nd = d.batch(40).repeat(2)",
+    "repeated by a helper": f"def epochs(d):\n    return d.batch(40).repeat(2)\nd = epochs({SHUFFLED})",
+    "by a helper, later": f"def epochs(d):\n    return d.batch(40).repeat(2)\nd = {SHUFFLED}\nd = epochs(d)",
+}
+
+
+@pytest.mark.parametrize("name", ACROSS_FUNCTIONS)
+def test_a_shuffle_that_another_function_repeats_gives_the_same_epochs_twice(run_migrated, name):
+    scope = run_migrated(f"{START}{ACROSS_FUNCTIONS[name]}\nfirst = list(d)\nsecond = list(d)\n")
+    first, second = (np.array(scope[name]).tolist() for name in ("first", "second"))
+    assert first == second and first[0] != first[1]
+
+
+def test_a_shuffle_that_cannot_be_started_anew_is_reported(tmp_path):
+    code = f"{START}a = {SHUFFLED}\nprint(1)\nb = a.repeat(2)\nlist(b), list(b)\n"
+    findings = migrate_source(tmp_path, code)[1].findings
+    assert [(f.rule, f.level.name) for f in findings if f.level.is_leftover] == [("seeded-shuffle", "REVIEW")]
+
+
 FLIP = """
 def flip(image, mask):
     return tf.image.random_flip_left_right(image, seed=4), tf.image.random_flip_left_right(mask, 4)

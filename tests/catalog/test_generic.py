@@ -86,7 +86,6 @@ def test_old_names_and_orders(tmp_path, old, new):
     [
         "tf.reduce_sum(x, **options)",
         "tf.nn.embedding_lookup([a, b], ids)",
-        "tf.assert_equal(a, b, data=[a])",
         "tf.scan(step, x, back_prop=False)",
         "tf.nn.in_top_k",
     ],

@@ -137,3 +137,39 @@ def test_compat_v1_keeps_its_name_while_a_rule_is_left_out(tmp_path):
     text = migrated(tmp_path, {"ops.py": source}, ignore=frozenset({"dropout"}))[0]["ops.py"]
     assert "import tensorflow.compat.v1 as tf\n" in text
     assert "tensorflow.math.log, lambda x: tf.nn.dropout(x, 0.9)" in text
+
+
+def test_the_switch_does_not_use_a_tf_that_a_later_star_import_brings(tmp_path):
+    files = {
+        "net.py": "import tensorflow as tf\nx = tf.placeholder(tf.float32)\n",
+        "tools.py": "import tensorflow as tf\n",
+        "main.py": 'import net\nfrom tools import *\nprint(tf.Session().run("x:0"))\n',
+    }
+    text = migrated(tmp_path, files)[0]["main.py"]
+    assert text.index("import tensorflow as tf") < text.index("disable_v2_behavior")
+
+
+def test_a_variable_that_starts_as_compat_v1_is_no_alias(tmp_path):
+    source = (
+        "import tensorflow as tf\n\n"
+        "def find(words):\n"
+        "    found = tf.compat.v1\n"
+        "    for word in words:\n"
+        "        found = getattr(found, word, None)\n"
+        "        if found is None:\n"
+        "            return None\n"
+        "    return found\n"
+    )
+    assert migrated(tmp_path, {"main.py": source})[0].get("main.py", source) == source
+
+
+def test_the_import_of_support_code_adds_nothing_to_a_second_run(tmp_path):
+    files = {
+        "pack/__init__.py": "from pack.net import dense\n",
+        "pack/net.py": "import tensorflow as tf\ndense = tf.layers.Dense(1)\n",
+        "pack/tool.py": "import tensorflow as tf\n"
+        "if __name__ == '__main__':\n    print(tf.contrib.training.HParams(size=1))\n",
+    }
+    first = migrated(tmp_path / "first", files)[0]
+    assert "tf1_support" in first["pack/tool.py"]
+    assert migrated(tmp_path / "second", first)[0]["pack/tool.py"] == first["pack/tool.py"]

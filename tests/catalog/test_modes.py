@@ -67,8 +67,9 @@ def test_a_script_that_others_import_switches_only_for_itself(tmp_path):
     assert texts["util.py"].count(SWITCH) == 1
 
 
-def test_a_graph_of_its_own_needs_no_switch(tmp_path):
+def test_a_graph_of_its_own_in_eager_code_needs_no_switch(tmp_path):
     script = "import tensorflow as tf\nimport util\n\nwith tf.Graph().as_default():\n    util.restore('m')\n"
+    script += "print(tf.ones(1).numpy())\n"
     assert migrated(tmp_path, {"util.py": UTIL, "run.py": script})[0]["run.py"] == script
 
 
@@ -100,12 +101,12 @@ def test_the_last_graph_call_to_go_frees_the_variables(tmp_path):
     assert "compat" not in texts["ops.py"] and left == set()
 
 
-ESTIMATOR = "import tensorflow as tf\n\ntf.contrib.tpu.TPUEstimator(tf.layers.dense).train()\n"
+ESTIMATOR = "import tensorflow as tf\n\ntf.contrib.tpu.TPUEstimator(tf.layers.dense, use_tpu=False).train()\n"
 
 
 def test_estimator_is_support_code_unless_the_target_has_it(tmp_path):
     texts, left = migrated(tmp_path, {"run.py": ESTIMATOR})
-    assert "tpu_estimators.TPUEstimator(" in texts["run.py"] and ("run.py", "estimator") in left
+    assert "native_estimators.TPUEstimator(" in texts["run.py"] and not left
     text = migrated(tmp_path, {"run.py": ESTIMATOR}, target="2.15")[0]["run.py"]
     assert "tf.compat.v1.estimator.tpu.TPUEstimator(" in text
     assert SWITCH in text and "LEGACY" not in text
@@ -157,3 +158,16 @@ def test_a_script_that_imports_only_in_functions_sets_keras_first(tmp_path):
         text.index(part) for part in ("\nos.environ[", "\nimport tensorflow as tf", "\ntf.compat.v1.disable")
     ]
     assert places == sorted(places)
+
+
+def test_a_second_run_keeps_the_eager_switch_beside_keras(tmp_path):
+    source = """
+        import tensorflow as tf
+
+        tf.enable_eager_execution()
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+        model.compile(tf.keras.optimizers.SGD(lr=0.1, decay=0.1), "mse")
+        model.fit_generator(iter([]))
+    """
+    text = migrated(tmp_path, {"main.py": source})[0]["main.py"]
+    assert "enable_eager_execution()" in text and SWITCH not in text

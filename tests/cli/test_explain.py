@@ -55,7 +55,6 @@ def test_every_cause_has_an_example_that_gives_it(cli, tmp_path, obstacle):
     assert obstacle.code in cli("explain", "sessions").stdout
     assert EXAMPLES[obstacle].splitlines()[0] in cli("explain", obstacle.code).stdout
     if obstacle is not Obstacle.TOO_LARGE:  # no short program is
-        target = "2.15" if obstacle is Obstacle.KERAS_2 else "latest"
         source = f"import tensorflow as tf\n{START}{EXAMPLES[obstacle]}"
-        _, result = migrate_source(tmp_path, source, target=target)
+        _, result = migrate_source(tmp_path, source, ignore={"store"})
         assert obstacle.code in [finding.topic for finding in result.findings]

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from tests.migrating import migrate_files
-from tf1migrate.analysis.interpreter import state
+from tf1migrate.analysis import budget
 from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.values import Const, Node
 from tf1migrate.analysis.module import Module
@@ -42,7 +42,7 @@ def test_a_large_program_is_lifted_if_it_reaches_no_obstacle(tmp_path):
 def test_a_large_program_is_refused_at_the_line_that_it_can_reach(tmp_path):
     result = migrate_files(tmp_path, {"main.py": SCRIPT.format("imported"), "library.py": LIBRARY})
     (finding,) = (f for f in result.findings if f.rule == "sessions")
-    assert "`tf.train.import_meta_graph` has no eager form" in finding.message
+    assert "`tf.train.import_meta_graph` has no form outside graph mode" in finding.message
     assert (finding.cause.path.name, finding.cause.line) == ("library.py", 6)
 
 
@@ -100,13 +100,26 @@ def fan_out(header, call, indent=""):
     return "".join(f"{indent}{line}\n" for pair in lines for line in pair)
 
 
+def test_a_model_past_the_limit_on_handovers_stays_in_graph_mode_with_a_finding(tmp_path, monkeypatch):
+    library = "import tensorflow as tf\ndef scaled(x):\n    return x * tf.get_variable('w', [])\n"
+    script = SCRIPT.format("scaled").replace(
+        "sess:\n", "sess:\n    tf.global_variables_initializer().run()\n"
+    )
+    files = {"main.py": script, "library.py": library}
+    assert "store" in {f.rule for f in migrate_files(tmp_path / "within", files).findings}
+    monkeypatch.setattr(budget, "handovers", lambda: 3)
+    result = migrate_files(tmp_path / "past", files)
+    assert any("too large to follow" in f.message for f in result.findings if f.rule == "sessions")
+    assert "tf.compat.v1.Session()" in (tmp_path / "past/main.py").read_text()
+
+
 def test_a_large_program_gets_the_same_effort_as_any(tmp_path):
     result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY * 8 + CONSUMER.format("numbers()")})
     assert queue_verdicts(result) == ["migrated"]
 
 
 def test_a_pipeline_past_the_limit_on_steps_gets_a_finding(tmp_path, monkeypatch):
-    monkeypatch.setattr(state, "EFFORT_LIMIT", 1000)
+    monkeypatch.setattr(budget, "STEPS", 1000)
     result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY + CONSUMER.format("numbers()")})
     (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")
     line = (tmp_path / "main.py").read_text().splitlines()[finding.location.line - 1]
@@ -117,6 +130,44 @@ def test_methods_that_only_keep_their_objects_books_do_not_use_up_the_effort(tmp
     books = "class Books:\n" + fan_out("def f{}(self):", "self.f{}()", "    ")
     books += "    def f30(self):\n        self.count = 1\nBooks().f0()\n"
     result = migrate_files(tmp_path, {"main.py": PIPELINE + books + CONSUMER.format("numbers()")})
+    assert queue_verdicts(result) == ["migrated"]
+
+
+def test_a_model_that_changes_other_objects_and_runs_does_not_use_up_the_effort(tmp_path):
+    model = "losses = {}\n" + fan_out("def f{}(sess):", "f{}(sess)")
+    model += "def f30(sess):\n    losses['last'] = sess.run(tf.zeros([]))\n"
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + model + CONSUMER.format("[numbers(), f0(sess)]")})
+    assert queue_verdicts(result) == ["migrated"]
+
+
+def test_a_late_use_of_a_single_example_is_still_seen(tmp_path):
+    model = "losses = {}\n" + fan_out("def f{}():", "f{}()") + "def f30():\n    losses['last'] = 0\nf0()\n"
+    uses = """
+def scaled(x):
+    return x * tf.Variable(2)
+scaled(tf.constant(1)), scaled(tf.constant(2))
+batch = tf.train.batch([scaled(numbers())], 2)
+"""
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + model + uses + CONSUMER.format("batch")})
+    (finding,) = (f for f in result.findings if f.rule == "queue-pipeline")
+    assert "makes a variable" in finding.message
+
+
+def test_a_model_that_takes_single_examples_does_not_use_up_the_effort(tmp_path):
+    model = fan_out("def f{}(x):", "f{}(x)") + "def f30(x):\n    return x * tf.Variable(1)\n"
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + model + CONSUMER.format("f0(numbers())")})
+    assert queue_verdicts(result) == ["migrated"]
+
+
+def test_a_helper_that_was_skipped_is_followed_if_the_examples_depend_on_it(tmp_path):
+    pipeline = """
+def offset(n):
+    return tf.constant(n) + 1
+offset(1), offset(2)
+shift = offset(3)
+batch = tf.train.batch([numbers() + shift], 2)
+"""
+    result = migrate_files(tmp_path, {"main.py": PIPELINE + BUSY + pipeline + CONSUMER.format("batch")})
     assert queue_verdicts(result) == ["migrated"]
 
 
@@ -187,7 +238,7 @@ def test_a_program_that_only_shares_a_method_name_with_a_pipeline_is_not_traced(
 
 
 def test_a_runner_that_the_program_keeps_is_refused_without_a_trace(tmp_path, monkeypatch):
-    monkeypatch.setattr(state, "EFFORT_LIMIT", 1)
+    monkeypatch.setattr(budget, "STEPS", 1)
     source = """
 import tensorflow as tf
 def update(self, statistics):
@@ -213,3 +264,12 @@ v.assign([1.0, 2.0, 3.0])
     )
     (finding,) = (f for f in migrate_files(tmp_path, {"a.py": source}).findings if f.rule == "assign-shape")
     assert finding.location.line == source.count("\n")
+
+
+def test_a_value_past_the_limit_on_sources_gets_one_finding_for_its_file(tmp_path, monkeypatch):
+    code = "import tensorflow as tf\ntf.to_float(1)\ndef show(x):\n    print(float(x), int(x))\n"
+    code += "".join(f"show({number})\n" for number in range(20))
+    assert "unfollowed-value" not in {f.rule for f in migrate_files(tmp_path, {"main.py": code}).findings}
+    monkeypatch.setattr(budget, "STEPS", 1500)
+    found = [f for f in migrate_files(tmp_path, {"main.py": code}).findings if f.rule == "unfollowed-value"]
+    assert [f.location.line for f in found] == [4]

@@ -23,13 +23,13 @@ def nested(depth):
     }
 
 
-def capped_rewrite(folder):
+def capped_rewrite(folder, *flags):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
     done = subprocess.run(
-        [sys.executable, "-m", "tf1migrate", "rewrite", "--jobs", "1", "."],
+        [sys.executable, "-m", "tf1migrate", "rewrite", "--jobs", "1", *flags, "."],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
         preexec_fn=cap,
@@ -87,7 +87,7 @@ CHAIN = "".join(f"def f{n}(x):\n    return f{n + 1}(x)\n" for n in range(60))
 )
 def test_a_session_past_the_interpreters_limits_stays_in_graph_mode(tmp_path, helpers, reason):
     save(tmp_path, {"main.py": HEAD + helpers + SESSION.format("f0(x)")})
-    output = capped_rewrite(tmp_path)
+    output = capped_rewrite(tmp_path, "--ignore", "store")
     assert reason in output and "internal-error" not in output
     assert "tf.compat.v1.Session()" in contents(tmp_path)["main.py"]
 

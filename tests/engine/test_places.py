@@ -46,6 +46,12 @@ def test_a_place_follows_its_code(target, expected):
         ("", "", "y = 1 + \\\n    old\n"),
         ("", "", 'y = """\nold\n"""\n'),
         ("#!/usr/bin/old\n", "", "y = 1\n"),
+        ("x = 1\n\n# why\n", "", "y = 1; z = old\n"),
+        ("", "", "if x: y = old\n"),
+        ("", "", "if x: y = 1\nelse: y = old\n"),
+        ("class A:\n", "  ", "@cached\n  def f(x=old):\n    pass\n"),
+        ("if x:\n  pass\nelif old:\n", "  ", "y = 1\n"),
+        ("try:\n  pass\nexcept E:\n", "  ", "y = old\n"),
     ],
 )
 def test_a_todo_stands_once_above_the_statement(tmp_path, above, indent, statement):

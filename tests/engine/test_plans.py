@@ -1,8 +1,10 @@
+from functools import partial
+
 import pytest
 
 from tests.toy_rules import NEW, OLD, contents, leftovers, migrate, rewrite, save, substitute
 from tf1migrate.core.edits import Plan
-from tf1migrate.core.findings import Level
+from tf1migrate.core.findings import Finding, Level
 from tf1migrate.core.imports import NUMPY
 from tf1migrate.core.splices import Span, replace
 
@@ -85,3 +87,20 @@ def test_a_file_that_the_selected_rule_cannot_read_is_reported_unless_ignored(tm
     save(tmp_path, {"a.py": OLD + code})
     assert [finding.rule for finding in leftovers(migrate(tmp_path, select={"rename"}))] == [rule]
     assert migrate(tmp_path, ignore={rule}).exit_status == 0
+
+
+def test_a_plan_that_objects_to_its_result_gives_way_to_its_finding(tmp_path):
+    save(tmp_path, {"a.py": OLD, "b.py": f"{OLD}y = 2\n"})
+
+    def stage(project, options):
+        for plan in substitute()(project, options):
+            for finding in plan.findings:
+                plan.objection = partial(object_to_y, Finding("rename", Level.COMPAT, finding.location, "no"))
+            yield plan
+
+    def object_to_y(finding, new):
+        return finding if "tf.new(1)\ny" in new.modules[finding.location.path].text else None
+
+    result = rewrite(tmp_path, stages=[stage])
+    assert contents(tmp_path) == {"a.py": NEW, "b.py": f"{OLD}y = 2\n"}
+    assert [finding.location.path.name for finding in leftovers(result)] == ["b.py"]

@@ -2,6 +2,8 @@
 
 import importlib
 import pkgutil
+import subprocess
+import sys
 
 import pytest
 
@@ -37,6 +39,9 @@ def test_every_new_name_exists(table):
             "from collections import deque\nfrom collections.abc import Sized\nprint(deque, Sized)",
         ),
         ("import numpy as np\nnp.percentile(1, 2, interpolation=3)", "np.percentile(1, 2, method=3)"),
+        ("import numpy as np\nnp.reshape(1, newshape=[1, 1])", "np.reshape(1, [1, 1])"),
+        ("import numpy as np\nnp.reshape(newshape=2, a=1, order='F')", "np.reshape(1, 2, 'F')"),
+        ("import matplotlib.pyplot as plt\nplt.grid(b=True)", "plt.grid(visible=True)"),
         ("import matplotlib.pyplot as plt\nplt.plot(plt.cm.get_cmap())", "plt.plot(plt.get_cmap())"),
         ("import numpy as np\nprint(np.load('a').item())", "np.load('a', allow_pickle=True).item())"),
     ],
@@ -110,7 +115,7 @@ def test_what_tensorflow_s_binary_no_longer_exports(tmp_path):
         "tf.train.load_checkpoint('a')" in texts["main.py"] and "pywrap" not in texts["main.py"] and not left
     )
     assert ("main.py", "removed") in migrated(
-        tmp_path / "b", {"main.py": START + source.format("EventsWriter")}
+        tmp_path / "b", {"main.py": START + source.format("PyRecordReader_New")}
     )[1]
 
 
@@ -119,3 +124,24 @@ def test_the_flags_of_tf_1_4_are_parsed_and_listed(tmp_path):
     text = migrated(tmp_path / "a", {"main.py": START + code.format("FLAGS._parse_flags()\n")})[0]["main.py"]
     assert text.endswith("FLAGS(sys.argv, known_only=True)\nprint(FLAGS.flag_values_dict()['n'])\n")
     assert "__flags" in migrated(tmp_path / "b", {"main.py": START + code.format("")})[0]["main.py"]
+
+
+def test_a_flag_log_dir_takes_the_place_of_absls(tmp_path):
+    files = {
+        "config.py": "import tensorflow as tf\n\ntf.flags.DEFINE_string('log_dir', 'mine', '')\n",
+        "main.py": "import config\nimport tensorflow as tf\n\n"
+        "tf.app.run(lambda _: print(tf.flags.FLAGS.log_dir))\n",
+    }
+    texts = migrated(tmp_path / "old", files)[0]
+    for name in files:
+        (tmp_path / name).write_text(texts[name])
+    assert subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True) == "mine\n"
+
+
+@pytest.mark.parametrize(
+    "tried", ["import scipy.misc\n    imread = scipy.misc.imread", "from scipy.misc import imread"]
+)
+def test_a_fallback_does_not_take_the_place_of_scipys_image_functions(tmp_path, tried):
+    code = f"try:\n    {tried}\nexcept ImportError:\n    from cv2 import imread\nimread('a.png')\n"
+    text = migrated(tmp_path, {"main.py": START + code})[0]["main.py"]
+    assert "scipy_misc.imread" in text and "scipy.misc" not in text

@@ -19,6 +19,7 @@ UTIL = "def share(part, whole):\n    return len(part) / len(whole)\n"
         "len(zip([], []))",
         "{1: 2}.keys()[0]",
         "range(input() / 2)",
+        "tf.py_func(lambda path: path.split('/')[0], ['a/b'], tf.string)",
     ],
 )
 def test_a_sign_in_one_file_holds_for_those_that_it_imports(tmp_path, sign):
@@ -39,6 +40,10 @@ def test_a_shebang_is_a_sign_and_is_reported(tmp_path):
         "# xrange(1)\n'print 1'",
         "from six.moves import xrange\nxrange(1)",
         "try:\n    import cPickle\nexcept ImportError:\n    pass",
+        "tf.py_func(lambda path: path.decode().split('/')[0], ['a/b'], tf.string)",
+        "tf.py_func(lambda path: path.split(b'/')[0] + 'a'.encode(), ['a/b'], tf.string)",
+        "tf.py_func(lambda path: path == 'a' or str(path).split('/'), ['a/b'], tf.string)",
+        "def f(path):\n    path = str(path)\n    return path.split('/')\ntf.py_func(f, ['a'], tf.string)",
         "def unused():\n    return xrange(1)",
         "xrange(1)\nprint(f'{tf}')",
         "xrange(1)\nprint('loss', 1)",

@@ -46,7 +46,6 @@ def files_of(program):
 
 def printed(python, library, folders, data):
     environment = os.environ | {"TF_USE_LEGACY_KERAS": "1"}
-    environment.pop("TF2_BEHAVIOR", None)  # importing TF2 here may have set it
     command = [python, "-c", RUN_EACH, library, *map(str, folders.values())]
     subprocess.run(command, cwd=data, env=environment, check=True, capture_output=True, timeout=600)
     return {name: (folder / "printed").read_text() for name, folder in folders.items()}

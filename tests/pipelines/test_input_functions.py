@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.pipelines.workbench import programs_in
-from tf1migrate.analysis.interpreter import state
+from tf1migrate.analysis import budget
 from tf1migrate.core.findings import Level
 
 CONVERTED = programs_in("inputs.txt")
@@ -87,7 +87,7 @@ def test_a_caller_that_may_not_be_written_keeps_the_function(convert):
 
 def test_a_trace_that_is_cut_off_changes_nothing(convert, monkeypatch):
     """Only past the cut does the program tell the list from a tuple."""
-    monkeypatch.setattr(state, "EFFORT_LIMIT", 200)
+    monkeypatch.setattr(budget, "STEPS", 200)
     pairs = "tf.data.Dataset.from_tensors((1, 2)).make_one_shot_iterator().get_next()"
     filler = "size = 1 + 2\n" * 100
     before, after, _ = convert(

@@ -52,8 +52,7 @@ def test_compat_v1_runs_the_originals_as_tf1_does(data, run, tmp_path):
         for name, text in files.items():
             (folder / name).write_text(text)
     command = [os.environ["TF1_PYTHON"], "-c", RUN_EACH, *map(str, folders)]
-    environment = os.environ | {"TF2_BEHAVIOR": "0"}  # importing TF2 here has set it
-    done = subprocess.run(command, cwd=data, env=environment, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(command, cwd=data, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr[-2000:]
     assert done.stdout.split("===\n")[:-1] == [run(files) for files in programs]
 
@@ -147,6 +146,40 @@ def test_a_library_keeps_the_threads_of_queues_out_of_sight(convert):
             sess.run(step)
     """)
     assert after == before
+
+
+@pytest.mark.parametrize(
+    ("fetches", "stays"),
+    [
+        ("number", False),
+        ('"loss:0"', True),
+        ('tf.get_collection("loss")', True),
+        ("tf.summary.merge_all()", True),
+    ],
+)
+def test_threads_stay_only_if_an_imported_graph_may_be_run(fetches, stays, convert):
+    _, after, findings = convert(f"""
+        [number] = tf.train.slice_input_producer([[1, 2]])
+        tf.summary.scalar("one", tf.constant(1))
+        with tf.Session() as sess:
+            tf.train.import_meta_graph("model.meta").restore(sess, "model")
+            tf.train.start_queue_runners(sess)
+            print(sess.run({fetches}))
+    """)
+    assert ("start_queue_runners" in after["main.py"]) == stays
+    assert [level for level, _ in left_over(findings)] == [Level.COMPAT] * stays
+
+
+def test_a_runner_that_is_handed_on_is_refused_without_a_trace(convert, monkeypatch):
+    monkeypatch.delattr("tf1migrate.codemods.data.streams.traces.run_program")
+    before, after, findings = convert("""
+        def statistics(values):
+            queue = tf.FIFOQueue(1, [tf.float32])
+            runner = tf.train.QueueRunner(queue, [queue.enqueue([values])])
+            return queue.dequeue(), runner
+    """)
+    assert after == before
+    assert [level for level, _ in left_over(findings)] == [Level.COMPAT]
 
 
 def test_an_epoch_counter_that_was_never_initialised_is_a_repair(convert):
@@ -298,3 +331,135 @@ def test_only_the_lines_of_the_pipeline_are_broken(convert):
             [number] = dataset.make_one_shot_iterator().get_next()
             print(number)  # shown
     """)
+
+
+def test_a_prefetch_queue_stays_if_another_caller_would_lose_a_summary(convert):
+    before, after, findings = convert("""
+        def inputs():
+            numbers = tf.data.Dataset.range(4).batch(2).make_one_shot_iterator().get_next()
+            tf.summary.histogram("numbers", numbers)  # blocks
+            return numbers
+
+        def train():
+            return tf.contrib.slim.prefetch_queue.prefetch_queue([inputs()]).dequeue()
+
+        fetch([train(), inputs(), tf.summary.scalar("one", 1)])
+    """)
+    [finding] = findings
+    assert after == before and before["main.py"].split("\n")[finding.cause.line - 1].endswith("# blocks")
+
+
+def test_clones_that_a_library_makes_share_a_prefetch_queue(convert):
+    _, after, findings = convert("""
+        from deployment import model_deploy
+
+        def clone(batches):
+            return batches.dequeue() * 2
+
+        numbers = tf.train.batch([tf.train.range_input_producer(4).dequeue()], 2)
+        batches = tf.contrib.slim.prefetch_queue.prefetch_queue([numbers])
+        model_deploy.create_clones(model_deploy.DeploymentConfig(2), clone, [batches])
+    """)
+    assert left_over(findings) == []
+    assert "return batches.get_next() * 2" in after["main.py"] and "prefetch_queue" not in after["main.py"]
+
+
+SHARING = """
+    [n] = tf.train.slice_input_producer([[1, 2]])
+    batches = [tf.train.batch([n], 1), tf.train.batch([n], 1)]
+    with tf.Session() as sess:
+        {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "is_converted"),
+    [
+        ("print(sess.run(tf.constant(1)))", True),
+        ("import other; other.start(sess); sess.run(batches)", False),
+    ],
+)
+def test_an_initializer_needs_no_place_in_a_program_that_cannot_start_its_queues(use, is_converted, convert):
+    before, after, _ = convert(SHARING.format(use))
+    assert (after != before) == is_converted
+
+
+def test_each_test_method_initialises_the_iterators_of_its_own_graph(convert):
+    method = """
+            def test_{}(self):
+                batches = inputs()
+                with self.test_session() as sess, tf.contrib.slim.queues.QueueRunners(sess):
+                    sess.run(batches)
+    """
+    _, after, findings = convert(f"""
+        def inputs():
+            [n] = tf.train.slice_input_producer([[1, 2]])
+            return tf.train.batch([n], 1), tf.train.batch([n], 1)
+
+        class InputTest(tf.test.TestCase):{method.format("a")}{method.format("b")}
+    """)
+    assert left_over(findings) == []
+    assert len(re.findall(r"as sess:\n +sess.run\(.*iterator_initializers", after["main.py"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("module", "stays"), [("moving_averages", False), ("input", True), ("queue_runner_impl", True)]
+)
+def test_only_private_modules_that_have_queues_keep_the_threads(module, stays, convert):
+    _, after, _ = convert(f"""
+        from tensorflow.python.training import {module}
+        print({module}, fetch(tf.train.range_input_producer(2).dequeue()))
+    """)
+    assert ("start_queue_runners" in after["main.py"]) == stays
+
+
+def test_a_namesake_is_not_a_caller(convert):
+    _, after, findings = convert("""
+        import new, old
+        fetch(new.read(tf.train.string_input_producer(["a.csv"])))
+        --- new.py
+        def read(files):
+            return tf.TextLineReader().read(files)[1]
+        --- old.py
+        def read(files):
+            return tf.TextLineReader().read(files)[1]
+    """)
+    assert "TextLineDataset" in after["old.py"]
+    assert {level for level, _ in left_over(findings)} == {Level.REVIEW}
+
+
+def test_an_initializer_needs_no_place_in_a_program_that_takes_another_branch(convert):
+    _, after, findings = convert("""
+        import inputs, viewer
+        with tf.Session() as sess:
+            viewer.show(sess, sess.run(inputs.build("inference")))
+        --- inputs.py
+        def build(mode):
+            if mode == "inference":
+                batches = tf.zeros([2])
+            else:
+                [n] = tf.train.slice_input_producer([[1, 2]])
+                batches = tf.train.batch([n], 1) + tf.train.batch([n], 1)
+            return batches
+    """)
+    assert left_over(findings) == [] and "input_producer" not in after["inputs.py"]
+
+
+def test_a_reader_that_only_an_uncalled_function_could_be_given_is_for_review(convert):
+    _, after, findings = convert("""
+        class Source:
+            def reader(self):
+                return tf.TextLineReader()
+
+        def batch(source):
+            _, line = source.reader().read(tf.train.string_input_producer(["a.csv"]))
+            return tf.train.batch([tf.identity(line)], 2), 2
+
+        def unused(source):
+            return batch(source)
+
+        fetch(batch(Source())[0])
+    """)
+    [(level, message)] = left_over(findings)
+    assert level is Level.REVIEW and "tf1_support.readers" in message
+    assert "readers.TextLineReader()" in after["main.py"]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from textwrap import dedent
 
-RULES = frozenset({"queue-pipeline", "queue-threads", "input-function"})
+RULES = frozenset({"queue-pipeline", "queue-threads", "input-function", "fed-queue"})
 _IMPORT = "import tensorflow as tf\n"
 _SHOW = """
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.repairs.callers import LOADING, OWN_CALL, caller
 from tests.repairs.repairing import repair_files
-from tf1migrate.analysis.interpreter import state
+from tf1migrate.analysis import budget
 
 BUSY = f"\ntotal = {' + '.join(['len(str(1))'] * 100)}\n" * 10
 AT_TOP = "\ntf.data.Dataset.range(3).map(lambda n: tf.zeros([n])).padded_batch(2, [None], -1)\n"
@@ -13,7 +13,7 @@ UNCHECKED = [("unchecked-call", "review")]
 
 @pytest.fixture(autouse=True)
 def few_steps(monkeypatch):
-    monkeypatch.setattr(state, "EFFORT_LIMIT", 1000)
+    monkeypatch.setattr(budget, "STEPS", 1000)
 
 
 def below_a_chain(code, depth=45):

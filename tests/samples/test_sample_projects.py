@@ -9,7 +9,15 @@ import pytest
 import tf1migrate
 from tf1migrate.core.options import Options
 from tf1migrate.engine.run import migrate, write
-from tools.record_samples import SAMPLES, behaviour_on_tf1, read_tree, rewrite, run_main, sample_names
+from tools.record_samples import (
+    SAMPLES,
+    behaviour_on_tf1,
+    golden_tree,
+    read_tree,
+    rewrite,
+    run_main,
+    sample_names,
+)
 
 
 @pytest.fixture(params=sample_names())
@@ -24,19 +32,16 @@ def migrated(sample):
     return sample / "migrated"
 
 
-def test_rewrite_gives_the_expected_tree_and_then_changes_nothing(sample, migrated, tmp_path):
+def test_rewrite_gives_the_expected_tree_which_prints_what_the_original_did(sample, migrated, tmp_path):
     folder = shutil.copytree(sample / "original", tmp_path / "project")
-    first = rewrite(folder)
-    assert read_tree(folder) == read_tree(migrated)
+    first, tree = rewrite(folder), read_tree(folder)
+    assert golden_tree(folder) == read_tree(migrated)
     assert first.returncode == int((sample / "exit_status.txt").read_text()), first.stderr
     second = rewrite(folder)
-    assert read_tree(folder) == read_tree(migrated)
+    assert read_tree(folder) == tree
     assert second.returncode <= first.returncode, second.stderr
     assert "Traceback" not in first.stderr + second.stderr
-
-
-def test_the_expected_tree_prints_on_tf2_what_the_original_did_on_tf1(sample, migrated):
-    finished = run_main(sys.executable, migrated)
+    finished = run_main(sys.executable, folder)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout == (sample / "output.txt").read_text(encoding="utf-8")
 
@@ -44,7 +49,7 @@ def test_the_expected_tree_prints_on_tf2_what_the_original_did_on_tf1(sample, mi
 @pytest.mark.parametrize("name", ["sequence_tagging", "queue_image_classifier", "feed_dict_regression"])
 def test_a_project_whose_lift_is_declined_runs_and_is_offered_it_again(name, tmp_path):
     folder = shutil.copytree(SAMPLES / name / "original", tmp_path / "project")
-    write(migrate([folder], Options(), decide=lambda proposal: proposal.rule != "sessions"))
+    write(migrate([folder], Options(), decide=lambda proposal: proposal.rule not in ("sessions", "store")))
     assert "compat.v1.Session" in (folder / "main.py").read_text()
     finished = run_main(sys.executable, folder)
     assert finished.stdout == (SAMPLES / name / "output.txt").read_text(encoding="utf-8"), finished.stderr

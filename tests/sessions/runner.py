@@ -87,8 +87,8 @@ class Migration:
         return not NOT_NATIVE.search(self.text)
 
 
-def migrate_program(folder, files):
-    result = migrate_files(folder / "migrated", files)
+def migrate_program(folder, files, **options):
+    result = migrate_files(folder / "migrated", files, **options)
     paths = [folder / "migrated" / name for name in files] + [f.path for f in result.files if f.is_new]
     text = "\n".join(path.read_text() for path in paths)
     leftovers = [finding for finding in result.findings if finding.level.is_leftover]

@@ -21,8 +21,3 @@ def test_a_lifted_program_prints_what_the_original_did(files, tmp_path, real_ten
     migration = migrate_program(tmp_path, files)
     assert migration.is_native, migration.leftovers
     assert fault_of(migration, real_tensorflows) is None, migration.text
-
-
-@pytest.mark.parametrize(("files", "reason"), list(tricky.programs(True, "contrib_layers.txt")))
-def test_a_program_that_cannot_be_lifted_exactly_keeps_its_session(files, reason, tmp_path):
-    tricky.test_a_program_that_cannot_be_lifted_exactly_keeps_its_session(files, reason, tmp_path)

@@ -23,7 +23,7 @@ with tf.Session() as sess:
     sess.run(tf.global_variables_initializer())
     for _ in range(2):
         print("%.3f" % sess.run([{m}train_op, {m}loss], {{{m}x: [1, 2]}})[1])
-    print("%.3f" % sess.run({m}w), "%.3f" % sess.run({m}y * 2, {{{m}x: [1]}})[0])
+    print("%.3f" % sess.run({m}w), "%.3f" % sess.run({m}y, {{{m}x: [1]}})[0])
 """
 
 
@@ -40,3 +40,9 @@ def test_it_is_lifted_however_it_is_imported(imports, prefix, tmp_path, tensorfl
     migration = migrate_program(tmp_path, files)
     assert migration.is_native, migration.leftovers
     assert fault_of(migration, tensorflows) is None, migration.text
+
+
+def test_a_run_that_adds_to_it_says_so(tmp_path):
+    main = MAIN.format(imports="import model", m="model.").replace("model.y,", "model.y * 2,")
+    migration = migrate_program(tmp_path, {"model.py": MODEL, "main.py": main}, ignore={"store"})
+    assert [f.topic for f in migration.leftovers if f.rule == "sessions"] == ["out-of-scope"]

@@ -41,7 +41,7 @@ def test_a_lifted_program_prints_what_the_original_did(files, tmp_path, tensorfl
 
 @pytest.mark.parametrize(("files", "reason"), list(programs(are_refused=True)))
 def test_a_program_that_cannot_be_lifted_exactly_keeps_its_session(files, reason, tmp_path):
-    migration = migrate_program(tmp_path, files)
+    migration = migrate_program(tmp_path, files, ignore={"store"})
     assert "Session(" in migration.text
     assert migration.exit_status == 1
     assert any(reason in finding.message for finding in migration.leftovers), migration.leftovers

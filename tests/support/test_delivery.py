@@ -42,7 +42,7 @@ LAYOUTS = {
             "src/nets/m.py": USE,
             "src/a.py": "import importlib, util\ndecode = importlib.import_module('nets.m').decode" + RUN,
         },
-        ["src/nets/tf1_support"],
+        ["src/tf1_support"],
         ["src/a.py"],
     ),
     "a package beside its scripts": (
@@ -99,6 +99,16 @@ def test_it_imports_however_the_program_starts(tmp_path, layout):
         commands
     )
     assert not any(file.changed for file in migrate_files(project, {}).files)
+
+
+def test_a_copy_in_a_folder_that_joins_the_path_later_is_found(tmp_path):
+    late = "import sys\nsys.path.append('utils')\nfrom tf1_support import extra\n"
+    migrate_files(tmp_path / "one", {"a.py": USE + "\n" + late})
+    other = tmp_path / "one/utils/tf1_support"
+    other.mkdir(parents=True)
+    (other / "extra.py").write_text("print('extra')")
+    (other / "__init__.py").write_bytes((tmp_path / "one/tf1_support/__init__.py").read_bytes())
+    assert run(tmp_path / "one", "a.py", tmp_path / "stubs") == "extra\n"
 
 
 def test_two_copies_do_not_hide_each_other(tmp_path):

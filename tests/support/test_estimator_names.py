@@ -110,7 +110,7 @@ def test_a_test_for_a_supported_name_holds(tmp_path):
 def test_a_blocked_name_in_a_branch_leaves_the_imports_sound(tmp_path):
     program = TF1 + (
         "from tensorflow.contrib import tpu\n"
-        "model = tpu.keras_to_tpu_model(1) if input() else tpu.TPUEstimator(print)\n"
+        "model = tpu.keras_to_tpu_model(1) if input() else tpu.TPUEstimator(print, use_tpu=False)\n"
     )
     text, findings = rewritten(tmp_path, program)
     assert "from tensorflow.contrib" not in text and "tpu_estimators.TPUEstimator(" in text

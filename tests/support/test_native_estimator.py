@@ -6,7 +6,7 @@ from textwrap import dedent
 import pytest
 
 from tests.migrating import migrate_files
-from tests.sessions.runner import TOLERANCE, migrate_program
+from tests.sessions.runner import TOLERANCE, fault_of, migrate_program
 from tf1migrate.verify.printed import compare_printed
 
 PROGRAM = """
@@ -51,6 +51,7 @@ def model_fn(features, labels, mode):
     }
     return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train_op, eval_metric_ops=found)
 
+tf.reset_default_graph()
 estimator = tf.estimator.Estimator(model_fn, "model")
 estimator.train(input_fn)
 print(*(f"{name} {value}" for name, value in sorted(estimator.evaluate(input_fn).items())))
@@ -105,18 +106,120 @@ def test_a_script_in_graph_mode_shares_the_model(same_on_both, tmp_path):
 @pytest.mark.parametrize(
     "code, reason",
     [
-        ("tf.train.ExponentialMovingAverage(0.9)", "has no form outside graph mode"),
-        ("tf.layers.dense(x, 2, activity_regularizer=f)", "does not take `activity_regularizer`"),
+        ("tf.train.SyncReplicasOptimizer(f, 2)", "has no form outside graph mode"),
+        ("tf.layers.batch_normalization(x, renorm=f)", "does not take `renorm`"),
         ("None\n\nimport horovod", "may build on TF1's graphs"),
-        ("tf.layers.dense(**x)", "cannot be checked"),
-        ("tf.get_variable('w', []).op.name", "`.op`"),
-        ("tf.py_func(f, [x], tf.float32)", "has no form outside graph mode"),
+        ("tf.layers.batch_normalization(**{'renorm': x})", "which the project names"),
+        ("tf.get_variable('w', []).op.type", "`.op`"),
+        ("tf.placeholder(tf.float32)", "only an Estimator's export is fed"),
+        ("tf.py_function(f, [x], tf.float32)", "has no form outside graph mode"),
+        ("{tf.square(x): 1}", "cannot take them as keys"),
+        ("(y := tf.square(x)) and tf.square(y)[0] in f", "compares tensors by value"),
+        ("tf.train.LoggingTensorHook(['m/dense/BiasAdd'], 1)", "names that `tf.identity` gives"),
+        ("tf.train.LoggingTensorHook({'x': tf.square(x)}, at_end=True)", "`at_end`"),
+        ("tf.train.Scaffold(init_fn=lambda _, sess: sess.run(tf.square(x)))", "no Session to run this"),
+        ("tf.ConfigProto(allow_soft_placement=True)", "settings are handed on"),
+        ("tf.estimator.inputs.numpy_input_fn(x, shuffle=False)()", "gives a dataset"),
     ],
 )
 def test_what_is_not_known_to_run_there_keeps_the_graph(tmp_path, code, reason):
+    model = MODEL.replace("dense(x, 2)", "dense(other(x, [x]), 2)")
     result = migrate_files(
-        tmp_path, {"model.py": f"{MODEL}\ndef other(x, f):\n    return {code}\n", "train.py": TRAIN}
+        tmp_path, {"model.py": f"{model}\ndef other(x, f):\n    return {code}\n", "train.py": TRAIN}
     )
     [finding] = [finding for finding in result.findings if finding.rule == "store"]
     assert reason in finding.message and finding.cause.path.name == "model.py"
     assert "disable_v2_behavior" in (tmp_path / "train.py").read_text()
+
+
+EQUIPPED = """
+import glob, logging
+import numpy as np
+import tensorflow as tf
+
+class Shown(logging.Handler):
+    def emit(self, record):
+        if record.getMessage().startswith("seen"):
+            print(record.getMessage().split(" (")[0])
+
+tf.get_logger().addHandler(Shown())
+tf.get_logger().setLevel(logging.INFO)
+
+def doubled(values):
+    print("doubling", values.tolist())
+    return values * 2
+
+def model_fn(features, labels, mode, params):
+    table = tf.contrib.lookup.index_table_from_tensor(["a", "b"], num_oov_buckets=1)
+    pairs = tf.lookup.KeyValueTensorInitializer(["a", "c"], [1.0, 3.0])
+    x = tf.cast(table.lookup(features["word"]), tf.float32)
+    x += tf.lookup.StaticHashTable(pairs, 0.0).lookup(features["word"])
+    w = tf.get_variable("w", initializer=0.5, use_resource=True)
+    with tf.name_scope("inputs"):
+        tf.identity(tf.reduce_sum(x), name="total")
+    twice = tf.py_func(doubled, [x], tf.float32)
+    if mode == tf.estimator.ModeKeys.PREDICT:
+        return tf.estimator.EstimatorSpec(mode, predictions=twice * w)
+    loss = tf.reduce_mean(tf.square(w * x - labels))
+    with tf.control_dependencies([loss]):
+        train_op = tf.train.GradientDescentOptimizer(0.02).minimize(loss, tf.train.get_global_step())
+    hooks = [
+        tf.train.LoggingTensorHook({"seen loss": loss}, every_n_iter=2),
+        tf.train.SummarySaverHook(save_steps=2, output_dir="own", summary_op=tf.summary.scalar("x", x[0])),
+    ]
+    init_fn = None
+    if params["start"]:
+        loader = tf.train.Saver([w])
+        init_fn = lambda scaffold, sess: loader.restore(sess, params["start"])
+    scaffold = tf.train.Scaffold(init_fn=init_fn, saver=tf.train.Saver(max_to_keep=2))
+    return tf.estimator.EstimatorSpec(mode, None, loss, train_op, training_hooks=hooks, scaffold=scaffold)
+
+words, targets = {"word": np.array(["a", "b", "c", "b"])}, np.array([1, 2, 3, 4], np.float32)
+endless = tf.estimator.inputs.numpy_input_fn(words, targets, 2, num_epochs=None, shuffle=False)
+once = tf.estimator.inputs.numpy_input_fn(words, targets, 2, shuffle=False)
+settings = tf.ConfigProto(allow_soft_placement=True)
+settings.gpu_options.allow_growth = True
+config = tf.estimator.RunConfig(session_config=settings, save_checkpoints_steps=2)
+
+first = tf.estimator.Estimator(model_fn, "first", config, {"start": None})
+by_name = tf.train.LoggingTensorHook({"seen total": "inputs/total"}, every_n_iter=3)
+first.train(endless, hooks=[by_name, tf.train.StopAtStepHook(last_step=5)])
+print(sorted(glob.glob("first/*.index")), first.evaluate(once, hooks=[by_name])["loss"])
+print([float(value) for value in first.predict(once)])
+
+second = tf.estimator.Estimator(model_fn, "second", config, {"start": first.latest_checkpoint()})
+stop = tf.estimator.experimental.stop_if_lower_hook(second, "loss", 100, None, 0, None, 1)
+training = tf.estimator.TrainSpec(endless, 50, [stop])
+found, _ = tf.estimator.train_and_evaluate(second, training, tf.estimator.EvalSpec(once, throttle_secs=0))
+print(found["loss"], found["global_step"], second.get_variable_names())
+"""
+
+
+def test_hooks_settings_tables_and_scaffolds_need_no_graph(tmp_path, real_tensorflows):
+    migration = migrate_program(tmp_path, {"main.py": EQUIPPED})
+    assert not migration.leftovers, [(f.cause, f.message) for f in migration.leftovers if f.rule == "store"]
+    if fault := fault_of(migration, real_tensorflows):
+        pytest.fail(fault, pytrace=False)
+
+
+@pytest.mark.parametrize("in_model", [False, True])
+def test_only_a_dataset_may_draw_with_its_own_seed(tmp_path, in_model):
+    source = f"""
+import tensorflow as tf
+
+def flip(image):
+    return tf.image.random_flip_left_right(image, seed=1)
+
+def input_fn():
+    return tf.data.Dataset.from_tensors(tf.ones([2, 2, 1])).shuffle(2, seed=1).map(lambda x: flip(x))
+
+def model_fn(features, mode):
+    w = tf.get_variable("w", [], initializer=tf.random_normal_initializer(seed=1))
+    return tf.estimator.EstimatorSpec(mode, predictions=w * {"flip" * in_model}(features))
+
+print(next(tf.estimator.Estimator(model_fn).predict(input_fn)))
+"""
+    result = migrate_files(tmp_path, {"main.py": source})
+    assert [f.topic or None for f in result.findings if f.rule == "store"] == [
+        "random-streams" if in_model else None
+    ]

@@ -132,7 +132,8 @@ def test_training_and_evaluation(same_on_both):
 
         loss, w = model()
         operation = slim.learning.create_train_op(loss, tf.train.GradientDescentOptimizer(0.1))
-        slim.learning.train(operation, "logs", number_of_steps=2)
+        # The timer thread would race the last save for the place of the latest checkpoint.
+        slim.learning.train(operation, "logs", number_of_steps=2, save_interval_secs=0)
         path = tf.train.latest_checkpoint("logs")
         for evaluate in [
             lambda value, update: slim.evaluation.evaluate_once(

@@ -13,9 +13,11 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
 
+from tf1migrate.analysis.handed_modules import indirect_mentions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, names_of
-from tf1migrate.analysis.project import Project, per_module
+from tf1migrate.analysis.project import Project, of_original, per_module
+from tf1migrate.analysis.tf_programs import program_modules
 from tf1migrate.analysis.tf_references import (
     Mention,
     Route,
@@ -24,6 +26,7 @@ from tf1migrate.analysis.tf_references import (
     iterator_calls,
     mentions,
     tensorflow_modules,
+    uses_tensorflow,
 )
 from tf1migrate.catalog.symbols import Needs
 from tf1migrate.source.tokens import logical_lines
@@ -38,10 +41,10 @@ class Dialect(Enum):
     TF2 = "tf2"
 
 
+@of_original
 def is_tf1(project: Project, module: Module) -> bool:
     """Judged on the text as it was before any stage edited it, since stages remove the evidence."""
-    original = project.original
-    return reads_as_tf1(original, original.modules.get(module.path, module))
+    return reads_as_tf1(project, module)
 
 
 def reads_as_tf1(project: Project, module: Module) -> bool:
@@ -64,8 +67,12 @@ def dialect_mark(module: Module) -> tuple[int, Dialect] | None:
 
 def shows_tf2(project: Project) -> bool:
     """Whether any module was plainly TF2 code, and not merely taken for it."""
-    original = project.original
-    return any(own_dialect(original, module) is Dialect.TF2 for module in tensorflow_modules(original))
+    return any(_was_plainly_tf2(project, module) for module in program_modules(project))
+
+
+@of_original
+def _was_plainly_tf2(project: Project, module: Module) -> bool:
+    return uses_tensorflow(project, module) and own_dialect(project, module) is Dialect.TF2
 
 
 @per_module
@@ -91,7 +98,7 @@ def own_dialect(project: Project, module: Module) -> Dialect | None:
 @per_module
 def has_tf1_names(project: Project, module: Module) -> bool:
     """Whether a module has code that runs on TF1 only, and that a migration would not have left."""
-    found = mentions(project, module)
+    found = mentions(project, module) + indirect_mentions(project, module)
     if any(_needs_tf1(m) and not is_version_guarded(m.node) for m in found) or iterator_calls(
         project, module
     ):

@@ -12,7 +12,7 @@ from tf1migrate.analysis.dialect import Dialect, is_tf1, own_dialect
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import Origins, call_of, given, last_word, text_of
-from tf1migrate.analysis.project import Project, per_module
+from tf1migrate.analysis.project import Project, of_original, per_module
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_programs import program_groups, program_origins
 from tf1migrate.analysis.tf_references import mentions
@@ -44,6 +44,11 @@ _NEUTRAL = re.compile(
     r"$|(layers|models|utils|preprocessing|preprocessing\.sequence)$|(datasets|initializers|regularizers)\b"
     r"|preprocessing\.sequence\.pad_sequences|utils\.(to_categorical|get_file|Progbar)"
 )
+# These work on arrays and texts too, and only `tf.keras` still has them under such names.
+_HELPERS = re.compile(
+    r"backend$|preprocessing\.(sequence|text)$|utils\.np_utils(\.to_categorical)?$"
+    r"|preprocessing\.text\.(Tokenizer|text_to_word_sequence)$"
+)
 GENERATOR_METHODS = ("fit_generator", "evaluate_generator", "predict_generator")
 _OLD_METHODS = (*GENERATOR_METHODS, "predict_classes", "_make_predict_function")
 _KERAS_METHODS = (*_OLD_METHODS, "compile", "predict_on_batch", "train_on_batch")
@@ -66,16 +71,15 @@ class KerasUse(NamedTuple):
     needs_keras_2: bool = False
     needs_graph: bool = False  # Keras then runs its models as it did on TF1
     reads_acc: bool = False  # they name a metric `acc`
+    has_only_helpers: bool = False  # they take nothing from the package `keras` but helpers that it has lost
 
 
 def keras_use(project: Project, module: Module) -> KerasUse:
-    original = project.original
-
-    def judge_all() -> dict[object, KerasUse]:
+    def judge_all(original: Project) -> dict[object, KerasUse]:
         uses = ((group, _judge(original, group)) for group in program_groups(original))
         return {member.path: use for group, use in uses for member in group}
 
-    return original.fact(keras_use, judge_all).get(module.path, KerasUse())
+    return project.original_fact(keras_use, judge_all).get(module.path, KerasUse())
 
 
 @per_module
@@ -104,6 +108,11 @@ def keras_references(project: Project, module: Module) -> list[tuple[ast.expr, s
     return sorted(found, key=lambda pair: (pair[0].lineno, pair[0].col_offset))
 
 
+@of_original
+def had_keras(project: Project, module: Module) -> bool:
+    return bool(keras_references(project, module))
+
+
 def starred_packages(module: Module) -> list[str]:
     sources = (getattr(parent(star), "module", None) or "" for star in module.index.top.bindings.get("*", ()))
     return [source for source in sources if source.partition(".")[0] in ("keras", "tf_keras")]
@@ -116,7 +125,10 @@ def _judge(project: Project, modules: list[Module]) -> KerasUse:
     is_old = any(is_tf1(project, module) for module in modules)
     if not is_old and any(own_dialect(project, module) is Dialect.TF2 for module in modules):
         return KerasUse()
-    if not all(map(_NEUTRAL.match, group.standalone)) and (is_old or group.shows_its_age):
+    specific = [name for name in group.standalone if not _NEUTRAL.match(name)]
+    if specific and is_old and all(map(_HELPERS.match, specific)) and not group.differs_on_keras_3:
+        return KerasUse(reads_acc=group.reads_acc, has_only_helpers=True)
+    if specific and (is_old or group.shows_its_age):
         return KerasUse(True, group.is_2_3, True, group.runs_models and not group.is_2_3, group.reads_acc)
     if is_old:
         differs = group.differs_on_keras_3
@@ -148,7 +160,8 @@ class _Group:
 
     @cached_property
     def metrics(self) -> set[str]:
-        return {name for module in self.modules for name in map(_metric_key, module.nodes) if name}
+        kinds = (ast.keyword, ast.Subscript, ast.Call, ast.Constant)
+        return {name for module in self.modules for name in map(_metric_key, module.nodes_of(*kinds)) if name}
 
     @property
     def reads_acc(self) -> bool:
@@ -171,7 +184,7 @@ class _Group:
 
     @property
     def differs_on_keras_3(self) -> bool:
-        if any(text_of(node) == "hard_sigmoid" for module in self.modules for node in module.nodes):
+        if any(node.value == "hard_sigmoid" for m in self.modules for node in m.nodes_of(ast.Constant)):
             return True
         if not any(
             name.rpartition(".")[2] in _MODELS or name.startswith("applications")
@@ -215,7 +228,7 @@ def _metric_key(node: ast.AST) -> str | None:
         return text_of(node.slice)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr == "get":
         return text_of(given(node, 0, "")) if last_word(node.func.value) in ("history", "logs") else None
-    found = re.search(r"(?:^|\{)(val_acc(?:uracy)?)(?:$|[:}])", text_of(node) or "")
+    found = (text := text_of(node)) and re.search(r"(?:^|\{)(val_acc(?:uracy)?)(?:$|[:}])", text)
     return found[1] if found else None
 
 

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from tf1migrate.analysis.callgraph.parts import (
     GRAPH_NEEDS,
@@ -15,15 +16,14 @@ from tf1migrate.analysis.callgraph.parts import (
     MAIN,
     Need,
     has_test_case,
-    is_main_block,
     parts,
 )
 from tf1migrate.analysis.callgraph.programs import Program, atlas_of
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of, called_word, last_word, text_of
-from tf1migrate.analysis.project import Project, per_module
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.project import Project, of_original, per_module
+from tf1migrate.analysis.scopes import is_main_block, parent
 from tf1migrate.analysis.tf_references import tensorflow_modules, uses_tensorflow
 from tf1migrate.core.findings import Location
 
@@ -46,10 +46,14 @@ def entry_points(project: Project) -> list[Module]:
     return project.fact(entry_points, find)
 
 
+def original_entry_points(project: Project) -> set[Path]:
+    """The migration may leave one of them with no use for TensorFlow."""
+    return project.original_fact(entry_points, lambda original: {e.path for e in entry_points(original)})
+
+
+@of_original
 def is_entry_point(project: Project, module: Module) -> bool:
     """Judged on the original text: the stages move code, but do not change what a file is for."""
-    project = project.original
-    module = project.modules.get(module.path, module)
     return module.parses and _is_entry_point(project, module)
 
 
@@ -70,18 +74,17 @@ def graph_reason(project: Project, entry: Module) -> Location | None:
     return next(filter(None, kept), None)
 
 
-def lasting_call(
+def lasting_calls(
     project: Project, entry: Module, can_go: Callable[[str], bool]
-) -> tuple[str, Location] | None:
-    """A symbol and its call that would keep an entry point in graph mode even if all that `can_go` went."""
+) -> Iterator[tuple[str, Location]]:
+    """The symbols and calls that would keep a program on a graph even if all that `can_go` went."""
     if surely_sets(project, entry, Need.EAGER):
-        return None
+        return
     is_old = is_tf1(project, entry) and not _has_eager_code(project, entry)
-    for _, part, in_graph in program(project, entry).visits():
-        for symbol, (need, place) in () if in_graph else part.graph_calls.items():
+    for _, part, _ in program(project, entry).visits():
+        for symbol, (need, place) in part.graph_calls.items():
             if (is_old or need is Need.GRAPH) and not can_go(symbol):
-                return symbol, place
-    return None
+                yield symbol, place
 
 
 def surely_sets(project: Project, entry: Module, mode: Need) -> bool:
@@ -165,22 +168,28 @@ def _own_reason(project: Project, entry: Module) -> Location | None:
         for need in (Need.GRAPH_MEANING, Need.OWN_GRAPH, Need.ESTIMATOR):
             if place := found.place(need):
                 return place
-        originals = (project.original.modules.get(module.path, module) for module in found.modules)
-        pairs = zip(found.modules, originals, strict=True)
         # What an earlier stage wrote is meant to run eagerly, so a sign counts only if it was there before.
-        if any(_hidden_signs(now) & _hidden_signs(before) for now, before in pairs):
+        if any(_hidden_signs(module) & _signs_before(project, module) for module in found.modules):
             return switch
     place = found.place(Need.GRAPH_MEANING)
+    if place is None and found.has(Need.SESSION) and is_tf1(project, entry):
+        place = found.place(Need.OWN_GRAPH)  # TF1 code adds to a graph outside its block, as by `w.assign(x)`
     if place is None or _has_eager_code(project, entry):
         return None
     # TF2 code that calls compat.v1 without a switch runs eagerly, and means to.
     return place if is_tf1(project, entry) or is_tf1(project, project.modules[place.path]) else None
 
 
+@of_original
 def _has_eager_code(project: Project, entry: Module) -> bool:
-    index = project.original.modules.get(entry.path, entry).index
+    index = entry.index
     has_word = any(word in index.attributes or word in index.reads for word in _EAGER_WORDS)
     return has_word or any(map(call_of, index.attributes.get("numpy", ())))
+
+
+@of_original
+def _signs_before(project: Project, module: Module) -> set[str]:
+    return _hidden_signs(module)
 
 
 def _hidden_signs(module: Module) -> set[str]:
@@ -203,7 +212,7 @@ def sets_keras_2(module: Module) -> bool:
     """Whether a module puts the setting for Keras 2 into the environment."""
     if KERAS_SETTING not in module.text or not module.parses:
         return False
-    for node in module.nodes:
+    for node in module.nodes_of(ast.Constant, ast.keyword):
         if text_of(node) == KERAS_SETTING or type(node) is ast.keyword and node.arg == KERAS_SETTING:
             above = parent(node)
             is_stored = isinstance(above, ast.Subscript) and isinstance(above.ctx, ast.Store)
@@ -227,7 +236,6 @@ def _opens_session(statement: ast.stmt) -> bool:
     return any("Session" in last_word(node) for node in entered)
 
 
-@per_module
 def _is_entry_point(project: Project, module: Module) -> bool:
     path, body = module.path, module.tree.body
     if path.suffix == ".ipynb" or path.name == "__main__.py" or any(map(is_main_block, body)):

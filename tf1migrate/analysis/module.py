@@ -5,19 +5,20 @@ from __future__ import annotations
 import ast
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tf1migrate.analysis.scopes import Index, Scope
 from tf1migrate.core.findings import Location
 from tf1migrate.core.splices import Span
 from tf1migrate.source.syntax import end_of, linked, parse, start_of
 
-_IMPORT_TEXT = re.compile(r"from[ \t]+[\w.]+(?=[ \t]*import\b)|import\b(?:[ \t]*\([^)]*\)|(?:.*\\\n)*.*)")
+Node = TypeVar("Node", bound=ast.AST)
 
 
 class Module:
@@ -31,6 +32,14 @@ class Module:
     def __reduce__(self) -> tuple[type[Module], tuple[Path, str]]:
         """Another process parses the text again."""
         return Module, (self.path, self.text)
+
+    def drop_tree(self) -> None:
+        """Free the syntax tree, whose nodes nothing may use again. A later question parses the text anew."""
+        self.facts.clear()
+        vars(self).pop("index", None)
+        vars(self).pop("_by_kind", None)
+        for node in vars(self).pop("nodes", ()):
+            vars(node).clear()  # or its links would keep the tree until the collector's next full pass
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
         if pattern not in self.facts:
@@ -49,6 +58,17 @@ class Module:
     def nodes(self) -> list[Any]:
         """Each node, then all that is below it."""
         return linked(parse(self.text))
+
+    def nodes_of(self, *kinds: type[Node]) -> list[Node]:
+        """Those of each kind in turn."""
+        return [node for kind in kinds for node in self._by_kind[kind]]
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[type(node)].append(node)
+        return found
 
     @property
     def tree(self) -> ast.Module:
@@ -72,8 +92,24 @@ class Module:
 
     @cached_property
     def import_words(self) -> set[str]:
-        """At least the words of every import statement, found without parsing."""
-        return set(re.findall(r"\w+", " ".join(_IMPORT_TEXT.findall(self.text))))
+        """The words of the modules and names that it imports."""
+        statements = self.index.imports if self.parses else []
+        names = [alias.name for statement in statements for alias in statement.names]
+        names += [s.module for s in statements if isinstance(s, ast.ImportFrom) and s.module]
+        return {word for name in names for word in name.split(".")}
+
+    def may_name(self, word: str) -> bool:
+        """Whether to look for a word in its index. A file whose text lacks the word is not parsed."""
+        return ("nodes" in vars(self) or word in self.text) and self.parses
+
+    @property
+    def possible_import_words(self) -> set[str]:
+        """At least those, without parsing a file for their sake."""
+        return self.import_words if "nodes" in vars(self) else self._words
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -106,7 +142,7 @@ class Module:
         return self.text[start:end]
 
     def location(self, node: ast.AST) -> Location:
-        line, column = start_of(node)
+        line, column = start_of(node.context_expr if isinstance(node, ast.withitem) else node)
         if not self.text.isascii():
             column = self.offset(line, column) - self.line_starts[line - 1]
         return Location(self.path, line, column + 1)

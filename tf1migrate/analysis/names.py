@@ -24,6 +24,11 @@ def is_switch_to_v1(binding: ast.AST) -> bool:
     return is_candidate and ast.unparse(value or binding) == f"{ast.unparse(binding)}.compat.v1"
 
 
+def _is_computed(binding: ast.AST) -> bool:
+    """Whether a name gets the result of a call, and so is more than an alias."""
+    return isinstance(getattr(parent(binding), "value", None), ast.Call | ast.Subscript)
+
+
 # The longest dotted name at one place, its first word, and its meaning, such as "tensorflow.train.Saver".
 Reference = tuple[ast.expr, ast.Name, str]
 
@@ -88,7 +93,8 @@ class Names:
         if len(bindings := owner.bindings[name]) == 1 and isinstance(bindings[0], ast.alias):
             return self._meaning(bindings[0], depth)
         meanings = [self._meaning(binding, depth) for binding in bindings]
-        if V1 in meanings or any(map(is_switch_to_v1, bindings)):
+        is_variable = any(not m and _is_computed(b) for m, b in zip(meanings, bindings, strict=True))
+        if V1 in meanings and not is_variable or any(map(is_switch_to_v1, bindings)):
             return V1  # even beside a fallback to `import tensorflow` for old releases
         imports = [m for m, b in zip(meanings, bindings, strict=True) if m and isinstance(b, ast.alias)]
         if imports:  # `try: import x` beside `except ImportError: x = None`

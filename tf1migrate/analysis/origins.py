@@ -12,14 +12,18 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tf1migrate.analysis import budget
+from tf1migrate.analysis.callgraph.callers import called_as, references_among
+from tf1migrate.analysis.callgraph.families import Families, owner_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import Scope, ancestors, function_of, parent
+from tf1migrate.analysis.project import Project, of_own_text
+from tf1migrate.analysis.scopes import Scope, function_of, parent
+from tf1migrate.source.syntax import start_of
 
 Key = int | str | None  # of an item; None is any
 _NESTING = 4  # deeper items are not told apart, which ends the search in recursive code
-_STEPS = 1000  # for one value, nearest first; in a large library, common names link nearly all values
+_FLAG_MAKERS = ("add_argument", "DEFINE_")
 _SAME_ITEMS = ("list", "tuple", "iter")
 _REORDERED = ("sorted", "reversed", "set")
 
@@ -44,11 +48,13 @@ def call_of(node: ast.AST) -> ast.Call | None:
     return above if isinstance(above, ast.Call) and above.func is node else None
 
 
-def given(call: ast.Call, position: int, name: str) -> ast.expr | None:
-    """An argument, whether it is passed by position or by name."""
-    if 0 <= position < len(call.args):
+def given(call: ast.Call, position: int, *names: str) -> ast.expr | None:
+    """An argument, whether it is passed by position or by one of these names. None if a `*` may hide it."""
+    if 0 <= position < len(call.args) and not any(
+        isinstance(a, ast.Starred) for a in call.args[: position + 1]
+    ):
         return call.args[position]
-    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+    return next((keyword.value for keyword in call.keywords if keyword.arg in names), None)
 
 
 def is_spread(call: ast.Call) -> bool:
@@ -63,9 +69,12 @@ class Origins:
     def __init__(self, project: Project, modules: Iterable[Module]) -> None:
         self.project = project
         self._modules = {module.tree: module for module in modules if module.parses}
+        self._covered = set(self._modules.values())
         self._found: dict[tuple[Origin, bool], list[Origin]] = {}
         self._sources: dict[bool, dict[Origin, list[Origin] | None]] = {False: {}, True: {}}  # by `surely`
+        self._callers: dict[ast.FunctionDef, list[ast.Call | None]] = {}
         self._callees: dict[ast.expr, list[ast.AST]] = {}
+        self._names: dict[ast.AST, str] = {}
 
     def of(self, node: ast.AST, *keys: Key, surely: bool = False) -> list[Origin]:
         """With `surely`, lists and dicts are not looked into, since other code may have changed them."""
@@ -76,20 +85,27 @@ class Origins:
 
     def each(self, starts: list[Origin], surely: bool = False) -> Iterator[Origin]:
         """The origins of several values, each once and only as they are asked for. `starts` may grow."""
-        seen: set[Origin] = set()
-        known = self._sources[surely]
+        reached_from: dict[Origin, Origin | None] = {}
+        met: set[ast.AST] = set()
+        known, limit = self._sources[surely], budget.steps_for_a_value()
         for start in starts:
-            pending = [] if start in seen else [start]
-            seen.add(start)
+            pending = [] if start in reached_from else [start]
+            reached_from.setdefault(start, None)
             for count, origin in enumerate(pending):
-                is_followed = len(origin.keys) <= _NESTING and count < _STEPS
+                if count == limit:
+                    self.project.unfollowed.append(self.module_of(start.node).location(start.node))
+                is_deep = (
+                    len(origin.keys) > _NESTING or origin.node in met and _is_circle(origin, reached_from)
+                )
+                met.add(origin.node)
+                is_followed = count < limit and not is_deep
                 if is_followed and origin not in known:
                     known[origin] = self._steps(origin, surely)
                 if (steps := known[origin] if is_followed else None) is None:
                     yield origin
                 for step in steps or ():
-                    if step not in seen:
-                        seen.add(step)
+                    if step not in reached_from:
+                        reached_from[step] = origin
                         pending.append(step)
 
     def held_by(self, node: ast.AST) -> list[Origin]:
@@ -105,19 +121,21 @@ class Origins:
         return [origin.node for origin in self.of(node, *keys) if not origin.keys]
 
     def covers(self, module: Module) -> bool:
-        return module.parses and module.tree in self._modules
+        return module in self._covered
 
     def module_of(self, node: ast.AST) -> Module:
-        *_, root = node, *ancestors(node)
-        assert isinstance(root, ast.Module)
-        return self._modules[root]
+        while not isinstance(node, ast.Module):
+            node = node.parent  # type: ignore[attr-defined]
+        return self._modules[node]
 
     def name(self, node: ast.AST) -> str:
         """The full name of something from outside the project, such as "numpy.array" or "len"; or ""."""
-        module = self.module_of(node)
-        if full := names_of(self.project, module).resolve(node):
-            return full
-        return node.id if isinstance(node, ast.Name) and not self.bindings(node) else ""
+        if node not in self._names:
+            full = names_of(self.project, self.module_of(node)).resolve(node)
+            self._names[node] = full or (
+                node.id if type(node) is ast.Name and not self.bindings(node) else ""
+            )
+        return self._names[node]
 
     def callee(self, node: ast.AST | None) -> str:
         return self.name(node.func) if isinstance(node, ast.Call) else ""
@@ -140,13 +158,11 @@ class Origins:
 
     def reads(self, name: ast.Name) -> list[ast.Name]:
         """Those of the same variable in its own module."""
-        index = self.module_of(name).index
-        owner = index.scope_of(name).owner(name.id)
-        return [read for read, scope in index.reads.get(name.id, ()) if scope.owner(name.id) is owner]
+        return self.module_of(name).index.reads_like(name)
 
     def is_named(self, word: str) -> bool:
         """Whether any code reads a variable or an attribute of this name."""
-        return word in self._uses
+        return any(word in m.index.reads or word in m.index.attributes for m in self._naming[word])
 
     def defines(self, word: str) -> bool:
         """Whether a function, a class or an attribute has this name."""
@@ -220,7 +236,7 @@ class Origins:
         """The assignments to an attribute of this name, and the definitions of a flag of this name."""
         if self.name(node) and "FLAGS" not in self.name(node):
             return []
-        stores = self._stores.get(node.attr, [])
+        stores = self._of_its_object(node, self._stores.get(node.attr, ()))
         if source := self._module_named(node.value):
             return self._exported(source, node.attr) + stores
         flags = self._flags.get(node.attr, [])
@@ -238,17 +254,29 @@ class Origins:
         position = names.index(parameter)
         default = signature.defaults[position - len(names) :][:1]
         default = default if len(names) - position <= len(signature.defaults) else []
-        word = (
-            owner.name if isinstance(owner, ast.ClassDef) and function.name == "__init__" else function.name
-        )
-        calls = [call_of(use) for use in self._uses.get(word, ())]
         found: list[ast.AST] = []
-        for call in calls:
+        for call in self._calls(function):
             argument = call and not is_spread(call) and given(call, position - is_method, parameter.arg)
             found += [argument] if argument else default
             if call is None or is_spread(call) or function.decorator_list:
                 found.append(function)  # stands for an argument that cannot be seen
         return [Origin(node, keys) for node in found] or None
+
+    def _calls(self, function: ast.FunctionDef) -> list[ast.Call | None]:
+        """None stands for each use that is no call."""
+        if function not in self._callers:
+            word = called_as(function)
+            uses = references_among(self.project, self.module_of(function), function, self._naming[word])
+            self._callers[function] = [
+                call_of(use) for use in self._of_its_object(function, (u for _, u in uses))
+            ]
+        return self._callers[function]
+
+    def _of_its_object(self, member: ast.AST, others: Iterable[ast.AST]) -> list[ast.AST]:
+        """Less the members of classes that have nothing to do with this one's."""
+        if (owner := owner_of(member)) is None:
+            return list(others)
+        return [o for o in others if self._families.may_share(owner, owner_of(o))]
 
     def _returned(self, call: ast.Call, keys: tuple[Key, ...], surely: bool) -> list[Origin] | None:
         name, arguments = self.callee(call), call.args
@@ -276,7 +304,7 @@ class Origins:
     def _functions(self, callee: ast.expr, surely: bool) -> list[ast.AST]:
         if isinstance(callee, ast.Attribute) and not self._module_named(callee.value):
             is_ours = last_word(callee.value) == "self" or not surely and callee.attr not in ("run", "eval")
-            return list(self._definitions.get(callee.attr, ())) if is_ours else []
+            return self._of_its_object(callee, self._definitions.get(callee.attr, ())) if is_ours else []
         if isinstance(callee, ast.Name | ast.Attribute) and callee not in self._callees:
             self._callees[callee] = []  # `f = f(x)` asks about `f` again
             self._callees[callee] = list(self._until_no_function(callee))
@@ -325,25 +353,28 @@ class Origins:
         return (scope for module in self._modules.values() for scope in module.index.scopes.values())
 
     @cached_property
-    def _uses(self) -> dict[str, list[ast.expr]]:
-        found: dict[str, list[ast.expr]] = defaultdict(list)
+    def _naming(self) -> dict[str, list[Module]]:
+        """The modules that have each word in their code."""
+        found = defaultdict(list)
         for module in self._modules.values():
-            for word, reads in module.index.reads.items():
-                found[word] += [read for read, _ in reads]
-            for word, attributes in module.index.attributes.items():
-                found[word] += attributes
-        return dict(found)
+            for word in {*module.index.reads, *module.index.attributes, *module.import_words}:
+                found[word].append(module)
+        return found
+
+    @cached_property
+    def _families(self) -> Families:
+        return Families(self.project, self._modules.values())
 
     @cached_property
     def _stores(self) -> dict[str, list[ast.AST]]:
         found: dict[str, list[ast.AST]] = defaultdict(list)
         for module in self._modules.values():
-            for word, attributes in module.index.attributes.items():
-                found[word] += [node for node in attributes if isinstance(node.ctx, ast.Store)]
+            for node in _stored_attributes(self.project, module):
+                found[node.attr].append(node)
         for scope in self._scopes():
             for word, bindings in scope.bindings.items() if isinstance(scope.node, ast.ClassDef) else ():
                 found[word] += bindings
-        return {word: stores for word, stores in found.items() if stores}
+        return dict(found)
 
     @cached_property
     def _definitions(self) -> dict[str, list[ast.AST]]:
@@ -356,8 +387,9 @@ class Origins:
     @cached_property
     def _ends(self) -> dict[ast.AST | None, list[ast.Return | ast.Yield]]:
         found: dict[ast.AST | None, list[ast.Return | ast.Yield]] = defaultdict(list)
-        for node in (node for module in self._modules.values() for node in module.nodes):
-            if type(node) in (ast.Return, ast.Yield):
+        for module in self._modules.values():
+            ends: list[ast.Return | ast.Yield] = [*module.nodes_of(ast.Return), *module.nodes_of(ast.Yield)]
+            for node in sorted(ends, key=start_of):
                 found[function_of(node)].append(node)
         return found
 
@@ -365,13 +397,28 @@ class Origins:
     def _flags(self) -> dict[str, list[ast.AST]]:
         """The calls that define command-line options, by the attribute that each is read as."""
         found: dict[str, list[ast.AST]] = defaultdict(list)
-        for word, uses in self._uses.items():
-            for call in map(call_of, uses) if word == "add_argument" or word.startswith("DEFINE_") else ():
-                names = (
-                    [given(call, -1, "dest"), *call.args[: 1 + (word == "add_argument")][::-1]]
-                    if call
-                    else []
-                )
-                if call and (name := next(filter(None, map(text_of, names)), None)):
-                    found[name.lstrip("-").replace("-", "_")].append(call)
+        for index in (module.index for module in self._modules.values()):
+            for word in (word for word in index.attributes | index.reads if word.startswith(_FLAG_MAKERS)):
+                uses = [*index.attributes.get(word, ()), *(read for read, _ in index.reads.get(word, ()))]
+                for call in filter(None, map(call_of, uses)):
+                    found[_flag_name(call)].append(call)
         return dict(found)
+
+
+@of_own_text
+def _stored_attributes(_: Project, module: Module) -> list[ast.Attribute]:
+    return [n for nodes in module.index.attributes.values() for n in nodes if type(n.ctx) is ast.Store]
+
+
+def _flag_name(call: ast.Call) -> str:
+    spellings = call.args[: 2 if called_word(call) == "add_argument" else 1]
+    names = map(text_of, [given(call, -1, "dest"), *reversed(spellings)])
+    return next(filter(None, names), "").lstrip("-").replace("-", "_")
+
+
+def _is_circle(origin: Origin, reached_from: dict[Origin, Origin | None]) -> bool:
+    """Whether the way here came by the same node for a shallower item, as in `while x: x = x[1]`."""
+    earlier = reached_from[origin] if origin.keys else None
+    while earlier and not (earlier.node is origin.node and len(earlier.keys) < len(origin.keys)):
+        earlier = reached_from[earlier]
+    return earlier is not None

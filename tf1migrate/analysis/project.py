@@ -6,13 +6,17 @@ import ast
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property, wraps
+from contextlib import suppress
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.module_resolver import ModuleResolver
+from tf1migrate.analysis.plugins import plugin_paths
 from tf1migrate.analysis.scopes import Function
+from tf1migrate.core.findings import Location
+from tf1migrate.core.imports import SUPPORT
 
 T = TypeVar("T")
 
@@ -26,10 +30,12 @@ class Project:
         self.writable = writable
         self.side_files: dict[Path, str] = {}  # requirements.txt and the like; plans may edit them too
         self.earliest: Project | None = None  # None if no stage has edited it
+        self.unfollowed: list[Location] = []  # values that `Origins` gave up on, for the engine to report
         self._resolver = ModuleResolver(root, self.modules)
         self._imports: dict[Module, list[Module]] = {}
         self._importers: dict[Module, list[Module]] = {}
         self._facts: dict[Hashable, Any] = {}
+        self._lasting_facts: dict[Hashable, Any] = {}
 
     @property
     def original(self) -> Project:
@@ -53,12 +59,32 @@ class Project:
         found: T = self._facts[key]
         return found
 
+    def original_fact(self, key: Hashable, work_out: Callable[[Project], T]) -> T:
+        """Something about the original. It must hold no syntax node, as it outlasts the original's trees."""
+        original = self.original
+        if key not in original._lasting_facts:
+            original._lasting_facts[key] = work_out(original)
+        found: T = original._lasting_facts[key]
+        return found
+
+    def note_original_facts(self, modules: Iterable[Module]) -> None:
+        """Ask each `of_original` question now, so that the answer will not take another parse."""
+        for module in modules:
+            for question in _OF_ORIGINAL:
+                with suppress(Exception):  # it fails again for the rule that asks, and is reported there
+                    question(self, module)
+
+    def drop_tree(self, module: Module) -> None:
+        """Free a module that is being replaced, with all the facts that may hold its nodes."""
+        self._facts.clear()
+        self.original._facts.clear()
+        module.drop_tree()
+
     def defines(self, name: str) -> bool:
         """Whether the user's own code has a function or a method of this name."""
-        original = self.original
-        modules = (m for m in original.modules.values() if name in m.text and m.parses)
+        modules = (m for m in self.original.modules.values() if name in m.text and m.parses)
         functions = (node for m in modules for node in m.index.scopes if isinstance(node, Function))
-        return original.fact((Function, name), lambda: any(node.name == name for node in functions))
+        return self.original_fact((Function, name), lambda _: any(node.name == name for node in functions))
 
     def find(self, importer: Module, name: str, level: int = 0) -> Path | None:
         """The file, or the folder of a package without `__init__.py`, that an import names."""
@@ -84,6 +110,7 @@ class Project:
         path = module.path
         is_package = path.name == "__init__.py"
         candidates = dict.fromkeys(self._import_words.get(path.parent.name if is_package else path.stem, ()))
+        candidates |= dict.fromkeys(self._import_words.get("importlib", ()))
         if is_package:
             folder = os.path.join(path.parent, "")
             candidates |= {
@@ -112,7 +139,9 @@ class Project:
                 for alias in node.names:
                     found += along(folder, alias.name)
             elif node.level or along(folder, node.module or ""):
-                found += along(folder, "", node.level) if node.level else ()
+                # Our own import must not change what a second run takes a program to load.
+                loads_package = node.level and not (node.module or "").endswith(SUPPORT)
+                found += along(folder, "", node.level) if loads_package else ()
                 for alias in node.names:
                     found += along(folder, f"{node.module or ''}.{alias.name}".strip("."), node.level)
         return found
@@ -121,12 +150,13 @@ class Project:
     def _import_words(self) -> dict[str, list[Module]]:
         words = defaultdict(list)
         for module in self.modules.values():
-            for word in module.import_words:
+            for word in module.possible_import_words:
                 words[word].append(module)
         return words
 
 
 ModuleFact = Callable[[Project, Module], T]
+_OF_ORIGINAL: list[ModuleFact[object]] = []
 
 
 def per_module(work_out: ModuleFact[T]) -> ModuleFact[T]:
@@ -137,6 +167,12 @@ def per_module(work_out: ModuleFact[T]) -> ModuleFact[T]:
         return project.fact((work_out, module), lambda: work_out(project, module))
 
     return remembered
+
+
+@per_module
+def loaded_by(project: Project, entry: Module) -> list[Module]:
+    """A module and all that it imports at any depth, without those that do not parse."""
+    return [module for module in project.closure([entry], project.imports) if module.parses]
 
 
 def of_own_text(work_out: ModuleFact[T]) -> ModuleFact[T]:
@@ -152,14 +188,48 @@ def of_own_text(work_out: ModuleFact[T]) -> ModuleFact[T]:
     return remembered
 
 
+def of_own_names(work_out: ModuleFact[T]) -> ModuleFact[T]:
+    """Marks a fact that holds until its module is edited, or one that it takes names from."""
+
+    @wraps(work_out)
+    def remembered(project: Project, module: Module) -> T:
+        sources = project.closure([module], partial(_name_sources, project))
+        if module.facts.get((work_out, "sources")) != sources:
+            module.facts[work_out] = work_out(project, module)
+            module.facts[work_out, "sources"] = sources
+        found: T = module.facts[work_out]
+        return found
+
+    return per_module(remembered)
+
+
+@per_module
+def _name_sources(project: Project, module: Module) -> list[Module]:
+    paths = dict.fromkeys(path for path, _ in taken_names(project, module))
+    return [project.modules[path] for path in paths if path in project.modules]
+
+
+def of_original(work_out: ModuleFact[T]) -> ModuleFact[T]:
+    """Marks an `original_fact` about one module, which may be given in any of its versions."""
+
+    @wraps(work_out)
+    def remembered(project: Project, module: Module) -> T:
+        before = project.original.modules.get(module.path, module)
+        return project.original_fact((work_out, before), lambda original: work_out(original, before))
+
+    _OF_ORIGINAL.append(remembered)
+    return remembered
+
+
 @of_own_text
 def imported_paths(project: Project, module: Module) -> list[Path]:
-    return list(dict.fromkeys(project._imported_paths(module, module.index.imports if module.parses else [])))
+    named = project._imported_paths(module, module.index.imports if module.parses else [])
+    return list(dict.fromkeys([*named, *plugin_paths(project, module)]))
 
 
-@of_own_text
-def read_names(project: Project, module: Module) -> dict[str, bool]:
-    """The names that a module reads, and whether its own top level binds each."""
+@of_original
+def names_read_before(project: Project, module: Module) -> dict[str, bool]:
+    """The names that a module read, and whether its own top level bound each."""
     return {name: name in module.index.top.bindings for name in module.index.reads} if module.parses else {}
 
 

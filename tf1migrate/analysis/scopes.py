@@ -28,6 +28,13 @@ def function_of(node: ast.AST) -> Function | ast.Lambda | None:
     return next((above for above in ancestors(node) if isinstance(above, _FUNCTIONS)), None)
 
 
+def is_main_block(statement: ast.stmt) -> bool:
+    test = statement.test if isinstance(statement, ast.If) else None
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    return any(getattr(side, "value", None) == "__main__" for side in (test.left, *test.comparators))
+
+
 @dataclass(eq=False, slots=True)
 class Scope:
     node: ast.AST
@@ -53,6 +60,7 @@ class Index:
         self.attributes: dict[str, list[ast.Attribute]] = defaultdict(list)  # by the name after the dot
         self.imports: list[ast.Import | ast.ImportFrom] = []
         self.aliases: set[str] = set()  # names that are imported, or assigned a dotted name, in any scope
+        self._variables: dict[str, dict[Scope | None, list[ast.Name]]] = {}
         self._walk(iter(nodes), self.top, None)
         self.reads, self.attributes = dict(self.reads), dict(self.attributes)
         for scope in self.scopes.values():
@@ -62,10 +70,27 @@ class Index:
                     owner.bindings.setdefault(name, []).extend(scope.bindings.pop(name))
 
     def scope_of(self, node: ast.AST) -> Scope:
-        above = parent(node)
-        while above is not None and above not in self.scopes:
-            above = getattr(above, "parent", None)
-        return self.top if above is None else self.scopes[above]
+        above: Any = parent(node)
+        while above is not None and type(above) not in _SCOPING:
+            above = above.parent
+        return self.scopes.get(above, self.top)
+
+    def uses(self, *words: str) -> list[ast.expr]:
+        """The reads of variables of these names, and then the attributes."""
+        reads: list[ast.expr] = [read for word in words for read, _ in self.reads.get(word, ())]
+        return reads + [attribute for word in words for attribute in self.attributes.get(word, ())]
+
+    def reads_of(self, owner: Scope | None, name: str) -> list[ast.Name]:
+        """Every read of one scope's variable, those of inner functions included."""
+        if name not in self._variables:
+            self._variables[name] = defaultdict(list)
+            for read, scope in self.reads.get(name, ()):
+                self._variables[name][scope.owner(name)].append(read)
+        return list(self._variables[name][owner])
+
+    def reads_like(self, name: ast.Name) -> list[ast.Name]:
+        """Every read of the same variable."""
+        return self.reads_of(self.scope_of(name).owner(name.id), name.id)
 
     def is_taken(self, name: str) -> bool:
         return name in self.reads or any(name in scope.bindings for scope in self.scopes.values())

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, of_original
 from tf1migrate.core.imports import SUPPORT
 
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
@@ -28,9 +28,8 @@ class SupportHome(NamedTuple):
     package: str | None  # what the file imports from; None if that depends on `__package__`
 
 
+@of_original
 def support_home(project: Project, module: Module) -> SupportHome:
-    project = project.original
-    module = project.modules[module.path]
     package = _top_package(project, module)
     on_top = [s for s in module.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
     starts = [] if _changes_path(project, module) else list(_starts(project, module, on_top))
@@ -126,7 +125,7 @@ def _stands_alone(project: Project, package: Path) -> bool:
     if any(path in project.modules or path in project.side_files for path in packaging):
         return True
     users = project.importers(project.modules[package / "__init__.py"])
-    return all(package in user.path.parents for user in users)
+    return project.fact((_stands_alone, package), lambda: all(package in user.path.parents for user in users))
 
 
 def _changes_path(project: Project, module: Module) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import Origins
 from tf1migrate.analysis.project import Project
@@ -10,14 +12,17 @@ from tf1migrate.core.imports import SUPPORT
 
 
 def program_modules(project: Project) -> list[Module]:
-    """Those that use it, those that import these, and all that any of them import."""
+    """Those that use it, those that import these, and all that any of them import.
 
-    def find() -> list[Module]:
-        users = project.closure(tensorflow_modules(project), project.importers)
-        found = (m for m in project.closure(users, project.imports) if m.parses and m.folder.name != SUPPORT)
-        return sorted(found, key=lambda module: module.path)
+    Chosen in the original, where every program still shows that it uses TensorFlow.
+    """
 
-    return project.fact(program_modules, find)
+    def find(original: Project) -> list[Path]:
+        users = original.closure(tensorflow_modules(original), original.importers)
+        loaded = original.closure(users, original.imports)
+        return sorted(module.path for module in loaded if module.parses and module.folder.name != SUPPORT)
+
+    return [project.modules[path] for path in project.original_fact(program_modules, find)]
 
 
 def program_groups(project: Project) -> list[list[Module]]:
@@ -36,5 +41,4 @@ def program_groups(project: Project) -> list[list[Module]]:
 
 
 def program_origins(project: Project) -> Origins:
-    paths = [module.path for module in program_modules(project.original)]
-    return project.fact(program_origins, lambda: Origins(project, [project.modules[path] for path in paths]))
+    return project.fact(program_origins, lambda: Origins(project, program_modules(project)))

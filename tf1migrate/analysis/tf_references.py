@@ -14,11 +14,12 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import (
     Project,
+    of_own_names,
     per_module,
 )
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.catalog import estimator_names, support
-from tf1migrate.catalog.symbols import Kind, Needs, Symbol, is_new, longest
+from tf1migrate.catalog.symbols import Kind, Needs, Symbol, is_new, longest, lookup
 from tf1migrate.core.imports import SUPPORT
 
 _PACKAGES = ("tensorflow", "tf_slim", estimator_names.PACKAGE, SUPPORT)
@@ -29,6 +30,19 @@ _MAY_MENTION = re.compile(
 )
 _VERSION_TEST = re.compile(r"(?i)version|hasattr|\btf_?v?[12]|is_tf")
 _FALLBACK_ERRORS = re.compile(r"AttributeError|ImportError|ModuleNotFoundError")
+# The files of tf-slim, and the packages of contrib that had their members.
+_SLIM_FILES = {
+    **{
+        f"layers.{name}": "layers" for name in ("initializers", "normalization", "optimizers", "regularizers")
+    },
+    "layers.layers": "slim.layers",
+    "layers.utils": "slim.utils",
+    "losses.loss_ops": "losses",
+    "metrics.metric_ops": "metrics",
+    "ops.variables": "framework",
+    "training.training": "training",
+}
+_INNER_SLIM = re.compile(rf"contrib\.slim\.({'|'.join(_SLIM_FILES)})\.(\w+)")
 ITERATOR_METHODS = ("make_one_shot_iterator", "make_initializable_iterator")
 # The top of the API, as in `getattr(tf, name)`.
 _TOP = Symbol("", Kind.HOST, None, "", ("tensorflow.compat.v1", ""), is_module=True, survives=True)
@@ -115,7 +129,13 @@ def classify(full: str) -> Name:
             route = Route.CONTRIB
         elif package in ("python", "core", "tools", "compiler"):
             route = Route.PRIVATE
+    inner = _INNER_SLIM.match(written) if route is Route.SLIM else None
+    if inner and (member_of_slim := lookup(f"contrib.{_SLIM_FILES[inner[1]]}.{inner[2]}")):
+        return Name(route, written, inner[0], member_of_slim)
     spelling, symbol = longest(written) or ("", _TOP)
+    if written.startswith("contrib.gan."):  # it had gone by TF 1.15, so the catalogue lacks its members
+        found = support.replacement(written)
+        return Name(route, written, found[2] if found else written, None)
     if symbol.is_module and spelling != written:
         member = written[len(spelling) :].lstrip(".").partition(".")[0]
         inside = f"{spelling}.{member}".lstrip(".")
@@ -130,7 +150,7 @@ def classify(full: str) -> Name:
 
 def mentions(project: Project, module: Module) -> list[Mention]:
     """In the order of the text, so an outer call comes before those in its arguments."""
-    return project.fact((Mention, module), lambda: _find(project, module))
+    return _find(project, module) if _may_mention(module) and module.parses else []
 
 
 def tensorflow_modules(project: Project) -> list[Module]:
@@ -207,15 +227,15 @@ def _may_mention(module: Module) -> bool:
     return module.names_tensorflow or module.matches(_MAY_MENTION)
 
 
+@of_own_names
 def _find(project: Project, module: Module) -> list[Mention]:
     found = []
-    if module.parses and _may_mention(module):
-        for node, root, full in names_of(project, module).references(*_PACKAGES):
-            name = classify(full)
-            extra = name.depth
-            while extra and isinstance(node, ast.Attribute):
-                node, extra = node.value, extra - 1
-            found.append(Mention(name, root, node, node is root))
+    for node, root, full in names_of(project, module).references(*_PACKAGES):
+        name = classify(full)
+        extra = name.depth
+        while extra and isinstance(node, ast.Attribute):
+            node, extra = node.value, extra - 1
+        found.append(Mention(name, root, node, node is root))
     return sorted(found, key=attrgetter("root.lineno", "root.col_offset"))
 
 

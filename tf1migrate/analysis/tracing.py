@@ -13,14 +13,12 @@ from tf1migrate.analysis.interpreter.values import Class, Function, Instance, Me
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_models import (  # noqa: F401  (models)
-    cells,
     datasets,
     layer_objects,
     layers,
     metrics,
     queues,
     sessions,
-    slim,
     training,
     variables,
 )
@@ -31,16 +29,6 @@ Wanted = Callable[[Function, Value | None], bool]
 def is_modelled(symbol: str) -> bool:
     """Asked here, where all the models have been registered."""
     return model_of(symbol) is not None
-
-
-def trace_program(
-    project: Project, entry: Module, probe: Wanted | None = None, forced: frozenset[ast.AST] = frozenset()
-) -> Trace:
-    """Run `entry` as a script. Then call each function never called that `probe` asks for.
-
-    `probe` is given the function and, for a method, the program's instance of its class, if it has one.
-    """
-    return run_program(Interpreter(project, entry, forced), probe)
 
 
 def trace_programs(
@@ -55,6 +43,10 @@ def trace_programs(
 
 
 def run_program(interpreter: Interpreter, probe: Wanted | None) -> Trace:
+    """Run the entry point as a script. Then call each function never called that `probe` asks for.
+
+    `probe` is given the function and, for a method, the program's instance of its class, if it has one.
+    """
     trace = interpreter.trace
     try:
         interpreter.load(trace.entry.path)
@@ -90,7 +82,9 @@ def _probe_uncalled(interpreter: Interpreter, wanted: Wanted) -> None:
         if not made:
             made.append(Instance(cls, interpreter.step, born=interpreter.tick()))
             interpreter.trace.instances += made
-            initializer = cls.body.slots.get("__init__")
+            initializer = next(
+                filter(None, (base.body.slots.get("__init__") for base in cls.lineage())), None
+            )
             if initializer and isinstance(initializer.value, Function) and initializer.value is not function:
                 interpreter.probe(Method(made[-1], initializer.value))
         interpreter.probe(Method(cls if function.style == "classmethod" else made[-1], function))

@@ -22,7 +22,6 @@ class TimeLimit:
     """The time that one repository has, over all its steps. Setting `stop` ends it at once."""
 
     def __init__(self, seconds: float, stop: threading.Event | None = None) -> None:
-        self.seconds = seconds
         self._end = time.monotonic() + seconds
         self._stop = stop or threading.Event()
 

@@ -49,9 +49,6 @@ _ADVICE = {
     _CELLS + r"MultiRNNCell": "use tf.keras.layers.StackedRNNCells",
     r"nn\.(dynamic|static)_rnn": "use tf.keras.layers.RNN",
     r"nn\.(static_bidirectional|bidirectional_dynamic)_rnn": "use tf.keras.layers.Bidirectional",
-    r"contrib\.cudnn_rnn\.Cudnn(LSTM|GRU)": (
-        "use CudnnCompatibleLSTMCell or CudnnCompatibleGRUCell, to read its checkpoints"
-    ),
     r"(contrib\.)?distributions|contrib\.bayesflow": "use tensorflow_probability",
     r"(glorot|truncated|random)_(normal|uniform)_initializer|(orthogonal|variance_scaling)_initializer"
     r"|initializers\.(\w+_(normal|uniform)|orthogonal|variance_scaling)": (

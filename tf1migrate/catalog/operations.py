@@ -1,7 +1,4 @@
-"""Families of operations whose results have their dtype and shape by one rule.
-
-Both the inference on a traced graph and that on one file's syntax read these.
-"""
+"""Families of operations whose results have their dtype and shape by one rule."""
 
 from __future__ import annotations
 
@@ -23,6 +20,13 @@ DENSE_UNARY = (
     *_names("strings.", "lower upper strip regex_replace"),
     "random.shuffle",
 )
+
+FLOATS_ONLY = (
+    *_names("math.", "sqrt rsqrt exp log log1p sin cos tanh sigmoid softplus"),
+    *_names("nn.", "softmax log_softmax dropout"),
+)
+TESTS = _names("math.is_", "nan inf finite")  # the shape stays, and the result is bool
+IMAGE_DECODERS = _names("io.decode_", "jpeg and_crop_jpeg png bmp image")
 
 # Two arguments of one dtype are broadcast. The result has that dtype, or for a comparison is bool.
 BINARY = (

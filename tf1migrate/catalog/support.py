@@ -13,6 +13,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from tf1migrate.catalog import native_copies
 from tf1migrate.catalog.symbols import canonical, parameter_kinds
 from tf1migrate.core.imports import SUPPORT
 
@@ -23,6 +24,7 @@ else:
 
 SOURCES = Path(__file__).parent.parent / "support"
 _TABLES = Path(__file__).with_name("replacements")
+_ALL = re.compile(r"^__all__ = (\[[^\]]*\])", re.MULTILINE)
 _IN_KERAS_2 = re.compile(r"\bv1\.(layers|nn\.rnn_cell)\.")
 _NOT_NATIVE = re.compile(r"\.v1\b|^(tf_slim|tf_keras|(tf|tensorflow)\.python)\b")
 
@@ -30,9 +32,15 @@ _NOT_NATIVE = re.compile(r"\.v1\b|^(tf_slim|tf_keras|(tf|tensorflow)\.python)\b"
 class SupportModule:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.source = (SOURCES / f"{name}.py").read_text(encoding="utf-8")
         table = _TABLES / f"{name}.toml"
         self.table: dict[str, Any] = tomllib.loads(table.read_text("utf-8")) if table.exists() else {}
+
+    @cached_property
+    def source(self) -> str:
+        original = self.name.removeprefix(native_copies.PREFIX)
+        if original != self.name and original in native_copies.ORIGINALS:
+            return native_copies.native_copy(modules()[original].source)
+        return (SOURCES / f"{self.name}.py").read_text(encoding="utf-8")
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -56,10 +64,12 @@ class SupportModule:
     @cached_property
     def is_native(self) -> bool:
         """Whether it rests on TF2's public API alone."""
-        nodes = (node for module in self.closure for node in ast.walk(module.tree))
-        dotted = [ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)]
-        imported = [name for module in self.closure for name in module._imported]
-        return not any(map(_NOT_NATIVE.search, dotted + imported))
+        return not any(module._names_old_api for module in self.closure)
+
+    @cached_property
+    def _names_old_api(self) -> bool:
+        dotted = [ast.unparse(node) for node in ast.walk(self.tree) if isinstance(node, ast.Attribute)]
+        return any(map(_NOT_NATIVE.search, [*dotted, *self._imported]))
 
     @property
     def is_estimator(self) -> bool:
@@ -110,10 +120,9 @@ class SupportModule:
 
     @cached_property
     def public_names(self) -> list[str]:
-        for statement in self.tree.body:
-            if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "__all__":
-                return list(ast.literal_eval(statement.value))
-        return []
+        """Read without parsing the module, since every run asks this of every one that has a table."""
+        listed = _ALL.search(self.source)
+        return list(ast.literal_eval(listed[1])) if listed else []
 
     @cached_property
     def _imported(self) -> list[str]:
@@ -129,7 +138,9 @@ class SupportModule:
 
 @cache
 def modules() -> dict[str, SupportModule]:
-    return {path.stem: SupportModule(path.stem) for path in sorted(SOURCES.glob("*.py"))}
+    names = [path.stem for path in sorted(SOURCES.glob("*.py"))]
+    names += [native_copies.PREFIX + name for name in native_copies.ORIGINALS]
+    return {name: SupportModule(name) for name in names}
 
 
 @cache

@@ -77,6 +77,7 @@ def lookup(name: str) -> Symbol | None:
     return alias._replace(parameters=_names(row[7]), respelled=_pairs(row[9])) if row[7] else alias
 
 
+@cache
 def canonical(name: str) -> str:
     """The one spelling of all of a symbol's aliases. Any other name stays as it is."""
     row = _row(name)

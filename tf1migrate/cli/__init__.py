@@ -49,5 +49,5 @@ def main() -> None:
     To see what would change, start with: tf1migrate rewrite --diff PATH
     """
     buffer_stdout()
-    gc.set_threshold(100_000, 50, 100)  # or the collector goes over every syntax tree again and again
+    gc.set_threshold(1_000_000, 500, 500)  # or the collector goes over every syntax tree again and again
     atexit.register(gc.freeze)  # or Python spends seconds freeing syntax trees as it exits

@@ -18,6 +18,14 @@ OUTSIDE_PATH = Rule(
     "belong together are made together or not at all.",
     recipe="Run again with a PATH that takes in the file that the finding names.",
 )
+UNFOLLOWED_VALUE = Rule(
+    "unfollowed-value",
+    "A value with too many possible sources to follow is reported, once for each file.",
+    "The rules for Python 2, Keras, NumPy and feeds look for what made a value. In a large library, "
+    "shared helpers may link it to thousands of places, and a cause among the furthest stays unseen. "
+    "The code may well be correct.",
+    recipe="Run the code on real data. If it works, add a `# tf1migrate: ignore` comment.",
+)
 DECLINED = Rule(
     "declined",
     "A change was skipped in an interactive run.",

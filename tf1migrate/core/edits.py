@@ -9,15 +9,18 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tf1migrate.core.findings import Finding
 from tf1migrate.core.imports import support_modules_in
 from tf1migrate.core.splices import Splice
+
+if TYPE_CHECKING:
+    from tf1migrate.analysis.project import Project
 
 HOLE = re.compile(r"_tf1hole_(copy|move|original)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_")
 COMMENTS = re.compile(r"# _tf1hole_(comments)_([A-Za-z]+)_(\d+)_(\d+)_(\d+)_(\d+)_ (\d+)")
@@ -130,6 +133,10 @@ class InsertAfter(Edit):
     """The same, after it."""
 
 
+class Annotate(Edit):
+    """A comment between a statement and the comments that it has."""
+
+
 class Append(Edit):
     """Items at the end of a call, a tuple, a list, a set, an import, a `with` or a function's parameters.
 
@@ -191,6 +198,9 @@ class Plan:
     findings: list[Finding] = field(default_factory=list)  # reported if it is applied
     if_skipped: list[Finding] = field(default_factory=list)  # reported if it is not
     prepares: bool = False  # it only makes way: the stage runs again on its result
+    # Is shown the project with the plan applied. A finding takes the place of the plan.
+    objection: Callable[[Project], Finding | None] | None = None
+    withdraws: Collection[tuple[str, Path]] = ()  # the rule and the file of leftovers that it does away with
 
     @property
     def support_modules(self) -> list[str]:

@@ -6,22 +6,21 @@ import ast
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
 from tf1migrate.core.edits import Edit, Remark, Remove, Replace, Unwrap, address
-from tf1migrate.core.splices import Span, Splice, insert, render
+from tf1migrate.core.splices import Span, Splice, insert
 from tf1migrate.cst.fragments import SourceText, merged
-from tf1migrate.cst.ledger import Ledger, by_line
+from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.transformer import Editor
 
 
-def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[list[Splice], Counter[str]]:
+def as_splices(text: str, tree: ast.Module, edits: Sequence[Edit]) -> tuple[list[Splice], Counter[str]]:
     """The new text of each run of lines that changes, and the dumps of the statements in them that must not.
 
-    `nodes` are those of the text's linked tree, root first.
+    `tree` is the text's, and linked.
     """
-    source = SourceText(text, nodes[0])
-    ledger = Ledger(by_line(nodes), [edit for edit in dict.fromkeys(edits) if not isinstance(edit, Remark)])
+    source = SourceText(text, tree)
+    ledger = Ledger(tree, [edit for edit in dict.fromkeys(edits) if not isinstance(edit, Remark)])
     editor = Editor(source, ledger)
     fragments = merged(source.around(node, ledger.changes_lines(node)) for node in ledger.targets)
     starts = [0, 0, *accumulate(len(line) + 1 for line in source.lines[1:])]
@@ -53,10 +52,6 @@ def as_splices(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> tuple[
         else:
             pending += node.body if ledger.edits_of(node, Unwrap) else _inner_statements(node)  # type: ignore[attr-defined]
     return splices, untouched
-
-
-def edited_text(text: str, nodes: Sequence[Any], edits: Sequence[Edit]) -> str:
-    return render(text, as_splices(text, nodes, edits)[0])
 
 
 def _inner_statements(node: ast.AST) -> list[ast.stmt]:

@@ -24,7 +24,7 @@ from tf1migrate.cst import items
 from tf1migrate.cst.brackets import bare, fitted
 from tf1migrate.cst.breaks import Breaks
 from tf1migrate.cst.ledger import Conflict
-from tf1migrate.cst.printing import LINE_LENGTH, code_of, wrapped
+from tf1migrate.cst.printing import LINE_LENGTH, code_of, filled, width, wrapped
 from tf1migrate.cst.templates import Editing, hanging_indent, template_at
 from tf1migrate.source.syntax import ancestors, parent, statement_of
 
@@ -111,10 +111,29 @@ class ExpressionEdits:
                     self._ledger.mark_made(edit)
                     item = None if isinstance(edit, Remove) else items.with_keyword(item, edit.code[:-1])
             new += [(index, item)] * (item is not None) + parsed(edits_of(child, InsertAfter))
-        made = items.rejoined(old, new + parsed(appended))
+        added = parsed(appended)
+        made = items.rejoined(old, new + added)
+        if added and isinstance(node, ast.Call | ast.arguments):
+            made = self._filled(made, len(added), holder, children)
         if isinstance(twin, libcst.ImportFrom) and len(made) == 1:
             return twin.with_changes(names=[made[0].with_changes(comma=_NO_COMMA)], lpar=None, rpar=None)
         return twin.with_changes(**{field: made})
+
+    def _filled(self, made: list[Any], count: int, holder: Any, children: Sequence[Any]) -> list[Any]:
+        """The last `count` items go on lines of their own, if they would make theirs much too long."""
+        line = self._source.lines[children[-1].end_lineno if children else holder.lineno]
+        growth = sum(width(item) + 2 for item in made[-count:])
+        is_broken = any(items.breaks(item.comma) for item in made[-count - 1 :])
+        if is_broken or growth < _MUCH_LONGER or len(line) + growth <= LINE_LENGTH:
+            return made
+        margin, unit = (
+            len(self._source.indent(statement_of(holder))),
+            hanging_indent(self._source.indent_unit),
+        )
+        indent = line[margin : len(line) - len(line.lstrip())] or unit * (
+            1 if isinstance(holder, ast.Call) else 2
+        )
+        return filled(made, max(1, len(made) - count), indent, margin, len(line))
 
     def _within_line(self, node: ast.expr, new: Any) -> Any:
         line, code = self._source.lines[node.lineno], code_of(new)

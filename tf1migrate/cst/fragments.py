@@ -71,14 +71,14 @@ class SourceText:
     def parse(self, fragment: Fragment) -> Parsed:
         indent = self.indent(fragment.statements[0])
         has_blocks = any(hasattr(s, "body") or isinstance(s, ast.Match) for s in fragment.statements)
+        if fragment.first == fragment.last and not has_blocks and "\f" not in self.lines[fragment.first]:
+            line = _parsed(f"{self.lines[fragment.first].lstrip()}\n", fragment.first)  # no indent counts
+            return Parsed(line.with_changes(default_indent=self.indent_unit), [*line.body], [], {})
         # The first block that libcst sees sets the default indent. The last `pass` takes the comments below.
         prefix = f"if 1:\n{self.indent_unit}pass\npass\n" * has_blocks + "if 1:\n" * bool(indent)
         suffix = f"{indent}{self.indent_unit * fragment.is_header}pass\n"
         code = (prefix or "pass\n") + self.between(fragment.first, fragment.last) + suffix
-        try:
-            module = libcst.parse_module(_without_form_feeds(code))
-        except libcst.ParserSyntaxError as error:
-            raise Unparsed(f"libcst cannot parse line {fragment.first}: {error.message}") from None
+        module = _parsed(_without_form_feeds(code), fragment.first)
         # What libcst respells is in the headers of blocks, or has a form feed.
         respelled = _respelled(code, module.code, fragment.first) if has_blocks or "\f" in code else {}
         last: Any = module.body[-1]
@@ -173,6 +173,13 @@ def merged(fragments: Iterable[Fragment]) -> list[Fragment]:
             last.last = fragment.first - 1
         found.append(fragment)
     return found
+
+
+def _parsed(code: str, first: int) -> libcst.Module:
+    try:
+        return libcst.parse_module(code)
+    except libcst.ParserSyntaxError as error:
+        raise Unparsed(f"libcst cannot parse line {first}: {error.message}") from None
 
 
 def _respelled(code: str, printed: str, first: int) -> dict[str, str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +13,7 @@ from tf1migrate.core.edits import (
     COMMENTS,
     HOLE,
     Address,
+    Annotate,
     Append,
     Edit,
     Insert,
@@ -22,11 +24,9 @@ from tf1migrate.core.edits import (
     address,
     hole_address,
 )
-from tf1migrate.source.syntax import ancestors
+from tf1migrate.source.syntax import ancestors, children_from_last, first_line
 
-Lines = dict[int, list[ast.AST]]  # the nodes that start on each line
-
-_OF_LINES = (Replace, Remove, Unwrap, Insert, InsertAfter)
+_OF_LINES = (Replace, Remove, Unwrap, Insert, InsertAfter, Annotate)
 
 
 class Conflict(Exception):
@@ -34,19 +34,20 @@ class Conflict(Exception):
 
 
 class Ledger:
-    def __init__(self, lines: Lines, edits: Sequence[Edit]) -> None:
+    def __init__(self, root: ast.AST, edits: Sequence[Edit]) -> None:
         self.copies = {name: copy for edit in edits for name, copy in edit.copies.items()}
         commented = [hole_address(found) for edit in edits for found in COMMENTS.finditer(edit.code)]
         wanted = {at for edit in edits for at in (edit.at, *edit.holes)}
-        self.lines = lines
-        self._nodes = _by_address(lines, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
+        self._nodes = _by_address(root, {*wanted, *commented, *(copy.at for copy in self.copies.values())})
         self.commented = set(map(self.node, commented))  # their comments go where a template says
         self.placed_comments: Counter[str] = Counter()  # those of them that have been written so far
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)
         for edit in edits:
             self._edits[self.node(edit.at)].append(edit)
         holes = [hole for edit in edits for hole in HOLE.finditer(edit.code)]
-        self.moved = {self.node(hole_address(hole)) for hole in holes if hole[1] == "move"}
+        moves = ((hole, edit) for edit in edits for hole in HOLE.finditer(edit.code) if hole[1] == "move")
+        self.destinations = {self.node(hole_address(hole)): self.node(edit.at) for hole, edit in moves}
+        self.moved = set(self.destinations)
         self.originals = {self.node(hole_address(hole)) for hole in holes if hole[1] == "original"}
         self.targets = [*self._edits, *self.moved]
         self.on_path = {above for node in self.targets for above in (node, *ancestors(node))}
@@ -63,7 +64,8 @@ class Ledger:
 
     def edits_of(self, node: ast.AST, *kinds: type[Edit]) -> list[Edit]:
         """Less those that are being made, so that a hole for their own node gives the old code."""
-        return [e for e in self._edits.get(node, ()) if isinstance(e, kinds) and id(e) not in self._open]
+        edits = self._edits.get(node)
+        return [e for e in edits if isinstance(e, kinds) and id(e) not in self._open] if edits else []
 
     def is_being_edited(self, node: ast.AST) -> bool:
         return any(id(edit) in self._open for edit in self._edits.get(node, ()))
@@ -96,15 +98,17 @@ class Ledger:
             raise Conflict(f"an edit of the {edit.at.kind} on line {edit.at.start[0]} was covered by another")
 
 
-def by_line(nodes: Iterable[ast.AST]) -> Lines:
-    """A `with` item has no line of its own, and is listed under 0."""
-    lines: Lines = defaultdict(list)
-    for node in nodes:
-        if (line := getattr(node, "lineno", 0)) or isinstance(node, ast.withitem):
-            lines[line].append(node)
-    return lines
-
-
-def _by_address(lines: Lines, wanted: set[Address]) -> dict[Address, Any]:
-    near = (node for line in {0, *(at.start[0] for at in wanted)} for node in lines.get(line, ()))
-    return {at: node for node in near if (at := address(node)) in wanted}
+def _by_address(root: ast.AST, wanted: set[Address]) -> dict[Address, Any]:
+    """Statements that hold none of them are passed over. Of nodes with one address, the innermost counts."""
+    lines, kinds = sorted(at.start[0] for at in wanted), {at.kind for at in wanted}
+    found, pending = {}, [root]
+    while pending:
+        node: Any = pending.pop()
+        if isinstance(node, ast.stmt):
+            following = bisect_left(lines, first_line(node))
+            if following == len(lines) or lines[following] > (node.end_lineno or 0):
+                continue
+        if type(node).__name__ in kinds and (at := address(node)) in wanted:
+            found[at] = node
+        pending += children_from_last(node)
+    return found

@@ -26,7 +26,12 @@ PASS = libcst.SimpleStatementLine([libcst.Pass()])
 
 
 def flattened(statements: Iterable[Any]) -> list[Line]:
-    return [line for s in statements for line in (*s.leading_lines, s.with_changes(leading_lines=()))]
+    return [line for s in statements for line in (*s.leading_lines, below(s, ()))]
+
+
+def below(statement: Any, lines: Sequence[Line]) -> Line:
+    """The statement with these leading lines."""
+    return statement.with_changes(leading_lines=lines) if lines or statement.leading_lines else statement
 
 
 def as_block(block: libcst.IndentedBlock, lines: Sequence[Line]) -> libcst.IndentedBlock:
@@ -34,7 +39,7 @@ def as_block(block: libcst.IndentedBlock, lines: Sequence[Line]) -> libcst.Inden
     waiting: list[Line] = []
     for line in lines if any(map(is_statement, lines)) else [*lines, PASS]:
         if is_statement(line):
-            statements.append(line.with_changes(leading_lines=waiting))
+            statements.append(below(line, waiting))
             waiting = []
         else:
             waiting.append(line)
@@ -42,11 +47,11 @@ def as_block(block: libcst.IndentedBlock, lines: Sequence[Line]) -> libcst.Inden
 
 
 def is_statement(line: Line) -> bool:
-    return line is not None and not isinstance(line, libcst.EmptyLine)
+    return line is not None and type(line) is not libcst.EmptyLine
 
 
 def is_blank(line: Line) -> bool:
-    return isinstance(line, libcst.EmptyLine) and not line.comment
+    return type(line) is libcst.EmptyLine and not line.comment
 
 
 def split_comments(above: Sequence[libcst.EmptyLine], node: ast.stmt) -> tuple[list[Line], list[Line]]:

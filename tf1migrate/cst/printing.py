@@ -68,6 +68,20 @@ def _hanging(call: libcst.Call, indent: str, unit: str, margin: int) -> libcst.C
     return call.with_changes(args=arguments, whitespace_before_args=line_break(indent))
 
 
+def filled(items: list[Any], start: int, indent: str, margin: int, column: int) -> list[Any]:
+    """Items with a break before each one from `start` on that does not fit. `column` is where that begins."""
+    items = list(items)
+    for index in range(start, len(items)):
+        length = width(items[index].with_changes(comma=libcst.Comma())) + 1
+        if column + length > LINE_LENGTH:
+            items[index - 1] = items[index - 1].with_changes(
+                comma=libcst.Comma(whitespace_after=line_break(indent))
+            )
+            column = margin + len(indent)
+        column += length
+    return items
+
+
 def _listed(display: Any, indent: str) -> Any:
     """Each member of a tuple, a list or a dict on a line of its own."""
     comma = libcst.Comma(whitespace_after=line_break(indent))

@@ -10,7 +10,7 @@ from typing import Any
 
 import libcst
 
-from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace, Unwrap
+from tf1migrate.core.edits import Annotate, Edit, Insert, InsertAfter, Remove, Replace, Unwrap
 from tf1migrate.cst import lines
 from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.fragments import Fragment
@@ -79,7 +79,7 @@ class StatementEdits:
             gap, comments = lines.split_comments(twin.leading_lines, own[0])
             made: list[list[Line]] = []
             for node, part in zip(own, parts, strict=True):
-                line = part.with_changes(leading_lines=())
+                line = lines.below(part, ())
                 made.append(self._in_place(node, line, [] if made else comments, header_only))
             new = [line for some in made for line in some]
             share_a_line = len(parts) > 1 and all(sum(map(lines.is_statement, some)) <= 1 for some in made)
@@ -94,6 +94,9 @@ class StatementEdits:
             for kind in (Insert, InsertAfter)
         )
         comments = [] if node in self._ledger.commented else comments
+        for edit in self._ledger.edits_of(node, Annotate):
+            self._ledger.mark_made(edit)
+            comments = [*comments, libcst.EmptyLine(comment=libcst.Comment(edit.code))]
         own = [None] if node in self._ledger.moved else [*comments, *self._made(node, twin, header_only)]
         return [*before, *own, *after]
 
@@ -127,19 +130,21 @@ class StatementEdits:
             stays_a_line = is_simple and len(new) == 1 and isinstance(new[0], libcst.SimpleStatementLine)
             if stays_a_line and not new[0].trailing_whitespace.comment and node not in self._ledger.commented:
                 new = [new[0].with_changes(trailing_whitespace=twin.trailing_whitespace)]
-        lost = self._lost_comments(node, twin, new, self._ledger.placed_comments - earlier)
+        lost = self._lost_comments(node, twin, new, earlier)
         return [*lines.as_lines(lost), *new] or [None]
 
     def _lost_comments(
-        self, node: ast.stmt, twin: Any, new: list[Line], placed: Counter[str]
+        self, node: ast.stmt, twin: Any, new: list[Line], placed_earlier: Counter[str]
     ) -> Counter[str]:
-        """`placed` are in the new lines for other statements, and so do not count, even if equal."""
-        around = self._source.lines[node.lineno : (node.end_lineno or 0) + 2]
+        has_block = isinstance(twin, libcst.BaseCompoundStatement)  # which may end in comments
+        around = self._source.lines[node.lineno : (node.end_lineno or 0) + 1 + has_block]
         if node in self._ledger.commented or not any("#" in line for line in around):
             return Counter()
+        placed = self._ledger.placed_comments - placed_earlier  # for other statements, so not one of its own
         lost = lines.comments_of([twin]) - (lines.comments_of(new) - placed)
         for inner in self._ledger.moved | self._ledger.commented if lost else ():
-            if node in ancestors(inner):
+            stays_inside = node in ancestors(self._ledger.destinations.get(inner, node))
+            if node in ancestors(inner) and not stays_inside:
                 line, above = self._twins.line_of(inner)
                 lost -= lines.comments_of([*lines.split_comments(above, inner)[1], line])
         taken = [self._twins.of(n) for n in self._ledger.originals if lost and node in ancestors(n)]

@@ -19,6 +19,7 @@ from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.lines import Line
 from tf1migrate.cst.printing import LINE_LENGTH, code_of, width, wrapped
 from tf1migrate.cst.twins import Twins, has_no_twin
+from tf1migrate.cst.visiting import Transformer, holds_code
 from tf1migrate.source.syntax import ancestors, statement_of
 
 _FIRST = "if 1:\n    pass\npass\n"  # makes four spaces the default indent, which the file's own then replaces
@@ -49,7 +50,13 @@ def _expression(code: str) -> libcst.BaseExpression:
     return libcst.parse_expression(code)
 
 
-class Template(libcst.CSTTransformer):
+@lru_cache(maxsize=1024)
+def _statements(code: str) -> Sequence[libcst.BaseStatement]:
+    """With a last `pass`, which takes the comments below."""
+    return libcst.parse_module(_FIRST + code.removesuffix("\n") + "\npass\n").body[2:]
+
+
+class Template(Transformer):
     def __init__(self, old: Editing, quote: str, unit: str, margin: int = 0) -> None:
         super().__init__()
         self._old, self._quote, self._unit, self._margin = old, quote, unit, margin
@@ -62,8 +69,7 @@ class Template(libcst.CSTTransformer):
         return parsed.visit(self) if '"' in code or HOLE.search(code) or self._old.ledger.copies else parsed
 
     def lines(self, code: str) -> list[Line]:
-        module = libcst.parse_module(_FIRST + code.removesuffix("\n") + "\npass\n")
-        found = self._with_comments(self._lines(module.body[2:])[:-1])
+        found = self._with_comments(self._lines(_statements(code))[:-1])
         return [line.with_changes(indent=False) if lines.is_blank(line) else line for line in found]
 
     def _lines(self, statements: Sequence[Any]) -> list[Line]:
@@ -89,7 +95,7 @@ class Template(libcst.CSTTransformer):
         return found
 
     def _copy_at(self, node: Any) -> Copy | None:
-        is_named = isinstance(node, libcst.Attribute) and isinstance(node.value, libcst.Name)
+        is_named = type(node) is libcst.Attribute and type(node.value) is libcst.Name
         return self._old.ledger.copies.get(f"{node.value.value}.{node.attr.value}") if is_named else None
 
     def _copy_in(self, line: Line) -> Copy | None:
@@ -127,11 +133,11 @@ class Template(libcst.CSTTransformer):
 
     def on_visit(self, node: libcst.CSTNode) -> bool:
         self._above.append(node)
-        return not isinstance(node, libcst.IndentedBlock | libcst.Name | libcst.BaseParenthesizableWhitespace)
+        return holds_code(type(node), libcst.IndentedBlock)
 
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
         self._above.pop()
-        if isinstance(original_node, libcst.Name) and (hole := HOLE.fullmatch(original_node.value)):
+        if type(original_node) is libcst.Name and (hole := HOLE.fullmatch(original_node.value)):
             node = self._firsts[original_node] = self._old.ledger.node(hole_address(hole))
             with self._old.ledger.without_replacing(node) if hole[1] == "original" else nullcontext():
                 new = self._old.expression(node)
@@ -143,14 +149,14 @@ class Template(libcst.CSTTransformer):
             if original_node.lpar:
                 return new if new.lpar else new.with_changes(lpar=original_node.lpar, rpar=original_node.rpar)
             return fitted(new, original_node, self._above)
-        if isinstance(original_node, libcst.IndentedBlock):
+        if type(original_node) is libcst.IndentedBlock:
             self._margin += len(self._unit)
             filled = self._with_comments([*self._lines(original_node.body), *original_node.footer])
             filled = [line.with_changes(indent=False) if lines.is_blank(line) else line for line in filled]
             self._margin -= len(self._unit)
             return lines.as_block(original_node, lines.closed_up(filled, True, True))
         if (
-            isinstance(original_node, libcst.SimpleString)
+            type(original_node) is libcst.SimpleString
             and original_node.quote == '"'
             and "'" not in original_node.value
         ):

@@ -12,20 +12,29 @@ from tf1migrate.core.edits import Append, Copy, Remove, Replace
 from tf1migrate.cst.brackets import bare
 from tf1migrate.cst.expressions import ExpressionEdits
 from tf1migrate.cst.fragments import Fragment, SourceText
-from tf1migrate.cst.ledger import Ledger, by_line
+from tf1migrate.cst.ledger import Ledger
 from tf1migrate.cst.lines import Line
 from tf1migrate.cst.statements import StatementEdits
 from tf1migrate.cst.twins import Twins
+from tf1migrate.cst.visiting import Transformer, holds_code
 
-_HOLD_NO_EDIT = (libcst.BaseSuite, libcst.BaseParenthesizableWhitespace, libcst.Name, libcst.Dot)
+_ITEMS = {libcst.Arg, libcst.Element}
 
 
-class Editor(libcst.CSTTransformer):
+class Editor(Transformer):
     def __init__(self, source: SourceText, ledger: Ledger, twins: Twins | None = None) -> None:
         super().__init__()
         self.source, self.ledger, self.twins = source, ledger, twins or Twins(source)
-        self._statements, self._expressions = StatementEdits(self), ExpressionEdits(self)
         self._above: list[libcst.CSTNode | None] = [None]
+
+    # Made on demand: kept, they would form a cycle that holds all the parsed code until the collector runs.
+    @property
+    def _statements(self) -> StatementEdits:
+        return StatementEdits(self)
+
+    @property
+    def _expressions(self) -> ExpressionEdits:
+        return ExpressionEdits(self)
 
     def rewritten(self, fragment: Fragment) -> str:
         return self._statements.rewritten(fragment)
@@ -43,8 +52,8 @@ class Editor(libcst.CSTTransformer):
     def copied(self, copy: Copy) -> Any:
         """An expression, or the lines of a statement."""
         node = self.ledger.node(copy.at)
-        lines = self.ledger.lines if any(edit.copies for edit in copy.edits) else by_line(ast.walk(node))
-        editor = Editor(self.source, Ledger(lines, copy.edits), self.twins)
+        root = self.source.tree if any(edit.copies for edit in copy.edits) else node
+        editor = Editor(self.source, Ledger(root, copy.edits), self.twins)
         new = editor._statements.copied(node) if isinstance(node, ast.stmt) else editor.expression(node)
         editor.ledger.check_all_made()
         return new
@@ -52,12 +61,13 @@ class Editor(libcst.CSTTransformer):
     def on_visit(self, node: libcst.CSTNode) -> bool:
         self._above.append(node)
         twins = self.twins
-        if isinstance(node, libcst.If) and node in twins.blocks:  # an `elif`
+        if type(node) is libcst.If and node in twins.blocks:  # an `elif`
             twins.pair(twins.blocks.pop(node)[0], node)
             twins.pair_blocks(twins.node_of[node], node)
         own = twins.node_of.get(node)
         if own is None:
-            return not isinstance(node, _HOLD_NO_EDIT)
+            item = twins.node_of.get(node.value) if type(node) in _ITEMS else None  # type: ignore[attr-defined]
+            return item in self.ledger.on_path if item else holds_code(type(node), libcst.BaseSuite)
         if self._is_removed_item(own):
             return False
         if own not in self.ledger.on_path:

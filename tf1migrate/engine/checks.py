@@ -7,10 +7,13 @@ import builtins
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
+from copy import copy
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.core.imports import PREFIX
 from tf1migrate.source.document import CELL_MARK, MARK_LINE
+from tf1migrate.source.syntax import first_line
 from tf1migrate.source.tokens import comments
 
 _COMMENT = re.compile("#.*")  # or the end of a line with `#` in a string
@@ -26,7 +29,7 @@ def check_step(old: Module, new: Module, untouched: Counter[str]) -> None:
 
     `untouched` has the dumps of the statements that libcst printed again though no edit names them.
     """
-    error = _compile_error(new)
+    error = _compile_error(new, old)
     if error and (not new.parses or (old.parses and not _compile_error(old))):
         raise BadOutput(f"the new code does not compile: {error}")
     if old.parses and (fresh := _newly_undefined(old, new)):
@@ -37,8 +40,8 @@ def check_step(old: Module, new: Module, untouched: Counter[str]) -> None:
         lost := _lost_comment(old.text, new.text)
     ):
         raise BadOutput(f"the new code loses the comment {lost[:60]!r}")
-    kinds = {dump.partition("(")[0] for dump in untouched}
-    if untouched - Counter(ast.dump(node) for node in new.nodes if type(node).__name__ in kinds):
+    kinds = {getattr(ast, dump.partition("(")[0]) for dump in untouched}
+    if untouched - Counter(map(ast.dump, new.nodes_of(*kinds))):
         raise BadOutput("the new code changes a statement that no edit names")
 
 
@@ -57,7 +60,7 @@ def check_finished(old: str, new: str) -> None:
         raise BadOutput(f"the new code lacks an import for `{line.strip()[:100]}`")
 
 
-def _compile_error(module: Module) -> str | None:
+def _compile_error(module: Module, old: Module | None = None) -> str | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -65,12 +68,40 @@ def _compile_error(module: Module) -> str | None:
                 for cell in MARK_LINE.split(module.text)[::2]:
                     compile(cell, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
             else:
-                compile(module.text, "<file>", "exec", dont_inherit=True)
+                code = _changed(module, old) if old and module.parses else module.text
+                compile(code, "<file>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        return f"{error.msg} in `{(error.text or '').strip()[:60]}`"
+        return f"{error.msg} in `{(error.text or module.line(error.lineno or 0)).strip()[:60]}`"
     except (ValueError, RecursionError, MemoryError) as error:
         return repr(error)
     return None
+
+
+def _changed(new: Module, old: Module) -> ast.Module:
+    """A function that keeps its text compiles as it did, so `pass` stands for it."""
+    kept = {_text_of(old, function) for function in (_functions(old.tree.body) if old.parses else ())}
+
+    def shortened(statement: ast.stmt) -> ast.stmt:
+        if isinstance(statement, ast.ClassDef):
+            statement = copy(statement)
+            statement.body = list(map(shortened, statement.body))
+        elif isinstance(statement, ast.FunctionDef) and _text_of(new, statement) in kept:
+            return ast.copy_location(ast.Pass(), statement)
+        return statement
+
+    return ast.Module(list(map(shortened, new.tree.body)), [])
+
+
+def _functions(block: list[ast.stmt]) -> Iterator[ast.FunctionDef]:
+    for statement in block:
+        if isinstance(statement, ast.FunctionDef):
+            yield statement
+        elif isinstance(statement, ast.ClassDef):
+            yield from _functions(statement.body)
+
+
+def _text_of(module: Module, function: ast.FunctionDef) -> str:
+    return module.text[module.offset(first_line(function), 0) : module.span(function).end]
 
 
 def _newly_undefined(old: Module, new: Module) -> set[str]:

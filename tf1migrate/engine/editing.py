@@ -29,7 +29,7 @@ def edited(old: Module, edits: Sequence[Edit | Splice], is_python: bool) -> Edit
             if of_nodes := [edit for edit in edits if isinstance(edit, Edit)]:
                 from tf1migrate.cst.apply import as_splices  # libcst is slow to import
 
-                made, untouched = as_splices(old.text, old.nodes, of_nodes)
+                made, untouched = as_splices(old.text, old.tree, of_nodes)
                 splices += made
             new = Module(old.path, render(old.text, splices))
             if is_python and new.text != old.text:

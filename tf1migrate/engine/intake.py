@@ -10,8 +10,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from tf1migrate.analysis.modes import original_entry_points
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.tf_programs import program_modules
 from tf1migrate.codemods.file_rules import OUTSIDE_PATH, UNREADABLE
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.notebook_magics import tf1_installed
@@ -21,17 +23,15 @@ from tf1migrate.codemods.project.requirement_lines import installs_tf1
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.guard import guarded
+from tf1migrate.core.options import Options
 from tf1migrate.engine.workspace import Workspace
 from tf1migrate.source.discovery import Tree, shown
 from tf1migrate.source.limits import MAX_DEPTH, deepest_line
 from tf1migrate.source.reading import Files
 from tf1migrate.source.side_files import is_side_file
-from tf1migrate.source.tokens import syntax_error
+from tf1migrate.source.tokens import imports_in, syntax_error
 
 _IMPORTS_TENSORFLOW = re.compile(r"\b(?:from|import)\b[\w \t,.]{1,200}?\b(?:tensorflow|keras)\b")
-_IMPORT = re.compile(
-    r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M
-)
 _PYTHON = f"Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
@@ -66,6 +66,7 @@ class Intake:
         converted = {p for p in paths if self.workspace.project.modules[p] is not self.project.modules[p]}
         self.workspace.run(partial(keep_meaning, converted))
         self.workspace.take_as_original()
+        self.workspace.run(_note_originals)
 
     def _file_plans(self, path: Path) -> Iterator[Plan]:
         if error := self.files.unreadable.get(path):
@@ -136,13 +137,17 @@ class Intake:
 
         Worked out on the import statements alone, as the files in question do not parse.
         """
-        outlines = [
-            Module(path, "\n".join(line for line in _IMPORT.findall(text) if not syntax_error(line)))
-            for path, text in self.texts.items()
-        ]
+        outlines = [Module(path, imports_in(text)) for path, text in self.texts.items()]
         outline = Project(self.project.root, outlines, frozenset())
         users = outline.closure((m for m in outlines if m.path in self.direct), outline.importers)
         return {module.path for module in outline.closure(users, outline.imports)}
+
+
+def _note_originals(project: Project, options: Options) -> list[Plan]:
+    """Later stages ask about the original, whose trees are dropped as they are replaced."""
+    original_entry_points(project)
+    project.note_original_facts(m for m in program_modules(project) if m.path in project.writable)
+    return []
 
 
 def _inspect(module: Module) -> _Inspection:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
+from tf1migrate.analysis.module import Module
 from tf1migrate.codemods.file_rules import DECLINED
 from tf1migrate.codemods.rules import REMOVED
 from tf1migrate.core.findings import Finding, Level, Location
@@ -31,6 +32,7 @@ class Outcome:
         self.original = {path: document.text for path, document in files.documents.items()}
         self.final = dict(workspace.texts)
         self._place_map = lru_cache(maxsize=32)(PlaceMap)
+        self._warnings: list[str] = []
         self._reverted: dict[Path, Finding] = {}
 
     def result(self) -> Result:
@@ -52,6 +54,7 @@ class Outcome:
             list(files.errors),
             scraps={tree.root: files.scraps},
         )
+        result.warnings += self._warnings
         try:
             self._add_programs(result)
         except Exception as error:
@@ -121,7 +124,11 @@ class Outcome:
                     for finding, seen in self.noted[path]
                     if finding.location.cell is None
                 ]
-                yield path, with_todos(self.final[path], in_text)
+                outcome = with_todos(Module(path, self.final[path]), in_text)
+                if isinstance(outcome, Exception):
+                    self._warnings.append(f"{shown(path)} gets no TODO comments: {outcome}")
+                else:
+                    yield path, outcome.module.text
 
     def _file(self, path: Path) -> FileResult:
         file = FileResult(path, self.files.on_disk[path], self.files.on_disk[path], root=self.tree.root)

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tf1migrate.analysis import modes
+from tf1migrate.analysis.callgraph.conditions import Condition
+from tf1migrate.analysis.callgraph.flow import Flow
+from tf1migrate.analysis.callgraph.links import Links
+from tf1migrate.analysis.callgraph.regions import Region, Regions
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.reach.conditions import Condition
-from tf1migrate.analysis.reach.flow import Flow
-from tf1migrate.analysis.reach.links import Links
-from tf1migrate.analysis.reach.regions import Region, Regions
 from tf1migrate.analysis.scopes import Function, parent
 from tf1migrate.codemods.file_rules import UNREADABLE
 from tf1migrate.codemods.project.imports.importable import REMOVED_MODULE
@@ -23,6 +23,7 @@ from tf1migrate.core.findings import Finding, Level, Location
 from tf1migrate.core.imports import SUPPORT
 from tf1migrate.source.reading import Files
 from tf1migrate.source.side_files import is_side_file
+from tf1migrate.source.tokens import imports_in
 
 _MAIN_BLOCK = re.compile(r"^if\b.*__main__", re.M)  # for a file that does not parse
 
@@ -35,7 +36,7 @@ class Programs:
         for path in files.unreadable.keys() - set(filter(is_side_file, files.unreadable)):
             self.modules[path] = stub = Module(path, files.rough_texts[path])
             stub.parses = False
-        users = {entry.path for entry in modes.entry_points(project.original)}
+        users = modes.original_entry_points(project)
         candidates = (self.modules[path] for path in sorted((users | noted) & chosen & self.modules.keys()))
         self.entries = [module for module in candidates if self._is_entry_point(module)]
         links = Links(project, self.modules)
@@ -87,7 +88,9 @@ class Programs:
 
     def _is_imported(self, module: Module) -> bool:
         word = module.path.parent.name if module.path.stem == "__init__" else module.path.stem
-        return any(word in other.import_words for other in self.modules.values() if other is not module)
+        others = (other for other in self.modules.values() if other is not module and word in other.text)
+        readable = (other if other.parses else Module(other.path, imports_in(other.text)) for other in others)
+        return any(word in other.import_words for other in readable)
 
 
 def _start(node: ast.AST) -> tuple[int, int]:

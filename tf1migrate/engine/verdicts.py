@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tf1migrate.analysis.callgraph.regions import Region
 from tf1migrate.analysis.modes import is_test
-from tf1migrate.analysis.reach.regions import Region
 from tf1migrate.analysis.tf_references import mentions
 from tf1migrate.codemods.file_rules import UNREADABLE
 from tf1migrate.codemods.project.needed_packages import needed_packages

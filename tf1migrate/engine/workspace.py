@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNREADABLE
+from tf1migrate.codemods.file_rules import DECLINED, OUTSIDE_PATH, PYTHON2, UNFOLLOWED_VALUE, UNREADABLE
 from tf1migrate.codemods.rules import SUPPORT_CODE, needs_support_file
 from tf1migrate.core.edits import Edit, Plan
 from tf1migrate.core.findings import Finding, Level, Location
@@ -60,6 +60,7 @@ class Workspace:
         self.noted: list[Noted] = []
         self.unlisted: list[Noted] = []  # what is ignored or left undone, which verdicts still count
         self.together: set[frozenset[Path]] = set()
+        self._doubted: set[Path] = set()
         self._suppressions: dict[Path, Suppressions] = {}
 
     def run(self, stage: Stage) -> None:
@@ -79,13 +80,14 @@ class Workspace:
                 self.unlisted += (Noted(finding, self.texts) for finding in left_by(plan))
         stale = {path for plan in chosen for path in plan.edits}
         changed: dict[Path, Edited] = {}
-        while faults := self._edit(stale, chosen, changed):
+        while faults := self._edit(stale, chosen, changed) or self._objections(chosen, changed):
             for plan, finding in faults:
                 if plan in chosen:
                     chosen.remove(plan)
                     self.note([finding, *plan.if_skipped])
             stale = {path for plan, _ in faults for path in plan.edits}
         for plan in chosen:
+            self._withdraw(plan.withdraws)
             self.note(plan.findings)
             if len(plan.edits) > 1:
                 self.together.add(frozenset(plan.edits))
@@ -103,6 +105,10 @@ class Workspace:
             )
             (self.unlisted if is_ignored else self.noted).append(Noted(finding, self.texts))
 
+    def _withdraw(self, leftovers: Collection[tuple[str, Path]]) -> None:
+        for notes in (self.noted, self.unlisted) if leftovers else ():
+            notes[:] = [n for n in notes if (n.finding.rule, n.finding.location.path) not in leftovers]
+
     def _edit(self, paths: set[Path], plans: list[Plan], changed: dict[Path, Edited]) -> list[_Fault]:
         """Put the new version of each file in `changed`, or else return the plans that spoil it."""
         plans_for: dict[Path, list[Plan]] = {path: [] for path in sorted(paths)}
@@ -116,6 +122,8 @@ class Workspace:
         for (path, some), outcome in zip(plans_for.items(), self._all_edited(edits), strict=True):
             if isinstance(outcome, Edited):
                 changed[path] = outcome
+                if outcome.module.text != self.texts[path]:
+                    self.project.drop_tree(self._version(path))
             else:
                 # A failure that does not come again, as for want of memory, still leaves the file unedited.
                 faults += list(self._faults(some, path)) or [
@@ -123,7 +131,15 @@ class Workspace:
                 ]
         return faults
 
-    def _all_edited(self, edits: Mapping[Path, Sequence[Edit | Splice]]) -> list[Edited | Exception]:
+    def _objections(self, plans: list[Plan], changed: dict[Path, Edited]) -> list[_Fault]:
+        if not any(plan.objection for plan in plans):
+            return []
+        new = self.project.with_modules(
+            c.module for path, c in changed.items() if path in self.project.modules
+        )
+        return [_Fault(plan, found) for plan in plans if plan.objection and (found := plan.objection(new))]
+
+    def _all_edited(self, edits: Mapping[Path, Sequence[Edit | Splice]]) -> Iterable[Edited | Exception]:
         work = (
             list(map(self._version, edits)),
             edits.values(),
@@ -132,7 +148,7 @@ class Workspace:
         if (processes := min(self.options.jobs, len(edits) // _FILES_PER_PROCESS)) > 1:
             with suppress(BrokenProcessPool, OSError), ProcessPoolExecutor(processes) as pool:
                 return list(pool.map(edited, *work, chunksize=8))
-        return list(map(edited, *work))
+        return map(edited, *work)  # lazily, so that each old tree is freed before the next new one is made
 
     def _advance(self, changed: dict[Path, Edited]) -> None:
         if changed:
@@ -148,12 +164,21 @@ class Workspace:
 
     def _plans(self, stage: Stage) -> list[Plan]:
         try:
-            return list(stage(self.project, self.options))
+            plans = list(stage(self.project, self.options))
         except Exception as error:
             # Nothing says which file it was working on, so none that uses TensorFlow counts as done.
             paths = [p for p in sorted(self.project.writable) if "tensorflow" in self.texts[p]]
             findings = [failure(path, error) for path in paths or sorted(self.project.writable)[:1]]
             return [Plan(INTERNAL_ERROR.name, findings=findings)]
+        self.note(self._unfollowed())
+        return plans
+
+    def _unfollowed(self) -> Iterator[Finding]:
+        message = "this value has too many possible sources to check them all; test this file on real data"
+        for place in self.project.unfollowed:
+            if place.path in self.project.writable and place.path not in self._doubted:
+                self._doubted.add(place.path)
+                yield UNFOLLOWED_VALUE.finding(Level.REVIEW, place, message)
 
     def _admit(self, plan: Plan) -> bool:
         """Whether to apply a plan. If not, and the user did not ask for that, a finding says so."""
@@ -187,10 +212,12 @@ class Workspace:
         return False
 
     def _is_suppressed(self, plan: Plan) -> bool:
+        """A plan that does another rule's work heeds the comments for that rule too."""
+        rules = {plan.rule, *(rule for rule, _ in plan.withdraws)}
         for path in plan.edits.keys() & self.texts.keys():
             comments = self._comments_in(path)
             if comments.in_file or comments.on_line:
-                if any(comments.forbids(plan.rule, edit) for edit in plan.edits[path]):
+                if any(comments.forbids(rule, edit) for rule in rules for edit in plan.edits[path]):
                     return True
                 places = (f.location for f in plan.findings if f.location.path == path)
                 if any(comments.covers(plan.rule, place.line) for place in places):

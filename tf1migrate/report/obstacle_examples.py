@@ -55,6 +55,15 @@ except ValueError:  # a Session checks the shape of a feed, and eager code raise
 y = x * (2 if x.shape.as_list()[0] is None else 3)  # an eager tensor has no None in its shape
 print(sess.run(y, {x: [[1, 2]]}))
 """,
+    Obstacle.MODEL_FUNCTION: """\
+def layer(inputs):
+    scale = tf.Variable(2.0)  # each call would make it again
+    return scale * inputs
+
+y = layer(x)
+sess.run(tf.global_variables_initializer())
+print(sess.run(y, {x: [[1, 2]]}))
+""",
     Obstacle.VARIABLE_CREATION: """\
 v = tf.get_variable("v", [2], initializer=make_initializer())  # a value, or a function?
 print(sess.run(v))
@@ -63,11 +72,10 @@ print(sess.run(v))
 print(sess.run(w), tf.get_variable_scope().name, tf.Variable(2.0).op.name)  # TF2's names differ
 """,
     Obstacle.REINITIALIZATION: """\
-average = tf.train.ExponentialMovingAverage(0.9)
-step = average.apply([w])
+y = tf.layers.dense(x, 1)
 for attempt in range(3):
-    sess.run(tf.global_variables_initializer())  # starts the average again
-    sess.run(step)
+    sess.run(tf.global_variables_initializer())  # draws the layer's weights again
+    print(sess.run(y, {x: [[1, 2]]}))
 """,
     Obstacle.CHECKPOINT_CONTENTS: """\
 v = tf.Variable(2.0, name=input())  # its key in the checkpoint
@@ -88,8 +96,8 @@ slope, = tf.gradients(w * w * w, w)
 print(sess.run(tf.gradients(slope, w)))  # a gradient of a gradient
 """,
     Obstacle.LAYERS: """\
-average = tf.train.ExponentialMovingAverage(decay=w)  # a decay that is itself a tensor
-sess.run(average.apply([w]))
+y = tf.keras.layers.Dense(1, activation="hard_sigmoid")(x)  # Keras has changed its slope
+print(sess.run(y, {x: [[1, 2]]}))
 """,
     Obstacle.SUMMARIES: """\
 writer = tf.summary.FileWriter("logs")
@@ -109,10 +117,10 @@ show(w + 1, {})
 show(x * w, {x: [[1, 2]]})
 """,
     Obstacle.FUNCTION_SIGNATURE: """\
-def model(*args):  # it would need a parameter for x
-    return x * w
+def show(sess, **options):  # it would have to lose `sess`
+    print(sess.run(w), options)
 
-print(sess.run(model(*input()), {x: [[1, 2]]}))
+show(sess, end="")
 """,
     Obstacle.SHARED_CODE: """\
 y = x * w
@@ -124,13 +132,6 @@ print(sess.run(y, {x: [[1, 2]]}))
 class ModelTest(tf.test.TestCase):
     def test_weight(self):
         self.assertEqual(sess.run(w), 1.0)
-""",
-    Obstacle.KERAS_2: """\
-y = tf.layers.dense(x, 1)
-step = tf.train.AdamOptimizer().minimize(y)
-for attempt in range(3):
-    sess.run(tf.global_variables_initializer())  # needs Keras 3, which --target 2.15 rules out
-    sess.run(step, {x: [[1, 2]]})
 """,
     Obstacle.TOO_LARGE: """\
 import model  # a module of the project, with many thousands of lines that build graphs

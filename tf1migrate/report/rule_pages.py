@@ -46,6 +46,7 @@ def page(rule: Rule) -> Iterator[str]:
 def obstacle_page(obstacle: Obstacle) -> Iterator[str]:
     yield f"{style(obstacle.code, bold=True)}, a cause of {SESSIONS.name} findings"
     yield from paragraphs(obstacle.explanation, "  ")
+    yield from paragraphs("If this only rules out plain code, the program goes over the store.", "  ")
     if example := EXAMPLES.get(obstacle):
         yield ""
         yield style("Example", bold=True)

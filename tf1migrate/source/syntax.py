@@ -5,11 +5,15 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 # Names, and the contexts and operators, of which one object serves all uses.
 _NO_CHILDREN = {"id", "attr", "arg", "kind", "type_comment", "ctx", "op", "ops"}
+_CHILD_FIELDS: dict[type, list[str]] = {
+    kind: [name for name in reversed(kind._fields) if name not in _NO_CHILDREN]
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST)
+} | {ast.Constant: []}
 
 
 def parse(text: str) -> ast.Module:
@@ -25,26 +29,33 @@ def linked(tree: ast.Module) -> list[Any]:
     nodes, pending = [], [root]
     while pending:
         nodes.append(node := pending.pop())
-        for child in children_from_last(node):
-            child.parent = node
-            pending.append(child)
+        for name in _CHILD_FIELDS[type(node)]:  # `children_from_last`, without a list for each node
+            value = getattr(node, name)
+            if type(value) is list:
+                for item in reversed(value):
+                    if isinstance(item, ast.AST):
+                        item.parent = node  # type: ignore[attr-defined]
+                        pending.append(item)
+            elif isinstance(value, ast.AST):
+                value.parent = node  # type: ignore[attr-defined]
+                pending.append(value)
     return nodes
+
+
+def children(node: ast.AST) -> list[Any]:
+    """As `ast.iter_child_nodes`, less contexts and operators."""
+    return children_from_last(node)[::-1]
 
 
 def children_from_last(node: ast.AST) -> list[Any]:
     found: list[Any] = []
-    for name in _child_fields(node._fields):
+    for name in _CHILD_FIELDS[type(node)]:
         value = getattr(node, name, None)
         if type(value) is list:
             found += [item for item in reversed(value) if isinstance(item, ast.AST)]
         elif isinstance(value, ast.AST):
             found.append(value)
     return found
-
-
-@cache
-def _child_fields(fields: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in reversed(fields) if name not in _NO_CHILDREN)
 
 
 def parent(node: ast.AST) -> ast.AST | None:

@@ -19,6 +19,9 @@ STRING = (
 )
 _STRING_OR_COMMENT = re.compile(rf"{STRING}|(#[^\n]*)", re.DOTALL)
 _STRUCTURE = re.compile(rf"{STRING}|#[^\n]*|\\\n|[][(){{}}\n]", re.DOTALL)
+_IMPORT = re.compile(
+    r"^[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import\b(?:[ \t]*\([^()]*\)|(?:.*\\\n)*[^\n;]*))", re.M
+)
 
 
 def syntax_error(text: str) -> SyntaxError | None:
@@ -33,6 +36,11 @@ def syntax_error(text: str) -> SyntaxError | None:
     except (RecursionError, MemoryError):
         return SyntaxError("too deeply nested")
     return None
+
+
+def imports_in(text: str) -> str:
+    """Its import statements alone, as code that parses."""
+    return "\n".join(line for line in _IMPORT.findall(text) if not syntax_error(line))
 
 
 def logical_line_end(text: str, start: int) -> int:

@@ -14,7 +14,7 @@ from typing import Any
 
 import tensorflow as tf
 
-__all__ = ["Saver", "Timer", "autosave", "save_if_due"]
+__all__ = ["Saver", "Timer", "autosave", "checkpoint_exists", "save_if_due"]
 
 Named = Mapping[str, Any]  # a `tf.Variable` or a Keras variable, by its name in the checkpoint
 
@@ -25,6 +25,9 @@ class Saver:
     Where more variables are made as the program runs, pass a function that gives those made so far, and ask
     `restored_value` for the first value of each new one.
     """
+
+    reshapes = False  # whether a restored value takes the shape of its variable
+    is_one_file = False  # TF1's first format, which has no index
 
     def __init__(
         self,
@@ -69,12 +72,12 @@ class Saver:
             path = self._step_format.format(path, int(global_step))
         elif os.path.basename(path) == state_name:
             raise ValueError(f"{path!r} is also the name of the file that lists the checkpoints.")
-        _write_values(path, {**(self._unclaimed or {}), **self.variables})
+        _write_values(path, {**(self._unclaimed or {}), **self.variables}, self.is_one_file)
         if write_state:
             expired = self._record(path)
             _write_state(folder, state_name, self.last_checkpoints or [path], self._is_relative)
             for old in expired:
-                _delete(old)
+                _delete(old, self.is_one_file)
         return str(path)
 
     def restore(self, save_path: Any) -> None:
@@ -84,7 +87,7 @@ class Saver:
         path, variables = os.fsdecode(save_path), self.variables
         if not (tf.io.gfile.exists(f"{path}.index") or tf.io.gfile.exists(path)):
             raise ValueError(f"There is no checkpoint at {path}.")
-        values = _read_values(path, variables)
+        values = _read_values(path, variables, self.reshapes)
         for variable, value in zip(variables.values(), values):
             variable.assign(value)
         if callable(self._variables):
@@ -110,8 +113,9 @@ class Saver:
         return True
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
-        found = (path for path in checkpoint_paths if tf.io.gfile.exists(f"{path}.index"))
-        self._written = {path: tf.io.gfile.stat(f"{path}.index").mtime_nsec / 1e9 for path in found}
+        files = {path: path if self.is_one_file else f"{path}.index" for path in checkpoint_paths}
+        found = (path for path, file in files.items() if tf.io.gfile.exists(file))
+        self._written = {path: tf.io.gfile.stat(files[path]).mtime_nsec / 1e9 for path in found}
 
     def _record(self, path: str) -> list[str]:
         """Note a new checkpoint, and return the one that has to make way for it, if any."""
@@ -203,20 +207,24 @@ def save_if_due() -> None:
         timer.save_if_due()
 
 
-def _write_values(path: str, values: Named) -> None:
+def _write_values(path: str, values: Named, is_one_file: bool) -> None:
     tensors = [tf.convert_to_tensor(value) for value in values.values()]
     try:
         with tf.device("CPU:0"):
-            tf.raw_ops.SaveV2(
-                prefix=path, tensor_names=list(values), shape_and_slices=[""] * len(values), tensors=tensors
-            )
+            names, whole = list(values), [""] * len(values)
+            if is_one_file:
+                tf.raw_ops.SaveSlices(
+                    filename=path, tensor_names=names, shapes_and_slices=whole, data=tensors
+                )
+            else:
+                tf.raw_ops.SaveV2(prefix=path, tensor_names=names, shape_and_slices=whole, tensors=tensors)
     except (tf.errors.FailedPreconditionError, tf.errors.NotFoundError) as error:
         if tf.io.gfile.isdir(os.path.dirname(path)):
             raise
         raise ValueError(f"Cannot save {path}: its folder does not exist.") from error
 
 
-def _read_values(path: str, variables: Named) -> list[tf.Tensor]:
+def _read_values(path: str, variables: Named, reshapes: bool) -> list[tf.Tensor]:
     if not variables:
         return []
     dtypes = [tf.as_dtype(variable.dtype) for variable in variables.values()]
@@ -224,6 +232,8 @@ def _read_values(path: str, variables: Named) -> list[tf.Tensor]:
         values: list[tf.Tensor] = tf.raw_ops.RestoreV2(
             prefix=path, tensor_names=list(variables), shape_and_slices=[""] * len(dtypes), dtypes=dtypes
         )
+    if reshapes:
+        return [tf.reshape(value, variable.shape) for value, variable in zip(values, variables.values())]
     for name, value in zip(variables, values):
         if not value.shape.is_compatible_with(variables[name].shape):
             message = f"{name} has the shape {variables[name].shape}, but {value.shape} in {path}."
@@ -248,8 +258,12 @@ def _write_state(folder: str, name: str, paths: list[str], is_relative: bool) ->
     tf.io.gfile.rename(unfinished, target, overwrite=True)
 
 
-def _delete(path: str) -> None:
+def _delete(path: str, is_one_file: bool) -> None:
     with contextlib.suppress(tf.errors.OpError):  # someone else may have removed it
-        for suffix in (".meta", ".index", ".data-?????-of-?????"):
+        for suffix in (".meta", "") if is_one_file else (".meta", ".index", ".data-?????-of-?????"):
             for file in tf.io.gfile.glob(path + suffix):
                 tf.io.gfile.remove(file)
+
+
+def checkpoint_exists(checkpoint_prefix: str) -> bool:
+    return any(tf.io.gfile.glob(pattern) for pattern in (f"{checkpoint_prefix}.index", checkpoint_prefix))

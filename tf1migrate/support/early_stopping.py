@@ -5,11 +5,9 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-import tensorflow as tf
-
-from . import estimator_files
+from . import eval_events
 
 __all__ = [
     "make_early_stopping_hook",
@@ -20,8 +18,15 @@ __all__ = [
     "stop_if_no_increase_hook",
 ]
 
-v1 = tf.compat.v1
 _Comparison = Callable[[float, float], bool]
+
+
+class StopWhen(NamedTuple):
+    """Each kind of Estimator makes its own hook of this."""
+
+    should_stop_fn: Callable[[], bool]
+    run_every_secs: float | None
+    run_every_steps: int | None
 
 
 def make_early_stopping_hook(
@@ -29,8 +34,8 @@ def make_early_stopping_hook(
     should_stop_fn: Callable[[], bool],
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
-) -> _StopWhen:
-    return _StopWhen(should_stop_fn, v1.train.SecondOrStepTimer(run_every_secs, run_every_steps))
+) -> StopWhen:
+    return StopWhen(should_stop_fn, run_every_secs, run_every_steps)
 
 
 def stop_if_higher_hook(
@@ -41,7 +46,7 @@ def stop_if_higher_hook(
     min_steps: int = 0,
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
-) -> _StopWhen:
+) -> StopWhen:
     def should_stop() -> bool:
         history = _history(eval_dir or estimator.eval_dir(), metric_name, min_steps)
         return any(value > threshold for value in history.values())
@@ -57,7 +62,7 @@ def stop_if_lower_hook(
     min_steps: int = 0,
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
-) -> _StopWhen:
+) -> StopWhen:
     def should_stop() -> bool:
         history = _history(eval_dir or estimator.eval_dir(), metric_name, min_steps)
         return any(value < threshold for value in history.values())
@@ -73,7 +78,7 @@ def stop_if_no_increase_hook(
     min_steps: int = 0,
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
-) -> _StopWhen:
+) -> StopWhen:
     def should_stop() -> bool:
         history = _history(eval_dir or estimator.eval_dir(), metric_name, min_steps)
         return _has_stalled(history, operator.gt, max_steps_without_increase)
@@ -89,7 +94,7 @@ def stop_if_no_decrease_hook(
     min_steps: int = 0,
     run_every_secs: float | None = 60,
     run_every_steps: int | None = None,
-) -> _StopWhen:
+) -> StopWhen:
     def should_stop() -> bool:
         history = _history(eval_dir or estimator.eval_dir(), metric_name, min_steps)
         return _has_stalled(history, operator.lt, max_steps_without_decrease)
@@ -100,7 +105,7 @@ def stop_if_no_decrease_hook(
 def read_eval_metrics(eval_dir: str) -> dict[int, dict[str, float]]:
     """The metrics of each evaluated step, in the order of the steps."""
     found: dict[int, dict[str, float]] = {}
-    for step, metrics in estimator_files.read_metrics(os.path.join(eval_dir, "events.out.tfevents.*")):
+    for step, metrics in eval_events.read_metrics(os.path.join(eval_dir, "events.out.tfevents.*")):
         found.setdefault(step, {}).update(metrics)
     return dict(sorted(found.items()))
 
@@ -117,27 +122,3 @@ def _has_stalled(history: dict[int, float], is_better: _Comparison, patience: in
         if step - best_step >= patience:
             return True
     return False
-
-
-class _StopWhen(tf.compat.v1.train.SessionRunHook):
-    def __init__(self, should_stop: Callable[[], bool], timer: Any) -> None:
-        self._should_stop, self._timer = should_stop, timer
-
-    def begin(self) -> None:
-        self._step = v1.train.get_global_step()
-        # TF1 signals other workers through this variable, and expects it in the checkpoints.
-        with v1.variable_scope("signal_early_stopping", reuse=v1.AUTO_REUSE):
-            signal = v1.get_variable("STOP", [], tf.bool, v1.constant_initializer(False), trainable=False)
-        self._signal = signal.assign(True)
-
-    def before_run(self, run_context: Any) -> Any:
-        return v1.train.SessionRunArgs(self._step)
-
-    def after_run(self, run_context: Any, run_values: Any) -> None:
-        step = run_values.results
-        if self._timer.should_trigger_for_step(step):
-            self._timer.update_last_triggered_step(step)
-            if self._should_stop():
-                tf.get_logger().info("Stopping early, at step %d.", step)
-                run_context.session.run(self._signal)
-                run_context.request_stop()

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import os
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import tensorflow as tf
@@ -17,7 +19,10 @@ _log = tf.get_logger()
 
 
 class Estimator:
-    def __init__(self, model_fn: Callable[..., Any], model_dir: Any, config: Any, params: Any) -> None:
+    def __init__(
+        self, model_fn: Callable[..., Any], model_dir: Any, config: Any, params: Any, warm_start_from: Any
+    ) -> None:
+        self._warm_start_settings = _warm_start_settings(warm_start_from)
         self._model_fn = model_fn
         self._config = _with_folder(config or estimator_config.RunConfig(), model_dir)
         self._model_dir: str = self._config.model_dir
@@ -62,6 +67,15 @@ class Estimator:
             return True
         return False
 
+    def _to_export(self, checkpoint_path: str | None) -> Any:
+        checkpoint = checkpoint_path or self.latest_checkpoint()
+        if not checkpoint and self._warm_start_settings:
+            start = self._warm_start_settings.ckpt_to_initialize_from
+            checkpoint = tf.train.latest_checkpoint(start) if tf.io.gfile.isdir(start) else start
+        if not checkpoint:
+            raise ValueError(f"there is no checkpoint to export in {self._model_dir}")
+        return checkpoint
+
     def _model_of(self, batch: Any, mode: str) -> _Spec:
         if not isinstance(batch, (list, tuple)):
             batch = batch, None
@@ -97,6 +111,31 @@ def _with_folder(config: estimator_config.RunConfig, model_dir: Any) -> Any:
         model_dir = tempfile.mkdtemp()
         _log.warning("No model_dir is given, so the model goes to %s", model_dir)
     return config.replace(model_dir=model_dir)
+
+
+def _warm_start_settings(source: Any) -> estimator_specs.WarmStartSettings | None:
+    """`source` may also be a checkpoint, its folder, or a SavedModel."""
+    if source is None or isinstance(source, estimator_specs.WarmStartSettings):
+        return source
+    path = os.fsdecode(source)
+    saved_model = os.path.join(path, "variables", "variables")
+    is_saved_model = tf.io.gfile.exists(f"{saved_model}.index")
+    return estimator_specs.WarmStartSettings(saved_model if is_saved_model else path)
+
+
+@contextmanager
+def new_export(base: Any, extra_assets: dict[str, str] | None) -> Iterator[tuple[str, str]]:
+    """Gives a folder to fill, and the name that it gets once it is complete: a server may be watching."""
+    base = os.fsdecode(base)
+    while tf.io.gfile.exists(folder := os.path.join(base, str(int(time.time())))):
+        time.sleep(0.2)
+    draft = os.path.join(base, f"temp-{os.path.basename(folder)}")
+    yield draft, folder
+    for name, source in (extra_assets or {}).items():
+        target = os.path.join(draft, "assets.extra", name)
+        tf.io.gfile.makedirs(os.path.dirname(target))
+        tf.io.gfile.copy(source, target)
+    tf.io.gfile.rename(draft, folder)
 
 
 def check_positive(**counts: int | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from . import estimator_files
+from . import eval_events
 
 __all__ = ["BestExporter", "Exporter", "FinalExporter", "LatestExporter"]
 
@@ -118,7 +118,7 @@ class BestExporter(LatestExporter):
         if self._event_file_pattern and self._model_dir != estimator.model_dir:
             self._model_dir, self._best_eval_result = estimator.model_dir, None
             pattern = os.path.join(estimator.model_dir, self._event_file_pattern)
-            for _, earlier in estimator_files.read_metrics(pattern):
+            for _, earlier in eval_events.read_metrics(pattern):
                 self._keep_if_best(earlier)
         return self._keep_if_best(metrics)
 

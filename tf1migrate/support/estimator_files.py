@@ -1,32 +1,17 @@
-"""What an Estimator reads and writes besides its checkpoints: metrics, exports and a model to start from."""
+"""The results of an evaluation in graph mode, for the log and for TensorBoard."""
 
 from __future__ import annotations
 
-import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
-from . import estimator_specs
-
-__all__ = ["new_export", "read_metrics", "warm_start_settings", "write_metrics"]
+__all__ = ["write_metrics"]
 
 v1 = tf.compat.v1
-
-
-def warm_start_settings(source: Any) -> estimator_specs.WarmStartSettings | None:
-    """`source` may also be a checkpoint, its folder, or a SavedModel."""
-    if source is None or isinstance(source, estimator_specs.WarmStartSettings):
-        return source
-    path = os.fsdecode(source)
-    saved_model = os.path.join(path, "variables", "variables")
-    is_saved_model = tf.io.gfile.exists(f"{saved_model}.index")
-    return estimator_specs.WarmStartSettings(saved_model if is_saved_model else path)
 
 
 def write_metrics(folder: str, metrics: dict[str, Any], checkpoint: str | None) -> None:
@@ -51,28 +36,3 @@ def write_metrics(folder: str, metrics: dict[str, Any], checkpoint: str | None) 
     writer = v1.summary.FileWriterCache.get(folder)
     writer.add_summary(summary, step)
     writer.flush()
-
-
-def read_metrics(pattern: str) -> Iterator[tuple[int, dict[str, float]]]:
-    """The step and the scalars of each evaluation in the event files that match."""
-    with suppress(tf.errors.NotFoundError):  # nothing has been evaluated yet
-        for path in sorted(tf.io.gfile.glob(pattern)):
-            for event in v1.train.summary_iterator(path):
-                scalars = {v.tag: v.simple_value for v in event.summary.value if v.HasField("simple_value")}
-                if scalars:
-                    yield event.step, scalars
-
-
-@contextmanager
-def new_export(base: Any, extra_assets: dict[str, str] | None) -> Iterator[tuple[str, str]]:
-    """Gives a folder to fill, and the name that it gets once it is complete: a server may be watching."""
-    base = os.fsdecode(base)
-    while tf.io.gfile.exists(folder := os.path.join(base, str(int(time.time())))):
-        time.sleep(0.2)
-    draft = os.path.join(base, f"temp-{os.path.basename(folder)}")
-    yield draft, folder
-    for name, source in (extra_assets or {}).items():
-        target = os.path.join(draft, "assets.extra", name)
-        tf.io.gfile.makedirs(os.path.dirname(target))
-        tf.io.gfile.copy(source, target)
-    tf.io.gfile.rename(draft, folder)

@@ -28,10 +28,9 @@ class Estimator(estimator_base.Estimator):
         params: Any = None,
         warm_start_from: Any = None,
     ) -> None:
-        super().__init__(model_fn, model_dir, config, params)
+        super().__init__(model_fn, model_dir, config, params, warm_start_from)
         self._config = _with_session_config(self._config)
         self._session_config = self._config.session_config
-        self._warm_start_settings = estimator_files.warm_start_settings(warm_start_from)
 
     def train(
         self,
@@ -49,6 +48,7 @@ class Estimator(estimator_base.Estimator):
             spec, input_hooks = self._build(input_fn, _Modes.TRAIN)
             self._warm_start()
             hooks = [*input_hooks, *(hooks or ()), *stop, *self._watch_loss(spec.loss), *spec.training_hooks]
+            hooks = [_Stopper(hook) if hasattr(hook, "should_stop_fn") else hook for hook in hooks]
             saving = self._saving_hooks(spec, hooks, list(saving_listeners or ()))
             loss = None
             with v1.train.MonitoredTrainingSession(
@@ -129,19 +129,14 @@ class Estimator(estimator_base.Estimator):
         strip_default_attrs: bool = True,
     ) -> bytes:
         """Returns the new folder, which is named after the time."""
-        checkpoint = checkpoint_path or self.latest_checkpoint()
-        if not checkpoint and self._warm_start_settings:
-            start = self._warm_start_settings.ckpt_to_initialize_from
-            checkpoint = tf.train.latest_checkpoint(start) if tf.io.gfile.isdir(start) else start
-        if not checkpoint:
-            raise ValueError(f"there is no checkpoint to export in {self._model_dir}")
+        checkpoint = self._to_export(checkpoint_path)
         with self._new_graph():
             receiver = serving_input_receiver_fn()
             spec = self._call_model_fn(receiver.features, None, _Modes.PREDICT, self.config)
             saver = spec.scaffold.saver or v1.train.Saver(sharded=True)
             with v1.Session(config=self._session_config) as session:
                 saver.restore(session, checkpoint)
-                with estimator_files.new_export(export_dir_base, assets_extra) as (draft, folder):
+                with estimator_base.new_export(export_dir_base, assets_extra) as (draft, folder):
                     builder = v1.saved_model.Builder(draft)
                     builder.add_meta_graph_and_variables(
                         session,
@@ -263,3 +258,30 @@ def _metrics(spec: _Spec) -> tuple[dict[str, Any], tf.Operation]:
         values[name], update = metric
         updates.append(update)
     return {**values, "global_step": v1.train.get_global_step()}, tf.group(updates)
+
+
+class _Stopper(tf.compat.v1.train.SessionRunHook):
+    """For a hook of `early_stopping`."""
+
+    def __init__(self, rule: Any) -> None:
+        self._should_stop = rule.should_stop_fn
+        self._timer = v1.train.SecondOrStepTimer(rule.run_every_secs, rule.run_every_steps)
+
+    def begin(self) -> None:
+        self._step = v1.train.get_global_step()
+        # TF1 signals other workers through this variable, and expects it in the checkpoints.
+        with v1.variable_scope("signal_early_stopping", reuse=v1.AUTO_REUSE):
+            signal = v1.get_variable("STOP", [], tf.bool, v1.constant_initializer(False), trainable=False)
+        self._signal = signal.assign(True)
+
+    def before_run(self, run_context: Any) -> Any:
+        return v1.train.SessionRunArgs(self._step)
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        step = run_values.results
+        if self._timer.should_trigger_for_step(step):
+            self._timer.update_last_triggered_step(step)
+            if self._should_stop():
+                _log.info("Stopping early, at step %d.", step)
+                run_context.session.run(self._signal)
+                run_context.request_stop()

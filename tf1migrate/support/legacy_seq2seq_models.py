@@ -176,7 +176,7 @@ def attention_decoder(
 
     with tf.compat.v1.variable_scope(scope or "attention_decoder", dtype=dtype) as opened:
         dtype = opened.dtype
-        heads = [_Head(number, attention_states, initial_state) for number in range(num_heads)]
+        heads = [_Head(number, attention_states) for number in range(num_heads)]
         nothing = tf.zeros(
             [rnn.dimension(decoder_inputs[0], 0), rnn_base.width(attention_states.shape)], dtype
         )
@@ -255,15 +255,18 @@ def embedding_attention_seq2seq(
 class _Head:
     """Called with a decoder's state, it returns a weighted mean of the memory."""
 
-    def __init__(self, number: int, memory: tf.Tensor, state: Any) -> None:
+    def __init__(self, number: int, memory: tf.Tensor) -> None:
         depth = rnn_base.width(memory.shape)
         kernel = tf.compat.v1.get_variable(f"AttnW_{number}", [1, 1, depth, depth])
         self._memory, self._keys = memory, tf.matmul(memory, kernel[0, 0])
         self._vector = tf.compat.v1.get_variable(f"AttnV_{number}", [depth])
-        with tf.compat.v1.variable_scope(f"Attention_{number}"):
-            self._query_layer = rnn_base._Linear(state, depth, True)
+        self._number, self._depth = number, depth
+        self._query_layer: Any = None
 
     def __call__(self, state: Any) -> tf.Tensor:
+        if self._query_layer is None:  # made only now, to have TF1's place among the variables
+            with tf.compat.v1.variable_scope(f"Attention_{self._number}"):
+                self._query_layer = rnn_base._Linear(state, self._depth, True)
         query = tf.cast(self._query_layer(state), self._keys.dtype)
         scores = tf.reduce_sum(self._vector * tf.tanh(self._keys + query[:, None]), 2)
         weights = tf.cast(tf.nn.softmax(tf.cast(scores, tf.float32)), scores.dtype)
@@ -274,10 +277,9 @@ def _extract_argmax_and_embed(
     embedding: Any, output_projection: Any = None, update_embedding: bool = True
 ) -> Any:
     def feed(output: tf.Tensor, _: int) -> tf.Tensor:
-        scores = (
-            output if output_projection is None else tf.compat.v1.nn.xw_plus_b(output, *output_projection)
-        )
-        embedded = tf.compat.v1.nn.embedding_lookup(embedding, tf.argmax(scores, 1))
+        if output_projection is not None:
+            output = tf.matmul(output, output_projection[0]) + output_projection[1]
+        embedded = tf.compat.v1.nn.embedding_lookup(embedding, tf.argmax(output, 1))
         return embedded if update_embedding else tf.stop_gradient(embedded)
 
     return feed

@@ -45,8 +45,11 @@ def index_table_from_tensor(
     dtype: tf.DType = tf.string,
     name: str | None = None,
 ) -> Any:
-    keys = tf.cast(mapping, tf.int64) if dtype.is_integer else tf.convert_to_tensor(mapping, dtype)
-    return _table(_Tensors(keys, _ids(keys)), default_value, name, num_oov_buckets)
+    with tf.init_scope():
+        keys = _known(mapping)
+        keys = tf.cast(keys, tf.int64) if dtype.is_integer else tf.convert_to_tensor(keys, dtype)
+        source = _Tensors(keys, _ids(keys))
+    return _table(source, default_value, name, num_oov_buckets)
 
 
 def index_to_string_table_from_file(
@@ -67,8 +70,10 @@ def index_to_string_table_from_file(
 def index_to_string_table_from_tensor(
     mapping: Any, default_value: str = "UNK", name: str | None = None
 ) -> Any:
-    words = tf.convert_to_tensor(mapping, tf.string)
-    return _table(_Tensors(_ids(words), words), default_value, name)
+    with tf.init_scope():
+        words = tf.convert_to_tensor(_known(mapping), tf.string)
+        source = _Tensors(_ids(words), words)
+    return _table(source, default_value, name)
 
 
 def string_to_index(tensor: Any, mapping: Any, default_value: int = -1, name: str | None = None) -> tf.Tensor:
@@ -86,21 +91,33 @@ def _ids(words: tf.Tensor) -> tf.Tensor:
 
 
 def _table(source: _File | _Tensors, default: Any, name: str | None, buckets: int = 0) -> Any:
-    if buckets:
-        table = tf.lookup.StaticVocabularyTable(source, buckets, name=name)
-    else:
-        table = tf.lookup.StaticHashTable(source, default, name)
-    table.initializer = table.init = source.op  # a Session may run it by itself
+    with tf.init_scope():
+        if buckets:
+            table = tf.lookup.StaticVocabularyTable(source, buckets, name=name)
+        else:
+            table = tf.lookup.StaticHashTable(source, default, name)
+    table.initializer = table.init = source.op or tf.no_op()  # a program may run it by itself
     return table
 
 
+def _known(words: Any) -> Any:
+    """A table is filled outside the trace that makes it."""
+    return tf.get_static_value(words) if tf.is_symbolic_tensor(words) and tf.executing_eagerly() else words
+
+
 class _File(tf.lookup.TextFileInitializer):
+    def __init__(self, *settings: Any) -> None:
+        with tf.init_scope():
+            super().__init__(_known(settings[0]), *settings[1:])
+
     def initialize(self, table: Any) -> Any:
+        table.resource_handle.table = table  # an export finds only the handle
         self.op = super().initialize(table)
         return self.op
 
 
 class _Tensors(tf.lookup.KeyValueTensorInitializer):
     def initialize(self, table: Any) -> Any:
+        table.resource_handle.table = table
         self.op = super().initialize(table)
         return self.op

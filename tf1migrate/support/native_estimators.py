@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import io
+import functools
 import itertools
-import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
@@ -13,7 +12,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from . import checkpoints, estimator_base, estimator_specs, metrics, store, tpu_specs, variables
+from . import (
+    checkpoints,
+    estimator_base,
+    estimator_hooks,
+    estimator_specs,
+    input_iterators,
+    metrics,
+    pretrained,
+    replays,
+    store,
+    tpu_specs,
+    variables,
+)
 
 __all__ = ["Estimator", "Scaffold", "TPUEstimator"]
 
@@ -22,15 +33,23 @@ _Spec = estimator_specs.EstimatorSpec
 _log = tf.get_logger()
 
 
-def Scaffold() -> None:
-    """One with no arguments asks for the defaults, as `None` does."""
+class Scaffold:
+    """`init_fn` is given this object, if there is no checkpoint to start from."""
+
+    def __init__(self, *, init_fn: Callable[[Scaffold], Any] | None = None, saver: Any = None) -> None:
+        self.init_fn, self.saver = init_fn, saver
 
 
 class Estimator(estimator_base.Estimator):
     def __init__(
-        self, model_fn: Callable[..., Any], model_dir: Any = None, config: Any = None, params: Any = None
+        self,
+        model_fn: Callable[..., Any],
+        model_dir: Any = None,
+        config: Any = None,
+        params: Any = None,
+        warm_start_from: Any = None,
     ) -> None:
-        super().__init__(model_fn, model_dir, config, params)
+        super().__init__(model_fn, model_dir, config, params, warm_start_from)
 
     def train(
         self,
@@ -43,19 +62,20 @@ class Estimator(estimator_base.Estimator):
         if self._has_reached(steps, max_steps):
             return self
         config, model = self._config, _Model(self, input_fn, _Modes.TRAIN, hooks)
-        plain = model.trace(lambda spec: (spec.loss, spec.train_op))
+        plain = model.step(lambda spec: (spec.loss, spec.train_op))
         summarized = (
-            model.trace(lambda spec: (spec.loss, spec.train_op, _summaries()))
+            model.step(lambda spec: (spec.loss, spec.train_op, _summaries()))
             if model.has_summaries
             else plain
         )
         saving = _Saving(model, config, list(saving_listeners or ()))
+        model.hooks.begin(model.global_step)
         step = int(model.global_step)
         last = step + steps if steps else max_steps
         writer, loss = tf.summary.create_file_writer(self._model_dir), None
         for done, batch in enumerate(model.batches):
             is_written = config.save_summary_steps and done % config.save_summary_steps == 0
-            loss, _, *declared = (summarized if is_written else plain)(batch)
+            (loss, _, *declared), for_hooks = (summarized if is_written else plain)(batch)
             if np.isnan(loss):
                 raise RuntimeError("NaN loss during training.")
             if config.log_step_count_steps and done % config.log_step_count_steps == 0:
@@ -64,9 +84,11 @@ class Estimator(estimator_base.Estimator):
             if is_written:
                 _write(writer, step, {"loss": loss}, *declared)
             saving.save_if_due()
-            if last and step >= last:
+            model.hooks.after_step(for_hooks)
+            if model.hooks.is_stopping or last and step >= last:
                 break
         saving.end()
+        model.hooks.end()
         writer.close()
         _log.info("Loss for final step: %s.", None if loss is None else loss.numpy())
         return self
@@ -81,13 +103,16 @@ class Estimator(estimator_base.Estimator):
     ) -> dict[str, Any]:
         estimator_base.check_positive(steps=steps)
         model = _Model(self, input_fn, _Modes.EVAL, hooks)
-        update = model.trace(lambda spec: [update for _, update in _metrics(spec).values()])
-        read = model.trace(lambda spec: {name: value for name, (value, _) in _metrics(spec).items()})
+        update = model.step(lambda spec: [update for _, update in _metrics(spec).values()])
+        read = model.trace(lambda spec: {name: value for name, (value, _) in _metrics(spec).items()}, ())
         model.restore(checkpoint_path or self.latest_checkpoint())
         batch = None
         for batch in itertools.islice(model.batches, steps):
-            update(batch)
-        values = read(model.empty_batch() if batch is None else batch)
+            model.hooks.after_step(update(batch)[1])
+            if model.hooks.is_stopping:
+                break
+        model.hooks.end()
+        values, _ = read(input_iterators.empty(model.batches.element_spec) if batch is None else batch)
         results = {
             name: value.numpy() for name, value in {**values, "global_step": model.global_step}.items()
         }
@@ -115,13 +140,16 @@ class Estimator(estimator_base.Estimator):
         yield_single_examples: bool = True,
     ) -> Iterator[Any]:
         model = _Model(self, input_fn, _Modes.PREDICT, hooks)
-        forward = model.trace(lambda spec: estimator_base.selected(spec.predictions, predict_keys))
+        forward = model.step(lambda spec: estimator_base.selected(spec.predictions, predict_keys))
         model.restore(checkpoint_path or self.latest_checkpoint())
         for batch in model.batches:
-            results = tf.nest.map_structure(
-                lambda tensor: tensor.numpy(), forward(batch), expand_composites=True
-            )
+            tensors, for_hooks = forward(batch)
+            model.hooks.after_step(for_hooks)
+            results = tf.nest.map_structure(lambda tensor: tensor.numpy(), tensors, expand_composites=True)
             yield from estimator_base.examples(results) if yield_single_examples else [results]
+            if model.hooks.is_stopping:
+                break
+        model.hooks.end()
 
 
 class TPUEstimator(tpu_specs.OffTPU, Estimator):
@@ -138,8 +166,9 @@ class TPUEstimator(tpu_specs.OffTPU, Estimator):
         *,
         eval_on_tpu: bool = True,
         export_to_tpu: bool = True,
+        warm_start_from: Any = None,
     ) -> None:
-        super().__init__(model_fn, model_dir, config, params)
+        super().__init__(model_fn, model_dir, config, params, warm_start_from)
         self._configure(use_tpu, eval_on_tpu, train_batch_size, eval_batch_size, predict_batch_size)
 
 
@@ -147,60 +176,68 @@ class _Model:
     """The variables and the input of one call of `train`, `evaluate` or `predict`."""
 
     def __init__(self, estimator: Estimator, input_fn: Callable[..., Any], mode: str, hooks: Any) -> None:
-        if list(hooks or ()):
-            raise NotImplementedError("hooks need a Session, and this Estimator has none")
-        if estimator.config.tf_random_seed is not None:
-            tf.random.set_seed(estimator.config.tf_random_seed)
-        self._estimator, self._input_fn, self._mode = estimator, input_fn, mode
-        self.store = store.Store()
-        self.has_summaries = self._has_run = False
-        source = estimator._call_input_fn(input_fn, mode)
-        self._is_dataset = isinstance(source, tf.data.Dataset)
-        # An input of plain tensors is worked out anew in each step.
-        self.batches = source if self._is_dataset else tf.data.Dataset.from_tensors(0).repeat()
+        set_seed(estimator)
+        self._estimator, self._mode = estimator, mode
+        self.store, self.hooks, self.scaffold = store.Store(), estimator_hooks.Hooks(hooks), Scaffold()
+        self.has_summaries = self._has_run = self._is_started = False
+        self.batches = input_iterators.Batches(lambda: estimator._call_input_fn(input_fn, mode))
+        self._warm_start: Callable[[], None] = lambda: None
 
     @property
     def global_step(self) -> tf.Variable:
         return self.store.variables["global_step"]
 
-    def trace(self, results_of: Callable[[_Spec], Any]) -> Any:
+    def step(self, results_of: Callable[[_Spec], Any]) -> Callable[[Any], Any]:
+        """A function of a batch. It gives these results, and those that the hooks want this time."""
+        traced = functools.cache(functools.partial(self.trace, results_of))
+        traced(())
+        return lambda batch: traced(self.hooks.wanted())(batch)
+
+    def trace(self, results_of: Callable[[_Spec], Any], for_hooks: tuple[bool, ...]) -> Any:
         def step(batch: Any) -> Any:
             variables.get_or_create_global_step()
-            with _silence() if self._has_run else contextlib.nullcontext():
-                batch = (
-                    batch if self._is_dataset else self._estimator._call_input_fn(self._input_fn, self._mode)
-                )
-                spec = self._estimator._model_of(batch, self._mode)
+            with quiet(self._has_run):
+                spec = self._estimator._model_of(self.batches.features_and_labels(batch), self._mode)
+            if settings := self._estimator._warm_start_settings:
+                self._warm_start = pretrained.warm_starter(*settings)
             self._has_run, self.has_summaries = True, bool(_summaries())
-            return results_of(spec)
+            self.scaffold = spec.scaffold or self.scaffold
+            if self._is_started:  # the variables must not get their first values again
+                store.current().on_start.clear()
+            return results_of(spec), self.hooks.results(spec, for_hooks)
 
-        return self.store.trace(step, self.batches.element_spec)
-
-    def empty_batch(self) -> Any:
-        return tf.nest.map_structure(
-            lambda spec: tf.zeros([n or 0 for n in spec.shape], spec.dtype), self.batches.element_spec
-        )
+        function = self.store.trace(step, self.batches.element_spec)
+        self._is_started = True
+        return function
 
     def restore(self, checkpoint: str | None) -> None:
         if checkpoint:
-            checkpoints.Saver(self.store.variables).restore(checkpoint)
+            saver_of(self.scaffold, self.store).restore(checkpoint)
         else:
             _log.info(
                 "There is no checkpoint in %s, so the variables are initialized.", self._estimator.model_dir
             )
+            self.initialize()
+        self.hooks.begin(self.global_step)
+
+    def initialize(self) -> None:
+        self._warm_start()
+        if self.scaffold.init_fn:
+            self.scaffold.init_fn(self.scaffold)
 
 
 class _Saving:
     """Resumes from the folder, and saves there at the start, at each interval and at the end."""
 
     def __init__(self, model: _Model, config: Any, listeners: list[Any]) -> None:
-        saver = checkpoints.Saver(
+        saver = model.scaffold.saver or checkpoints.Saver(
             model.store.variables,
             config.keep_checkpoint_max,
             config.keep_checkpoint_every_n_hours,
             save_relative_paths=True,
         )
-        saver.restore_latest(config.model_dir)
+        if not saver.restore_latest(config.model_dir):
+            model.initialize()
         intervals = config.save_checkpoints_secs, config.save_checkpoints_steps
         if listeners and not any(intervals):
             raise ValueError("saving_listeners need checkpoints, which the RunConfig turns off")
@@ -230,16 +267,18 @@ class _Saving:
             listener.after_save(None, int(self._step))
 
 
-@contextlib.contextmanager
-def _silence() -> Iterator[None]:
-    """`model_fn` is traced more than once, and has said what it had to say."""
-    level = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        logging.disable(level)
+def set_seed(estimator: Estimator) -> None:
+    if estimator.config.tf_random_seed is not None:
+        tf.random.set_seed(estimator.config.tf_random_seed)
+
+
+def saver_of(scaffold: Scaffold | None, kept: store.Store) -> Any:
+    return scaffold and scaffold.saver or checkpoints.Saver(kept.variables)
+
+
+def quiet(has_run: bool) -> Any:
+    """Model code prints and logs only in its first trace."""
+    return replays.silence() if has_run else contextlib.nullcontext()
 
 
 def _metrics(spec: _Spec) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def MirroredStrategy(
     """A strategy on the first of the devices."""
     has_gpu = 0 not in (num_gpus, num_gpus_per_worker) and tf.config.list_physical_devices("GPU")
     default = "/gpu:0" if has_gpu else "/cpu:0"
-    return tf.compat.v1.distribute.OneDeviceStrategy(devices[0] if devices else default)
+    return tf.distribute.OneDeviceStrategy(devices[0] if devices else default)
 
 
 def replicate_model_fn(

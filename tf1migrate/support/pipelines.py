@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-__all__ = ["dequeued", "fixed_length_records", "padded_batch", "shared", "slices", "with_shapes"]
+__all__ = [
+    "dequeued",
+    "fixed_length_records",
+    "next_batch",
+    "padded_batch",
+    "padded_buckets",
+    "shared",
+    "slices",
+    "windows",
+    "with_shapes",
+]
 
 
 def slices(columns: Sequence[Any]) -> tf.data.Dataset:
@@ -71,8 +81,29 @@ def padded_batch(batch_size: int, drop_remainder: bool = False) -> Callable[[Any
     return batched
 
 
+def padded_buckets(
+    boundaries: Sequence[int], batch_size: int | Sequence[int], drop_remainder: bool = False
+) -> Callable[[Any], tf.data.Dataset]:
+    """For `Dataset.apply`, over pairs of a length and tensors. Sparse tensors stay sparse."""
+
+    def bucket(length: tf.Tensor, _: Any) -> tf.Tensor:
+        return tf.math.count_nonzero(length >= tf.constant(list(boundaries), length.dtype))
+
+    def size(number: tf.Tensor) -> Any:
+        sizes = tf.constant(batch_size, tf.int64)
+        return sizes[number] if sizes.shape.rank else sizes
+
+    def stacked(number: tf.Tensor, window: tf.data.Dataset) -> tf.data.Dataset:
+        return window.apply(padded_batch(size(number), drop_remainder))
+
+    return lambda dataset: dataset.group_by_window(bucket, stacked, window_size_func=size)
+
+
 def shared(iterator: Any) -> tf.data.Dataset:
-    """A dataset whose readers take turns at one iterator, so that each element goes to only one of them."""
+    """A dataset whose readers take turns at one iterator, so that each element goes to only one of them.
+
+    A turn is slow. Over a dataset's `windows`, a reader takes all the elements of one window in a turn.
+    """
     turns = tf.data.Dataset.from_tensors(0).repeat()
     taken = turns.map(lambda _: iterator.get_next_as_optional())
     taken = taken.take_while(lambda element: element.has_value())
@@ -80,7 +111,23 @@ def shared(iterator: Any) -> tf.data.Dataset:
     options = tf.data.Options()
     options.experimental_optimization.inject_prefetch = False
     options.experimental_optimization.map_parallelization = False
+    if any(isinstance(spec, tf.data.DatasetSpec) for spec in tf.nest.flatten(iterator.element_spec)):
+        return taken.flat_map(lambda window: tf.data.Dataset.zip(window.get_value())).with_options(options)
     return taken.map(lambda element: element.get_value()).with_options(options)
+
+
+def windows(size: int) -> Callable[[Any], tf.data.Dataset]:
+    """For `Dataset.apply`, before the iterator that `shared` takes."""
+    options = tf.data.Options()
+    options.autotune.enabled = False  # it times each element, which costs more than to parse a small one
+    return lambda dataset: dataset.window(size).with_options(options)
+
+
+def next_batch(iterator: Any, size: tf.Tensor) -> Any:
+    """A batch whose size may differ at each step, from an iterator that never ends."""
+    size = tf.cast(size, tf.int64)
+    examples = tf.data.Dataset.range(size).map(lambda _: iterator.get_next())
+    return examples.batch(size, drop_remainder=True).get_single_element()
 
 
 def dequeued(queue: tf.queue.QueueBase) -> tf.data.Dataset:

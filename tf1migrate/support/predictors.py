@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
-__all__ = ["from_estimator", "from_saved_model"]
+from . import meta_graphs
+
+__all__ = ["from_saved_model"]
 
 v1 = tf.compat.v1
 _DEFAULT = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
@@ -38,27 +39,11 @@ def from_saved_model(
     graph = graph or tf.Graph()
     with graph.as_default():
         session = v1.Session(config=config)
-        loaded = v1.saved_model.load(session, (tags or tf.saved_model.SERVING).split(","), export_dir)
-    return Predictor(graph, session, _signature(loaded.signature_def, signature_def_key))
+        loaded = meta_graphs.load(session, (tags or tf.saved_model.SERVING).split(","), export_dir)
+    return Predictor(graph, session, chosen_signature(loaded.signature_def, signature_def_key))
 
 
-def from_estimator(
-    estimator: Any,
-    serving_input_receiver_fn: Callable[[], Any],
-    output_key: str | None = None,
-    graph: tf.Graph = None,
-    config: Any = None,
-) -> Predictor:
-    graph = graph or tf.Graph()
-    with graph.as_default():
-        receiver = serving_input_receiver_fn()
-        spec = estimator.model_fn(receiver.features, None, "infer", estimator.config)
-        signature = _signature(receiver.signature_defs(spec), output_key)
-        creator = v1.train.ChiefSessionCreator(config=config, checkpoint_dir=estimator.model_dir)
-        return Predictor(graph, v1.train.MonitoredSession(creator), signature)
-
-
-def _signature(signatures: Any, key: str | None) -> Any:
+def chosen_signature(signatures: Any, key: str | None) -> Any:
     if (key or _DEFAULT) not in signatures:
         raise ValueError(f"the model has the signatures {sorted(signatures)}, and not {key or _DEFAULT!r}")
     return signatures[key or _DEFAULT]

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import tensorflow as tf
 
 from . import pipelines
 
-__all__ = ["FixedLengthRecordReader", "TFRecordReader", "TextLineReader", "WholeFileReader", "like"]
+__all__ = [
+    "FixedLengthRecordReader",
+    "Provider",
+    "TFRecordReader",
+    "TextLineReader",
+    "WholeFileReader",
+    "like",
+]
 
 _FRAME_BYTES = 16  # around each record of a TFRecord file: its length, and two checksums
 
@@ -86,12 +95,44 @@ class WholeFileReader(_Reader):
         return tf.data.Dataset.from_tensors((filename, tf.io.read_file(filename)))
 
 
-def like(reader_class: type, reader_kwargs: dict[str, Any] | None = None) -> _Reader:
-    """The reader that stands for one of TF1's classes."""
+class _Dequeuing(_Reader):
+    """Around a reader of the program's own that makes one record of each item of its queue."""
+
+    def __init__(self, reader: Any) -> None:
+        self._reader = reader
+
+    def records(self, filename: tf.Tensor) -> tf.data.Dataset:
+        _, record = self._reader.read(SimpleNamespace(dequeue=lambda: filename))
+        return tf.data.Dataset.from_tensors(record)
+
+
+def like(reader_class: Any, reader_kwargs: dict[str, Any] | None = None) -> _Reader:
+    """The reader that stands for one of TF1's classes, or for one of the program's own."""
     for own in (FixedLengthRecordReader, TFRecordReader, TextLineReader, WholeFileReader):
         if own.__name__ == reader_class.__name__:
             return own(**(reader_kwargs or {}))
-    raise ValueError(f"{reader_class.__name__} is not one of TensorFlow's four file readers")
+    if reader_class.__module__.startswith("tensorflow."):
+        raise ValueError(f"{reader_class.__name__} is not one of TensorFlow's four file readers")
+    return _Dequeuing(reader_class(**(reader_kwargs or {})))
+
+
+class Provider:
+    """The items of one record, as slim's `DatasetDataProvider` gave them."""
+
+    def __init__(self, description: Any, record: tf.Tensor) -> None:
+        self._description = description
+        self._record = record
+        self._items: dict[str, Any] = {}
+
+    def get(self, items: Sequence[str]) -> list[Any]:
+        """A decoder may count on being asked once, for all its items. Those that go unused cost nothing."""
+        if not self._items:
+            names = list(self._description.decoder.list_items())
+            self._items = dict(zip(names, self._description.decoder.decode(self._record, list(names))))
+        return [self._items[item] for item in items]
+
+    def num_samples(self) -> int:
+        return int(self._description.num_samples)
 
 
 def _numbered(filename: tf.Tensor, records: tf.data.Dataset, first: int) -> tf.data.Dataset:

@@ -50,9 +50,10 @@ class _Linear:
         self._weights = tf.compat.v1.get_variable(names[0], [rows, output_size], dtype, kernel_initializer)
         self._biases = None
         if build_bias:
-            initializer = tf.compat.v1.zeros_initializer() if bias_initializer is None else bias_initializer
+            initializer = tf.zeros_initializer() if bias_initializer is None else bias_initializer
             with tf.compat.v1.variable_scope(tf.compat.v1.get_variable_scope()) as scope:
-                scope.set_partitioner(None)
+                if getattr(scope, "partitioner", None):
+                    scope.set_partitioner(None)
                 self._biases = tf.compat.v1.get_variable(names[1], [output_size], dtype, initializer)
 
     def __call__(self, args: Any) -> tf.Tensor:
@@ -70,7 +71,7 @@ def _linear_1_0(
     args: Any, output_size: Any, bias: bool, bias_start: float = 0.0, scope: Any = None
 ) -> tf.Tensor:
     """With the variable names of TensorFlow 1.0 and 1.1, in which `scope` had no effect."""
-    start = tf.compat.v1.constant_initializer(bias_start)
+    start = tf.constant_initializer(bias_start)
     return _Linear(args, output_size, bias, start, names=("weights", "biases"))(args)
 
 
@@ -78,7 +79,7 @@ def _linear_0_12(
     args: Any, output_size: Any, bias: bool, bias_start: float = 0.0, scope: Any = None
 ) -> tf.Tensor:
     """With the variable names of the releases before TensorFlow 1.0."""
-    start = tf.compat.v1.constant_initializer(bias_start)
+    start = tf.constant_initializer(bias_start)
     with tf.compat.v1.variable_scope(scope or "Linear"):
         return _Linear(args, output_size, bias, start, names=("Matrix", "Bias"))(args)
 

@@ -109,22 +109,24 @@ class CudnnCompatibleGRUCell(_GRUCell):
 
     def build(self, inputs_shape: Any) -> None:
         depth, units = rnn_base.width(inputs_shape), self._num_units
-        layers = {
-            "gates": (depth + units, 2 * units, 1.0),
-            "candidate/input_projection": (depth, units, 0.0),
-            "candidate/hidden_projection": (units, units, 0.0),
+        ones, zeros, drawn = tf.ones_initializer(), tf.zeros_initializer(), self._kernel_initializer
+        weights = {
+            "gates/kernel": ([depth + units, 2 * units], drawn),
+            "gates/bias": ([2 * units], ones),
+            "candidate/input_projection/kernel": ([depth, units], drawn),
+            "candidate/hidden_projection/kernel": ([units, units], drawn),
+            "candidate/input_projection/bias": ([units], zeros),
+            "candidate/hidden_projection/bias": ([units], zeros),
         }
-        self._dense = {
-            name: (
-                self.add_weight(f"{name}/kernel", [rows, columns], initializer=self._kernel_initializer),
-                self.add_weight(f"{name}/bias", [columns], initializer=tf.constant_initializer(start)),
-            )
-            for name, (rows, columns, start) in layers.items()
+        self._named = {
+            name: self.add_weight(name, shape, initializer=first) for name, (shape, first) in weights.items()
         }
 
     def call(self, inputs: tf.Tensor, state: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         def dense(name: str, values: tf.Tensor) -> tf.Tensor:
-            return tf.compat.v1.nn.xw_plus_b(values, *self._dense[name])
+            return tf.nn.bias_add(
+                tf.matmul(values, self._named[f"{name}/kernel"]), self._named[f"{name}/bias"]
+            )
 
         reset, keep = tf.split(tf.sigmoid(dense("gates", tf.concat([inputs, state], 1))), 2, 1)
         recalled = reset * dense("candidate/hidden_projection", state)
@@ -264,6 +266,6 @@ def _lstm_weights(layer: Any, inputs_shape: Any) -> tuple[Any, Any, list[Any]]:
     """The kernel, the bias, and the peepholes of the input, forget and output gates if it has them."""
     units = layer._num_units
     kernel = layer.add_weight("kernel", [rnn_base.width(inputs_shape) + units, 4 * units])
-    bias = layer.add_weight("bias", [4 * units], initializer=tf.compat.v1.zeros_initializer())
+    bias = layer.add_weight("bias", [4 * units], initializer=tf.zeros_initializer())
     peepholes = [layer.add_weight(f"w_{gate}_diag", [units]) for gate in "ifo" if layer._use_peephole]
     return kernel, bias, peepholes

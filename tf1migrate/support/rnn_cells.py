@@ -127,7 +127,7 @@ class IndRNNCell(_StateIsUnits, rnn_base.LayerRNNCell):
         self._num_units, self._activation = num_units, activation or tf.tanh
 
     def build(self, inputs_shape: Any) -> None:
-        units, uniform = self._num_units, tf.compat.v1.random_uniform_initializer(-1, 1)
+        units, uniform = self._num_units, tf.random_uniform_initializer(-1, 1)
         self._kernel_w = self.add_weight("kernel_w", [rnn_base.width(inputs_shape), units])
         self._kernel_u = self.add_weight("kernel_u", [1, units], initializer=uniform)
         self._bias = self.add_weight("bias", [units], initializer=tf.zeros_initializer())

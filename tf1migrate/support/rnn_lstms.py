@@ -102,7 +102,7 @@ class CoupledInputForgetGateLSTMCell(rnn_base.RNNCell):
         memory, output = state if self._state_is_tuple else tf.split(state, [units, self.output_size], 1)
         gates = _sharded_product(tf.concat([inputs, output], 1), "W", 3 * units, self._num_unit_shards)
         # Checkpoints have the bias even where the normalization takes its place.
-        bias = tf.compat.v1.get_variable("B", [3 * units], dtype, tf.compat.v1.zeros_initializer())
+        bias = tf.compat.v1.get_variable("B", [3 * units], dtype, tf.zeros_initializer())
         gates = gates if self._layer_norm else gates + bias
         candidate, keep, read = _gates(self, gates, ["transform", "forget", "output"])
         if self._use_peepholes:

@@ -31,7 +31,7 @@ class EmbeddingWrapper(rnn_base.CellWrapper):
         self._shape, self._initializer = [embedding_classes, embedding_size], initializer
 
     def call(self, inputs: tf.Tensor, state: Any) -> Any:
-        unit_variance = tf.compat.v1.random_uniform_initializer(-math.sqrt(3), math.sqrt(3))
+        unit_variance = tf.random_uniform_initializer(-math.sqrt(3), math.sqrt(3))
         initializer = self._initializer or tf.compat.v1.get_variable_scope().initializer or unit_variance
         dtype = tf.nest.flatten(state)[0].dtype
         with tf.device("/cpu:0"):
@@ -82,7 +82,7 @@ class HighwayWrapper(rnn_base.CellWrapper):
 
     def _mix(self, given: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
         def gate(name: str, start: float) -> tf.Tensor:
-            size, initializer = rnn_base.width(given.shape), tf.compat.v1.constant_initializer(start)
+            size, initializer = rnn_base.width(given.shape), tf.constant_initializer(start)
             kernel = tf.compat.v1.get_variable(f"{name}_w", [size, size])
             bias = tf.compat.v1.get_variable(f"{name}_b", [size], initializer=initializer)
             return tf.sigmoid(tf.matmul(given, kernel) + bias)

@@ -145,12 +145,12 @@ def dynamic_decode(
 
 def _advance(decoder: Decoder, now: _Progress, impute_finished: bool) -> _Progress:
     def zeroed(output: tf.Tensor) -> tf.Tensor:
-        return tf.compat.v1.where(now.finished, tf.zeros_like(output), output)
+        return tf.raw_ops.Select(condition=now.finished, x=tf.zeros_like(output), y=output)
 
     def held(old: Any, new: Any) -> Any:
         if isinstance(old, tf.TensorArray) or old.shape.rank == 0:
             return new
-        return tf.compat.v1.where(now.finished, old, new)
+        return tf.raw_ops.Select(condition=now.finished, x=old, y=new)
 
     outputs, state, inputs, finished = decoder.step(now.time, now.inputs, now.state)
     if impute_finished:

@@ -244,4 +244,4 @@ def _maybe_mask_score(
             memory_mask = tf.sequence_mask(memory_sequence_length, tf.shape(score)[1])
     if memory_mask is None:
         return score
-    return tf.compat.v1.where(memory_mask, score, score_mask_value * tf.ones_like(score))
+    return tf.raw_ops.Select(condition=memory_mask, x=score, y=score_mask_value * tf.ones_like(score))

@@ -9,6 +9,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from . import signatures
+
 __all__ = [
     "ClassificationOutput",
     "ExportOutput",
@@ -20,7 +22,6 @@ __all__ = [
     "build_raw_serving_input_receiver_fn",
 ]
 
-v1 = tf.compat.v1
 _DEFAULT = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
 
 
@@ -35,7 +36,7 @@ class PredictOutput(ExportOutput):
         self.outputs = _named(outputs, "output")
 
     def as_signature_def(self, receiver_tensors: dict[str, tf.Tensor]) -> Any:
-        return v1.saved_model.predict_signature_def(receiver_tensors, self.outputs)
+        return signatures.predict_signature_def(receiver_tensors, self.outputs).as_proto()
 
 
 class ClassificationOutput(ExportOutput):
@@ -43,9 +44,10 @@ class ClassificationOutput(ExportOutput):
         self.scores, self.classes = scores, classes
 
     def as_signature_def(self, receiver_tensors: dict[str, tf.Tensor]) -> Any:
-        return v1.saved_model.classification_signature_def(
-            _examples(receiver_tensors), self.classes, self.scores
-        )
+        examples = _examples(receiver_tensors)
+        _check(self.classes, tf.string)
+        _check(self.scores, tf.float32)
+        return signatures.classification_signature_def(examples, self.classes, self.scores).as_proto()
 
 
 class RegressionOutput(ExportOutput):
@@ -53,7 +55,8 @@ class RegressionOutput(ExportOutput):
         self.value = value
 
     def as_signature_def(self, receiver_tensors: dict[str, tf.Tensor]) -> Any:
-        return v1.saved_model.regression_signature_def(_examples(receiver_tensors), self.value)
+        _check(self.value, tf.float32)
+        return signatures.regression_signature_def(_examples(receiver_tensors), self.value).as_proto()
 
 
 class TensorServingInputReceiver(
@@ -74,15 +77,14 @@ class TensorServingInputReceiver(
             raise ValueError(f"one of several export_outputs must be named {_DEFAULT!r}")
         outputs.setdefault(_DEFAULT, next(iter(outputs.values())))
         inputs = {f"{name}:": tensors for name, tensors in (self.receiver_tensors_alternatives or {}).items()}
-        signatures = {}
+        found = {}
         for prefix, tensors in {"": self.receiver_tensors, **inputs}.items():
             for name, output in outputs.items():
                 with suppress(ValueError):
-                    signatures[prefix + name] = output.as_signature_def(tensors)
-        signatures = {name: s for name, s in signatures.items() if v1.saved_model.is_valid_signature(s)}
-        if _DEFAULT not in signatures:
-            tf.get_logger().warning("The export has no default signature, only %s.", sorted(signatures))
-        return signatures
+                    found[prefix + name] = output.as_signature_def(tensors)
+        if _DEFAULT not in found:
+            tf.get_logger().warning("The export has no default signature, only %s.", sorted(found))
+        return found
 
 
 class ServingInputReceiver(TensorServingInputReceiver):
@@ -99,7 +101,7 @@ def build_parsing_serving_input_receiver_fn(
     """The export takes serialized `tf.train.Example`s."""
 
     def receiver() -> ServingInputReceiver:
-        serialized = v1.placeholder(tf.string, [default_batch_size], "input_example_tensor")
+        serialized = receiver_tensor(tf.string, [default_batch_size], "input_example_tensor")
         return ServingInputReceiver(tf.io.parse_example(serialized, feature_spec), {"examples": serialized})
 
     return receiver
@@ -112,7 +114,7 @@ def build_raw_serving_input_receiver_fn(
 
     def like(tensor: tf.Tensor) -> tf.Tensor:
         shape = tf.TensorShape([default_batch_size]).concatenate(tensor.shape[1:])
-        return v1.placeholder(tensor.dtype, shape, tensor.op.name if hasattr(tensor, "op") else None)
+        return receiver_tensor(tensor.dtype, shape, (getattr(tensor, "name", None) or "").partition(":")[0])
 
     def receiver() -> ServingInputReceiver:
         placeholders = {name: like(tensor) for name, tensor in features.items()}
@@ -121,8 +123,28 @@ def build_raw_serving_input_receiver_fn(
     return receiver
 
 
+def receiver_tensor(dtype: tf.DType, shape: Any = None, name: str | None = None) -> Any:
+    """An input of the export. Outside a trace it is only a description of one."""
+    if tf.executing_eagerly():
+        return tf.TensorSpec(shape, dtype, name)
+    return tf.raw_ops.Placeholder(dtype=dtype, shape=shape, name=name or "Placeholder")
+
+
+def receiver_tensor_or(input: Any, shape: Any, name: str | None = None) -> Any:
+    """`input` stands in if a request leaves it out."""
+    default = tf.convert_to_tensor(input)
+    if tf.executing_eagerly():
+        return tf.TensorSpec(shape, default.dtype, name)
+    return tf.raw_ops.PlaceholderWithDefault(input=default, shape=shape, name=name)
+
+
 def _named(tensors: Any, name: str) -> dict[str, Any]:
     return tensors if isinstance(tensors, dict) else {name: tensors}
+
+
+def _check(output: Any, dtype: tf.DType) -> None:
+    if output is not None and output.dtype.base_dtype != dtype:
+        raise ValueError(f"a server needs {dtype.name} for this output")
 
 
 def _examples(receiver_tensors: dict[str, tf.Tensor]) -> tf.Tensor:

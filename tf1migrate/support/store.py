@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, defaultdict
-from typing import Any, Callable
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, Callable, TypeVar
 
 import tensorflow as tf
 
@@ -17,13 +19,48 @@ __all__ = ["Store", "effect"]
 
 _WRITES = ("Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceStridedSliceAssign")
 _GRAPH_KEY = ("tf1_support.store",)  # a collection under a key that is no string is not exported
+_P = TypeVar("_P", bound="Pass")
 _active = threading.local()
 
 
+class Seeds(int):
+    """A graph's seed that is another for each draw, as TensorFlow cuts it to 31 bits.
+
+    TF2 numbers the draws of each branch and loop body from 0, so that under one seed they would agree.
+    """
+
+    _draws = 0
+    origin: int  # the seed that the program set
+
+    @classmethod
+    def of_function(cls, origin: int, number: int) -> Seeds:
+        seeds = cls(hash((origin, number)))
+        seeds.origin = origin
+        return seeds
+
+    def __mod__(self, limit: int) -> int:
+        self._draws += 1
+        return (int(self) + self._draws) % limit
+
+
 class Store:
+    """As a `with` block, it takes the variables and the steps that are defined there."""
+
+    first: Store  # takes those outside any block
+
     def __init__(self) -> None:
         self.variables: dict[str, tf.Variable] = {}  # those that checkpoints hold
         self.locals: dict[str, tf.Variable] = {}  # such as the totals of metrics
+        self._traced = 0
+        self.model: Any = None  # see `steps`
+        self.latest = Pass(self, set())  # whose collections eager code sees
+
+    def __enter__(self) -> Store:
+        _active.stores = (*getattr(_active, "stores", ()), self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _active.stores = _active.stores[:-1]
 
     def trace(self, body: Callable[..., Any], *signature: Any) -> Any:
         """`body` as a concrete function that has only the effects on which its results depend.
@@ -31,8 +68,11 @@ class Store:
         This makes its variables, and runs no step.
         """
         passes: list[Pass] = []
+        self._traced += 1
 
         def run(*arguments: Any) -> Any:
+            if (seed := tf.no_op().graph.seed) is not None:  # each function would draw the same stream
+                tf.random.set_seed(Seeds.of_function(seed, self._traced))
             with Pass(self, passes[-1].unneeded if passes else set()) as current:
                 results = body(*arguments)
                 current.finish(results)
@@ -57,21 +97,61 @@ class Pass:
         self.unneeded = set(skipped)
         self.scope: Any = None  # the current variable scope
         self.opened: Counter[str] = Counter()  # how often each variable scope has been
-        self.seen: set[str] = set()  # the variables that this pass has asked for
+        self.entered_later: list[Any] = []  # the variable scopes that eager code has, once this was traced
+        self.seen: dict[str, tf.Variable] = {}  # the variables that this pass has asked for
+        self._computed: dict[str, tf.Tensor] = {}  # their first values, where it computes them
         self.on_start: list[Callable[[], Any]] = []  # to call once the variables exist
         self._collections: dict[Any, list[Any]] = defaultdict(list)
         self._effects: list[Any] = []  # the operations of each, or None if it is skipped
         self._is_in_effect = False
 
-    def __enter__(self) -> Pass:
+    def __enter__(self: _P) -> _P:
         self._outer, _active.current = getattr(_active, "current", None), self
+        self._traced = tf.no_op().graph
         return self
 
     def __exit__(self, *_: object) -> None:
         _active.current = self._outer
+        if any(map(_is_tanh_of_batch_norm, self._traced.get_operations())):
+            # With oneDNN, the graph optimizer fuses these two with a convolution, and has no kernel for that.
+            tf.config.optimizer.set_experimental_options({"remapping": False})
+
+    def outside_control_flow(self) -> Any:
+        """A context whose tensors belong to the step itself, and not to the loop or branch being built."""
+        return self._traced.as_default() if self.graph is None else tf.init_scope()
 
     def collection(self, key: Any) -> list[Any]:
         return self._collections[key] if self.graph is None else self.graph.get_collection_ref(key)
+
+    def collection_keys(self) -> list[Any]:
+        return list(self._collections)
+
+    def new_variable(
+        self, name: str, value: Any, trainable: bool, dtype: tf.DType, shape: Any
+    ) -> tf.Variable:
+        if isinstance(value, tf.Variable):  # if this trace computes its first value, it does not have it yet
+            value = self._computed.get(value.name, partial(first_value, value))
+        # A value that the trace computes cannot leave it; `tf.function` then makes the variable itself.
+        with nullcontext() if tf.is_symbolic_tensor(value) else tf.init_scope(), tf.name_scope(""):
+            is_eager = tf.executing_eagerly()
+            made = tf.Variable(
+                value, trainable, name=name if is_eager else f"{name}/", dtype=dtype, shape=shape
+            )
+        if tf.is_symbolic_tensor(value):
+            self._computed[made.name] = value
+        return made
+
+    def read(self, variable: tf.Variable) -> tf.Tensor | None:
+        """The value that operations share, if they do."""
+        return None
+
+    def stand_ins(self) -> list[tuple[tf.Tensor, tf.Tensor]]:
+        """The inputs that take the place of computed tensors, each with that tensor."""
+        return []
+
+    def before_changing(self, whole: list[tf.Variable], in_part: list[tf.Variable]) -> list[Any]:
+        """What has to run before these change."""
+        return []
 
     def effect(self, make: Callable[[], Any], idle: Callable[[], Any]) -> Any:
         if self._is_in_effect or tf.executing_eagerly():
@@ -83,12 +163,12 @@ class Pass:
         self._is_in_effect = True
         result = make()
         self._is_in_effect = False
-        self._effects[number] = _operations(result)
+        self._effects[number] = operations(result)
         return result
 
     def finish(self, results: Any) -> None:
         last = tf.no_op()
-        needed = _ancestors(_operations(results))
+        needed = ancestors(results)
         functions = [name for operation in needed for name in _functions_of(operation)]
 
         def is_needed(operation: tf.Operation) -> bool:
@@ -105,7 +185,7 @@ class Pass:
             n for n, made in enumerate(self._effects) if made is not None and not any(map(is_needed, made))
         }
         self.unneeded |= idle
-        known = _ancestors([operation for number in idle for operation in self._effects[number]])
+        known = ancestors([operation for number in idle for operation in self._effects[number]])
         for operation in last.graph.get_operations():
             is_write = operation.type.startswith(_WRITES) and operation.inputs[0].op.type != "VarHandleOp"
             if is_write and operation not in needed and operation not in known:
@@ -114,12 +194,19 @@ class Pass:
                 )
 
 
+Store.first = Store()
+
+
+def default() -> Store:
+    return (Store.first, *getattr(_active, "stores", ()))[-1]
+
+
 def current() -> Pass:
     found = getattr(_active, "current", None)
     if found is not None:
         return found
     if tf.executing_eagerly():
-        raise RuntimeError("model code that names its variables runs under Store.trace, or in graph mode")
+        return default().latest
     with tf.init_scope():
         graph = tf.no_op().graph
     if not graph.get_collection(_GRAPH_KEY):
@@ -136,7 +223,31 @@ def effect(make: Callable[[], Any], idle: Callable[[], Any] = tf.no_op) -> Any:
     return make() if is_outside else current().effect(make, idle)
 
 
-def _operations(results: Any) -> list[tf.Operation]:
+def shared_value(variable: tf.Variable) -> tf.Tensor | None:
+    is_outside = getattr(_active, "current", None) is None
+    return None if is_outside else current().read(variable)
+
+
+def stand_ins() -> list[tuple[tf.Tensor, tf.Tensor]]:
+    is_outside = getattr(_active, "current", None) is None
+    return [] if is_outside else [pair for pair in current().stand_ins() if pair[0].graph is tf.no_op().graph]
+
+
+def after_reads(whole: list[tf.Variable], in_part: list[tf.Variable]) -> Any:
+    """A context for changes to all or to some rows of these variables."""
+    is_outside = getattr(_active, "current", None) is None
+    return nullcontext() if is_outside else tf.control_dependencies(current().before_changing(whole, in_part))
+
+
+def first_value(variable: tf.Variable) -> tf.Tensor:
+    """For the initializer of another variable."""
+    if tf.executing_eagerly() or tf.inside_function():
+        return variable.read_value()
+    is_set = tf.raw_ops.VarIsInitializedOp(resource=variable.handle)
+    return tf.cond(is_set, variable.read_value, lambda: variable.initial_value)
+
+
+def operations(results: Any) -> set[tf.Operation]:
     found = []
     for leaf in tf.nest.flatten(results):
         parts = (
@@ -145,17 +256,26 @@ def _operations(results: Any) -> list[tf.Operation]:
             else [leaf]
         )
         found += [part if isinstance(part, tf.Operation) else getattr(part, "op", None) for part in parts]
-    return [operation for operation in found if operation is not None]
+    return {operation for operation in found if operation is not None}
 
 
-def _ancestors(operations: list[tf.Operation]) -> set[tf.Operation]:
-    found, pending = set(operations), list(operations)
+def ancestors(results: Any, past: Callable[[tf.Operation], bool] = bool) -> set[tf.Operation]:
+    """The operations that computing these runs, as far as `past` lets the search go."""
+    found = operations(results)
+    pending = list(found)
     while pending:
-        operation = pending.pop()
-        fresh = {*(tensor.op for tensor in operation.inputs), *operation.control_inputs} - found
-        found |= fresh
-        pending += fresh
+        if past(operation := pending.pop()):
+            fresh = {*(tensor.op for tensor in operation.inputs), *operation.control_inputs} - found
+            found |= fresh
+            pending += fresh
     return found
+
+
+def _is_tanh_of_batch_norm(operation: tf.Operation) -> bool:
+    if operation.type != "Tanh":
+        return False
+    before = ancestors(operation.inputs[0], lambda other: other.type == "Identity")
+    return any(other.type == "FusedBatchNormV3" and not other.get_attr("is_training") for other in before)
 
 
 def _functions_of(operation: tf.Operation) -> list[str]:

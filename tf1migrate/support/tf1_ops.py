@@ -5,9 +5,38 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
-__all__ = ["batch_gather", "cond", "div", "string_split", "truncatediv", "while_loop"]
+__all__ = [
+    "batch_gather",
+    "cond",
+    "constant",
+    "constant_initializer",
+    "div",
+    "sparse_merge",
+    "string_split",
+    "truncatediv",
+    "while_loop",
+]
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> tf.Tensor:
+    """If there are too few values for the shape, the last is repeated. With none, it holds zeros."""
+    given = np.asarray(value)
+    missing = 0 if shape is None else int(np.prod(shape)) - given.size
+    if missing <= 0:
+        return tf.constant(value, dtype, shape, name)
+    dtype = tf.as_dtype(dtype or tf.constant(value).dtype)
+    flat = given.ravel() if given.size else np.zeros(1, str if dtype == tf.string else dtype.as_numpy_dtype)
+    return tf.constant(np.pad(flat, (0, int(np.prod(shape)) - flat.size), "edge"), dtype, shape, name)
+
+
+class constant_initializer(tf.constant_initializer):
+    """If there are too few values for a variable, the last is repeated."""
+
+    def __call__(self, shape: Any, dtype: Any = None) -> tf.Tensor:
+        return constant(self.value, dtype or tf.float32, list(shape))
 
 
 def div(x: Any, y: Any, name: str | None = None) -> tf.Tensor:
@@ -27,6 +56,20 @@ def batch_gather(params: Any, indices: Any, name: str | None = None) -> tf.Tenso
     """All axes of `indices` but the last are batch axes."""
     indices = tf.convert_to_tensor(indices)
     return tf.gather(params, indices, batch_dims=indices.shape.rank - 1, name=name)
+
+
+def sparse_merge(
+    sp_ids: Any, sp_values: Any, vocab_size: Any, name: str | None = None, already_sorted: bool = False
+) -> tf.SparseTensor:
+    """The ids take the place of the last index of the values. A list of them gives an axis each."""
+    is_list = isinstance(sp_ids, (list, tuple)) and not hasattr(sp_ids, "indices")
+    all_ids, sizes = (sp_ids, vocab_size) if is_list else ([sp_ids], [vocab_size])
+    with tf.name_scope(name or "SparseMerge"):
+        columns = [tf.cast(ids.values, tf.int64)[:, tf.newaxis] for ids in all_ids]
+        indices = tf.concat([all_ids[0].indices[:, :-1], *columns], 1)
+        shape = tf.concat([all_ids[0].dense_shape[:-1], [tf.cast(size, tf.int64) for size in sizes]], 0)
+        merged = tf.SparseTensor(indices, sp_values.values, shape)
+        return merged if already_sorted else tf.sparse.reorder(merged)
 
 
 def string_split(

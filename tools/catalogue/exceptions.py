@@ -96,6 +96,8 @@ RENAMED_PER_SYMBOL = {
     "gather": {"validate_indices": ""},
     "function": {"experimental_relax_shapes": "reduce_retracing", "experimental_compile": "jit_compile"},
     "keras.optimizers.*": {"lr": "learning_rate", "decay": ""},
+    "keras.regularizers.l1": {"l": "l1"},
+    "keras.regularizers.l2": {"l": "l2"},
     "keras.layers.*": {"batch_input_shape": "", "weights": ""},
 }
 # Arguments that TF2 needs and TF1 did not have.
@@ -133,6 +135,38 @@ SYNONYMS = {
     "contrib.tfprof.tfprof_logger.write_op_log": "profiler.write_op_log",
     "python.pywrap_tensorflow.NewCheckpointReader": "train.NewCheckpointReader",
 }
+# Members of private modules that the survey cannot tell from the public name, by the namespace that has it.
+PRIVATE_SYNONYMS = {
+    "core.example.example_pb2": ("train.", "Example SequenceExample"),
+    "core.example.feature_pb2": (
+        "train.",
+        "BytesList Feature FeatureList FeatureLists Features FloatList Int64List",
+    ),
+    "core.framework.summary_pb2": ("", "Summary"),
+    "python.framework.constant_op": ("", "constant"),
+    "python.framework.dtypes": (
+        "",
+        "bfloat16 bool complex128 complex64 double float16 float32 float64 half int16 int32 int64 int8 "
+        "resource string uint16 uint32 uint64 uint8 variant",
+    ),
+    "python.framework.ops": ("", "colocate_with"),
+    "python.ops.array_ops": ("", "constant ensure_shape newaxis"),
+    "python.ops.gen_math_ops": ("", "mul neg sub"),
+    "python.ops.image_ops": ("image.", "ResizeMethod"),
+    "python.ops.lookup_ops": (
+        "contrib.lookup.",
+        "index_table_from_tensor index_to_string_table_from_tensor",
+    ),
+    "python.ops.math_ops": (
+        "",
+        "reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum",
+    ),
+    "python.ops.state_ops": ("", "is_variable_initialized"),
+    "python.ops.variable_scope": ("", "AUTO_REUSE"),
+    "python.ops.variables": ("", "Variable"),
+    "python.platform.flags": ("flags.", "FLAGS"),
+    "python.platform.tf_logging": ("logging.", "DEBUG ERROR FATAL INFO WARN"),
+}
 OLD_NAMES = {
     "flags.FlagsError": "flags.Error",
     "batch_cholesky": "linalg.cholesky",
@@ -168,6 +202,11 @@ OLD_NAMES = {
     "nn.rnn": "nn.static_rnn",
     "nn.bidirectional_rnn": "nn.static_bidirectional_rnn",
     "nn.state_saving_rnn": "nn.static_state_saving_rnn",
+    **{
+        f"contrib.linalg.LinearOperator{kind}": f"linalg.LinearOperator{kind}"
+        for kind in ("Diag", "FullMatrix", "Identity", "LowerTriangular", "ScaledIdentity")
+    },
+    "contrib.linalg.LinearOperatorTriL": "linalg.LinearOperatorLowerTriangular",
     "contrib.data.Dataset": "data.Dataset",
     "contrib.data.FixedLengthRecordDataset": "data.FixedLengthRecordDataset",
     "contrib.data.Iterator": "data.Iterator",

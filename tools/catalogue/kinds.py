@@ -64,7 +64,8 @@ KINDS = [
     (
         "effect",
         """
-        Assert debugging.assert_* debugging.check_numerics Print print py_func py_function numpy_function
+        debugging.Assert debugging.assert_* debugging.check_numerics Print print
+        py_func py_function numpy_function
         assign assign_add assign_sub count_up_to batch_scatter_update scatter_[!n]* scatter_nd_*
         io.read_file io.write_file io.matching_files timestamp group no_op tuple control_dependencies
         saved_model.save

@@ -87,7 +87,8 @@ class Releases:
         """The form that keeps the TF1 meaning, and what it needs."""
         if spelling in self.new["v1"] and not spelling.startswith(("keras", "layers", "nn.rnn_cell")):
             return f"{V1}:{spelling}", ""
-        if spelling in self.legacy["v1"]:
+        # tf-keras still has model_to_estimator, but it raises for want of Estimator.
+        if spelling in self.legacy["v1"] and not spelling.startswith("keras.estimator."):
             return f"{V1}:{spelling}", "keras2"
         if spelling in self.estimator["v1"]:
             same = self.estimator["top"].get(spelling, {}).get("identity", 0)
@@ -265,6 +266,13 @@ def private_rows(releases: Releases, public: dict[int, Row]) -> Iterator[Row]:
                 yield Row(spelling, spelling, kind="gone")
 
 
+def private_synonyms(rows: dict[str, Row]) -> Iterator[Row]:
+    for module, (namespace, members) in exceptions.PRIVATE_SYNONYMS.items():
+        for member in members.split():
+            row = rows[namespace + member]
+            yield row.alias(f"{module}.{member}", compat=row.compat or f"tensorflow.{module}:{member}")
+
+
 def borrowed_rows(rows: dict[str, Row]) -> Iterator[Row]:
     """`slim.init_ops.zeros_initializer` and its like, and the members of modules that were gone by 1.15."""
     for spelling, row in rows.items():
@@ -289,6 +297,7 @@ def all_rows(releases: Releases) -> Iterator[tuple[str, ...]]:
     by_identity = {identity: rows[row.spelling] for row, identity in found if identity}
     # A function hides the module of its name, as `arg_scope` does.
     private = sorted(private_rows(releases, by_identity), key=lambda row: row.parameters != "module")
+    private += private_synonyms(rows)
     rows = {row.spelling: row for row in private} | rows
     rows = {row.spelling: row for row in borrowed_rows(rows)} | rows
     for spelling, row in list(rows.items()):

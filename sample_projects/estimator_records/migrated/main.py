@@ -1,16 +1,11 @@
 """Trains ten more steps. `trained/` is what a first run on TensorFlow 1.15 left, less its graphs and logs."""
 
 import itertools
-import os
 
-os.environ["TF_USE_LEGACY_KERAS"] = "1"
-import tensorflow as tf
-from tf1_support import estimator_config, estimators
+from tf1_support import estimator_config, native_estimators
 
 import data
 import model
-
-tf.compat.v1.disable_v2_behavior()
 
 RECORDS = "examples.tfrecord"
 
@@ -22,7 +17,7 @@ def input_fn(mode):
 def main():
     data.write_records(RECORDS)
     config = estimator_config.RunConfig(model_dir="trained", keep_checkpoint_max=1)
-    estimator = estimators.Estimator(model.model_fn, config=config, params={"width": 4})
+    estimator = native_estimators.Estimator(model.model_fn, config=config, params={"width": 4})
     for train in (False, True):
         if train:
             estimator.train(input_fn, steps=10)

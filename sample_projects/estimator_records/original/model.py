@@ -11,8 +11,8 @@ def model_fn(features, labels, mode, params):
 
     loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
     if mode == tf.estimator.ModeKeys.EVAL:
-        metrics = {"accuracy": tf.metrics.accuracy(labels, classes)}
-        return tf.estimator.EstimatorSpec(mode, loss=loss, eval_metric_ops=metrics)
+        scores = {"accuracy": tf.metrics.accuracy(labels, classes)}
+        return tf.estimator.EstimatorSpec(mode, loss=loss, eval_metric_ops=scores)
 
     train_op = tf.train.AdamOptimizer(0.02).minimize(loss, tf.train.get_global_step())
     return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=train_op)

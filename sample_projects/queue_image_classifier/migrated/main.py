@@ -1,4 +1,5 @@
 import tensorflow as tf
+from tf1_support import iterators, steps
 
 import input_data
 import model
@@ -9,25 +10,24 @@ N_CLASSES = 3
 
 
 def run_training():
-    batches = input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6)
-    inference_layer = model.inference(N_CLASSES)
-    trainer = model.training(learning_rate=0.5)
+    def build_model():
+        images, labels = iterators.one_shot(input_data.read_and_decode("train.tfrecords", BATCH_SIZE, num_epochs=6)).get_next()
+        logits = model.inference(images, N_CLASSES)
+        loss = model.losses(logits, labels)
+        train_op = model.training(loss, learning_rate=0.5)
+        return loss, train_op
 
-    @tf.function
-    def train_op(images, labels):
-        with tf.GradientTape() as tape:
-            logits = inference_layer(images)
-            loss = model.losses(logits, labels)
-        trainer(loss, tape)
-        return loss
+    loss, train_op = steps.define(build_model)
 
     step = 0
-    for images, labels in batches:
-        loss_value = train_op(images, labels).numpy()
-        if step % 3 == 0:
-            print("Step %d, train loss = %.3f" % (step, loss_value))
-        step += 1
-    print("Done training after %d steps" % step)
+    try:
+        while True:
+            _, loss_value = steps.together([train_op, loss])()
+            if step % 3 == 0:
+                print("Step %d, train loss = %.3f" % (step, loss_value))
+            step += 1
+    except tf.errors.OutOfRangeError:
+        print("Done training after %d steps" % step)
 
 
 if __name__ == "__main__":

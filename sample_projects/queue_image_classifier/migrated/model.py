@@ -1,15 +1,12 @@
 import tensorflow as tf
+from tf1_support import training as tf1_training, variables
 
 
-class inference(tf.Module):
-    def __init__(self, n_classes):
-        super().__init__()
-        with tf.name_scope("softmax_linear"):
-            self.weights = tf.Variable(tf.zeros([16, n_classes]), name="weights")
-            self.biases = tf.Variable(tf.zeros([n_classes]), name="biases")
-
-    def __call__(self, images):
-        return tf.matmul(tf.reshape(images, [-1, 16]), self.weights) + self.biases
+def inference(images, n_classes):
+    with tf.name_scope("softmax_linear"):
+        weights = variables.Variable(tf.zeros([16, n_classes]), name="weights")
+        biases = variables.Variable(tf.zeros([n_classes]), name="biases")
+        return tf.matmul(tf.reshape(images, [-1, 16]), weights) + biases
 
 
 def losses(logits, labels):
@@ -17,11 +14,5 @@ def losses(logits, labels):
     return tf.reduce_mean(cross_entropy, name="loss")
 
 
-class training(tf.Module):
-    def __init__(self, learning_rate):
-        super().__init__()
-        self.optimizer = tf.keras.optimizers.SGD(learning_rate=learning_rate)
-
-    def __call__(self, loss, tape):
-        variables = tape.watched_variables()
-        self.optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables))
+def training(loss, learning_rate):
+    return tf1_training.GradientDescentOptimizer(learning_rate).minimize(loss)

@@ -1,5 +1,6 @@
 import numpy as np
 import tensorflow as tf
+from tf1_support import layers, recurrent, rnn_cell, variables
 
 
 def fixed_initializer(shape, dtype=tf.float32, partition_info=None):
@@ -8,9 +9,9 @@ def fixed_initializer(shape, dtype=tf.float32, partition_info=None):
 
 
 def classify(words, lengths, vocab_size, hidden_size=6):
-    with tf.compat.v1.variable_scope("sentiment", initializer=fixed_initializer):
-        embeddings = tf.compat.v1.get_variable("embeddings", [vocab_size, 4])
+    with variables.variable_scope("sentiment", initializer=fixed_initializer):
+        embeddings = variables.get_variable("embeddings", [vocab_size, 4])
         inputs = tf.nn.embedding_lookup(embeddings, words)
-        cell = tf.compat.v1.nn.rnn_cell.LSTMCell(hidden_size, initializer=fixed_initializer)
-        _, state = tf.compat.v1.nn.dynamic_rnn(cell, inputs, sequence_length=lengths, dtype=tf.float32)
-        return tf.compat.v1.layers.dense(state.h, 2, kernel_initializer=fixed_initializer, name="output")
+        cell = rnn_cell.LSTMCell(hidden_size, initializer=fixed_initializer)
+        _, state = recurrent.dynamic_rnn(cell, inputs, sequence_length=lengths, dtype=tf.float32)
+        return layers.dense(state.h, 2, kernel_initializer=fixed_initializer, name="output")

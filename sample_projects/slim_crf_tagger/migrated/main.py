@@ -1,25 +1,24 @@
 """Tags a batch with the pretrained model, trains on, and tags it again."""
 
-import os
-os.environ["TF_USE_LEGACY_KERAS"] = "1"
-import tensorflow as tf
+from tf1_support import savers, steps
 
 from model import Tagger, default_hparams, make_batch
 
-tf.compat.v1.disable_v2_behavior()
-
 hparams = default_hparams().parse("rate=0.02")
-tagger = Tagger(hparams)
+
+def build_tagger(*, words, tags, lengths, is_training):
+    return Tagger(hparams, words=words, tags=tags, lengths=lengths, is_training=is_training)
+
+tagger = steps.define(build_tagger)
 
 
-def report(sess):
-    step, loss, best = sess.run([tagger.step, tagger.loss, tagger.best], tagger.feed(make_batch(100, hparams)))
+def report():
+    step, loss, best = steps.together([tagger.step, tagger.loss, tagger.best])(**tagger.feed(make_batch(100, hparams)))
     print("step %d loss %.3f tags %s" % (step, loss, best.tolist()))
 
 
-with tf.compat.v1.Session() as sess:
-    tf.compat.v1.train.Saver().restore(sess, "pretrained/tagger")
-    report(sess)
-    for seed in range(3):
-        sess.run(tagger.train, tagger.feed(make_batch(seed, hparams), is_training=True))
-    report(sess)
+savers.Saver().restore("pretrained/tagger")
+report()
+for seed in range(3):
+    tagger.train(**tagger.feed(make_batch(seed, hparams), is_training=True))
+report()

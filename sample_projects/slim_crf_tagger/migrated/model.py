@@ -2,10 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from tf1_support import crf, encoders, hparam, slim_fixes
-import tf_slim as slim
-
-slim_fixes.apply()
+from tf1_support import embeddings, hparam, inputs, native_crf, slim, slim_training, variables
 
 
 def default_hparams():
@@ -20,24 +17,24 @@ def make_batch(seed, hparams):
 
 
 class Tagger(object):
-    def __init__(self, hparams):
-        self.words = tf.compat.v1.placeholder(tf.int32, [None, None])
-        self.tags = tf.compat.v1.placeholder(tf.int32, [None, None])
-        self.lengths = tf.compat.v1.placeholder(tf.int32, [None])
-        self.is_training = tf.compat.v1.placeholder_with_default(False, [])
+    def __init__(self, hparams, words=None, tags=None, lengths=None, is_training=None):
+        self.words = inputs.tensor(words, tf.int32, [None, None])
+        self.tags = inputs.tensor(tags, tf.int32, [None, None])
+        self.lengths = inputs.tensor(lengths, tf.int32, [None])
+        self.is_training = inputs.tensor_or(is_training, False, [])
 
-        net = encoders.embed_sequence(self.words, hparams.words, hparams.width)
+        net = embeddings.embed_sequence(self.words, hparams.words, hparams.width)
         normalizer = {"is_training": self.is_training, "decay": 0.8}
         with slim.arg_scope([slim.conv2d], normalizer_fn=slim.batch_norm, normalizer_params=normalizer):
             net = slim.repeat(net[:, None], 2, slim.conv2d, hparams.width, [1, 3], scope="context")
         scores = slim.fully_connected(net[:, 0], hparams.tags, activation_fn=None, scope="scores")
 
-        likelihood, transitions = crf.crf_log_likelihood(scores, self.tags, self.lengths)
-        self.best, _ = crf.crf_decode(scores, transitions, self.lengths)
+        likelihood, transitions = native_crf.crf_log_likelihood(scores, self.tags, self.lengths)
+        self.best, _ = native_crf.crf_decode(scores, transitions, self.lengths)
         self.loss = -tf.reduce_mean(likelihood)
-        self.step = tf.compat.v1.train.get_or_create_global_step()
-        self.train = slim.optimize_loss(self.loss, self.step, hparams.rate, "Adam", clip_gradients=1.0)
+        self.step = variables.get_or_create_global_step()
+        self.train = slim_training.optimize_loss(self.loss, self.step, hparams.rate, "Adam", clip_gradients=1.0)
 
     def feed(self, batch, is_training=False):
         words, tags, lengths = batch
-        return {self.words: words, self.tags: tags, self.lengths: lengths, self.is_training: is_training}
+        return {"words": words, "tags": tags, "lengths": lengths, "is_training": is_training}

@@ -1,18 +1,16 @@
 """Wrote pretrained/, on TensorFlow 1.15."""
 
-import os
-os.environ["TF_USE_LEGACY_KERAS"] = "1"
-import tensorflow as tf
+from tf1_support import savers, steps
 
 from model import Tagger, default_hparams, make_batch
 
-tf.compat.v1.disable_v2_behavior()
-
 hparams = default_hparams()
-tf.random.set_seed(1)
-tagger = Tagger(hparams)
-with tf.compat.v1.Session() as sess:
-    sess.run(tf.compat.v1.global_variables_initializer())
-    for step in range(60):
-        sess.run(tagger.train, tagger.feed(make_batch(step, hparams), is_training=True))
-    tf.compat.v1.train.Saver().save(sess, "pretrained/tagger", write_meta_graph=False, write_state=False)
+steps.set_seed(1)
+
+def build_tagger(*, words, tags, lengths, is_training):
+    return Tagger(hparams, words=words, tags=tags, lengths=lengths, is_training=is_training)
+
+tagger = steps.define(build_tagger)
+for step in range(60):
+    tagger.train(**tagger.feed(make_batch(step, hparams), is_training=True))
+savers.Saver().save("pretrained/tagger", write_state=False)

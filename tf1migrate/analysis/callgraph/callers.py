@@ -6,11 +6,11 @@ import ast
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from tf1migrate.analysis.callgraph.parts import is_main_block
+from tf1migrate.analysis.callgraph.definitions import root_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, per_module
-from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent
+from tf1migrate.analysis.scopes import Function, ancestors, function_of, is_main_block, parent
 
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
@@ -53,32 +53,46 @@ class CallPaths:
                     yield from found
 
 
+def called_as(function: Function) -> str:
+    owner = parent(function)
+    return (
+        owner.name
+        if isinstance(owner, ast.ClassDef) and function.name in ("__init__", "__call__")
+        else function.name
+    )
+
+
 def references(project: Project, module: Module, function: Function) -> list[Place]:
     """Every name and attribute that may stand for a function; for `__init__`, for its class."""
     return project.fact((references, function), lambda: list(_references(project, module, function)))
 
 
-def _references(project: Project, module: Module, function: Function) -> Iterator[Place]:
+def references_among(
+    project: Project, module: Module, function: Function, others: list[Module]
+) -> list[Place]:
+    """As `references`, but any value in these modules may be its module, as `import_module(name)` is."""
+    return list(_references(project, module, function, others))
+
+
+def _references(
+    project: Project, module: Module, function: Function, among: list[Module] | None = None
+) -> Iterator[Place]:
     home = module.index.scope_of(function)
-    name, is_method = function.name, isinstance(home.node, ast.ClassDef)
-    if isinstance(home.node, ast.ClassDef) and name in ("__init__", "__call__"):
-        name, is_method, home = home.node.name, False, module.index.scope_of(home.node)
-    yield from ((module, n) for n, scope in module.index.reads.get(name, ()) if scope.owner(name) is home)
+    name, is_method = called_as(function), isinstance(home.node, ast.ClassDef)
+    if name != function.name:
+        is_method, home = False, module.index.scope_of(home.node)
+    yield from ((module, read) for read in module.index.reads_of(home, name))
     if not is_method and function_of(function) and home.outer:
         return
     # An object can be handed to a module that never imports its class.
-    for other in _loaded_with(project, module) if is_method else _users(project, module):
-        if name not in other.text or not other.parses:
+    for other in (_loaded_with if is_method else _users)(project, module) if among is None else among:
+        if not other.may_name(name):
             continue
         for attribute in other.index.attributes.get(name, ()):
-            is_ours = names_of(project, other).resolve(attribute) is None
-            if (
-                is_ours
-                and isinstance(attribute.ctx, ast.Load)
-                and (is_method or _in_module(other, attribute))
-            ):
+            is_ours = isinstance(attribute.ctx, ast.Load) and not names_of(project, other).resolve(attribute)
+            if is_ours and (is_method or among or _in_module(other, attribute)):
                 yield other, attribute
-        if not is_method and other is not module:
+        if not is_method and other is not module and not other.import_words.isdisjoint((name, "*")):
             yield from ((other, node) for node in _imported_reads(other, name))
 
 
@@ -94,9 +108,7 @@ def _loaded_with(project: Project, module: Module) -> list[Module]:
 
 def _in_module(module: Module, attribute: ast.Attribute) -> bool:
     """Whether what stands before the dot may be a module."""
-    root = attribute.value
-    while isinstance(root, ast.Attribute):
-        root = root.value
+    root = root_of(attribute)
     if not isinstance(root, ast.Name):
         return False
     owner = module.index.scope_of(root).owner(root.id)
@@ -110,7 +122,4 @@ def _imported_reads(module: Module, name: str) -> Iterator[ast.Name]:
         for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
             if alias.name in (name, "*"):
                 local = alias.asname or name
-                owner = module.index.scope_of(statement).owner(local)
-                yield from (
-                    n for n, scope in module.index.reads.get(local, ()) if scope.owner(local) is owner
-                )
+                yield from module.index.reads_of(module.index.scope_of(statement).owner(local), local)

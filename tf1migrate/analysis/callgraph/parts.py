@@ -13,13 +13,14 @@ from enum import IntEnum, auto
 from functools import cache
 from typing import Any
 
+from tf1migrate.analysis.callgraph.unnamed import IMPORTERS, import_calls, may_be_registered
 from tf1migrate.analysis.dialect import is_tf1
-from tf1migrate.analysis.keras_use import GENERATOR_METHODS, keras_references, keras_use
+from tf1migrate.analysis.handed_modules import indirect_mentions
+from tf1migrate.analysis.keras_use import GENERATOR_METHODS, had_keras, keras_references, keras_use
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.project import Project, defined_names, per_module, read_names
-from tf1migrate.analysis.scopes import ancestors, function_of, parent
+from tf1migrate.analysis.project import Project, defined_names, names_read_before, of_own_names, per_module
+from tf1migrate.analysis.scopes import ancestors, function_of, is_main_block, parent
 from tf1migrate.analysis.tf_references import (
     Mention,
     Name,
@@ -40,14 +41,12 @@ _RAISES_EAGERLY = re.compile(
     r"(\w+\.)?placeholder|\w+Reader$|gradients|hessians|metrics\.|summary\.(FileWriter$|merge)|losses\.get_total"
     r"|data\.(make_init|Iterator\.)|train\.(\w*batch|\w*input_producer|Supervisor|\w*Monitored|import_meta)"
 )
-_OPENING = re.compile(r"\w*Session|\w*(managed|wait_for)_session")
-_IMPORTERS = ("__import__", "import_module")
-_LOOKUPS = ("globals", "eval", *_IMPORTERS)
+# Their threads are outside any `with graph.as_default()`, and would read the global step eagerly.
+_THREADED = ("train.Supervisor", "contrib.slim.learning.train")
+_OPENERS = ("Session", "managed_session", "wait_for_session")
+_LOOKUPS = ("globals", "eval", *IMPORTERS)
 _TEST_SESSIONS = ("test_session", "cached_session", "session")
 _CHANGED_KERAS_METHODS = ("save_weights", "load_weights", "add_weight", "add_variable", "get_updates")
-_PLAIN_DECORATORS = re.compile(
-    r"tensorflow|tf_slim|tf1_support|functools|contextlib|dataclasses|six|typing|abc"
-)
 
 
 class Need(IntEnum):
@@ -78,14 +77,14 @@ class Part:
 
 @per_module
 def parts(project: Project, module: Module) -> dict[str, Part]:
+    if any(mention.name.route is Route.SLIM for mention in mentions(project, module)):
+        return _PartReader(project, module).parts  # whether its alias is still used depends on its importers
+    return _own_parts(project, module)
+
+
+@of_own_names
+def _own_parts(project: Project, module: Module) -> dict[str, Part]:
     return _PartReader(project, module).parts
-
-
-def is_main_block(statement: ast.stmt) -> bool:
-    test = statement.test if isinstance(statement, ast.If) else None
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
-        return False
-    return any(getattr(side, "value", None) == "__main__" for side in (test.left, *test.comparators))
 
 
 def _defined_anywhere(project: Project) -> set[str]:
@@ -102,11 +101,10 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
     """`slim = tf.contrib.slim`, once all that used it is native."""
     above = parent(mention.node)
     target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
-    before = project.original.modules.get(module.path, module)
     if not isinstance(target, ast.Name) or target.id in module.index.reads:
         return False
     users = project.closure([module], project.importers)[1:]
-    was_read = target.id in read_names(project.original, before)
+    was_read = target.id in names_read_before(project, module)
     return was_read and not any(user.parses and _names(user, target.id) for user in users)
 
 
@@ -214,8 +212,8 @@ class _PartReader:
         for statement in self.module.tree.body:
             if isinstance(statement, _DEFINITIONS):
                 part = self.parts.setdefault(statement.name, Part())
-                if not all(map(self._is_plain, statement.decorator_list)):
-                    self.parts[LOAD].names.add(statement.name)  # the decorator may register it
+                if may_be_registered(self.project, self.module, statement):
+                    self.parts[LOAD].names.add(statement.name)
             elif is_main_block(statement):
                 part = self.parts[MAIN]
             else:
@@ -228,10 +226,6 @@ class _PartReader:
             self._headers |= dict.fromkeys(range(statement.lineno, first), part)
             last = statement.body[-1].end_lineno or first
             self._part_at[first : last + 1] = [part] * (last + 1 - first)
-
-    def _is_plain(self, decorator: ast.expr) -> bool:
-        function = decorator.func if isinstance(decorator, ast.Call) else decorator
-        return bool(_PLAIN_DECORATORS.match(names_of(self.project, self.module).resolve(function) or ""))
 
     def _find_own_graphs(self) -> None:
         """The lines under `with graph.as_default():` and `with tf.Session(graph=graph):`."""
@@ -249,33 +243,31 @@ class _PartReader:
 
     def _note_needs(self) -> None:
         project, module = self.project, self.module
-        for mention in mentions(project, module):
+        for mention in mentions(project, module) + indirect_mentions(project, module):
             if Need.TENSORS not in self._part_at[mention.node.lineno].needs and _makes_tensors(mention):
                 self._note(Need.TENSORS, mention.node)
             for need in _needs_of(project, module, mention) if _may_need(mention.name) else ():
                 self._note(need, mention.node)
                 if need in GRAPH_NEEDS:
                     self._note_call(need, mention)
+                if need in GRAPH_NEEDS and mention.name.symbol and mention.name.symbol.name in _THREADED:
+                    needs = self._part_at[mention.node.lineno].needs
+                    needs.setdefault(Need.GRAPH, module.location(mention.node))
             found = mention.name.route is Route.SUPPORT and mention.name.support
             if found and found[0].imports_only_on_keras_2:  # that import runs whoever reaches this use
                 self.parts[LOAD].needs.setdefault(Need.KERAS_2, module.location(mention.node))
         for call in iterator_calls(project, module):
             self._note(Need.GRAPH_MEANING if "one_shot" in last_word(call.func) else Need.GRAPH, call)
-        loaders: list[ast.expr] = list(module.index.attributes.get("import_module", ()))
-        loaders += [read for name in _IMPORTERS for read, _ in module.index.reads.get(name, ())]
-        for loader in loaders:
-            if not all(isinstance(name, ast.Constant) for name in getattr(parent(loader), "args", [])[:1]):
-                self._note(Need.PLUGINS, loader)
+        for call in import_calls(module):
+            if call.args and not isinstance(call.args[0], ast.Constant):
+                self._note(Need.PLUGINS, call.func)
 
     def _note_sessions(self) -> None:
         index = self.module.index
-        openers: list[ast.expr] = [
-            r for w, reads in index.reads.items() if _OPENING.fullmatch(w) for r, _ in reads
-        ]
-        openers += [a for word, found in index.attributes.items() if _OPENING.fullmatch(word) for a in found]
-        openers += [
-            m.node for m in mentions(self.project, self.module) if _OPENING.fullmatch(m.name.spelling)
-        ]
+        words = [word for word in index.reads | index.attributes if word.endswith(_OPENERS)]
+        openers = index.uses(*words)
+        spelled = (m for m in mentions(self.project, self.module) if "." not in m.name.spelling)
+        openers += [mention.node for mention in spelled if mention.name.spelling.endswith(_OPENERS)]
         for opener in sorted(openers, key=lambda node: node.lineno):
             self._note(Need.SESSION, opener)
         is_switched = any(Need.SWITCH in part.needs for part in self.parts.values())
@@ -288,7 +280,7 @@ class _PartReader:
         project, module = self.project, self.module
         use = keras_use(project, module)
         # What another stage wrote into a file without Keras is meant for Keras 3.
-        if use.needs_keras_2 and keras_references(project.original, project.original.modules[module.path]):
+        if use.needs_keras_2 and had_keras(project, module):
             for node, _ in keras_references(project, module):
                 for need in [Need.KERAS, Need.KERAS_2] + [Need.GRAPH] * use.needs_graph:
                     self._note(need, node)

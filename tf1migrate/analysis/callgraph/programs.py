@@ -5,13 +5,16 @@ A program may reach thousands of parts, so the search goes only as far as each q
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 from tf1migrate.analysis.callgraph.parts import ANY, GRAPH_NEEDS, LOAD, MAIN, Need, Part, parts
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.scopes import ancestors, is_main_block
 from tf1migrate.analysis.tf_references import tensorflow_modules
 from tf1migrate.core.findings import Location
 
@@ -70,6 +73,11 @@ class Atlas:
         return self._links[part]
 
 
+def program_of(project: Project, module: Module, statement: ast.stmt) -> Program:
+    """All that a top-level definition, or the `__main__` block, can reach."""
+    return Program(project, module, [getattr(statement, "name", MAIN)])
+
+
 def atlas_of(project: Project) -> Atlas:
     return project.fact(Atlas, lambda: Atlas(project))
 
@@ -92,6 +100,7 @@ class Program:
         self._visits = [(start, own[name], False) for name in first_parts if name in own]
         self._visits += map(atlas.loads.__getitem__, self.modules[1:])
         self._seen = {False: {part for _, part, _ in self._visits}, True: set()}  # by `in_graph`
+        self._follows_any = follows_any
         self._named = set() if follows_any else {(ANY, False), (ANY, True)}
         self._followed = 0  # how many visits have had their names followed
         self._places: dict[Need, Location] = {}
@@ -119,6 +128,17 @@ class Program:
         """Of the places that have a need, one near the start."""
         return self._places[need] if self.has(need) else None
 
+    def reaches(self, module: Module, node: ast.AST) -> bool:
+        """Whether it may run a node of a module that it loads."""
+        top: Any = [node, *ancestors(node)][-2]
+        if module not in self._loaded or not (hasattr(top, "name") or is_main_block(top)):
+            return True
+        return parts(self._atlas.project, module)[getattr(top, "name", MAIN)] in self._reached
+
+    @cached_property
+    def _reached(self) -> set[Part]:
+        return {part for _, part, _ in self.visits()}
+
     def visits(self, position: int = 0) -> Iterator[Visit]:
         """All that it reaches, nearest first."""
         visits = self._visits
@@ -131,6 +151,9 @@ class Program:
                 self._followed += 1
 
     def _follow(self, module: Module, part: Part, in_graph: bool) -> None:
+        has_all = (ANY, in_graph) in self._named and self._follows_any and module in self._atlas.modules
+        if has_all and not part.graph_names:
+            return
         siblings, names = self._atlas.links(module, part)
         targets = [(module, sibling, in_graph) for sibling in siblings]
         if in_graph:

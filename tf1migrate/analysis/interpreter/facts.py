@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 if TYPE_CHECKING:
     from tf1migrate.analysis.interpreter.state import VariableScope
-    from tf1migrate.analysis.interpreter.values import Control, Frame, Graph, Map, Node, Step, Value
+    from tf1migrate.analysis.interpreter.values import Control, Frame, Graph, Node, Step, Value
     from tf1migrate.analysis.shapes.spec import NestedSpec
     from tf1migrate.analysis.tf_models.slots import Slot
 
@@ -26,6 +26,7 @@ class _Tensor(TypedDict, total=False):
     set_shape: list[Node]
     length: int | None  # of a structure of tensors
     callbacks: list[Value]  # what the functions given to `cond` and the like returned
+    inner: list[Node]  # what they made
     may_be_none: bool  # a gradient
     in_sequence: bool  # a feature among a SequenceExample's feature lists
     tag: str | None  # of a summary
@@ -34,30 +35,21 @@ class _Tensor(TypedDict, total=False):
 class _Variable(TypedDict, total=False):
     trainable: object  # `...` if it is not known
     local: bool
-    name_scope: str | None
     initializing_scope: Node | None  # the variable scope that sets its default initializer
     may_be_scoped: bool  # its name may have a prefix that is not known
     is_reshaped: bool
-    owner: Node  # the layer, optimizer, metric or moving average that made it
+    owner: Node  # the layer, optimizer or metric that made it
     part: str  # the attribute of its layer that holds it
     slot: Slot
-    average_of: Node
     metric: Node
-    deferred: bool  # the new code makes it later than TF1 did
 
 
 class _Layer(TypedDict, total=False):
     layer_kind: str
     calls: list[Node]
     layer: Node  # that a call applies
-    layers: list[Node]  # of a Sequential, or the directions of an RNN
-    first: Node  # the call that a repeated layer starts with
+    layers: list[Node]  # of a Sequential
     is_built: bool
-    outcomes: set[bool | None]  # whether runs move the averages of a batch normalization
-    is_replaced: bool  # a cell whose variables another cell has
-    parameter: str  # that gives an RNN its cell
-    used: list[Node]  # the variables of an RNN's cells
-    stem: str  # for a name in the new code
 
 
 class _Training(TypedDict, total=False):
@@ -65,8 +57,6 @@ class _Training(TypedDict, total=False):
     writes: list[Node]  # the variables that evaluating it changes
     optimizer: Node
     slots: dict[Slot, Node]
-    shadows: dict[Value, Node]  # each variable's moving average
-    found: Map  # what `variables_to_restore` returns
     regularizer: Value
 
 
@@ -83,13 +73,13 @@ class _Input(TypedDict, total=False):
     example: Value  # what is put into a queue or a batch
     queue: Node
     runner: Node
+    reader: Value  # what the reader's class of a slim dataset makes, if it is the program's own
     fillings: dict[Node, None]  # the enqueues that a queue's runners run
 
 
 class _Context(TypedDict, total=False):
     graph: Graph
     scope: VariableScope
-    targets: list[str]  # of an `arg_scope`
     key: object  # of a collection
     members: Sequence[Value]
     exact: bool  # whether the members are all known

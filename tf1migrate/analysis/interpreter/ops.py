@@ -44,7 +44,6 @@ class Op(str, Enum):
     REUSE = "reuse"
     VARIABLE_SCOPE = "variable_scope"
     SCOPE = "scope"
-    ARG_SCOPE = "arg_scope"
     ASSIGN = "assign"
     LOAD = "load"
     INITIALIZE = "initialize"
@@ -57,14 +56,9 @@ class Op(str, Enum):
     # Layers
     WEIGHTS = "weights"
     LAYER_OBJECT = "layer_object"
-    CELL = "cell"
     LAYER = "layer"
     PLAIN_LAYER = "plain_layer"
-    REPEAT_LAYER = "repeat_layer"
     DROPOUT = "dropout"
-    MOVING_UPDATE = "moving_update"
-    ZERO_STATE = "zero_state"
-    STATE_TUPLE = "state_tuple"
 
     # Training
     OPTIMIZER = "optimizer"
@@ -74,10 +68,6 @@ class Op(str, Enum):
     APPLY_GRADIENTS = "apply_gradients"
     GRADIENTS = "gradients"
     GRADIENT = "gradient"
-    AVERAGES = "averages"
-    UPDATE_AVERAGES = "update_averages"
-    AVERAGE = "average"
-    VARIABLES_TO_RESTORE = "variables_to_restore"
     METRIC = "metric"
     METRIC_VALUE = "metric_value"
     METRIC_UPDATE = "metric_update"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from tf1migrate.analysis.interpreter import builtins
@@ -27,8 +28,8 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.catalog.symbols import Kind
 
 _UNPRUNED = 4000  # steps; a shorter trace follows every call
-_ENOUGH_CALLS = 2
-_RESULT = "return"  # which no attribute can be called
+ENOUGH_CALLS = 2
+RESULT = "return"  # which no attribute can be called
 _MODEL_KINDS = (
     ValueKind.TENSOR,
     ValueKind.SHAPE,
@@ -62,11 +63,16 @@ class PruningInterpreter(Interpreter):
         self._idle_calls: Counter[ast.AST] = Counter()
         self._involved: set[ast.AST] = set()
         self._tensors: set[tuple[ast.AST, str]] = set()  # each helper, with where it was seen to put one
+        self.in_full: Collection[ast.AST] = ()  # calls in which nothing is skipped
         self._last_input = 0  # the time of the last node that had to do with input
 
     def must_follow(self, function: Function) -> bool:
         """Whether a function is known beforehand to lead to what is asked about."""
         raise NotImplementedError
+
+    def skips_nothing(self, site: ast.Call | None) -> bool:
+        calls = (site, *(frame.call for frame in self.frame.callers())) if self.in_full else ()
+        return self.tracing or any(call in self.in_full for call in calls)
 
     def is_input(self, node: Node) -> bool:
         is_model = (
@@ -86,12 +92,12 @@ class PruningInterpreter(Interpreter):
     def _enter(
         self, function: Function, arguments: Arguments, site: ast.Call | None, receiver: Value | None = None
     ) -> Value:
-        if self.tracing or self.must_follow(function):
+        if self.skips_nothing(site) or self.must_follow(function):
             self._last_input = self.tick()
             return super()._enter(function, arguments, site, receiver)
         if function.node in self._involved:
             return super()._enter(function, arguments, site, receiver)
-        if self.time > _UNPRUNED and self._idle_calls[function.node] >= _ENOUGH_CALLS:
+        if self.time > _UNPRUNED and self._idle_calls[function.node] >= ENOUGH_CALLS:
             slots = receiver.slots.values() if isinstance(receiver, Instance) else ()
             fields = [b.value for b in slots if isinstance(b.value, Node | Container)]
             held = (node for node in nodes_in(*fields) if node.value_kind not in _SESSION_KINDS)
@@ -105,12 +111,12 @@ class PruningInterpreter(Interpreter):
         if not (is_idle and self._keeps_to_its_object(function, receiver, writes)):
             self._involved.add(function.node)
         if graph_values_in(result):
-            self._tensors.add((function.node, _RESULT))
+            self._tensors.add((function.node, RESULT))
         self._idle_calls[function.node] += 1
         return result
 
     def _keeps_to_its_object(self, function: Function, receiver: Value | None, writes: Writes) -> bool:
-        own = _settable(function, receiver) if writes else []
+        own = settable(function, receiver) if writes else []
         for (owner, name), (_, *bindings) in writes.items():
             values = [binding.value for binding in bindings if binding]
             if not (isinstance(owner, Instance) and owner is receiver and name in own):
@@ -135,13 +141,13 @@ class PruningInterpreter(Interpreter):
 
         builtins.call_unseen(self, arguments, "a helper that is not followed again")
         if isinstance(receiver, Instance):
-            for name in _settable(function, receiver):
+            for name in settable(function, receiver):
                 old = [receiver.slots[name].value] if name in receiver.slots else []
                 self.bind(receiver, name, self.merge([*old, unseen(name)]))
-        return unseen(_RESULT)
+        return unseen(RESULT)
 
 
-def _settable(function: Function, receiver: Value | None) -> list[str]:
+def settable(function: Function, receiver: Value | None) -> list[str]:
     """A constructor is left out, since an object whose settings are not known takes every branch."""
     if not isinstance(receiver, Instance) or getattr(function.node, "name", "") == "__init__":
         return []

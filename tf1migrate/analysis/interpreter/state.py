@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from tf1migrate.analysis import budget
 from tf1migrate.analysis.interpreter.join import merge
 from tf1migrate.analysis.interpreter.ops import ApiName, Op
 from tf1migrate.analysis.interpreter.trace import Escape, Trace
@@ -32,8 +33,6 @@ from tf1migrate.analysis.interpreter.values import (
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.catalog.symbols import Kind
-
-EFFORT_LIMIT = 150_000  # statements and expressions; few real programs need a quarter of it
 
 Slot = tuple[Namespace, str]
 Writes = dict[Slot, list[Binding | None]]  # what each slot held before, then all that was written to it
@@ -74,7 +73,7 @@ class InterpreterState:
         self.trace = Trace(entry)
         self.forced = forced  # tests whose branches are both taken, whatever is known
         self.time = 0
-        self.effort = EFFORT_LIMIT
+        self.effort = budget.STEPS
         self.as_script = True
         self.control: tuple[Control, ...] = ()
         self.tracing = False
@@ -82,7 +81,6 @@ class InterpreterState:
         self.sessions: list[Node] = []
         self.controls: list[Node] = []
         self.variable_scope = VariableScope()
-        self.argument_scopes: list[Node] = []  # slim's
         self.name_scope: str | None = ""
         self._recordings: list[_Recording] = []
 

@@ -148,7 +148,13 @@ class Interpreter(Calls):
         if (known := truth(test)) is not None and statement not in self.forced:
             self.trace.pruned[statement] = self.frame
             return self.run_block(statement.body if known else statement.orelse)
-        arms = [partial(self._arm, step, body) for body in (statement.body, statement.orelse)]
+
+        def arm(body: list[ast.stmt], outcome: bool) -> bool:
+            if known is (not outcome):
+                self.trace.untaken.add(self.control[-1])
+            return self._arm(step, body)
+
+        arms = [partial(arm, statement.body, True), partial(arm, statement.orelse, False)]
         return self.branch(statement, arms, shapes_in(test))
 
     def _arm(self, header: Step, body: list[ast.stmt]) -> bool:

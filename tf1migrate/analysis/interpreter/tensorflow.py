@@ -24,6 +24,7 @@ from tf1migrate.analysis.interpreter.values import (
     Value,
     ValueKind,
     graph_values_in,
+    leaves,
     literal,
     nodes_in,
 )
@@ -41,6 +42,7 @@ _PLAIN_DATA = (
     "contrib.learn.preprocessing.",
     "contrib.training.HParams",
 )
+_LISTING_BRANCHES = ("case", "switch_case")
 _SHAPE_METHODS = ("get_shape",)
 _SHAPE_ATTRIBUTES = ("shape", "dtype", "output_types", "output_shapes", "output_classes", "element_spec")
 
@@ -168,9 +170,9 @@ def bound(parameters: Sequence[str], arguments: Arguments) -> tuple[dict[str, Va
     return values, sources
 
 
-def call_function(
-    interpreter: InterpreterState, full_name: str, arguments: Arguments, site: ast.AST
-) -> Value:
+@cache
+def signature_of(full_name: str, in_tf1_code: bool) -> tuple[str, Kind, Sequence[str], bool]:
+    """A function's name in the catalogue, its kind, its parameters, and whether they are TF2's."""
     symbol = symbol_of(full_name)
     name = symbol.name if symbol else short_name(full_name)
     is_tf2 = full_name.startswith(_TF2)
@@ -179,10 +181,19 @@ def call_function(
     )
     # Where the two versions differ under one name, the file's dialect decides.
     differing = symbol and not full_name.startswith("tensorflow.compat.v1.") and symbol.surviving_parameters
-    if differing and (is_tf2 or not is_tf1(interpreter.project, interpreter.frame.module)):
+    if differing and (is_tf2 or not in_tf1_code):
         is_tf2, parameters = True, differing
     kind = symbol.kind if symbol else Kind.PURE if is_tf2 else Kind.HOST if "Example." in name else Kind.GONE
-    call = TracedCall(interpreter, name, kind, site, *bound(parameters or (), arguments), is_tf2)
+    return name, kind, parameters or (), is_tf2
+
+
+def call_function(
+    interpreter: InterpreterState, full_name: str, arguments: Arguments, site: ast.AST
+) -> Value:
+    name, kind, parameters, is_tf2 = signature_of(
+        full_name, is_tf1(interpreter.project, interpreter.frame.module)
+    )
+    call = TracedCall(interpreter, name, kind, site, *bound(parameters, arguments), is_tf2)
     model = model_of(name)
     if model and arguments.open:
         interpreter.escape(f"`*` or `**` hides the arguments of `tf.{name}`")
@@ -191,9 +202,10 @@ def call_function(
 
 def _generic(call: TracedCall) -> Value:
     values = list(call.arguments.values())
-    results = [
-        trace_callback(call, value) for value in values if isinstance(value, Function | Method | Partial)
-    ]
+    given = [leaf for v in values for leaf in leaves(v)] if call.name in _LISTING_BRANCHES else values
+    start = len(call.interpreter.trace.nodes)
+    results = [trace_callback(call, f) for f in given if isinstance(f, Function | Method | Partial)]
+    inner = call.interpreter.trace.nodes[start:]
     graph_values = graph_values_in(*values)
     if call.kind is Kind.HOST or call.name.startswith(_PLAIN_DATA) and not graph_values:
         if any(node.value_kind is not ValueKind.SHAPE for node in graph_values):
@@ -206,7 +218,7 @@ def _generic(call: TracedCall) -> Value:
             or "egularizer" in call.name
         )
         return call.node(ValueKind.OBJECT) if is_kept and not call.name.startswith("train.") else Unknown()
-    node = call.node(ValueKind.TENSOR, callbacks=results)
+    node = call.node(ValueKind.TENSOR, callbacks=results, inner=inner)
     node.inputs += nodes_in(*results)
     return node
 

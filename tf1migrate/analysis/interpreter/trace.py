@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tf1migrate.analysis.interpreter.values import Binding, Frame, Instance, Node, Step, Value
+from tf1migrate.analysis.interpreter.values import Binding, Control, Frame, Instance, Node, Step, Value
 from tf1migrate.analysis.module import Module
 
 
@@ -56,6 +56,7 @@ class Trace:
     steps: dict[ast.stmt, list[Step]] = field(default_factory=lambda: defaultdict(list))
     evaluations: dict[ast.AST, list[Evaluation]] = field(default_factory=lambda: defaultdict(list))
     pruned: dict[ast.If | ast.IfExp, Frame] = field(default_factory=dict)  # a known test left a branch out
+    untaken: set[Control] = field(default_factory=set)  # such a branch, if it was forced all the same
     name_reads: list[tuple[ast.Attribute, Step]] = field(default_factory=list)  # `variable.name`
     field_writes: list[tuple[str, Step]] = field(default_factory=list)  # on objects that are not followed
     comparisons: list[tuple[ast.Compare, Step, bool]] = field(default_factory=list)  # on tensors; traced?

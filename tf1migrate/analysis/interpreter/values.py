@@ -245,7 +245,6 @@ class ValueKind(Enum):
     LAYER = auto()
     METRIC = auto()
     OPTIMIZER = auto()
-    AVERAGES = auto()
     SAVER = auto()
     SUMMARY = auto()
     WRITER = auto()
@@ -362,6 +361,13 @@ def nodes_in(*values: Value) -> list[Node]:
         elif isinstance(value, _STRUCTURES):
             nodes += [leaf for leaf in leaves(value) if isinstance(leaf, Node)]
     return nodes
+
+
+def held_by(value: Value | None) -> list[Node]:
+    """The nodes in a structure, and in the attributes of the objects in it."""
+    found = leaves(value) if value else []
+    slots = (b.value for leaf in found if isinstance(leaf, Instance) for b in leaf.slots.values())
+    return nodes_in(*found, *slots)
 
 
 def graph_values_in(*values: Value) -> list[Node]:

@@ -15,7 +15,6 @@ __all__ = [
     "dtype_of",
     "is_dense_tensor",
     "is_sparse",
-    "rank_of",
     "spec_of",
 ]
 
@@ -38,7 +37,3 @@ def dtype_of(value: Value) -> str | None:
     """The dtype's name in TensorFlow, such as "int64" or "string"."""
     spec = spec_of(value)
     return spec.dtype if isinstance(spec, Spec) else None
-
-
-def rank_of(value: Value) -> int | None:
-    return getattr(spec_of(value), "rank", None)

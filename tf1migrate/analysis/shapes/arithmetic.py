@@ -141,6 +141,11 @@ def _keeps_spec(node: Node) -> Spec:
     return result(node, replace(operand(node), encoding=Encoding.DENSE))
 
 
+@infers(*operations.TESTS)
+def _test(node: Node) -> Spec:
+    return result(node, Spec("bool", operand(node).shape))
+
+
 @infers("operator.USub operator.Invert")
 def _unary(node: Node) -> Spec:
     return result(node, replace(operand(node, "0"), encoding=Encoding.DENSE))

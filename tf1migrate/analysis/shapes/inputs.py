@@ -9,6 +9,7 @@ from tf1migrate.analysis.interpreter.values import Node, ValueKind, literal
 from tf1migrate.analysis.shapes.arguments import argument, dtype_argument, has, listed, shape_named, size
 from tf1migrate.analysis.shapes.infer import SEVERAL, infers, operand, result, spec_of, tensor
 from tf1migrate.analysis.shapes.spec import ANY_ENCODING, Dim, Encoding, NestedSpec, Shape, Spec, Varying
+from tf1migrate.catalog import operations
 
 _STRING_RESULTS = {
     "strings.as_string": "string",
@@ -164,7 +165,7 @@ def _decode_csv(node: Node) -> NestedSpec:
     return None if defaults is None else [Spec(tensor(default).dtype, shape) for default in defaults]
 
 
-@infers("io.decode_jpeg io.decode_png io.decode_bmp io.decode_image")
+@infers(*operations.IMAGE_DECODERS)
 def _decode_image(node: Node) -> Spec:
     is_still = node.op != "io.decode_image" or node.constant("expand_animations") is False
     channels = None if node.op == "io.decode_image" else size(argument(node, "channels")) or None

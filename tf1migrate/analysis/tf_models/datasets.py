@@ -50,6 +50,7 @@ _SAME_STRUCTURE = {
     *("batch_and_drop_remainder", "padded_batch_and_drop_remainder", "ragged_batch", "prefetch_to_device"),
     "padded_batch_with_sparse",
 }
+_PACK = "packing.pack"
 _TRANSFORMATIONS = ("data.experimental.", "contrib.data.")
 _SOURCES = (
     "Dataset",
@@ -330,8 +331,52 @@ def _slices(call: TracedCall) -> Value:
     )
 
 
+def _pack(interpreter: InterpreterState, arguments: Arguments, site: ast.AST) -> Value | None:
+    if arguments.open:
+        return None
+    values = arguments.positional
+    whole = values[0] if len(values) == 1 else interpreter.seq(values, "tuple")
+    return interpreter.node(ApiName(_PACK), ValueKind.TENSOR, site, {"values": whole})
+
+
+def _unpacked(call: TracedCall, element: Value | None, value_kind: ValueKind) -> Value | None:
+    """What was packed for an element, with a new node for each tensor."""
+    while isinstance(element, Node) and element.op == Op.COMPONENT:
+        element = element.arguments.get("of")
+    if not isinstance(element, Node) or element.op != _PACK:
+        return None
+
+    def renewed(leaf: Value) -> Value:
+        is_tensor = isinstance(leaf, Node) and leaf.value_kind is ValueKind.TENSOR
+        inputs: list[Node] | None = None if value_kind is ValueKind.TENSOR else []
+        return call.node(value_kind, kind=Kind.PURE, inputs=inputs) if is_tensor else leaf
+
+    return map_leaves(call.interpreter, element.arguments["values"], renewed)
+
+
+@method(ValueKind.TENSOR, "unpack")
+def _unpack(call: TracedCall) -> Value | None:
+    """Outside a dataset's function, it is left as an operation that no rule knows."""
+    return _unpacked(call, call.receiver, ValueKind.TENSOR) if call.interpreter.tracing else None
+
+
+def _as_traced(call: TracedCall) -> Value:
+    element = getattr(call["dataset"], "facts", {}).get("element")
+    return _unpacked(call, element, ValueKind.SHAPE) or call.node(ValueKind.SHAPE, inputs=[])
+
+
+def _like_given(call: TracedCall) -> Value:
+    """A dataset with the elements of those that it is made from."""
+    given = nodes_in(*call.arguments.values())
+    return _dataset(call, given[0].facts.get("element") if given else None)
+
+
 MODELS.update(
     {
+        f"{SUPPORT}.joins.Turns": _support_model("dataset.turns", "source", _like_given),
+        f"{SUPPORT}.joins.joined": _support_model("data.joined", "threads", _like_given),
+        f"{SUPPORT}.{_PACK}": _pack,
+        f"{SUPPORT}.packing.traced": _support_model("packing.traced", "dataset", _as_traced),
         f"{SUPPORT}.pipelines.slices": _support_model("data.slices", "columns", _slices),
         f"{SUPPORT}.pipelines.fixed_length_records": _support_model(
             "data.FixedLengthRecordDataset", "filenames record_bytes", lambda call: _dataset(call, None)

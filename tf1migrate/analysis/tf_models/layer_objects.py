@@ -16,7 +16,6 @@ from tf1migrate.analysis.interpreter.values import (
     literal,
     nodes_in,
 )
-from tf1migrate.analysis.tf_models.cells import call_cell
 from tf1migrate.analysis.tf_models.layers import (
     PARTS,
     add_variables,
@@ -29,7 +28,7 @@ from tf1migrate.analysis.tf_models.variables import collect, default_name, scope
 
 _IN_BOTH = (
     "Dense Conv1D Conv2D Conv3D Conv2DTranspose Conv3DTranspose SeparableConv1D SeparableConv2D "
-    "BatchNormalization Dropout Flatten MaxPooling1D MaxPooling2D MaxPooling3D "
+    "Dropout Flatten MaxPooling1D MaxPooling2D MaxPooling3D "
     "AveragePooling1D AveragePooling2D AveragePooling3D"
 )
 _KERAS_ONLY = (
@@ -72,7 +71,7 @@ def _add(call: TracedCall) -> Value | None:
 def _can_be_stacked(layer: Value) -> bool:
     if not (isinstance(layer, Node) and layer.op == Op.LAYER_OBJECT and "is_built" not in layer.facts):
         return False
-    is_simple = layer.facts["layer_kind"] not in ("sequential", "batch_normalization")
+    is_simple = layer.facts["layer_kind"] != "sequential"
     return is_simple and layer.facts["symbol"].startswith("keras.")
 
 
@@ -82,11 +81,9 @@ def _stack(call: TracedCall, model: Node, layer: Node) -> None:
         _build(call, model)  # as Keras does once it knows the shape
 
 
-@method(ValueKind.LAYER, "__call__ apply", "inputs state")
+@method(ValueKind.LAYER, "__call__ apply", "inputs")
 def _call(call: TracedCall) -> Value | None:
     layer = call.receiver
-    if layer.op == Op.CELL:
-        return call_cell(call)
     if layer.op != Op.LAYER_OBJECT or call.arguments.keys() - {"self", "inputs", "training"}:
         return None
     _build(call, layer)
@@ -145,6 +142,6 @@ def _variables(call: TracedCall) -> Value | None:
     return call.interpreter.seq(list(found))
 
 
-@field(ValueKind.LAYER, "units filters output_size")
+@field(ValueKind.LAYER, "units filters")
 def _size(call: TracedCall) -> Value:
     return Unknown()

@@ -10,7 +10,7 @@ from tf1migrate.analysis.tf_models.variables import new_variable
 from tf1migrate.catalog.symbols import Kind
 
 _METRICS = (
-    "accuracy mean precision recall auc mean_iou mean_per_class_accuracy "
+    "accuracy mean precision recall mean_iou "
     "mean_squared_error mean_absolute_error root_mean_squared_error "
     "true_positives true_negatives false_positives false_negatives"
 )
@@ -18,7 +18,7 @@ _METRICS = (
 
 @function(*(f"metrics.{name}" for name in _METRICS.split()))
 def _metric(call: TracedCall) -> Value:
-    stem = call.name.removeprefix("metrics.").replace("mean_per_class", "mean")
+    stem = call.name.removeprefix("metrics.")
     name = unique_name(call.interpreter, literal(call["name"]) or stem)
     metric = call.node(ValueKind.METRIC, Op.METRIC, Kind.STATE, [])
     state = new_variable(call, name and f"{name}/total", False, local=True, metric=metric, owner=metric)

@@ -8,8 +8,22 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.containers import copy_of
 from tf1migrate.analysis.interpreter.ops import Op
+from tf1migrate.analysis.interpreter.state import Arguments
 from tf1migrate.analysis.interpreter.tensorflow import TracedCall, function, method
-from tf1migrate.analysis.interpreter.values import Const, Map, Node, Seq, Unknown, Value, ValueKind, nodes_in
+from tf1migrate.analysis.interpreter.values import (
+    Class,
+    Const,
+    Function,
+    Instance,
+    Map,
+    Method,
+    Node,
+    Seq,
+    Unknown,
+    Value,
+    ValueKind,
+    nodes_in,
+)
 from tf1migrate.catalog.symbols import Kind
 
 SLICE_PRODUCER = "train.slice_input_producer"
@@ -26,12 +40,27 @@ PROVIDER = "contrib.slim.dataset_data_provider.DatasetDataProvider"
 PARALLEL_READ = "contrib.slim.parallel_reader.parallel_read"
 SLIM_DATASET = "contrib.slim.dataset.Dataset"
 BUCKETS = "contrib.training.bucket_by_sequence_length"
+NUMBERED_BUCKETS = "contrib.training.bucket"
 PREFETCH = "contrib.slim.prefetch_queue.prefetch_queue"
 QUEUES = ("queue.FIFOQueue", "queue.PaddingFIFOQueue", "queue.RandomShuffleQueue")
 RUNNER = "train.queue_runner.QueueRunner"
 START = "train.queue_runner.start_queue_runners"
-_PLAIN_BATCHES = ("train.batch", "train.shuffle_batch", "train.batch_join", "train.shuffle_batch_join")
-BATCHES = (*_PLAIN_BATCHES, BUCKETS, PREFETCH, Op.FILLING)  # all that take examples into a queue
+SLIM_START = "contrib.slim.queues.QueueRunners"
+FILTERING = ("train.maybe_batch", "train.maybe_shuffle_batch")
+_PLAIN_BATCHES = (
+    "train.batch",
+    "train.shuffle_batch",
+    "train.batch_join",
+    "train.shuffle_batch_join",
+    *FILTERING,
+)
+BATCHES = (
+    *_PLAIN_BATCHES,
+    BUCKETS,
+    NUMBERED_BUCKETS,
+    PREFETCH,
+    Op.FILLING,
+)  # all that take examples into a queue
 
 
 @function(START)
@@ -40,15 +69,33 @@ def _start_threads(call: TracedCall) -> Value:
     return Unknown()
 
 
+@function(SLIM_START)
+def _start_threads_in_block(call: TracedCall) -> Value:
+    return call.marker(Op.START_THREADS)
+
+
 @function(*PRODUCERS, *READERS, PROVIDER)
 def _queue(call: TracedCall) -> Value:
     queue = call.node(ValueKind.QUEUE, kind=Kind.GRAPH)
+    for dataset in nodes_in(call["dataset"]) if call.name == PROVIDER else ():
+        _decode(call, dataset.arguments.get("decoder"))
+        if isinstance(maker := dataset.arguments.get("reader"), Class | Function):
+            dataset.facts["reader"] = call.interpreter.call(maker, Arguments(open=True))
     if call.name != SLICE_PRODUCER:
         return queue
     given = call["tensor_list"]
     columns = given.items if isinstance(given, Seq) else [given]
     rows: list[Value] = [_dequeued(call, queue, column) for column in columns]
     return call.interpreter.seq(rows, exact=isinstance(given, Seq) and given.exact)
+
+
+def _decode(call: TracedCall, decoder: Value | None) -> None:
+    """A decoder of the program's own builds its part of the graph while the provider is made."""
+    if isinstance(decoder, Instance):
+        found = (cls.body.slots["decode"].value for cls in decoder.of.lineage() if "decode" in cls.body.slots)
+        if isinstance(decode := next(found, None), Function):
+            record = call.interpreter.node(Op.ARGUMENT, ValueKind.TENSOR, call.site, inputs=[])
+            call.interpreter.call(Method(decoder, decode), Arguments([record, Unknown()]))
 
 
 @function(PARALLEL_READ)
@@ -112,16 +159,21 @@ def _get(call: TracedCall) -> Value:
     return call.interpreter.seq(decoded, exact=isinstance(items, Seq) and items.exact)
 
 
+@method(ValueKind.QUEUE, "num_samples")
+def _num_samples(call: TracedCall) -> Value:
+    return Unknown()
+
+
 @function(PREFETCH)
 def _prefetch(call: TracedCall) -> Value:
     return call.node(ValueKind.QUEUE, kind=Kind.GRAPH, example=call["tensors"])
 
 
-@function(BUCKETS)
+@function(BUCKETS, NUMBERED_BUCKETS)
 def _buckets(call: TracedCall) -> Value:
     whole = call.node(ValueKind.TENSOR, example=call["tensors"])
-    lengths = _dequeued(call, whole, call["input_length"])
-    return call.interpreter.seq([lengths, _like(call, whole, call["tensors"], unwraps_one=False)], "tuple")
+    keys = _dequeued(call, whole, call["input_length" if call.name == BUCKETS else "which_bucket"])
+    return call.interpreter.seq([keys, _like(call, whole, call["tensors"], call.name != BUCKETS)], "tuple")
 
 
 @function(*_PLAIN_BATCHES)

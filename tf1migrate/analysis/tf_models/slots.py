@@ -45,7 +45,7 @@ def kind_of(optimizer: Node) -> str:
     return str(optimizer.facts["symbol"]).removeprefix("train.").removesuffix("Optimizer")
 
 
-def slot_name(interpreter: InterpreterState, variable: Node, suffix: object) -> str | None:
+def _slot_name(interpreter: InterpreterState, variable: Node, suffix: object) -> str | None:
     """`w/Adam`, then `w/Adam_1`, inside the current variable scope."""
     if not (variable.facts.get("name") and isinstance(suffix, str)):
         return None
@@ -80,7 +80,7 @@ def add_slots(interpreter: InterpreterState, update: Node, losses: list[Node]) -
     for variable in (v for v in update.facts["variables"] if v in possible or not losses):
         is_sure = variable in sure and centered is not ... and variable.facts["trainable"] is not ...
         for slot in (Slot(variable, name) for name in names if Slot(variable, name) not in made):
-            name = slot_name(interpreter, variable, optimizer.constant("name", kind))
+            name = _slot_name(interpreter, variable, optimizer.constant("name", kind))
             add(slot, name if is_sure else None)
 
 

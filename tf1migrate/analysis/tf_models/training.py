@@ -8,32 +8,26 @@ from tf1migrate.analysis.interpreter.ops import ApiName, Op
 from tf1migrate.analysis.interpreter.tensorflow import TracedCall, field, function, method
 from tf1migrate.analysis.interpreter.values import (
     Const,
-    Entry,
-    Map,
     Node,
     Seq,
     Unknown,
     Value,
     ValueKind,
-    key_of,
-    leaves,
     literal,
     members,
     nodes_in,
     upstream,
 )
 from tf1migrate.analysis.tf_models.sessions import unique_name
-from tf1migrate.analysis.tf_models.slots import SLOT_NAMES, add_slots, slot_name
+from tf1migrate.analysis.tf_models.slots import SLOT_NAMES, add_slots
 from tf1migrate.analysis.tf_models.variables import (
     added_to,
     collect,
     collection_key,
-    new_variable,
     trainable_variables,
 )
 from tf1migrate.catalog.symbols import Kind
 
-_AVERAGE = "ExponentialMovingAverage"
 SCHEDULES = (
     "exponential_decay",
     "piecewise_constant",
@@ -126,51 +120,6 @@ def _apply_gradients(call: TracedCall) -> Value:
     return _update(
         call, Op.APPLY_GRADIENTS, given, [node for node in targets if node.value_kind is ValueKind.VARIABLE]
     )
-
-
-@function("train.ExponentialMovingAverage")
-def _averages(call: TracedCall) -> Value:
-    return call.node(ValueKind.AVERAGES, Op.AVERAGES, Kind.STATE, [], shadows={})
-
-
-@method(ValueKind.AVERAGES, "apply", "var_list")
-def _update_averages(call: TracedCall) -> Value:
-    averages, variables = call.receiver, nodes_in(_variables(call))
-    if not all(getattr(leaf, "value_kind", None) is ValueKind.VARIABLE for leaf in leaves(_variables(call))):
-        call.interpreter.escape("TF2 keeps no moving average of a tensor")
-    inputs = [*variables, *nodes_in(*averages.arguments.values())]
-    update = call.node(ValueKind.OPERATION, Op.UPDATE_AVERAGES, Kind.EFFECT, inputs, writes=[])
-    for variable in variables:
-        if variable not in averages.facts["shadows"]:
-            name = slot_name(call.interpreter, variable, averages.constant("name", _AVERAGE))
-            shadow = new_variable(call, name, False, owner=averages, average_of=variable)
-            averages.facts["shadows"][variable] = shadow
-        update.facts["writes"].append(averages.facts["shadows"][variable])
-    return update
-
-
-@method(ValueKind.AVERAGES, "average", "var")
-def _average(call: TracedCall) -> Value | None:
-    shadow = call.receiver.facts["shadows"].get(call["var"])
-    return shadow and call.node(ValueKind.TENSOR, Op.AVERAGE, Kind.PURE, [shadow])
-
-
-@method(ValueKind.AVERAGES, "variables_to_restore", "moving_avg_variables")
-def _variables_to_restore(call: TracedCall) -> Value | None:
-    """Each variable, under the name of its average if it is trained."""
-    entries: dict[object, Entry] = {}
-    variables = [variable for variable in call.interpreter.variables() if not variable.facts.get("local")]
-    is_plain = all(v.facts["name"] and v.facts["trainable"] is not ... for v in variables)
-    if call.has("moving_avg_variables") or not is_plain or "name" in call.receiver.arguments:
-        return None
-    averaged = [variable.facts["average_of"] for variable in variables if "average_of" in variable.facts]
-    for variable in variables:
-        is_averaged = variable.facts["trainable"] or variable in averaged
-        name = Const(str(variable.facts["name"]) + f"/{_AVERAGE}" * bool(is_averaged))
-        entries.setdefault(key_of(name), Entry(name, variable))
-    found = Map(entries, control=call.interpreter.control)
-    call.marker(Op.VARIABLES_TO_RESTORE, found=found)
-    return found
 
 
 @function("train.Saver")

@@ -54,7 +54,6 @@ def new_variable(
 ) -> Node:
     variable = call.node(ValueKind.VARIABLE, Op.VARIABLE, Kind.STATE, [], name=name, trainable=trainable)
     variable.facts |= facts
-    variable.facts["name_scope"] = call.interpreter.name_scope
     variable.facts["initializing_scope"] = call.interpreter.variable_scope.initializer
     call.interpreter.graphs[-1].variables.append(variable)
     return variable
@@ -344,14 +343,8 @@ def _get_collection(call: TracedCall) -> Value | None:
         found = _select(interpreter, str(key), scope)
     elif isinstance(key, str) and scope is None:
         found = _collected(call, key)
-    elif key == "update_ops" and isinstance(scope, str):
-        found = _collected(call, key)
-        names = [update.facts.get("name") for update in nodes_in(found)]
-        if None in names or scope.count("/") > min((name.count("/") for name in names if name), default=0):
-            return None
-        found.items = [
-            item for item, name in zip(found.items, names, strict=True) if re.match(scope, str(name))
-        ]
+    elif key == "update_ops" and not added_to(interpreter, key):
+        found = interpreter.seq([])
     else:
         return None
     call.marker(Op.COLLECTION, key=key, members=list(found.items), exact=found.exact)

@@ -6,11 +6,15 @@ https://www.tensorflow.org/guide/migrate/tf1_vs_tf2
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from math import prod
 
+from tf1migrate.analysis.origins import last_word
+from tf1migrate.analysis.shapes.spec import Shape
 from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
-from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, items, origin
-from tf1migrate.codemods.calls.tensors import dtype_of, leaves, rank_of, rank_sources
+from tf1migrate.codemods.calls.constants import UNKNOWN, called, constant, items, origin, tf_name
+from tf1migrate.codemods.calls.flows import Value, reached, sources
+from tf1migrate.codemods.calls.tensors import leaves, rank_of, rank_sources, shape_of, shared_dtype, sizes
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.codemods.rules import RENAME
 from tf1migrate.core.edits import hole
@@ -42,7 +46,8 @@ WHERE = Rule(
 CONSTANT = Rule(
     "short-constant",
     "A constant with fewer values than its shape gets them all.",
-    "TF1 repeats the last value; TF2 raises TypeError.",
+    "TF1 repeats the last value; TF2 raises TypeError. Where the lengths of a list and of its shape do not "
+    "show, tf1_support does it when the program runs.",
     before="tf.constant([1, 2], shape=[4])",
     after="tf.constant([1, 2] + [2] * 2, shape=[4])",
 )
@@ -54,6 +59,8 @@ GATHER = Rule(
     after="tf.gather(params, [[2], [0]], batch_dims=1)",
 )
 
+_MAKES_VECTORS = ("range", "arange", "linspace", "logspace", "rand", "randn", "ones", "zeros", "eye")
+_ARRAY_METHODS = ("astype", "flatten", "ravel", "reshape", "tolist")
 _CAST_DTYPES = {
     "to_float": "float32",
     "to_double": "float64",
@@ -69,7 +76,7 @@ def cast(call: Call) -> str:
 @rewrites_call(DIV, "div")
 def div(call: Call) -> str | None:
     x, y = call.get("x"), call.get("y")
-    dtype = dtype_of(call.file, x) or dtype_of(call.file, y, depth=1)  # y is converted to the dtype of x
+    dtype = shared_dtype(call.file, x, y)
     if dtype:
         return call.to(f"{TF}.math.floordiv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     return from_support(call, "tf1_ops", "div", "x y name")
@@ -78,7 +85,7 @@ def div(call: Call) -> str | None:
 @rewrites_call(DIV, "truncatediv")
 def c_division(call: Call) -> str | None:
     """TF1 truncated only integers."""
-    dtype = dtype_of(call.file, call.get("x")) or dtype_of(call.file, call.get("y"), depth=1)
+    dtype = shared_dtype(call.file, call.get("x"), call.get("y"))
     if dtype:
         return call.to(f"{TF}.truncatediv" if "int" in dtype else f"{TF}.realdiv", "x y name")
     return call.to(f"{support('tf1_ops')}.truncatediv", "x y name")  # that of compat.v1 has changed too
@@ -115,22 +122,57 @@ def where(call: Call) -> str | None:
 @rewrites_call(CONSTANT, "constant")
 def short_constant(call: Call) -> str | None:
     value = padded(call.file, call.get("value"), call.get("shape"))
-    if value is None:
-        return None
-    call.note = "the last value is repeated, as TF1 did"
-    return call.to(f"{TF}.constant", "value dtype shape name", value=value)
+    if value:
+        call.note = "the last value is repeated, as TF1 did"
+        return call.to(f"{TF}.constant", "value dtype shape name", value=value)
+    if "shape" in call and may_be_short(call.file, call.get("value"), call.get("shape")):
+        call.note = "there may be fewer values than the shape holds, and TF1 repeated the last"
+        return call.to(f"{support('tf1_ops')}.constant", "value dtype shape name")
+    return None
+
+
+def may_be_short(file: File, value: ast.expr | None, shape: ast.expr | None) -> bool:
+    """Whether a value is seen to be a list or an array, and is not seen to fill the shape."""
+    if value is None or not any(_is_sequence(*found) for found in reached(file, value, _parts)):
+        return False
+    if shape is not None and ast.unparse(origin(file, shape)) == f"{ast.unparse(value)}.shape":
+        return False
+    counts = [_count(shape_of(file, value)), _count(sizes(file, shape))]
+    return counts[0] != 1 and (None in counts or counts[0] != counts[1])
+
+
+def _count(shape: Shape) -> int | None:
+    known = [size for size in shape or () if isinstance(size, int)]
+    return prod(known) if shape is not None and len(known) == len(shape) else None
+
+
+def _parts(file: File, node: ast.expr) -> Iterator[Value]:
+    """Its sources, and the operands of arithmetic on arrays."""
+    operands = [node.left, node.right] if isinstance(node, ast.BinOp) else []
+    if isinstance(node, ast.Call) and (file.names.resolve(node.func) or "").startswith("numpy."):
+        operands = node.args[:1]
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        operands = [node.func.value] * (node.func.attr in _ARRAY_METHODS)
+    yield from ((file, operand) for operand in operands)
+    yield from sources(file, node)
+
+
+def _is_sequence(file: File, node: ast.expr) -> bool:
+    if isinstance(node, ast.Call):
+        return last_word(node.func) in _MAKES_VECTORS and not tf_name(file, node.func)
+    return isinstance(node, ast.List | ast.Tuple | ast.ListComp)
 
 
 def padded(file: File, value: ast.expr | None, shape: ast.expr | None) -> str | None:
     """Code for a list that is plainly too short for its shape, filled up as TF1 did it."""
-    listed, sizes = items(file, value), constant(file, shape)
-    if value is None or listed is None or sizes is UNKNOWN or not all(type(n) is int for n in leaves(sizes)):
+    listed, wanted = items(file, value), constant(file, shape)
+    if value is None or listed is None or not all(type(n) is int for n in leaves(wanted)):
         return None
     values = constant(file, value)
     if values is UNKNOWN:
         return None
     flat = leaves(values)
-    missing = prod(n for n in leaves(sizes) if isinstance(n, int)) - len(flat)
+    missing = prod(n for n in leaves(wanted) if isinstance(n, int)) - len(flat)
     if len(flat) < 2 or missing <= 0 or not all(isinstance(leaf, int | float) for leaf in flat):
         return None
     is_flat_list = flat == values and isinstance(origin(file, value), ast.List)

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.callgraph.callers import Place, references
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word
 from tf1migrate.analysis.scopes import Function, function_of, parent
-from tf1migrate.codemods.calls.constants import DEPTH, argument, binding, items, origin, results, tf_name
+from tf1migrate.codemods.calls.constants import DEPTH, binding, items, origin, results, tf_name
 from tf1migrate.codemods.calls.use import File
 
 KEEP_ELEMENTS = {"shuffle", "repeat", "take", "skip", "cache", "prefetch", "filter", "shard"}
@@ -26,7 +26,7 @@ def passed(file: File, node: ast.expr) -> ast.expr | None:
         return None
     position = function.args.args.index(parameter)
     if call := call_of(uses[0]):
-        return argument(call, position, parameter.arg)
+        return given(call, position, parameter.arg)
     mapping = parent(uses[0])
     element = _element(file, mapping) if isinstance(mapping, ast.Call) else None
     if element is None or not isinstance(origin(file, element), ast.Tuple):
@@ -50,7 +50,7 @@ def _element(file: File, mapping: ast.Call) -> ast.expr | None:
         if not isinstance(step, ast.Call) or not isinstance(step.func, ast.Attribute):
             break
         if step.func.attr == "map":
-            returned = results(file, argument(step, 0, "map_func")) or []
+            returned = results(file, given(step, 0, "map_func")) or []
             return returned[0] if len(returned) == 1 else None
         if step.func.attr not in KEEP_ELEMENTS:
             break

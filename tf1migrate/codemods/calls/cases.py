@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import argument, called, constant, mentions, origin
+from tf1migrate.codemods.calls.constants import called, constant, mentions, origin
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Plan, Replace, hole
 from tf1migrate.core.findings import Level
@@ -27,17 +27,17 @@ _COMPARISONS = {ast.Lt: "less", ast.LtE: "less_equal", ast.Gt: "greater", ast.Gt
 @scans_file
 def dicts_of_cases(file: File) -> list[Plan]:
     calls = filter(None, map(call_of, file.module.index.attributes.get("case", ())))
-    found = (_plan(file, call) for call in calls if called(file, call) and not file.stays_in_graph_mode)
+    found = (_plan(file, call) for call in calls if called(file, call))
     return list(filter(None, found))
 
 
 def _plan(file: File, call: ast.Call) -> Plan | None:
-    given = argument(call, 0, "pred_fn_pairs")
-    table = given and origin(file, given)
-    if given is None or not isinstance(table, ast.Dict | ast.DictComp):
+    argument = given(call, 0, "pred_fn_pairs")
+    table = argument and origin(file, argument)
+    if argument is None or not isinstance(table, ast.Dict | ast.DictComp):
         return None
-    is_exclusive = constant(file, argument(call, 2, "exclusive"), False) is True
-    if len(mentions(file, given)) > 1 or None in getattr(table, "keys", ()):
+    is_exclusive = constant(file, given(call, 2, "exclusive"), False) is True
+    if len(mentions(file, argument)) > 1 or None in getattr(table, "keys", ()):
         return None
     if isinstance(table, ast.DictComp):
         code, is_settled = _comprehension(table), is_exclusive
@@ -48,6 +48,8 @@ def _plan(file: File, call: ast.Call) -> Plan | None:
         if is_settled and not is_exclusive:
             pairs.sort(key=lambda pair: _operation(file, pair[0]))
         code = f"[{', '.join(f'({hole(key)}, {hole(value)})' for key, value in pairs)}]"
+    if file.stays_in_graph_mode and not is_settled:
+        return None
     plan = plan_edits(CASE, file, call, [Replace(table, code)], "tf.case now gets a list of pairs")
     if not is_settled:
         message = "TF1 tried these tests in no set order; if two can hold at once, put the winner first"

@@ -1,21 +1,24 @@
-"""Values that TF1 turned into integers by itself: sizes that are floats, and bools in an Int64List."""
+"""Where TF1 took other types than today's integers: sizes, Int64Lists, and a map's parallel calls."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import argument, called, is_none, items, tf_name
+from tf1migrate.codemods.calls.constants import called, is_none, items, tf_name
+from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, reached, sources
+from tf1migrate.codemods.calls.tensors import dtype_of
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Edit, Plan, Replace, hole
+from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
 INTEGERS = Rule(
     "integers",
-    "A size that is a float, or a bool in an Int64List, is made an integer.",
+    "A size that is a float, a bool in an Int64List, or a map's int32 count gets the right integer type.",
     "TF1 and the protobuf of its time converted them. Current releases raise an error.",
     before="tf.TensorShape([None, width / 2])",
     after="tf.TensorShape([None, int(width / 2)])",
@@ -41,20 +44,20 @@ def float_sizes(file: File) -> list[Plan]:
     plans = []
     for name, (position, keyword) in _SIZES.items() if file.is_tf1 else ():
         for call in _calls(file, name):
-            given = argument(call, position, keyword)
-            if given and (name in _METHODS or tf_name(file, call.func) or _is_of_keras(file, call)):
-                plans += [_plan(file, call, edits) for edits in [_whole(file, given, name)] if edits]
+            argument = given(call, position, keyword)
+            if argument and (name in _METHODS or tf_name(file, call.func) or _is_of_keras(file, call)):
+                plans += [_plan(file, call, edits) for edits in [_whole(file, argument, name)] if edits]
     return plans
 
 
-def _whole(file: File, given: ast.expr, function: str) -> list[Edit]:
-    if isinstance(given, ast.List | ast.Tuple):
-        return [Replace(size, f"int({hole(size)})") for size in given.elts if _may_be_float(file, size)]
+def _whole(file: File, argument: ast.expr, function: str) -> list[Edit]:
+    if isinstance(argument, ast.List | ast.Tuple):
+        return [Replace(size, f"int({hole(size)})") for size in argument.elts if _may_be_float(file, size)]
     if function == "Dense":
-        return [Replace(given, f"int({hole(given)})")] if _may_be_float(file, given) else []
-    sizes = items(file, given) or []
+        return [Replace(argument, f"int({hole(argument)})")] if _may_be_float(file, argument) else []
+    sizes = items(file, argument) or []
     if any(_may_be_float(file, size) for size in sizes) and not any(called(file, size) for size in sizes):
-        return [Replace(given, f"[size if size is None else int(size) for size in {hole(given)}]")]
+        return [Replace(argument, f"[size if size is None else int(size) for size in {hole(argument)}]")]
     return []
 
 
@@ -62,14 +65,31 @@ def _whole(file: File, given: ast.expr, function: str) -> list[Edit]:
 def bools_in_int_lists(file: File) -> list[Plan]:
     plans = []
     for call in _calls(file, "Int64List") if file.is_tf1 else ():
-        given = argument(call, 0, "value")
-        if given and any(_is_bool(node) for _, node in reached(file, given, sources)):
-            if isinstance(given, ast.List) and not any(isinstance(i, ast.Starred) for i in given.elts):
-                edits: list[Edit] = [Replace(item, f"int({hole(item)})") for item in given.elts]
+        argument = given(call, 0, "value")
+        if argument and any(_is_bool(node) for _, node in reached(file, argument, sources)):
+            if isinstance(argument, ast.List) and not any(isinstance(i, ast.Starred) for i in argument.elts):
+                edits: list[Edit] = [Replace(item, f"int({hole(item)})") for item in argument.elts]
             else:
-                edits = [Replace(given, f"list(map(int, {hole(given)}))")]
+                edits = [Replace(argument, f"list(map(int, {hole(argument)}))")]
             plans.append(_plan(file, call, edits))
     return plans
+
+
+@scans_file
+def parallel_calls(file: File) -> list[Plan]:
+    plans = []
+    for call in _calls(file, "map") if file.is_tf1 else ():
+        count = given(call, 1, "num_parallel_calls")
+        is_of_dataset = count not in call.args or is_dataset(file, call)
+        if count and is_of_dataset and _is_int32_tensor(file, count):
+            edits: list[Edit] = [Replace(count, f"{TF}.cast({hole(count)}, {TF}.int64)")]
+            plans.append(plan_edits(INTEGERS, file, call, edits, "map now takes its count as an int64"))
+    return plans
+
+
+def _is_int32_tensor(file: File, count: ast.expr) -> bool:
+    made = any(called(file, node) for file, node in reached(file, count, sources))
+    return made and dtype_of(file, count) != "int64"
 
 
 def _plan(file: File, call: ast.Call, edits: list[Edit]) -> Plan:

@@ -54,12 +54,6 @@ def called(file: File, node: ast.AST | None) -> str:
     return tf_name(file, node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
 
 
-def argument(call: ast.Call, position: int, *names: str) -> ast.expr | None:
-    if position < len(call.args) and not any(isinstance(a, ast.Starred) for a in call.args):
-        return call.args[position]
-    return next((keyword.value for keyword in call.keywords if keyword.arg in names), None)
-
-
 def is_none(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
@@ -155,10 +149,7 @@ def mentions(file: File, node: ast.AST) -> list[ast.expr]:
     index = file.module.index
     if isinstance(node, ast.Attribute):
         return [other for other in index.attributes[node.attr] if isinstance(other.ctx, ast.Load)]
-    if not isinstance(node, ast.Name):
-        return []
-    owner = index.scope_of(node).owner(node.id)
-    return [read for read, scope in index.reads.get(node.id, ()) if scope.owner(node.id) is owner]
+    return [*index.reads_like(node)] if isinstance(node, ast.Name) else []
 
 
 def constant(file: File, node: ast.expr | None, default: object = UNKNOWN, depth: int = 0) -> Any:

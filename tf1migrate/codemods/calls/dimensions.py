@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, called_word, last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan, rewrites_call
 from tf1migrate.codemods.calls.constants import DEPTH, binding, called, origin
@@ -48,9 +48,10 @@ def dimension(call: Call) -> str | None:
     """Inside a shape, a size stands for itself."""
     sizes = parent(call.node)
     user = sizes and parent(sizes)
-    if not isinstance(sizes, ast.List | ast.Tuple) or called(call.file, user) != "TensorShape":
-        return None
-    return call["value"]
+    while isinstance(user, ast.BinOp):
+        user = parent(user)
+    takes_sizes = called(call.file, user) == "TensorShape" or called_word(user) == "set_shape"
+    return call["value"] if isinstance(sizes, ast.List | ast.Tuple | ast.ListComp) and takes_sizes else None
 
 
 def _shape_behind(file: File, size: ast.expr) -> ast.expr | None:

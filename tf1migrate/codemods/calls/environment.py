@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from tf1migrate.codemods.calls.call import Call, rewrites_call
+import ast
+
+from tf1migrate.analysis.scopes import parent
+from tf1migrate.catalog.symbols import lookup
+from tf1migrate.codemods.calls.call import Call, plan, rewrites_call
+from tf1migrate.codemods.calls.use import Use, rewrites
+from tf1migrate.core.edits import Plan
 from tf1migrate.core.imports import TF, stand_in
 from tf1migrate.core.rules import Rule
 
@@ -18,6 +24,21 @@ ENVIRONMENT = Rule(
 @rewrites_call(ENVIRONMENT, "resource_loader.get_data_files_path")
 def data_folder(call: Call) -> str | None:
     return f"{stand_in('os')}.path.dirname(__file__)" if call.module.path.suffix == ".py" else None
+
+
+@rewrites_call(ENVIRONMENT, "resource_loader.get_path_to_datafile")
+def data_file(call: Call) -> str | None:
+    folder = data_folder(call)
+    return folder and f"{stand_in('os')}.path.join({folder}, {call['path']})"
+
+
+@rewrites("contrib")
+def has_package(use: Use) -> Plan | None:
+    match parent(use.node):
+        case ast.Call(ast.Name("hasattr"), [_, ast.Constant(str(package))]) as test:
+            answer = str(lookup(f"contrib.{package}") is not None)
+            return plan(ENVIRONMENT, use.file, test, answer, "this has the answer that TF 1.15 gave")
+    return None
 
 
 @rewrites_call(ENVIRONMENT, "test.is_gpu_available")

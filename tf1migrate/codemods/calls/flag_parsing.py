@@ -19,7 +19,7 @@ from tf1migrate.core.edits import address
 from tf1migrate.source.syntax import start_of
 
 _MAY_HOLD = re.compile("FLAGS")
-_TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.)?flags\.FLAGS\b")
+_TF_FLAGS = re.compile(r"tensorflow\.(?:compat\.v[12]\.)*(?:app\.|python\.platform\.)?flags\.FLAGS\b")
 _RUNNER = re.compile(r"(?:tensorflow|absl)\.(?:.*\.)?(?:app\.run|test\.main|absltest\.main)")
 _METHODS_THAT_READ_NOTHING = {"is_parsed", "set_default", "mark_as_parsed", "remove_flag_values"}
 
@@ -150,7 +150,11 @@ class _Uses:
         for call in _parsing_calls(self.project, module):
             statement: ast.AST = statement_of(call)
             if call in around:
-                return last_word(call.func) != "FLAGS" and parent(node) in (call, *call.keywords)
+                lambdas = (above for above in around if isinstance(above, ast.Lambda))
+                is_main = any(parent(main) in (call, *call.keywords) for main in (node, *lambdas))
+                if is_main and last_word(call.func) != "FLAGS":
+                    return True
+                continue
             block = parent(statement)
             if isinstance(block, ast.If) and "is_parsed" in ast.unparse(block.test):
                 statement, block = block, parent(block)

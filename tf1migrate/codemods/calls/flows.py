@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis.callgraph.callers import references
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent, statement_of
-from tf1migrate.codemods.calls.constants import argument, assigned, binding, bindings, mentions, results
+from tf1migrate.codemods.calls.constants import assigned, binding, bindings, mentions, results
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.source.syntax import end_of, start_of
 
@@ -68,7 +68,7 @@ def destinations(file: File, node: ast.expr) -> Iterator[Value]:
     elif isinstance(statement, ast.Assign):
         yield from ((file, read) for read in _later_reads(file, statement))
     elif isinstance(statement, ast.Return) and isinstance(function := function_of(node), Function):
-        yield from _calls_of(file, function)
+        yield from calls_of(file, function)
 
 
 def _later_reads(file: File, statement: ast.Assign) -> Iterator[ast.expr]:
@@ -82,7 +82,7 @@ def _later_reads(file: File, statement: ast.Assign) -> Iterator[ast.expr]:
                     yield read
 
 
-def _calls_of(file: File, function: Function) -> Iterator[tuple[File, ast.Call]]:
+def calls_of(file: File, function: Function) -> Iterator[tuple[File, ast.Call]]:
     for module, node in references(file.names.project, file.module, function):
         if call := call_of(node):
             yield file.of(module), call
@@ -96,9 +96,9 @@ def _given_to(file: File, parameter: ast.arg) -> Iterator[Value]:
             "cls",
         )
         position = function.args.args.index(parameter) - is_method
-        for there, call in _calls_of(file, function) if position >= 0 else ():
-            if given := argument(call, position, parameter.arg):
-                yield there, given
+        for there, call in calls_of(file, function) if position >= 0 else ():
+            if argument := given(call, position, parameter.arg):
+                yield there, argument
 
 
 def _parameter_for(file: File, node: ast.expr) -> ast.arg | None:
@@ -109,10 +109,9 @@ def _parameter_for(file: File, node: ast.expr) -> ast.arg | None:
         return None
     function = binding(file, call.func)
     parameters = function.args.args if isinstance(function, Function) else []
-    return next((p for at, p in enumerate(parameters) if argument(call, at, p.arg) is node), None)
+    return next((p for at, p in enumerate(parameters) if given(call, at, p.arg) is node), None)
 
 
 def _reads_of_parameter(file: File, parameter: ast.arg) -> list[ast.Name]:
     index = file.module.index
-    scope = index.scope_of(parameter)
-    return [read for read, at in index.reads.get(parameter.arg, ()) if at.owner(parameter.arg) is scope]
+    return index.reads_of(index.scope_of(parameter), parameter.arg)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.handed_modules import is_followed_alias
 from tf1migrate.analysis.names import V1
+from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import Mention, Route
 from tf1migrate.catalog.symbols import Needs, Symbol, lookup
@@ -29,7 +31,7 @@ def native_edits(mention: Mention, use: Use) -> list[Edit] | None:
         return None
     if symbol.is_module:
         # Handed to other code, as in `getattr(tf.train, name)`, it must still hold its TF1 members.
-        return [] if mention.name.written != mention.name.spelling or _is_only_named(mention) else None
+        return [] if mention.name.written != mention.name.spelling or _is_only_named(mention, use) else None
     if symbol.parameters is None or symbol.native_parameters is None:
         return []
     if use.call is None or use.arguments is None:
@@ -95,10 +97,10 @@ def _is_taken(symbol: Symbol, name: str, target: str) -> bool:
     return any(parameter.startswith("*" if "[" in name else "**") for parameter in native)
 
 
-def _is_only_named(mention: Mention) -> bool:
+def _is_only_named(mention: Mention, use: Use) -> bool:
     above = parent(mention.node)
     if isinstance(above, ast.Assign):
-        return mention.name.route is Route.BARE and all(isinstance(t, ast.Name) for t in above.targets)
+        return mention.name.route is Route.BARE and is_followed_alias(use.file.names, mention.node)
     function = getattr(getattr(above, "func", None), "id", "")
     return function in ("hasattr", "print", "dir", "help") or isinstance(above, ast.Compare)
 
@@ -107,7 +109,8 @@ def _fits_unseen_arguments(mention: Mention, symbol: Symbol, use: Use) -> bool:
     """Whether a function that is passed on, or called with `*` or `**`, takes what it used to."""
     old, new = symbol.parameters or (), symbol.native_parameters or ()
     old = old[1:] if old[:1] == ("_sentinel",) else old  # it only made TF1 refuse positional arguments
-    is_same = old == new[: len(old)] or not old
+    # A lone parameter is hardly ever named, and with no compat form the use would be blocked.
+    is_same = old == new[: len(old)] or not old or len(old) == len(new) == 1 and symbol.compat is None
     if use.call is not None:
         is_hidden = any(isinstance(a, ast.Starred) for a in use.call.args)
         is_hidden |= any(keyword.arg is None for keyword in use.call.keywords)
@@ -130,11 +133,23 @@ def _calls(mention: Mention, use: Use) -> Iterator[ast.Call]:
     above = parent(mention.node)
     if isinstance(above, ast.Call) and "partial" in ast.unparse(above.func):
         yield above
-    while isinstance(above, ast.IfExp):
-        above = parent(above)
-    for target in above.targets if isinstance(above, ast.Assign) else ():
-        index = use.file.module.index
-        reads: list[ast.expr] = [read for read, _ in index.reads.get(getattr(target, "id", ""), ())]
-        for read in reads + list(index.attributes.get(getattr(target, "attr", ""), ())):
-            if isinstance(call := parent(read), ast.Call) and call.func is read:
+    index = use.file.module.index
+    for holder in _holders(mention.node):
+        for read in index.uses(holder):
+            entry = parent(read)  # of a table of functions
+            if call := call_of(entry if isinstance(entry, ast.Subscript) else read):
                 yield call
+
+
+def _holders(node: ast.AST) -> list[str]:
+    """The variables, attributes and parameters that a value is given to, alone or in a table."""
+    above = parent(node)
+    if isinstance(above, ast.IfExp | ast.BoolOp | ast.Dict | ast.List | ast.Tuple):
+        return _holders(above)
+    if isinstance(above, ast.arguments):
+        pairs = zip(above.args[::-1], above.defaults[::-1], strict=False)
+        by_name = zip(above.kwonlyargs, above.kw_defaults, strict=True)
+        return [parameter.arg for parameter, default in (*pairs, *by_name) if default is node]
+    targets = above.targets if isinstance(above, ast.Assign) else []
+    targets = [above.target] if isinstance(above, ast.AnnAssign | ast.NamedExpr) else targets
+    return [last_word(part) for target in targets for part in getattr(target, "elts", [target])]

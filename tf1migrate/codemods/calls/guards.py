@@ -43,7 +43,10 @@ def allows(name: str, use: Use) -> bool:
     if name == "train.Checkpoint" or name.startswith("keras.optimizers."):
         return not use.file.graph_mode
     if name == "device" and use.file.graph_mode:
-        return all(_is_text(use, value) for value in arguments.values())  # TF2 takes no device function
+        # TF2 takes no device function.
+        return use.arguments is not None and all(_is_text(use, value) for value in arguments.values())
+    if name in _SHARDED and use.arguments is None:
+        return False  # passed on, it may be given shards anywhere
     if name in _SHARDED or name == "nn.safe_embedding_lookup_sparse":
         strategy = getattr(arguments.get("partition_strategy"), "value", "mod" if name in _SHARDED else "div")
         return strategy == "div" or not _may_be_sharded(use, next(iter(arguments.values()), None))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.shapes.spec import Shape
 from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
 from tf1migrate.codemods.calls.constants import assigned, called, constant, mentions, origin, tf_name
-from tf1migrate.codemods.calls.tensors import AT_RUN_TIME, Shape, dtype_of, shape_of, sizes
+from tf1migrate.codemods.calls.tensors import dtype_of, is_sized_at_run_time, shape_of, sizes
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 
@@ -48,13 +49,14 @@ def resize(call: Call) -> str | None:
     file, method, images = call.file, _method(call), call.get("images")
     shape = shape_of(file, images) or ()
     keeps_dtype = method == "nearest_neighbor" or dtype_of(file, images) == "float32" or _is_made_float(call)
-    is_resized = _is_other_size(shape[-3:-1], sizes(file, call.get("size")))
+    is_open = is_sized_at_run_time(file, images)
+    is_resized = is_open or _is_other_size(shape[-3:-1], sizes(file, call.get("size")))
     is_plain = method and "preserve_aspect_ratio" not in call and not file.stays_in_graph_mode
     if method and is_plain and len(shape) == 4 and (keeps_dtype or is_resized):
         call.drop("method")
         return call.to(f"{TF}.raw_ops.{_OPS[method]}", "* images size align_corners name")
     # Eagerly every size is known, also those that TF1 did not know.
-    function = "resample" if AT_RUN_TIME in shape[-3:-1] and not keeps_dtype else "resize_images"
+    function = "resample" if is_open and not keeps_dtype else "resize_images"
     parameters = "images size method align_corners preserve_aspect_ratio name"
     named = (
         {"method": f'"{method.removesuffix("_neighbor")}"'}
@@ -87,6 +89,6 @@ def _is_made_float(call: Call) -> bool:
     )
 
 
-def _is_other_size(old: Shape, new: Shape | None) -> bool:
-    pairs = zip(old, new or (), strict=False)
-    return AT_RUN_TIME in old or any(None not in pair and pair[0] != pair[1] for pair in pairs)
+def _is_other_size(old: Shape, new: Shape) -> bool:
+    pairs = zip(old or (), new or (), strict=False)
+    return any(None not in pair and pair[0] != pair[1] for pair in pairs)

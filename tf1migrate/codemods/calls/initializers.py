@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import call_of
+from tf1migrate.analysis.origins import call_of, given
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.catalog.symbols import bind
-from tf1migrate.codemods.calls.arithmetic import padded
-from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
-from tf1migrate.codemods.calls.constants import argument, called, constant, is_none, is_number, mentions
+from tf1migrate.codemods.calls.arithmetic import may_be_short, padded
+from tf1migrate.codemods.calls.call import Call, as_lambda, from_support, rewrites_call
+from tf1migrate.codemods.calls.constants import called, constant, is_none, is_number, mentions
 from tf1migrate.codemods.calls.nn import slim_symbols
 from tf1migrate.codemods.calls.randomness import UNSHARED, is_for_one_variable
 from tf1migrate.codemods.calls.tensors import dtype_named
@@ -72,15 +72,18 @@ def uniform(call: Call) -> str | None:
 
 @rewrites_call(INITIALIZERS, *_spellings("constant"))
 def constant_values(call: Call) -> str | None:
+    is_verified = constant(call.file, call.get("verify_shape"), False) is True
     call.drop("verify_shape")
     value = padded(call.file, call.get("value"), _variable_shape(call))
     if value:
         call.take("value")
+    elif not is_verified and may_be_short(call.file, call.get("value"), _variable_shape(call)):
+        return _plain(call, from_support(call, "tf1_ops", "constant_initializer", "value"))
     # Asked for no dtype, TF2 takes the value's own, where TF1 took float32.
-    is_untyped = any(argument(use, 1, "dtype") is None for use in _calls_of(call))
+    is_untyped = any(given(use, 1, "dtype") is None for use in _calls_of(call))
     if is_untyped and not isinstance(constant(call.file, call.get("value"), 0), float):
-        given = f"{stand_in('numpy')}.float32({value or call.optional('value', '0')})"
-        return _plain(call, f"{TF}.constant_initializer({given})")
+        number = f"{stand_in('numpy')}.float32({value or call.optional('value', '0')})"
+        return _plain(call, f"{TF}.constant_initializer({number})")
     changed = {"value": value} if value else {}
     return _plain(call, call.to(f"{TF}.constant_initializer", "value", {}, **changed))
 
@@ -89,11 +92,11 @@ def constant_values(call: Call) -> str | None:
 def truncated_normal(call: Call) -> str | None:
     options = call.keywords("mean", "stddev", "seed")
     direct = call_of(call.node)
-    given = direct and bind(("shape", "dtype"), direct)
-    if direct and given and "shape" in given:
+    bound = direct and bind(("shape", "dtype"), direct)
+    if direct and bound and "shape" in bound:
         call.replaces = direct
-        dtype = f", dtype={hole(given['dtype'])}" if "dtype" in given else ""
-        return _plain(call, f"{TF}.random.truncated_normal({hole(given['shape'])}{options}{dtype})")
+        dtype = f", dtype={hole(bound['dtype'])}" if "dtype" in bound else ""
+        return _plain(call, f"{TF}.random.truncated_normal({hole(bound['shape'])}{options}{dtype})")
     if _may_make_keras_models(call.module) and not _calls_of(call):
         stddev = "" if "stddev" in call else ", stddev=1.0"
         return _keras(call, f"TruncatedNormal({(options + stddev)[2:]})")
@@ -162,7 +165,7 @@ def _plain(call: Call, code: str | None) -> str | None:
     """The code, unless the program needs what TF2's initializers lack: their own dtype, or partitions."""
     dtype = call.get("dtype")
     is_asked_with_dtype = isinstance(parent(call.node), ast.keyword) or (
-        bool(uses := _calls_of(call)) and all(argument(use, 1, "dtype") for use in uses)
+        bool(uses := _calls_of(call)) and all(given(use, 1, "dtype") for use in uses)
     )
     if dtype and dtype_named(call.file, dtype) != "float32" and not is_asked_with_dtype:
         return None
@@ -173,7 +176,7 @@ def _plain(call: Call, code: str | None) -> str | None:
 def _passes_partitions(module: Module) -> bool:
     if not uses_name(module, "partition_info"):
         return False
-    keywords = (n for n in module.nodes if isinstance(n, ast.keyword) and n.arg == "partition_info")
+    keywords = (n for n in module.nodes_of(ast.keyword) if n.arg == "partition_info")
     return "partition_info" in module.index.reads or not all(is_none(k.value) for k in keywords)
 
 
@@ -213,8 +216,8 @@ def _calls_of(call: Call) -> list[ast.Call]:
 
 def _variable_shape(call: Call) -> ast.expr | None:
     if direct := call_of(call.node):
-        return argument(direct, 0, "shape")
+        return given(direct, 0, "shape")
     above = parent(call.node)
     user = parent(above) if isinstance(above, ast.keyword) else above
     is_variable = isinstance(user, ast.Call) and called(call.file, user) == "get_variable"
-    return argument(user, 1, "shape") if is_variable and isinstance(user, ast.Call) else None
+    return given(user, 1, "shape") if is_variable and isinstance(user, ast.Call) else None

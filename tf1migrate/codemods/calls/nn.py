@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from decimal import Decimal
 
-from tf1migrate.analysis.origins import last_word
+from tf1migrate.analysis.origins import called_word, last_word
 from tf1migrate.analysis.scopes import function_of
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import (
@@ -156,6 +156,8 @@ def dropout_layer(call: Call) -> str | None:
         call.drop(switch)
     elif training not in (True, False, UNKNOWN) or _may_be_none(given) or has_other_floats(call.module):
         return None
+    elif training is UNKNOWN and called_word(given) in ("convert_to_tensor", "constant"):
+        return None  # TF1 took the truth of a constant, which may be text
     else:
         rate = f"({rate})" if rate.startswith("1 - ") else rate
         rate += f" * {TF}.cast({call[switch]}, {TF}.float32)"

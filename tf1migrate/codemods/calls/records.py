@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import last_word
+from tf1migrate.analysis.origins import given, last_word
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.calls.call import Call, plan_name, rewrites_call
 from tf1migrate.codemods.calls.callers import ways_reached
-from tf1migrate.codemods.calls.constants import argument, called, constant, origin, tf_name
+from tf1migrate.codemods.calls.constants import called, constant, origin, tf_name
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import Plan, hole
 from tf1migrate.core.imports import TF, stand_in
@@ -49,14 +49,14 @@ def record_iterator(call: Call) -> str | None:
 
 
 def _compression(call: Call) -> str:
-    given = call.take("options")
-    source = origin(call.file, given)
+    argument = call.take("options")
+    source = origin(call.file, argument)
     if _is_compression_name(call.file, source):
         return call["options"]
     if isinstance(source, ast.Call) and called(call.file, source) == "TFRecordOptions":
-        kind = argument(source, 0, "compression_type")
+        kind = given(source, 0, "compression_type")
         if kind and _is_compression_name(call.file, origin(call.file, kind)):
-            return hole(kind) if source is given else f"{call['options']}.compression_type"
+            return hole(kind) if source is argument else f"{call['options']}.compression_type"
     return f"{TF}.io.TFRecordOptions.get_compression_type_string({call['options']})"
 
 

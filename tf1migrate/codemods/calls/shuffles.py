@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from itertools import combinations
 
-from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
+from tf1migrate.analysis.origins import call_of, given, last_word
+from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent, statement_of
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import argument, called, constant, is_none, is_pure, is_seeded
+from tf1migrate.codemods.calls.constants import called, constant, is_none, is_pure, is_seeded
 from tf1migrate.codemods.calls.datasets import is_dataset
-from tf1migrate.codemods.calls.flows import Value, destinations, reached
+from tf1migrate.codemods.calls.flows import Value, calls_of, destinations, reached
 from tf1migrate.codemods.calls.use import File, scans_file
 from tf1migrate.core.edits import Append, Edit, Insert, Plan, Replace, address, hole, moved, original
+from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
 from tf1migrate.source.syntax import block_of
@@ -28,6 +30,7 @@ SEEDED_SHUFFLE = Rule(
 )
 
 _AGAIN = "reshuffle_each_iteration"
+_ANEW = "shuffled_anew"
 _SELECTIONS = ("take", "skip", "shard", "enumerate", "window")
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.GeneratorExp)
 
@@ -43,12 +46,12 @@ def seeded_shuffles(file: File) -> list[Plan]:
             continue
         later = reached(file, call, destinations)
         why = _why_fixed(file, call, later)
-        if not why and write is _shuffle_edits and _is_read_again(call, later):
-            edits, why = _restarted(call), "and each epoch of it another, as in TF1"
-        if edits and why:
+        if why:
             plans.append(
                 plan_edits(SEEDED_SHUFFLE, file, call, edits, f"each pass has the same order, {why}")
             )
+        elif write is _shuffle_edits:
+            plans += _restarts(file, call, later)
     return plans
 
 
@@ -97,41 +100,95 @@ def _is_read_again(shuffle: ast.Call, later: list[Value]) -> bool:
     return len(readers) > 1 or any(_is_in_another_loop(node, shuffle) for node in readers)
 
 
-def _restarted(shuffle: ast.Call) -> list[Edit]:
-    """Inside `flat_map`, each iterator makes the shuffle anew. It takes all steps up to `repeat`."""
+def _restarts(file: File, shuffle: ast.Call, later: list[Value]) -> Iterator[Plan]:
+    """For a shuffle under `repeat`. If its function returns it unrepeated, the callers restart it."""
     assert isinstance(shuffle.func, ast.Attribute)
-    source, last = shuffle.func.value, shuffle
-    while last_word(last.func) != "repeat":
-        method = parent(last)
-        if not isinstance(method, ast.Attribute) or not (following := call_of(method)):
-            return _restarted_statements(source)
-        last = following
-    if isinstance(function_of(shuffle), ast.Lambda):
+    repeated = {node for value in later if _repeats(*value) for _, node in reached(*value, destinations)}
+    starts: list[tuple[File, ast.Call, ast.expr | None]] = [(file, shuffle, shuffle.func.value)]
+    function = function_of(shuffle)
+    if isinstance(function, Function) and not any(function_of(node) is function for node in repeated):
+        starts = [(there, call, None) for there, call in calls_of(file, function)] or starts
+    for there, start, source in starts:
+        onward = reached(there, start, destinations)
+        if not any(_repeats(*value) for value in onward) or not _is_read_again(start, onward):
+            continue
+        if edits := _restarted(start, source, repeated):
+            message = "each pass has the same order, and each epoch of it another, as in TF1"
+            yield plan_edits(SEEDED_SHUFFLE, there, start, edits, message)
+            continue
+        # Readers in other functions may each have a dataset of their own.
+        nearby = [value for value in onward if function_of(value[1]) is function_of(start)]
+        if _is_read_again(start, nearby) and not _is_restarted(start):
+            message = (
+                "TF1 replayed this seeded order for each pass over the repeated dataset, and TF2 draws "
+                "another; if the passes must agree, build the dataset again for each"
+            )
+            finding = SEEDED_SHUFFLE.finding(Level.REVIEW, there.module.location(start), message)
+            yield Plan(SEEDED_SHUFFLE.name, findings=[finding])
+
+
+def _is_restarted(start: ast.Call) -> bool:
+    function = function_of(start)
+    return isinstance(function, ast.Lambda) or getattr(function, "name", "") == _ANEW
+
+
+def _restarted(start: ast.Call, source: ast.expr | None, repeated: set[ast.expr]) -> list[Edit]:
+    """Inside `flat_map`, each iterator makes the shuffle anew. It takes all steps up to `repeat`.
+
+    `source` is the dataset that is shuffled; None if the call at the start makes that too.
+    """
+    if _is_restarted(start):
         return []
-    code = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(lambda unshuffled: {hole(last)})"
-    return [Replace(last, code), Replace(source, "unshuffled")]
+    once = f"{TF}.data.Dataset.from_tensors({original(source) if source else 0})"
+    parameter, edits = ("unshuffled", [Replace(source, "unshuffled")]) if source else ("_", [])
+    if last := _repeated_expression(start, repeated):
+        return [Replace(last, f"{once}.flat_map(lambda {parameter}: {hole(last)})"), *edits]
+    name, steps = _repeating_statements(start, source, repeated)
+    if not steps:
+        return []
+    function = f"def {_ANEW}({parameter}):\n    {moved(steps)}\n    return {name}"
+    return [Insert(steps[0], f"{function}\n\n{name} = {once}.flat_map({_ANEW})"), *edits]
 
 
-def _restarted_statements(source: ast.expr) -> list[Edit]:
-    """The same for steps that each assign the dataset to its one name again."""
-    first = statement_of(source)
+def _repeated_expression(start: ast.Call, repeated: set[ast.expr]) -> ast.Call | None:
+    """The chain of methods and helpers around the start, up to the first that has repeated it."""
+    last: ast.AST | None = start
+    while isinstance(last, ast.Call) and last not in repeated:
+        above = parent(last)
+        last = call_of(above) if isinstance(above, ast.Attribute) else above if above in repeated else None
+    return last if isinstance(last, ast.Call) and not _is_unpacked(last) else None
+
+
+def _is_unpacked(call: ast.Call) -> bool:
+    """Whether a helper returns more than the dataset."""
+    above = parent(call)
+    return isinstance(above, ast.Subscript) or any(
+        isinstance(target, ast.Tuple | ast.List) for target in getattr(above, "targets", ())
+    )
+
+
+def _repeating_statements(
+    start: ast.Call, source: ast.expr | None, repeated: set[ast.expr]
+) -> tuple[str, list[ast.stmt]]:
+    """Steps that each assign the dataset to its one name again, and that name."""
+    first = statement_of(start)
     name = first.targets[0] if isinstance(first, ast.Assign) and len(first.targets) == 1 else None
     if not isinstance(name, ast.Name) or isinstance(parent(first), ast.ClassDef):
-        return []
+        return "", []
+    moving = set(ast.walk(first)) - set(ast.walk(source) if source else ())
+    if any(node is not name and getattr(node, "id", "") == name.id for node in moving):
+        return "", []
     steps = []
     for statement in block_of(first)[block_of(first).index(first) :]:
         inner = list(ast.walk(statement))
         stores = {node.id for node in inner if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        if stores != {name.id} or not all(
-            isinstance(n, ast.Assign | ast.If) for n in inner if isinstance(n, ast.stmt)
-        ):
-            return []
+        statements = (node for node in inner if isinstance(node, ast.stmt))
+        if stores != {name.id} or not all(isinstance(node, ast.Assign | ast.If) for node in statements):
+            break
         steps.append(statement)
-        if any(last_word(getattr(node, "func", None)) == "repeat" for node in inner):
-            restarted = f"{TF}.data.Dataset.from_tensors({original(source)}).flat_map(shuffled_anew)"
-            function = f"def shuffled_anew(unshuffled):\n    {moved(steps)}\n    return {name.id}"
-            return [Insert(first, f"{function}\n\n{name.id} = {restarted}"), Replace(source, "unshuffled")]
-    return []
+        if not repeated.isdisjoint(inner):
+            return name.id, steps
+    return "", []
 
 
 def _is_in_another_loop(node: ast.expr, shuffle: ast.Call) -> bool:
@@ -157,7 +214,7 @@ def _repeats(file: File, node: ast.expr) -> bool:
     if not isinstance(node, ast.Call):
         return False
     name = last_word(node.func)
-    if name == "repeat" and constant(file, argument(node, 0, "count")) == 1:
+    if name == "repeat" and constant(file, given(node, 0, "count")) == 1:
         return False
     return "repeat" in name or name == "apply" and any("repeat" in ast.unparse(a) for a in node.args)
 

@@ -1,4 +1,4 @@
-"""Splitting strings, and making sparse values dense."""
+"""Calls that take or give sparse values: split strings, sets, and CTC's labels."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import ast
 
 from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.scopes import parent
+from tf1migrate.catalog.support import modules
+from tf1migrate.catalog.symbols import parameter_kinds
 from tf1migrate.codemods.calls.call import Call, from_support, rewrites_call
-from tf1migrate.codemods.calls.constants import constant, is_repeatable
+from tf1migrate.codemods.calls.constants import constant, is_repeatable, project_uses
+from tf1migrate.codemods.rules import RENAME, SUPPORT_CODE
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -51,6 +54,31 @@ def strings_split(call: Call) -> str | None:
     call.drop("result_type")
     ragged = call.to(f"{TF}.strings.split", "input sep maxsplit name", {"source": "input"})
     return f"{ragged}.to_sparse()" if result == "SparseTensor" else ragged
+
+
+@rewrites_call(RENAME, "setdiff1d")
+def set_difference(call: Call) -> str:
+    """`tf.sets.difference` would sort the values, and give no places."""
+    return call.to(f"{TF}.raw_ops.ListDiff", "* x y out_idx name", {"index_dtype": "out_idx"})
+
+
+@rewrites_call(RENAME, "keras.backend.is_sparse")
+def is_sparse(call: Call) -> str | None:
+    """The symbolic inputs of a Keras model are sparse without being of this class."""
+    has_model = project_uses(call.file, r"Input|InputLayer|Sequential")
+    return None if has_model else f"isinstance({call['tensor']}, {TF}.SparseTensor)"
+
+
+@rewrites_call(SUPPORT_CODE, "sparse_merge")
+def sparse_merge(call: Call) -> str | None:
+    return from_support(call, "tf1_ops", "sparse_merge", "sp_ids sp_values vocab_size name already_sorted")
+
+
+@rewrites_call(SUPPORT_CODE, "nn.ctc_loss", "nn.ctc_beam_search_decoder")
+def ctc(call: Call) -> str | None:
+    """TF2 takes another class for the blank, and its beams do not merge repeats."""
+    parameters = parameter_kinds(modules()["ctc"].parameters(call.short_name) or ())[0]
+    return from_support(call, "ctc", call.short_name, " ".join(parameters))
 
 
 @rewrites_call(SPARSE_TO_DENSE, "sparse_to_dense")

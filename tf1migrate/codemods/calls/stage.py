@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace as changed
 
 from tf1migrate.analysis.dialect import is_tf1, shows_tf2
+from tf1migrate.analysis.handed_modules import is_followed_alias
 from tf1migrate.analysis.modes import runs_in_graph_mode
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import is_switch_to_v1, names_of
@@ -202,6 +203,8 @@ class _Planner:
         """After `rnn = tf.contrib.rnn`, each `rnn.x` gets only the module it needs, and the alias goes."""
         above = parent(mention.node)
         if not (isinstance(above, ast.Assign) and isinstance(alias := above.targets[0], ast.Name)):
+            return False
+        if not is_followed_alias(self.file.names, mention.node):
             return False
         names = (node for node in ast.walk(self.file.module.tree) if isinstance(node, ast.Name))
         reads = (name for name in names if name.id == alias.id and isinstance(name.ctx, ast.Load))

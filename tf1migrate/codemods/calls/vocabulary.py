@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -17,30 +18,29 @@ def uses_name(where: Module | Project, pattern: str) -> bool:
         return where.fact((uses_name, pattern), lambda: any(uses_name(m, pattern) for m in modules))
     key, compiled = (uses_name, pattern), re.compile(pattern)
     if key not in where.facts:
-        may_use = where.matches(compiled) and where.parses
+        may_use = where.matches(_stems(pattern)) and where.parses
         where.facts[key] = may_use and any(map(compiled.fullmatch, _words(where)))
     return bool(where.facts[key])
+
+
+@cache
+def _stems(pattern: str) -> re.Pattern[str]:
+    r"""Found wherever the pattern is, and many times as fast without a leading `\w*`."""
+    return re.compile("|".join(option.removeprefix(r"\w*") for option in pattern.split("|")))
 
 
 def nodes_named(project: Project, *words: str) -> Iterator[tuple[Module, ast.expr]]:
     """The reads of variables, and the attributes, of these names."""
     for module in project.modules.values():
         for word in (word for word in words if word in module.text and module.parses):
-            yield from ((module, read) for read, _ in module.index.reads.get(word, ()))
-            yield from ((module, attribute) for attribute in module.index.attributes.get(word, ()))
+            yield from ((module, use) for use in module.index.uses(word))
 
 
 def _words(module: Module) -> set[str]:
     if _words not in module.facts:
-        found = module.facts[_words] = {*module.index.reads, *module.index.attributes}
-        for node in module.nodes:
-            if isinstance(node, ast.keyword) and node.arg:
-                found.add(node.arg)
-            elif isinstance(node, ast.alias):
-                found.update(node.name.split("."))
-            elif isinstance(node, ast.ImportFrom) and node.module:
-                found.update(node.module.split("."))
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.isidentifier():
-                found.add(node.value)
-    words: set[str] = module.facts[_words]
-    return words
+        words = {*module.index.reads, *module.index.attributes, *module.import_words}
+        words.update(keyword.arg for keyword in module.nodes_of(ast.keyword) if keyword.arg)
+        values = (constant.value for constant in module.nodes_of(ast.Constant))
+        module.facts[_words] = words.union(v for v in values if isinstance(v, str) and v.isidentifier())
+    found: set[str] = module.facts[_words]
+    return found

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, names_read_before
 from tf1migrate.analysis.scopes import Function, ancestors, parent, statement_of
 from tf1migrate.analysis.tf_references import (
     Mention,
@@ -119,12 +119,8 @@ def _is_spare_alias(file: File, node: ast.expr) -> bool:
     if isinstance(parent(statement), ast.ClassDef) or is_exported(project, file.module, target.id):
         return False
     rewritten = {m.root for m in mentions(project, file.module) if not is_left_to_its_alias(file, m)}
-    return bool(reads or _read_before(file, target.id)) and rewritten.issuperset(reads)
-
-
-def _read_before(file: File, name: str) -> bool:
-    original = file.names.project.original.modules[file.module.path]
-    return original.parses and name in original.index.reads
+    was_read = target.id in names_read_before(project, file.module)
+    return bool(reads or was_read) and rewritten.issuperset(reads)
 
 
 def _runs_on_import(node: ast.AST) -> bool:

@@ -63,7 +63,7 @@ _FEEDABLE = (
 
 
 def guard_feeds(project: Project, options: Options) -> Iterator[Plan]:
-    modules = [project.modules[module.path] for module in program_modules(project.original)]
+    modules = program_modules(project)
     origins = program_origins(project)
     plans = plans_of_each(project, (m for m in modules if is_tf1(project, m)), _plans, origins)
     # Several feeds may go to one Session.

@@ -22,6 +22,7 @@ from tf1migrate.core.rules import Rule
 
 _FALLBACK_ERRORS = {"AttributeError", "ImportError", "ModuleNotFoundError", "NameError"}
 _VERSION_WORDS = {"version", "version_info", "python_version", "hasattr", "py2", "py3", "py3k"}
+_OLD_IMAGES = f"{SUPPORT}.scipy_misc:"
 
 
 def change(rule: Rule, module: Module, node: ast.AST, message: str, *edits: Edit) -> Plan:
@@ -79,7 +80,9 @@ class MovedNames:
     def plans(self) -> Iterator[Plan]:
         """An import that goes is in one plan with the uses that it served."""
         imports: dict[ast.stmt, Plan | None] = {
-            s: self._import(s) for s in self.module.index.imports if not has_fallback(s)
+            s: self._import(s)
+            for s in self.module.index.imports
+            if not has_fallback(s) or any(self._tries_old_images(s, name) for name in _plainly_imported(s))
         }
         references = sorted(self.names.references(*self.moves.packages), key=lambda r: r[1].lineno)
         for node, root, full in references:
@@ -87,7 +90,7 @@ class MovedNames:
             bindings = owner.bindings[root.id] if owner else []
             statement = next((self._dropped[b] for b in bindings if b in self._dropped), None)
             is_provided_for = has_fallback(node) or len(bindings) > 1 and any(map(has_fallback, bindings))
-            if is_provided_for and not statement:
+            if is_provided_for and not statement and not self._tries_old_images(node, full):
                 continue
             plan = self._use(node, root, full, is_unbound=statement is not None)
             if plan and plan.edits and statement and (whole := imports[statement]):
@@ -99,6 +102,14 @@ class MovedNames:
             if renamed := self._keywords(node, full):
                 yield renamed
         yield from filter(None, imports.values())
+
+    def _tries_old_images(self, node: ast.AST, full: str) -> bool:
+        """The fallback for SciPy's image functions never ran, and has another scaling or colour order."""
+        statement = statement_of(node)
+        block = parent(statement)
+        is_package = isinstance(node, ast.Import) and full == "scipy.misc"
+        is_tried = isinstance(block, ast.Try) and statement in block.body
+        return is_tried and (is_package or self.moves.names.get(full, "").startswith(_OLD_IMAGES))
 
     def _use(self, node: ast.expr, root: ast.Name, full: str, is_unbound: bool) -> Plan | None:
         old = self.moves.longest(full)
@@ -187,7 +198,7 @@ class MovedNames:
         if name == "*":
             return self._starred(full[:-2]) or kept
         self._dropped[alias] = statement
-        if target and is_exported(self.project, self.module, name):
+        if target and (has_fallback(statement) or is_exported(self.project, self.module, name)):
             return [(f"{name} =", code_for(target, self.module, alias))]
         if target or self._is_emptied(full, name):
             return []
@@ -243,6 +254,13 @@ class MovedNames:
         is_bound = any(isinstance(b, ast.alias) and b.name == name for b in bindings)
         is_used = not all(map(self._is_mended, self._uses(name)))
         return not is_bound and (is_used or is_exported(self.project, self.module, name))
+
+
+def _plainly_imported(statement: ast.Import | ast.ImportFrom) -> list[str]:
+    """Full names, but not of a module under another name, which a fallback may bind too."""
+    if isinstance(statement, ast.ImportFrom):
+        return [f"{statement.module}.{alias.name}" for alias in statement.names]
+    return [alias.name for alias in statement.names if not alias.asname]
 
 
 def _line(source: str, alias: ast.alias) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tf1migrate.analysis.callgraph.parts import Need, parts
 from tf1migrate.analysis.modes import sets_keras_2
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, of_original
 from tf1migrate.analysis.tf_references import Route, mentions, tensorflow_modules, uses_tensorflow
 from tf1migrate.catalog import support
 from tf1migrate.core.imports import SUPPORT
@@ -92,8 +92,8 @@ def migrated_code(project: Project) -> set[Path]:
 
 
 def _imports(project: Project, module: Module) -> Iterator[str]:
-    own, original = _top_names(module), project.original.modules[module.path]
-    yield from (own - _top_names(original)) & _ADDED_BY_RULES
+    own = _top_names(module)
+    yield from (own - _top_names_before(project, module)) & _ADDED_BY_RULES
     yield from own & {"tf_slim", "tf_keras"}
     for used in _support_modules(module):
         yield from used.packages - _COME_WITH_TENSORFLOW
@@ -108,6 +108,11 @@ def _imports(project: Project, module: Module) -> Iterator[str]:
     imported = {alias.name for statement in module.index.imports for alias in statement.names}
     if "tensorboard" in own or "TensorBoard" in imported or "TensorBoard" in module.index.attributes:
         yield "tensorboard"
+
+
+@of_original
+def _top_names_before(project: Project, module: Module) -> set[str]:
+    return _top_names(module)
 
 
 def _top_names(module: Module) -> set[str]:

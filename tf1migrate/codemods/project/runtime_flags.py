@@ -6,14 +6,14 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis import modes
-from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, SWITCHES, Need, is_main_block, parts
+from tf1migrate.analysis.callgraph.parts import GRAPH_NEEDS, SWITCHES, Need, parts
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.keras_use import keras_references
 from tf1migrate.analysis.modes import KERAS_SETTING
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import last_word
 from tf1migrate.analysis.project import Project, per_module
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.scopes import is_main_block, parent
 from tf1migrate.analysis.tf_references import mentions, tensorflow_modules
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.codemods.project.imports.placing import first_code, is_import, package_of

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.handed_modules import is_followed_alias
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import Names, names_of
 from tf1migrate.analysis.project import Project, per_module
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.tf_references import Mention, Route, mentions, tensorflow_modules
@@ -31,13 +33,14 @@ def unfixed_uses(project: Project, module: Module) -> list[ast.expr]:
     found = mentions(project, module)
     if any(m.name.route is Route.SUPPORT and m.name.spelling.startswith(FIXES) for m in found):
         return []
-    return [m.node for m in found if m.name.route is Route.SLIM and _needs_fixes(m)]
+    return [
+        m.node for m in found if m.name.route is Route.SLIM and _needs_fixes(names_of(project, module), m)
+    ]
 
 
-def _needs_fixes(mention: Mention) -> bool:
+def _needs_fixes(names: Names, mention: Mention) -> bool:
     """An alias of a module, as `slim = tf_slim`, is judged where it is used."""
-    symbol, above = mention.name.symbol, parent(mention.node)
-    is_alias = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Name)
+    symbol, is_alias = mention.name.symbol, is_followed_alias(names, mention.node)
     return not (is_alias and symbol and symbol.is_module) and needs_fixes(mention.name.written)
 
 

@@ -32,7 +32,7 @@ STATIC_SHAPE = Rule(
 
 
 def keep_shapes(project: Project, options: Options) -> list[Plan]:
-    modules = [project.modules[module.path] for module in program_modules(project.original)]
+    modules = program_modules(project)
     users = [m for m in modules if "conv2d_transpose" in m.index.attributes and m.path in project.writable]
     users = [module for module in users if is_tf1(project, module) and runs_in_graph_mode(project, module)]
     measured = _measured(program_origins(project), modules) if users else set()

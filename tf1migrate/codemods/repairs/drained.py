@@ -122,7 +122,7 @@ def _filled_in_loop(site: CheckedCall, name: ast.Name, dead: list[ast.stmt]) -> 
     """`rows = []`, then `for row in dataset: rows.append(row)`."""
     index = site.module.index
     scope = index.scope_of(name)
-    reads = [read for read, at in index.reads[name.id] if at.owner(name.id) is scope and read is not name]
+    reads = [read for read in index.reads_of(scope, name.id) if read is not name]
     starts = [parent(target) for target in scope.bindings.get(name.id, ())]
     if len(reads) != 1 or len(starts) != 1 or getattr(parent(reads[0]), "attr", "") != "append":
         return None

@@ -24,7 +24,7 @@ def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Ass
         return None
     scope = module.index.scope_of(name).owner(name.id)
     targets = scope.bindings[name.id] if scope else []
-    reads = [read for read, at in module.index.reads[name.id] if at.owner(name.id) is scope]
+    reads = module.index.reads_of(scope, name.id)
     statement = parent(targets[0]) if len(targets) == 1 and reads == [name] else None
     if not isinstance(statement, ast.Assign) or statement.targets != targets:
         return None

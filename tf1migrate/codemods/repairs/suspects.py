@@ -90,7 +90,9 @@ def _assign(project: Project, module: Module, call: ast.Call) -> bool:
     is_update = any(
         isinstance(value, ast.BinOp) and name in map(last_word, ast.walk(value)) for value in values
     )
-    return made and not is_update
+    scope = module.index.scope_of(target).owner(name) if isinstance(target, ast.Name) else None
+    is_given = scope and all(isinstance(binding, ast.arg) for binding in scope.bindings[name])
+    return made and not is_given and not is_update
 
 
 def _variable_names(module: Module) -> set[str]:

@@ -22,6 +22,7 @@ class Obstacle(Enum):
         "Code can tell the moment at which the graph is built from the moment at which it runs."
     )
     STATIC_SHAPE = "Code reads a shape while the graph is built, and eager tensors have other shapes."
+    MODEL_FUNCTION = "A function computes tensors, and also does something that must happen only once."
     VARIABLE_CREATION = "A variable is made or shared in a way that gives it no one place in the new code."
     VARIABLE_NAMES = "Code uses the name that TF1 gave a variable."
     REINITIALIZATION = "Variables are initialized again, and their first values cannot be had there."
@@ -29,7 +30,7 @@ class Obstacle(Enum):
     META_GRAPH = "The project uses the `.meta` file of a checkpoint, which only a graph can write."
     RANDOM_STREAMS = "Seeded random numbers would no longer repeat, agree or differ as they did."
     GRADIENTS = "Gradients or an optimizer are used in a way that one gradient tape cannot record."
-    LAYERS = "A layer, a cell or a metric would compute something else in Keras."
+    LAYERS = "A layer or a metric would compute something else in Keras."
     SUMMARIES = "It is not certain which summaries are written."
     MIXED_STATEMENT = "One statement holds both what a run needs and what it must leave out."
     OUT_OF_SCOPE = "The new code needs a name that is taken, or that cannot be seen from where it stands."
@@ -38,7 +39,6 @@ class Obstacle(Enum):
     )
     SHARED_CODE = "Code that has to change is also used by code that stays as it is."
     TEST_CASE = "The file holds unit tests, and so is no one program."
-    KERAS_2 = "The new code needs Keras 3, and the program runs on Keras 2."
     TOO_LARGE = "The program is past the limit on the steps that are followed."
 
     @property

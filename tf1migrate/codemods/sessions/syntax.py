@@ -52,9 +52,14 @@ def parts_of(node: ast.AST) -> Iterator[ast.expr]:
             yield child
 
 
+def tree_of(node: ast.AST) -> ast.AST:
+    """The whole file that a node is in."""
+    return [node, *ancestors(node)][-1]
+
+
 def contains(outer: ast.AST, inner: ast.AST) -> bool:
     return outer is inner or outer in ancestors(inner)
 
 
-def names_in(node: ast.AST, context: type[ast.expr_context] = ast.Load) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+def names_in(node: ast.AST) -> set[str]:
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from textwrap import indent
 from typing import Any, NamedTuple, TypeVar
 
-from tf1migrate.codemods.sessions.syntax import contains
+from tf1migrate.codemods.sessions.syntax import contains, tree_of
 from tf1migrate.core.edits import Copy, Edit, Replace, address, comments_of, copies_in, copy_name
-from tf1migrate.source.syntax import ancestors, parent
+from tf1migrate.source.syntax import parent
 
 Lines = list[str]
 Changes = Mapping[ast.expr, str]  # new code for parts of old code
@@ -62,7 +62,7 @@ class Copies:
 
     def edit(self, kind: type[E], node: ast.AST, code: str | Lines) -> E:
         lines = code.split("\n") if isinstance(code, str) else code
-        edit = kind(node, "\n".join(self._written_out(line, _file_of(node)) for line in lines))
+        edit = kind(node, "\n".join(self._written_out(line, tree_of(node)) for line in lines))
         for name in copies_in(edit.code):
             copied, changes = self._copied[name]
             edit.copies[name] = Copy(address(copied), tuple(self.replacing(changes)))
@@ -97,9 +97,9 @@ class Copies:
         """Code from another file cannot be copied, and so loses its layout."""
         for name in copies_in(line):
             copied = self._copied[name][0]
-            if _file_of(copied) is not file and isinstance(copied, ast.stmt):
+            if tree_of(copied) is not file and isinstance(copied, ast.stmt):
                 return indent(self.plain(name), line.removesuffix(name))
-            if _file_of(copied) is not file:
+            if tree_of(copied) is not file:
                 line = line.replace(name, operand(self.plain(f"({name},)")[1:-2]))
         return line
 
@@ -116,10 +116,6 @@ class Copies:
             if copied and isinstance(copied, ast.stmt) == isinstance(node, ast.stmt):
                 return self._expanded(copied, own)
         return type(node)(**{name: self._expanded(value, changes) for name, value in ast.iter_fields(node)})
-
-
-def _file_of(node: ast.AST) -> ast.AST:
-    return [node, *ancestors(node)][-1]
 
 
 def _simple(node: ast.AST) -> str | None:

@@ -11,19 +11,25 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tracing import trace_programs
 from tf1migrate.codemods.sessions.checks.trace import check_trace
+from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.syntax import contains, names_in
 from tf1migrate.source.syntax import block_of
 
 _GRAPH_NAMES = ("tf", "tensorflow", "self")
 
 
-def checked_trace(project: Project, entries: list[Module]) -> Trace | None:
-    """None if the programs run no graph. Raises Blocked if the trace shows that they cannot be lifted."""
+def trace_of(project: Project, entries: list[Module]) -> Trace | None:
+    """None if the programs run no graph."""
     trace = _trace(project, entries)
-    if not any(node.op == Op.SESSION for node in trace.nodes):
+    if not _has_session(trace):
         return None
-    check_trace(trace)
+    if not trace.complete:
+        raise Obstacle.TOO_LARGE.at(trace.frames[0].steps[-1], "the program is too large to follow")
     return trace
+
+
+def _has_session(trace: Trace) -> bool:
+    return any(node.op == Op.SESSION for node in trace.nodes)
 
 
 def _trace(project: Project, entries: list[Module]) -> Trace:
@@ -31,8 +37,10 @@ def _trace(project: Project, entries: list[Module]) -> Trace:
     forced: frozenset[ast.AST] = frozenset()
     while True:
         trace = trace_programs(project, entries, _uses_graph, forced)
+        if not trace.complete or _has_session(trace) and check_trace(trace):
+            return trace  # it is refused, whatever else is hidden
         hidden = {test for test, frame in trace.pruned.items() if _hides_graph_code(trace, test, frame)}
-        if hidden <= forced or not trace.complete:
+        if hidden <= forced:
             return trace
         forced |= hidden
 

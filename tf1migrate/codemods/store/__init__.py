@@ -1,1 +1,1 @@
-"""Estimator programs leave graph mode: the model keeps its code, over a store of variables by name."""
+"""Programs leave graph mode: the model keeps its code, over a store of variables by name."""

@@ -119,6 +119,11 @@ def opening_at(
             raise edits.blocked(call, "reads an iterator that is not its function's own")
     else:
         return None
+    return element_opening(traces, edits, call, code)
+
+
+def element_opening(traces: Traces, edits: ModuleEdits, call: ast.Call, dataset: str) -> Opening:
+    """For a call that gives the next element of a dataset."""
     structure = structure_of(traces.values(call))
     if structure is None or structure is Structure.RECORD:
         raise edits.blocked(call, "takes elements whose structure is not known")
@@ -130,7 +135,7 @@ def opening_at(
         and not _is_only_returned(edits.module, expression)
         and must_stay_a_list(traces, expression)
     )
-    return Opening(expression, Chain(code), structure, _noun(traces, call), stays_a_list=is_list)
+    return Opening(expression, Chain(dataset), structure, _noun(traces, call), stays_a_list=is_list)
 
 
 def _noun(traces: Traces, element: ast.Call) -> str:

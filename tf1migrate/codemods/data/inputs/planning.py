@@ -21,6 +21,7 @@ from tf1migrate.codemods.data.inputs.iterators import iterator_at
 from tf1migrate.codemods.data.inputs.rules import INPUT_FUNCTION
 from tf1migrate.codemods.data.streams.callers import calls_of
 from tf1migrate.codemods.data.streams.module_edits import PlanEdits
+from tf1migrate.codemods.data.streams.saved_names import names_matter
 from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list
 from tf1migrate.codemods.data.streams.traces import TOO_LARGE, Traces
 from tf1migrate.codemods.data.streams.variables import falls_through, home_of, returns_of
@@ -63,6 +64,8 @@ def _candidates(project: Project, module: Module) -> Iterator[ast.FunctionDef]:
         methods = [n for n in module.index.attributes.get("get_next", ()) if home_of(n) is function]
         if _is_overriding(module, function) or methods and not any(map(is_called, methods)):
             continue
+        if methods and names_matter(project):
+            continue  # in a caller, its tensors would have another name
         nexts = [method.value for method in methods]
         values = nexts or [statement.value for statement in returns_of(function) if statement.value]
         made = [iterator_at(project, module, value) for value in values]

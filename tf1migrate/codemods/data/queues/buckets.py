@@ -1,4 +1,4 @@
-"""`bucket_by_sequence_length` of `contrib.training` becomes the dataset method of that name."""
+"""The buckets of `contrib.training` become `Dataset.bucket_by_sequence_length`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.structures import Element, can_tell_from_a_tuple
 from tf1migrate.codemods.data.streams.variables import is_unconditional
+from tf1migrate.core.imports import TF, support
 
 
 class Buckets(Batch):
@@ -21,17 +22,21 @@ class Buckets(Batch):
 
     def __init__(self, work: Work, site: QueueCall) -> None:
         super().__init__(work, site)
-        self._length = site.required("input_length")
+        self._length = site.required("input_length", "which_bucket")
         self.carriers = [self._length, self.tensors]
         if site.flag("keep_input", True) is not True:
             raise site.blocked("leaves examples out with `keep_input`")
+        if self.kind in ("any", "some"):
+            raise site.blocked("buckets a structure of tensors whose form is not known")
         given = (node.facts["example"] for node in site.nodes)
-        if self.kind == "dict" and any(len(members(tensors)) < 2 for tensors in given):
+        if (
+            self.kind == "dict"
+            and not self.unwraps_one
+            and any(len(members(tensors)) < 2 for tensors in given)
+        ):
             raise site.blocked("may bucket a dict of one tensor, which came out inside a list")
         if site.argument("shapes"):
             raise site.blocked("gives `shapes` for its buckets")
-        if self.is_padded() and self.is_sparse():
-            raise site.blocked("pads buckets that hold a sparse tensor, which a dataset refuses")
 
     def element(self, tensors: ast.expr) -> Element:
         return Element.of([self.site.edits.code(self._length), super().element(tensors).operand])
@@ -41,10 +46,13 @@ class Buckets(Batch):
         boundaries, size = self._boundaries(), site.required("batch_size")
         has_one_size = not any(isinstance(node.arguments["batch_size"], Seq) for node in site.nodes)
         sizes = site.edits.code(size)
+        if self.is_padded() and self.may_be_sparse():
+            listed = ", ".join([boundaries, sizes, *self.remainder()])
+            return [f".apply({support('pipelines')}.padded_buckets({listed}))", self.prefetching]
         if has_one_size:
-            listed = getattr(site.required("bucket_boundaries"), "elts", [])
-            is_counted = listed and not any(isinstance(item, ast.Starred) for item in listed)
-            sizes = f"[{sizes}] * {len(listed) + 1 if is_counted else f'(len({boundaries}) + 1)'}"
+            items = getattr(site.argument("bucket_boundaries"), "elts", [])
+            is_counted = items and not any(isinstance(item, ast.Starred) for item in items)
+            sizes = f"[{sizes}] * {len(items) + 1 if is_counted else self._count(boundaries)}"
         arguments = [
             "element_length_func=lambda length, _: length",
             f"bucket_boundaries={boundaries}",
@@ -70,6 +78,9 @@ class Buckets(Batch):
             edits.put_after(statement_of(call), f"{pair[1].id} = list({pair[1].id})")
         return element
 
+    def _count(self, boundaries: str) -> str:
+        return f"(len({boundaries}) + 1)"
+
     def _boundaries(self) -> str:
         edits, given = self.site.edits, self.site.required("bucket_boundaries")
         if isinstance(given, ast.Name | ast.Attribute | ast.List | ast.Tuple):
@@ -79,3 +90,25 @@ class Buckets(Batch):
         name = edits.new_name(given, "boundaries")
         edits.put_before(statement_of(given), f"{name} = {edits.code(given)}")
         return name
+
+
+class NumberedBuckets(Buckets):
+    """`bucket`: a bucket's number serves as the length of its examples."""
+
+    unwraps_one = True
+
+    def element(self, tensors: ast.expr) -> Element:
+        number = f"{TF}.convert_to_tensor({self.site.edits.code(self._length)}, {TF}.int32)"
+        return Element.of([number, Batch.element(self, tensors).operand])
+
+    def steps(self) -> list[str]:
+        *steps, last = super().steps()
+        return [*steps, ".map(lambda numbers, batch: (numbers[0], batch))", last]
+
+    def _count(self, boundaries: str) -> str:
+        return self.site.code("num_buckets")
+
+    def _boundaries(self) -> str:
+        if any(isinstance(node, ast.Call) for node in ast.walk(self.site.required("num_buckets"))):
+            raise self.site.blocked("works out the number of its buckets in the call")
+        return f"list(range(1, {self.site.code('num_buckets')}))"

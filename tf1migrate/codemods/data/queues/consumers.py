@@ -6,10 +6,17 @@ import ast
 from itertools import combinations
 
 from tf1migrate.analysis.interpreter.values import Node, nodes_in
+from tf1migrate.analysis.scopes import statement_of
 from tf1migrate.analysis.tf_models.queues import DEQUEUES, READS, SLICE_PRODUCER
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.pipelines import Examples, exclude_each_other, is_repeated
 from tf1migrate.codemods.data.queues.work import Work
+
+_UNSEEN_READER = (
+    "this now reads a dataset of file names, and a function with no caller in sight leads here; "
+    "its callers must give it a reader from `tf1_support.readers`"
+)
 
 
 def check_queue(work: Work, examples: Examples, queue: Node, silenced: set[ast.AST]) -> None:
@@ -27,8 +34,14 @@ def check_queue(work: Work, examples: Examples, queue: Node, silenced: set[ast.A
     if _compete(work, consumers, queue):
         work.shared_queues.add(queue.expression)
     for escape in examples.trace.escapes:
-        if queue in escape.nodes and not escape.reason.endswith("`print`"):
+        if queue not in escape.nodes or escape.reason.endswith("`print`"):
+            continue
+        is_read = any(statement_of(read.call) is escape.step.statement for read in work.of(*READS))
+        if not is_read or escape.step.time < examples.trace.probes_start:
             raise Blocked(escape.step, "hands the queue to code that cannot be followed")
+        if Fallback.READER_OBJECTS not in work.fallbacks:
+            raise NeedsFallback(Fallback.READER_OBJECTS)
+        work.review(escape.step.location, _UNSEEN_READER)
 
 
 def check_reader(work: Work, examples: Examples, reader: Node) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, suite
-from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of
+from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, path_of, preceding
 from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of, is_elif, start_of
 from tf1migrate.source.tokens import comments
@@ -23,6 +24,19 @@ def uses_of(edits: ModuleEdits, statement: ast.Assign) -> list[ast.expr]:
     if len(statement.targets) == 1 and isinstance(target, ast.Attribute) and path_of(target.value) == "self":
         return [node for node in module.index.attributes[target.attr] if isinstance(node.ctx, ast.Load)]
     raise edits.blocked(statement, "assigns to something that cannot be followed")
+
+
+def thread_list(edits: ModuleEdits, loop: ast.For) -> ast.Assign | None:
+    """The `threads = []` before a loop that starts the runners, if nothing else fills or needs the list."""
+    before = next(reversed(preceding(loop)), None)
+    if not isinstance(before, ast.Assign) or ast.unparse(before.value) != "[]":
+        return None
+    others = (use for use in uses_of(edits, before) if loop not in ancestors(use))
+    return before if all(called_word(parent(use)) == "join" for use in others) else None
+
+
+def _only_joins(loop: ast.For) -> bool:
+    return [*map(ast.unparse, loop.body)] == [f"{ast.unparse(loop.target)}.join()"]
 
 
 class Removal:
@@ -41,6 +55,9 @@ class Removal:
         if not self.gone.isdisjoint(ancestors(use)):
             return
         holder = parent(use)
+        if isinstance(holder, ast.For) and not holder.orelse and _only_joins(holder):
+            self.drop(holder)
+            return
         call = parent(holder) if isinstance(holder, ast.keyword) else holder
         if not (isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "join"):
             raise self.edits.blocked(use, "uses the threads")
@@ -87,7 +104,9 @@ class Removal:
 class Coordinator:
     """It stays, with no threads, if the program uses it for more than the usual steps."""
 
-    def __init__(self, project: Project, removal: Removal, call: ast.Call, starts: list[ast.Call]) -> None:
+    def __init__(
+        self, project: Project, removal: Removal, call: ast.Call, starts: list[ast.Call | ast.For]
+    ) -> None:
         self.project = project
         self.removal = removal
         self.edits = removal.edits
@@ -143,6 +162,8 @@ class Coordinator:
     def _joins_runners(self, call: ast.Call) -> bool:
         given = [*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg == "threads")]
         made = {path_of(target) for start in self.starts for target in getattr(parent(start), "targets", ())}
+        lists = (thread_list(self.edits, start) for start in self.starts if isinstance(start, ast.For))
+        made |= {path_of(statement.targets[0]) for statement in lists if statement}
         return all(path_of(threads) in made for threads in given)
 
     def _watching_loop(self, stop: ast.Call) -> ast.While | None:

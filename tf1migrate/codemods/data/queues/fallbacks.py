@@ -9,6 +9,8 @@ class Fallback(Flag):
     NONE = 0
     READER_OBJECTS = auto()  # readers stay objects, which make datasets
     INITIALIZERS = auto()  # a dataset captures something, such as a shared iterator or a queue
+    PACKING = auto()  # helpers return their examples packed, with whatever else they return
+    SINGLES = auto()  # single examples are evaluated beside their batches, so all share an iterator
 
 
 class NeedsFallback(Exception):

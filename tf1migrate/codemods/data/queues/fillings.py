@@ -15,7 +15,7 @@ from tf1migrate.codemods.data.queues.work import Work
 from tf1migrate.codemods.data.streams.chains import Chain, Namer
 from tf1migrate.codemods.data.streams.structures import Element, Structure, structure_of
 from tf1migrate.codemods.data.streams.variables import Variables, between, home_of, path_of, shared
-from tf1migrate.core.imports import TF
+from tf1migrate.core.imports import TF, support
 from tf1migrate.source.syntax import start_of
 
 _SETTINGS = ("capacity", "shapes", "seed")
@@ -32,11 +32,15 @@ class Filling(Batch):
         [runner_site, *others] = self._sites_of("runner")
         if others:
             raise site.blocked(_NOT_PLAIN)
-        if self.kind == "some":
-            raise site.blocked("enqueues a list whose length is not known")
+        if self.kind in ("some", "any"):
+            self.kind = "any"
+            work.packed_queues.update(queue.call for queue in self.queues)
         made = {node for queue in self.queues for node in queue.nodes}
-        if all(made.isdisjoint(node.inputs) for node in self._all_nodes()):
+        uses = {node.op for node in self._all_nodes() if not made.isdisjoint(node.inputs)}
+        if not uses:
             raise self.queue.blocked("makes a queue that no code in sight takes from")
+        if uses <= {".dequeue_many", ".dequeue_up_to"} and len(self.queues) == 1 and "FIFO" in self.queue.op:
+            work.batched_queues.add(self.queue.call)
         self._name = self._queue_name()
         self._runner = Runner(self.traces, site, runner_site)
         self.copies, self.tensors = self._runner.copies, self._runner.examples or self.tensors
@@ -63,6 +67,9 @@ class Filling(Batch):
         are_tensors = all(
             isinstance(leaf, Node) for n in self.site.nodes for leaf in leaves(n.facts["example"])
         )
+        if self.kind == "any" and shapes and are_tensors:
+            shaped = self._shaped(edits.code(tensors), edits.code(shapes))
+            return Element(f"{support('packing')}.as_queued({shaped})")
         if shapes is None and are_tensors:
             return super().element(tensors)
         is_tensor = self.kind == "dict" and all(isinstance(n.facts["example"], Node) for n in self.site.nodes)
@@ -85,7 +92,7 @@ class Filling(Batch):
         edits, statement = self.site.edits, statement_of(self.site.call)
         for other in self.replaced:
             edits.remove(other)
-        step = _holding(self.queue)
+        step = "" if self.work.buffers_batches(self.queue.call) else _holding(self.queue)
         if len(self.queues) > 1:
             step = f".apply({self._name})"
             for queue in self.queues:

@@ -66,7 +66,7 @@ def appended_to(edits: ModuleEdits, given: ast.expr) -> list[ast.expr]:
     starts = [
         getattr(parent(binding), "value", None) for binding in variables.scope.bindings.get(given.id, [])
     ]
-    items = [_item_of(use) for use in variables.uses(given.id) if use is not given]
+    items = [_item_of(use) for use in variables.uses(given.id) if use is not given and not _is_joined(use)]
     is_plain = len(starts) == 1 and starts[0] and ast.unparse(starts[0]) == "[]"
     found = [item for item in items if item and home_of(item) is home_of(given)]
     return found if is_plain and len(found) == len(items) else []

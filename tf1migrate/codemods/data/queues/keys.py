@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.interpreter.values import Node, nodes_in
+from tf1migrate.analysis.interpreter.values import Node, held_by, nodes_in
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_models.queues import options_of
-from tf1migrate.codemods.data.queues.pipelines import frames_of, held_by
+from tf1migrate.codemods.data.queues.pipelines import frames_of
 from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening

@@ -10,11 +10,9 @@ from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import (
     Frame,
-    Instance,
     Node,
-    Value,
     ValueKind,
-    leaves,
+    literal,
     nodes_in,
     upstream,
 )
@@ -31,6 +29,7 @@ from tf1migrate.analysis.tf_models.queues import (
     SLICE_PRODUCER,
 )
 from tf1migrate.codemods.blocked import Blocked
+from tf1migrate.codemods.data.queues.stocks import stock_of
 from tf1migrate.codemods.data.streams.traces import stack
 from tf1migrate.codemods.data.streams.variables import falls_through
 
@@ -62,13 +61,6 @@ def is_fed(node: Node) -> bool:
 def is_filled(node: Node) -> bool:
     """Whether it is a queue that the program gave a runner itself."""
     return "fillings" in node.facts
-
-
-def held_by(value: Value | None) -> list[Node]:
-    """The nodes in a structure, and in the attributes of the objects in it."""
-    found = leaves(value) if value else []
-    slots = (b.value for leaf in found if isinstance(leaf, Instance) for b in leaf.slots.values())
-    return nodes_in(*found, *slots)
 
 
 def frames_of(node: Node) -> list[Frame]:
@@ -128,7 +120,7 @@ class Examples:
             if node.op in BATCHES:
                 for source in sorted(found, key=lambda source: source.time):
                     self.batches[source].append(node)
-            elif is_source(node) or found:
+            elif is_source(node) or found and node.value_kind is not ValueKind.SHAPE:
                 self._sources[node] = frozenset([node]) if is_source(node) else found
 
     def sources_of(self, *nodes: Node) -> frozenset[Node]:
@@ -175,8 +167,11 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
     found: list[tuple[Examples, Node]] = []
     surveyed = [Examples(trace) for trace in traces]
     batched = {source.expression for examples in surveyed for source in examples.batches}
+    filled = {b.expression for examples in surveyed for some in examples.batches.values() for b in some}
     for examples in surveyed:
         for node in examples.trace.nodes:
+            if node.expression in filled and _is_abstract(node, examples.trace):
+                continue
             if (node.op == Op.GET_NEXT or is_fed(node)) and node.expression not in batched:
                 continue
             if node.op in (*PRODUCERS, *READERS, *BATCHES) or is_source(node) or is_filled(node):
@@ -187,6 +182,7 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
                 for part in node.inputs if is_source(node) else ():
                     if part.value_kind is ValueKind.QUEUE:
                         join(part.expression, node.expression)
+                        found += [(examples, part)] * (node.op in READS and bool(stock_of(part)))
                 for batch in examples.batches.get(node, ()):
                     join(node.expression, batch.expression)
                     for frame in set(frames_of(node)) ^ set(frames_of(batch)):
@@ -199,6 +195,11 @@ def pipelines_in(traces: list[Trace]) -> list[Pipeline]:
             pipeline.sites.setdefault(node.expression, []).append(node)
             pipeline.nodes.setdefault(examples, []).append(node)
     return list(pipelines.values())
+
+
+def _is_abstract(node: Node, trace: Trace) -> bool:
+    """A batch of None, in a made-up call on a base class whose subclasses give the examples."""
+    return node.time > trace.probes_start and literal(node.facts.get("example", node)) is None
 
 
 def check_sources(pipeline: Pipeline) -> None:

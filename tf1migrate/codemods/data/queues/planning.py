@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from itertools import starmap
 
-from tf1migrate.analysis.callgraph.callers import Place
+from tf1migrate.analysis.callgraph.callers import Place, references
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import upstream
@@ -28,6 +27,7 @@ from tf1migrate.codemods.data.queues.rules import QUEUE_PIPELINE
 from tf1migrate.codemods.data.queues.runners import is_kept
 from tf1migrate.codemods.data.queues.safety import uncounted_epochs
 from tf1migrate.codemods.data.queues.work import Work
+from tf1migrate.codemods.data.streams.captures import evaluated
 from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 from tf1migrate.codemods.data.streams.traces import TOO_LARGE, Traces
 from tf1migrate.codemods.data.streams.variables import Variables, home_of
@@ -47,15 +47,19 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     ]
     if not any(module.path in project.writable for module, _ in found):
         return
-    if len(kept := [*filter(None, starmap(_kept_runner, found))]) == len(found):
-        yield from (_refusal(why.location, why) for why in kept if why.location.path in project.writable)
-        return
+    kept = [(module, mention) for module, mention in found if _is_kept_runner(project, module, mention)]
+    found = [pair for pair in found if pair not in kept]
     places: list[Place] = [(module, mention.node) for module, mention in found]
     filling = {module for module, mention in found if getattr(mention.name.symbol, "name", "") == RUNNER}
     for module in (module for module in modules if module in filling):
         places += [(module, node) for name in DEQUEUES for node in module.index.attributes.get(name[1:], ())]
     traces = Traces(project, places, rules_out=_ruled_out)
     pipelines = pipelines_in(traces.all)
+    more, skipped = _iterators_with_other_callers(traces, pipelines), _skipped_inputs(pipelines)
+    if more or skipped:
+        wider = Traces(project, places + more, rules_out=_ruled_out, in_full=skipped)
+        if all(trace.complete for trace in wider.all):
+            traces, pipelines = wider, pipelines_in(wider.all)
     earlier = {pipeline: _batches_before(pipeline) for pipeline in pipelines}
     awaited = {
         call for pipeline, calls in earlier.items() if not pipeline.of(PREFETCH, Op.FILLING) for call in calls
@@ -63,13 +67,42 @@ def queue_plans(project: Project, _: Module, modules: list[Module], names: set[s
     taken: set[tuple[ast.AST, str]] = set()
     for pipeline in pipelines:
         is_buffer = bool(pipeline.of(PREFETCH) or pipeline.of(Op.FILLING) and pipeline.of(Op.GET_NEXT))
-        if is_buffer != (PREFETCH in names) or earlier[pipeline]:
+        if is_buffer != (PREFETCH in names) or earlier[pipeline] - pipeline.sites.keys():
             continue
         if any(nodes[0].location.path in project.writable for nodes in pipeline.sites.values()):
             for plan in guarded(pipeline.first.location, _plan, traces, pipeline, taken):
                 plan.prepares = bool(plan.edits) and not awaited.isdisjoint(pipeline.sites)
                 yield plan
     yield from _out_of_reach(traces, found)
+    planned = {
+        node.facts["runner"].expression for p in pipelines for ns in p.of(Op.FILLING).values() for node in ns
+    }
+    for module, mention in kept:
+        if mention.call not in planned and module.path in project.writable and PREFETCH not in names:
+            place = module.location(mention.node)
+            yield _refusal(place, Blocked(place, "makes a queue runner that is also used elsewhere"))
+
+
+def _iterators_with_other_callers(traces: Traces, pipelines: list[Pipeline]) -> list[Place]:
+    """A helper that gives a queue its elements changes for all its callers, so they must be traced too."""
+    places: dict[ast.AST, Module] = {}
+    for node in (node for p in pipelines for nodes in p.of(Op.GET_NEXT).values() for node in nodes):
+        helper, module = node.step.frame.node, node.step.frame.module
+        uses = references(traces.project, module, helper) if isinstance(helper, ast.FunctionDef) else []
+        if not all(traces.reaching(use) for _, use in uses):
+            places[node.expression] = module
+    return [(module, call) for call, module in places.items()]
+
+
+def _skipped_inputs(pipelines: list[Pipeline]) -> set[ast.AST]:
+    """The calls that a long trace did not follow, and that prove to make tensors for a pipeline."""
+    return {
+        node.expression
+        for pipeline in pipelines
+        for examples, nodes in pipeline.nodes.items()
+        for node in evaluated(nodes)
+        if node.op == Op.SKIPPED and not examples.sources_of(node)
+    }
 
 
 def _out_of_reach(traces: Traces, found: list[tuple[Module, Mention]]) -> Iterator[Plan]:
@@ -82,12 +115,10 @@ def _out_of_reach(traces: Traces, found: list[tuple[Module, Mention]]) -> Iterat
     return (_refusal(place, Blocked(place, TOO_LARGE)) for place in places.values())
 
 
-def _kept_runner(module: Module, mention: Mention) -> Blocked | None:
-    """A runner that the program keeps for itself must stay, and no trace is needed to see that."""
-    symbol, may_be_buffer = mention.name.symbol, Op.GET_NEXT in module.index.attributes
-    if mention.call and symbol and symbol.name == RUNNER and not may_be_buffer and is_kept(mention.call):
-        return Blocked(module.location(mention.call), "makes a queue runner that is also used elsewhere")
-    return None
+def _is_kept_runner(project: Project, module: Module, mention: Mention) -> bool:
+    """Such a runner must stay, so no program is traced for its sake."""
+    symbol = mention.name.symbol
+    return bool(mention.call and symbol and symbol.name == RUNNER and is_kept(project, module, mention.call))
 
 
 def _ruled_out(trace: Trace) -> Iterator[ast.AST]:
@@ -132,6 +163,9 @@ def _plan(traces: Traces, pipeline: Pipeline, taken: set[tuple[ast.AST, str]]) -
     if is_idle_reader and not _is_unused(pipeline):
         return
     try:
+        if own := _batches_before(pipeline) & pipeline.sites.keys():
+            batch = next(nodes[0] for site, nodes in pipeline.sites.items() if site in own)
+            raise Blocked(batch, "gives its batches to another queue that also takes single examples")
         work = _converted(traces, pipeline, taken)
     except Blocked as blocked:
         if not is_idle_reader:

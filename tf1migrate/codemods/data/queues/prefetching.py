@@ -7,9 +7,11 @@ import ast
 from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import leaves
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_models.queues import DEQUEUES
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.batches import Batch
+from tf1migrate.codemods.data.streams.variables import home_of
 
 
 class Prefetch(Batch):
@@ -45,6 +47,12 @@ class Prefetch(Batch):
                 raise Blocked(escape.step, "hands the prefetch queue to code that cannot be followed")
         for module in dict.fromkeys(frame.module for frame in trace.frames):
             for method in (m for name in DEQUEUES for m in module.index.attributes.get(name[1:], ())):
-                if not self.traces.values(method):
+                if not self.traces.values(method) and not _is_in_a_reader(method):
                     raise Blocked(module.location(method), "may take from the prefetch queue out of sight")
         return found
+
+
+def _is_in_a_reader(method: ast.Attribute) -> bool:
+    """The `read` of a subclass of `ReaderBase` takes from a queue of file names."""
+    bases = getattr(parent(home_of(method)), "bases", ())
+    return any(ast.unparse(base).endswith("ReaderBase") for base in bases)

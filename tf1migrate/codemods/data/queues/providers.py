@@ -5,14 +5,19 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.values import (
+    Class,
     Const,
+    Function,
+    Instance,
     Node,
     Unknown,
     Value,
+    held_by,
     leaves,
     literal,
     upstream,
 )
+from tf1migrate.analysis.origins import call_of, called_word
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import SLIM_DATASET
 from tf1migrate.codemods.blocked import Blocked
@@ -24,10 +29,11 @@ from tf1migrate.codemods.data.queues.queue_call import QueueCall
 from tf1migrate.codemods.data.queues.reader_objects import reader_object
 from tf1migrate.codemods.data.queues.readers import MAKERS
 from tf1migrate.codemods.data.queues.work import Work
+from tf1migrate.codemods.data.streams.captures import state_of
 from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening
 from tf1migrate.codemods.data.streams.follower import reader_class
-from tf1migrate.codemods.data.streams.structures import Structure
+from tf1migrate.codemods.data.streams.structures import Element, Structure
 from tf1migrate.codemods.data.streams.variables import (
     Variables,
     following,
@@ -51,26 +57,30 @@ _DEFAULT_CAPACITY = "256"
 
 def rewrite_provider(work: Work, site: QueueCall) -> None:
     edits, statement = site.edits, statement_of(site.call)
-    for node in site.nodes:
-        _check_description(node)
+    has_own_decoder = True in [_has_own_decoder(node) for node in site.nodes]
     descriptions = [leaf for node in site.nodes for leaf in leaves(node.arguments["dataset"])]
-    classes = [found.arguments.get("reader") if isinstance(found, Node) else None for found in descriptions]
-    if (
-        not all(isinstance(found, Node) for found in descriptions)
-        and Fallback.INITIALIZERS not in work.fallbacks
-    ):
+    classes = [_reader_of(found) if isinstance(found, Node) else None for found in descriptions]
+    is_seen = all(isinstance(found, Node) for found in descriptions) and not has_own_decoder
+    if not is_seen and Fallback.INITIALIZERS not in work.fallbacks:
         raise NeedsFallback(Fallback.INITIALIZERS)  # its decoder may hold a lookup table
     gets = _gets(site)
-    _check_items(work, site, gets)
+    keys = {node.constant("record_key", "record_key") for node in site.nodes}
+    is_plain = not has_own_decoder and gets and all(_lists_its_items(work, get, keys) for get in gets)
+    if not is_plain:
+        _check_key(work, site, keys)
     description = _description(site)
     files, record = edits.new_name(statement, "filenames"), edits.new_name(statement, "record", "serialized")
     edits.put_before(statement, f"{files} = {_FILES_OF}({description}.data_sources)")
-    for get in gets:
-        edits.replace(get, f"{description}.decoder.decode({record}, {edits.code(get.args[0])})")
     readers = site.code("num_readers") if site.is_set("num_readers", 1) else ""
     chain = _records(site, files, _reading(work, site, classes, f"{description}.reader"), readers)
-    opening = Opening(site.call, chain, Structure.SINGLE, "record", name=record)
-    work.open(edits, opening, site.call)
+    if not is_plain:  # the provider stays an object
+        provider = Element.packed([f"{reader_object('Provider')}({description}, {record})"])
+        chain = chain.then(f".map(lambda {record}: {provider.code})")
+        work.open(edits, Opening(site.call, chain, Structure.PACKED, "record"), site.call)
+        return
+    for get in gets:
+        edits.replace(get, f"{description}.decoder.decode({record}, {edits.code(get.args[0])})")
+    work.open(edits, Opening(site.call, chain, Structure.SINGLE, "record", name=record), site.call)
 
 
 def rewrite_parallel_read(work: Work, site: QueueCall) -> None:
@@ -91,14 +101,33 @@ def _reading(work: Work, site: QueueCall, classes: list[Value | None], given: st
     """Code for a function from a file's name to its records. `given` is code for the reader's class."""
     options = [leaf for value in classes for leaf in leaves(value or Unknown())]
     names = {reader_class(option) for option in options}
-    if any(not reader_class(option) and not isinstance(option, Unknown | Const) for option in options):
+    others = [option for option in options if not reader_class(option) and not _only_dequeues(option)]
+    if not all(isinstance(option, Unknown | Const) for option in others):
         raise site.blocked("reads with a class that is not one of TensorFlow's file readers")
-    if None in names or not names:
+    if others or not names:
         work.review(site.nodes[0].location, _UNSEEN)
     if names in ({"TFRecordReader"}, {"TextLineReader"}) and not site.argument("reader_kwargs"):
         return MAKERS[names.pop() or ""]
     arguments = ", ".join(filter(None, [given, site.code("reader_kwargs")]))
     return f"{reader_object('like')}({arguments}).records"
+
+
+def _reader_of(description: Node) -> Value | None:
+    """Its reader's class, or for one of the program's own, what that makes."""
+    made = description.facts.get("reader")
+    return made if made and _only_dequeues(made) else description.arguments.get("reader")
+
+
+def _only_dequeues(reader: Value) -> bool:
+    """Whether it is a reader of the program's own, whose records are the items of its queue."""
+    cls = reader.of if isinstance(reader, Instance) else reader
+    method = cls.body.slots["read"].value if isinstance(cls, Class) and "read" in cls.body.slots else None
+    if not isinstance(method, Function) or not method.node.args.args:
+        return False
+    queue = method.node.args.args[-1].arg
+    calls = [node for node in ast.walk(method.node) if isinstance(node, ast.Call)]
+    is_plain = [*map(ast.unparse, calls)] == [f"{queue}.dequeue()"] and is_unconditional(calls[0])
+    return is_plain and len(Variables(method.outer.module, method.node).uses(queue)) == 1
 
 
 def _records(site: QueueCall, files: str, reading: str, readers: str) -> Chain:
@@ -121,42 +150,59 @@ def _description(site: QueueCall) -> str:
     return name
 
 
-def _check_description(provider: Node) -> None:
+def _has_own_decoder(provider: Node) -> bool:
+    """Raises `Blocked` for a description that a dataset cannot follow."""
+    found = False
     for dataset in leaves(provider.arguments["dataset"]):
         if isinstance(dataset, Unknown | Const):
             continue
         if not isinstance(dataset, Node) or dataset.op != SLIM_DATASET:
             raise Blocked(provider, "takes a slim dataset that cannot be followed back to where it is made")
         decoder = dataset.arguments.get("decoder")
-        if not isinstance(decoder, Node) or not decoder.op.endswith(_DECODERS):
-            raise Blocked(dataset, "has a decoder that is not slim's own")
-        for node in upstream(decoder.inputs):
+        found |= not isinstance(decoder, Node) or not decoder.op.endswith(_DECODERS)
+        for node in upstream(held_by(decoder)):
             if ".tfexample_decoder." not in node.op:
                 check_captured(node)
+    pending = list(provider.step.calls)
+    for frame in pending:
+        pending += (inner for step in frame.steps for inner in step.calls)
+        for node in (node for step in frame.steps for node in step.nodes if node.time > provider.time):
+            if state := state_of(node):
+                raise Blocked(node, f"makes {state}, which a map function cannot do")
+    return found
 
 
 def _gets(site: QueueCall) -> list[ast.Call]:
-    """All that is done with the provider, which must be a variable of one function."""
+    """Empty, unless the provider is a variable of one function, which does nothing with it but get items."""
     targets = getattr(parent(site.call), "targets", [])
     variables = Variables(site.edits.module, home_of(site.call))
     if len(targets) != 1 or len(variables.scope.bindings.get(getattr(targets[0], "id", ""), ())) != 1:
-        raise site.blocked("passes its provider on")
-    gets = []
-    for use in variables.uses(targets[0].id):
-        call = parent(parent(use) or use)
-        is_get = isinstance(call, ast.Call) and ast.unparse(call.func) == f"{use.id}.get"
-        if not (isinstance(call, ast.Call) and is_get and len(call.args) == 1 and not call.keywords):
-            raise site.edits.blocked(use, "uses the provider other than to get items")
-        gets.append(call)
-    return gets
+        return []
+    uses = variables.uses(targets[0].id)
+    calls = [call_of(method) for use in uses if isinstance(method := parent(use), ast.Attribute)]
+    gets = [call for call in calls if call and called_word(call) == "get" and len(call.args) == 1]
+    return gets if len(gets) == len(uses) else []
 
 
-def _check_items(work: Work, site: QueueCall, gets: list[ast.Call]) -> None:
-    """The provider adds the reader's key to the decoder's items."""
-    keys = {node.constant("record_key", "record_key") for node in site.nodes}
-    for get in gets:
-        lists = [literal(value) for value in work.traces.values(get.args[0])]
-        if ... in keys or not lists or not all(isinstance(items, list | tuple) and items for items in lists):
-            raise site.edits.blocked(get, "gets items that are not known, and may include the reader's key")
-        if any(key in items for key in keys for items in lists):
-            raise site.edits.blocked(get, _KEY)
+def _lists_its_items(work: Work, get: ast.Call, keys: set[object]) -> bool:
+    lists = [literal(value) for value in work.traces.values(get.args[0])]
+    are_known = lists and all(isinstance(items, list | tuple) and items for items in lists)
+    return bool(are_known) and ... not in keys and not any(key in items for key in keys for items in lists)
+
+
+def _check_key(work: Work, site: QueueCall, keys: set[object]) -> None:
+    """The provider adds the reader's key to the decoder's items. Code can name it, or ask for the list."""
+    if ... in keys:
+        raise site.blocked(_KEY)
+    for trace in work.traces.reaching(site.call):
+        for module in dict.fromkeys(frame.module for frame in trace.frames):
+            for node in module.nodes:
+                if (
+                    isinstance(node, ast.Constant)
+                    and node.value in keys
+                    and node is not site.argument("record_key")
+                ):
+                    raise Blocked(module.location(node), _KEY)
+        for node in trace.nodes:
+            if node.op == ".list_items" and node.inputs[0] in site.nodes:
+                raise Blocked(node, _KEY)

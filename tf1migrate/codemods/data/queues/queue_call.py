@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from tf1migrate.analysis.interpreter.values import Node
+from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in
 from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.blocked import Blocked
@@ -67,6 +67,10 @@ class QueueCall:
         return (
             called_word(node) in ("int", "len") or isinstance(node, ast.Constant) and type(node.value) is int
         )
+
+    def has_tensor(self, parameter: str) -> bool:
+        given = nodes_in(*(node.arguments[parameter] for node in self.nodes if parameter in node.arguments))
+        return any(node.value_kind is not ValueKind.SHAPE for node in given)
 
     def is_set(self, parameter: str, default: int) -> bool:
         """Whether the call passes anything but this default."""

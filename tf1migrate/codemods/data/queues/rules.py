@@ -25,3 +25,12 @@ QUEUE_THREADS = Rule(
     before="threads = tf.train.start_queue_runners(coord=coord)\nwhile not coord.should_stop():\n    step()",
     after="while True:\n    step()",
 )
+FED_QUEUE = Rule(
+    "fed-queue",
+    "A queue that the program feeds through placeholders takes arrays, and is read as a dataset.",
+    "The thread that fills it then needs no Session and no placeholders.",
+    before="queue = tf.FIFOQueue(8, tf.int32)\nenqueue = queue.enqueue(given)\nnumber = queue.dequeue()\n"
+    "sess.run(enqueue, {given: 1})",
+    after="queue = fed_queues.FIFOQueue(8, tf.int32)\nenqueue = queue.enqueue\n"
+    "number = tf.compat.v1.data.make_one_shot_iterator(queue.dataset()).get_next()\nenqueue([1])",
+)

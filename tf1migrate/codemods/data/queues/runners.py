@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 
+from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import called_word
+from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS, PROVIDER
 from tf1migrate.catalog.symbols import bind
@@ -67,15 +69,15 @@ class Runner:
 
     def _only_reader(self, statement: ast.Assign) -> ast.expr:
         """Of a variable that other branches, or other queues, may use too."""
-        name, edits = getattr(statement.targets[0], "id", ""), self._site.edits
+        edits = self._site.edits
         uses = [
             use
-            for use in Variables(edits.module, home_of(statement)).uses(name)
+            for use in _uses(self._traces.project, edits.module, statement.value)
             for seen in [self._traces.evaluations(use)]
             if not seen
             or any(s.binding and statement in [t.statement for t in s.binding.steps] for s in seen)
         ]
-        if len(statement.targets) > 1 or len(uses) != 1:
+        if len(statement.targets) > 1 or len(uses) != 1 or uses == [statement.value]:
             raise edits.blocked(statement.value, "makes a part of a queue runner that is also used elsewhere")
         return uses[0]
 
@@ -128,6 +130,24 @@ class Runner:
         edits.replace(call, f"{edits.code(maker.value)}.start_queue_runners({arguments})")
 
 
-def is_kept(call: ast.Call) -> bool:
-    """Whether the program stores a runner in an object, to do with it as it likes."""
-    return any(not isinstance(target, ast.Name) for target in getattr(parent(call), "targets", ()))
+def is_kept(project: Project, module: Module, call: ast.Call) -> bool:
+    """Whether the program returns a runner, or reads it from an object, to do with it as it likes."""
+    uses = _uses(project, module, call)
+    return not uses or any(
+        home_of(use) is not home_of(call) or isinstance(statement_of(use), ast.Return) and _is_passed(use)
+        for use in uses
+    )
+
+
+def _is_passed(use: ast.expr) -> bool:
+    return not isinstance(parent(use), ast.Attribute | ast.Call)
+
+
+def _uses(project: Project, module: Module, value: ast.expr) -> list[ast.expr]:
+    """The reads of what a value is assigned to, or else the value itself."""
+    target = getattr(parent(value), "targets", [None])[0]
+    if isinstance(target, ast.Attribute):
+        related = project.closure(project.closure([module], project.importers), project.imports)
+        reads = (node for other in related for node in other.index.attributes.get(target.attr, ()))
+        return [node for node in reads if isinstance(node.ctx, ast.Load)]
+    return [*Variables(module, home_of(value)).uses(target.id)] if isinstance(target, ast.Name) else [value]

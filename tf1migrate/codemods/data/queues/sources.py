@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.ops import Op
-from tf1migrate.analysis.interpreter.values import Node, Unknown, ValueKind, leaves, nodes_in
+from tf1migrate.analysis.interpreter.values import Unknown, ValueKind, held_by, leaves, nodes_in
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import (
     DEQUEUES,
     PARALLEL_READ,
     PRODUCERS,
     PROVIDER,
+    QUEUES,
     READERS,
     READS,
     RUNNER,
     SLICE_PRODUCER,
 )
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.inputs.conversion import opening_at
+from tf1migrate.codemods.data.inputs.conversion import element_opening
+from tf1migrate.codemods.data.inputs.iterators import iterator_at
 from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
 from tf1migrate.codemods.data.queues.keys import opening_of
-from tf1migrate.codemods.data.queues.pipelines import frames_of, held_by, is_fed, is_filled
+from tf1migrate.codemods.data.queues.pipelines import frames_of, is_fed, is_filled
 from tf1migrate.codemods.data.queues.producers import Producer
 from tf1migrate.codemods.data.queues.providers import rewrite_parallel_read, rewrite_provider
 from tf1migrate.codemods.data.queues.queue_call import QueueCall, means_the_same
 from tf1migrate.codemods.data.queues.reader_objects import is_named, rewrite_with_objects
 from tf1migrate.codemods.data.queues.readers import FIXED_LENGTH, WHOLE_FILE, Read, remove_reader
+from tf1migrate.codemods.data.queues.stocks import stock_of
 from tf1migrate.codemods.data.queues.work import Work
+from tf1migrate.codemods.data.streams.callers import has_callers
 from tf1migrate.codemods.data.streams.chains import Chain
 from tf1migrate.codemods.data.streams.flows import Opening
-from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list, structure_of
+from tf1migrate.codemods.data.streams.structures import Structure, must_stay_a_list, shared_code, structure_of
 from tf1migrate.codemods.data.streams.variables import Variables, home_of, is_unconditional
 from tf1migrate.core.imports import TF, support
 from tf1migrate.source.syntax import block_of
@@ -44,6 +47,11 @@ def rewrite_sources(work: Work) -> None:
             pattern.expression, f"sorted({TF}.io.gfile.glob({edits.code(pattern.sources['pattern'])}))"
         )
     producers = {site.call: Producer(work.traces, site, work.globbed) for site in work.of(*PRODUCERS)}
+    for site in work.of(*QUEUES):
+        if stock := stock_of(site.nodes[0]):
+            if site.call in work.shared_queues:
+                raise site.blocked("makes a queue that the program fills, and that several readers share")
+            stock.to_dataset(site)
     for site in work.of(FIXED_LENGTH):
         if site.is_set("hop_bytes", 0):
             raise site.blocked("reads records that overlap or have gaps (`hop_bytes`)")
@@ -60,10 +68,7 @@ def rewrite_sources(work: Work) -> None:
     for site in work.of(PARALLEL_READ):
         rewrite_parallel_read(work, site)
     for site in work.of(Op.GET_NEXT):
-        opening = opening_at(work.traces, site.edits, site.call, {})
-        if opening is None:
-            raise site.blocked("reads an iterator in a way that cannot be followed")
-        work.open(site.edits, opening, site.call)
+        work.open(site.edits, _iterated(work, site), site.call)
     for site in work.of(*DEQUEUES):
         work.open(site.edits, _dequeued(work, site), site.call)
 
@@ -88,6 +93,19 @@ def _rewrite_reads(work: Work, producers: dict[ast.Call, Producer]) -> None:
         work.open(edits, opening_of(call, chain, read.noun, read.uses_key), call)
 
 
+def _iterated(work: Work, site: QueueCall) -> Opening:
+    """The iterator's own dataset, if nothing else needs the iterator."""
+    iterator = getattr(site.call.func, "value", None)
+    if not isinstance(site.call.func, ast.Attribute) or site.call.func.attr != "get_next" or not iterator:
+        raise site.blocked("reads an iterator in a way that cannot be followed")
+    made = iterator_at(work.traces.project, site.edits.module, iterator)
+    if made and "one_shot" in made.method:
+        return element_opening(work.traces, site.edits, site.call, made.to_dataset(site.edits))
+    if Fallback.INITIALIZERS not in work.fallbacks:
+        raise NeedsFallback(Fallback.INITIALIZERS)
+    return element_opening(work.traces, site.edits, site.call, shared_code(site.edits.code(iterator)))
+
+
 def _dequeued(work: Work, site: QueueCall) -> Opening:
     assert isinstance(site.call.func, ast.Attribute)
     chain, structure = (
@@ -95,8 +113,12 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
         structure_of(work.traces.values(site.call)),
     )
     pads = any("Padding" in queue.op for node in site.nodes for queue in nodes_in(node.arguments["self"]))
-    if structure is None:
+    queues = [queue for node in site.nodes for queue in nodes_in(node.arguments["self"])]
+    if len(packed := {queue.expression in work.packed_queues for queue in queues}) > 1 or not (
+        structure or any(packed)
+    ):
         raise site.blocked("takes from queues of different kinds")
+    structure = structure if structure and not any(packed) else Structure.PACKED
     if any(map(is_fed, site.nodes)):
         _check_fed(work, site)
         chain = Chain(f"{support('pipelines')}.dequeued({chain.code})")
@@ -107,6 +129,8 @@ def _dequeued(work: Work, site: QueueCall) -> Opening:
             raise site.blocked("has a tensor for the number of its items")
         remainder = ", drop_remainder=True" * (site.op == ".dequeue_many")
         chain = chain.then(f".{'padded_' * pads}batch({site.code('n')}{remainder})")
+        if any(work.buffers_batches(queue.expression) for queue in queues):
+            chain = chain.then(f".prefetch({TF}.data.AUTOTUNE)")
     is_list = structure is Structure.LIST and must_stay_a_list(work.traces, site.call)
     return Opening(site.call, chain, structure, "item", stays_a_list=is_list)
 
@@ -181,16 +205,14 @@ def _read(work: Work, site: QueueCall) -> Read:
 
 def _check_queue(work: Work, site: QueueCall) -> None:
     queues = [leaf for node in site.nodes for leaf in leaves(node.arguments.get("queue") or Unknown())]
-    if any(
-        isinstance(queue, Node) and queue.op not in PRODUCERS and not is_filled(queue) for queue in queues
-    ):
+    if not all(queue.op in PRODUCERS or is_filled(queue) or stock_of(queue) for queue in nodes_in(*queues)):
         raise site.blocked("reads from a queue that is no input producer")
     if any(isinstance(queue, Unknown) for queue in queues):
         home, name = home_of(site.call), site.code("queue")
         if (
             not isinstance(home, ast.FunctionDef)
             or name not in [parameter.arg for parameter in home.args.args]
-            or references(work.traces.project, site.edits.module, home)
+            or has_callers(work.traces, site.edits.module, home)
         ):
             raise site.blocked("reads from a queue that cannot be followed back to its producer")
         work.review(

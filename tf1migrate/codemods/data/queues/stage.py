@@ -14,6 +14,7 @@ from tf1migrate.analysis.tf_models.queues import (
     PROVIDER,
     READERS,
     RUNNER,
+    SLIM_START,
     START,
 )
 from tf1migrate.analysis.tf_references import mentioning_symbols, symbol_names
@@ -40,7 +41,7 @@ def convert_buffers(project: Project, options: Options) -> Iterator[Plan]:
 
 
 def remove_threads(project: Project, options: Options) -> Iterator[Plan]:
-    starting = mentioning_symbols(project, [START])
+    starting = mentioning_symbols(project, [START, SLIM_START])
     looping = (
         m for m in mentioning_symbols(project, ["get_collection"]) if "QUEUE_RUNNERS" in m.index.attributes
     )

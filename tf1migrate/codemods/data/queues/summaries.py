@@ -18,7 +18,7 @@ _GAUGE = "this summary of how full a queue is has been commented out, as there i
 _SILENCED = "# summary"  # noted among the names that plans take, as pipelines may share a helper
 
 
-def _is_summary(node: Node) -> bool:
+def is_summary(node: Node) -> bool:
     return node.op == Op.SUMMARY or node.op.startswith("summary.") or node.op.endswith("_summary")
 
 
@@ -48,9 +48,9 @@ def silence(work: Work) -> tuple[set[ast.AST], set[ast.AST]]:
     for examples, nodes in work.pipeline.nodes.items():
         for node in examples.trace.nodes:
             if examples.is_batched(node) and not examples.sources_of(node).isdisjoint(nodes):
-                if _is_summary(node) or _is_unread_entry(work.traces.project, node):
+                if is_summary(node) or _is_unread_entry(work.traces.project, node):
                     found[node.step.statement] = node
-            elif _is_summary(node) and _measures_a_queue(node, nodes):
+            elif is_summary(node) and _measures_a_queue(node, nodes):
                 gauges[node.step.statement] = node
     shared: set[ast.AST] = {statement for statement in found if _is_shared(work, statement)}
     found |= gauges
@@ -70,7 +70,7 @@ def silence(work: Work) -> tuple[set[ast.AST], set[ast.AST]]:
         edits = work.files[node.step.frame.module]
         lines = edits.module.source(statement).split("\n")
         edits.replace(statement, "\n".join(f"# {line.strip()}" for line in lines))
-        what = "summary" if _is_summary(node) else "entry of a collection"
+        what = "summary" if is_summary(node) else "entry of a collection"
         message = (
             f"this {what} of a single example is commented out, as it would now be inside the dataset; "
             "make it from the batch if you need it"
@@ -85,14 +85,14 @@ def _is_shared(work: Work, summary: ast.stmt) -> bool:
         not examples.is_batched(node)
         for examples in map(Examples, work.traces.reaching(summary))
         for step in examples.trace.steps.get(summary, ())
-        for node in filter(_is_summary, step.nodes)
+        for node in filter(is_summary, step.nodes)
     )
 
 
 def check_merged(examples: Examples, silenced: set[ast.AST]) -> None:
     """Queues add summaries of their own. Without any, `merge_all` gives None, which cannot be run."""
     trace = examples.trace
-    if any(_is_summary(node) and node.step.statement not in silenced for node in trace.nodes):
+    if any(is_summary(node) and node.step.statement not in silenced for node in trace.nodes):
         return
     for node in (node for run in trace.runs for node in nodes_in(run.fetches)):
         if node.facts.get("symbol") == "summary.merge_all":

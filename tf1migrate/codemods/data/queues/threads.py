@@ -9,70 +9,71 @@ from collections.abc import Iterator
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import called_word, last_word
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent
-from tf1migrate.analysis.tf_models.queues import START
+from tf1migrate.analysis.tf_models.queues import SLIM_START, START
 from tf1migrate.analysis.tf_references import mentions
 from tf1migrate.codemods.blocked import Blocked
-from tf1migrate.codemods.data.queues.coordinator import Coordinator, Removal, uses_of
+from tf1migrate.codemods.data.queues.coordinator import Coordinator, Removal, thread_list, uses_of
+from tf1migrate.codemods.data.queues.imported_graphs import used_import
 from tf1migrate.codemods.data.queues.rules import QUEUE_THREADS
+from tf1migrate.codemods.data.queues.starts import imports_unseen_queues, start_in, starting_block
 from tf1migrate.codemods.data.streams.module_edits import PlanEdits
 from tf1migrate.codemods.data.streams.variables import home_of
-from tf1migrate.core.edits import Plan
+from tf1migrate.core.edits import Plan, Remove, Unwrap
 from tf1migrate.core.findings import Level
 
 _COORDINATOR, _COLLECTION = "train.Coordinator", "get_collection"
 _MAKES_RUNNERS = re.compile(
-    r"input_producer|^train\.(maybe_)?(shuffle_)?batch|QueueRunner$|queue_runner$|import_meta_graph"
+    r"input_producer|^train\.(maybe_)?(shuffle_)?batch|QueueRunner$|queue_runner$"
     r"|^contrib\..*(provider|parallel_read$|ParallelReader|single_pass_read|prefetch_queue"
     r"|read_\w*(batch|keyed)|\.bucket|batch_sequences|_sample$)"
     r"|^contrib\.(learn|timeseries)\.|^estimator\.inputs\.|^buckets\."
 )
-# Libraries, and ways of loading code, that may start queues where we cannot see them.
-_HIDING_PACKAGES = re.compile(
-    r"(tflearn|tensorlayer|tensorpack|deployment|object_detection|tensorflow\.models)\b"
-    r"|tensorflow\.python($|\.(training|estimator)\b)"
-)
+# Names through which code may make queues where we cannot see them.
 _HIDING_NAMES = ("import_module", "__import__", "QueueRunner", "DataProvider")
 
 
 def without_threads(project: Project, module: Module) -> Iterator[Plan]:
-    calls: dict[str, list[ast.Call]] = {START: [], _COORDINATOR: [], _COLLECTION: []}
+    calls: dict[str, list[ast.Call]] = {START: [], SLIM_START: [], _COORDINATOR: [], _COLLECTION: []}
     for mention in mentions(project, module):
         if mention.call and mention.name.symbol and mention.name.symbol.name in calls:
             calls[mention.name.symbol.name].append(mention.call)
-    loops = [loop for call in calls[_COLLECTION] if (loop := _starting_loop(call))]
-    if not (calls[START] or loops) or not _has_no_queues(project, module):
+    loops = [
+        loop for call in calls[_COLLECTION] if isinstance(loop := parent(call), ast.For) and start_in(loop)
+    ]
+    blocks = {call: block for call in calls[SLIM_START] if (block := starting_block(call))}
+    starts = [*calls[START], *loops, *blocks]
+    if not starts or not _has_no_queues(project, module):
+        return
+    first = module.location(starts[0])
+    if cause := used_import(project, module, starts):
+        message = (
+            "the threads stay, as {cause} imports a graph that the program may run, and one that TF1 "
+            "saved has queue runners; remove this once TF2 has saved that graph again"
+        )
+        yield Plan(QUEUE_THREADS.name, findings=[QUEUE_THREADS.finding(Level.COMPAT, first, message, cause)])
         return
     files = PlanEdits(set())
     removal = Removal(files[module])
     removal.gone.update(loops)
+    for block in blocks.values():
+        files[module].add(block, Unwrap(block) if isinstance(block, ast.With) else Remove(block))
     try:
         threads = [use for call in calls[START] for use in _remove_start(removal, call)]
+        for made in filter(None, (thread_list(files[module], loop) for loop in loops)):
+            removal.drop(made)
+            threads += uses_of(files[module], made)
         for call in calls[_COORDINATOR]:
-            Coordinator(project, removal, call, calls[START]).remove()
+            Coordinator(project, removal, call, [*calls[START], *loops]).remove()
         for use in threads:
             removal.drop_argument(use)
         removal.finish()
     except Blocked:
         return  # starting no threads does no harm
     message = "no queue is left, so there are no threads to start and stop"
-    finding = QUEUE_THREADS.finding(Level.MIGRATED, module.location([*calls[START], *loops][0]), message)
+    finding = QUEUE_THREADS.finding(Level.MIGRATED, first, message)
     yield files.plan(QUEUE_THREADS.name, [finding])
-
-
-def _starting_loop(collection: ast.Call) -> ast.For | None:
-    """`for runner in get_collection(QUEUE_RUNNERS): threads.extend(runner.create_threads(...))`"""
-    loop = parent(collection)
-    if (
-        not isinstance(loop, ast.For)
-        or loop.orelse
-        or [*map(last_word, collection.args)] != ["QUEUE_RUNNERS"]
-    ):
-        return None
-    starts = len(loop.body) == 1 and any(called_word(node) == "create_threads" for node in ast.walk(loop))
-    return loop if starts and isinstance(loop.body[0], ast.Expr | ast.AugAssign) else None
 
 
 def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:
@@ -87,9 +88,7 @@ def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:
 def _has_no_queues(project: Project, module: Module) -> bool:
     users = project.closure([module], project.importers)
     program = project.closure(users, project.imports)
-    if any(
-        not other.parses or _may_hide_runners(other) or _makes_runners(project, other) for other in program
-    ):
+    if may_have_runners(project, program):
         return False
     # With no sign of where its queues were, they may belong to code that is not in sight.
     before = project.original
@@ -98,11 +97,15 @@ def _has_no_queues(project: Project, module: Module) -> bool:
     return had_queues or has_datasets and bool(entry_points_of(project, module))
 
 
+def may_have_runners(project: Project, program: list[Module]) -> bool:
+    return any(
+        not other.parses or _may_hide_runners(other) or _makes_runners(project, other) for other in program
+    )
+
+
 def _may_hide_runners(module: Module) -> bool:
-    index = module.index
-    imported = (getattr(s, "module", None) or alias.name for s in index.imports for alias in s.names)
-    names = (*index.attributes, *index.reads)
-    return any(map(_HIDING_PACKAGES.match, imported)) or any(name.endswith(_HIDING_NAMES) for name in names)
+    names = (*module.index.attributes, *module.index.reads)
+    return imports_unseen_queues(module) or any(name.endswith(_HIDING_NAMES) for name in names)
 
 
 def _makes_runners(project: Project, module: Module) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import statement_of
+from tf1migrate.analysis.tf_models.queues import BATCHES
 from tf1migrate.codemods.data.queues.fallbacks import Fallback
 from tf1migrate.codemods.data.queues.iterators import PipelineIterators
 from tf1migrate.codemods.data.queues.joins import Copies
@@ -21,6 +22,9 @@ from tf1migrate.codemods.data.streams.module_edits import ModuleEdits, PlanEdits
 from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import home_of, is_unconditional
 from tf1migrate.core.findings import Finding, Level, Location
+from tf1migrate.core.imports import support
+
+_WINDOW = 32
 
 
 class Work:
@@ -32,6 +36,8 @@ class Work:
         self.findings: list[Finding] = []
         check_sources(pipeline)
         self.routes = routes_of(pipeline)
+        self.routes.has_rivals |= Fallback.SINGLES in fallbacks
+        self.takes_turns = False  # the threads of a join share their examples with no iterator
         self.sites = {
             call: QueueCall(call, nodes, files[nodes[0].step.frame.module])
             for call, nodes in pipeline.sites.items()
@@ -47,18 +53,40 @@ class Work:
         self.copies: dict[Copies, QueueCall] = {}
         self.copied: dict[ast.AST, Copies] = {}  # the queue calls that are made once for each copy
         self.shared_queues: set[ast.AST] = set()  # the calls that make a queue with several readers
+        self.packed_queues: set[ast.AST] = set()  # those that make one for tensors of a form not known
+        self.batched_queues: set[ast.AST] = set()  # and for one in order, which only gives batches
         self.jobs: dict[ast.FunctionDef | ast.Module, tuple[Module, ScopeWork]] = {}
         self.opened: set[ast.AST] = set()
 
     def of(self, *ops: str) -> list[QueueCall]:
         return [site for site in self.sites.values() if site.op in ops]
 
+    @property
+    def window(self) -> str:
+        """The step that lets batches take several shared examples at once, if their queues all had room.
+
+        It is no longer than a batch, or the model would wait for examples that it does not need yet.
+        """
+        batches = [node for site in self.of(*BATCHES) for node in site.nodes]
+        sizes = (node.constant("batch_size") for node in batches)
+        size = max(_WINDOW, min((n if isinstance(n, int) else _WINDOW for n in sizes), default=0))
+        capacities = (node.constant("capacity", 32) for node in batches)
+        size = int(min([size, *(n if isinstance(n, int | float) else _WINDOW for n in capacities)]))
+        if size < _WINDOW or Fallback.SINGLES in self.fallbacks:
+            return ""
+        return f".apply({support('pipelines')}.windows({size}))"
+
+    def buffers_batches(self, queue: ast.AST) -> bool:
+        """Whether its dataset is prefetched only once it is batched, which costs less."""
+        return queue in self.batched_queues - self.shared_queues
+
     def job(self, module: Module, place: ast.AST) -> ScopeWork:
         home = place if isinstance(place, ast.FunctionDef) else home_of(place)
         return self.jobs.setdefault(home, (module, ScopeWork()))[1]
 
     def review(self, place: Location, message: str) -> None:
-        self.findings.append(QUEUE_PIPELINE.finding(Level.REVIEW, place, message))
+        if (finding := QUEUE_PIPELINE.finding(Level.REVIEW, place, message)) not in self.findings:
+            self.findings.append(finding)
 
     def open(self, edits: ModuleEdits, opening: Opening, call: ast.Call) -> None:
         """Examples that are not on their way to a batch come from an iterator, where they were read."""
@@ -77,6 +105,7 @@ class Work:
             variable = partial(edits.new_name, statement, "dataset", f"{opening.noun}_dataset")
             code = opening.dataset.in_variable(edits, expression, variable)
         code = self.iterators.next_of(edits, expression, code)
+        code += ".unpack()" * opening.is_packed
         edits.replace(expression, f"list({code})" if opening.stays_a_list else code)
         target = opening.name or opening.target and edits.code(opening.target)
         if target and isinstance(statement, ast.Assign):

@@ -10,11 +10,12 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from tf1migrate.analysis.interpreter.trace import Evaluation
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Sink
 from tf1migrate.codemods.data.streams.state import WalkState
-from tf1migrate.codemods.data.streams.structures import NEXT, Element, is_member
+from tf1migrate.codemods.data.streams.structures import NEXT, Element, can_pack, is_member
 from tf1migrate.codemods.data.streams.variables import falls_through, following, path_of, shared
 from tf1migrate.core.edits import Append
 from tf1migrate.source.syntax import is_elif, start_of
@@ -23,11 +24,10 @@ Block = Callable[[Sequence[ast.stmt], WalkState], None]
 
 
 def branch(walk: WalkContext, statement: ast.If, state: WalkState, walk_through: Block) -> None:
-    state.check_untouched(statement, [statement.test])
+    state.check_untouched(statement, _tests(statement))
     sinks = [sink for sink in walk.job.sinks if statement in ancestors(sink.node)]
     settle_before(walk, statement, sinks, state)
     inside, ends, spare = set(ast.walk(statement)), [], None
-    opened: list[tuple[list[ast.stmt], WalkState, Flow]] = []
     for arm in (statement.body, statement.orelse):
         walk.opener.spare_name, end = spare or walk.opener.spare_name, state.copy()
         if sinks and walk.holders.isdisjoint(arm):
@@ -38,31 +38,59 @@ def branch(walk: WalkContext, statement: ast.If, state: WalkState, walk_through:
             end.check_ended(flow for flow in own if flow.start in inside)
             continue
         for flow in own:
+            if flow.is_shared and flow.is_settled and not live_names(walk, flow, following(statement)):
+                end.end(flow)  # the branch has made all of its batches
+                continue
             if not flow.is_settled or flow.start in inside and not flow.inputs[0].is_own:
                 names = live_names(walk, flow, following(statement))
                 walk.edits.put_after(arm[-1], settled(walk, flow, names, arm[-1], end))
             spare = flow.inputs[0].dataset
         ends.append(end)
-        opened += [(arm, end, flow) for flow in own if flow.start in inside]
     walk.opener.spare_name = None
-    if len(opened) == 2 and opened[0][0] is not opened[1][0]:
-        _even_out(walk, statement, opened)
+    if len(ends) == 2:
+        _even_out(walk, statement, ends)
     _merge(statement, ends, bool(sinks), state)
 
 
-def _even_out(
-    walk: WalkContext, statement: ast.If, opened: list[tuple[list[ast.stmt], WalkState, Flow]]
-) -> None:
-    """Where one branch reads more variables than the other, both datasets get a place for each."""
-    first, second = (flow for _, _, flow in opened)
-    if first.given == second.given:
+def _tests(statement: ast.If) -> list[ast.expr]:
+    """With those of its `elif` clauses, before which no code can stand."""
+    inner = statement.orelse[0] if statement.orelse else None
+    return [statement.test, *(_tests(inner) if isinstance(inner, ast.If) and is_elif(inner) else [])]
+
+
+def _even_out(walk: WalkContext, statement: ast.If, ends: list[WalkState]) -> None:
+    """Where the branches leave their examples in different forms, both datasets get the same."""
+    rest = following(statement)
+    needed = walk.variables.needed(rest) | set(walk.job.kept.names if walk.job.kept else ())
+    odd = [
+        [flow for flow in end.holding(needed) if not any(flow.is_twin_of(twin) for twin in other.flows)]
+        for end, other in (ends, ends[::-1])
+    ]
+    if [*map(len, odd)] != [1, 1]:
         return
-    rest, variable = following(statement), first.inputs[0].dataset
-    names = list(dict.fromkeys(live_names(walk, first, rest) + live_names(walk, second, rest)))
-    for arm, end, flow in opened:
-        absent = [name for name in names if walk.mapper.is_only_assigned_in(name, [statement])]
-        walk.edits.put_last(arm[-1], settled(walk, flow, names, arm[-1], end, variable, absent))
+    flows = [some[0] for some in odd]
+    names = list(dict.fromkeys(name for flow in flows for name in live_names(walk, flow, rest)))
+    variable = walk.opener.namer(flows[0], statement)()
+    packs = any(flow.inputs[0].is_packed for flow in flows) or any(
+        must_pack(walk, n, statement) for n in names
+    )
+    for arm, end, flow in zip((statement.body, statement.orelse), ends, flows, strict=True):
+        others = (name for name in names if name not in flow.held | end.spent)
+        absent = [name for name in others if walk.mapper.is_only_assigned_in(name, [statement])]
+        code = settled(walk, flow, names, arm[-1] if arm else statement, end, variable, absent, packs)
+        if code != f"{variable} = {variable}":
+            _end_arm(walk, statement, arm, code)
         end.spent -= set(names)
+        flow.is_shared = all(one.is_shared for one in flows)
+
+
+def _end_arm(walk: WalkContext, statement: ast.If, arm: list[ast.stmt], code: str) -> None:
+    if not arm:
+        walk.edits.add(statement, Append(statement, code))
+    elif isinstance(arm[0], ast.If) and is_elif(arm[0]):
+        raise walk.edits.blocked(statement, "leaves different examples in its branches")
+    else:
+        walk.edits.put_last(arm[-1], code)
 
 
 def settle_before(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], state: WalkState) -> None:
@@ -72,13 +100,21 @@ def settle_before(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], sta
     put = partial(walk.edits.put_before, statement, above_comments=True)
     if flows and _take_the_same(walk, statement, sinks, {name for flow in flows for name in flow.held}):
         flow, element = state.join(flows), sinks[0].element()
-        chain = walk.mapper.mapped(flow, element, carriers, statement, put)
+        chain = walk.mapper.mapped(flow, element, carriers, statement, put, _threads(walk, statement, sinks))
         if chain.steps:
             put(f"{(variable := walk.opener.namer(flow, statement)())} = {chain.code}")
             flow.inputs, flow.pending = [Input(variable, (), element.is_bare, holds=element)], []
         return
     for flow in (flow for flow in flows if not flow.is_settled):
         put(settled(walk, flow, live_names(walk, flow, [statement, *rest]), statement, state))
+
+
+def _threads(walk: WalkContext, statement: ast.stmt, sinks: list[Sink]) -> str:
+    """The variable from which all the sinks take their number of threads, if there is one."""
+    [name, *others] = {sink.parallel_calls for sink in sinks}
+    return (
+        name if not others and name.isidentifier() and name not in walk.variables.written(statement) else ""
+    )
 
 
 def _take_the_same(walk: WalkContext, statement: ast.stmt, sinks: list[Sink], held: set[str]) -> bool:
@@ -116,25 +152,63 @@ def settled(
     state: WalkState,
     variable: str = "",
     absent: Sequence[str] = (),
+    packs: bool = False,
 ) -> str:
     """Code after which the flow's dataset holds just these variables."""
     edits, defined = walk.edits, set(flow.given)
     if not names:
         raise edits.blocked(flow.start, "takes examples that never reach a batch")
     walk.variables.needed(flow.pending, defined)
-    for name in names:
-        use = next((n for s in (at, *following(at)) for n in ast.walk(s) if _reads(n, name)), None)
-        is_own = "." not in name and (name in absent or walk.mapper.is_only_assigned_in(name, flow.pending))
-        if not (name in defined or is_own) or use and not all(map(is_member, walk.traces.values(use))):
+    unsure = [name for name in names if name not in defined]
+    if lost := [name for name in unsure if name not in flow.held and name not in absent]:
+        raise edits.blocked(at, f"needs `{lost[0]}`, which a dataset cannot hold in every case")
+    unset = [name for name in unsure if name in absent or _may_be_unset(walk, flow, name, at)]
+    is_kept = walk.job.kept and variable == walk.job.kept.dataset
+    packs |= unset != unsure or any(must_pack(walk, n, at) or "." in n and not is_kept for n in names)
+    for name in names if packs else ():
+        if (
+            is_kept
+            or not walk.job.may_observe
+            or not all(can_pack(seen.value, seen.frame.born) for seen in _uses(walk, name, at))
+        ):
             raise edits.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
     lines: list[str] = []
-    unset = [f"{name} = ()  # unless it is set below" for name in names if name not in defined]
-    chain = walk.mapper.mapped(flow, Element.of(names), [], at, lines.append, first_lines=unset)
+    chain = walk.mapper.mapped(
+        flow,
+        Element.packed(names) if packs else Element.of(names),
+        [],
+        at,
+        lines.append,
+        first_lines=[f"{name} = ()  # unless it is set below" for name in unset],
+        returned=[name for name in unsure if name not in unset],
+    )
     variable = variable or walk.opener.namer(flow, at)()
     state.spent |= flow.held - set(names)
-    flow.inputs, flow.pending = [Input(variable, tuple(names), len(names) > 1)], []
+    flow.inputs, flow.pending = [Input(variable, tuple(names), len(names) > 1, is_packed=packs)], []
     flow.held, flow.noun = set(names), "example"
     return "\n".join([*lines, f"{variable} = {chain.code}"])
+
+
+def _may_be_unset(walk: WalkContext, flow: Flow, name: str, at: ast.stmt) -> bool:
+    """For a variable that the waiting statements do not surely assign. If not, it has a value from before."""
+    if name not in walk.variables.assigned(*flow.pending):
+        return False
+    if "." not in name and walk.mapper.is_only_assigned_in(name, flow.pending):
+        return True
+    is_bound = None if "." in name else walk.variables.is_bound_before(name, flow.pending[0])
+    if is_bound is None:
+        raise walk.edits.blocked(at, f"needs `{name}`, which a dataset cannot hold in every case")
+    return not is_bound
+
+
+def must_pack(walk: WalkContext, name: str, at: ast.stmt) -> bool:
+    return not all(is_member(seen.value) for seen in _uses(walk, name, at))
+
+
+def _uses(walk: WalkContext, name: str, at: ast.stmt) -> list[Evaluation]:
+    """Of its first read from a statement on."""
+    use = next((node for s in (at, *following(at)) for node in ast.walk(s) if _reads(node, name)), None)
+    return walk.traces.evaluations(use) if use else []
 
 
 def _reads(node: ast.AST, path: str) -> bool:
@@ -145,6 +219,8 @@ def live_names(walk: WalkContext, flow: Flow, rest: list[ast.stmt]) -> list[str]
     """The flow's variables that are still needed, in the order of their use."""
     live = shared(flow.held, walk.variables.needed(rest))
     live |= shared(flow.held, walk.job.kept.parameters if walk.job.kept else ())
+    if flow.is_settled and live == set(flow.given):
+        return flow.given
     uses = [node for statement in rest for node in ast.walk(statement) if path_of(node) in live]
     uses.sort(key=start_of)
     return list(dict.fromkeys([*(path_of(use) or "" for use in uses), *sorted(live)]))
@@ -157,7 +233,8 @@ def _take_singly(
     other = statement.orelse if arm is statement.body else statement.body
     rest = following(statement) if falls_through(arm) else []
     goes_on = not walk.holders.isdisjoint(rest)
-    if goes_on and not falls_through(other):
+    is_renewed = any(statement in ancestors(opening.expression) for opening in walk.job.openings)
+    if goes_on and (is_renewed or not falls_through(other)):
         return
     for flow in state.holding(walk.variables.needed([*arm, *rest])):
         given = flow.inputs[0]
@@ -165,11 +242,9 @@ def _take_singly(
             continue
         if not flow.is_settled or given.holds or goes_on or not all(sink.allows_single for sink in sinks):
             raise walk.edits.blocked(statement, "ends the pipeline in one branch, and goes on in another")
-        targets = (
-            given.names[0] if given.parameters[0][0] == "*" else Element.of(given.names, given.is_spread).code
-        )
+        code = f"{given.targets} = {given.dataset}{NEXT}{'.unpack()' * given.is_packed}"
         is_needed_later = bool(shared(flow.held, walk.variables.needed(rest)))
-        _start_arm(walk, statement, arm, f"{targets} = {given.dataset}{NEXT}", is_needed_later)
+        _start_arm(walk, statement, arm, code, is_needed_later)
         walk.unbatched += [*arm, *rest]
         state.flows.remove(flow)
 
@@ -191,7 +266,7 @@ def _merge(statement: ast.If, ends: list[WalkState], has_sinks: bool, state: Wal
     state.flows, state.spent = [], {name for end in ends for name in end.spent}
     flows = [flow for end in ends for flow in end.flows]
     for flow in flows:
-        twins = [other for other in flows if (other.inputs, other.pending) == (flow.inputs, flow.pending)]
+        twins = [other for other in flows if flow.is_twin_of(other)]
         if len(twins) == len(ends):
             flow.has_ended |= has_sinks
             flow.held &= set.intersection(*(twin.held for twin in twins))

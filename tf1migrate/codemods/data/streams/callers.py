@@ -58,6 +58,12 @@ def calls_of(
     return [(other, call) for call, other in calls.items()]
 
 
+def has_callers(traces: Traces, module: Module, function: ast.FunctionDef) -> bool:
+    """A use that the traces show to be of a namesake does not count."""
+    targets = (set(_targets(traces.values(use))) for _, use in references(traces.project, module, function))
+    return any(not found or found & {function, None} for found in targets)
+
+
 def _aliased(module: Module, reference: ast.AST) -> list[ast.Name]:
     """The uses of `read` after `read = reference`, where that is a function's own variable."""
     above = parent(reference)

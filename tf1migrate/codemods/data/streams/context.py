@@ -27,5 +27,7 @@ class WalkContext:
         self.mapper = Mapper(traces, edits, self.variables, job.parallel_calls)
         self.opener = Opener(edits, self.variables)
         self.unbatched: list[ast.stmt] = []  # that take single elements from an iterator
+        self.observed: set[str] = set()  # the variables of flows that are also set outside the dataset
         self.places = [*(opening.expression for opening in job.openings), *(sink.node for sink in job.sinks)]
+        self.places += job.relays
         self.holders = {above for node in self.places for above in (node, *ancestors(node))}

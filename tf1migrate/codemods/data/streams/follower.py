@@ -11,7 +11,6 @@ from tf1migrate.analysis.interpreter.builtins import numbered
 from tf1migrate.analysis.interpreter.containers import items_of
 from tf1migrate.analysis.interpreter.join import identity
 from tf1migrate.analysis.interpreter.ops import Op
-from tf1migrate.analysis.interpreter.pruning import PruningInterpreter
 from tf1migrate.analysis.interpreter.state import Arguments
 from tf1migrate.analysis.interpreter.tensorflow import symbol_of
 from tf1migrate.analysis.interpreter.values import (
@@ -20,6 +19,7 @@ from tf1migrate.analysis.interpreter.values import (
     Function,
     Method,
     Node,
+    Seq,
     Unknown,
     Value,
     ValueKind,
@@ -27,15 +27,17 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.tf_models.queues import BATCHES, READERS
+from tf1migrate.analysis.tf_models.queues import BATCHES, PREFETCH, READERS
 from tf1migrate.catalog.symbols import Kind
+from tf1migrate.codemods.data.streams.hurry import HurryingInterpreter
 
 _CALL_PYTHON = (".py_func", ".numpy_function")
+_CLONES = "model_deploy.create_clones"
 _RUN_GRAPHS = ("run", "eval", "start_queue_runners")
 _MAKE_NO_TENSORS = ("builtins", "numpy", "tensorflow", "logging", "absl")
 
 
-class Follower(PruningInterpreter):
+class Follower(HurryingInterpreter):
     def __init__(
         self,
         project: Project,
@@ -47,7 +49,6 @@ class Follower(PruningInterpreter):
         super().__init__(project, entry, forced)
         self._leading = leading  # the functions that lead to a pipeline
         self._homes = homes  # those that hold one
-        self._single: set[Node] = set()  # made from a queue, and not yet batched
         self._batched: set[Node] = set()
         self._fetched: set[Node] = set()  # made from an iterator's element
 
@@ -64,10 +65,6 @@ class Follower(PruningInterpreter):
             node.facts["callee"] = self.control[-1]  # it is made by one of several things that may be called
         if node.op in BATCHES or not self._batched.isdisjoint(node.inputs):
             self._batched.add(node)
-        if node.op not in BATCHES and (
-            node.value_kind is ValueKind.QUEUE or not self._single.isdisjoint(node.inputs)
-        ):
-            self._single.add(node)
         if node.op == Op.GET_NEXT or not self._fetched.isdisjoint(node.inputs):
             self._fetched.add(node)
 
@@ -75,6 +72,8 @@ class Follower(PruningInterpreter):
         if isinstance(callee, External) and callee.name.endswith(_CALL_PYTHON):
             arguments = replace(arguments, positional=list(map(self._unless_callback, arguments.positional)))
             arguments.keywords = {name: self._unless_callback(v) for name, v in arguments.keywords.items()}
+        if isinstance(callee, External) and callee.name.endswith(_CLONES) and self._clone(arguments):
+            return Unknown()
         is_skipped = site and self._is_model(callee, arguments)
         result = Unknown() if is_skipped else super().call(callee, arguments, site)
         if site and isinstance(result, Unknown) and (is_skipped or _may_make_tensors(callee)):
@@ -93,10 +92,22 @@ class Follower(PruningInterpreter):
 
     def merge(self, values: Sequence[Value], test: Sequence[Node] = ()) -> Value:
         """Reader classes are kept apart, so that one picked from a table can still be called."""
-        options = {identity(leaf): leaf for value in values for leaf in _alternatives(value)}
-        if len(options) > 1 and all(map(reader_class, options.values())):
-            return Choice(tuple(options.values()))
+        if all(reader_class(leaf) for value in values for leaf in _alternatives(value)):
+            options = {identity(leaf): leaf for value in values for leaf in _alternatives(value)}
+            if len(options) > 1:
+                return Choice(tuple(options.values()))
         return super().merge(values, test)
+
+    def _clone(self, arguments: Arguments) -> bool:
+        """Slim's scripts often take `create_clones` from a folder outside the project."""
+        given = dict(zip(("config", "model_fn", "args"), arguments.positional, strict=False))
+        build, passed = (given.get(name) or arguments.keywords.get(name) for name in ("model_fn", "args"))
+        if not isinstance(build, Function) or not isinstance(passed, Seq):
+            return False
+        if [node.op for node in nodes_in(passed)] != [PREFETCH]:
+            return False
+        self.call(build, Arguments(list(passed.items), open=not passed.exact))
+        return True
 
     def _unless_callback(self, value: Value) -> Value:
         """What `py_func` calls works on arrays, and can be long."""

@@ -10,7 +10,7 @@ from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.scopes import ancestors, function_of
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.data.streams.chains import Chain
-from tf1migrate.codemods.data.streams.flows import Flow
+from tf1migrate.codemods.data.streams.flows import Flow, Input
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.structures import Element
 from tf1migrate.codemods.data.streams.traces import Traces
@@ -34,6 +34,8 @@ class Mapper:
         self.edits = edits
         self.variables = variables
         self.moved: set[ast.AST] = set()
+        self.has_zipped = False
+        self.sets_fields = False  # a map function assigns again the attributes that held an example
 
     def mapped(
         self,
@@ -44,16 +46,21 @@ class Mapper:
         define: Callable[[str], None],
         parallel_calls: str = "",
         first_lines: Sequence[str] = (),
+        returned: Sequence[str] = (),
     ) -> Chain:
-        """Code for the flow's dataset with this element. A function that it needs goes to `define`."""
+        """Code for the flow's dataset with this element. A function that it needs goes to `define`.
+
+        The element is made from the `carriers`, or from the variables in `returned`.
+        """
         edits = self.edits
         if not flow.inputs:
-            raise edits.blocked(flow.start, "draws random numbers that come from no queue")
+            turn = edits.unused_name(at, "_", ())
+            flow.inputs = [Input(f"{TF}.data.Dataset.range(1).repeat()", (turn,), False, is_own=False)]
         if flow.is_settled and flow.inputs[0].is_same_as(element, edits):
             return Chain(flow.inputs[0].dataset)
         dataset, parameters, prologue = self._signature(flow, at)
         body = self._with_their_constants(flow, carriers, at)
-        parameters += self._defaults(flow, body, carriers, at)
+        parameters += self._defaults(flow, body, carriers, returned, at)
         self.moved.update(body)
         head = ", ".join(parameters)
         parallel_calls = parallel_calls or self._parallel_calls
@@ -75,23 +82,32 @@ class Mapper:
         )
 
     def _signature(self, flow: Flow, at: ast.stmt) -> tuple[str, list[str], list[str]]:
-        names = [name for given in flow.inputs for name in given.parameters]
-        if (
-            any(given.holds for given in flow.inputs)
-            or any("." in name for name in names)
-            or len(set(names)) < len(names)
-        ):
+        """The dataset to map, the function's parameters, and its first lines."""
+        if any(given.holds for given in flow.inputs) or len(set(flow.given)) < len(flow.given):
             raise self.edits.blocked(at, "works on examples that no map function could be given")
-        if len(flow.inputs) == 1:
-            return flow.inputs[0].dataset, names, []
-        parameters, prologue = [], []
+        [first, *others] = flow.inputs
+        has_fields = any("." in name for given in flow.inputs if not given.is_packed for name in given.names)
+        if has_fields and not others:
+            self.sets_fields, name = True, self.edits.unused_name(at, "example", ())
+            return first.dataset, ["*" * first.is_spread + name], [f"{first.targets} = {name}"]
+        if has_fields:
+            raise self.edits.blocked(at, "works on examples that no map function could be given")
+        if not others and not first.is_packed:
+            return first.dataset, list(first.parameters), []
+        parameters: list[str] = []
+        prologue = []
         for given in flow.inputs:
-            if given.is_spread and not given.parameters[0].startswith("*"):
+            if given.is_packed:
+                parameters.append(self.edits.unused_name(at, "packed", parameters))
+                prologue.append(f"{given.targets} = {parameters[-1]}.unpack()")
+            elif given.is_spread and not given.parameters[0].startswith("*"):
                 parameters.append(self.edits.new_name(at, "columns"))
-                prologue.append(f"{Element.of(list(given.parameters), True).code} = {parameters[-1]}")
+                prologue.append(f"{given.targets} = {parameters[-1]}")
             else:
-                parameters.append(given.parameters[0].lstrip("*"))
-        return f"{TF}.data.Dataset.zip(({', '.join(i.dataset for i in flow.inputs)}))", parameters, prologue
+                parameters.append(given.names[0])
+        self.has_zipped |= bool(others)
+        zipped = f"{TF}.data.Dataset.zip(({', '.join(given.dataset for given in flow.inputs)}))"
+        return zipped if others else first.dataset, parameters, prologue
 
     def _with_their_constants(self, flow: Flow, carriers: list[ast.expr], at: ast.stmt) -> list[ast.stmt]:
         """The waiting statements, and those among them that only set up what they use."""
@@ -131,7 +147,12 @@ class Mapper:
         )
 
     def _defaults(
-        self, flow: Flow, body: list[ast.stmt], carriers: list[ast.expr], at: ast.stmt
+        self,
+        flow: Flow,
+        body: list[ast.stmt],
+        carriers: list[ast.expr],
+        returned: Sequence[str],
+        at: ast.stmt,
     ) -> list[str]:
         """A variable that the function assigns is its own, so a value from before has to be passed in."""
         variables, inside = self.variables, {*body, *carriers}
@@ -147,7 +168,7 @@ class Mapper:
                     raise self.edits.blocked(use, f"reads `{name}`, which holds a single example")
         defined = set(given)
         needed = variables.needed(body, defined)
-        needed |= {path for path in variables.reads(*carriers) if not is_within(path, defined)}
+        needed |= {path for path in (*variables.reads(*carriers), *returned) if not is_within(path, defined)}
         return [
             f"{name}={name}"
             for name in sorted(shared(own, needed))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain, count, takewhile
 from textwrap import indent
 
@@ -47,6 +47,15 @@ class ModuleEdits:
 
     def new_name(self, near: ast.AST, *wishes: str) -> str:
         """A name that hides nothing, for a variable of the function that `near` is in."""
+        name = next(self._free_names(near, wishes))
+        self._taken.add((self.module.index.scope_of(near).node, name))
+        return name
+
+    def unused_name(self, near: ast.AST, wish: str, others: Container[str]) -> str:
+        """For a parameter of a new function, which the next such function may have too."""
+        return next(name for name in self._free_names(near, [wish]) if name not in others)
+
+    def _free_names(self, near: ast.AST, wishes: Sequence[str]) -> Iterator[str]:
         index = self.module.index
         scope = index.scope_of(near)
         has_star = "*" in index.top.bindings
@@ -55,9 +64,7 @@ class ModuleEdits:
                 scope.owner(name) or has_star and any(not s.owner(name) for _, s in index.reads.get(name, ()))
             )
             if not is_used and (scope.node, name) not in self._taken:
-                break
-        self._taken.add((scope.node, name))
-        return name
+                yield name
 
     def code(self, node: ast.expr) -> str:
         """Stands for an expression, or for what has replaced it so far."""

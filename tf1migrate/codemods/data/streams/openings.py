@@ -41,7 +41,13 @@ class Opener:
             self.edits.remove(statement)
         parameters = (f"*{names[0]}",) if opening.structure.is_spread and not is_unpacked else tuple(names)
         parameters = (opening.name,) if opening.name else parameters
-        given = Input(variable, parameters, is_unpacked or opening.structure.is_spread, is_own=bool(code))
+        given = Input(
+            variable,
+            parameters,
+            is_unpacked or opening.structure.is_spread,
+            is_own=bool(code),
+            is_packed=opening.is_packed,
+        )
         return Flow([given], set(names), statement, opening.noun)
 
     def inside(self, opening: Opening, statement: ast.stmt) -> Flow:
@@ -56,8 +62,17 @@ class Opener:
         edits.replace(opening.expression, f"list({name})" if opening.stays_a_list else name)
         if opening.target and isinstance(statement, ast.Assign):
             edits.replace(statement.targets[0], edits.code(opening.target))
-        given = Input(variable, ("*" * is_spread + name,), is_spread, is_own=bool(code))
+        given = Input(
+            variable, ("*" * is_spread + name,), is_spread, is_own=bool(code), is_packed=opening.is_packed
+        )
         return Flow([given], set(), opening.expression, opening.noun)
+
+    def at_each_pass(self, loop: ast.For) -> Flow:
+        """`for a, b in examples` becomes `for dataset in examples`."""
+        names = tuple(item.id for item in getattr(loop.target, "elts", ()))
+        variable = self.new_variable(loop, "thread")
+        self.edits.replace(loop.target, variable)
+        return Flow([Input(variable, names, is_spread=True)], set(names), loop)
 
     def new_variable(self, statement: ast.stmt, hint: str = "input") -> str:
         name, self.spare_name = self.spare_name, None

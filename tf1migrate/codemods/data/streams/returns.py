@@ -8,17 +8,20 @@ from functools import partial
 from tf1migrate.codemods.data.streams.chains import Chain, Namer
 from tf1migrate.codemods.data.streams.flows import Sink
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
-from tf1migrate.codemods.data.streams.structures import Structure, element_of, structure_of
+from tf1migrate.codemods.data.streams.structures import Structure, can_pack, element_of, structure_of
 from tf1migrate.codemods.data.streams.traces import Traces
 from tf1migrate.codemods.data.streams.variables import falls_through, returns_of
 
 
 def return_sinks(
-    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef
+    traces: Traces, edits: ModuleEdits, function: ast.FunctionDef, packs: bool = False
 ) -> tuple[Structure, list[Sink]]:
     statements = returns_of(function)
     values = [statement.value for statement in statements if statement.value]
-    structure = structure_of(found for value in values for found in traces.values(value))
+    evaluations = [seen for value in values for seen in traces.evaluations(value)]
+    structure = structure_of(seen.value for seen in evaluations)
+    if packs:
+        structure = Structure.PACKED if all(can_pack(s.value, s.frame.born) for s in evaluations) else None
     is_generator = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
     if structure is None or len(values) < len(statements) or falls_through(function.body) or is_generator:
         raise edits.blocked(
@@ -32,7 +35,12 @@ def return_sinks(
 
     return structure, [
         Sink(
-            s, [value], partial(element_of, edits, value, structure), partial(finish, s), allows_single=False
+            s,
+            [value],
+            partial(element_of, edits, value, structure),
+            partial(finish, s),
+            packs=packs,
+            allows_single=False,
         )
         for s, value in zip(statements, values, strict=True)
     ]

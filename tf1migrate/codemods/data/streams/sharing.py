@@ -11,7 +11,7 @@ from tf1migrate.codemods.data.streams.branches import live_names, settled
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Sink
 from tf1migrate.codemods.data.streams.state import WalkState
-from tf1migrate.codemods.data.streams.variables import falls_through, following, shared
+from tf1migrate.codemods.data.streams.variables import SELF, falls_through, following, shared
 from tf1migrate.source.syntax import is_elif
 
 
@@ -24,11 +24,11 @@ def share_if_needed_later(
         return []
     variables, assigned = walk.variables, set[str]()
     flows = state.holding(variables.needed([statement], assigned))
-    later = variables.needed(following(statement), assigned) if falls_through([statement]) else set()
+    later = variables.needed(following(statement), assigned) - SELF if falls_through([statement]) else set()
     takers = [variables.reads(*sink.carriers) for sink in side_by_side]
     wanted = [f for f in flows if shared(f.held, later) or sum(bool(shared(f.held, t)) for t in takers) > 1]
     for flow in wanted:
-        _share(walk, flow, statement, state)
+        share(walk, flow, statement, state)
     return wanted
 
 
@@ -37,7 +37,7 @@ def share_with_loop(walk: WalkContext, loop: ast.For, state: WalkState) -> list[
     flows = state.holding(walk.variables.needed([loop])) if walk.job.share else []
     state.check_untouched(loop, [loop.iter])
     for flow in flows:
-        _share(walk, flow, loop, state)
+        share(walk, flow, loop, state)
         if names := shared(flow.held, walk.variables.written(loop)):
             raise walk.edits.blocked(loop, f"changes `{min(names)}`, a single example, at each pass")
     return flows
@@ -62,7 +62,7 @@ def hoisted_sink(walk: WalkContext, loop: ast.For, state: WalkState) -> Sink | N
     return sink
 
 
-def _share(walk: WalkContext, flow: Flow, statement: ast.stmt, state: WalkState) -> None:
+def share(walk: WalkContext, flow: Flow, statement: ast.stmt, state: WalkState) -> None:
     assert walk.job.share
     edits = walk.edits
     if not flow.is_settled:
@@ -76,5 +76,6 @@ def _share(walk: WalkContext, flow: Flow, statement: ast.stmt, state: WalkState)
             edits.new_name(statement, "shared_examples"),
         )
         edits.put_before(statement, f"{variable} = {code}", above_comments=True)
-    flow.inputs = [replace(given, dataset=variable, is_own=False)]
+    was_observed, flow.inputs = flow.observed == flow.inputs, [replace(given, dataset=variable, is_own=False)]
+    flow.observed = list(flow.inputs) if was_observed else flow.observed
     flow.is_shared = flow.has_ended = True

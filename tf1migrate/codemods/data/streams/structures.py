@@ -11,14 +11,17 @@ from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import (
     Choice,
     Const,
+    Function,
     Instance,
     Map,
     Node,
     Seq,
     Value,
     ValueKind,
+    leaves,
     literal,
     members,
+    nodes_in,
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
@@ -38,6 +41,7 @@ class Structure(Enum):
     LIST = auto()  # goes in as a tuple
     RECORD = auto()  # an object; goes in as a dict of its attributes
     UNSURE = auto()  # a tensor or a structure
+    PACKED = auto()  # any other value; goes in through `packing.pack`
 
     @property
     def is_spread(self) -> bool:
@@ -61,6 +65,10 @@ class Element:
             return Element(f"({items[0]},)" if as_tuple else items[0])
         return Element(", ".join(items), is_bare=True)
 
+    @staticmethod
+    def packed(items: list[str]) -> Element:
+        return Element(f"{support('packing')}.pack({', '.join(items)})")
+
 
 def structure_of(values: Iterable[Value]) -> Structure | None:
     """The form that all the values have; None if they differ, or if a dataset cannot hold them."""
@@ -76,6 +84,20 @@ def is_member(value: Value) -> bool:
     held = [option for option in options if literal(option) is not None]  # a dataset can hold None too
     kept = (Structure.SINGLE, Structure.TUPLE, Structure.UNSURE)
     return bool(held) and all(_structure(option) in kept for option in held)
+
+
+def can_pack(value: Value, since: int) -> bool:
+    """Whether a copy of it will do. Other code may hold an object that is older than `since`."""
+    for leaf in leaves(value):
+        fields = [binding.value for binding in leaf.slots.values()] if isinstance(leaf, Instance) else []
+        if isinstance(leaf, Instance) and nodes_in(*fields) and leaf.born < since:
+            return False
+        for part in (leaf, *(inner for field in fields for inner in leaves(field))):
+            is_closure = isinstance(part, Function) and part.outer.born >= since
+            is_nested = part is not leaf and isinstance(part, Instance) and part.born >= since
+            if is_closure or is_nested or getattr(part, "value_kind", None) is ValueKind.OPERATION:
+                return False
+    return True
 
 
 def _structure(value: Value) -> Structure | None:
@@ -129,6 +151,10 @@ def element_of(edits: ModuleEdits, expression: ast.expr, structure: Structure) -
     if structure.is_spread and isinstance(expression, ast.Tuple | ast.List):
         return Element.of([edits.code(item) for item in expression.elts], as_tuple=True)
     code = edits.code(expression)
+    if structure is Structure.PACKED:
+        items = expression.elts if isinstance(expression, ast.Tuple) else []
+        is_plain = len(items) > 1 and not any(isinstance(item, ast.Starred) for item in items)
+        return Element.packed([*map(edits.code, items)] if is_plain else [code])
     return Element(f"tuple({code})" if structure is Structure.LIST else code)
 
 
@@ -146,6 +172,7 @@ def can_tell_from_a_tuple(traces: Traces, values: Iterable[Value]) -> bool:
         for trace in traces.all
         for node, evaluations in trace.evaluations.items()
         for evaluation in evaluations
+        if evaluation.value in lists or type(evaluation.value) in (Seq, Choice)
     )
 
 

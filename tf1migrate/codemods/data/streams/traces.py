@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from tf1migrate.analysis.callgraph.callers import CallPaths, MayChange, Place
 from tf1migrate.analysis.interpreter.trace import Evaluation, Trace
@@ -31,8 +31,13 @@ class Traces:
         places: list[Place],
         may_change: MayChange | None = None,
         rules_out: Callable[[Trace], Iterable[ast.AST]] = lambda trace: (),
+        in_full: Collection[ast.AST] = (),
     ) -> None:
-        """`rules_out` gives the calls that a trace shows to be beyond any change."""
+        """`rules_out` gives the calls that a trace shows to be beyond any change.
+
+        Nothing is skipped in the calls of `in_full`, however long a trace is.
+        """
+        self._in_full = in_full
         self.project = project
         self.all: list[Trace] = []
         self._reaching: dict[ast.AST, list[Trace]] = defaultdict(list)
@@ -107,6 +112,7 @@ class Traces:
             return
         way = self._way_to(holders or self._holders)
         follower = Follower(self.project, entry, frozenset(way.branches), way.functions, way.homes)
+        follower.in_full = self._in_full
         trace = run_program(follower, wanted)
         self.all.append(trace)
         if not trace.complete:

@@ -9,6 +9,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
 from tf1migrate.source.syntax import block_of, start_of
 
+SELF = {"self"}  # whether code that is given it reads a spent example from it, only the trace can tell
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
 _NAMING = (ast.FunctionDef, ast.ClassDef, ast.alias)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
@@ -46,6 +47,28 @@ def following(statement: ast.stmt) -> list[ast.stmt]:
         if isinstance(node, ast.stmt):
             block = block_of(node)
             found += block[block.index(node) + 1 :]
+    return found
+
+
+def ahead(statement: ast.stmt) -> list[ast.stmt]:
+    """Those that follow it, as far as they can be reached from it."""
+    found = [statement]
+    for later in following(statement):
+        if not falls_through(found):
+            break
+        found.append(later)
+    return found[1:]
+
+
+def preceding(statement: ast.stmt) -> list[ast.stmt]:
+    """The statements of its function that run before one, in order."""
+    found: list[ast.stmt] = []
+    for node in (statement, *ancestors(statement)):
+        if node is not statement and isinstance(node, ast.FunctionDef | ast.ClassDef):
+            break
+        if isinstance(node, ast.stmt):
+            block = block_of(node)
+            found[:0] = block[: block.index(node)]
     return found
 
 
@@ -107,9 +130,19 @@ class Variables:
             defined |= set.intersection(*ends) if ends else set()
         return found
 
+    def is_bound_before(self, name: str, statement: ast.stmt) -> bool | None:
+        """None if that depends on the path to the statement."""
+        bindings, earlier = self.scope.bindings.get(name, []), preceding(statement)
+        self.needed(earlier, surely := set[str]())
+        if name in surely or any(isinstance(binding, ast.arg) for binding in bindings):
+            return True
+        around = [above for above in ancestors(statement) if isinstance(above, ast.For | ast.While | ast.Try)]
+        headers = [item for above in ancestors(statement) for item in getattr(above, "items", ())]
+        return None if name in self.assigned(*earlier, *around, *headers) else False
+
     def uses(self, name: str) -> list[ast.Name]:
         """Every read of this scope's variable, those of inner functions included."""
-        return [node for node, scope in self.index.reads.get(name, ()) if scope.owner(name) is self.scope]
+        return self.index.reads_of(self.scope, name)
 
     def _paths(self, nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.Name | ast.Attribute, str]]:
         for name in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)):

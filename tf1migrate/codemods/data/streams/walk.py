@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.scopes import ancestors, statement_of
-from tf1migrate.codemods.data.streams import branches, sharing
+from tf1migrate.codemods.data.streams import branches, observing, sharing
 from tf1migrate.codemods.data.streams.context import WalkContext
 from tf1migrate.codemods.data.streams.flows import Flow, Input, Opening, Sink
 from tf1migrate.codemods.data.streams.state import WalkState
@@ -29,20 +30,22 @@ _MAY_NOT_RUN_ONCE = (
 class Walk(WalkContext):
     def run(self) -> None:
         state = WalkState(self.edits, self.variables)
+        state.observe = partial(observing.observe, self) if self.job.may_observe else None
         if given := self.job.given:
             state.flows.append(Flow([given], set(given.names), self.home, is_shared=given.is_shared))
         self.block(self.home.body, state)
-        if kept := self.job.kept:
-            self._keep(kept, state)
+        if (kept := self.job.kept) and kept is not given:
+            self._keep(kept, self.home.body, state)
         state.check_ended(state.flows)
 
     def block(self, block: Sequence[ast.stmt], state: WalkState) -> None:
         for statement in block:
             if isinstance(statement, ast.For) and statement in self.job.ignored:
                 self.block(statement.body, state)
-            elif statement not in self.holders:
-                if (state.flows or state.spent or self.job.draws) and statement not in self.job.ignored:
-                    state.take(statement, draws=not self.job.draws.isdisjoint(ast.walk(statement)))
+            elif statement not in self.holders and not self._makes_a_queue_too(statement, state):
+                if (state.flows or state.spent or self.job.draws) and not self._goes(statement, state):
+                    inside = set(ast.walk(statement))
+                    state.take(statement, (), bool(self.job.draws & inside), bool(self.job.stays & inside))
             elif isinstance(statement, ast.With) and self.holders.isdisjoint(statement.items):
                 state.check_untouched(statement, statement.items)
                 if any(called_word(item.context_expr) == "control_dependencies" for item in statement.items):
@@ -57,27 +60,59 @@ class Walk(WalkContext):
                 raise self.edits.blocked(statement, "holds a part of the pipeline that cannot be moved")
             else:
                 self._simple(statement, state)
+        kept = self.job.kept
+        if kept and kept is self.job.given and any(self._assigns(statement, kept) for statement in block):
+            self._keep(kept, block, state)  # for this call, and for later ones that skip the block
+            state.flows = [flow for flow in state.flows if flow.inputs != [kept]]
+            state.flows.append(Flow([kept], set(kept.names), self.home, is_shared=kept.is_shared))
+
+    def _makes_a_queue_too(self, statement: ast.stmt, state: WalkState) -> bool:
+        """An `if` that works on examples cannot move as a whole if it also picks their queue."""
+        if not isinstance(statement, ast.If) or self.job.queues.isdisjoint(ast.walk(statement)):
+            return False
+        others = [inner for inner in statement.body + statement.orelse if inner not in self.job.ignored]
+        return bool(state.holding(self.variables.needed(others)))
+
+    def _assigns(self, statement: ast.stmt, kept: Input) -> bool:
+        return not isinstance(statement, ast.If) and kept.names[-1] in self.variables.assigned(statement)
+
+    def _goes(self, statement: ast.stmt, state: WalkState) -> bool:
+        """Whether nothing is left of it that could need an example."""
+        if isinstance(statement, ast.If) and self.job.ignored.issuperset(statement.body + statement.orelse):
+            state.check_untouched(statement, [statement.test])
+            return True
+        return statement in self.job.ignored
 
     def _simple(self, statement: ast.stmt, state: WalkState) -> None:
         openings = [o for o in self.job.openings if statement_of(o.expression) is statement]
         sinks = [sink for sink in self.job.sinks if statement_of(sink.node) is statement]
-        are_alternatives = True in [self._is_alternative(sink.node) for sink in sinks]
+        # A helper that takes one dataset and returns another.
+        passing = [sink for sink in sinks if any(sink.node is opening.expression for opening in openings)]
+        if passing:
+            self._end(statement, passing, state)
+            sinks = [sink for sink in sinks if sink not in passing]
         for opening in openings:
-            state.check_untouched(statement, [opening.expression])
+            state.check_untouched(statement, [] if passing else [opening.expression])
             if self._is_alternative(opening.expression):
                 raise self.edits.blocked(statement, "reads its examples inside a conditional expression")
         if len(openings) == 1 and self._open_whole(openings[0], statement, sinks, state):
             return
         fresh = [self.opener.inside(opening, statement) for opening in openings]
         state.flows += fresh
-        if not sinks:
+        if sinks:
+            self._end(statement, sinks, state)
+        else:
             state.take(statement, fresh)
-            return
+
+    def _end(self, statement: ast.stmt, sinks: list[Sink], state: WalkState) -> None:
+        are_alternatives = True in [self._is_alternative(sink.node) for sink in sinks]
         carried = {node for sink in sinks for carrier in sink.carriers for node in ast.walk(carrier)}
         state.check_untouched(
             statement, [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n not in carried]
         )
-        goes_on = sharing.share_if_needed_later(self, statement, state, [] if are_alternatives else sinks)
+        is_last = observing.observe_if_needed_later(self, statement, sinks, state) and len(sinks) == 1
+        side_by_side = [] if are_alternatives else sinks
+        goes_on = [] if is_last else sharing.share_if_needed_later(self, statement, state, side_by_side)
         if are_alternatives:
             branches.settle_before(self, statement, sinks, state)
         ended = [flow for sink in sinks if (flow := self._sink(statement, sink, state, are_alternatives))]
@@ -93,7 +128,7 @@ class Walk(WalkContext):
     def _open_whole(self, opening: Opening, statement: ast.stmt, sinks: list[Sink], state: WalkState) -> bool:
         """For `names = opening` and `return opening`."""
         is_returned = [(sink.node, sink.carriers) for sink in sinks] == [(statement, [opening.expression])]
-        if is_returned and opening.structure is not Structure.RECORD:
+        if is_returned and opening.structure is not Structure.RECORD and sinks[0].packs == opening.is_packed:
             sinks[0].finish(opening.dataset, str)
             return True
         flow = None if sinks else self.opener.in_place(opening, statement)
@@ -114,8 +149,6 @@ class Walk(WalkContext):
                 )
             sink.finish(sink.without_flow(), partial(self.opener.new_variable, statement))
             return None
-        if len(touched) > 1 and any(flow.is_shared for flow in touched):
-            raise self.edits.blocked(statement, "joins examples that other batches also take to further ones")
         flow = state.join(touched)
         if is_alternative and not flow.is_settled:
             raise self.edits.blocked(statement, "reads its examples inside a conditional expression")
@@ -140,19 +173,22 @@ class Walk(WalkContext):
             raise self.edits.blocked(statement, "loops over a part of the pipeline")
         handlers = (handler.body for handler in getattr(statement, "handlers", ()))
         for block in (statement.body, statement.orelse, *handlers, getattr(statement, "finalbody", [])):
-            inner = WalkState(self.edits, self.variables, [flow.copy() for flow in outer], set(state.spent))
+            inner = replace(state, flows=[flow.copy() for flow in outer], spent=set(state.spent))
+            if statement in self.job.relays and block is statement.body:
+                inner.flows.append(self.opener.at_each_pass(statement))
             self.block(block, inner)
             inner.check_ended(inner.flows)
             state.spent |= inner.spent - {name for flow in outer for name in flow.held}
         state.overwrite(statement, self.variables.written(statement), set(), state.flows)
 
-    def _keep(self, kept: Input, state: WalkState) -> None:
-        last, flows = self.home.body[-1], state.holding(set(kept.names))
-        if not flows or not falls_through(self.home.body):
+    def _keep(self, kept: Input, block: Sequence[ast.stmt], state: WalkState) -> None:
+        last, flows = block[-1], state.holding(set(kept.names))
+        if not flows or not falls_through(block):
             raise self.edits.blocked(self.home, "keeps its examples in a way that cannot be followed")
         flow = state.join(flows)
         lines = [branches.settled(self, flow, kept.names, last, state, kept.dataset)]
-        lines += [f"{kept.dataset} = {shared_code(kept.dataset + ITERATOR)}"] * kept.is_shared
+        window = "" if self.job.kept_is_read else self.job.kept_window
+        lines += [f"{kept.dataset} = {shared_code(kept.dataset + window + ITERATOR)}"] * kept.is_shared
         lines += [f"{', '.join(kept.names)} = {kept.dataset}{NEXT}"] * self.job.kept_is_read
         self.edits.put_after(last, "\n".join(lines))
         state.flows.remove(flow)

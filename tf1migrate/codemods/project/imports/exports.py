@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project, read_names, taken_names
+from tf1migrate.analysis.project import Project, names_read_before, taken_names
 from tf1migrate.analysis.scopes import bound_name, statement_of
 
 
@@ -37,7 +37,7 @@ def takers(
                 further = takers(project, other, name, seen | {module})
                 is_read = name in other.index.reads and name not in other.index.top.bindings
                 # New code may take a `tf` that comes with a star.
-                if name in names or further or is_read or name in _names_read_before(project, other):
+                if name in names or further or is_read or name in _unbound_before(project, other):
                     found += [other, *further]
     return found
 
@@ -46,8 +46,8 @@ def is_taken_by_attribute(project: Project, module: Module, name: str) -> bool:
     return any(_is_attribute_of(other, module, name) for other in project.importers(module))
 
 
-def _names_read_before(project: Project, module: Module) -> set[str]:
-    before = read_names(project.original, project.original.modules[module.path])
+def _unbound_before(project: Project, module: Module) -> set[str]:
+    before = names_read_before(project, module)
     return {name for name, is_bound in before.items() if not is_bound}
 
 

@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import V1, is_switch_to_v1, names_of
-from tf1migrate.analysis.project import Project, read_names
+from tf1migrate.analysis.project import Project, names_read_before
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, function_of, parent, statement_of
 from tf1migrate.analysis.support_homes import support_home
 from tf1migrate.analysis.tf_references import (
+    Name,
     Route,
     imported_names,
     is_version_guarded,
@@ -103,7 +105,7 @@ class _Imports:
             if not (self.names.resolve(statement.value) or "").startswith(_OURS):
                 continue
             package = module_of(getattr(statement.value, "id", ""))
-            is_alone = len(scope.bindings[target.id]) == 1
+            is_alone = len(scope.bindings[target.id]) == 1 and not isinstance(scope.node, ast.ClassDef)
             if is_switch_to_v1(target) and self.goes_native or self._is_orphan(scope, target.id):
                 self.gone.add(target)
             elif package and package != module_of(TF) and is_alone:
@@ -137,7 +139,7 @@ class _Imports:
                     elif code := substitute(wanted, self.options):
                         self.gone.add(alias)
                         exported[alias] = code
-                elif self._may_go(statement, alias) and self._is_orphan(scope, name):
+                elif self._is_spare(statement, alias, wanted):
                     self.gone.add(alias)
                 elif name == "tf" and self.goes_native and wanted and wanted.route is Route.V1:
                     self.gone.add(alias)
@@ -161,6 +163,19 @@ class _Imports:
             return False
         return name in self._read_before() and not self._is_exported(scope, name)
 
+    def _is_spare(
+        self, statement: ast.Import | ast.ImportFrom, alias: ast.alias, wanted: Name | None
+    ) -> bool:
+        """An orphan, or a private name that TF1 code never used: the next release may no longer have it."""
+        scope, name = self.index.scope_of(statement), bound_name(alias)
+        if self._may_go(statement, alias) and self._is_orphan(scope, name):
+            return True
+        if wanted is None or wanted.route is not Route.PRIVATE:
+            return False
+        is_used = name == "*" or self._is_read(scope, name) or self._is_exported(scope, name)
+        is_notebook = self.module.path.suffix == ".ipynb"
+        return not (is_used or is_notebook or is_version_guarded(alias)) and is_tf1(self.project, self.module)
+
     def _is_read(self, scope: Scope, name: str) -> bool:
         if name == "*":
             unbound = (reads[0] for n, reads in self.index.reads.items() if not n.startswith(PREFIX))
@@ -168,10 +183,7 @@ class _Imports:
                 not s.owner(r.id) and "tensorflow" in (self.names.resolve(r) or "") for r, s in unbound
             )
         owner = scope.owner(name)
-        reads = self.index.reads.get(name, ())
-        return (owner, name) in self.reused or any(
-            s.owner(name) is owner and self._is_live(r) for r, s in reads
-        )
+        return (owner, name) in self.reused or any(map(self._is_live, self.index.reads_of(owner, name)))
 
     def _is_exported(self, scope: Scope, name: str) -> bool:
         if scope is not self.index.top or name == "*":
@@ -180,7 +192,7 @@ class _Imports:
         return is_interface or is_exported(self.project, self.module, name)
 
     def _read_before(self) -> dict[str, bool]:
-        return read_names(self.project.original, self.project.original.modules[self.module.path])
+        return names_read_before(self.project, self.module)
 
     def _is_live(self, read: ast.Name) -> bool:
         if not self.gone:
@@ -199,7 +211,8 @@ class _Imports:
             if name == "tf" and meaning == V1 and self.goes_native and self._imports_tf_itself(bindings):
                 meaning = "tensorflow"
             is_right = meaning == package or (package, meaning) == ("tensorflow", module_of(TF))
-            is_late = function_of(use) is None and any(b.lineno > use.lineno for b in bindings[:1])  # type: ignore[attr-defined]
+            sources = bindings[:1] or self.index.top.bindings.get("*", [])
+            is_late = function_of(use) is None and any(b.lineno > use.lineno for b in sources)  # type: ignore[attr-defined]
             if (
                 is_right
                 and is_ours

@@ -16,6 +16,7 @@ from tf1migrate.analysis.keras_use import (
     starred_packages,
 )
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.names import V1, names_of
 from tf1migrate.analysis.origins import Origins, call_of, given, is_spread, text_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import parent, statement_of
@@ -62,6 +63,8 @@ def _plans(project: Project, module: Module, package: str) -> Iterator[Plan]:
         yield from () if use.is_2_3 else members.batch_dots(origins, module)
         yield from MovedNames(project, module, _moves(package), KERAS).plans()
         yield from _stowaways(origins, module, package)
+    elif use.has_only_helpers:
+        yield from MovedNames(project, module, _moves("tensorflow.keras"), KERAS).plans()
     elif not is_tf1(project, module):  # in a TF1 file the catalogue sees to these
         yield from _optimizer_keywords(project, module, use)
 
@@ -141,6 +144,8 @@ def _member_edit(origins: Origins, member: ast.Attribute) -> Edit | None:
 
 def _optimizer_keywords(project: Project, module: Module, use: KerasUse) -> Iterator[Plan]:
     for node, name in keras_references(project, module):
+        if (names_of(project, module).resolve(node) or "").startswith(V1):
+            continue  # its optimizers are still the old ones
         call, word = call_of(node), name.removeprefix("optimizers.")
         keywords = {keyword.arg: keyword for keyword in call.keywords} if call and word != name else {}
         edits: list[Edit] = [Rename(keywords["lr"], "learning_rate")] if "lr" in keywords else []

@@ -34,7 +34,7 @@ def changes(origins: Origins, module: Module, files: list[ast.Call]) -> Iterator
 
 def _written(module: Module) -> Iterator[ast.expr]:
     """What would have to be open for writing, if it were an HDF5 file."""
-    for node in module.nodes:
+    for node in module.nodes_of(ast.Subscript, ast.Attribute):
         if isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
             yield node.value
         elif isinstance(node, ast.Attribute):

@@ -65,11 +65,16 @@ def changed_call(origins: Origins, module: Module, call: ast.Call, name: str, is
     """`is_old`: the code was written for NumPy 1, so what NumPy 2 reads differently is mended too."""
     if name == "numpy.fromstring" and (edits := _from_buffer(call)):
         return change(NUMPY_2, module, call, "NumPy no longer has this form of fromstring", *edits)
+    if name == "numpy.reshape" and any(keyword.arg in ("a", "newshape") for keyword in call.keywords):
+        return _reshape_by_position(module, call)
     if not is_old or is_spread(call):
         return None
     if name == "numpy.load" and _loads_objects(call):
         message = "np.load now refuses Python objects unless told"
         return change(NUMPY_2, module, call, message, Append(call, "allow_pickle=True"))
+    if name == "numpy.expand_dims" and _may_be_past_the_end(given(call, 1, "axis")):
+        message = "expand_dims now refuses an axis past the last, where it used to add one at the end"
+        return change(NUMPY_2, module, call, message, Replace(call.func, f"{support('numpy_1')}.expand_dims"))
     copy = next((k for k in call.keywords if k.arg == "copy"), None)
     if name == "numpy.array" and copy and getattr(copy.value, "value", None) is False:
         if {keyword.arg for keyword in call.keywords} <= {"copy", "dtype", "order"}:
@@ -90,10 +95,26 @@ def changed_call(origins: Origins, module: Module, call: ast.Call, name: str, is
     return None
 
 
+def _may_be_past_the_end(axis: ast.expr | None) -> bool:
+    """The usual slip gives one image the channel axis of a batch."""
+    return isinstance(axis, ast.Constant) and isinstance(axis.value, int) and axis.value >= 3
+
+
+def _reshape_by_position(module: Module, call: ast.Call) -> Plan | None:
+    """NumPy 1 and 2 have no name for the shape in common."""
+    parameters = ("a", "newshape", "order")
+    arguments = bind(parameters, call)
+    if not arguments or "newshape" not in arguments:
+        return None
+    values = ", ".join(hole(arguments[name]) for name in parameters if name in arguments)
+    edit = Replace(call, f"{hole(call.func)}({values})")
+    return change(NUMPY_2, module, call, "np.reshape no longer has these keywords", edit)
+
+
 def list_indices(origins: Origins, module: Module) -> Iterator[Plan]:
     """NumPy 1 took a list that holds a sequence or a slice for a tuple: an index for each axis."""
-    for node in module.nodes:
-        if type(node) is ast.Subscript and isinstance(index := node.slice, ast.Name | ast.List):
+    for node in module.nodes_of(ast.Subscript):
+        if isinstance(index := node.slice, ast.Name | ast.List):
             found = origins.each([Origin(index)], surely=True)
             fits = all(not keys and _indexes_axes(origins, value) for value, keys in found)
             if fits and origins.of(index, surely=True):

@@ -83,9 +83,9 @@ def _is_table(origins: Origins, call: ast.Call, owner: ast.expr) -> bool:
     if isinstance(parent(call), ast.Expr):
         return False
     makers = map(origins.callee, origins.nodes(owner))
-    return given(call, 1, "ignore_index") is not None or any(
-        name.removeprefix("pandas.") in _TABLES for name in makers
-    )
+    has_keyword = any(keyword.arg == "ignore_index" for keyword in call.keywords)
+    is_made = any(name.removeprefix("pandas.") in _TABLES for name in makers)
+    return is_made or has_keyword and not origins.defines("append")
 
 
 def _arguments(call: ast.Call) -> list[str]:

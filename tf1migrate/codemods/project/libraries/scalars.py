@@ -34,8 +34,8 @@ def _numbers(module: Module) -> Iterator[ast.expr]:
     """The expressions that have to be numbers."""
     reads = (read for word in ("float", "int") for read, _ in module.index.reads.get(word, ()))
     yield from (call.args[0] for call in map(call_of, reads) if call and len(call.args) == 1)
-    for node in module.nodes:
-        if type(node) is ast.BinOp and type(node.op) is ast.Mod and (template := text_of(node.left)):
+    for node in module.nodes_of(ast.BinOp):
+        if type(node.op) is ast.Mod and (template := text_of(node.left)):
             kinds = [kind for kind in _CONVERSION.findall(template) if kind != "%"]
             values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
             pairs = zip(kinds, values, strict=True) if len(kinds) == len(values) else ()

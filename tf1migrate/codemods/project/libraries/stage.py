@@ -14,7 +14,7 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.catalog.moves import Moves, moves
 from tf1migrate.codemods.planning import plans_of_each
-from tf1migrate.codemods.project.libraries import early_flags, h5py_3, numpy_2, others, scalars
+from tf1migrate.codemods.project.libraries import early_flags, h5py_3, numpy_2, others, promotion, scalars
 from tf1migrate.codemods.project.moved_names import MovedNames, has_fallback
 from tf1migrate.core.edits import Plan
 from tf1migrate.core.options import Options
@@ -32,15 +32,15 @@ def move_names(project: Project, options: Options) -> list[Plan]:
 
 
 def _modules(project: Project) -> list[Module]:
-    """Taken from the original, in which every program still shows that it uses TensorFlow."""
-    paths = (module.path for module in program_modules(project.original))
-    return [project.modules[path] for path in paths if path in project.writable]
+    return [module for module in program_modules(project) if module.path in project.writable]
 
 
 def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[Plan]:
     is_old = is_tf1(project, module) or keras_use(project, module).is_standalone
     if is_old:  # first, as the outer edit of a node that has two
         yield from scalars.one_item_arrays(origins, module)
+        yield from promotion.narrow_operands(origins, module)
+        yield from promotion.narrow_sums(origins, module)
     for node, _, name in names_of(project, module).references("numpy", "pandas", "random", "scipy", "yaml"):
         if (call := call_of(node)) and not has_fallback(call):
             plan = numpy_2.changed_call(origins, module, call, name, is_old)
@@ -52,6 +52,7 @@ def _mend_calls(project: Project, module: Module, origins: Origins) -> Iterator[
     if is_old:
         yield from numpy_2.list_indices(origins, module)
         yield from early_flags.own_parser(origins, module)
+        yield from early_flags.own_log_dir(origins, module)
 
 
 def _move_names(project: Project, module: Module, options: Options) -> Iterator[Plan]:

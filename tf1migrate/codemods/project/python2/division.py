@@ -58,8 +58,9 @@ def roundings(code: Code) -> Iterator[Plan]:
 
 
 def _divisions(code: Code) -> Iterator[Division]:
-    for node in code.module.nodes:
-        if type(node) in (ast.BinOp, ast.AugAssign) and type(node.op) is ast.Div and not has_fallback(node):
+    operations: list[Division] = [*code.module.nodes_of(ast.BinOp), *code.module.nodes_of(ast.AugAssign)]
+    for node in operations:
+        if type(node.op) is ast.Div and not has_fallback(node):
             yield node
 
 

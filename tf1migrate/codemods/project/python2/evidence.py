@@ -14,11 +14,12 @@ from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import function_of, parent
 from tf1migrate.analysis.tf_programs import program_groups, program_modules, program_origins
 from tf1migrate.codemods.project.moved_names import has_fallback
-from tf1migrate.codemods.project.python2 import division, lists, names
+from tf1migrate.codemods.project.python2 import callbacks, division, lists, names
 from tf1migrate.codemods.project.python2.code import Code
 
 _SHEBANG = re.compile(r"#!.*\bpython([23])")
 _NEW_SYNTAX = (ast.JoinedStr, ast.AnnAssign, ast.Nonlocal, ast.YieldFrom, ast.AsyncFunctionDef, ast.NamedExpr)
+_MAY_BE_NEW = (ast.Call, ast.Import, ast.ImportFrom, ast.FunctionDef, ast.Starred, ast.BinOp)
 _NEW_MODULES = ("asyncio", "dataclasses", "pathlib", "queue", "urllib.parse", "urllib.request")
 _NEW_KEYWORDS = {("makedirs", "exist_ok"), ("mkdir", "exist_ok")}
 
@@ -62,6 +63,7 @@ def _python2_signs(code: Code) -> Iterator[ast.AST]:
     yield from names.signs(code)
     yield from lists.signs(code)
     yield from division.signs(code)
+    yield from callbacks.signs(code)
 
 
 def _is_live(origins: Origins, node: ast.AST) -> bool:
@@ -71,14 +73,15 @@ def _is_live(origins: Origins, node: ast.AST) -> bool:
 
 
 def _needs_python3(code: Code) -> bool:
-    return shebang(code.module) == "3" or any(_is_new(code, node) for node in code.module.nodes)
+    nodes = code.module.nodes_of(*_NEW_SYNTAX, *_MAY_BE_NEW)
+    return shebang(code.module) == "3" or any(_is_new(code, node) for node in nodes)
 
 
 def _is_new(code: Code, node: ast.AST) -> bool:
     match node:
         case ast.Call():
             word, keywords = called_word(node), {keyword.arg for keyword in node.keywords}
-            if code.origins.callee(node) in ("super", "print", "open"):
+            if word in ("super", "print", "open") and code.origins.callee(node) == word:
                 is_new_print = word == "print" and bool(keywords) and not code.has_future("print_function")
                 is_new = is_new_print or word == "super" and not node.args or "encoding" in keywords
                 return is_new and not has_fallback(node)

@@ -16,7 +16,7 @@ _MESSAGE = "StopIteration no longer ends a generator"
 
 
 def endings(code: Code) -> Iterator[Plan]:
-    generators = {function_of(node) for node in code.module.nodes if type(node) is ast.Yield}
+    generators = set(map(function_of, code.module.nodes_of(ast.Yield)))
 
     def escapes(node: ast.AST) -> bool:
         return function_of(node) in generators and not _is_caught(node)

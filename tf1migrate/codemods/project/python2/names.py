@@ -131,6 +131,11 @@ def relative_imports(code: Code) -> Iterator[Plan]:
     package = project.modules.get(module.folder / "__init__.py")
     if package is None or code.has_future("absolute_import"):
         return
+    absolute = (s for s in module.index.imports if not getattr(s, "level", 0) and not _is_chosen(s))
+    forms = {statement: list(_as_relative(code, statement)) for statement in absolute}
+    forms = {s: lines for s, lines in forms.items() if any(line.startswith("from .") for line in lines)}
+    if not forms:
+        return
     members = [m for m in project.modules.values() if m.folder == module.folder]
     outside = [
         (m, s)
@@ -144,19 +149,13 @@ def relative_imports(code: Code) -> Iterator[Plan]:
     if not any(as_package):
         return
     is_also_plain = not all(as_package) or any(is_entry_point(project, member) for member in members)
-    for statement in module.index.imports:
-        lines = (
-            []
-            if getattr(statement, "level", 0) or _is_chosen(statement)
-            else list(_as_relative(code, statement))
+    for statement, lines in forms.items():
+        new = "\n".join(lines)
+        if is_also_plain:
+            new = "\n    ".join(["if __package__:", *lines]) + f"\nelse:\n    {ast.unparse(statement)}"
+        yield code.change(
+            statement, "Python 3 does not look for a module in the package", Replace(statement, new)
         )
-        if any(line.startswith("from .") for line in lines):
-            new = "\n".join(lines)
-            if is_also_plain:
-                new = "\n    ".join(["if __package__:", *lines]) + f"\nelse:\n    {ast.unparse(statement)}"
-            yield code.change(
-                statement, "Python 3 does not look for a module in the package", Replace(statement, new)
-            )
 
 
 def _is_chosen(statement: ast.stmt) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tf1migrate.analysis.origins import given
 from tf1migrate.analysis.project import Project
 from tf1migrate.codemods.file_rules import PYTHON2
-from tf1migrate.codemods.project.python2 import division, generators, lists, names, strings, text
+from tf1migrate.codemods.project.python2 import callbacks, division, generators, lists, names, strings, text
 from tf1migrate.codemods.project.python2.code import Code
 from tf1migrate.codemods.project.python2.evidence import python2_files, shebang
 from tf1migrate.codemods.project.python2.numbers import Numbers
@@ -64,7 +64,7 @@ def _old_resampling(code: Code) -> Iterator[Plan]:
             yield code.change(call, "the default filter of resize has changed", edit)
 
 
-_ALWAYS: list[Mend] = [lists.lists, lists.dict_methods, names.builtins]
+_ALWAYS: list[Mend] = [lists.lists, lists.dict_methods, names.builtins, callbacks.strings]
 _IF_SURE: list[Mend] = [
     generators.endings,
     strings.record_strings,

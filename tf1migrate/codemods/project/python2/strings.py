@@ -60,8 +60,8 @@ def _origins_of(code: Code, is_used: Callable[[Code, ast.expr], bool]) -> set[as
     project = code.origins.project
 
     def find() -> set[ast.AST]:
-        nodes = (node for module in program_modules(project) for node in module.nodes)
-        values = (node for node in nodes if isinstance(node, ast.Name | ast.Subscript | ast.Attribute))
+        kinds = (ast.Name, ast.Subscript, ast.Attribute)
+        values = (node for module in program_modules(project) for node in module.nodes if type(node) in kinds)
         uses = [Origin(value) for value in values if is_used(code, value)]
         return {origin.node for origin in code.origins.each(uses)}
 

@@ -34,7 +34,7 @@ _HASHES = ("md5", "sha1", "sha256")
 
 def files(code: Code) -> Iterator[Plan]:
     """The mode of a file made no difference. Now it must fit what is read or written."""
-    for call in (n for n in code.module.nodes if type(n) is ast.Call and called_word(n) in _OPENERS):
+    for call in (n for n in code.module.nodes_of(ast.Call) if called_word(n) in _OPENERS):
         name, argument = code.origins.callee(call), given(call, 1, "mode")
         mode = text_of(argument) if argument else "r"
         if not mode or not call.args or name not in ("open", "file") and not name.startswith("tensorflow"):
@@ -134,7 +134,7 @@ def codecs(code: Code) -> Iterator[Plan]:
         elif not all(_takes_bytes(parent(use)) for use in code.uses_of(call)):
             message = "this gives bytes, which no longer mix with text; if it is used as text, drop the call"
             yield code.review(method, message, "bytes and text")
-    for call in (n for n in code.module.nodes if type(n) is ast.Call and n.args):
+    for call in (n for n in code.module.nodes_of(ast.Call) if n.args):
         name = code.origins.callee(call).removeprefix("six.moves.")
         if name == "str" and len(call.args) + len(call.keywords) > 1:
             yield code.change(call, "this may be text already", Replace(call.func, f"{HELPERS}.decode"))

@@ -3,46 +3,49 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.shapes import spec_of
-from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
 from tf1migrate.codemods.sessions.plan.binding_time import fed_nodes
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
-from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.syntax import contains
 
 _OP_ERRORS = {"InvalidArgumentError", "NotFoundError", "OpError"}
 _ASKING_METHODS = (".is_fully_defined", ".num_elements", ".count", ".index")
 
 
-def check_timing(shared: Shared) -> None:
-    _check_fields(shared)
-    _check_handlers(shared)
-    _check_open_dimensions(shared)
+def check_timing(program: TracedProgram) -> Iterator[Refusal]:
+    yield from _check_fields(program)
+    yield from _check_handlers(program)
+    yield from _check_open_dimensions(program)
 
 
-def _check_fields(shared: Shared) -> None:
+def _check_fields(program: TracedProgram) -> Iterator[Refusal]:
     """`FLAGS.scale = 5` did not reach a graph that was already built."""
-    trace, needed = shared.trace, shared.staging.needed
+    trace, needed = program.trace, program.staging.needed
     for name, write in trace.field_writes:
-        reads = (read for module in shared.modules.values() for read in module.index.attributes.get(name, ()))
-        for evaluation in (s for read in reads for s in shared.evaluations(read)):
+        reads = (
+            read for module in program.modules.values() for read in module.index.attributes.get(name, ())
+        )
+        for evaluation in (s for read in reads for s in program.evaluations(read)):
             if evaluation.binding or evaluation.step.time >= write.time:
                 continue
-            step = shared.units.anchor(evaluation.step)
-            built = shared.staging.per_run.intersection(nodes_under(step))
+            step = program.units.anchor(evaluation.step)
+            built = program.staging.per_run.intersection(nodes_under(step))
             if any(run.time > write.time and not built.isdisjoint(needed[run]) for run in needed):
-                raise Obstacle.BUILD_TIME_VALUE.at(
+                yield Obstacle.BUILD_TIME_VALUE.at(
                     write, f"`.{name}` changes after the graph is built from it"
                 )
 
 
-def _check_handlers(shared: Shared) -> None:
+def _check_handlers(program: TracedProgram) -> Iterator[Refusal]:
     """Eager code fails where a constant is computed, and with another error for a feed of the wrong shape."""
-    for run, needed in shared.staging.needed.items():
+    for run, needed in program.staging.needed.items():
         guards = [above for above in ancestors(run.call) if isinstance(above, ast.Try)]
         caught = {
             getattr(part, "attr", "") or getattr(part, "id", "")
@@ -52,29 +55,29 @@ def _check_handlers(shared: Shared) -> None:
             for part in ast.walk(handler.type)
         }
         if "ValueError" in caught and any("shape" in node.arguments for node in fed_nodes(run)):
-            raise Obstacle.BUILD_TIME_VALUE.at(
+            yield Obstacle.BUILD_TIME_VALUE.at(
                 run.step, "a feed of the wrong shape would no longer raise the ValueError caught here"
             )
         if _OP_ERRORS & caught and any(
-            node.value_kind is ValueKind.TENSOR and node.inputs and node not in shared.staging.per_run
+            node.value_kind is ValueKind.TENSOR and node.inputs and node not in program.staging.per_run
             for node in needed
         ):
-            raise Obstacle.BUILD_TIME_VALUE.at(
+            yield Obstacle.BUILD_TIME_VALUE.at(
                 run.step, "an error that is caught here would be raised where the graph is built"
             )
 
 
-def _check_open_dimensions(shared: Shared) -> None:
+def _check_open_dimensions(program: TracedProgram) -> Iterator[Refusal]:
     """A dimension that was None is a number in eager code. Falling back on `tf.shape` gives the same."""
-    falling_back = {node.step.frame for node in shared.trace.nodes if node.op == "shape"}
-    for expression, evaluations in shared.trace.evaluations.items():
+    falling_back = {node.step.frame for node in program.trace.nodes if node.op == "shape"}
+    for expression, evaluations in program.trace.evaluations.items():
         for value, frame, step, _, _ in evaluations:
             is_shape = isinstance(value, Node) and value.value_kind is ValueKind.SHAPE
-            if not (isinstance(value, Node) and is_shape and value in shared.staging.per_run):
+            if not (isinstance(value, Node) and is_shape and value in program.staging.per_run):
                 continue
             asks = value.op in _ASKING_METHODS or _may_be_open(value) and _is_asked(expression, value)
-            if asks and shared.units.lexical_frame(frame) not in falling_back:
-                raise Obstacle.STATIC_SHAPE.at(
+            if asks and program.units.lexical_frame(frame) not in falling_back:
+                yield Obstacle.STATIC_SHAPE.at(
                     step, "this asks whether a dimension is open, and eager ones never are"
                 )
 

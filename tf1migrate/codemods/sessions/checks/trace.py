@@ -13,7 +13,6 @@ from tf1migrate.analysis.interpreter.values import (
     ValueKind,
 )
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.sessions.blocked import Several
 from tf1migrate.codemods.sessions.facts import is_managed
 from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
 
@@ -26,14 +25,11 @@ _SCOPE_SETTINGS = ("constraint", "custom_getter", "dtype", "partitioner", "regul
 _MODELLED = (Op.PLACEHOLDER,)
 
 
-def check_trace(trace: Trace) -> None:
-    """Refuse what the interpreter could not follow, and operations with no eager form."""
-    if not trace.complete:
-        raise Obstacle.TOO_LARGE.at(trace.frames[0].steps[-1], "the program is too large to follow")
+def check_trace(trace: Trace) -> list[Refusal]:
+    """What the interpreter could not follow, and operations with no eager form."""
     found = [_escaped(escape) for escape in trace.escapes if not _is_harmless(escape)]
     timed = [*found, *((node.time, refusal) for node in trace.nodes for refusal in _refusals(node))]
-    if timed:
-        raise Several([refusal for _, refusal in sorted(timed, key=lambda pair: pair[0])])
+    return [refusal for _, refusal in sorted(timed, key=lambda pair: pair[0])]
 
 
 def _is_harmless(escape: Escape) -> bool:

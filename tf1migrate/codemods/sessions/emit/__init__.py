@@ -1,1 +1,1 @@
-"""Write the code that stays where it is."""
+"""Turn a settled plan into edits, in one pass over each file."""

@@ -12,18 +12,15 @@ from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import ancestors, function_of, statement_of
-from tf1migrate.codemods.sessions.blocked import Gathering, agreed
 from tf1migrate.codemods.sessions.emit.expressions import ResidueWriter
 from tf1migrate.codemods.sessions.facts import is_managed
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.plan import signatures
-from tf1migrate.codemods.sessions.plan.shared import Hoist
-from tf1migrate.codemods.sessions.runs.tracings import build_lines
+from tf1migrate.codemods.sessions.plan.kept import Hoist, self_in
+from tf1migrate.codemods.sessions.refusals import Gathering, agreed
 from tf1migrate.codemods.sessions.syntax import blocks_of, contains, owner_of
 from tf1migrate.codemods.sessions.templates import Lines, clause, commented
 from tf1migrate.codemods.sessions.translators.sessions import SAVE_IF_DUE, managed_block
 from tf1migrate.core.edits import Edit, Insert, InsertAfter, Remove, Replace, Unwrap, block
-from tf1migrate.core.imports import TF
 from tf1migrate.source.syntax import block_of, end_of, is_elif, start_of
 
 _OPENED = (
@@ -32,7 +29,6 @@ _OPENED = (
     Op.DEFAULT_GRAPH,
     Op.VARIABLE_SCOPE,
     "control_dependencies",
-    Op.ARG_SCOPE,
 )
 
 
@@ -51,12 +47,12 @@ def joined(rewrites: Iterable[Rewrite]) -> Rewrite:
 
 class BlockWriter:
     def __init__(self, writer: ResidueWriter, module: Module, obstacles: Gathering) -> None:
-        self.writer, self.shared, self.module, self._obstacles = writer, writer.shared, module, obstacles
-        self.copies = writer.shared.copies
-        self.library, self.iterators = writer.runs.sites.library, writer.runs.iterators
+        self.writer, self.program, self.module, self._obstacles = writer, writer.program, module, obstacles
+        self.copies = writer.program.copies
+        self.plan, self.iterators = writer.plan, writer.plan.iterators
         self.hoists: dict[ast.stmt, list[Hoist]] = defaultdict(list)
         for hoist in sorted(
-            self.shared.hoists.values(),
+            self.program.kept.hoists.values(),
             key=lambda h: (end_of(h.expression), -start_of(h.expression)[1]),
         ):
             self.hoists[hoist.statement].append(hoist)
@@ -92,10 +88,9 @@ class BlockWriter:
         return self.inserted(kind, place, spaced(definitions, 2 if is_top else 1))
 
     def _statement(self, statement: ast.stmt) -> Rewrite:
-        shared, writer = self.shared, self.writer
-        hoisted = build_lines(writer, writer.runs.sites.tracings, statement)
-        hoisted += [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
-        if statement in shared.placement.moved and not writer.is_pure:
+        program, writer = self.program, self.writer
+        hoisted = [line for hoist in self.hoists.get(statement, ()) for line in writer.hoisted(hoist)]
+        if statement in program.placement.moved and not writer.is_pure:
             return self.replaced(statement, [*hoisted, *self._remains(statement)])
         if not blocks_of(statement) and not isinstance(statement, ast.Match):
             return self._simple(statement, hoisted)
@@ -113,21 +108,21 @@ class BlockWriter:
         )
 
     def _simple(self, statement: ast.stmt, hoisted: Lines) -> Rewrite:
-        is_reached = statement in self.shared.trace.steps
+        is_reached = statement in self.program.trace.steps
         own = self.writer.statement(statement) if is_reached else self.writer.simple(statement)
         if own[-1:] == ["return"] and _is_final(statement):
             own.pop()
-        after = [*self.kept_on_self(statement), *[SAVE_IF_DUE] * (statement in self.shared.timed_steps)]
+        after = [*self.kept_on_self(statement), *[SAVE_IF_DUE] * (statement in self.plan.timed_steps)]
         if own == [self.copies.of(statement)] and not hoisted:
             rewrite = Rewrite([], not isinstance(statement, ast.Pass))
         else:
-            stays = statement not in self.shared.placement.moved
+            stays = statement not in self.program.placement.moved
             rewrite = self.replaced(statement, commented(statement if stays else None, [*hoisted, *own]))
         return joined([rewrite, self.inserted(InsertAfter, statement, after if is_reached else [])])
 
     def _remains(self, statement: ast.stmt) -> Lines:
         """Of a moved statement: any settings that it made, and any jump."""
-        made = (node for step in self.shared.trace.steps.get(statement, ()) for node in step.nodes)
+        made = (node for step in self.program.trace.steps.get(statement, ()) for node in step.nodes)
         has_settings = not blocks_of(statement) and any(node.op in (Op.CONFIG, Op.CONFIGURE) for node in made)
         lines = self.writer.calls_in(statement) if has_settings else []
         return lines + ["return"] * (isinstance(statement, ast.Return) and not _is_final(statement))
@@ -137,9 +132,9 @@ class BlockWriter:
         function = function_of(statement)
         scope = self.module.index.scopes.get(function or statement)
         return [
-            f"{signatures.self_in(self.shared, function)}.{new} = {name}"
-            for (owner, name), new in self.shared.promoted.items()
-            if scope and owner is function and not self.shared.is_renamed(owner, name)
+            f"{self_in(owner)}.{new} = {name}"
+            for (owner, name), new in self.program.kept.fields.items()
+            if scope and owner is function and not self.program.kept.is_renamed(owner, name)
             if any(
                 not isinstance(b, ast.arg) and statement_of(b) is statement
                 for b in scope.bindings.get(name, ())
@@ -154,28 +149,16 @@ class BlockWriter:
         bodies = [self.block(body) for body in blocks_of(statement)]
         if isinstance(statement, ast.Try):
             return self._try(statement, bodies)
-        if isinstance(statement, ast.For | ast.While):
-            bodies += self._handed_on(statement)
+        if isinstance(statement, ast.For):
+            bodies.append(self.inserted(Insert, statement.body[0], self.kept_on_self(statement)))
         if self._is_emptied(statement, joined(bodies)) and not isinstance(statement, ast.ClassDef):
             return self.replaced(statement, [])
         return joined([self._header(statement), *bodies])
 
-    def _handed_on(self, loop: ast.For | ast.While) -> list[Rewrite]:
-        """The lines with which a loop keeps what its passes make, for the copy of it in a step."""
-        found = [self.inserted(Insert, loop.body[0], self.kept_on_self(loop) * isinstance(loop, ast.For))]
-        if names := list(self.shared.carried.get(loop, ())):
-            frame = self.shared.trace.steps[loop][0].frame
-            carrier = self.writer.local(frame, self.shared.carrier(loop))
-            values = ", ".join(self.writer.local(frame, name) for name in names)
-            adding = f"{carrier}.append({values if len(names) == 1 else f'({values})'})"
-            found.append(self.inserted(Insert, loop, [f"{carrier} = []"]))
-            found.append(self.inserted(InsertAfter, loop.body[-1], [adding]))
-        return found
-
     def _is_emptied(self, statement: ast.stmt, inside: Rewrite) -> bool:
         was_filled = any(not isinstance(inner, ast.Pass) for body in blocks_of(statement) for inner in body)
         header = (part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr))
-        return was_filled and not inside.has_work and all(map(self.shared.purity.of_expression, header))
+        return was_filled and not inside.has_work and all(map(self.program.purity.of_expression, header))
 
     def _header(self, statement: ast.stmt) -> Rewrite:
         changes = self.writer.changes(statement)
@@ -185,7 +168,7 @@ class BlockWriter:
     def _check_header(self, statement: ast.stmt) -> None:
         if self.writer.before:
             raise Obstacle.MIXED_STATEMENT.at(
-                self.shared.at(statement), "this header needs statements of its own"
+                self.program.at(statement), "this header needs statements of its own"
             )
 
     def _if(self, statement: ast.If) -> Rewrite:
@@ -200,10 +183,12 @@ class BlockWriter:
         if not chain:
             return self.replaced(statement, [])
         if any((link, before) in self.placed for link in chain[1:] for before in (True, False)):
-            raise Obstacle.OUT_OF_SCOPE.at(self.shared.at(statement), "there is no place to define this step")
+            raise Obstacle.OUT_OF_SCOPE.at(
+                self.program.at(statement), "there is no place to define this step"
+            )
         if any(self._known_branch(link) is not None for link in chain[length == 1 :]):
             raise Obstacle.MIXED_STATEMENT.at(
-                self.shared.at(statement), "this `elif` tests something that no longer exists"
+                self.program.at(statement), "this `elif` tests something that no longer exists"
             )
         if (taken := self._known_branch(statement)) is not None:
             kept, inside = (statement.body, bodies[0]) if taken else (otherwise, last)
@@ -222,14 +207,13 @@ class BlockWriter:
         parts = [node for node in ast.walk(statement.test) if isinstance(node, ast.expr)]
         if any(node.op == Op.SHOULD_STOP for part in parts for node in self.writer.nodes(part)):
             return {"True": True, "False": False}.get(self.writer.text(statement.test))
-        threaded = self.shared.threaded.get(function_of(statement) or statement, ())
         if self.writer.is_pure or not any(
-            self.shared.staging.is_gone_at(p) and getattr(p, "id", "") not in threaded
+            self.program.staging.is_gone_at(p)
             for p in parts
-            if not any(contains(call, p) for call in parts if call in self.shared.staging.runs_at)
+            if not any(contains(call, p) for call in parts if call in self.program.staging.runs_at)
         ):
             return None
-        outcomes = [truth(value) for value in self.shared.trace.values(statement.test)]
+        outcomes = [truth(value) for value in self.program.trace.values(statement.test)]
         return outcomes[0] if len(set(outcomes)) == 1 else None
 
     def _try(self, statement: ast.Try, bodies: list[Rewrite]) -> Rewrite:
@@ -250,7 +234,7 @@ class BlockWriter:
     def _opened(self, item: ast.withitem) -> list[Node]:
         """What an item entered, if that has no counterpart in eager code."""
         nodes = [
-            node for node in nodes_in(*self.shared.trace.values(item.context_expr)) if node.op in _OPENED
+            node for node in nodes_in(*self.program.trace.values(item.context_expr)) if node.op in _OPENED
         ]
         return [] if self.writer.is_pure and nodes and nodes[0].op == "control_dependencies" else nodes
 
@@ -277,11 +261,9 @@ class BlockWriter:
     def _item(self, item: ast.withitem, has_work: bool) -> str | None:
         """What takes its place: "" for nothing, and None if it stays."""
         writer, nodes = self.writer, self._opened(item)
-        if nodes and nodes[0].op == Op.VARIABLE_SCOPE and self.shared.keeps_names and has_work:
-            return f"{TF}.name_scope({writer.argument(nodes[0], 'name_or_scope')})"
         if nodes:
             return agreed((managed_block(writer, node) for node in nodes), nodes[0], "the Session")
-        entered = nodes_in(*self.shared.trace.values(item.context_expr))
+        entered = nodes_in(*self.program.trace.values(item.context_expr))
         return "" if not has_work and any(node.op in ("name_scope", "device") for node in entered) else None
 
 

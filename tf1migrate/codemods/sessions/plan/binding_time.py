@@ -21,7 +21,6 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.shapes import dtype_of
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.sessions.obstacles import Obstacle
 
 # These have no counterpart in eager code, so whatever only passes them along goes.
 _VANISHING = (
@@ -42,15 +41,13 @@ _COMPUTED = (
     ValueKind.OBJECT,
 )
 _ALWAYS_PER_RUN = (Op.PLACEHOLDER, Op.GRADIENTS, Op.COMPUTE_GRADIENTS, Op.LAYER, Op.METRIC_VALUE)
-_PLAIN = {".as_list", "builtins.int", "builtins.len", "value", "ndims", "name"}
 UPDATES = (Op.MINIMIZE, Op.APPLY_GRADIENTS)
 GRADIENTS = (Op.MINIMIZE, Op.GRADIENTS, Op.COMPUTE_GRADIENTS)
 
 
 def is_lazy(node: Node) -> bool:
-    """Made at the first step: by a Keras layer, or by code that takes the shape from its input."""
-    is_unbuilt = "part" in node.facts and "is_built" not in node.facts
-    return node.value_kind is ValueKind.VARIABLE and (is_unbuilt or "deferred" in node.facts)
+    """Whether it is a variable that a Keras layer makes at its first call."""
+    return "part" in node.facts
 
 
 def has_effect(node: Node) -> bool:
@@ -68,28 +65,9 @@ def fed_dtype(node: Node) -> str | None:
     return dtype_of(node)
 
 
-def _escaping_shapes(trace: Trace) -> dict[Node, None]:
-    """The `x.shape` of each `print(x.shape.as_list())`, which is asked once, while the graph is built."""
-    others = [node for node in trace.nodes if node.value_kind is not ValueKind.SHAPE]
-    escaped = [node for escape in trace.escapes for node in escape.nodes]
-    # A TensorShape and a Dimension print differently in TF2, so only plain values may come out.
-    plain = [node for node in upstream(escaped, others) if _PLAIN & {node.op, str(node.constant("key"))}]
-    bare = upstream(escaped, [*others, *plain])
-    return dict.fromkeys(
-        node
-        for node in upstream(plain, others)
-        if node.value_kind is ValueKind.SHAPE and node.op in (Op.ATTRIBUTE, ".get_shape") and node not in bare
-        if node.inputs[0].value_kind is ValueKind.TENSOR
-    )
-
-
 class Staging:
-    def __init__(self, trace: Trace, builds_early: bool) -> None:
-        self.trace, self.builds_early = trace, builds_early
-        for node in trace.nodes if builds_early else ():
-            if "part" in node.facts:
-                node.facts["is_built"] = True
-        self.static_shapes = _escaping_shapes(trace)
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
         self.made_at: dict[ast.AST, list[Node]] = defaultdict(list)
         self.called_at: dict[ast.AST, list[Frame]] = defaultdict(list)
         self.runs_at: dict[ast.AST, list[Run]] = defaultdict(list)
@@ -121,7 +99,7 @@ class Staging:
     def changing(self) -> set[Node]:
         """The variables whose value is not always the first one."""
         found = {variable for node in self.trace.nodes for variable in node.facts.get("writes", ())}
-        found.update(node for node in self.trace.nodes if "part" in node.facts)
+        found.update(filter(is_lazy, self.trace.nodes))
         found.update(node.facts["of"] for node in self.trace.nodes if node.op == Op.REUSE)
         # A tape only sees what is computed under it, so what is differentiated counts as changing too.
         found.update(v for node in self.trace.nodes if node.op in GRADIENTS for v in node.facts["variables"])
@@ -168,20 +146,11 @@ class Staging:
         for node in self.trace.nodes:
             if node not in self.per_run and self._is_per_run(node):
                 self.per_run.add(node)
-        waiting = [
-            v for v in self.trace.nodes if v.op == Op.VARIABLE and not is_lazy(v) and "owner" not in v.facts
-        ]
-        if late := [v for v in waiting if self.per_run.intersection(nodes_in(*v.arguments.values()))]:
-            for variable in (
-                other for one in late for other in self.made_at[one.expression] if other.op == Op.VARIABLE
-            ):
-                variable.facts["deferred"] = True
-            self.mark([])
 
     def _is_per_run(self, node: Node) -> bool:
         if is_lazy(node) or node.value_kind is ValueKind.VARIABLE and "metric" in node.facts:
             return True
-        if node.value_kind not in _COMPUTED or node in self.static_shapes:
+        if node.value_kind not in _COMPUTED:
             return False
         if any(source in self.per_run for source in node.inputs + node.controls):
             return True
@@ -191,13 +160,11 @@ class Staging:
             return True
         if node.value_kind is ValueKind.OPERATION:
             return node.op != Op.SET_SHAPE and node.op != Op.OP or node in self.evaluated
+        return self.varies(node) and node not in self.initial
+
+    def varies(self, node: Node) -> bool:
+        """Whether it draws random numbers, or reads a variable that changes."""
         reads = node.value_kind is ValueKind.TENSOR and any(source in self.changing for source in node.inputs)
-        if (reads or node.kind is Kind.RANDOM) and node in self.initial:
-            if node in self.evaluated:
-                raise Obstacle.VARIABLE_CREATION.at(
-                    node, "this value is both a variable's first value and evaluated by a run"
-                )
-            return False
         return reads or node.kind is Kind.RANDOM
 
     def is_gone(self, value: Value) -> bool:
@@ -228,3 +195,12 @@ class Staging:
         """What a run computes, once the initializers that only started things up are left out."""
         idle = ("initialize", "group")
         return [node for node in self.needed[run] if node in self.per_run and node.op not in idle]
+
+    def computation_of(self, run: Run) -> frozenset[Node]:
+        """The same for runs that repeat one another. What a run's own statement makes is new each time."""
+        return frozenset(node for node in self.work_of(run) if node.step is not run.step)
+
+    @cached_property
+    def last_runs(self) -> dict[frozenset[Node], int]:
+        """The time at which each computation is last made."""
+        return {self.computation_of(run): run.time for run in self.trace.runs}

@@ -1,12 +1,12 @@
 """Decide what becomes of each function that takes part in building the graph.
 
-| Form | The function | What becomes of it |
+| Kind | The function | What becomes of it |
 |---|---|---|
 | `HOST` | runs the graph, or has nothing to do with what is per run | stays; steps are defined inside it |
 | `PURE` | only computes tensors from tensors | stays, and is called at each run |
-| `LAYER` | also makes variables | a `tf.Module`: state in `__init__`, the rest in `__call__` |
-| `BUILDER` | also makes placeholders or summaries, or must be split | a `tf.Module` with a method per step |
 | `MEMBER` | keeps graph values on `self` | stays; its class gets a method per step |
+
+A function that computes tensors and does more is mixed, and keeps its program from being lifted.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
 from tf1migrate.analysis.interpreter.ops import Op
@@ -29,33 +29,25 @@ from tf1migrate.analysis.interpreter.values import (
     ValueKind,
     nodes_in,
 )
-from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.plan.binding_time import Staging
+from tf1migrate.codemods.sessions.plan.binding_time import GRADIENTS, Staging
 from tf1migrate.codemods.sessions.plan.purity import STATE_KINDS, Purity
 
 # A function that makes one of these has more outputs than it returns, or more inputs than it takes.
-_BUILDING = (
-    Op.PLACEHOLDER,
-    Op.ITERATOR,
-    Op.GET_NEXT,
-    Op.RESET,
-    Op.INITIALIZE,
-    Op.SUMMARY,
-    Op.MERGED,
-    Op.COLLECT,
-    Op.SESSION,
-    Op.METRIC,
-    Op.GRAPH,
-    Op.CONFIG,
-)
+_MIXING: dict[str, str] = {
+    Op.PLACEHOLDER: "makes a placeholder",
+    **dict.fromkeys((Op.ITERATOR, Op.GET_NEXT, Op.RESET), "makes, reads or starts an iterator"),
+    **dict.fromkeys((Op.SUMMARY, Op.MERGED), "makes a summary"),
+    **dict.fromkeys((Op.SESSION, Op.GRAPH, Op.CONFIG, Op.INITIALIZE), "sets up a graph or a Session"),
+    **dict.fromkeys(GRADIENTS, "takes gradients"),
+    Op.COLLECT: "adds to a collection",
+    Op.REUSE: "reuses a variable",
+}
 
 
-class Form(IntEnum):
+class FunctionKind(IntEnum):
     HOST = 0
     PURE = 1
-    LAYER = 2
-    BUILDER = 3
-    MEMBER = 4
+    MEMBER = 2
 
 
 @dataclass(eq=False)
@@ -63,30 +55,23 @@ class Unit(Value):
     """A frame or an object whose statements are sliced together, and which holds the slices."""
 
     home: Frame | Instance
-    parent: Unit | None
-    frames: list[Frame] = field(default_factory=list)
-    is_class: bool = False
+    frames: list[Frame]  # the home itself, or the calls of the methods that build on it
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.home, Instance)
 
     @property
     def definition(self) -> ast.AST:
         if isinstance(self.home, Frame):
             return self.home.node
-        owner = self.frames[0].function.owner if self.frames and self.frames[0].function else None
-        return (
-            self.home.of
-            if len({f.function and f.function.owner for f in self.frames}) > 1
-            else owner or self.home.of
-        ).body.node
+        owners = {frame.function.owner if frame.function else None for frame in self.frames}
+        owner = owners.pop() if len(owners) == 1 else None
+        return (owner or self.home.of).body.node
 
     @property
     def namespaces(self) -> list[Namespace]:
         return [*self.frames, *([self.home] if isinstance(self.home, Instance) else [])]
-
-    def lineage(self) -> Iterator[Unit]:
-        unit: Unit | None = self
-        while unit:
-            yield unit
-            unit = unit.parent
 
 
 def is_named(frame: Frame) -> bool:
@@ -107,8 +92,8 @@ def nodes_under(*steps: Step) -> list[Node]:
 
 
 class Units:
-    def __init__(self, staging: Staging, purity: Purity, sliced: set[ast.AST]) -> None:
-        self.staging, self.purity, self.trace, self._sliced = staging, purity, staging.trace, sliced
+    def __init__(self, staging: Staging, purity: Purity) -> None:
+        self.staging, self.purity, self.trace = staging, purity, staging.trace
         self.contexts: dict[ast.AST, list[Frame]] = defaultdict(list)
         for frame in self.trace.frames:
             self.contexts[frame.node].append(frame)
@@ -118,33 +103,32 @@ class Units:
             for node in self.trace.nodes
             if node.op in (Op.SAVE, Op.RESTORE, Op.LOAD, Op.SHOULD_STOP)
         ]
-        self._drivers = {frame for step in working for frame in step.frame.callers()}
+        self.drivers = {frame for step in working for frame in step.frame.callers()}
         self._starters = {frame for run in self.trace.runs for frame in run.step.frame.callers()}
         self.free_reads: dict[Frame, dict[Node, None]] = defaultdict(dict)
         self._writes_outside: set[Frame] = set()
         self._note_crossings()
-        self.forms: dict[ast.AST, Form] = {}
+        self.kinds: dict[ast.AST, FunctionKind] = {}
+        self.mixed: dict[ast.AST, tuple[str, str]] = {}  # each one's name, and what more it does
         for frame in reversed(self.trace.frames):
             if is_named(frame):
-                self.forms[frame.node] = max(self.forms.get(frame.node, Form.HOST), self._form(frame))
-        for frame in self._drivers:
-            if self.form(frame) not in (Form.HOST, Form.MEMBER):
-                raise Obstacle.LINE_VARIES.at(
-                    frame.steps[0], "this function builds a graph in one call and runs it in another"
-                )
+                self.kinds[frame.node] = max(self.kinds.get(frame.node, FunctionKind.HOST), self._kind(frame))
+        for frame in reversed(self.trace.frames):
+            if self.kind(frame) is FunctionKind.PURE and (reason := self._mixing(frame)):
+                self.mixed[frame.node] = frame.name, reason
         self._units: dict[Namespace, Unit] = {}
         for frame in self.trace.frames:
-            if self.form(frame) is Form.MEMBER:
+            if self.kind(frame) is FunctionKind.MEMBER:
                 self.of(frame).frames.append(frame)
 
     def _is_start(self, run: Run) -> bool:
         return all(node.value_kind is ValueKind.OPERATION for node in nodes_in(run.fetches))
 
     def is_driver(self, frame: Frame) -> bool:
-        return frame in self._starters or frame in self._drivers
+        return frame in self._starters or frame in self.drivers
 
-    def form(self, frame: Frame) -> Form:
-        return self.forms.get(frame.node, Form.HOST)
+    def kind(self, frame: Frame) -> FunctionKind:
+        return self.kinds.get(frame.node, FunctionKind.HOST)
 
     def _note_crossings(self) -> None:
         """Find the per-run values that functions read or write other than as arguments and results."""
@@ -173,29 +157,36 @@ class Units:
                     ):
                         self._writes_outside.update(f for f in step.frame.callers() if f.born > space.born)
 
-    def _form(self, frame: Frame) -> Form:
-        if frame in self._drivers:
-            return Form.HOST
+    def _kind(self, frame: Frame) -> FunctionKind:
+        if frame in self.drivers:
+            return FunctionKind.HOST
         made = nodes_under(*frame.steps)
         receiver = frame.receiver
         if isinstance(receiver, Instance) and self._builds_on(receiver, frame):
-            return Form.MEMBER
+            return FunctionKind.MEMBER
         if not any(node in self.staging.per_run for node in made):
             passes_on = frame.result is not None and self.staging.computed_in(frame.result)
             if not passes_on or any(node.value_kind in STATE_KINDS for node in made):
-                return Form.HOST
+                return FunctionKind.HOST
         if frame.name == "__init__":
-            return Form.MEMBER
+            return FunctionKind.MEMBER
         if frame in self._starters and not self.staging.computed_in(frame.result or Value()):
-            return Form.HOST
-        if (
-            frame in self._writes_outside
-            or frame.node in self._sliced
-            or any(node.op in _BUILDING for node in made)
-        ):
-            return Form.BUILDER
-        is_stateful = any(node.value_kind in STATE_KINDS or node.op == Op.REUSE for node in made)
-        return Form.LAYER if is_stateful or not self.purity.of_frame(frame) else Form.PURE
+            return FunctionKind.HOST
+        return FunctionKind.PURE
+
+    def _mixing(self, frame: Frame) -> str | None:
+        """What keeps a function that computes from being called again at each run."""
+        for node in nodes_under(*frame.steps):
+            if node.value_kind in STATE_KINDS:
+                is_variable = node.value_kind in (ValueKind.VARIABLE, ValueKind.LAYER)
+                return "makes variables" if is_variable else f"makes its own {node.value_kind.name.lower()}"
+            if node.op in _MIXING:
+                return _MIXING[node.op]
+        if frame in self._writes_outside:
+            return "stores some outside itself"
+        if self.free_reads.get(frame) and not is_inner(frame):
+            return "reads some that it is not given"
+        return None if self.purity.of_frame(frame) else "calls or changes something besides"
 
     def _builds_on(self, instance: Instance, frame: Frame) -> bool:
         own = [
@@ -214,23 +205,19 @@ class Units:
         """The unit whose slices hold a frame's statements, or the calls that stand for them."""
         while self.is_summarised(frame):
             frame = frame.caller.frame if frame.caller else frame.outer or frame
-        if self.form(frame) is Form.MEMBER and isinstance(frame.receiver, Instance):
+        if self.kind(frame) is FunctionKind.MEMBER and isinstance(frame.receiver, Instance):
             return self.of_home(frame.receiver)
         return self.of_home(frame)
 
     def of_home(self, home: Frame | Instance) -> Unit:
         if home not in self._units:
-            maker = home.step if isinstance(home, Instance) else home.caller
-            parent = self.of(maker.frame) if maker else None
-            is_class = isinstance(home, Instance) or self.form(home) in (Form.LAYER, Form.BUILDER)
-            self._units[home] = Unit(home, parent, [home] if isinstance(home, Frame) else [], is_class)
+            self._units[home] = Unit(home, [home] if isinstance(home, Frame) else [])
         return self._units[home]
 
     def is_summarised(self, frame: Frame) -> bool:
         """Whether its caller sees it as one operation."""
-        return not isinstance(frame.node, ast.Module) and (
-            not is_named(frame) or self.form(frame) in (Form.PURE, Form.LAYER)
-        )
+        is_function = not isinstance(frame.node, ast.Module)
+        return is_function and (not is_named(frame) or self.kind(frame) is FunctionKind.PURE)
 
     def anchor(self, step: Step) -> Step:
         """The step of a unit under which this step ran."""
@@ -240,7 +227,9 @@ class Units:
 
     def lexical_frame(self, frame: Frame) -> Frame:
         """The function or module whose text holds a lambda, a comprehension or a pure inner function."""
-        while frame.outer and (not is_named(frame) or self.form(frame) is Form.PURE and is_inner(frame)):
+        while frame.outer and (
+            not is_named(frame) or self.kind(frame) is FunctionKind.PURE and is_inner(frame)
+        ):
             frame = frame.outer
         return frame
 

@@ -6,52 +6,56 @@ import ast
 
 from tf1migrate.analysis.interpreter.lookups import is_called
 from tf1migrate.analysis.interpreter.ops import Op
-from tf1migrate.analysis.interpreter.values import Frame, Node, Value, ValueKind, upstream
+from tf1migrate.analysis.interpreter.trace import Evaluation, Run
+from tf1migrate.analysis.interpreter.values import (
+    Container,
+    Frame,
+    Node,
+    Step,
+    Unknown,
+    Value,
+    ValueKind,
+    nodes_in,
+    upstream,
+)
 from tf1migrate.analysis.scopes import parent, statement_of
-from tf1migrate.analysis.tf_models.layers import shaped_settings
+from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, fed_dtype, fed_nodes
-from tf1migrate.codemods.sessions.plan.function_kinds import Form, nodes_under
+from tf1migrate.codemods.sessions.plan.binding_time import fed_dtype, fed_nodes
+from tf1migrate.codemods.sessions.plan.kept import Hoist
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.plan.purity import STATE_KINDS
-from tf1migrate.codemods.sessions.plan.shared import Hoist, Shared, identifier
-from tf1migrate.codemods.sessions.syntax import blocks_of
+from tf1migrate.codemods.sessions.plan.restarts import stale_variables
+from tf1migrate.codemods.sessions.refusals import Gathering, refuse
 
-_MADE: dict[str, str] = {Op.WEIGHTS: "layer", Op.METRIC: "metric", Op.ITERATOR: "iterator"}
+_RESOURCES = (Op.WEIGHTS, Op.METRIC, Op.ITERATOR)
 
 
-def is_lasting(shared: Shared, expression: ast.expr) -> bool:
+def is_lasting(program: TracedProgram, expression: ast.expr) -> bool:
     """Whether nothing in an expression is per run."""
-    if expression not in shared.lasting:
-        shared.lasting[expression] = _is_lasting(shared, expression)
-    return shared.lasting[expression]
-
-
-def _is_lasting(shared: Shared, expression: ast.expr) -> bool:
-    made = shared.staging.made_at.get(expression, ())
+    made = program.staging.made_at.get(expression, ())
     if isinstance(expression, ast.Attribute) and is_called(expression):
         return False  # a bound method is no value to keep; its object may be
     if any(node.op == Op.OPTIMIZER for node in made):
         return True
-    if shared.staging.is_gone_at(expression) or any(node in shared.staging.per_run for node in made):
+    if program.staging.is_gone_at(expression) or any(node in program.staging.per_run for node in made):
         return False
-    for evaluation in shared.evaluations(expression):
-        if evaluation.binding and shared.placement.is_dropped(evaluation.binding):
+    for evaluation in program.evaluations(expression):
+        if evaluation.binding and program.placement.is_dropped(evaluation.binding):
             return False
     parts = (
         getattr(child, "value", None) if isinstance(child, ast.keyword) else child
         for child in ast.iter_child_nodes(expression)
     )
     parts = (part.value if isinstance(part, ast.Attribute) and is_called(part) else part for part in parts)
-    return all(is_lasting(shared, part) for part in parts if isinstance(part, ast.expr))
+    return all(is_lasting(program, part) for part in parts if isinstance(part, ast.expr))
 
 
-def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
-    holds = [(shared.units.lexical_frame(s.frame), s.value) for s in shared.evaluations(expression)]
+def hoist_value(program: TracedProgram, expression: ast.expr) -> Hoist:
+    holds = [(program.units.lexical_frame(s.frame), s.value) for s in program.evaluations(expression)]
     value = holds[0][1] if holds else None
     if isinstance(value, Node) and value.op == Op.OPTIMIZER:
         stem = "optimizer"
-    elif isinstance(value, Node) and value.value_kind is ValueKind.AVERAGES:
-        stem = "ema"
     elif (
         isinstance(value, Node)
         and isinstance(name := value.facts.get("name"), str)
@@ -68,61 +72,44 @@ def hoist_value(shared: Shared, expression: ast.expr) -> Hoist:
     bindings = [binding for frame, _ in holds for binding in frame.history if binding.name == stem]
     is_vacated = (
         stem == "optimizer" == target_name(expression)
-        and all(shared.staging.is_gone(b.value) for b in bindings)
+        and all(program.staging.is_gone(b.value) for b in bindings)
         and bool(bindings)
-        and stem not in shared.given(expression)
+        and stem not in program.names.given(expression)
     )
-    return shared.hoist(expression, "value", stem, holds, is_vacated)
+    return program.kept.hoist(expression, stem, holds, vacated=is_vacated)
 
 
-def name_variable(shared: Shared, variable: Node, viewer: Frame) -> None:
-    """Give a variable a name of its own, where the program dropped the one that it had or used it again."""
-    for frame in variable.step.frame.callers():
-        if shared.units.form(frame) >= Form.LAYER or frame in viewer.enclosing():
-            inner = next(
-                (f for f in variable.step.frame.callers() if f.caller and f.caller.frame is frame), None
-            )
-            call = inner.call if inner else variable.expression
-            own = [
-                evaluation.value
-                for evaluation in shared.evaluations(call or frame.node)
-                if evaluation.frame is frame
-            ]
-            if isinstance(call, ast.Call) and own == [variable] and call not in shared.hoists:
-                hoist_value(shared, call)
-            return
+def hoist_state(program: TracedProgram) -> None:
+    placement, steps, obstacles = program.placement, program.trace.steps, Gathering()
+    with obstacles:
+        _name_datasets(program)
+    statements = (s for s in placement.moved | placement.gathering_hosts() if steps.get(s))
+    for statement in sorted(statements, key=lambda s: steps[s][0].time):
+        if value := getattr(statement, "value", None):
+            with obstacles:
+                _visit(program, value, statement in placement.moved)
+    for run in program.trace.runs:
+        for variable in stale_variables(program.staging, run):
+            with obstacles:
+                _name_first_value(program, run, variable)
+    refuse(obstacles.found)
 
 
-def hoist_state(shared: Shared) -> None:
-    _name_datasets(shared)
-    for statement in sorted(
-        shared.placement.moved | shared.placement.gathering_hosts(),
-        key=lambda s: shared.trace.steps[s][0].time if shared.trace.steps.get(s) else 0,
-    ):
-        if not blocks_of(statement) and shared.trace.steps.get(statement):
-            for child in ast.iter_child_nodes(statement):
-                if isinstance(child, ast.expr) and child is getattr(statement, "value", None):
-                    _visit(shared, child, statement in shared.placement.moved)
-    for expression in shared.reuse.across_passes:
-        if expression not in shared.hoists and isinstance(expression, ast.expr):
-            hoist_value(shared, expression)
-
-
-def _name_datasets(shared: Shared) -> None:
+def _name_datasets(program: TracedProgram) -> None:
     """A dataset needs a name that lasts if resets make new iterators of it, or its spec is asked for."""
-    fed = (node for run in shared.trace.runs for node in fed_nodes(run) if not fed_dtype(node))
+    fed = (node for run in program.trace.runs for node in fed_nodes(run) if not fed_dtype(node))
     described = {node.inputs[0].facts["iterator"] for node in fed if node.op == Op.COMPONENT}
-    for node in shared.trace.nodes:
+    for node in program.trace.nodes:
         style = node.facts["style"] if node.op == Op.ITERATOR else None
-        is_described = style == "one_shot" and (node in described or shared.staging.builds_early)
+        is_described = style == "one_shot" and node in described
         is_source = (
             style == "initializable" or is_described or node.op == Op.RESET and "dataset" in node.sources
         )
         dataset = node.facts["dataset"] if is_source else None
-        if dataset is None or dataset in shared.staging.per_run:
+        if dataset is None or dataset in program.staging.per_run:
             continue
         given = node.sources.get("dataset") or node.receiver_source
-        binding = next((s.binding for s in shared.evaluations(given) if s.value is dataset), None)
+        binding = next((s.binding for s in program.evaluations(given) if s.value is dataset), None)
         rebound = binding and any(
             b.name == binding.name
             and b.time > binding.time
@@ -131,136 +118,87 @@ def _name_datasets(shared: Shared) -> None:
             if b.steps and binding.steps
         )
         if binding is None or rebound:
-            holds = [(s.frame, s.value) for s in shared.evaluations(given)]
-            shared.hoist(
-                given, "value", f"{target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
+            holds = [(s.frame, s.value) for s in program.evaluations(given)]
+            program.kept.hoist(
+                given, f"{target_name(given)}_dataset".replace("iterator_", "").lstrip("_"), holds
             )
 
 
-def _visit(shared: Shared, expression: ast.expr, is_moved: bool) -> None:
-    staging = shared.staging
-    made = [node for node in staging.made_at.get(expression, ()) if not shared.is_in_twin(node.step.frame)]
-    frames = [frame for frame in staging.called_at.get(expression, ()) if not shared.is_in_twin(frame)]
-    called = staging.called_at.get(expression, ())
-    if called and shared.units.form(called[0]) in (Form.LAYER, Form.BUILDER):
-        _hoist_module(shared, expression, frames)
-        arguments = [
-            *getattr(expression, "args", ()),
-            *(k.value for k in getattr(expression, "keywords", ())),
-        ]
-        for argument in arguments:
-            if not is_lasting(shared, argument):
-                _visit(shared, argument, True)
+def _name_first_value(program: TracedProgram, run: Run, variable: Node) -> None:
+    """An initializer that runs again needs it, and the code that gave it may mean something else by then."""
+    given = variable.sources.get("initial_value") or variable.sources.get("initializer")
+    if "owner" in variable.facts or given is None or _means_the_same(program, given, run.step):
         return
-    if is_lasting(shared, expression):
-        is_reuse = any(node.op == Op.REUSE for node in made) or called and not frames
-        if (
-            is_moved
-            and (expression in shared.reuse or not is_reuse)
-            and not shared.purity.of_expression(expression)
-        ):
-            hoist_value(shared, expression)
-        return
-    things = [node for node in made if node.op in _MADE]
-    if things and (
-        things[0].op != Op.ITERATOR or expression is not getattr(statement_of(expression), "value", None)
-    ):
-        thing = things[0]
-        if thing.op == Op.WEIGHTS and any(staging.per_run.intersection(shaped_settings(t)) for t in things):
-            for layer in things:
-                layer.facts["deferred"] = True
-        rivals = {
-            n.expression for n in shared.trace.nodes if n.op == thing.op and n.step.frame is thing.step.frame
-        }
-        stem = _stem_of(shared, thing, target_name(expression), len(rivals) > 1)
-        held: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in things]
-        shared.hoist(expression, _MADE[thing.op], stem, held + _reused(shared, expression))
-    elif updates := [node for node in made if node.op == Op.UPDATE_AVERAGES]:
-        shared.hoist(expression, "averages", "averages", [(node.step.frame, node) for node in updates])
-    elif late := [node for node in made if "deferred" in node.facts]:
-        if len({node.step.frame for node in late}) < len(late) or expression in shared.reuse:
-            raise Obstacle.VARIABLE_CREATION.at(
-                late[0], "a variable whose shape depends on a run is made in a loop, or shared"
-            )
-        stem = target_name(expression) if parent(expression) is statement_of(expression) else "variable"
-        frame = late[0].step.frame
-        is_attribute = shared.units.form(frame) in (Form.LAYER, Form.BUILDER) and stem not in shared.given(
-            expression
+    value = variable.arguments.get("initial_value")
+    is_fresh = isinstance(given, ast.Call) and isinstance(value, Unknown) and not value.edits
+    if not (is_fresh and variable.step.frame in run.step.frame.enclosing()):
+        raise Obstacle.REINITIALIZATION.at(
+            run.step, "a variable is initialized again, but its first value cannot be had from here"
         )
-        holds: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in late]
-        shared.hoist(
-            expression, "deferred", stem if is_attribute else f"{stem}_variable", holds, is_attribute
-        )
+    holds = [(evaluation.frame, evaluation.value) for evaluation in program.evaluations(given)]
+    program.kept.hoist(given, f"initial_{target_name(variable.expression)}", holds)
+
+
+def _means_the_same(program: TracedProgram, expression: ast.expr, step: Step) -> bool:
+    """Whether evaluating an expression at a later step gives what TF1 kept in the graph."""
+    names = [node for node in ast.walk(expression) if isinstance(node, ast.Name)]
+    if not names:
+        return True
+    if not program.purity.of_expression(expression) or program.module_of(expression) is not step.frame.module:
+        return False
+    return all(_still_holds(read, step) for name in names for read in program.evaluations(name))
+
+
+def _still_holds(read: Evaluation, step: Step) -> bool:
+    value, binding, frame = read.value, read.binding, step.frame
+    if binding is None:
+        return True
+    seen = frame.module.index.scopes[frame.node].owner(binding.name)
+    is_visible = any(f is binding.owner and (seen is None or seen.node is f.node) for f in frame.enclosing())
+    is_rebound = any(b.name == binding.name and read.time < b.time < step.time for b in binding.owner.history)
+    is_edited = value.changes if isinstance(value, Container) else isinstance(value, Unknown) and value.edits
+    is_tensor = isinstance(value, Node) and value.value_kind is ValueKind.TENSOR
+    is_drawn = is_tensor and any(node.kind is Kind.RANDOM for node in upstream(nodes_in(value)))
+    return is_visible and not (is_rebound or is_edited or is_drawn)
+
+
+def _visit(program: TracedProgram, expression: ast.expr, is_moved: bool) -> None:
+    made = program.staging.made_at.get(expression, [])
+    if is_lasting(program, expression):
+        is_reuse = any(node.op == Op.REUSE for node in made)
+        if is_moved and not is_reuse and not program.purity.of_expression(expression):
+            hoist_value(program, expression)
         return
-    elif is_moved and any(
-        node.value_kind in STATE_KINDS and "owner" not in node.facts and node.op not in _MADE for node in made
-    ):
+    resources = [node for node in made if node.op in _RESOURCES]
+    is_whole = expression is getattr(statement_of(expression), "value", None)
+    if resources and not (resources[0].op == Op.ITERATOR and is_whole):
+        holds: list[tuple[Frame, Value]] = [(node.step.frame, node) for node in resources]
+        program.kept.hoist(expression, _stem_of(program, resources[0]), holds, is_resource=True)
+    elif is_moved and any(node.value_kind in STATE_KINDS and "owner" not in node.facts for node in made):
         raise Obstacle.VARIABLE_CREATION.at(
             made[0], "this is made from a value that only exists during a run"
         )
-    skipped = {
-        source
-        for node in things
-        if node.op != Op.ITERATOR
-        for name, source in node.sources.items()
-        if name not in ("inputs", "training") and node.op == Op.WEIGHTS
-    }
+    layers = (node for node in resources if node.op == Op.WEIGHTS)
+    settings = {source for layer in layers for name, source in layer.sources.items() if name != "inputs"}
     for child in ast.iter_child_nodes(expression):
         part = child.value if isinstance(child, ast.keyword) else child
-        if isinstance(part, ast.expr) and part not in skipped and not isinstance(part, ast.Lambda):
-            _visit(shared, part, is_moved or staging.is_gone_at(expression))
+        if isinstance(part, ast.expr) and part not in settings and not isinstance(part, ast.Lambda):
+            _visit(program, part, is_moved or program.staging.is_gone_at(expression))
 
 
-def _hoist_module(shared: Shared, call: ast.expr, frames: list[Frame]) -> None:
-    if not frames:
-        return
-    function = frames[0].node
-    sites = {f.call for f in shared.units.contexts[function] if not shared.is_in_twin(f)}
-    labels = (getattr(argument, "value", None) for argument in frames[0].arguments.values())
-    label = next((text for text in labels if isinstance(text, str)), target_name(call).replace("_output", ""))
-    name = getattr(function, "name", "")
-    made = nodes_under(*frames[0].steps)
-    if shared.units.form(frames[0]) is Form.BUILDER and any(
-        n.op in (Op.PLACEHOLDER, Op.ITERATOR) for n in made
-    ):
-        stem = "model" if any(node.value_kind is ValueKind.VARIABLE for node in made) else "inputs"
-    elif len(sites) > 1 or len(frames) > 1:
-        stem = _layer_stem(shared, label or name, call)
-    elif any(node.op in UPDATES for node in made) and not any(node.op == Op.PLACEHOLDER for node in made):
-        stem = "trainer"
-    elif (
-        shared.units.form(frames[0]) is Form.BUILDER
-        or sum(node.value_kind is ValueKind.VARIABLE for node in made) > 2
-    ):
-        is_taken = shared.module_of(call).index.is_taken("model") or "model" in shared.given(call)
-        stem = f"{name}_model" if is_taken else "model"
-    else:
-        stem = _layer_stem(shared, name, call)
-    holds: list[tuple[Frame, Value]] = [(f.caller.frame, shared.units.of_home(f)) for f in frames if f.caller]
-    shared.hoist(call, "module", stem, holds + _reused(shared, call))
-
-
-def _reused(shared: Shared, expression: ast.expr) -> list[tuple[Frame, Value]]:
-    return [(frame, value) for frame, value in shared.reuse.across_calls.get(expression, {}).items() if value]
-
-
-def _layer_stem(shared: Shared, label: str, near: ast.AST) -> str:
-    """`hidden` gives `hidden_layer`. A label that has the word already does not get it twice."""
-    if "layer" not in label.lower():
-        return f"{label}_layer"
-    return f"{label}_module" if shared.module_of(near).index.is_taken(identifier(label)) else label
-
-
-def _stem_of(shared: Shared, thing: Node, target: str, has_rivals: bool) -> str:
-    if thing.op == Op.ITERATOR:
-        return (
-            f"{target}_iterator" if has_rivals and target else "batches" if _is_batched(thing) else "iterator"
-        )
-    if thing.op == Op.METRIC:
-        return f"{target or thing.facts['symbol'].rpartition('.')[2]}_metric"
-    if isinstance(named := thing.constant("name"), str):
-        return _layer_stem(shared, named, thing.expression)
-    return str(thing.facts.get("stem", thing.facts["layer_kind"]))
+def _stem_of(program: TracedProgram, resource: Node) -> str:
+    target = target_name(resource.expression)
+    if resource.op == Op.ITERATOR:
+        iterators = (n for n in program.trace.nodes if n.op == Op.ITERATOR)
+        rivals = {n.expression for n in iterators if n.step.frame is resource.step.frame}
+        if len(rivals) > 1 and target:
+            return f"{target}_iterator"
+        return "batches" if _is_batched(resource) else "iterator"
+    if resource.op == Op.METRIC:
+        return f"{target or resource.facts['symbol'].rpartition('.')[2]}_metric"
+    if isinstance(label := resource.constant("name"), str):
+        return label if "layer" in label.lower() else f"{label}_layer"
+    return resource.facts["layer_kind"]
 
 
 def _is_batched(iterator: Node) -> bool:

@@ -19,7 +19,7 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import ancestors
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
-from tf1migrate.codemods.sessions.plan.function_kinds import Form, Units, is_inner, is_named
+from tf1migrate.codemods.sessions.plan.function_kinds import FunctionKind, Units, is_inner, is_named
 from tf1migrate.codemods.sessions.syntax import blocks_of, own_expressions
 
 # Calls that stay where they are, whatever graph values they are given.
@@ -38,7 +38,7 @@ _STAYING = (
     "writer.add_graph",
 )
 # These only gather other nodes. A slice computes their inputs, and never holds the statement.
-GATHERING = (Op.GROUP, Op.INITIALIZE, Op.RESET, Op.SUMMARY, Op.MERGED, Op.COLLECT, Op.OP, Op.MOVING_UPDATE)
+GATHERING = (Op.GROUP, Op.INITIALIZE, Op.RESET, Op.SUMMARY, Op.MERGED, Op.COLLECT, Op.OP)
 
 
 class Placement:
@@ -49,7 +49,7 @@ class Placement:
         self._key_nodes = {node for node, _, _ in self.trace.keys}
         self.is_hosting, self.is_menu = cache(self._is_hosting), cache(self._is_menu)
         for statement, steps in self.trace.steps.items():
-            if self.units.form(steps[0].frame) is not Form.PURE:
+            if self.units.kind(steps[0].frame) is not FunctionKind.PURE:
                 self._classify(statement, steps)
         for space in (*self.trace.frames, *self.trace.instances):
             for binding in space.history:
@@ -67,7 +67,7 @@ class Placement:
         gone_at = self.staging.is_gone_at
         if isinstance(statement, ast.FunctionDef):
             contexts = self.units.contexts.get(statement, [])
-            is_pure = self.units.forms.get(statement) is Form.PURE or not contexts
+            is_pure = self.units.kinds.get(statement) is FunctionKind.PURE or not contexts
             if is_pure and any(is_inner(frame) and self.units.free_reads.get(frame) for frame in contexts):
                 self.moved.add(statement)
         elif isinstance(statement, ast.If | ast.While | ast.For):
@@ -82,11 +82,8 @@ class Placement:
                 for n in made
             )
             is_lambda = isinstance(value, ast.Lambda) and any(map(gone_at, ast.walk(value)))
-            is_split = any(
-                self.units.form(frame) in (Form.LAYER, Form.BUILDER) for step in steps for frame in step.calls
-            )
             targets = getattr(statement, "targets", []) if isinstance(statement, ast.Delete) else []
-            if is_dropped or is_lambda or is_split or value and gone_at(value) or any(map(gone_at, targets)):
+            if is_dropped or is_lambda or value and gone_at(value) or any(map(gone_at, targets)):
                 self.moved.add(statement)
 
     def _drives(self, statement: ast.stmt) -> bool:
@@ -106,8 +103,13 @@ class Placement:
                 ):
                     return True
             for frame in self.staging.called_at.get(node, ()):
-                form = self.units.form(frame)
-                if form is Form.MEMBER or form is Form.HOST and is_named(frame) and self._passes_graph(frame):
+                kind = self.units.kind(frame)
+                if (
+                    kind is FunctionKind.MEMBER
+                    or kind is FunctionKind.HOST
+                    and is_named(frame)
+                    and self._passes_graph(frame)
+                ):
                     return True
         return False
 
@@ -123,7 +125,9 @@ class Placement:
         for step in (*binding.steps, *changes):
             statement = step.statement
             is_kept = (
-                blocks_of(statement) or self.is_hosting(statement) or self.units.form(step.frame) is Form.PURE
+                blocks_of(statement)
+                or self.is_hosting(statement)
+                or self.units.kind(step.frame) is FunctionKind.PURE
             )
             if not is_kept and step.frame in self.units.contexts.get(step.frame.node, ()):
                 self.moved.add(statement)
@@ -152,8 +156,13 @@ class Placement:
                 self.moved.add(inner)
 
     def is_in_split_loop(self, statement: ast.stmt) -> bool:
+        """Whether it is such a loop, or stands in one."""
         around = takewhile(lambda above: not isinstance(above, ast.FunctionDef), ancestors(statement))
-        return bool(self.split_loops) and not self.split_loops.isdisjoint(around)
+        return bool(self.split_loops) and not self.split_loops.isdisjoint([statement, *around])
+
+    def moves_whole(self, loop: ast.stmt) -> bool:
+        inner = (node for node in ast.walk(loop) if isinstance(node, ast.stmt) and not blocks_of(node))
+        return all(statement in self.moved or isinstance(statement, ast.Pass) for statement in inner)
 
     def is_steered(self, statement: ast.stmt) -> bool:
         return any(above in self.per_run_headers for above in (statement, *ancestors(statement)))
@@ -165,9 +174,7 @@ class Placement:
         if isinstance(statement, ast.Return | ast.Delete) or self.is_menu(statement):
             return True
         for step in self.trace.steps.get(statement, ()):
-            if any(node.op in GATHERING and node.op != Op.MOVING_UPDATE for node in step.nodes):
-                return True
-            if any(self.units.form(frame) is Form.BUILDER for frame in step.calls):
+            if any(node.op in GATHERING for node in step.nodes):
                 return True
         values = self.trace.values(getattr(statement, "value", statement))
         held = [node for node in nodes_in(*values) if self.staging.is_gone(node)]
@@ -193,11 +200,6 @@ class Placement:
             node.step.statement
             for node in self.trace.nodes
             if node in self.staging.per_run or node.op == Op.ITERATOR
-        }
-        making |= {
-            frame.caller.statement
-            for frame in self.trace.frames
-            if frame.caller and self.units.form(frame) in (Form.LAYER, Form.BUILDER)
         }
         return {
             statement for statement in making if statement in self.trace.steps and self.is_hosting(statement)

@@ -32,7 +32,6 @@ STATE_KINDS = (
     ValueKind.LAYER,
     ValueKind.METRIC,
     ValueKind.OPTIMIZER,
-    ValueKind.AVERAGES,
     ValueKind.TABLE,
     ValueKind.SAVER,
     ValueKind.WRITER,

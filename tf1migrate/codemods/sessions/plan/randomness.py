@@ -8,6 +8,7 @@ from Python's `random`.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from tf1migrate.analysis.interpreter.ops import Op
@@ -15,7 +16,7 @@ from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Const, External, Node, Step, ValueKind, literal, nodes_in
 from tf1migrate.catalog.symbols import Kind
 from tf1migrate.codemods.sessions.facts import has_run_before
-from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
 from tf1migrate.codemods.sessions.plan.binding_time import Staging
 
 WITH_STATELESS_FORM = ("random.normal", "random.truncated_normal", "random.uniform")
@@ -26,20 +27,17 @@ class Randomness:
     def __init__(self, staging: Staging) -> None:
         self._staging, self._trace = staging, staging.trace
         self._seeds = [n for n in self._trace.nodes if n.op == Op.SEED and n.constant("seed") is not None]
-        self._has_dropout_cells = any(
-            node.op == Op.CELL and node.facts["layer_kind"] == "dropout" for node in self._trace.nodes
-        )
 
-    def check(self) -> None:
+    def check(self) -> Iterator[Refusal]:
         for seed in self._seeds:
             if has_run_before(self._trace, seed) and any(map(self._draws, self._trace.nodes)):
-                raise Obstacle.RANDOM_STREAMS.at(
+                yield Obstacle.RANDOM_STREAMS.at(
                     seed, "this seed did not reach the graph that was built, and now would"
                 )
-        self._check_shared_seeds()
-        self._check_sessions()
+        yield from self._check_shared_seeds()
+        yield from self._check_sessions()
         if self._keras_draws and (use := self._use_of_python_random()):
-            raise Obstacle.RANDOM_STREAMS.at(
+            yield Obstacle.RANDOM_STREAMS.at(
                 use, "Keras would take its seeds from this generator, in a program that sets a seed"
             )
 
@@ -62,8 +60,7 @@ class Randomness:
         return all(other.call is run.call for other in runs) and all(map(_has_one_shape, inputs))
 
     def _draws(self, node: Node) -> bool:
-        is_in_cell = self._has_dropout_cells and node.op == Op.LAYER
-        return (node.kind is Kind.RANDOM or is_in_cell) and not node.traced and node.op != ".__call__"
+        return node.kind is Kind.RANDOM and not node.traced and node.op != ".__call__"
 
     def _is_seeded_draw(self, node: Node) -> bool:
         return self._draws(node) and (bool(self._seeds) or node.constant("seed") is not None)
@@ -83,19 +80,19 @@ class Randomness:
             if other.graph is node.graph or not any(seed.graph is node.graph for seed in self._seeds)
         ]
 
-    def _check_shared_seeds(self) -> None:
+    def _check_shared_seeds(self) -> Iterator[Refusal]:
         per_run = self._staging.per_run
         for node in (node for node in self._with_own_seed if self._rivals(node)):
-            if node in per_run and per_run.intersection(self._rivals(node)):
-                raise Obstacle.RANDOM_STREAMS.at(
-                    node, "this may share its seed with another operation, and eager ones take turns"
-                )
-            if node not in per_run and (node.op not in WITH_STATELESS_FORM or node.constant("seed") is ...):
-                raise Obstacle.RANDOM_STREAMS.at(
+            if node in per_run:
+                takes_turns = not per_run.isdisjoint(self._rivals(node))
+            else:
+                takes_turns = node.op not in WITH_STATELESS_FORM or node.constant("seed") is ...
+            if takes_turns:
+                yield Obstacle.RANDOM_STREAMS.at(
                     node, "this may share its seed with another operation, and eager ones take turns"
                 )
 
-    def _check_sessions(self) -> None:
+    def _check_sessions(self) -> Iterator[Refusal]:
         sessions: dict[Node, set[Node]] = defaultdict(set)
         for run, needed in self._staging.needed.items():
             started = [v for node in needed if node.op == Op.INITIALIZE for v in node.facts["variables"]]
@@ -103,7 +100,7 @@ class Randomness:
             for node in (*filter(self._is_seeded_draw, needed), *drawn):
                 sessions[node].add(run.session)
                 if len(sessions[node]) > 1 and not self._is_restored(node):
-                    raise Obstacle.RANDOM_STREAMS.at(
+                    yield Obstacle.RANDOM_STREAMS.at(
                         run.session, "each Session started this seeded stream afresh"
                     )
 
@@ -147,7 +144,7 @@ def _is_drawn_by_keras(node: Node) -> bool:
     part = node.facts.get("part")
     if node.value_kind is not ValueKind.VARIABLE or part is None and node.facts["symbol"] != "get_variable":
         return False
-    if part is not None and not part.endswith(("kernel", "embeddings")) and part:
+    if part is not None and not part.endswith(("kernel", "embeddings")):
         return False
     maker = node.facts["owner"] if part is not None else node
     given = [

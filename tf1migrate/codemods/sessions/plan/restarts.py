@@ -7,13 +7,11 @@ from tf1migrate.analysis.interpreter.trace import Run
 from tf1migrate.analysis.interpreter.values import Node, nodes_in, upstream
 from tf1migrate.codemods.sessions.facts import is_in_later_cell
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.plan.binding_time import Staging
-
-_PLAIN_LAYERS = ("layers.dense", "layers.conv", "layers.batch")
+from tf1migrate.codemods.sessions.plan.binding_time import Staging, is_lazy
 
 
 def stale_variables(staging: Staging, run: Run) -> list[Node]:
-    """A layer or an optimizer stands for all of its variables."""
+    """An optimizer stands for all of its variables."""
     initializers = [node for node in staging.needed[run] if node.op == Op.INITIALIZE]
     started = [variable for node in initializers for variable in node.facts["variables"]]
     changed = _changed_before(staging, run, started) if started else set()
@@ -42,12 +40,13 @@ def _changed_before(staging: Staging, run: Run, started: list[Node]) -> set[Node
 
 
 def _whole(variable: Node, started: list[Node], run: Run) -> Node:
-    owner: Node = variable.facts.get("owner", variable)
-    if "slot" in variable.facts:
-        if not all(slot in started for slot in owner.facts["slots"].values()):
-            raise Obstacle.REINITIALIZATION.at(
-                run.step, "this initializes only part of an optimizer's state again"
-            )
-        return owner
-    is_plain = "part" in variable.facts and owner.facts["symbol"].lower().startswith(_PLAIN_LAYERS)
-    return owner if is_plain and all(part in started for part in owner.facts["variables"]) else variable
+    if is_lazy(variable):
+        raise Obstacle.REINITIALIZATION.at(run.step, "the variables of a layer are initialized again")
+    if "slot" not in variable.facts:
+        return variable
+    optimizer = variable.facts["owner"]
+    if not all(slot in started for slot in optimizer.facts["slots"].values()):
+        raise Obstacle.REINITIALIZATION.at(
+            run.step, "this initializes only part of an optimizer's state again"
+        )
+    return optimizer

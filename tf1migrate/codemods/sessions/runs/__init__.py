@@ -1,1 +1,1 @@
-"""Write what stands in the place of each run."""
+"""Decide what stands in the place of each run, and how each iterator is read."""

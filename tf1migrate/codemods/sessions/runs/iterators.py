@@ -11,12 +11,14 @@ from tf1migrate.analysis.interpreter.values import External, Node, Unknown, leav
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.sessions.facts import is_in_later_cell, is_managed
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.runs import fetches
+from tf1migrate.codemods.sessions.paths import Paths
+from tf1migrate.codemods.sessions.plan import fetches
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.runs.placing import can_precede, is_vacant
-from tf1migrate.codemods.sessions.runs.sites import RunStep, Sites, element_path
+from tf1migrate.codemods.sessions.runs.planning import RunPlan
+from tf1migrate.codemods.sessions.runs.run_step import RunStep, element_path
 from tf1migrate.codemods.sessions.syntax import contains, owner_of
 from tf1migrate.codemods.sessions.templates import operand
-from tf1migrate.codemods.sessions.writer import NOTHING, Writer
 from tf1migrate.source.syntax import block_of
 
 
@@ -34,16 +36,18 @@ class Drain:
 
 
 class Iterators:
-    def __init__(self, sites: Sites) -> None:
-        self.sites, self.shared = sites, sites.shared
+    def __init__(self, program: TracedProgram, runs: RunPlan) -> None:
+        self.program, self._runs = program, runs
+        self._paths = Paths(program, program.kept.spelling, adds_fields=True)
         self.drains: dict[ast.stmt, Drain] = {}
         self.loop_variables: dict[ast.AST, str] = {}
         self.elided: set[ast.AST] = set()  # by the expression that made the iterator
         self._looped: set[ast.AST] = set()  # only one `for` reads these, so the dataset itself will do
         self.numpy: set[ast.AST] = set()
-        self.declarations: dict[ast.AST, dict[str, None]] = defaultdict(dict)
+        self.rebound: set[ast.AST] = set()  # another function than their maker starts these again
+        self.declarations: dict[ast.AST, dict[str, None]] = defaultdict(dict)  # for such a function
         readers: dict[ast.AST, list[RunStep]] = defaultdict(list)
-        for step in sites.steps.values():
+        for step in runs.steps.values():
             for iterator in step.request.iterators.values():
                 readers[iterator.expression].append(step)
             if drain := self._drain(step):
@@ -51,8 +55,8 @@ class Iterators:
                 self.loop_variables[step.run.call] = self._variables(step)
         spare = {
             n.facts["iterator"].expression
-            for d in sites.library.functions
-            for item in d.items
+            for function in runs.functions
+            for item in function.items
             for n in item.nodes
             if n.op == Op.GET_NEXT
         }
@@ -61,18 +65,21 @@ class Iterators:
                 self._choose(expression, steps)
             if expression not in self.elided:
                 _check_cells(steps)
+        for step in runs.steps.values():
+            for reset in step.resets:
+                self._declare(step, reset.facts["iterator"])
+
+    def _declare(self, step: RunStep, iterator: Node) -> None:
+        frame, maker = step.run.step.frame, iterator.step.frame
+        if iterator.expression not in self.elided and maker is not frame:
+            target = self._paths.to(iterator, frame, step.run.time) or ""
+            if target.isidentifier():
+                word = "global" if isinstance(maker.node, ast.Module) else "nonlocal"
+                self.declarations[frame.node][f"{word} {target}"] = None
+                self.rebound.add(iterator.expression)
 
     def is_numpy(self, step: RunStep) -> bool:
         return any(iterator.expression in self.numpy for iterator in step.request.iterators.values())
-
-    def made(self, writer: Writer, iterator: Node) -> str:
-        """What stands where an iterator was made. One that needs initializing starts at its reset."""
-        if iterator.facts["style"] != "one_shot" or iterator.expression in self.elided:
-            return NOTHING
-        if iterator.facts["dataset"] in writer.staging.per_run:
-            raise Obstacle.ITERATORS.at(iterator, "the dataset of this one-shot iterator depends on a run")
-        given = iterator.sources.get("dataset") or iterator.receiver_source
-        return self.started(iterator, writer.text(given), given)
 
     def started(self, iterator: Node, dataset: str, near: ast.AST) -> str:
         if iterator.expression in self.numpy:
@@ -80,19 +87,17 @@ class Iterators:
         return (
             dataset
             if iterator.expression in self._looped
-            else f"{self.shared.builtin('iter', near)}({dataset})"
+            else f"{self.program.names.builtin('iter', near)}({dataset})"
         )
 
     def _choose(self, expression: ast.AST, steps: list[RunStep]) -> None:
         drains = {d.step.run.call: d for d in self.drains.values()}
         resets = [
             s
-            for s in self.sites.steps.values()
+            for s in self._runs.steps.values()
             if any(r.facts["iterator"].expression is expression for r in s.resets)
         ]
-        if all(self._gives_plain_element(step, step.run.call in drains) for step in steps) and not any(
-            s.parameter for s in resets
-        ):
+        if all(self._gives_plain_element(step, step.run.call in drains) for step in steps):
             self.numpy.add(expression)
         if not all(step.run.call in drains for step in steps):
             return
@@ -101,9 +106,9 @@ class Iterators:
         if not resets:
             if len(own) == 1 and all(_is_single_pass(*pair) for pair in iterators.items()):
                 places = ((it.facts["dataset"], s.run.step.frame, s.run.time) for s, it in iterators.items())
-                if all(self.sites.finder.find(*place) for place in places):
+                if all(self._paths.to(*place) for place in places):
                     self.elided.add(expression)
-                elif expression in self.shared.hoists:
+                elif expression in self.program.kept.hoists:
                     self._looped.add(expression)
             return
         starts = [self._reset_before(drain, resets) for drain in own]
@@ -114,8 +119,8 @@ class Iterators:
 
     def _gives_plain_element(self, step: RunStep, is_drained: bool) -> bool:
         """`as_numpy_iterator` has no `get_next`, densifies sparse tensors, and its arrays are read-only."""
-        path = element_path(self.shared, step) if step.is_inline else None
-        if path is None or fetches.may_be_sparse(self.shared, step.request.supplied[0].facts["element"]):
+        path = element_path(self.program.staging, step) if step.is_inline else None
+        if path is None or fetches.may_be_sparse(self.program, step.request.supplied[0].facts["element"]):
             return False
         element = step.request.supplied[0].facts["element"]
         if step.value and not path and not fetches.has_same_form(step.value, element, bool(step.targets)):
@@ -147,10 +152,12 @@ class Iterators:
             found = [step for step in resets if step.run.step.statement is statement]
             if found:
                 step = found[0]
-                is_movable = step.draft is None or all(
+                is_movable = step.function is None or all(
                     self._is_plain_assignment(s) for s in between[len(between) - distance :]
                 )
-                is_pure = step.run.feeds_node is None or self.shared.purity.of_expression(step.run.feeds_node)
+                is_pure = step.run.feeds_node is None or self.program.purity.of_expression(
+                    step.run.feeds_node
+                )
                 names = {
                     n.id
                     for s in between[len(between) - distance :]
@@ -160,17 +167,13 @@ class Iterators:
                 is_apart = not names & {
                     n.id for n in ast.walk(step.run.feeds_node or ast.Pass()) if isinstance(n, ast.Name)
                 }
-                return (
-                    step
-                    if len(step.resets) == 1 and not step.parameter and is_movable and is_pure and is_apart
-                    else None
-                )
+                return step if len(step.resets) == 1 and is_movable and is_pure and is_apart else None
             if any(_passes_through(step, statement) for step in resets):
                 return None
         return None
 
     def _is_plain_assignment(self, statement: ast.stmt) -> bool:
-        return isinstance(statement, ast.Assign) and self.shared.purity.of_expression(statement)
+        return isinstance(statement, ast.Assign) and self.program.purity.of_expression(statement)
 
     def _drain(self, step: RunStep) -> Drain | None:
         first = statement_of(step.run.call)
@@ -182,7 +185,7 @@ class Iterators:
         ):
             return None
         outer = owner_of(inner)
-        if inner.body[0] is not first or not can_precede(self.shared, step.run.call):
+        if inner.body[0] is not first or not can_precede(self.program, step.run.call):
             return None
         if (
             isinstance(inner, ast.Try)
@@ -215,10 +218,10 @@ class Iterators:
             return None
         others = (
             o
-            for o in self.sites.steps.values()
+            for o in self._runs.steps.values()
             if o.run.call is not step.run.call and (o.request.iterators or o.resets)
         )
-        if any(_passes_through(other, loop) for other in others) or not self.shared.purity.of_expression(
+        if any(_passes_through(other, loop) for other in others) or not self.program.purity.of_expression(
             step.run.feeds_node or ast.Pass()
         ):
             return None
@@ -226,7 +229,7 @@ class Iterators:
         return Drain(step, outer, loop, guard, body, ending)
 
     def _is_end_of_data(self, handler: ast.ExceptHandler) -> bool:
-        caught = self.shared.trace.values(handler.type) if handler.type else []
+        caught = self.program.trace.values(handler.type) if handler.type else []
         is_read = any(
             isinstance(n, ast.Name) and n.id == handler.name or isinstance(n, ast.Raise)
             for n in ast.walk(handler)
@@ -238,21 +241,21 @@ class Iterators:
         )
 
     def _variables(self, step: RunStep) -> str:
-        assert step.draft is not None
+        assert step.function is not None
         frame, read = step.run.step.frame, step.request.supplied[0]
-        names = step.draft.inputs.get(read, "")
-        is_whole = step.is_inline and element_path(self.shared, step) is not None
+        names = step.function.inputs.get(read, "")
+        is_whole = step.is_inline and element_path(self.program.staging, step) is not None
         if (
             names
-            and all(is_vacant(self.shared, frame, name) for name in names.split(", "))
+            and all(is_vacant(self.program, frame, name) for name in names.split(", "))
             and not (is_whole and ", " in names)
         ):
             return names
         return (
             "batch"
-            if is_vacant(self.shared, frame, "batch")
-            and not any(f.name == "batch" for f in self.sites.library.functions)
-            else self.shared.fresh((frame.node, "element"), "element", step.run.call)
+            if is_vacant(self.program, frame, "batch")
+            and not any(f.name == "batch" for f in self._runs.functions)
+            else self.program.names.fresh((frame.node, "element"), "element", step.run.call)
         )
 
 

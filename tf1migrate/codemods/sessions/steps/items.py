@@ -10,6 +10,8 @@ from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.codemods.sessions.syntax import names_in
 from tf1migrate.codemods.sessions.templates import Assignment, Copies, Lines, commented
 
+TAPE = "tape"
+
 
 @dataclass(eq=False)
 class Item:
@@ -42,10 +44,6 @@ class Item:
         """Its two sides, if all that it does is to bind one or more names."""
         found = None if self.taped else self.copies.assignment(self.lines)
         return found if found and found.names else None
-
-    @property
-    def rebinds_outer(self) -> bool:
-        return any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(self.tree))
 
     @cached_property
     def reads(self) -> set[str]:

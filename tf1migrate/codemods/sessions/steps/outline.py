@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from dataclasses import replace
 
-from tf1migrate.analysis.scopes import ancestors
+from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.steps.items import Item
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
@@ -16,15 +15,15 @@ from tf1migrate.source.syntax import start_of
 
 class Outline:
     def __init__(self, writer: SliceWriter) -> None:
-        self.writer, self.shared = writer, writer.shared
+        self.writer, self.program = writer, writer.program
         held = (
             above
             for statement in (*writer.wanted, *writer.extras)
             for above in (statement, *ancestors(statement))
         )
-        self._held: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)  # by the first of their block
+        self._held: dict[ast.AST | None, list[ast.stmt]] = defaultdict(list)  # by what they stand in
         for statement in sorted({s for s in held if isinstance(s, ast.stmt)}, key=start_of):
-            self._held[self.shared.first_of_block(statement)].append(statement)
+            self._held[parent(statement)].append(statement)
 
     def items(self) -> list[Item]:
         found = [item for frame in self.writer.unit.frames for item in self._block(frame.body)]
@@ -32,7 +31,8 @@ class Outline:
 
     def _block(self, block: list[ast.stmt]) -> list[Item]:
         items: list[Item] = []
-        for statement in self._held[block[0]] if block else ():
+        beside = self._held[parent(block[0])] if block else []
+        for statement in (s for s in beside if start_of(block[0]) <= start_of(s) <= start_of(block[-1])):
             items += sorted(self.writer.extras.get(statement, {}).values(), key=lambda item: item.time)
             is_compound = blocks_of(statement) and not isinstance(statement, ast.FunctionDef | ast.ClassDef)
             if isinstance(statement, ast.ClassDef):
@@ -46,9 +46,8 @@ class Outline:
                 ]
                 lines = [*(self.writer.wanted[statement] or []), *aliases]
                 nodes = [node for node in nodes_under(*steps) if self.writer.is_needed(node)]
-                taped, old = self.writer.taped.get(statement, []), statement
-                item = Item(self.shared.copies, lines, steps[-1].time, taped, nodes)
-                items.append(replace(item, statement=old) if self.writer.is_at_home(old) else item)
+                taped = self.writer.taped.get(statement, [])
+                items.append(Item(self.program.copies, lines, steps[-1].time, taped, nodes, statement))
         return [item for item in items if item.lines or item.taped]
 
     def _compound(self, statement: ast.stmt) -> list[Item]:
@@ -60,4 +59,4 @@ class Outline:
             statement, [[line for item in body for line in item.all_lines] for body in bodies]
         )
         nodes = [node for item in inner for node in item.nodes]
-        return [Item(self.shared.copies, lines, inner[-1].time, [], nodes, is_compound=True)]
+        return [Item(self.program.copies, lines, inner[-1].time, [], nodes, is_compound=True)]

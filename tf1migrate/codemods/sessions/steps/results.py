@@ -17,14 +17,16 @@ from tf1migrate.codemods.sessions.steps.slices import SliceWriter
 
 def named_container(writer: SliceWriter, run: Run, wanted: Value) -> str | None:
     """The name of a list or dict of fetches, if the slice can build it as the program did."""
-    evaluations = [s for s in writer.shared.evaluations(run.fetches_node) if s.step is run.step and s.binding]
+    evaluations = [
+        s for s in writer.program.evaluations(run.fetches_node) if s.step is run.step and s.binding
+    ]
     if not evaluations or not isinstance(wanted, Container) or leaves(wanted) != leaves(run.fetches):
         return None
     binding = next(
         (
             b
             for node in nodes_in(wanted)[:1]
-            for b in writer.shared.bindings_of[node]
+            for b in writer.program.names.bindings_of[node]
             if b.value is evaluations[-1].value
         ),
         None,
@@ -46,7 +48,7 @@ def fetch_text(writer: SliceWriter, value: Value, run: Run) -> str:
     )
     if is_own and value not in writer.staging.per_run:
         parts = (part for part in ast.walk(run.fetches_node) if isinstance(part, ast.expr))
-        written = next(part for part in parts if value in writer.shared.trace.values(part))
+        written = next(part for part in parts if value in writer.program.trace.values(part))
         return writer.text(written)
     if value in writer.staging.per_run or writer.find(value, run.step.frame, run.time):
         return writer.reach(value, run.step.frame, run.time, near)

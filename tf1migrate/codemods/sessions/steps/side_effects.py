@@ -4,30 +4,23 @@ from __future__ import annotations
 
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Step
-from tf1migrate.codemods.sessions.blocked import NeedsSlicing
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import has_effect
-from tf1migrate.codemods.sessions.plan.function_kinds import is_named, nodes_under
+from tf1migrate.codemods.sessions.plan.function_kinds import nodes_under
 from tf1migrate.codemods.sessions.plan.placement import GATHERING
-from tf1migrate.codemods.sessions.plan.shared import Shared
-from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
+from tf1migrate.codemods.sessions.plan.requests import Request
 from tf1migrate.codemods.sessions.syntax import contains
 
 
-def check_surplus(shared: Shared, request: Request, steps: list[Step]) -> None:
+def check_surplus(program: TracedProgram, request: Request, steps: list[Step]) -> None:
     for node in nodes_under(*steps):
-        if reason := _harm(shared, request, node, is_direct=node.step in steps):
-            called = (f for f in node.step.frame.callers() if f.caller in steps and is_named(f) and f.call)
-            helper = next(called, None)
-            raise (
-                NeedsSlicing(node, reason, helper.node)
-                if helper
-                else Obstacle.MIXED_STATEMENT.at(node, reason)
-            )
+        if reason := _harm(program, request, node, is_direct=node.step in steps):
+            raise Obstacle.MIXED_STATEMENT.at(node, reason)
 
 
-def _harm(shared: Shared, request: Request, node: Node, is_direct: bool) -> str | None:
-    if node.traced or node in request.needed or node not in shared.staging.per_run:
+def _harm(program: TracedProgram, request: Request, node: Node, is_direct: bool) -> str | None:
+    if node.traced or node in request.needed or node not in program.staging.per_run:
         is_replaced = node in request.fed and node.op != Op.PLACEHOLDER
         return "this is fed by a run that also needs the rest of its statement" if is_replaced else None
     # A metric's update, and with it the arguments, are only written for a run that needs it.

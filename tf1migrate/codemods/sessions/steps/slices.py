@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable
 
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.trace import Evaluation
@@ -21,19 +20,17 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.catalog.symbols import Kind
-from tf1migrate.codemods.sessions.blocked import agreed
-from tf1migrate.codemods.sessions.checks.unseen import check_same_global
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.paths import path_within
-from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES, has_effect
 from tf1migrate.codemods.sessions.plan.function_kinds import Unit, nodes_under
 from tf1migrate.codemods.sessions.plan.placement import GATHERING
-from tf1migrate.codemods.sessions.plan.shared import Shared
-from tf1migrate.codemods.sessions.steps.items import Item
-from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
+from tf1migrate.codemods.sessions.plan.requests import Request
+from tf1migrate.codemods.sessions.refusals import agreed
+from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
+from tf1migrate.codemods.sessions.steps.items import TAPE, Item
 from tf1migrate.codemods.sessions.steps.side_effects import check_surplus
-from tf1migrate.codemods.sessions.steps.unit_writer import UnitWriter
 from tf1migrate.codemods.sessions.syntax import blocks_of, contains
 from tf1migrate.codemods.sessions.templates import Lines
 from tf1migrate.codemods.sessions.writer import structure
@@ -41,29 +38,28 @@ from tf1migrate.codemods.sessions.writer import structure
 _NAMELESS = "a run needs this value, which has no name of its own"
 
 
-class SliceWriter(UnitWriter):
+class SliceWriter(DeferredWriter):
     """Writing a read of a per-run value makes the slice want the statements that computed it."""
 
-    def __init__(self, shared: Shared, unit: Unit, request: Request, holds: Callable[[Node], bool]) -> None:
-        super().__init__(shared, unit, request, holds)
+    def __init__(self, program: TracedProgram, unit: Unit, request: Request) -> None:
+        super().__init__(program, unit, request)
         self.wanted: dict[ast.stmt, Lines | None] = {}
         self.taped: dict[ast.stmt, Lines] = {}
         # New statements before an old one, and after it.
         self.extras: dict[ast.stmt, dict[object, Item]] = defaultdict(dict)
         self.aliases: dict[ast.stmt, dict[str, str]] = defaultdict(dict)
-        self.borrowed: dict[Node, str] = {}  # what other units compute
         self.watched: dict[str, None] = {}  # tensors that gradients are taken with respect to
         self.uses_tape = False
         self.rebinds = False  # it reads an iterator that is made anew at each reset
         self._use_time = request.time
 
     def tape(self, near: ast.AST) -> str:
-        if any(signatures.TAPE in frame.slots for frame in self.unit.frames):
+        if any(TAPE in frame.slots for frame in self.unit.frames):
             raise Obstacle.GRADIENTS.at(
-                self.shared.at(near), f"the name `{signatures.TAPE}` is needed for a gradient tape"
+                self.program.at(near), f"the name `{TAPE}` is needed for a gradient tape"
             )
         self.uses_tape = True
-        return signatures.TAPE
+        return TAPE
 
     def want(self, statement: ast.stmt) -> None:
         self.wanted.setdefault(statement, None)
@@ -75,7 +71,7 @@ class SliceWriter(UnitWriter):
         return (
             bool(steps)
             and is_here
-            and not any(self.shared.placement.is_virtual(step.statement) for step in steps)
+            and not any(self.program.placement.is_virtual(step.statement) for step in steps)
         )
 
     def want_binding(self, binding: Binding) -> str:
@@ -98,8 +94,6 @@ class SliceWriter(UnitWriter):
         return agreed(map(read, evaluations), evaluations[0].step, f"`{ast.unparse(expression)}`")
 
     def special(self, expression: ast.expr) -> str | None:
-        if isinstance(expression, ast.Name) and self.unit.is_class:
-            check_same_global(self.shared, expression, self.unit.definition)
         return self._part_by_node(expression) or super().special(expression)
 
     def _part_by_node(self, expression: ast.expr) -> str | None:
@@ -126,7 +120,7 @@ class SliceWriter(UnitWriter):
         if not any(not self.is_real(b) or is_one_part and self._holds_unneeded(b.value) for b in holders):
             return None
         texts = (self.value_text(s.value, s.frame, expression) for s in evaluations)
-        return agreed(texts, self.shared.at(expression), "the part")
+        return agreed(texts, self.program.at(expression), "the part")
 
     def _holds_unneeded(self, container: Value) -> bool:
         return any(
@@ -139,7 +133,7 @@ class SliceWriter(UnitWriter):
             return self.reach(value, frame, self.deadline, near)
         if not value.exact or isinstance(value, Map) and not all(e.certain for e in value.entries.values()):
             raise Obstacle.UNFOLLOWED_CODE.at(
-                self.shared.at(near), "it is not known what this list or dict of tensors holds"
+                self.program.at(near), "it is not known what this list or dict of tensors holds"
             )
         return structure(self, value, lambda leaf: self.value_text(leaf, frame, near), near)
 
@@ -149,11 +143,13 @@ class SliceWriter(UnitWriter):
         if node in self.request.fed and node.op != Op.PLACEHOLDER:
             return self.parameter(node)
         if not self.holds(node):
-            return self.borrowed.setdefault(node, self.name(node, self.shared.name_of(node), node))
-        for binding in self.shared.bindings_of[node]:
+            raise Obstacle.MIXED_STATEMENT.at(
+                node, "a statement that a run needs also uses this, which the run does not compute"
+            )
+        for binding in self.program.names.bindings_of[node]:
             if binding.time > self._use_time or not self.is_real(binding):
                 continue
-            if (path := path_within(self.shared, binding.value, node)) is not None:
+            if (path := path_within(binding.value, node)) is not None:
                 return self._steady(binding, path, node)
         return self._synthesized(node, near)
 
@@ -161,11 +157,11 @@ class SliceWriter(UnitWriter):
         name = self.want_binding(binding)
         later = [
             b
-            for b in self.shared.history(binding.owner, binding.name)
+            for b in self.program.history(binding.owner, binding.name)
             if binding.time < b.time <= self._use_time
         ]
         if not any(
-            b.value is not binding.value and self.shared.placement.is_dropped(b) and self.is_real(b)
+            b.value is not binding.value and self.program.placement.is_dropped(b) and self.is_real(b)
             for b in later
         ):
             return name + path
@@ -180,17 +176,15 @@ class SliceWriter(UnitWriter):
 
     def _synthesized(self, node: Node, near: ast.AST) -> str:
         """A new statement for a node that was made in the middle of one that the slice does not hold."""
-        expression = self.shared.expression_of(node, self.is_own)
-        expression = expression and _with_comprehension(self.shared, expression, node)
+        expression = self.program.expression_of(node, self.is_own)
+        expression = expression and _with_comprehension(self.program, expression, node)
         if expression is None or _is_repeated(expression):
             raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
         statement, evaluations = statement_of(expression), self.evaluations(expression)
         whole = next(
-            s.value
-            for s in self.shared.evaluations(expression)
-            if path_within(self.shared, s.value, node) is not None
+            s.value for s in self.program.evaluations(expression) if path_within(s.value, node) is not None
         )
-        is_inside = statement in self.shared.placement.moved and not self.shared.placement.is_virtual(
+        is_inside = statement in self.program.placement.moved and not self.program.placement.is_virtual(
             statement
         )
         if (
@@ -201,7 +195,8 @@ class SliceWriter(UnitWriter):
             raise Obstacle.MIXED_STATEMENT.at(node, _NAMELESS)
         name = self._new_name(expression, whole, node)
         if expression not in self.extras[statement]:
-            self.extras[statement][expression] = item = Item(self.shared.copies, [], evaluations[0].time)
+            self.extras[statement][expression] = item = Item(self.program.copies, [], evaluations[0].time)
+            self.want_headers(statement)
             if isinstance(statement, ast.Expr) and statement.value is expression:
                 self.wanted[statement] = []  # the new statement is all of it
             outside, self.before, self.forward = (self.before, self.forward, self._use_time), [], []
@@ -218,12 +213,12 @@ class SliceWriter(UnitWriter):
                 and (n.step is not evaluations[0].step or contains(expression, n.expression))
             ]
             self.before, self.forward, self._use_time = outside
-        return name + (path_within(self.shared, whole, node) or "")
+        return name + (path_within(whole, node) or "")
 
     def _new_name(self, expression: ast.expr, whole: Value, node: Node) -> str:
         if whole is node and node.op == Op.PLACEHOLDER and node in self.request.fed:
             return self.parameter(node)
-        stem = self.shared.name_of(node, "result") if whole is node else "results"
+        stem = self.program.names.name_of(node, "result") if whole is node else "results"
         return self.name(expression, "batch" if node.op == Op.COMPONENT else stem, whole)
 
     def want_node(self, node: Node) -> None:
@@ -239,9 +234,9 @@ class SliceWriter(UnitWriter):
             raise Obstacle.LINE_VARIES.at(node, "the graph grows each time that this loop runs")
         if blocks_of(step.statement) and not isinstance(step.statement, ast.With):
             return  # a header, which comes with its body
-        if not self.shared.placement.is_virtual(step.statement):
+        if not self.program.placement.is_virtual(step.statement):
             self.want(step.statement)
-        elif has_effect(node) or node in self.request.forced:
+        elif has_effect(node):
             helper = next((frame for frame in node.step.frame.callers() if frame.caller is step), None)
             result = helper.result if helper and node.value_kind is not ValueKind.OPERATION else None
             values = self.staging.computed_in(result or node.facts.get("element", node))
@@ -267,7 +262,7 @@ class SliceWriter(UnitWriter):
         else:
             self.wanted[statement] = self.moved_statement(statement)
             self.taped[statement] = self.forward
-            check_surplus(self.shared, self.request, steps)
+            check_surplus(self.program, self.request, steps)
         self._use_time = self.deadline
         self.want_headers(statement)
 
@@ -288,11 +283,9 @@ def _is_repeated(expression: ast.expr) -> bool:
     return False
 
 
-def _with_comprehension(shared: Shared, expression: ast.expr, node: Node) -> ast.expr:
+def _with_comprehension(program: TracedProgram, expression: ast.expr, node: Node) -> ast.expr:
     """The list comprehension that collects an expression's values, if there is one."""
     above = parent(expression)
-    if isinstance(above, ast.ListComp) and any(
-        path_within(shared, v, node) for v in shared.trace.values(above)
-    ):
+    if isinstance(above, ast.ListComp) and any(path_within(v, node) for v in program.trace.values(above)):
         return above
     return expression

@@ -16,16 +16,16 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.function_kinds import under
-from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 
 
-def changes(shared: Shared, evaluation: Evaluation, deadline: int) -> bool:
+def changes(program: TracedProgram, evaluation: Evaluation, deadline: int) -> bool:
     """Whether a name is bound anew between a read and the last run. A change in place blocks the lift."""
     binding, value = evaluation.binding, evaluation.value
     assert binding is not None
-    if shared.staging.is_gone(value):
+    if program.staging.is_gone(value):
         return False
-    if value in shared.one_pass:
+    if value in program.one_pass:
         raise Obstacle.BUILD_TIME_VALUE.at(
             evaluation.step, f"`{binding.name}` can be gone through only once, not at each step"
         )
@@ -43,8 +43,8 @@ def changes(shared: Shared, evaluation: Evaluation, deadline: int) -> bool:
             evaluation.step, f"`{binding.name}` is changed in place after the graph is built from it"
         )
     # An object's own attribute hides that of its class.
-    heirs = (i for i in shared.trace.instances if any(c.body is binding.owner for c in i.of.lineage()))
-    history = (b for space in (binding.owner, *heirs) for b in shared.history(space, binding.name))
+    heirs = (i for i in program.trace.instances if any(c.body is binding.owner for c in i.of.lineage()))
+    history = (b for space in (binding.owner, *heirs) for b in program.history(space, binding.name))
     later = (b for b in history if b.time in window)
     others = [other for other in later if other.value is not value]
     if isinstance(value, Unknown) and any(
@@ -56,15 +56,15 @@ def changes(shared: Shared, evaluation: Evaluation, deadline: int) -> bool:
     return bool(others)
 
 
-def changed_read(shared: Shared, frames: list[Frame], deadline: int) -> Evaluation | None:
+def changed_read(program: TracedProgram, frames: list[Frame], deadline: int) -> Evaluation | None:
     """A read, by a helper that will now be called at each step, of something that changes meanwhile."""
     for frame in frames:
         for inner in dict.fromkeys(step.frame for first in frame.steps for step in under(first)):
-            for evaluation in shared.outer_reads.get(inner, ()):
+            for evaluation in program.outer_reads.get(inner, ()):
                 if (
                     evaluation.binding
                     and evaluation.binding.owner.born < frame.born
-                    and changes(shared, evaluation, deadline)
+                    and changes(program, evaluation, deadline)
                 ):
                     return evaluation
     return None

@@ -9,8 +9,8 @@ from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
+from tf1migrate.codemods.sessions.plan.requests import Request
 from tf1migrate.codemods.sessions.steps.items import Item
-from tf1migrate.codemods.sessions.steps.requests import Request
 
 
 def tidied(items: list[Item], request: Request, returned: set[str]) -> list[Item]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 from functools import cache
 from itertools import count
 
@@ -18,20 +17,19 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import ancestors, statement_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.paths import path_to
-from tf1migrate.codemods.sessions.plan import signatures
 from tf1migrate.codemods.sessions.plan.function_kinds import Unit
-from tf1migrate.codemods.sessions.plan.shared import Shared
-from tf1migrate.codemods.sessions.steps.deferred import DeferredWriter
-from tf1migrate.codemods.sessions.steps.requests import Request
+from tf1migrate.codemods.sessions.plan.kept import self_in
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
+from tf1migrate.codemods.sessions.plan.requests import Request
+from tf1migrate.codemods.sessions.steps.items import TAPE
 from tf1migrate.codemods.sessions.syntax import contains
+from tf1migrate.codemods.sessions.writer import Writer
 
 
-class UnitWriter(DeferredWriter):
-    def __init__(self, shared: Shared, unit: Unit, request: Request, holds: Callable[[Node], bool]) -> None:
-        """`holds` says whether a node is made by this unit's own statements."""
-        super().__init__(shared)
-        self.unit, self.request, self.holds, self.deadline = unit, request, holds, request.time
+class UnitWriter(Writer):
+    def __init__(self, program: TracedProgram, unit: Unit, request: Request) -> None:
+        super().__init__(program, adds_fields=True)
+        self.unit, self.request, self.deadline = unit, request, request.time
         self.steps_of = cache(self._steps_of)
         self._evaluations: dict[ast.AST, list[Evaluation]] = {}
         self.inputs: dict[Node, str] = {}  # parameters
@@ -45,13 +43,31 @@ class UnitWriter(DeferredWriter):
         )
 
     def is_own(self, frame: Frame) -> bool:
+        """Whether the new function holds this frame's moved statements."""
         return frame in self.unit.frames
 
-    def is_method(self) -> bool:
-        return self.unit.is_class
+    def holds(self, node: Node) -> bool:
+        """Whether a node is made by this unit's own statements."""
+        return self.units.of(node.step.frame) is self.unit
+
+    def local(self, frame: Frame, name: str) -> str:
+        if not (self.unit.is_class and self.is_own(frame)):
+            return self.program.kept.spelling(frame, name)
+        return "self" if name == self_in(frame.node) else f"self.{self.program.kept.field(frame.node, name)}"
 
     def is_outside(self, compound: ast.stmt) -> bool:
+        """Whether the new function stands inside this loop or branch, and so holds no copy of it."""
         return self.site is not None and contains(compound, self.site)
+
+    def build_loops(self, statement: ast.stmt, include_own: bool) -> list[ast.stmt]:
+        """The loops around a statement that the new function holds a copy of, innermost first."""
+        loops: list[ast.stmt] = []
+        for above in (statement, *ancestors(statement))[0 if include_own else 1 :]:
+            if isinstance(above, ast.FunctionDef):
+                break
+            if isinstance(above, ast.For | ast.While) and not self.is_outside(above):
+                loops.append(above)
+        return loops
 
     def is_needed(self, node: Node) -> bool:
         return node in self.request.needed
@@ -59,13 +75,13 @@ class UnitWriter(DeferredWriter):
     def _steps_of(self, statement: ast.stmt) -> list[Step]:
         steps = [
             s
-            for s in self.shared.trace.steps.get(statement, ())
+            for s in self.program.trace.steps.get(statement, ())
             if self.is_own(s.frame) and s.time <= self.deadline
         ]
         is_rebuilt = any(
             isinstance(a, ast.For | ast.While) and self.is_outside(a) for a in ancestors(statement)
         )
-        return steps[-1:] if is_rebuilt and not self._build_loops(statement, include_own=False) else steps
+        return steps[-1:] if is_rebuilt and not self.build_loops(statement, include_own=False) else steps
 
     def evaluations(self, expression: ast.AST) -> list[Evaluation]:
         if expression not in self._evaluations:
@@ -83,11 +99,7 @@ class UnitWriter(DeferredWriter):
     def find(self, value: Value, frame: Frame, time: int) -> str | None:
         frame = frame if self.is_own(self.units.lexical_frame(frame)) else self.unit.frames[-1]
         others = tuple(other for other in self.unit.frames if other is not frame)
-        return path_to(self.shared, value, self.units.lexical_frame(frame), self.local, self.deadline, others)
-
-    def is_at_home(self, node: ast.AST) -> bool:
-        """A base class's statement may move to a subclass in another file."""
-        return self.shared.module_of(node) is self.shared.module_of(self.unit.definition)
+        return self.paths.to(value, self.units.lexical_frame(frame), self.deadline, others)
 
     def viewer(self, near: ast.AST) -> Frame:
         return self.unit.frames[-1]
@@ -112,7 +124,7 @@ class UnitWriter(DeferredWriter):
                     and self.staging.is_gone(b.value)
                     and not any(o.name == b.name and o.value is b.value for o in self.unit.home.history)
                 }
-            taken |= {*self._names.values(), "self", signatures.TAPE}
+            taken |= {*self._names.values(), "self", TAPE}
 
             def is_free(name: str) -> bool:
                 owners = (
@@ -132,7 +144,7 @@ class UnitWriter(DeferredWriter):
             own = next(
                 (
                     b
-                    for b in self.shared.bindings_of[node]
+                    for b in self.program.names.bindings_of[node]
                     if b.value is node and b.owner in self.unit.namespaces
                 ),
                 None,
@@ -141,7 +153,7 @@ class UnitWriter(DeferredWriter):
             self.inputs[node] = (
                 self.spelling(own)
                 if own and is_bound_here
-                else self.name(node, self.shared.key_of(node), node)
+                else self.name(node, self.program.names.key_of(node), node)
             )
         return self.inputs[node]
 
@@ -159,6 +171,6 @@ class UnitWriter(DeferredWriter):
             value is not self.unit.home for value in [s.value for s in self.evaluations(expression.value)]
         ):
             raise Obstacle.MIXED_STATEMENT.at(
-                self.shared.at(expression), "a tensor is stored on another object"
+                self.program.at(expression), "a tensor is stored on another object"
             )
         return self.name((self.unit.home, expression.attr), expression.attr)

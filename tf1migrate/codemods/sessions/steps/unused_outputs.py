@@ -7,41 +7,39 @@ from functools import partial
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
 from tf1migrate.codemods.sessions.plan.binding_time import UPDATES
-from tf1migrate.codemods.sessions.plan.shared import Shared
-from tf1migrate.codemods.sessions.steps.function_table import Library
-from tf1migrate.codemods.sessions.steps.requests import request_for
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
+from tf1migrate.codemods.sessions.plan.requests import request_for
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
-from tf1migrate.codemods.sessions.steps.step_functions import Assembly, Draft
+from tf1migrate.codemods.sessions.steps.step_functions import StepFunction, own_reads, step_function, unit_of
 
 _NO_WORK = (Op.PLACEHOLDER, Op.COMPONENT, Op.GET_NEXT, Op.ITEM, Op.CHOICE, Op.ARGUMENT, Op.GRADIENT)
 
 
-def unfetched(shared: Shared, library: Library) -> list[Draft]:
-    staging, drafts = shared.staging, []
+def unfetched(program: TracedProgram) -> list[StepFunction]:
+    staging, functions = program.staging, []
     covered = {node.step.statement for node in staging.evaluated}
-    last_run = max((run.time for run in shared.trace.runs), default=0)
-    for node in reversed(shared.trace.nodes):
+    last_run = max((run.time for run in program.trace.runs), default=0)
+    for node in reversed(program.trace.nodes):
         is_spare = node in staging.per_run and node not in staging.evaluated and not node.traced
         if (
             is_spare
-            and shared.units.anchor(node.step).statement not in covered
-            and _is_named_work(shared, node)
+            and program.units.anchor(node.step).statement not in covered
+            and _is_named_work(program, node)
         ):
-            request = request_for(
-                staging, [node], None, last_run if node.time < last_run else node.time + 999
-            )
-            assembly = Assembly(shared, request, library.add)
-            request.supplied = assembly.own_reads()
-            drafts.append(assembly.draft(partial(value_of, node), shared.name_of(node)))
-            covered.update(shared.units.anchor(other.step).statement for other in request.needed)
-    return drafts
+            request = request_for(staging, node, last_run if node.time < last_run else node.time + 999)
+            unit = unit_of(program, request)
+            request.supplied = own_reads(request)
+            name = program.names.name_of(node)
+            functions.append(step_function(program, unit, request, partial(_value_of, node), name))
+            covered.update(program.units.anchor(other.step).statement for other in request.needed)
+    return functions
 
 
-def _is_named_work(shared: Shared, node: Node) -> bool:
+def _is_named_work(program: TracedProgram, node: Node) -> bool:
     is_work = node.value_kind is ValueKind.TENSOR and node.op not in _NO_WORK or node.op in UPDATES
-    steps = (b.steps[0] for b in shared.bindings_of.get(node, ()) if b.value is node and b.steps)
-    return is_work and any(shared.units.anchor(step) is step for step in steps)
+    steps = (b.steps[0] for b in program.names.bindings_of.get(node, ()) if b.value is node and b.steps)
+    return is_work and any(program.units.anchor(step) is step for step in steps)
 
 
-def value_of(node: Node, writer: SliceWriter) -> str | None:
+def _value_of(node: Node, writer: SliceWriter) -> str | None:
     return None if node.value_kind is ValueKind.OPERATION else writer.computed(node, node.step.statement)

@@ -17,13 +17,13 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.tf_models.slots import kind_of
 from tf1migrate.codemods.sessions import templates
-from tf1migrate.codemods.sessions.blocked import NeedsVariables
+from tf1migrate.codemods.sessions.checks.nodes import checks, only
 from tf1migrate.codemods.sessions.facts import is_within_control
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.rules import CHECKPOINTS
 from tf1migrate.codemods.sessions.templates import dictionary, operand, string
-from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import Writer, translates
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import support
@@ -34,11 +34,9 @@ _SETTINGS = "max_to_keep keep_checkpoint_every_n_hours pad_step_number save_rela
 
 def named_variables(writer: Writer, node: Node, variables: list[Node]) -> str:
     """The code for a dict of these variables by their names in a checkpoint."""
-    _check_exist(writer, node, variables)
-    _check_names(node, variables)
     place = (node.step.frame, node.time, node.expression)
     message = "this reads and writes checkpoints under TF1's names"
-    writer.shared.findings[CHECKPOINTS.finding(Level.MIGRATED, node.location, message)] = None
+    writer.program.findings[CHECKPOINTS.finding(Level.MIGRATED, node.location, message)] = None
 
     def entries(some: list[Node]) -> list[str]:
         names = (string(str(variable.facts["name"])) for variable in some)
@@ -54,14 +52,22 @@ def named_variables(writer: Writer, node: Node, variables: list[Node]) -> str:
     return dictionary([*(f"**{call}" for call in calls), *entries(rest)])
 
 
-def _check_exist(writer: Writer, node: Node, variables: list[Node]) -> None:
+def check_saved(node: Node, variables: list[Node]) -> None:
+    """Each must exist when the saver is made, and have a name that is known."""
+    _check_exist(node, variables)
+    _check_names(node, variables)
+
+
+def _check_exist(node: Node, variables: list[Node]) -> None:
     for variable in variables:
         if not is_within_control(node.step, variable.step):
             raise Obstacle.CHECKPOINT_CONTENTS.at(
                 variable, "this is made under a condition or in a loop, so a saver cannot list it"
             )
-        if is_lazy(variable) and not writer.staging.builds_early:
-            raise NeedsVariables(variable, "this is only made at the first step, so a saver cannot list it")
+        if is_lazy(variable):
+            raise Obstacle.CHECKPOINT_CONTENTS.at(
+                variable, "a Keras layer makes its variables at the first step, too late for a saver"
+            )
 
 
 def _check_names(node: Node, variables: list[Node]) -> None:
@@ -95,8 +101,8 @@ def _is_variable_list(value: Value) -> bool:
     )
 
 
-@translates(Op.SAVER)
-def _saver(writer: Writer, node: Node) -> str:
+@checks(Op.SAVER)
+def _check_saver(program: TracedProgram, node: Node) -> None:
     version = node.arguments.get("write_version")
     is_current = (
         isinstance(version, External) and version.name.endswith(".V2") or literal(version or Value()) == 2
@@ -106,12 +112,19 @@ def _saver(writer: Writer, node: Node) -> str:
     if given and not _is_variable_list(given):
         raise Obstacle.CHECKPOINT_CONTENTS.at(node, "it is not known which variables this Saver has")
     if isinstance(given, Map):
-        _check_exist(writer, node, node.facts["variables"])
-        variables = writer.argument(node, "var_list") or ""
-    elif given and not writer.shared.purity.of_expression(node.sources.get("var_list", node.expression)):
+        _check_exist(node, node.facts["variables"])
+    elif given and not program.purity.of_expression(node.sources.get("var_list", node.expression)):
         raise Obstacle.CHECKPOINT_CONTENTS.at(
             node, "the call that lists this Saver's variables may do more than that"
         )
+    else:
+        check_saved(node, node.facts["variables"])
+
+
+@translates(Op.SAVER)
+def _saver(writer: Writer, node: Node) -> str:
+    if isinstance(node.arguments.get("var_list"), Map):
+        variables = writer.argument(node, "var_list") or ""
     else:
         variables = named_variables(writer, node, list(dict.fromkeys(node.facts["variables"])))
     keeps_all = "max_to_keep" in node.arguments and writer.argument(node, "max_to_keep") is None
@@ -119,9 +132,13 @@ def _saver(writer: Writer, node: Node) -> str:
     return templates.call(f"{MODULE}.Saver", [variables, *settings])
 
 
+@checks(Op.SAVE)
+def _check_save(_: TracedProgram, node: Node) -> None:
+    only(node, "sess save_path global_step latest_filename write_meta_graph write_state strip_default_attrs")
+
+
 @translates(Op.SAVE)
 def _save(writer: Writer, node: Node) -> str:
-    only(node, "sess save_path global_step latest_filename write_meta_graph write_state strip_default_attrs")
     settings = writer.keywords(node, "global_step latest_filename write_state")
     arguments = [writer.argument(node, "save_path") or "None", *settings]
     return templates.call(f"{operand(writer.text(node.receiver_source))}.save", arguments)

@@ -7,9 +7,11 @@ from tf1migrate.analysis.interpreter.values import (
     Node,
 )
 from tf1migrate.analysis.shapes import dtype_of
+from tf1migrate.codemods.sessions.checks.nodes import checks
 from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
+from tf1migrate.codemods.sessions.plan.requests import default_of
 from tf1migrate.codemods.sessions.steps.slices import SliceWriter
-from tf1migrate.codemods.sessions.steps.step_functions import default_of
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF
 
@@ -64,6 +66,12 @@ def _are_all_taken(writer: SliceWriter, node: Node) -> bool:
     reads = [other for other in writer.nodes(node.expression) if other.op == Op.GET_NEXT]
     iterators = {writer.request.iterators.get(read) for read in reads}
     return len(reads) <= 1 or len(iterators) == 1 and None not in iterators
+
+
+@checks(Op.ITERATOR)
+def _check_iterator(program: TracedProgram, node: Node) -> None:
+    if node.facts["style"] == "one_shot" and node.facts["dataset"] in program.staging.per_run:
+        raise Obstacle.ITERATORS.at(node, "the dataset of this one-shot iterator depends on a run")
 
 
 @translates(Op.ITERATOR)

@@ -6,10 +6,11 @@ from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, Seq, nodes_in
 from tf1migrate.analysis.tf_models.slots import kind_of
 from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.checks.nodes import checks, only
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.plan.optimizers import rate_varies
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.templates import operand
-from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF, support
 
@@ -29,16 +30,24 @@ _OPTIMIZERS: dict[str, tuple[str, str, dict[str, str]]] = {
 }
 
 
+def _old_names(node: Node) -> str:
+    _, carried, _ = _OPTIMIZERS[kind_of(node)]
+    return " ".join(name.partition(":")[0] for name in carried.split())
+
+
+@checks(Op.OPTIMIZER)
+def _check_optimizer(_: TracedProgram, node: Node) -> None:
+    only(node, f"learning_rate {_old_names(node)}")
+    if any(nodes_in(value) for name, value in node.arguments.items() if name != "learning_rate"):
+        raise Obstacle.GRADIENTS.at(node, "a setting of this optimizer is a tensor")
+
+
 @translates(Op.OPTIMIZER)
 def _optimizer(writer: Writer, node: Node) -> str:
     keras_name, carried, defaults = _OPTIMIZERS[kind_of(node)]
-    old_names = " ".join(name.partition(":")[0] for name in carried.split())
-    only(node, f"learning_rate {old_names}")
-    if any(nodes_in(value) for name, value in node.arguments.items() if name != "learning_rate"):
-        raise Obstacle.GRADIENTS.at(node, "a setting of this optimizer is a tensor")
     rate = "" if rate_varies(node) else "learning_rate"
-    if not writer.shared.uses_keras_optimizers:
-        arguments = writer.keywords(node, f"{rate} {old_names} name")
+    if not writer.program.uses_keras_optimizers:
+        arguments = writer.keywords(node, f"{rate} {_old_names(node)} name")
         return templates.call(f"{support('optimizers')}.{kind_of(node)}Optimizer", arguments)
     settings = dict(keyword.split("=", 1) for keyword in writer.keywords(node, f"{rate} {carried}"))
     for name in settings.keys() & {"learning_rate", "momentum"}:
@@ -56,7 +65,7 @@ def apply_gradients(writer: Writer, node: Node, pairs: str) -> str:
         rate = writer.reach(
             optimizer.arguments.get("learning_rate", Seq([])), node.step.frame, node.time, near
         )
-        if writer.shared.uses_keras_optimizers:
+        if writer.program.uses_keras_optimizers:
             writer.before.append(f"{name}.learning_rate.assign({rate})")
         else:
             arguments.append(f"learning_rate={rate}")

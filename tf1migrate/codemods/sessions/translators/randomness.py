@@ -19,10 +19,10 @@ _KERAS_INITIALIZERS = "RandomNormal RandomUniform TruncatedNormal"
 
 @translates(Op.SEED)
 def _seed(writer: Writer, node: Node) -> None:
-    if not writer.shared.randomness.seeds_keras:
+    if not writer.program.randomness.seeds_keras:
         return
     if not isinstance(parent(node.expression), ast.Expr) or not all(
-        map(writer.shared.purity.of_expression, node.sources.values())
+        map(writer.program.purity.of_expression, node.sources.values())
     ):
         raise Obstacle.FUNCTION_SIGNATURE.at(
             node, "this seed has to be given to Keras too, and cannot be worked out twice"
@@ -34,7 +34,7 @@ def _seed(writer: Writer, node: Node) -> None:
 
 @translates(*WITH_STATELESS_FORM)
 def _draw(writer: Writer, node: Node) -> str | None:
-    if not writer.shared.randomness.is_stateless(node):
+    if not writer.program.randomness.is_stateless(node):
         return None
     arguments = [writer.argument(node, "shape") or "", f"seed=[0, {writer.argument(node, 'seed')}]"]
     arguments += writer.keywords(node, "mean stddev minval maxval dtype name")
@@ -51,7 +51,7 @@ def _keras_initializer(writer: Writer, node: Node) -> str | None:
     )
     if has_one_user or node.constant("seed") is not None or node.facts["is_tf2"]:
         return None
-    if not writer.shared.purity.of_expression(node.expression):
+    if not writer.program.purity.of_expression(node.expression):
         raise Obstacle.RANDOM_STREAMS.at(
             node, "this initializer has to be made anew for each variable, but its settings cannot"
         )

@@ -14,6 +14,7 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.checks.nodes import checks, only
 from tf1migrate.codemods.sessions.facts import (
     folder_parameter,
     has_run_before,
@@ -23,10 +24,9 @@ from tf1migrate.codemods.sessions.facts import (
     saves_by_itself,
 )
 from tf1migrate.codemods.sessions.obstacles import Obstacle
-from tf1migrate.codemods.sessions.plan.shared import Shared
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.templates import operand
-from tf1migrate.codemods.sessions.translators.checkpoints import MODULE, named_variables
-from tf1migrate.codemods.sessions.translators.variables import only
+from tf1migrate.codemods.sessions.translators.checkpoints import MODULE, check_saved, named_variables
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF, stand_in
 
@@ -36,26 +36,22 @@ _TIMERS = (
 )
 
 
-def managed_block(writer: Writer, node: Node) -> str:
-    """The `with` item that replaces a Session, if any."""
+@checks(Op.SESSION)
+def _check_session(program: TracedProgram, node: Node) -> None:
     if not is_managed(node):
-        return ""
-    shared, manager = writer.shared, manager_of(node)
+        return
     only(node, f"master config hooks checkpoint_dir {_TIMERS}")
-    if manager is not node:
+    if (manager := manager_of(node)) is not node:
         only(manager, "logdir global_step summary_op save_model_secs save_summaries_secs graph init_op")
     hooks = leaves(node.arguments["hooks"]) if "hooks" in node.arguments else []
     if not all(isinstance(hook, Node) and hook.value_kind is ValueKind.HOOK for hook in hooks):
         raise Obstacle.SESSION_SETUP.at(node, "this Session has a hook other than StopAtStepHook")
-    if folder := folder_parameter(node):
-        return _autosave(writer, node, folder)
-    needed = (other for run, nodes in shared.staging.needed.items() if run.session is node for other in nodes)
-    reads = any(other.op == Op.GET_NEXT for other in needed)
-    return f"{stand_in('contextlib')}.suppress({TF}.errors.OutOfRangeError)" if reads else ""
+    if folder_parameter(node):
+        _check_autosave(program, node)
 
 
-def _autosave(writer: Writer, session: Node, folder: str) -> str:
-    manager, nodes = manager_of(session), writer.shared.trace.nodes
+def _check_autosave(program: TracedProgram, session: Node) -> None:
+    manager, nodes = manager_of(session), program.trace.nodes
     if manager.step.frame is not session.step.frame or any(n.value_kind is ValueKind.SUMMARY for n in nodes):
         raise Obstacle.SESSION_SETUP.at(
             session, "this Session also writes summaries on a timer, or gets its folder from elsewhere"
@@ -64,6 +60,22 @@ def _autosave(writer: Writer, session: Node, folder: str) -> str:
         raise Obstacle.SESSION_SETUP.at(
             session, "this Session saves or initializes in a way of the program's own"
         )
+    check_saved(session, saved_variables(session))
+
+
+def managed_block(writer: Writer, node: Node) -> str:
+    """The `with` item that replaces a Session, if any."""
+    if not is_managed(node):
+        return ""
+    if folder := folder_parameter(node):
+        return _autosave(writer, node, folder)
+    needed = (other for run, nodes in writer.staging.needed.items() if run.session is node for other in nodes)
+    reads = any(other.op == Op.GET_NEXT for other in needed)
+    return f"{stand_in('contextlib')}.suppress({TF}.errors.OutOfRangeError)" if reads else ""
+
+
+def _autosave(writer: Writer, session: Node, folder: str) -> str:
+    manager = manager_of(session)
     step = writer.argument(manager, "global_step") or (
         None if "global_step" in manager.arguments else _global_step(writer, manager, session)
     )
@@ -83,20 +95,6 @@ def _intervals(writer: Writer, session: Node) -> list[str]:
     return found if manager is session else [*found, "at_exit=False"]
 
 
-def plan_timed_saves(shared: Shared) -> None:
-    """Find the statements after which a Session with a timer may have something new to save."""
-    for run, needed in shared.staging.needed.items():
-        if saves_by_itself(run.session) and any(node.facts.get("writes") for node in needed):
-            step = run.step
-            while isinstance(step.statement, ast.Return) and step.frame.caller:
-                step = step.frame.caller
-            if not isinstance(step.statement, ast.Expr | ast.Assign | ast.AugAssign):
-                raise Obstacle.SESSION_SETUP.at(
-                    step, "a checkpoint may be due after this run, which has no statement of its own"
-                )
-            shared.timed_steps.add(step.statement)
-
-
 def _global_step(writer: Writer, session: Node, at: Node) -> str | None:
     found = next((v for v in session.facts["variables"] if v.facts["name"] == "global_step"), None)
     return writer.reach(found, at.step.frame, at.time, at.expression) if found else None
@@ -111,13 +109,13 @@ def _should_stop(writer: Writer, node: Node) -> str:
     hook, step = hooks[0], _global_step(writer, session, node)
     parameter = "last_step" if hook.constant("last_step") is not None else "num_steps"
     is_counted_on = parameter == "num_steps" and (
-        session.constant("checkpoint_dir") is not None or has_run_before(writer.shared.trace, session)
+        session.constant("checkpoint_dir") is not None or has_run_before(writer.program.trace, session)
     )
     if (
         len(hooks) > 1
         or step is None
         or is_counted_on
-        or not writer.shared.purity.of_expression(hook.sources[parameter])
+        or not writer.program.purity.of_expression(hook.sources[parameter])
     ):
         raise Obstacle.SESSION_SETUP.at(hook, "it is not known at which step this hook stops")
     is_near = hook.step.frame is node.step.frame

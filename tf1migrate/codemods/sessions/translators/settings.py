@@ -9,7 +9,7 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.sessions.rules import SESSIONS
-from tf1migrate.codemods.sessions.writer import Writer, translates
+from tf1migrate.codemods.sessions.writer import Writer
 from tf1migrate.core.findings import Level
 from tf1migrate.core.imports import TF, stand_in
 
@@ -20,11 +20,10 @@ for gpu in {tf}.config.list_physical_devices("GPU"):
     {tf}.config.experimental.set_memory_growth(gpu, True)"""
 
 
-@translates("settings")
-def _settings(writer: Writer, node: Node) -> str:
+def setting_lines(writer: Writer, node: Node) -> list[str]:
     """Device settings must be made before TensorFlow starts, so they go to the top of the file."""
-    shared, lines = writer.shared, []
-    module = shared.module_of(node.expression)
+    program, lines = writer.program, []
+    module = program.module_of(node.expression)
     for name, value in node.arguments.items():
         known, code = literal(value), None
         if name in ("self", "gpu_options", "allow_soft_placement") or known is False or known == 0:
@@ -34,7 +33,7 @@ def _settings(writer: Writer, node: Node) -> str:
             code = f'{OS}.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"' if is_chosen_later else _GROWTH
             if name != "allow_growth":
                 message = "GPU memory now grows as needed; tf.config can set a limit in megabytes"
-                shared.findings[
+                program.findings[
                     SESSIONS.finding(Level.REVIEW, node.location, message, topic="GPU memory fraction")
                 ] = None
             name = "allow_growth"
@@ -54,11 +53,5 @@ def _settings(writer: Writer, node: Node) -> str:
             raise Obstacle.SESSION_SETUP.at(
                 node, f"the Session setting `{name}` has no TF2 form that can be written here"
             )
-        shared.define(
-            module,
-            name,
-            code.format(
-                tf=TF,
-            ),
-        )
-    return "\n".join(lines)
+        program.define(module, name, code.format(tf=TF))
+    return lines

@@ -13,11 +13,12 @@ from tf1migrate.analysis.interpreter.values import (
 )
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.sessions import templates
-from tf1migrate.codemods.sessions.checks.files import reads_summaries
+from tf1migrate.codemods.sessions.checks.nodes import checks, only
 from tf1migrate.codemods.sessions.facts import may_be_fraction, summaries_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.plan.files import reads_summaries
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.templates import clause, indented, operand, string
-from tf1migrate.codemods.sessions.translators.variables import only
 from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import NUMPY, TF
 
@@ -36,9 +37,13 @@ def {name}(images):
     return {np}.where(is_signed, scaled * 127 + 128, scaled * 255).astype({np}.uint8)'''
 
 
+@checks(Op.WRITER)
+def _check_writer(_: TracedProgram, node: Node) -> None:
+    only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
+
+
 @translates(Op.WRITER)
 def _summary_writer(writer: Writer, node: Node) -> str:
-    only(node, "logdir graph graph_def max_queue filename_suffix flush_secs")
     arguments = [writer.argument(node, "logdir") or "", *writer.keywords(node, "max_queue filename_suffix")]
     return templates.call(f"{TF}.summary.create_file_writer", arguments)
 
@@ -50,13 +55,13 @@ def _add_graph(writer: Writer, node: Node) -> str:
 
 @translates("writer.add_summary")
 def _add_summary(writer: Writer, node: Node) -> str:
-    shared, given, near = writer.shared, node.arguments.get("summary"), node.expression
+    program, given, near = writer.program, node.arguments.get("summary"), node.expression
     if isinstance(given, Node) and given.op == Op.OWN_SUMMARY:
         return _add_own_summary(writer, node)
     roots = given.roots() if isinstance(given, Unknown) else []
     pairs = (
         pair
-        for run in shared.trace.runs
+        for run in program.trace.runs
         for pair in zip(leaves(run.result), leaves(run.fetches), strict=False)
     )
     fetched = [
@@ -69,7 +74,7 @@ def _add_summary(writer: Writer, node: Node) -> str:
         raise Obstacle.SUMMARIES.at(node, "it is not known which summaries this writes")
     values, step = writer.argument(node, "summary") or "", _step(writer, node)
     if not values.isidentifier():
-        name = shared.fresh((shared.module_of(near), "summary"), "summary_values", near)
+        name = program.names.fresh((program.module_of(near), "summary"), "summary_values", near)
         writer.before.append(f"{name} = {values}")
         values = name
     lines = []
@@ -88,19 +93,19 @@ def _add_summary(writer: Writer, node: Node) -> str:
 def _step(writer: Writer, node: Node) -> str:
     """TF1 cut a step down to a whole number, and TF2 takes no other."""
     code, source = writer.argument(node, "global_step") or "0", node.sources.get("global_step")
-    return f"int({code})" if source and may_be_fraction(writer.shared.trace, source, True) else code
+    return f"int({code})" if source and may_be_fraction(writer.program.trace, source, True) else code
 
 
 def _logged(writer: Writer, summary: Node, tag: str, value: str, logging: Node) -> str:
-    shared, near, symbol = writer.shared, logging.expression, summary.facts["symbol"]
+    program, near, symbol = writer.program, logging.expression, summary.facts["symbol"]
     given = summary.arguments.get("max_outputs")
     limit = given and writer.reach(given, logging.step.frame, logging.time, near)
-    if reads_summaries(shared.project):
+    if reads_summaries(program.project):
         return _in_old_form(_OLD_FORMS[symbol].format(tag, value, limit or 3))
     if symbol == "summary.image":
-        module = shared.module_of(near)
-        function = shared.fresh((module, "to_pixels"), "to_pixels", near)
-        shared.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
+        module = program.module_of(near)
+        function = program.names.fresh((module, "to_pixels"), "to_pixels", near)
+        program.define(module, function, _TO_PIXELS.format(name=function, np=NUMPY))
         value = f"{function}({value})" + f", max_outputs={limit}" * bool(limit)
     return f"{TF}.{symbol}({tag}, {value})"
 
@@ -109,10 +114,14 @@ def _in_old_form(summary: str) -> str:
     return f"{TF}.summary.experimental.write_raw_pb({TF}.raw_ops.{summary})"
 
 
-@translates(Op.OWN_VALUE)
-def _own_value(writer: Writer, node: Node) -> str:
+@checks(Op.OWN_VALUE)
+def _check_own_value(_: TracedProgram, node: Node) -> None:
     if set(node.arguments) != {"tag", "simple_value"}:
         raise Obstacle.SUMMARIES.at(node, "this summary is not a tag with a number")
+
+
+@translates(Op.OWN_VALUE)
+def _own_value(writer: Writer, node: Node) -> str:
     return f"({writer.argument(node, 'tag')}, {writer.argument(node, 'simple_value')})"
 
 
@@ -122,12 +131,12 @@ def _own_summary(writer: Writer, node: Node) -> str:
 
 
 def _add_own_summary(writer: Writer, node: Node) -> str:
-    shared, near = writer.shared, node.expression
-    module = shared.module_of(near)
-    tag, value = (shared.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
+    program, near = writer.program, node.expression
+    module = program.module_of(near)
+    tag, value = (program.names.fresh((module, "logged", stem), stem, near) for stem in ("tag", "value"))
     step = _step(writer, node)
     old = _in_old_form(_OLD_FORMS["summary.scalar"].format(tag, f"float({value})"))
-    logging = old if reads_summaries(shared.project) else f"{TF}.summary.scalar({tag}, {value})"
+    logging = old if reads_summaries(program.project) else f"{TF}.summary.scalar({tag}, {value})"
     writer.before += [
         f"with {operand(writer.text(node.receiver_source))}.as_default(step={step}):",
         *indented(clause(f"for {tag}, {value} in {writer.argument(node, 'summary')}", [logging])),

@@ -5,23 +5,16 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.interpreter.ops import Op
-from tf1migrate.analysis.interpreter.values import External, Node, Seq, ValueKind, literal
+from tf1migrate.analysis.interpreter.values import External, Node, Seq, ValueKind, literal, nodes_in
 from tf1migrate.analysis.shapes import dtype_of
 from tf1migrate.codemods.sessions import templates
+from tf1migrate.codemods.sessions.checks.nodes import checks, only
 from tf1migrate.codemods.sessions.obstacles import Obstacle
+from tf1migrate.codemods.sessions.plan.binding_time import is_lazy
+from tf1migrate.codemods.sessions.plan.program import TracedProgram
 from tf1migrate.codemods.sessions.templates import operand, string
-from tf1migrate.codemods.sessions.writer import NOTHING, TRANSLATORS, Writer, translates
+from tf1migrate.codemods.sessions.writer import NOTHING, Writer, translates
 from tf1migrate.core.imports import TF
-
-
-def only(node: Node, allowed: str) -> None:
-    """Refuse a call with arguments that its new form has no place for."""
-    names = {"self", "name", "use_locking", *allowed.split()}
-    if extra := next(
-        (name for name, value in node.arguments.items() if name not in names and literal(value) is not None),
-        None,
-    ):
-        raise Obstacle.UNSUPPORTED_ARGUMENT.at(node, f"the argument `{extra}` has no exact TF2 form here")
 
 
 def initial_value(writer: Writer, variable: Node, shape: str | None, dtype: str | None) -> str:
@@ -74,7 +67,7 @@ def scope_initializer(writer: Writer, variable: Node, scope: Node) -> str:
     source, place = scope.sources["initializer"], (variable.step.frame, variable.time, variable.expression)
     names = (node for node in ast.walk(source) if isinstance(node, ast.Name))
     is_plain = all(
-        isinstance(value, External) for name in names for value in writer.shared.trace.values(name)
+        isinstance(value, External) for name in names for value in writer.program.trace.values(name)
     )
     if is_plain and scope.step.frame.module is variable.step.frame.module:
         return writer.text(source)
@@ -105,12 +98,24 @@ def _filled_tensor(
     return None
 
 
+@checks(Op.VARIABLE)
+def _check_variable(program: TracedProgram, node: Node) -> None:
+    if node.traced:
+        raise Obstacle.VARIABLE_CREATION.at(node, "a variable is made inside a dataset's function")
+    if "owner" in node.facts:
+        return
+    if program.staging.per_run.intersection(nodes_in(*node.arguments.values())):
+        raise Obstacle.VARIABLE_CREATION.at(node, "a variable's first value or its shape depends on a run")
+    if node.facts["symbol"] == "get_variable":
+        only(node, "shape dtype initializer regularizer trainable collections validate_shape use_resource")
+
+
 @translates(Op.VARIABLE)
 def _variable(writer: Writer, node: Node) -> str | None:
-    symbol, shared = node.facts["symbol"], writer.shared
+    symbol, program = node.facts["symbol"], writer.program
     reshaped = [
         other
-        for other in shared.staging.users.get(node, ())
+        for other in program.staging.users.get(node, ())
         if other.op == Op.ASSIGN
         and other.constant("validate_shape", True) is not True
         and node in other.facts["writes"]
@@ -129,14 +134,13 @@ def _variable(writer: Writer, node: Node) -> str | None:
     if symbol != "get_variable":
         name = string("global_step")
         return f"{TF}.Variable(0, dtype={TF}.int64, trainable=False, name={name})"
-    only(node, "shape dtype initializer regularizer trainable collections validate_shape use_resource")
     shape, dtype = writer.argument(node, "shape"), writer.argument(node, "dtype")
     value = initial_value(writer, node, shape, dtype)
     options += [f"dtype={dtype}"] if dtype and shape is None else []
     names = {other.facts["name"] for other in writer.nodes(node.expression) if other.op == Op.VARIABLE}
     name = (
         string(tf1_name)
-        if (tf1_name := node.facts["name"]) is not None and len(names) == 1 and not shared.keeps_names
+        if (tf1_name := node.facts["name"]) is not None and len(names) == 1
         else writer.argument(node, "name") or ""
     )
     return templates.call(
@@ -144,14 +148,16 @@ def _variable(writer: Writer, node: Node) -> str | None:
     )
 
 
-@translates(Op.ASSIGN)
-def _assign(writer: Writer, node: Node) -> str | None:
-    if "scatter" in node.facts["symbol"] and any(
-        "part" in variable.facts for variable in node.facts["writes"]
-    ):
+@checks(Op.ASSIGN)
+def _check_assign(_: TracedProgram, node: Node) -> None:
+    if "scatter" in node.facts["symbol"] and any(map(is_lazy, node.facts["writes"])):
         raise Obstacle.VARIABLE_CREATION.at(
             node, "the rows of a Keras layer's variable cannot be assigned one by one"
         )
+
+
+@translates(Op.ASSIGN)
+def _assign(writer: Writer, node: Node) -> str | None:
     if node.constant("validate_shape", True) is True:
         return None
     return f"{operand(writer.argument(node, 'ref') or '')}.assign({writer.argument(node, 'value')})"
@@ -163,8 +169,6 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
     owner = node.arguments["self"]
     if node.constant("key") == "value" and isinstance(owner, Node) and owner.value_kind is ValueKind.SHAPE:
         return writer.text(node.receiver_source)  # a dimension is a plain number now
-    if node in writer.staging.static_shapes and owner in writer.staging.per_run:
-        raise Obstacle.STATIC_SHAPE.at(node, "the shape of a per-run tensor is used while the graph is built")
     if node.op == ".get_shape" and _is_of_a_layer(writer, node):
         return f"{writer.text(node.receiver_source)}.shape"
     is_shape = node.op == ".get_shape" or node.constant("key") == "shape"
@@ -175,7 +179,7 @@ def _static_shape(writer: Writer, node: Node) -> str | None:
         for user in writer.staging.users[owner]
     ):
         return None
-    if any(run.time < node.time for run in writer.shared.trace.runs) or node in writer.staging.evaluated:
+    if any(run.time < node.time for run in writer.program.trace.runs) or node in writer.staging.evaluated:
         raise Obstacle.STATIC_SHAPE.at(node, "this reads the first shape of a variable whose shape changes")
     return f"{writer.text(node.receiver_source)}.read_value().shape"
 
@@ -197,16 +201,15 @@ def _is_of_a_layer(writer: Writer, node: Node) -> bool:
     return any("part" in owner.facts for other in writer.nodes(node.expression) for owner in other.inputs[:1])
 
 
-@translates(Op.REUSE)
-def _reuse(writer: Writer, node: Node) -> str | None:
-    if node.facts["of"].value_kind is ValueKind.LAYER:
-        return TRANSLATORS["weights"](writer, node)
-    return writer.variable_reused(node)
+@checks(Op.REUSE)
+def _check_reuse(_: TracedProgram, node: Node) -> None:
+    if "global_step" not in node.facts["symbol"]:
+        raise Obstacle.VARIABLE_NAMES.at(node, "this finds variables by their names, to use them again")
 
 
-@translates(Op.BY_NAME)
-def _by_name(writer: Writer, node: Node) -> str:
-    return writer.variable_reused(node)
+@translates(Op.REUSE, Op.BY_NAME)
+def _found_by_name(writer: Writer, node: Node) -> str:
+    return writer.reach(node.facts["of"], node.step.frame, node.time, node.expression)
 
 
 @translates(Op.CLOSE, Op.ALIAS, Op.SCOPE, Op.COLLECT)

@@ -1,0 +1,1 @@
+"""What an Estimator program needs, besides other names, to leave graph mode."""
