@@ -17,10 +17,11 @@ from pathlib import Path
 import corpus
 import scaling
 import throughput
+import training_steps
 
 import tf1migrate
 
-PARTS = ("corpus", "small", "scaling", "throughput")
+PARTS = ("corpus", "small", "scaling", "throughput", "steps")
 
 
 def main() -> int:
@@ -35,6 +36,7 @@ def main() -> int:
     parser.add_argument(
         "--tf1-python", default=os.environ.get("TF1_PYTHON"), help="a Python with TensorFlow 1.15"
     )
+    parser.add_argument("--bert", type=Path, help="a checkout of google-research/bert, to time its steps too")
     parser.add_argument("--repeats", type=int, default=3, help="runs behind each figure (default: 3)")
     args = parser.parse_args()
     if args.repeats < 1:
@@ -56,6 +58,8 @@ def main() -> int:
         met += scaling.compare(args.repeats)
     if "throughput" in parts:
         met += throughput.compare(args.tf1_python, args.repeats)
+    if "steps" in parts and args.tf1_python:
+        met += training_steps.compare(args.tf1_python, args.bert, args.repeats)
     return 0 if all(met) else 1
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from measure import copy_of, judge, rewrite
 from throughput import RECORDS, run_programs, write_data
 
-_FORMS = ("sparse_labels", "padding_queue", "towers", "differing_threads", "reader_object")
+_FORMS = ("sparse_labels", "padding_queue", "towers", "differing_threads", "two_batches", "reader_object")
+_ROUNDS = 3
 _READ = 5 * RECORDS
 
 
@@ -23,8 +24,8 @@ def compare(tf1_python: str) -> list[bool]:
         rewrite(new)
         for name in _FORMS:
             # A process for each, since one may switch it to graph mode.
-            [before] = run_programs(tf1_python, [old / f"{name}.py"], old, 1).values()
-            [after] = run_programs(sys.executable, [new / f"{name}.py"], old, 1).values()
+            [before] = run_programs(tf1_python, [old / f"{name}.py"], old, _ROUNDS).values()
+            [after] = run_programs(sys.executable, [new / f"{name}.py"], old, _ROUNDS).values()
             if not math.isclose(float(before["printed"]), float(after["printed"]), rel_tol=1e-3):
                 sys.exit(f"{name}: the migrated program printed {after['printed']!r}, unlike the original")
             speeds = f"{_READ / after['cpu']:,.0f} records a CPU second, against {_READ / before['cpu']:,.0f}"

@@ -15,6 +15,8 @@ import tensorflow as tf
 
 def timed(program):
     sys.path[0] = os.path.dirname(program)  # for its tf1_support
+    for name in [name for name in sys.modules if name.startswith("tf1_support")]:
+        del sys.modules[name]  # or its store would still hold the last run's model
     with ExitStack() as stack:
         printed = stack.enter_context(redirect_stdout(io.StringIO()))
         if not tf.executing_eagerly():
