@@ -22,7 +22,7 @@ from tf1migrate.analysis.callgraph.programs import Program, atlas_of
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of, called_word, last_word, text_of
-from tf1migrate.analysis.project import Project, of_original, per_module
+from tf1migrate.analysis.project import Project, of_original, per_module, users_of
 from tf1migrate.analysis.scopes import is_main_block, parent
 from tf1migrate.analysis.tf_references import tensorflow_modules, uses_tensorflow
 from tf1migrate.core.findings import Location
@@ -59,7 +59,7 @@ def is_entry_point(project: Project, module: Module) -> bool:
 
 def entry_points_of(project: Project, module: Module) -> list[Module]:
     """The entry points that load a module, itself included."""
-    return [m for m in project.closure([module], project.importers) if is_entry_point(project, m)]
+    return [m for m in users_of(project, module) if is_entry_point(project, m)]
 
 
 @per_module

@@ -175,6 +175,18 @@ def loaded_by(project: Project, entry: Module) -> list[Module]:
     return [module for module in project.closure([entry], project.imports) if module.parses]
 
 
+@per_module
+def users_of(project: Project, module: Module) -> list[Module]:
+    """A module and all that import it at any depth."""
+    return project.closure([module], project.importers)
+
+
+@per_module
+def loaded_with(project: Project, module: Module) -> list[Module]:
+    """The modules of every program that loads this one."""
+    return project.closure(users_of(project, module), project.imports)
+
+
 def of_own_text(work_out: ModuleFact[T]) -> ModuleFact[T]:
     """Marks a fact that no other module's text bears on, so it holds until its own module is edited."""
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from tf1migrate.analysis.callgraph.definitions import root_of
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.project import Project, per_module
+from tf1migrate.analysis.project import Project, loaded_with, users_of
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, is_main_block, parent
 
 Place = tuple[Module, ast.AST]
@@ -85,7 +85,7 @@ def _references(
     if not is_method and function_of(function) and home.outer:
         return
     # An object can be handed to a module that never imports its class.
-    for other in (_loaded_with if is_method else _users)(project, module) if among is None else among:
+    for other in (loaded_with if is_method else users_of)(project, module) if among is None else among:
         if not other.may_name(name):
             continue
         for attribute in other.index.attributes.get(name, ()):
@@ -94,16 +94,6 @@ def _references(
                 yield other, attribute
         if not is_method and other is not module and not other.import_words.isdisjoint((name, "*")):
             yield from ((other, node) for node in _imported_reads(other, name))
-
-
-@per_module
-def _users(project: Project, module: Module) -> list[Module]:
-    return project.closure([module], project.importers)
-
-
-@per_module
-def _loaded_with(project: Project, module: Module) -> list[Module]:
-    return project.closure(_users(project, module), project.imports)
 
 
 def _in_module(module: Module, attribute: ast.Attribute) -> bool:

@@ -19,7 +19,14 @@ from tf1migrate.analysis.handed_modules import indirect_mentions
 from tf1migrate.analysis.keras_use import GENERATOR_METHODS, had_keras, keras_references, keras_use
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.project import Project, defined_names, names_read_before, of_own_names, per_module
+from tf1migrate.analysis.project import (
+    Project,
+    defined_names,
+    names_read_before,
+    of_own_names,
+    per_module,
+    users_of,
+)
 from tf1migrate.analysis.scopes import ancestors, function_of, is_main_block, parent
 from tf1migrate.analysis.tf_references import (
     Mention,
@@ -103,7 +110,7 @@ def _is_unused_alias(project: Project, module: Module, mention: Mention) -> bool
     target = above.targets[0] if isinstance(above, ast.Assign) and len(above.targets) == 1 else None
     if not isinstance(target, ast.Name) or target.id in module.index.reads:
         return False
-    users = project.closure([module], project.importers)[1:]
+    users = users_of(project, module)[1:]
     was_read = target.id in names_read_before(project, module)
     return was_read and not any(user.parses and _names(user, target.id) for user in users)
 

@@ -13,7 +13,7 @@ from tf1migrate.analysis.modes import is_entry_point
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.project import Project, of_own_text, per_module
+from tf1migrate.analysis.project import Project, of_own_text, per_module, users_of
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.core.edits import address
 from tf1migrate.source.syntax import start_of
@@ -64,7 +64,7 @@ def _follow_flags(project: Project) -> FlagParsing:
                 found.unparsed[module] = min(found.unparsed.get(module, starts[0]), *starts)
             for lead in (lead for lead in leads if (module, lead) not in followed):
                 followed.add((module, lead))
-                for user in _users_of(project, module):
+                for user in users_of(project, module):
                     pending[user].append((lead, user is module))
     found.readers.update(module for module, lead in followed if not lead.is_flags)
     return found
@@ -82,7 +82,7 @@ def first_read(project: Project, module: Module) -> tuple[ast.stmt, bool] | None
 
 def is_explicit(project: Project, module: Module) -> bool:
     """Whether some program reaches this module's flags, and each that does parses them first."""
-    found, users = flag_parsing(project), _users_of(project, module)
+    found, users = flag_parsing(project), users_of(project, module)
     if any(user in found.unparsed for user in users):
         return False
     if any(user.path.name.startswith("test") and not _parses_flags(project, user) for user in users):
@@ -164,10 +164,6 @@ class _Uses:
         return False
 
 
-def _users_of(project: Project, module: Module) -> list[Module]:
-    return project.fact((_users_of, module), lambda: project.closure([module], project.importers))
-
-
 @per_module
 def _parses_flags(project: Project, module: Module) -> bool:
     return bool(_parsing_calls(project, module))
@@ -192,7 +188,7 @@ def _is_defined_by(project: Project, module: Module, statement: ast.stmt) -> boo
     if any(node.lineno >= statement.lineno for node in _definitions(module)):
         return False
     later = (i for i in module.index.imports if i.lineno > statement.lineno)
-    users = (user for user in _users_of(project, module)[1:] if any(_definitions(user)))
+    users = (user for user in users_of(project, module)[1:] if any(_definitions(user)))
     unparsed = flag_parsing(project).unparsed
     return not any(later) and all(_parses_flags(project, user) or user in unparsed for user in users)
 

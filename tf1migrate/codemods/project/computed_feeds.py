@@ -14,7 +14,7 @@ from itertools import chain
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import Origin, Origins, call_of, called_word, given, is_spread
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_programs import program_modules, program_origins
 from tf1migrate.codemods.planning import plans_of_each
@@ -75,7 +75,7 @@ def _plans(project: Project, module: Module, origins: Origins) -> Iterator[Plan]
     if fed is None:
         return
     cause = origins.module_of(fed).location(fed)
-    for user in project.closure(project.closure([module], project.importers), project.imports):
+    for user in loaded_with(project, module):
         for opener in _openers(origins, user):
             if edit := _edit(origins, opener):
                 message = "{cause} feeds a computed tensor, so this Session does not fold constants"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, users_of
 from tf1migrate.codemods.project.needed_packages import OLDEST, migrated_code, needed_packages
 from tf1migrate.codemods.project.requirement_lines import (
     Line,
@@ -171,7 +171,7 @@ def _serves(project: Project, path: Path, module: Module) -> bool:
     folders = project.fact(_serves, lambda: {f for code in migrated_code(project) for f in code.parents})
     folder = next((folder for folder in path.parents if folder in folders), project.root)
     return folder in module.path.parents or any(
-        folder in user.path.parents for user in project.closure([module], project.importers)
+        folder in user.path.parents for user in users_of(project, module)
     )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import Map, Value, literal, members
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, users_of
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.repairs.components import Key, children, display, key_code
 from tf1migrate.core.edits import AsTuple, Edit, Replace, original
@@ -32,7 +32,7 @@ def only_assignment(project: Project, module: Module, name: ast.expr) -> ast.Ass
 
 
 def is_named_elsewhere(project: Project, module: Module, name: str) -> bool:
-    importers = project.closure([module], project.importers)[1:]
+    importers = users_of(project, module)[1:]
     return any(name in other.index.attributes or name in other.index.reads for other in importers)
 
 

@@ -10,7 +10,7 @@ from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.project import Project, of_own_text
+from tf1migrate.analysis.project import Project, loaded_with, of_own_text
 from tf1migrate.analysis.scopes import parent
 
 _MAKERS = ("Variable", "get_variable")
@@ -46,7 +46,7 @@ def _near(project: Project, module: Module, pattern: re.Pattern[str]) -> bool:
     """Whether such a name is in any program that the module is a part of."""
 
     def search() -> bool:
-        program = project.closure(project.closure([module], project.importers), project.imports)
+        program = loaded_with(project, module)
         candidates = (other for other in program if other.matches(pattern))
         return any(pattern.fullmatch(word) for other in candidates for word in words_of(project, other))
 

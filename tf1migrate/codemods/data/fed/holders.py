@@ -9,7 +9,7 @@ from tf1migrate.analysis.callgraph.callers import Place
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with, users_of
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.codemods.blocked import Blocked
 
@@ -57,11 +57,11 @@ def _are_apart(*classes: ast.ClassDef) -> bool:
 
 
 def _places(project: Project, module: Module, name: ast.AST | None) -> list[Place]:
-    word, users = last_word(name), project.closure([module], project.importers)
+    word, users = last_word(name), users_of(project, module)
     if isinstance(name, ast.Attribute):
         found: list[Place] = [
             (other, node)
-            for other in project.closure(users, project.imports)
+            for other in loaded_with(project, module)
             for node in (other.index.attributes.get(word, ()) if other.parses else ())
             if names_of(project, other).resolve(node) is None
         ]

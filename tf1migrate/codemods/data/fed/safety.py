@@ -9,7 +9,7 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import called_word
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.tf_models.queues import DEQUEUES
 from tf1migrate.codemods.blocked import Blocked
@@ -19,7 +19,7 @@ from tf1migrate.codemods.data.streams.traces import Traces, stack
 
 def check(project: Project, module: Module, queue: ast.Call, calls: list[tuple[Module, ast.Call]]) -> None:
     place = module.location(queue)
-    program = project.closure(project.closure([module], project.importers), project.imports)
+    program = loaded_with(project, module)
     if may_have_runners(project, program) or any(map(_sets_a_timeout, program)):
         raise Blocked(place, "may be read by a runner, or with a timeout")
     reads: list[Place] = [(other, call) for other, call in calls if f".{called_word(call)}" in DEQUEUES]

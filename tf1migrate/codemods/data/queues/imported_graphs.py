@@ -11,7 +11,7 @@ from tf1migrate.analysis.interpreter.trace import Trace
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, leaves, nodes_in, upstream
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import last_word
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with
 from tf1migrate.analysis.scopes import ancestors, is_main_block
 from tf1migrate.analysis.tf_references import mentions
 from tf1migrate.codemods.data.streams.traces import Traces
@@ -26,9 +26,7 @@ def used_import(project: Project, module: Module, starts: Sequence[ast.AST]) -> 
     """An import, in a program that starts threads here, that may serve for more than to restore variables."""
     places: list[Place] = [(module, start) for start in starts]
     is_script = all(_is_only_for_itself(project, module, start) for start in starts)
-    program = project.closure(
-        [module] if is_script else project.closure([module], project.importers), project.imports
-    )
+    program = project.closure([module], project.imports) if is_script else loaded_with(project, module)
     imports = [
         (other, mention.node)
         for other in program

@@ -6,7 +6,7 @@ import ast
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import called_word
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.analysis.tf_models.queues import BATCHES, PRODUCERS, PROVIDER
 from tf1migrate.catalog.symbols import bind
@@ -147,7 +147,7 @@ def _uses(project: Project, module: Module, value: ast.expr) -> list[ast.expr]:
     """The reads of what a value is assigned to, or else the value itself."""
     target = getattr(parent(value), "targets", [None])[0]
     if isinstance(target, ast.Attribute):
-        related = project.closure(project.closure([module], project.importers), project.imports)
+        related = loaded_with(project, module)
         reads = (node for other in related for node in other.index.attributes.get(target.attr, ()))
         return [node for node in reads if isinstance(node.ctx, ast.Load)]
     return [*Variables(module, home_of(value)).uses(target.id)] if isinstance(target, ast.Name) else [value]

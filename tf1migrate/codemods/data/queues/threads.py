@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.modes import entry_points_of
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.project import Project
+from tf1migrate.analysis.project import Project, loaded_with
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_models.queues import SLIM_START, START
 from tf1migrate.analysis.tf_references import mentions
@@ -86,8 +86,7 @@ def _remove_start(removal: Removal, call: ast.Call) -> list[ast.expr]:
 
 
 def _has_no_queues(project: Project, module: Module) -> bool:
-    users = project.closure([module], project.importers)
-    program = project.closure(users, project.imports)
+    program = loaded_with(project, module)
     if may_have_runners(project, program):
         return False
     # With no sign of where its queues were, they may belong to code that is not in sight.

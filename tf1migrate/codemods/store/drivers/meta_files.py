@@ -9,6 +9,7 @@ from tf1migrate.analysis.meta_files import is_only_tested, uses_of_meta_files
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.origins import called_word, given, last_word, text_of
 from tf1migrate.analysis.points_to.values import Sort
+from tf1migrate.analysis.project import loaded_with
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.store.drivers.draft import Draft
@@ -89,7 +90,7 @@ def _reads_another_model(draft: Draft, reader: Module, use: ast.expr) -> bool:
 
 def _may_miss_something(draft: Draft, reader: Module) -> bool:
     project = draft.project
-    modules = project.closure(project.closure([reader], project.importers), project.imports)
+    modules = loaded_with(project, reader)
     nodes = [node for module in modules if module.parses for node in module.nodes]
     words = {last_word(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute)}
     words |= {node.arg or "" for node in nodes if isinstance(node, ast.keyword)}
