@@ -1,5 +1,6 @@
 """The short cuts that keep large projects quick, and what they must not cost."""
 
+import gc
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +14,8 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.tracing import run_program
 from tf1migrate.codemods.data.streams import traces
+from tf1migrate.core.options import Options
+from tf1migrate.engine.run import migrate
 
 SCRIPT = """
 import tensorflow as tf
@@ -31,6 +34,14 @@ def imported(x):
 """
 BUSY = "def busy(x):\n    return " + " + ".join(["abs(x)"] * 100) + "\n" + "busy(1)\n" * 2
 BUSY += "".join(f"total = {' + '.join(['len(str(1))'] * 100)}\n" for _ in range(10))
+
+
+def test_the_collector_rests_during_a_migration_and_is_then_as_the_caller_set_it(tmp_path):
+    (tmp_path / "main.py").write_text(LIBRARY)
+    before, during = gc.get_threshold(), []
+    migrate([tmp_path], Options(), progress=lambda *_: during.append(gc.get_threshold()[0]))
+    assert min(during) > before[0]
+    assert gc.get_threshold() == before
 
 
 def test_a_large_program_is_lifted_if_it_reaches_no_obstacle(tmp_path):

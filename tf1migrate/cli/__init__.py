@@ -10,6 +10,7 @@ import click
 
 from tf1migrate import __version__
 from tf1migrate.cli.console import Failure, buffer_stdout, drop_unwritten_output
+from tf1migrate.core.collector import collecting_seldom
 
 COMMANDS = ("rewrite", "undo", "explain", "inspect", "verify", "batch")
 INTERRUPTED = 130  # as a shell reports Ctrl-C
@@ -49,5 +50,5 @@ def main() -> None:
     To see what would change, start with: tf1migrate rewrite --diff PATH
     """
     buffer_stdout()
-    gc.set_threshold(1_000_000, 500, 500)  # or the collector goes over every syntax tree again and again
+    click.get_current_context().with_resource(collecting_seldom())
     atexit.register(gc.freeze)  # or Python spends seconds freeing syntax trees as it exits

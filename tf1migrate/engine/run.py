@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
+from tf1migrate.core.collector import collecting_seldom
 from tf1migrate.core.options import Options
 from tf1migrate.core.result import Result, merged
 from tf1migrate.engine.intake import Intake
@@ -44,7 +45,7 @@ def migrate(
         if progress:
             progress(done, total)
 
-    with room_to_recurse():
+    with room_to_recurse(), collecting_seldom():
         return merged(
             [_migrate(tree, read(tree, overrides), options, decide, partial(step, tree)) for tree in trees]
         )
