@@ -35,8 +35,9 @@ def plugins_of(project: Project, module: Module, call: ast.Call) -> list[Path]:
     folder = home.parent if home.name == "__init__.py" else home
     found = []
     for other in project.modules.values():
-        path = other.path.parent if other.path.name == "__init__.py" else other.path
-        is_named = other.path.suffix == ".py" and folder in path.parents and path.name.startswith(stem)
+        path = other.folder if other.path.name == "__init__.py" else other.path
+        is_inside = path.parts[:-1][: len(folder.parts)] == folder.parts
+        is_named = is_inside and other.path.suffix == ".py" and path.name.startswith(stem)
         if is_named and other.path != module.path and _has_all(other, members):
             found.append(other.path)
     return sorted(found)

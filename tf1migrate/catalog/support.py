@@ -16,6 +16,7 @@ from typing import Any
 from tf1migrate.catalog import native_copies
 from tf1migrate.catalog.symbols import canonical, parameter_kinds
 from tf1migrate.core.imports import SUPPORT
+from tf1migrate.source.syntax import walk
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -37,14 +38,27 @@ class SupportModule:
 
     @cached_property
     def source(self) -> str:
-        original = self.name.removeprefix(native_copies.PREFIX)
-        if original != self.name and original in native_copies.ORIGINALS:
-            return native_copies.native_copy(modules()[original].source)
+        if self._original is not self:
+            return native_copies.native_copy(self._original.source)
         return (SOURCES / f"{self.name}.py").read_text(encoding="utf-8")
+
+    @property
+    def _original(self) -> SupportModule:
+        """The module that it is a native copy of, or else itself."""
+        name = self.name.removeprefix(native_copies.PREFIX)
+        return modules()[name] if name != self.name and name in native_copies.ORIGINALS else self
 
     @cached_property
     def tree(self) -> ast.Module:
         return ast.parse(self.source)
+
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return walk(self.tree)
+
+    @cached_property
+    def dotted_names(self) -> list[str]:
+        return [ast.unparse(node) for node in self._nodes if isinstance(node, ast.Attribute)]
 
     @cached_property
     def closure(self) -> list[SupportModule]:
@@ -68,8 +82,7 @@ class SupportModule:
 
     @cached_property
     def _names_old_api(self) -> bool:
-        dotted = [ast.unparse(node) for node in ast.walk(self.tree) if isinstance(node, ast.Attribute)]
-        return any(map(_NOT_NATIVE.search, [*dotted, *self._imported]))
+        return any(map(_NOT_NATIVE.search, [*self.dotted_names, *self._imported]))
 
     @property
     def is_estimator(self) -> bool:
@@ -121,13 +134,13 @@ class SupportModule:
     @cached_property
     def public_names(self) -> list[str]:
         """Read without parsing the module, since every run asks this of every one that has a table."""
-        listed = _ALL.search(self.source)
+        listed = _ALL.search(self._original.source)
         return list(ast.literal_eval(listed[1])) if listed else []
 
     @cached_property
     def _imported(self) -> list[str]:
         found = []
-        for node in ast.walk(self.tree):
+        for node in self._nodes:
             if isinstance(node, ast.Import):
                 found += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom):

@@ -42,6 +42,14 @@ def linked(tree: ast.Module) -> list[Any]:
     return nodes
 
 
+def walk(node: ast.AST) -> list[Any]:
+    """As `ast.walk`, less contexts and operators."""
+    nodes = [node]
+    for above in nodes:
+        nodes += reversed(children_from_last(above))
+    return nodes
+
+
 def children(node: ast.AST) -> list[Any]:
     """As `ast.iter_child_nodes`, less contexts and operators."""
     return children_from_last(node)[::-1]

@@ -11,6 +11,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project, loaded_with, users_of
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, is_main_block, parent
+from tf1migrate.source.syntax import walk
 
 Place = tuple[Module, ast.AST]
 MayChange = Callable[[Module, ast.FunctionDef], bool]
@@ -35,7 +36,7 @@ class CallPaths:
     @cached_property
     def branches(self) -> frozenset[ast.AST]:
         """Those on the way."""
-        inside = (node for function in self.functions for node in ast.walk(function))
+        inside = (node for function in self.functions for node in walk(function))
         return frozenset(self._around).union(node for node in inside if isinstance(node, ast.If | ast.IfExp))
 
     def _widen(

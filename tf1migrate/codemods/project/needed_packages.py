@@ -134,5 +134,6 @@ def _support_modules(module: Module) -> Iterator[support.SupportModule]:
 
 @cache
 def _writes_summaries(module: support.SupportModule) -> bool:
-    dotted = (ast.unparse(node) for node in ast.walk(module.tree) if isinstance(node, ast.Attribute))
-    return any(name.removeprefix("tf.") in _SUMMARIES for name in dotted if name.startswith("tf."))
+    return any(
+        name.removeprefix("tf.") in _SUMMARIES for name in module.dotted_names if name.startswith("tf.")
+    )

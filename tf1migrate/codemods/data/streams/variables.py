@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.scopes import Scope, ancestors, bound_name, parent
-from tf1migrate.source.syntax import block_of, start_of
+from tf1migrate.source.syntax import block_of, start_of, walk
 
 SELF = {"self"}  # whether code that is given it reads a spent example from it, only the trace can tell
 _CHANGING_METHODS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
@@ -93,7 +93,7 @@ class Variables:
 
     def assigned(self, *nodes: ast.AST) -> set[str]:
         found = {path for top, path in self._paths(nodes) if not isinstance(top.ctx, ast.Load)}
-        for inner in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, _NAMING)):
+        for inner in (inner for node in nodes for inner in walk(node) if isinstance(inner, _NAMING)):
             if self.index.scope_of(inner) is self.scope:
                 found.add(bound_name(inner) if isinstance(inner, ast.alias) else inner.name)
         return found
@@ -106,7 +106,7 @@ class Variables:
             while isinstance(above, ast.Subscript) and isinstance(parent(above), ast.Subscript):
                 above = parent(above)
             if isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load):
-                found.update([path] if top not in ast.walk(above.slice) else [])
+                found.update([path] if top not in walk(above.slice) else [])
             elif (
                 isinstance(above, ast.Call)
                 and last in _CHANGING_METHODS
@@ -145,7 +145,7 @@ class Variables:
         return self.index.reads_of(self.scope, name)
 
     def _paths(self, nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.Name | ast.Attribute, str]]:
-        for name in (inner for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)):
+        for name in (inner for node in nodes for inner in walk(node) if isinstance(inner, ast.Name)):
             if self.index.scope_of(name).owner(name.id) in self._visible:
                 top: ast.Name | ast.Attribute = name
                 while isinstance(above := parent(top), ast.Attribute):
@@ -175,7 +175,7 @@ def home_of(node: ast.AST) -> ast.FunctionDef | ast.Module:
 
 
 def returns_of(function: ast.FunctionDef) -> list[ast.Return]:
-    return [node for node in ast.walk(function) if isinstance(node, ast.Return) and home_of(node) is function]
+    return [node for node in walk(function) if isinstance(node, ast.Return) and home_of(node) is function]
 
 
 def is_unconditional(expression: ast.AST) -> bool:

@@ -11,6 +11,7 @@ from tf1migrate.analysis.scopes import function_of, parent
 from tf1migrate.codemods.store.drivers import purity
 from tf1migrate.codemods.store.drivers.draft import Draft
 from tf1migrate.codemods.store.drivers.roles import Does
+from tf1migrate.source.syntax import walk
 
 Change = tuple[ast.expr, ast.AST]  # the object, and the node that changes it
 
@@ -42,7 +43,7 @@ def _is_new(draft: Draft, owner: ast.expr) -> bool:
     if function is None or not bindings or any(function_of(b) is not function for b in bindings):
         return False
     made = (b if isinstance(b, ast.FunctionDef) else getattr(parent(b), "value", None) for b in bindings)
-    is_resumed = any(isinstance(node, ast.Yield | ast.YieldFrom | ast.Global) for node in ast.walk(function))
+    is_resumed = any(isinstance(node, ast.Yield | ast.YieldFrom | ast.Global) for node in walk(function))
     does = draft.roles.of_function[function]
     is_whole = Does.DRIVE not in does and Does.ONCE | Does.BUILD not in does and not is_resumed
     return is_whole and all(isinstance(one, ast.List | ast.Dict | ast.FunctionDef) for one in made)

@@ -19,6 +19,7 @@ from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.store.drivers.draft import Draft
 from tf1migrate.codemods.store.drivers.lazy import is_lazy
 from tf1migrate.codemods.store.drivers.roles import Does, Run, body_of, own_nodes
+from tf1migrate.source.syntax import walk
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 _STAY = (
@@ -44,7 +45,7 @@ class Part:
 
     @cached_property
     def nodes(self) -> set[ast.AST]:
-        return {node for root in self.roots for node in ast.walk(root)}
+        return {node for root in self.roots for node in walk(root)}
 
 
 class Parts:
@@ -128,7 +129,7 @@ class Parts:
 
     def _only_builds(self, definition: ast.FunctionDef | ast.ClassDef) -> bool:
         """A definition that the driver needs too has to stay where the driver sees it."""
-        functions = [node for node in ast.walk(definition) if isinstance(node, Callable_)]
+        functions = [node for node in walk(definition) if isinstance(node, Callable_)]
         does = [self._roles.of_function[function] for function in functions]
         return not any(Does.ONCE in one for one in does)
 
@@ -145,7 +146,7 @@ class Parts:
 
     def _hides_a_name(self, statements: list[ast.stmt]) -> bool:
         """Whether they call code that stays outside their function, and that reads a name which they bind."""
-        own = {node for statement in statements for node in ast.walk(statement)}
+        own = {node for statement in statements for node in walk(statement)}
         reaching = self._draft.facts.reaching
         return any(not own.isdisjoint(reaching.get(node, ())) for node in self.reached_from(own) - own)
 
@@ -180,9 +181,9 @@ class Parts:
 
     def _readers(self, earlier: list[ast.stmt], statements: list[ast.stmt]) -> Iterator[int]:
         """The earlier definitions that read what these statements bind, and so must move with them."""
-        bound = {node for statement in statements for node in ast.walk(statement)}
+        bound = {node for statement in statements for node in walk(statement)}
         for number, statement in enumerate(earlier):
-            sources = (self._draft.facts.reaching.get(node, ()) for node in ast.walk(statement))
+            sources = (self._draft.facts.reaching.get(node, ()) for node in walk(statement))
             if isinstance(statement, _DEFINITIONS) and not all(map(bound.isdisjoint, sources)):
                 yield number
 

@@ -25,7 +25,7 @@ from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.catalog.symbols import canonical
 from tf1migrate.codemods.store.drivers import purity
 from tf1migrate.codemods.store.drivers.aliases import Aliases
-from tf1migrate.source.syntax import start_of
+from tf1migrate.source.syntax import children, start_of, walk
 
 # These only tell eager code what the store has, or go without a trace.
 _NEUTRAL = {
@@ -61,10 +61,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """What runs with a statement or an expression, in that order. A function's body does not."""
     if isinstance(node, Callable_):
         defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-        children = [*getattr(node, "decorator_list", ()), *defaults]
+        inner = [*getattr(node, "decorator_list", ()), *defaults]
     else:
-        children = list(ast.iter_child_nodes(node))
-    for child in children:
+        inner = children(node)
+    for child in inner:
         yield from own_nodes(child)
     yield node
 
@@ -83,12 +83,13 @@ class Roles:
     def __init__(self, facts: Facts, remembered: Collection[ast.AST]) -> None:
         """The calls in `remembered` are made only in the first trace, and so count for nothing."""
         self.facts = facts
-        self._unseen = {node for call in remembered for node in ast.walk(call)}
+        self._unseen = {node for call in remembered for node in walk(call)}
         self.nodes = [node for module in facts.modules.values() for node in module.nodes]
         self.calls = [node for node in self.nodes if isinstance(node, ast.Call)]
         self.functions = [node for node in self.nodes if isinstance(node, Callable_)]
         self.runs = {call: run for call in self.calls if (run := self._run(call))}
         self.own = cache(self._own)
+        self.children = cache(children)  # each tally goes through the whole program
 
     @cached_property
     def aliases(self) -> Aliases:
@@ -107,8 +108,8 @@ class Roles:
             block, reuse = statement_of(scope), given(scope, -1, "reuse")
             if not isinstance(block, ast.With) or getattr(reuse, "value", None) is not True:
                 continue
-            calls = [node for inner in block.body for node in ast.walk(inner) if isinstance(node, ast.Call)]
-            calls += [node for node in ast.walk(scope) if isinstance(node, ast.Call) and node is not scope]
+            calls = [node for inner in block.body for node in walk(inner) if isinstance(node, ast.Call)]
+            calls += [node for node in walk(scope) if isinstance(node, ast.Call) and node is not scope]
             words = {name for call in calls for name in self.names(call)}
             is_plain = words <= {"get_variable", "assign"} and not any(map(self._builds_within, calls))
             if is_plain and any(c in self.runs or self.method(c, Sort.VARIABLE) == "load" for c in calls):
@@ -119,7 +120,7 @@ class Roles:
         """Whether it may be a call of model code, as far as can be told before the roles are known."""
         if self.method(call, Sort.OBJECT) or self.facts.sorts(call.func) & {Sort.OBJECT, Sort.INSTANCE}:
             return True
-        inner = (node for function in self.called(call) for node in ast.walk(function))
+        inner = (node for function in self.called(call) for node in walk(function))
         return any(self.names(node) or self.called(node) for node in inner)
 
     def names(self, node: ast.AST) -> list[str]:
@@ -204,7 +205,7 @@ class Roles:
             return Does.NOTHING
         if isinstance(node, ast.Call):
             return self._of_call(node)
-        if isinstance(node, Callable_) and not self.runs.keys().isdisjoint(ast.walk(node)):
+        if isinstance(node, Callable_) and not self.runs.keys().isdisjoint(walk(node)):
             return Does.ONCE  # what it closes over has to be steps
         if self.changes_in_place(node) and not self.is_fresh(node):
             return Does.ONCE

@@ -9,7 +9,6 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.points_to.values import Callable_
 from tf1migrate.analysis.scopes import is_main_block
 from tf1migrate.codemods.store.drivers.roles import Roles, body_of
-from tf1migrate.source.syntax import children
 
 ENDLESS = 9  # a loop is taken to run this often
 
@@ -74,7 +73,7 @@ class Tally:
 
     def _inside(self, node: ast.AST, count: int) -> Count:
         if type(node) in (ast.Call, ast.Attribute, ast.keyword):  # most nodes
-            return self._block(children(node), count)
+            return self._block(self._roles.children(node), count)
         if isinstance(node, Callable_):
             return count
         if isinstance(node, ast.If | ast.IfExp):
@@ -92,8 +91,8 @@ class Tally:
             start = self._node(node.iter, count) or 0
             return self._block(node.orelse, self._repeated(lambda now: self._round(node.body, now), start))
         if isinstance(node, (ast.While, *_COMPREHENSIONS)):
-            return self._repeated(lambda now: self._round(children(node), now), count)
-        after = self._block(children(node), count)
+            return self._repeated(lambda now: self._round(self._roles.children(node), now), count)
+        after = self._block(self._roles.children(node), count)
         if isinstance(node, ast.Return | ast.Break | ast.Continue | ast.Raise):
             for exits in self._exits[-1:] if not isinstance(node, ast.Raise) else ():
                 exits.append(after)

@@ -9,6 +9,7 @@ from tf1migrate.analysis.origins import last_word, text_of
 from tf1migrate.analysis.points_to.values import Facts, Sort
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.store.drivers.roles import Roles
+from tf1migrate.source.syntax import children
 
 
 def unused_functions(roles: Roles) -> set[ast.AST]:
@@ -22,7 +23,7 @@ def unused_functions(roles: Roles) -> set[ast.AST]:
     pending: list[ast.AST] = list(facts.modules)
     while pending:
         node = pending.pop()
-        pending += (child for child in ast.iter_child_nodes(node) if child not in unused)
+        pending += (child for child in children(node) if child not in unused)
         meant = named.get(last_word(node) or text_of(node) or "", ())
         reached = unused.intersection([*meant, *facts.callees.get(node, ()), *facts.callbacks.get(node, ())])
         unused -= reached
