@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import called_word
 from tf1migrate.analysis.project import of_own_text
 from tf1migrate.analysis.scopes import ancestors, parent, statement_of
 
@@ -26,8 +27,7 @@ def uses_of_meta_files(_: object, module: Module) -> list[ast.expr]:
 def is_only_tested(text: ast.Constant) -> bool:
     """`os.path.exists(prefix + ".meta")`"""
     for above in ancestors(text):
-        function = getattr(above, "func", None)
-        name = getattr(function, "attr", "") or getattr(function, "id", "")
+        name = called_word(above)
         if not (isinstance(above, ast.BinOp | ast.Attribute) or name in ("join", "format")):
             return name in _TESTS
     return False

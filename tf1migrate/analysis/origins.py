@@ -48,6 +48,21 @@ def call_of(node: ast.AST) -> ast.Call | None:
     return above if isinstance(above, ast.Call) and above.func is node else None
 
 
+def with_keyword(value: ast.AST) -> ast.AST:
+    """The `name=value` around an argument that is passed by name, or else the value itself."""
+    return above if isinstance(above := parent(value), ast.keyword) else value
+
+
+def taker_of(value: ast.AST) -> ast.AST | None:
+    """Its parent; for an argument that is the call, however it is passed."""
+    return parent(with_keyword(value))
+
+
+def named_arguments(call: ast.Call, positional: Iterable[str]) -> list[tuple[str, ast.expr]]:
+    """In the call's order. A `**` has an empty name, and arguments past `positional` are left out."""
+    return [*zip(positional, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords)]
+
+
 def given(call: ast.Call, position: int, *names: str) -> ast.expr | None:
     """An argument, whether it is passed by position or by one of these names. None if a `*` may hide it."""
     if 0 <= position < len(call.args) and not any(
@@ -59,6 +74,10 @@ def given(call: ast.Call, position: int, *names: str) -> ast.expr | None:
 
 def is_spread(call: ast.Call) -> bool:
     return any(isinstance(a, ast.Starred) for a in call.args) or any(not k.arg for k in call.keywords)
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
 
 
 def text_of(node: ast.AST | None) -> str | None:

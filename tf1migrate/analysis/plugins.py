@@ -85,8 +85,7 @@ def _members_used(module: Module, call: ast.Call) -> set[str]:
     if isinstance(statement, ast.Assign) and isinstance(target := statement.targets[0], ast.Name):
         owner = module.index.scope_of(target).owner(target.id)
         if owner and len(owner.bindings[target.id]) == 1:
-            reads = module.index.reads.get(target.id, ())
-            uses = [read for read, scope in reads if scope.owner(target.id) is owner]
+            uses = [*module.index.reads_of(owner, target.id)]
     members = (parent(use) for use in uses)
     read = (m.attr for m in members if isinstance(m, ast.Attribute) and isinstance(m.ctx, ast.Load))
     return {member for member in read if not member.startswith("__")}

@@ -28,6 +28,15 @@ def function_of(node: ast.AST) -> Function | ast.Lambda | None:
     return next((above for above in ancestors(node) if isinstance(above, _FUNCTIONS)), None)
 
 
+def class_of(node: ast.AST) -> ast.ClassDef | None:
+    return next((above for above in ancestors(node) if isinstance(above, ast.ClassDef)), None)
+
+
+def own_returns(function: ast.AST) -> list[ast.Return]:
+    """Not those of the functions inside it."""
+    return [n for n in ast.walk(function) if isinstance(n, ast.Return) and function_of(n) is function]
+
+
 def is_main_block(statement: ast.stmt) -> bool:
     test = statement.test if isinstance(statement, ast.If) else None
     if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):

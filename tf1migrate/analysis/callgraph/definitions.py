@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.module_resolver import ModuleResolver
-from tf1migrate.analysis.scopes import Function, Scope, ancestors, parent
+from tf1migrate.analysis.scopes import Function, Scope, class_of, parent
 
 
 class Definition(NamedTuple):
@@ -112,7 +112,7 @@ def is_plain_global(statement: ast.Assign) -> bool:
 
 
 def class_around(module: Module, node: ast.AST) -> Definition | None:
-    return next((Definition(module, up) for up in ancestors(node) if isinstance(up, ast.ClassDef)), None)
+    return Definition(module, owner) if (owner := class_of(node)) else None
 
 
 def root_of(node: ast.expr) -> ast.expr:

@@ -10,7 +10,7 @@ from tf1migrate.analysis.callgraph.definitions import Definition, Definitions, c
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.project import Project
-from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.scopes import class_of, parent
 
 
 class Families:
@@ -48,4 +48,4 @@ def owner_of(member: ast.AST) -> ast.AST | None:
         return None
     if not isinstance(member, ast.Attribute):
         return above if isinstance(above := parent(member), ast.ClassDef) else None
-    return next((above for above in ancestors(member) if isinstance(above, ast.ClassDef)), None)
+    return class_of(member)

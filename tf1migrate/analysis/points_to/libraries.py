@@ -22,7 +22,7 @@ from tf1migrate.analysis.points_to.values import (
     sorts,
     union,
 )
-from tf1migrate.analysis.scopes import ancestors, function_of
+from tf1migrate.analysis.scopes import class_of, function_of
 
 _COLLECTING = (
     *("list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "filter", "deque", "tqdm"),
@@ -146,7 +146,7 @@ class Libraries(Calls):
         if word == "next":
             return self.iterated(first, site) | arguments.at(1)
         if word == "super" and (method := function_of(site)):
-            cls = next((above for above in ancestors(site) if isinstance(above, ast.ClassDef)), None)
+            cls = class_of(site)
             instances = (owner for owner in self.receivers(method) if owner.sort is Sort.INSTANCE)
             return frozenset(Value(Sort.SUPER, cls, owner) for owner in instances)
         if word == "namedtuple" and second:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import is_none
 from tf1migrate.analysis.scopes import ancestors
-from tf1migrate.codemods.calls.constants import bindings, is_none, is_pure
+from tf1migrate.codemods.calls.constants import bindings, is_pure
 from tf1migrate.codemods.calls.use import File, Use, rewrites
 from tf1migrate.core.edits import HOLE, Edit, Plan, Rename, Replace, hole
 from tf1migrate.core.findings import Level

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tf1migrate.analysis.callgraph.callers import Place, references
-from tf1migrate.analysis.origins import call_of, given, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word, taker_of
 from tf1migrate.analysis.scopes import Function, function_of, parent
 from tf1migrate.codemods.calls.constants import DEPTH, binding, items, origin, results, tf_name
 from tf1migrate.codemods.calls.use import File
@@ -115,8 +115,7 @@ def _uses_of(file: File, function: Function | ast.Lambda) -> Iterator[ast.expr]:
 
 
 def is_handed_to_tracer(file: File, node: ast.AST) -> bool:
-    above = parent(node)
-    call = parent(above) if isinstance(above, ast.keyword) else above
+    call = taker_of(node)
     if not isinstance(call, ast.Call) or call.func is node:
         return False
     if last_word(call.func) == "partial":

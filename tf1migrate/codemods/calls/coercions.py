@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.origins import call_of, given, last_word
+from tf1migrate.analysis.origins import call_of, given, is_none, last_word
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import called, is_none, items, tf_name
+from tf1migrate.codemods.calls.constants import called, items, tf_name
 from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, reached, sources
 from tf1migrate.codemods.calls.tensors import dtype_of

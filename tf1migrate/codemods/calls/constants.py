@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tf1migrate.analysis.origins import last_word
-from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
+from tf1migrate.analysis.scopes import ancestors, class_of, function_of, own_returns, parent, statement_of
 from tf1migrate.codemods.calls.use import File
 from tf1migrate.codemods.calls.vocabulary import uses_name
 from tf1migrate.source.syntax import start_of
@@ -52,10 +52,6 @@ def tf_name(file: File, node: ast.AST | None) -> str:
 def called(file: File, node: ast.AST | None) -> str:
     """The last word of the TensorFlow function that a node calls, or ""."""
     return tf_name(file, node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
-
-
-def is_none(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
 
 
 def is_pure(file: File, node: ast.expr) -> bool:
@@ -123,7 +119,7 @@ def assigned(file: File, node: ast.AST) -> ast.expr | None:
         target = binding(file, node)
     elif isinstance(node, ast.Attribute) and last_word(node.value) == "self":
         stores = [a for a in file.module.index.attributes[node.attr] if isinstance(a.ctx, ast.Store)]
-        if len(stores) == 1 and _class_of(stores[0]) is _class_of(node):
+        if len(stores) == 1 and class_of(stores[0]) is class_of(node):
             target = stores[0]
     above = target and parent(target)
     if isinstance(above, ast.Tuple) and isinstance(statement := parent(above), ast.Assign):
@@ -194,8 +190,7 @@ def results(file: File, node: ast.expr | None) -> list[ast.expr] | None:
     function = binding(file, node) if isinstance(node, ast.Name) else None
     if not isinstance(function, ast.FunctionDef):
         return None
-    returns = (r for r in ast.walk(function) if isinstance(r, ast.Return) and function_of(r) is function)
-    return [r.value for r in returns if r.value]
+    return [r.value for r in own_returns(function) if r.value]
 
 
 def _may_change(file: File, node: ast.expr) -> bool:
@@ -210,7 +205,3 @@ def _may_change(file: File, node: ast.expr) -> bool:
 
 def _holds(field: object, statement: ast.stmt) -> bool:
     return isinstance(field, list) and statement in field
-
-
-def _class_of(node: ast.AST) -> ast.AST | None:
-    return next((above for above in ancestors(node) if isinstance(above, ast.ClassDef)), None)

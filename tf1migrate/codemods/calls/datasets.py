@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, last_word, taker_of
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arguments import refit
@@ -82,8 +82,7 @@ def _is_output_attribute(file: File, node: ast.Attribute) -> bool:
 
 def _padded_batch_of(file: File, shapes: ast.expr) -> tuple[ast.Call, dict[str, ast.expr]] | None:
     """The padded_batch call that is given its own dataset's shapes by this expression."""
-    above = parent(shapes)
-    node = parent(above) if isinstance(above, ast.keyword) else above
+    node = taker_of(shapes)
     if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Attribute):
         return None
     arguments = bind(_PADDED_BATCH, node) if node.func.attr == "padded_batch" else None

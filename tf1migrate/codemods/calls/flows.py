@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterator
 
 from tf1migrate.analysis.callgraph.callers import references
-from tf1migrate.analysis.origins import call_of, given, last_word
+from tf1migrate.analysis.origins import call_of, given, last_word, taker_of
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent, statement_of
 from tf1migrate.codemods.calls.constants import assigned, binding, bindings, mentions, results
 from tf1migrate.codemods.calls.use import File
@@ -103,8 +103,7 @@ def _given_to(file: File, parameter: ast.arg) -> Iterator[Value]:
 
 def _parameter_for(file: File, node: ast.expr) -> ast.arg | None:
     """That of a function of this file to which a value is passed."""
-    above = parent(node)
-    call = parent(above) if isinstance(above, ast.keyword) else above
+    call = taker_of(node)
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         return None
     function = binding(file, call.func)

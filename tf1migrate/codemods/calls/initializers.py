@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.origins import call_of, given
+from tf1migrate.analysis.origins import call_of, given, is_none, taker_of
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.arithmetic import may_be_short, padded
 from tf1migrate.codemods.calls.call import Call, as_lambda, from_support, rewrites_call
-from tf1migrate.codemods.calls.constants import called, constant, is_none, is_number, mentions
+from tf1migrate.codemods.calls.constants import called, constant, is_number, mentions
 from tf1migrate.codemods.calls.nn import slim_symbols
 from tf1migrate.codemods.calls.randomness import UNSHARED, is_for_one_variable
 from tf1migrate.codemods.calls.tensors import dtype_named
@@ -217,7 +217,6 @@ def _calls_of(call: Call) -> list[ast.Call]:
 def _variable_shape(call: Call) -> ast.expr | None:
     if direct := call_of(call.node):
         return given(direct, 0, "shape")
-    above = parent(call.node)
-    user = parent(above) if isinstance(above, ast.keyword) else above
+    user = taker_of(call.node)
     is_variable = isinstance(user, ast.Call) and called(call.file, user) == "get_variable"
     return given(user, 1, "shape") if is_variable and isinstance(user, ast.Call) else None

@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 from decimal import Decimal
 
-from tf1migrate.analysis.origins import called_word, last_word
+from tf1migrate.analysis.origins import called_word, is_none, last_word
 from tf1migrate.analysis.scopes import function_of
 from tf1migrate.codemods.calls.call import Call, rewrites_call
 from tf1migrate.codemods.calls.constants import (
     UNKNOWN,
     called,
     constant,
-    is_none,
     is_number,
     origin,
     project_uses,

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import count
 
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import is_none
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import Function, function_of
 from tf1migrate.analysis.tf_references import mentions, tensorflow_modules
 from tf1migrate.catalog.symbols import Kind, bind
 from tf1migrate.codemods.calls.call import plan_edits
 from tf1migrate.codemods.calls.callers import is_only_traced
-from tf1migrate.codemods.calls.constants import is_none, was_eager
+from tf1migrate.codemods.calls.constants import was_eager
 from tf1migrate.codemods.calls.stage import file_of
 from tf1migrate.codemods.planning import plans_of_each
 from tf1migrate.core.edits import Edit, Plan, Replace, hole

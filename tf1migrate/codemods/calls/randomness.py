@@ -7,12 +7,12 @@ import re
 
 from tf1migrate.analysis.keras_use import keras_use
 from tf1migrate.analysis.names import names_of
-from tf1migrate.analysis.origins import call_of, last_word
+from tf1migrate.analysis.origins import call_of, is_none, last_word, taker_of
 from tf1migrate.analysis.project import Project
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.analysis.tf_references import classify
 from tf1migrate.codemods.calls.call import plan_edits, plan_name
-from tf1migrate.codemods.calls.constants import is_none, mentions
+from tf1migrate.codemods.calls.constants import mentions
 from tf1migrate.codemods.calls.dispatch import handler_of
 from tf1migrate.codemods.calls.use import File, Use, rewrites, scans_file
 from tf1migrate.codemods.calls.vocabulary import uses_name
@@ -70,7 +70,7 @@ def is_for_one_variable(file: File, initializer: ast.expr) -> bool:
         return (
             not loops and not isinstance(parent(reads[0]), ast.Assign) and is_for_one_variable(file, reads[0])
         )
-    user = last_word(getattr(parent(above) if isinstance(above, ast.keyword) else above, "func", None))
+    user = last_word(getattr(taker_of(initializer), "func", None))
     if call_of(initializer) or user == "unshared":
         return True
     is_library = bool(file.names.resolve(getattr(parent(above or initializer), "func", initializer)))

@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from tf1migrate.analysis.origins import call_of, given, last_word
+from tf1migrate.analysis.origins import call_of, given, is_none, last_word
 from tf1migrate.analysis.scopes import Function, ancestors, function_of, parent, statement_of
 from tf1migrate.catalog.symbols import bind
 from tf1migrate.codemods.calls.call import plan_edits
-from tf1migrate.codemods.calls.constants import called, constant, is_none, is_pure, is_seeded
+from tf1migrate.codemods.calls.constants import called, constant, is_pure, is_seeded
 from tf1migrate.codemods.calls.datasets import is_dataset
 from tf1migrate.codemods.calls.flows import Value, calls_of, destinations, reached
 from tf1migrate.codemods.calls.use import File, scans_file

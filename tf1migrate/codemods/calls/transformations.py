@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from tf1migrate.analysis.origins import last_word
-from tf1migrate.analysis.scopes import parent
+from tf1migrate.analysis.origins import is_none, last_word, taker_of
 from tf1migrate.codemods.calls.call import Call, as_lambda, rewrites_call
-from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_none, is_repeatable
+from tf1migrate.codemods.calls.constants import UNKNOWN, constant, is_repeatable
 from tf1migrate.core.edits import hole
 from tf1migrate.core.imports import TF
 from tf1migrate.core.rules import Rule
@@ -117,8 +116,7 @@ def transformation(call: Call) -> str | None:
         chain = _CHAINS[call.short_name](call)
     if chain is None:
         return None
-    above = parent(call.node)
-    user = parent(above) if isinstance(above, ast.keyword) else above
+    user = taker_of(call.node)
     if isinstance(user, ast.Call) and len(user.args) + len(user.keywords) == 1:
         if isinstance(user.func, ast.Attribute) and user.func.attr == "apply":
             call.replaces = user

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from tf1migrate.analysis.callgraph.definitions import root_of
 from tf1migrate.analysis.dialect import is_tf1
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.project import Project
@@ -60,6 +61,5 @@ def _pairs(statement: ast.Assign) -> list[tuple[str, ast.expr]]:
 
 
 def _is_apart(value: ast.expr, names: list[str]) -> bool:
-    while isinstance(value, ast.Attribute):
-        value = value.value
-    return isinstance(value, ast.Constant) or isinstance(value, ast.Name) and value.id not in names
+    root = root_of(value)
+    return isinstance(root, ast.Constant) or isinstance(root, ast.Name) and root.id not in names

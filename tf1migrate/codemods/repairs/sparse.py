@@ -9,7 +9,7 @@ from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Frame, Map, Node, Seq, Value, nodes_in
 from tf1migrate.analysis.module import Module
-from tf1migrate.analysis.scopes import function_of, parent
+from tf1migrate.analysis.scopes import function_of, own_returns, parent
 from tf1migrate.analysis.shapes import Encoding
 from tf1migrate.analysis.shapes.arguments import has
 from tf1migrate.codemods.repairs.checks import CheckedCall, NoRepair, TracedProgram, Verdict, checks
@@ -209,7 +209,7 @@ def _is_private(program: TracedProgram, frame: Frame) -> bool:
 def _result_of(frame: Frame) -> ast.expr | None:
     if isinstance(frame.node, ast.Lambda):
         return frame.node.body
-    returns = [n for n in ast.walk(frame.node) if isinstance(n, ast.Return) and function_of(n) is frame.node]
+    returns = own_returns(frame.node)
     return returns[0].value if len(returns) == 1 else None
 
 

@@ -10,7 +10,7 @@ from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
 from tf1migrate.analysis.origins import call_of, last_word
 from tf1migrate.analysis.project import Project, loaded_with, users_of
-from tf1migrate.analysis.scopes import ancestors, parent
+from tf1migrate.analysis.scopes import class_of, parent
 from tf1migrate.codemods.blocked import Blocked
 
 
@@ -48,8 +48,7 @@ def _is_read(node: ast.AST) -> bool:
 
 def _class_of(attribute: ast.AST) -> ast.ClassDef | None:
     """For `self.name`."""
-    classes = (above for above in ancestors(attribute) if isinstance(above, ast.ClassDef))
-    return next(classes, None) if getattr(getattr(attribute, "value", None), "id", "") == "self" else None
+    return class_of(attribute) if getattr(getattr(attribute, "value", None), "id", "") == "self" else None
 
 
 def _are_apart(*classes: ast.ClassDef) -> bool:

@@ -6,6 +6,7 @@ import ast
 
 from tf1migrate.analysis.callgraph.callers import references
 from tf1migrate.analysis.module import Module
+from tf1migrate.analysis.origins import taker_of
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.analysis.tf_references import mentions
 from tf1migrate.codemods.data.streams.traces import Traces
@@ -19,7 +20,7 @@ _DEPTH = 6
 def goes_to_estimator(traces: Traces, module: Module, node: ast.AST, depth: int = 0) -> bool:
     """Whether an expression for a function is only ever used as an Estimator's `input_fn`."""
     above = parent(node)
-    call = parent(above) if isinstance(above, ast.keyword) else above
+    call = taker_of(node)
     if depth > _DEPTH:
         return False
     if isinstance(call, ast.Call) and call.func is not node:

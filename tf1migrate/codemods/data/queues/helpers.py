@@ -9,6 +9,7 @@ from functools import partial
 from tf1migrate.analysis.interpreter.values import nodes_in
 from tf1migrate.analysis.module import Module
 from tf1migrate.analysis.names import names_of
+from tf1migrate.analysis.origins import with_keyword
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.queues.fallbacks import Fallback, NeedsFallback
@@ -188,7 +189,7 @@ def _arguments(edits: ModuleEdits, carriers: list[ast.expr], structure: Structur
 
 def _pass(edits: ModuleEdits, carriers: list[ast.expr], parameter: str, chain: Chain, namer: Namer) -> None:
     """The dataset takes the place of the first of these arguments, and the others go."""
-    first, *others = [above if isinstance(above := parent(c), ast.keyword) else c for c in carriers]
+    first, *others = map(with_keyword, carriers)
     edits.replace(carriers[0], chain.in_variable(edits, first, namer))
     if isinstance(first, ast.keyword):
         edits.add(first, Rename(first, parameter))

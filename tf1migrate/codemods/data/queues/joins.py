@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from tf1migrate.analysis.origins import called_word
+from tf1migrate.analysis.origins import called_word, taker_of
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.variables import Variables, following, home_of, shared
@@ -133,5 +133,4 @@ def _is_first(item: ast.Subscript) -> bool:
 
 
 def _is_joined(use: ast.Name) -> bool:
-    above = parent(use)
-    return called_word(parent(above) if isinstance(above, ast.keyword) else above).endswith("batch_join")
+    return called_word(taker_of(use)).endswith("batch_join")

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass
 
 from tf1migrate.analysis.interpreter.values import Node, ValueKind, nodes_in
-from tf1migrate.analysis.origins import called_word
+from tf1migrate.analysis.origins import called_word, is_none
 from tf1migrate.analysis.scopes import parent, statement_of
 from tf1migrate.codemods.blocked import Blocked
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
@@ -37,7 +37,7 @@ class QueueCall:
     def argument(self, parameter: str) -> ast.expr | None:
         """None also where the call passes None."""
         found = self.nodes[0].sources.get(parameter)
-        return None if isinstance(found, ast.Constant) and found.value is None else found
+        return None if is_none(found) else found
 
     def required(self, *parameters: str) -> ast.expr:
         if found := next(filter(None, map(self.argument, parameters)), None):

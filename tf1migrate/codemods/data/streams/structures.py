@@ -23,6 +23,7 @@ from tf1migrate.analysis.interpreter.values import (
     members,
     nodes_in,
 )
+from tf1migrate.analysis.origins import taker_of
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.data.streams.module_edits import ModuleEdits
 from tf1migrate.codemods.data.streams.traces import Traces
@@ -195,7 +196,7 @@ def _is_passed_on(traces: Traces, node: ast.AST) -> bool:
     above = parent(node)
     if isinstance(above, ast.Assign | ast.Return | ast.IfExp):
         return True
-    call = parent(above) if isinstance(above, ast.keyword) else above
+    call = taker_of(node)
     if not isinstance(call, ast.Call) or getattr(call.func, "attr", "") == "run":
         return False
     names = (getattr(callee, "name", "") for callee in traces.values(call.func))

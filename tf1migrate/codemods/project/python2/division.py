@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from tf1migrate.analysis.origins import call_of, called_word, given
+from tf1migrate.analysis.origins import call_of, called_word, given, taker_of
 from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.project.moved_names import has_fallback
 from tf1migrate.codemods.project.python2.code import HELPERS, Code
@@ -85,7 +85,7 @@ def _is_size(code: Code, use: ast.expr) -> bool:
     shape = parent(use)
     if not isinstance(shape, ast.List | ast.Tuple):
         return False
-    call = parent(above) if isinstance(above := parent(shape), ast.keyword) else above
+    call = taker_of(shape)
     if not isinstance(call, ast.Call) or (position := _SHAPES.get(called_word(call))) is None:
         return False
     is_known = code.origins.callee(call).startswith(("tensorflow.", "numpy."))

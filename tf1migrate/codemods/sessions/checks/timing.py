@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.interpreter.ops import Op
 from tf1migrate.analysis.interpreter.values import Node, ValueKind
+from tf1migrate.analysis.origins import is_none
 from tf1migrate.analysis.scopes import ancestors, parent
 from tf1migrate.analysis.shapes import spec_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle, Refusal
@@ -87,7 +88,7 @@ def _is_asked(expression: ast.AST, shape: Node) -> bool:
     above, is_dimension = parent(expression), shape.op == Op.ITEM or shape.constant("key") == "value"
     if isinstance(above, ast.Compare):
         sides = [above.left, *above.comparators]
-        if any(isinstance(side, ast.Constant) and side.value is None for side in sides):
+        if any(map(is_none, sides)):
             return is_dimension or isinstance(above.ops[0], ast.In | ast.NotIn)
         return shape.constant("key") == 0 and isinstance(above.ops[0], ast.Eq | ast.NotEq)
     if isinstance(above, ast.Call):

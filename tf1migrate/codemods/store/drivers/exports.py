@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from tf1migrate.analysis.origins import called_word, given, is_spread, text_of
+from tf1migrate.analysis.origins import called_word, given, is_spread, named_arguments, text_of
 from tf1migrate.analysis.points_to.managers import BUILDER, FREEZE
 from tf1migrate.analysis.points_to.tensorflow import TENSOR_INFO
 from tf1migrate.analysis.points_to.values import Sort
@@ -58,8 +58,7 @@ def _use_of_builder(draft: Draft, member: ast.Attribute) -> None:
 def _keep_arguments(draft: Draft, call: ast.Call, positional: tuple[str, ...]) -> None:
     if is_spread(call) or len(call.args) > len(positional):
         draft.refuse(Obstacle.UNSUPPORTED_ARGUMENT, call, "these arguments cannot be told apart")
-    keywords = ((keyword.arg or "", keyword.value) for keyword in call.keywords)
-    for position, (name, value) in enumerate([*zip(positional, call.args, strict=False), *keywords]):
+    for position, (name, value) in enumerate(named_arguments(call, positional)):
         found = draft.facts.sorts(value)
         fills_tables = name.endswith("_op") and found - {Sort.NONE} == {Sort.INITIALIZER}  # a load does that
         if name not in _STAY and (name in _GO or fills_tables or found == {Sort.NONE}):

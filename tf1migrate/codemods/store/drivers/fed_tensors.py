@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from tf1migrate.analysis.origins import is_none
 from tf1migrate.analysis.points_to.values import TENSORS, Facts, Sort
-from tf1migrate.analysis.scopes import function_of, parent
+from tf1migrate.analysis.scopes import function_of, own_returns, parent
 from tf1migrate.codemods.store.drivers.roles import Roles
 
 Sites = set[ast.expr]  # values, or else the targets that a call's results are unpacked into
@@ -30,7 +31,7 @@ class _Search:
         self._seen: set[ast.AST] = set()
 
     def origins(self, node: ast.AST) -> Sites:
-        if node in self._seen or isinstance(node, ast.Constant) and node.value is None:
+        if node in self._seen or is_none(node):
             return set()
         self._seen.add(node)
         if isinstance(node, ast.IfExp):
@@ -80,9 +81,7 @@ class _Search:
     def _returned(self, call: ast.Call, position: int | None) -> list[ast.expr]:
         found = []
         for function in self._facts.callees.get(call, ()):
-            returns = (
-                n for n in ast.walk(function) if isinstance(n, ast.Return) and function_of(n) is function
-            )
+            returns = own_returns(function)
             values = [function.body] if isinstance(function, ast.Lambda) else [n.value for n in returns]
             for value in filter(None, values):
                 if position is None:

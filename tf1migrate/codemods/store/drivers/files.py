@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import given, is_spread, last_word
+from tf1migrate.analysis.origins import given, is_spread, last_word, with_keyword
 from tf1migrate.analysis.points_to.managers import BUILDER
 from tf1migrate.analysis.points_to.values import TENSORS, Sort, Value
 from tf1migrate.analysis.scopes import parent
@@ -69,7 +69,7 @@ def _is_of_a_builder(draft: Draft, call: ast.Call) -> bool:
 
 def drop(draft: Draft, call: ast.Call, position: int, name: str) -> None:
     if argument := given(call, position, name):
-        draft.remove(above if isinstance(above := parent(argument), ast.keyword) else argument)
+        draft.remove(with_keyword(argument))
 
 
 def _save(draft: Draft, call: ast.Call, has_meta_files: bool) -> None:

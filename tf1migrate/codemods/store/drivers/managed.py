@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tf1migrate.analysis.origins import given, is_spread, text_of
+from tf1migrate.analysis.origins import given, is_none, is_spread, named_arguments, text_of, with_keyword
 from tf1migrate.analysis.points_to.managers import (
     EVALUATION,
     EVALUATION_LOOP,
@@ -114,10 +114,10 @@ def _construct(draft: Draft, call: ast.Call, form: _Form) -> None:
         draft.refuse(Obstacle.UNSUPPORTED_ARGUMENT, call, "these arguments cannot be told apart")
         return
     parameters = catalog.modules()[module].parameters(member) or ()
-    named = [*zip(form.positional, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords)]
+    named = named_arguments(call, form.positional)
     for position, (old, value) in enumerate(named):
         if _goes(draft, old, value):
-            draft.remove(_item(value))
+            draft.remove(with_keyword(value))
             continue
         name = _RENAMED.get(old, old)
         if name not in parameters:
@@ -126,27 +126,19 @@ def _construct(draft: Draft, call: ast.Call, form: _Form) -> None:
         if old == "graph":
             draft.managed.add(value)
         if value not in call.args and name != old:
-            draft.edit(value, Rename(_item(value), name))
+            draft.edit(value, Rename(with_keyword(value), name))
         elif value in call.args and parameters[position : position + 1] != (name,):
             draft.edit(value, Rename(value, f"{name}="))
     folder = dict(named).get(form.saves_in)
-    if folder and not _is_none(folder):
+    if folder and not is_none(folder):
         _check_saving(draft, call)
 
 
 def _check_saving(draft: Draft, call: ast.Call) -> None:
     """Only a Saver that the program makes can write `.meta` files."""
     saver = given(call, -1, "saver")
-    if not (_is_none(saver) and "train.Supervisor" in draft.roles.names(call)):
+    if not (is_none(saver) and "train.Supervisor" in draft.roles.names(call)):
         check_meta_files(draft, call, draft.facts.sorts(saver) == {Sort.SAVER} and writes_meta_files(draft))
-
-
-def _is_none(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
-
-
-def _item(value: ast.expr) -> ast.AST:
-    return above if isinstance(above := parent(value), ast.keyword) else value
 
 
 def _goes(draft: Draft, name: str, value: ast.expr) -> bool:
@@ -158,7 +150,7 @@ def _goes(draft: Draft, name: str, value: ast.expr) -> bool:
         if len(owned) != 1:
             draft.refuse(Obstacle.SESSION_SETUP, value, "it is not known which graph this is")
         return owned != {True}
-    is_idle_check = name == "ready_for_local_init_op" and _is_none(value)
+    is_idle_check = name == "ready_for_local_init_op" and is_none(value)
     return name in _OF_A_CLUSTER or name in _OF_NO_USE or is_idle_check
 
 
@@ -207,13 +199,9 @@ def _supervise(draft: Draft, call: ast.Call, word: str) -> None:
     elif name == "start_queue_runners":
         draft.refuse(Obstacle.SESSION_SETUP, call, "the threads of queue runners are used here")
     elif word in OPENERS:
-        named = [
-            *zip(("master", "config"), call.args, strict=False),
-            *((k.arg, k.value) for k in call.keywords),
-        ]
-        for parameter, value in named:
-            if _goes(draft, parameter or "", value):
-                draft.remove(_item(value))
+        for parameter, value in named_arguments(call, ("master", "config")):
+            if _goes(draft, parameter, value):
+                draft.remove(with_keyword(value))
             elif parameter not in ("start_standard_services", "close_summary_writer"):
                 draft.refuse(Obstacle.SESSION_SETUP, value, "this may wait for another process")
         if len(call.args) > 2:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import given, is_spread, text_of
+from tf1migrate.analysis.origins import given, is_spread, text_of, with_keyword
 from tf1migrate.analysis.points_to.tensorflow import SESSIONS
 from tf1migrate.analysis.points_to.values import Sort
 from tf1migrate.analysis.scopes import ancestors, function_of, parent, statement_of
@@ -228,11 +228,10 @@ def _check_graph_is_entered(draft: Draft, node: ast.expr) -> None:
 def _remove_arguments(draft: Draft) -> None:
     for argument, parameters in draft.facts.parameters.items():
         gone = parameters & draft.removed
-        above = parent(argument)
         if gone and (gone != parameters or setup.own_calls(draft, argument)):
             draft.refuse(Obstacle.FUNCTION_SIGNATURE, argument, "this is a Session for some callees only")
         elif gone:
-            draft.remove(above if isinstance(above, ast.keyword) else argument)
+            draft.remove(with_keyword(argument))
 
 
 def _remove_empty_slots(draft: Draft) -> None:

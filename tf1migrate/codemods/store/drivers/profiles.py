@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from tf1migrate.analysis.origins import called_word, given
+from tf1migrate.analysis.origins import called_word, given, taker_of
 from tf1migrate.analysis.points_to.values import Sort
-from tf1migrate.analysis.scopes import parent
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.store.drivers.draft import Draft
 from tf1migrate.core.edits import hole
@@ -31,6 +30,6 @@ def check_profiles(draft: Draft) -> None:
     for node in (node for node in draft.roles.nodes if isinstance(node, ast.Attribute)):
         if Sort.PROFILE not in draft.facts.sorts(node.value) or node.attr == "trace_level":
             continue
-        user = parent(above) if isinstance(above := parent(node), ast.keyword) else above
+        user = taker_of(node)
         if node.attr != "step_stats" or called_word(user) != "Timeline":
             draft.refuse(Obstacle.SESSION_SETUP, node, f"`.{node.attr}` is something that only a Session has")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tf1migrate.analysis.origins import called_word, last_word, text_of
 from tf1migrate.analysis.points_to.values import Sort
-from tf1migrate.analysis.scopes import ancestors, is_main_block, parent, statement_of
+from tf1migrate.analysis.scopes import ancestors, bound_name, is_main_block, parent, statement_of
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.store.drivers.draft import Draft
 from tf1migrate.codemods.store.drivers.roles import Does, root_of
@@ -139,7 +139,7 @@ def _may_change(draft: Draft, code: ast.AST, value: ast.expr) -> bool:
             if is_asked or called_word(node) == "setattr":
                 return True
         elif isinstance(node, ast.alias):
-            if (node.asname or node.name.partition(".")[0]) in roots:
+            if bound_name(node) in roots:
                 return True
         elif isinstance(getattr(node, "ctx", None), ast.Store):
             changed = root_of(node) if isinstance(node, ast.Subscript) else node

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 import re
 
-from tf1migrate.analysis.origins import called_word, given
+from tf1migrate.analysis.origins import called_word, given, is_none
 from tf1migrate.analysis.points_to.tensorflow import SESSIONS
 from tf1migrate.analysis.points_to.values import Sort
 from tf1migrate.analysis.scopes import ancestors, function_of, parent
 from tf1migrate.catalog.symbols import Kind, bind, lookup
-from tf1migrate.codemods.calls.constants import is_none
 from tf1migrate.codemods.sessions.obstacles import Obstacle
 from tf1migrate.codemods.store.drivers.draft import STEPS, Draft
 from tf1migrate.codemods.store.drivers.roles import Does
