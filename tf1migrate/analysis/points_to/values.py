@@ -128,6 +128,15 @@ class Facts:
         """The dotted names that an expression may stand for."""
         return sorted(value.at for value in self.values.get(node, NOTHING) if value.sort is Sort.LIBRARY)
 
+    def calls_to(self, function: ast.AST | None) -> list[ast.AST]:
+        return [call for call, callees in self.callees.items() if function in callees]
+
+    def arguments_for(self, parameter: ast.arg) -> list[ast.AST]:
+        return [argument for argument, takers in self.parameters.items() if parameter in takers]
+
+    def reads_of(self, binding: ast.AST) -> list[ast.AST]:
+        return [read for read, bindings in self.reaching.items() if binding in bindings]
+
     def with_callees(self, functions: Iterable[ast.AST]) -> set[ast.AST]:
         """These, and all the functions that they call or hand to a library, at any depth."""
         found = set(functions)

@@ -116,7 +116,7 @@ def _is_in_a_store(draft: Draft, node: ast.AST, seen: frozenset[ast.AST | None])
     if any(value.sort is Sort.GRAPH and value.at for value in graphs):
         return True
     function = function_of(node)
-    calls = [call for call, callees in draft.facts.callees.items() if function in callees - seen]
+    calls = [] if function in seen else draft.facts.calls_to(function)
     return bool(calls) and all(_is_in_a_store(draft, call, seen | {function}) for call in calls)
 
 

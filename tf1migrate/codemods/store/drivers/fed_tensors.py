@@ -64,7 +64,7 @@ class _Search:
     def _bound_to(self, target: ast.AST) -> Sites:
         above = parent(target)
         if isinstance(target, ast.arg):
-            return self._all(given for given, takers in self._facts.parameters.items() if target in takers)
+            return self._all(self._facts.arguments_for(target))
         if isinstance(above, ast.Assign):
             return self.origins(above.value)
         statement = above and parent(above)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 
 from tf1migrate.analysis.origins import called_word, given
 from tf1migrate.analysis.points_to.tensorflow import PLACEHOLDERS, SESSIONS, TENSOR_INFO
@@ -127,7 +128,12 @@ def _is_imported(draft: Draft, mention: Mention) -> bool:
 
 def _form(mention: Mention) -> str | None:
     symbol = mention.name.symbol
-    return next((form for name, form in _FORMS.items() if symbol and canonical(name) == symbol.name), None)
+    return _forms_by_symbol().get(symbol.name) if symbol else None
+
+
+@cache
+def _forms_by_symbol() -> dict[str, str]:
+    return {canonical(name): form for name, form in _FORMS.items()}
 
 
 def _is_format(mention: Mention) -> bool:

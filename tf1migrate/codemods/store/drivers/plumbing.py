@@ -199,7 +199,7 @@ def _is_handed_back(draft: Draft, node: ast.AST) -> bool:
         node
     ):
         return False
-    calls = [call for call, callees in draft.facts.callees.items() if function in callees]
+    calls = draft.facts.calls_to(function)
     targets = (getattr(parent(call), "targets", [None])[0] for call in calls)
     is_only = sum(isinstance(inner, ast.Return) for inner in ast.walk(function or node)) == 1
     return is_only and all(len(getattr(target, "elts", ())) == len(values.elts) for target in targets)

@@ -41,7 +41,7 @@ def remove_first_initializers(draft: Draft) -> None:
         target = statement.targets[0]
         is_plain = isinstance(target, ast.Name) and not any(map(roles.called, ast.walk(statement)))
         if is_plain and facts.sorts(target) == {Sort.INITIALIZER}:
-            reads = [read for read, bindings in facts.reaching.items() if target in bindings]
+            reads = facts.reads_of(target)
             if reads and all(draft.is_gone(read) for read in reads):
                 draft.remove(statement)
 

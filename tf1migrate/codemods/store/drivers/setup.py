@@ -75,8 +75,8 @@ def _is_always_given(draft: Draft, read: ast.AST | None) -> bool:
 def _is_passed(draft: Draft, parameter: ast.arg) -> bool:
     """Whether each call gives it a Session."""
     facts, function = draft.facts, parent(parent(parameter) or parameter)
-    calls = [call for call, callees in facts.callees.items() if function in callees]
-    given = [facts.sorts(argument) for argument, takers in facts.parameters.items() if parameter in takers]
+    calls = facts.calls_to(function)
+    given = [facts.sorts(argument) for argument in facts.arguments_for(parameter)]
     return bool(calls) and given == [{Sort.SESSION}] * len(calls)
 
 

@@ -32,7 +32,7 @@ def _is_tensor(draft: Draft, node: ast.AST, seen: frozenset[ast.AST]) -> bool:
             r.value and _is_tensor(draft, r.value, seen) for r in returns
         )
     if isinstance(node, ast.arg):
-        given = [argument for argument, parameters in facts.parameters.items() if node in parameters]
+        given = facts.arguments_for(node)
         return not given or any(_is_tensor(draft, argument, seen) for argument in given)
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
         statement = parent(node)

@@ -51,8 +51,7 @@ def _is_only_kept(draft: Draft, node: ast.AST) -> bool:
     """Whether it goes into a dict, and no operation takes it on the way."""
     above = parent(node)
     if isinstance(above, ast.Assign) and isinstance(target := above.targets[0], ast.Name):
-        reads = (read for read, bindings in draft.facts.reaching.items() if target in bindings)
-        return all(_is_only_kept(draft, read) for read in reads)
+        return all(_is_only_kept(draft, read) for read in draft.facts.reads_of(target))
     is_item = isinstance(above, ast.Assign) and isinstance(above.targets[0], ast.Subscript)
     is_keyword = isinstance(above, ast.keyword) and called_word(parent(above)) == "dict"
     return is_item or is_keyword or isinstance(above, ast.Dict | ast.DictComp)
