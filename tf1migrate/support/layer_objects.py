@@ -232,10 +232,7 @@ class Dense(Layer):
         self.built = True
 
     def call(self, inputs: tf.Tensor) -> tf.Tensor:
-        last = inputs.shape.rank - 1
-        outputs = (
-            tf.matmul(inputs, self.kernel) if last == 1 else tf.tensordot(inputs, self.kernel, [[last], [0]])
-        )
+        outputs = layer_ops.times_matrix(inputs, self.kernel)
         return self.activation(tf.nn.bias_add(outputs, self.bias) if self.use_bias else outputs)
 
     def compute_output_shape(self, input_shape: Any) -> tf.TensorShape:

@@ -93,7 +93,10 @@ def biased(outputs: tf.Tensor, bias: Weight | None) -> tf.Tensor:
 
 
 def project(inputs: tf.Tensor, units: int, kernel: Weight) -> tf.Tensor:
-    matrix = kernel.get([inputs.shape[-1], units], inputs.dtype)
+    return times_matrix(inputs, kernel.get([inputs.shape[-1], units], inputs.dtype))
+
+
+def times_matrix(inputs: tf.Tensor, matrix: tf.Variable) -> tf.Tensor:
     last = inputs.shape.rank - 1
     return tf.matmul(inputs, matrix) if last == 1 else tf.tensordot(inputs, matrix, [[last], [0]])
 
